@@ -1,0 +1,17 @@
+"""Continuity between Claude Code sessions. The public API is `__all__`; the rest is internal."""
+
+__version__ = "0.1.0"
+__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "Saved", "Store", "StoreError"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_hooks.api import EngramError, Hit, InvalidInput, Memory, Saved, Store, StoreError
+else:
+
+    def __getattr__(name: str) -> object:
+        # Every hook imports this package, and none of them should pay for the API.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from engram_hooks import api
+
+        return getattr(api, name)

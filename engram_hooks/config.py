@@ -1,0 +1,135 @@
+"""Where data lives, and every setting: `config.toml` there, overridden by `ENGRAM_HOOKS_*`."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from engram_hooks.errors import ConfigError, InvalidInput
+from engram_hooks.files import decode
+from engram_hooks.values import Json, Value
+
+
+class Config(Value):
+    home: str
+    disable: bool = False
+    stop: str = "require"
+    recall: bool = True
+    briefing_budget: int = 6000
+    note_days: int = 30
+    excluded_agents: Sequence[str] = ()
+    redact_patterns: Sequence[str] = ()
+    journal: str = "auto"
+
+
+MEANINGS = {
+    "disable": "Turn off every hook and tool.",
+    "stop": "When Stop holds for a summary: after real work, whenever anything is new, or never.",
+    "recall": "Show strong matches from memory when a prompt is submitted.",
+    "briefing_budget": "The briefing's size in UTF-16 units. Claude Code delivers at most 10,000 whole.",
+    "note_days": "Days after its last change that a note stays in the briefing. Search still finds it.",
+    "excluded_agents": "Agent types that get no briefing, no recall and no tools.",
+    "redact_patterns": "Further regular expressions whose matches are never stored.",
+    "journal": "SQLite's journal mode. `auto` is WAL, except on a network file system.",
+}
+_CHOICES = {"stop": ("require", "always", "off"), "journal": ("auto", "wal", "delete")}
+_RANGES = {"briefing_budget": (1000, 10_000), "note_days": (1, 36_500)}
+_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+def data_home() -> str:
+    if chosen := os.environ.get("ENGRAM_HOOKS_HOME"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    base = os.environ.get("XDG_DATA_HOME", "")
+    if not os.path.isabs(base):
+        usual = {"darwin": "~/Library/Application Support", "win32": os.environ.get("LOCALAPPDATA", "~/AppData/Local")}
+        base = os.path.expanduser(usual.get(sys.platform, "~/.local/share"))
+    return os.path.join(base, "engram-hooks")
+
+
+def config_path(home: str) -> str:
+    return os.path.join(home, "config.toml")
+
+
+def variable(name: str) -> str:
+    return f"ENGRAM_HOOKS_{name.upper()}"
+
+
+def switched_off() -> bool:
+    """Whether the environment turns everything off, which must work even with a broken `config.toml`."""
+    return _SWITCHES.get(os.environ.get(variable("disable"), "").strip().lower(), False)
+
+
+def load(home: str | None = None) -> Config:
+    home = home or data_home()
+    path = config_path(home)
+    values: Json = {name: _checked(name, value, f"{path}: {name}") for name, value in read_file(path).items()}
+    for name in MEANINGS:
+        if text := os.environ.get(variable(name), "").strip():
+            values[name] = _checked(name, _from_text(name, text), variable(name))
+    return Config(home=home, **values)
+
+
+def read_file(path: str) -> Json:
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Fix its permissions or remove it.") from None
+    import tomllib
+
+    try:
+        return tomllib.loads(decode(data, path))
+    except InvalidInput as error:
+        raise ConfigError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}. Fix it or remove it.") from None
+
+
+def accepted(name: str) -> str:
+    """The values that a setting takes, in words."""
+    if name in _CHOICES:
+        return "one of " + ", ".join(_CHOICES[name])
+    if name in _RANGES:
+        return "a whole number from {} to {}".format(*_RANGES[name])
+    return "true or false" if isinstance(getattr(Config, name), bool) else "a list of strings"
+
+
+def _from_text(name: str, text: str) -> object:
+    if name in _CHOICES:
+        return text.lower()
+    if name in _RANGES:
+        return int(text) if text.isdecimal() and len(text) < 10 else text
+    if isinstance(getattr(Config, name), bool):
+        return _SWITCHES.get(text.lower(), text)
+    # A pattern can hold a comma, so patterns go one to a line.
+    return [part.strip() for part in text.split("\n" if name == "redact_patterns" else ",") if part.strip()]
+
+
+def _checked(name: str, value: object, source: str) -> object:
+    if name not in MEANINGS:
+        raise ConfigError(f"{source} is not a setting. The settings are {', '.join(MEANINGS)}.")
+    if name in _CHOICES:
+        valid = value in _CHOICES[name]
+    elif name in _RANGES:
+        valid = type(value) is int and _RANGES[name][0] <= value <= _RANGES[name][1]
+    elif isinstance(getattr(Config, name), bool):
+        valid = isinstance(value, bool)
+    else:
+        valid = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if not valid:
+        raise ConfigError(f"{source} must be {accepted(name)}.")
+    if name == "redact_patterns" and isinstance(value, list):
+        for number, pattern in enumerate(value, 1):
+            _check_pattern(pattern, f"{source}, pattern {number},")
+    return value
+
+
+def _check_pattern(pattern: str, source: str) -> None:
+    try:
+        if re.match(pattern, ""):
+            raise ConfigError(f"{source} matches empty text. Make it match at least one character.")
+    except (re.error, OverflowError) as error:
+        raise ConfigError(f"{source} is not a regular expression ({error}). Fix it or remove it.") from None

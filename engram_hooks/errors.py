@@ -1,0 +1,29 @@
+"""The errors that a person or the model can act on. Each message ends with its remedy."""
+
+
+class EngramError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class InvalidInput(EngramError):
+    """An argument, payload or file was refused, and nothing was changed."""
+
+
+class ConfigError(EngramError):
+    """A setting cannot be used."""
+
+
+class MemoryOff(EngramError):
+    """The user has turned memory off here. It is no fault."""
+
+
+class StoreError(EngramError):
+    """The store could not be read or written."""
+
+
+class StoreDamaged(StoreError):
+    """SQLite reports that the file is corrupt."""
+
+
+class StoreTooNew(StoreError):
+    """A later release has migrated the store."""

@@ -1,0 +1,73 @@
+"""Reading files that people save, and writing files that must not be torn or exposed."""
+
+import codecs
+import json
+import os
+from contextlib import suppress
+
+from engram_hooks.errors import InvalidInput
+
+
+def private_folder(path: str) -> str:
+    os.makedirs(path, mode=0o700, exist_ok=True)
+    return path
+
+
+def private_opener(path: str, flags: int) -> int:
+    """An `opener` for `open` that creates files for their owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+def listing(folder: str) -> list[str]:
+    """The paths in a folder, in order; none if it cannot be read."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(path)
+
+
+def decode(data: bytes, name: str) -> str:
+    """UTF-8, or what a byte-order mark says."""
+    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{name}, line {line}: not valid {encoding.upper()}. Save it as UTF-8.") from None
+    if "\0" in text[:4]:
+        raise InvalidInput(f"{name} is binary, or UTF-16 with no byte-order mark. Save it as UTF-8.")
+    return text
+
+
+def parse_json(data: bytes, name: str) -> object:
+    try:
+        return json.loads(decode(data, name))
+    except json.JSONDecodeError as error:
+        raise InvalidInput(
+            f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InvalidInput(f"{name} is nested too deeply, or holds a number too long to read.") from None
+
+
+def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+    """Write aside and rename. A symlink stays a symlink: its target is what changes."""
+    target = os.path.realpath(path)
+    aside = f"{target}.{os.getpid()}.tmp"
+    try:
+        with open(aside, "wb", opener=private_opener) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.chmod(aside, mode)
+        os.replace(aside, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        with suppress(OSError):
+            os.remove(aside)

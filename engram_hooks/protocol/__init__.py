@@ -1,0 +1,1 @@
+"""The memory protocol as pure functions. Nothing here does I/O."""

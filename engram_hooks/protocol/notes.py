@@ -1,0 +1,74 @@
+"""Notes: their types, scopes, required parts and topic keys."""
+
+import re
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol import limits, sections
+from engram_hooks.protocol.text import fold
+
+TYPES = {
+    "decision": ("architecture", "design", "arquitectura", "diseno"),
+    "bugfix": ("bug", "fix", "arreglo", "correccion"),
+    "discovery": ("learning", "descubrimiento", "aprendizaje"),
+    "pattern": ("convention", "patron", "convencion"),
+    "config": ("setup", "configuration", "configuracion"),
+    "preference": ("preferencia",),
+}
+DEFAULT_TYPE = "discovery"
+HANDOFF_TYPES = ("summary", "compaction", "automatic")
+SCOPES = ("project", "personal")
+FORM = "**What**: one sentence\n**Why**: the reason\n**Where**: files or paths\n**Learned**: optional"
+
+
+def known_type(name: str) -> str | None:
+    name = fold(name.strip())
+    return next((known for known, others in TYPES.items() if name == known or name in others), None)
+
+
+def note_type(name: str | None) -> str:
+    if found := known_type(name or DEFAULT_TYPE):
+        return found
+    raise InvalidInput(f"Unknown type. Use one of: {', '.join(TYPES)}.")
+
+
+def searched_type(name: str) -> str:
+    name = name.strip().lower().removeprefix("session_")
+    if found := name if name in HANDOFF_TYPES else known_type(name):
+        return found
+    raise InvalidInput(f"Unknown type. Use one of: {', '.join((*TYPES, *HANDOFF_TYPES))}.")
+
+
+def scope(name: str | None) -> str:
+    name = fold((name or "project").strip()).replace("proyecto", "project")
+    if name not in SCOPES:
+        raise InvalidInput("Unknown scope. Use project, or personal for a note that every project sees.")
+    return name
+
+
+def checked_title(title: str) -> str:
+    if not limits.within(limits.TITLE, "title", title).strip():
+        raise InvalidInput("The title is empty. Give a short one that a later search would match.")
+    return title
+
+
+def parts(content: str) -> dict[str, str]:
+    return sections.split(sections.unfolded(content), sections.NOTE)
+
+
+def checked_content(content: str) -> str:
+    found = parts(limits.within(limits.CONTENT, "content", content))
+    if missing := [name for name in ("What", "Why", "Where") if not found.get(name)]:
+        raise InvalidInput(f"The note is missing {', '.join(missing)}. Write its content as:\n{FORM}")
+    return content
+
+
+def suggest_key(type: str, title: str) -> str:
+    """`family/slug`, from text that is already redacted."""
+    slug = ""
+    for word in re.findall(r"[^\W_]+", fold(title.replace("[REDACTED]", " "))):
+        if slug and len(slug) + len(word) >= 60:
+            break
+        slug = f"{slug}-{word}" if slug else word[:60]
+    if not slug:
+        raise InvalidInput("There are no words to make a key from. Pass a title or content.")
+    return f"{type}/{slug}"

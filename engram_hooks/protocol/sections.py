@@ -1,0 +1,104 @@
+"""The labelled parts of notes and summaries, in English and Spanish and in any common markup."""
+
+from collections.abc import Mapping
+
+from engram_hooks.protocol.text import fold
+
+NOTE = {
+    "What": ("what", "que"),
+    "Why": ("why", "por que", "porque"),
+    "Where": ("where", "donde"),
+    "Learned": ("learned", "learnt", "aprendido"),
+}
+SUMMARY = {
+    "Goal": ("goal", "goals", "objetivo", "objetivos"),
+    "Instructions": ("instructions", "instrucciones"),
+    "Discoveries": ("discoveries", "descubrimientos"),
+    "Accomplished": ("accomplished", "logros", "logrado"),
+    "Next Steps": ("next steps", "next step", "proximos pasos", "siguientes pasos"),
+    "Relevant Files": ("relevant files", "archivos relevantes"),
+}
+# Claude Code's own numbered layout, and ours, which PreCompact may have led the summariser to use.
+COMPACTION = SUMMARY | {
+    "Goal": (*SUMMARY["Goal"], "primary request and intent"),
+    "Next Steps": (*SUMMARY["Next Steps"], "optional next step"),
+    "Pending Tasks": ("pending tasks",),
+    "Current Work": ("current work",),
+    "Key Technical Concepts": ("key technical concepts",),
+    "Files and Code Sections": ("files and code sections",),
+    "Errors and Fixes": ("errors and fixes",),
+    "Problem Solving": ("problem solving",),
+    "All User Messages": ("all user messages",),
+}
+RECORD = {
+    name: (name.lower(),)
+    for name in (
+        "Open tasks",
+        "Stopped",
+        "First request",
+        "Latest requests",
+        "Last command failed",
+        "Last answer",
+        "Answer to an earlier request",
+        "Files changed",
+        "Commits",
+        "Plan",
+    )
+}
+Labels = Mapping[str, tuple[str, ...]]
+BY_KIND: dict[str, Labels] = {"note": NOTE, "summary": SUMMARY, "compaction": COMPACTION, "automatic": RECORD}
+
+
+def split(text: str, labels: Labels) -> dict[str, str]:
+    """The text under each label, by the label's English name. What precedes the first is under ""."""
+    names = {spelling: name for name, spellings in labels.items() for spelling in spellings}
+    lines = text.split("\n")
+    found = _labelled(lines, names)
+    # Under real headings, "- Goal: ..." in a list or a quoted answer is content.
+    headed = {name for number, (name, _) in found.items() if lines[number].startswith("#")}
+    parts: dict[str, list[str]] = {"": []}
+    current = parts[""]
+    for number, line in enumerate(lines):
+        name, rest = found.get(number, ("", ""))
+        if name and (line.startswith("#") or not (name in headed or (labels is RECORD and headed))):
+            current = parts.setdefault(name, [])
+            current.append(rest)
+        else:
+            current.append(line)
+    return {name: _dedented(body) for name, body in parts.items() if name or any(map(str.strip, body))}
+
+
+def _labelled(lines: list[str], names: Mapping[str, str]) -> dict[int, tuple[str, str]]:
+    found = {}
+    fences = [number for number, line in enumerate(lines) if line.lstrip().startswith("```")]
+    fenced = {number for start, end in zip(fences[::2], fences[1::2], strict=False) for number in range(start, end)}
+    for number, line in enumerate(lines):
+        head, colon, rest = line.partition(":")
+        if len(head) > 60 or number in fenced or not (colon or head.lstrip().startswith(("#", "**"))):
+            continue
+        words = "".join(letter if letter.isalpha() else " " for letter in fold(head))
+        if name := names.get(" ".join(words.split())):
+            for mark in ("**", "__"):
+                if head.count(mark) % 2:
+                    rest = rest.removeprefix(mark)
+            found[number] = name, rest.strip()
+    return found
+
+
+def _dedented(lines: list[str]) -> str:
+    margin = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
+    return "\n".join([*lines[:1], *(line[margin:] for line in lines[1:])]).strip()
+
+
+def without_labels(text: str, kind: str) -> str:
+    return "\n".join(split(unfolded(text) if kind == "note" else text, BY_KIND[kind]).values())
+
+
+def unfolded(note: str) -> str:
+    """A note whose bold labels share a line, with each on its own."""
+    pieces = note.split(" **")
+    known = {spelling for spellings in NOTE.values() for spelling in spellings}
+    return pieces[0] + "".join(
+        ("\n**" if ":" in piece[:14] and fold(piece.partition(":")[0]).strip("*") in known else " **") + piece
+        for piece in pieces[1:]
+    )

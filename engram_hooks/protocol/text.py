@@ -1,0 +1,84 @@
+"""Making text comparable, safe to show, and short.
+
+Patterns here and in the other hook-path modules are strings that `re` compiles on first use, so a
+hook pays only for those that its input needs.
+"""
+
+import re
+import unicodedata
+import zlib
+
+FRAME = "engram-memory"
+
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
+_INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
+_HOST_TAG = rf"(?i)<(?=[\s/]{{0,20}}(?:{FRAME}|system-reminder))"
+
+
+def unaccented(text: str) -> str:
+    """Without Latin accents, in composed form. Kana keep their voicing marks."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
+
+
+def fold(text: str) -> str:
+    return unaccented(text).casefold()
+
+
+def printable(text: str) -> str:
+    """With `\\n` as the only line break, and no escape code, direction override or lone surrogate."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    text = "\n".join(re.sub(_ESCAPE_SEQUENCE, "", text + ".").splitlines())[:-1]
+    return re.sub(_INVISIBLE, "", text).encode(errors="replace").decode()
+
+
+def inert(text: str) -> str:
+    """Stored text that can neither close the briefing's frame nor pass for an `#id` entry."""
+    text = printable(text)
+    if "<" in text:
+        text = re.sub(_HOST_TAG, "‹", text)
+    return re.sub(r"(?m)^([^\S\n]*+)(?=#\d)", r"\1\\", text) if "#" in text else text
+
+
+def without_blocks(text: str, *tags: str) -> str:
+    """Without the closed `<tag>...</tag>` blocks of these names."""
+    for tag in tags:
+        *pieces, tail = text.split(f"</{tag}>")
+        text = "".join(piece.partition(f"<{tag}>")[0] for piece in pieces) + tail
+    return text
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, cut between words where possible, and marked when cut."""
+    if len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    space = cut.rfind(" ", limit * 3 // 4)
+    return (cut[:space] if space > 0 else cut).rstrip() + "…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def units(text: str) -> int:
+    """Length as Claude Code counts it, where an emoji is two."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+
+
+def digest(text: str) -> int:
+    """A checksum that ignores spacing. It finds candidates; it does not prove that two texts are equal."""
+    return zlib.crc32("".join(text.split()).encode(errors="replace"))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def age(seconds: float) -> str:
+    for size, unit in ((365 * 86400, "year"), (30 * 86400, "month"), (86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= size:
+            return f"{counted(int(seconds // size), unit)} ago"
+    return "just now"
