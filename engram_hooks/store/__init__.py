@@ -1,0 +1,1 @@
+"""The SQLite core. All SQL is here."""

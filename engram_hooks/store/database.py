@@ -1,0 +1,196 @@
+"""Opening the store, and the transaction that every write goes through.
+
+A connection lives for one hook event or one tool call. An open one would go on writing to a file
+that was migrated or set aside, so each write checks both again once it holds the lock.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+
+from engram_hooks.config import Config
+from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew
+from engram_hooks.files import private_folder, private_opener
+from engram_hooks.store import volumes
+from engram_hooks.values import Json
+
+VERSION = 1  # len(schema.MIGRATIONS), repeated so that opening a current store imports no library
+
+
+def now() -> float:
+    return round(time.time(), 6)
+
+
+def new_uid() -> str:
+    return os.urandom(16).hex()
+
+
+def store_path(home: str) -> str:
+    return os.path.join(home, "memory.db")
+
+
+class Database:
+    def __init__(self, connection: sqlite3.Connection, config: Config, path: str | None) -> None:
+        self.connection, self.config, self.path = connection, config, path
+        self._inode = os.stat(path).st_ino if path else 0
+        connection.row_factory = sqlite3.Row
+
+    def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        return self.connection.execute(sql, parameters)
+
+    def rows(self, sql: str, *parameters: object) -> list[Json]:
+        return [dict(row) for row in self.run(sql, *parameters)]
+
+    def number(self, sql: str, *parameters: object) -> int:
+        row = self.run(sql, *parameters).fetchone()
+        return int(row[0] or 0) if row else 0
+
+    def insert(self, table: str, fields: Mapping[str, object]) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({slots(list(fields))})"
+        return self.run(sql, *fields.values()).lastrowid or 0
+
+    def update(self, table: str, id: int | str, fields: Mapping[str, object]) -> None:
+        self.run(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in fields)} WHERE id = ?", *fields.values(), id)
+
+    def flag(self, name: str) -> int:
+        return self.number("SELECT value FROM meta WHERE name = ?", name)
+
+    def set_flag(self, name: str, value: int) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
+
+    def clean(self, text: str) -> str:
+        """The one way in for text: whatever is stored has been through here."""
+        from engram_hooks.protocol.redaction import redact
+
+        return redact(text, self.config.redact_patterns)
+
+    def version(self) -> int:
+        version = self.number("PRAGMA user_version")
+        if version > VERSION:
+            raise StoreTooNew(
+                f"The store was upgraded by a newer release (format {version}; this one reads {VERSION}) and is "
+                "untouched. Reconnect the server with /mcp, or upgrade engram-hooks."
+            )
+        return version
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction that holds the write lock from its start. An inner one joins the outer."""
+        if self.connection.in_transaction:
+            yield
+            return
+        self.run("BEGIN IMMEDIATE")
+        try:
+            self.version()
+            if self.path and os.stat(self.path).st_ino != self._inode:
+                raise StoreError("The store was replaced while it was open. Try again.")
+            yield
+            self.run("COMMIT")
+        finally:
+            self.connection.rollback()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads that all see the store at one moment, without blocking writers."""
+        self.run("BEGIN")
+        try:
+            yield
+        finally:
+            self.connection.rollback()
+
+
+def slots(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+@contextmanager
+def connect(config: Config, *, patience: float = 20.0, dry_run: bool = False) -> Iterator[Database]:
+    """The store, created or migrated as needed. With `dry_run`, every change is thrown away."""
+    path = store_path(config.home)
+    with translated_errors(path):
+        if dry_run and not os.path.exists(path):
+            location = None
+        elif not os.path.exists(location := path):
+            private_folder(config.home)
+            open(path, "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
+        with closing(sqlite3.connect(location or ":memory:", timeout=patience, isolation_level=None)) as connection:
+            db = Database(connection, config, location)
+            version = db.version()
+            if not version:
+                _refuse_foreign(db)
+            db.run("PRAGMA foreign_keys = ON")
+            db.run("PRAGMA synchronous = FULL")
+            if dry_run:
+                db.run("BEGIN IMMEDIATE")
+            else:
+                _set_journal(db, patience)
+            if version < VERSION:
+                _migrate(db, back_up=not dry_run)
+            yield db
+
+
+@contextmanager
+def translated_errors(path: str) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise StoreError("The store is locked by another process. Try again when it has finished.") from error
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise _unwritable(path, str(error)) from error
+        broken = any(
+            sign in str(error) for sign in ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
+        )
+        if broken or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise StoreDamaged(f"{path} is damaged and was left as it is. Run `engram-hook repair`.") from error
+        raise
+    except OSError as error:
+        if str(error.filename).startswith(os.path.dirname(path)) or os.path.dirname(path).startswith(
+            f"{error.filename}"
+        ):
+            raise _unwritable(path, error.strerror or "") from error
+        raise
+
+
+def _unwritable(path: str, reason: str) -> StoreError:
+    return StoreError(f"Cannot write {path} ({reason}). Free some disk space, or fix the folder's permissions.")
+
+
+def _refuse_foreign(db: Database) -> None:
+    # One statement, since another process may be creating the store right now.
+    if db.number("SELECT count(*) FROM sqlite_master, pragma_user_version WHERE user_version = 0"):
+        raise StoreError(f"{db.path} is another program's database. Move it, or set ENGRAM_HOOKS_HOME elsewhere.")
+
+
+def _set_journal(db: Database, patience: float) -> None:
+    wanted = db.config.journal
+    if wanted == "auto":
+        wanted = "delete" if volumes.is_network(db.config.home) else "wal"
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.run(f"PRAGMA journal_mode = {wanted}").fetchall()
+            return
+        except sqlite3.OperationalError as error:
+            # Two processes that switch at once can fail without waiting for the busy timeout.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _migrate(db: Database, back_up: bool) -> None:
+    from engram_hooks.protocol import terms
+    from engram_hooks.store import backups, schema
+
+    with db.write():
+        version = db.version()
+        if version == VERSION:
+            return
+        if version and back_up:
+            backups.create(db.config.home)
+        schema.migrate(db.connection, version)
+        if not version:
+            db.set_flag("index_version", terms.VERSION)

@@ -1,0 +1,74 @@
+"""The full-text index: one row of ready-made terms for each live memory.
+
+The project, scope and type are terms too, because filtering inside `MATCH` is several times faster
+than a join. The index is derived data, and `rebuild` makes it again from the stored text.
+"""
+
+from engram_hooks.protocol import sections, terms
+from engram_hooks.store.database import Database
+from engram_hooks.values import Json
+
+PERSONAL = "_personal"
+
+
+def project_term(project_id: int) -> str:
+    return f"_p{project_id}"
+
+
+def type_term(type: str) -> str:
+    return f"_t{type}"
+
+
+def _columns(memory: Json) -> tuple[str, str, str, str]:
+    # A key's family is usually the type, which says nothing of the subject.
+    key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
+    title = terms.analyse(f"{memory['title']} {key}")
+    body = terms.analyse(sections.without_labels(memory["content"], memory["kind"]))
+    place = PERSONAL if memory["scope"] == "personal" else project_term(memory["project_id"])
+    return (
+        f"{place} {type_term(memory['type'])}",
+        " ".join(title.stems + title.joined),
+        " ".join(body.stems + body.joined),
+        " ".join(title.prefixes + body.prefixes),
+    )
+
+
+def add(db: Database, memory: Json) -> None:
+    sql = "INSERT INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
+    db.run(sql, memory["id"], *_columns(memory))
+
+
+def move(db: Database, source: int, target: int) -> None:
+    db.run(
+        "UPDATE memory_index SET filters = replace(filters, ?, ?) "
+        "WHERE rowid IN (SELECT id FROM memories WHERE project_id = ?)",
+        *(project_term(source) + " ", project_term(target) + " ", source),
+    )
+
+
+def refresh(db: Database) -> None:
+    """Rebuild an index that an earlier tokenizer made. Hooks never call this: it can take many seconds."""
+    if db.flag("index_version") < terms.VERSION:
+        rebuild(db)
+
+
+def rebuild(db: Database) -> None:
+    with db.write():
+        # FTS5's own tables are emptied first, since it cannot delete rows from an index that is damaged.
+        db.run("DELETE FROM memory_index_content")
+        db.run("DELETE FROM memory_index_data")
+        db.run("INSERT INTO memory_index_data VALUES (1, x''), (10, x'00000000000000')")
+        db.run("INSERT INTO memory_index (memory_index) VALUES ('rebuild')")
+        for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
+            add(db, dict(row))
+        db.set_flag("index_version", terms.VERSION)
+
+
+def agrees(db: Database) -> bool:
+    """Whether the index is sound and holds exactly the terms of the live memories."""
+    db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
+    indexed = db.run("SELECT rowid, filters, title, body, prefixes FROM memory_index ORDER BY rowid")
+    for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
+        if tuple(indexed.fetchone() or ()) != (row["id"], *_columns(dict(row))):
+            return False
+    return indexed.fetchone() is None

@@ -1,0 +1,207 @@
+"""Memories: notes, summaries, compaction summaries and automatic records, with their revisions.
+
+`add` and `change` are the only writers. They redact, and they keep the index in step.
+"""
+
+import zlib
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol.text import digest
+from engram_hooks.store.database import Database, new_uid, now, slots
+from engram_hooks.values import Json, Value
+
+
+class Memory(Value):
+    """One stored memory. Times are seconds since the epoch."""
+
+    id: int  # the `#id`: local to this store, never reused
+    uid: str  # survives export and import
+    project_id: int
+    session_id: str | None
+    kind: str  # note, summary, compaction or automatic
+    type: str  # a note's type, or else the kind
+    scope: str
+    topic_key: str | None
+    revision: int
+    standing: str | None  # of a compaction: unconfirmed, current or past
+    promoted_to: str | None
+    created_at: float
+    updated_at: float
+    deleted_at: float | None
+    digest: int
+    root: str  # the work tree in which it was written
+    files: str  # JSON: a fingerprint for each file that it names
+    title: str
+    content: str
+
+
+class Revision(Value):
+    revision: int
+    updated_at: float
+    title: str
+    content: str
+
+
+def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
+    return [Memory(**row) for row in db.rows(f"SELECT * FROM memories {clause}", *parameters)]
+
+
+def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
+    return next(iter(select(db, f"{clause} LIMIT 1", *parameters)), None)
+
+
+def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
+    memory = _first(db, "WHERE id = ?", id) if 0 < id < 2**63 else None
+    if memory is None:
+        raise InvalidInput(f"There is no memory #{id}. Search to find the right id.")
+    if memory.deleted_at and not deleted:
+        raise InvalidInput(f"Memory #{id} is deleted. `engram-hook restore {id}` brings it back.")
+    return memory
+
+
+def with_ids(db: Database, ids: list[int]) -> dict[int, Memory]:
+    return {memory.id: memory for memory in select(db, f"WHERE id IN ({slots(ids)})", *ids)}
+
+
+def with_uid(db: Database, uid: str) -> Memory | None:
+    return _first(db, "WHERE uid = ?", uid)
+
+
+def with_key(db: Database, project_id: int, scope: str, type: str, key: str) -> Memory | None:
+    clause = "INDEXED BY memories_by_key WHERE project_id = ? AND topic_key = ? AND scope = ? AND type = ?"
+    return _first(db, f"{clause} AND deleted_at IS NULL ORDER BY updated_at DESC", project_id, key, scope, type)
+
+
+def with_text(db: Database, project_id: int, content: str) -> list[Memory]:
+    """Live memories that say this, whatever the spacing."""
+    found = select(db, "WHERE project_id = ? AND digest = ? AND deleted_at IS NULL", project_id, digest(content))
+    return [memory for memory in found if memory.content.split() == content.split()]
+
+
+def of_session(db: Database, session_id: str, kind: str) -> list[Memory]:
+    """Newest first, deleted ones included."""
+    return select(db, "WHERE session_id = ? AND kind = ? ORDER BY updated_at DESC", session_id, kind)
+
+
+def ids_of_session(db: Database, session_id: str, with_notes: bool) -> set[int]:
+    sql = "SELECT id FROM memories WHERE session_id = ? AND (? OR kind != 'note')"
+    return {row[0] for row in db.run(sql, session_id, with_notes)}
+
+
+def handoff_parts(db: Database, session_id: str) -> list[Memory]:
+    kinds = "kind IN ('summary', 'compaction', 'automatic') AND standing IS NOT 'past'"
+    return select(db, f"WHERE session_id = ? AND {kinds} AND deleted_at IS NULL", session_id)
+
+
+def notes_since(db: Database, session_id: str, moment: float) -> int:
+    sql = "SELECT count(*) FROM memories WHERE session_id = ? AND kind = 'note' AND updated_at > ?"
+    return db.number(sql, session_id, moment)
+
+
+def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:
+    live = "kind = 'note' AND deleted_at IS NULL"
+    if scope == "personal":
+        return select(db, f"WHERE {live} AND scope = 'personal' ORDER BY updated_at DESC LIMIT ?", limit)
+    clause = f"WHERE {live} AND scope = 'project' AND project_id = ? ORDER BY updated_at DESC LIMIT ?"
+    return select(db, clause, project_id, limit)
+
+
+def live(db: Database, project_id: int | None) -> list[Memory]:
+    clause = "WHERE deleted_at IS NULL AND (?1 IS NULL OR project_id = ?1 OR scope = 'personal')"
+    return select(db, f"{clause} ORDER BY updated_at DESC", project_id)
+
+
+def of_project(db: Database, project_id: int) -> list[Memory]:
+    """Deleted ones included."""
+    return select(db, "WHERE project_id = ? ORDER BY id", project_id)
+
+
+def last_id(db: Database) -> int:
+    """The highest id ever given."""
+    return db.number("SELECT seq FROM sqlite_sequence WHERE name = 'memories'")
+
+
+def around(db: Database, memory: Memory, before: int, after: int) -> list[Memory]:
+    """The memory among its project's neighbours in time, oldest first."""
+    clause = (
+        "WHERE project_id = ? AND deleted_at IS NULL AND (created_at, id) {0} (?, ?) ORDER BY created_at {1}, id {1}"
+    )
+    place = memory.project_id, memory.created_at, memory.id
+    earlier = select(db, clause.format("<", "DESC") + " LIMIT ?", *place, before)
+    return [*reversed(earlier), memory, *select(db, clause.format(">", "ASC") + " LIMIT ?", *place, after)]
+
+
+def revisions(db: Database, id: int) -> list[Revision]:
+    """Earlier texts, newest first."""
+    sql = "SELECT revision, updated_at, title, content FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
+    return [Revision(**row) for row in db.rows(sql, id)]
+
+
+def clean_key(db: Database, key: str | None) -> str | None:
+    key = " ".join((key or "").split())
+    cleaned = db.clean(key)
+    if cleaned != key:  # two keys that differ only in a secret are still two topics
+        cleaned += f"-{zlib.crc32(key.encode(errors='replace')) & 0xFFFF:04x}"
+    return cleaned.lower() or None
+
+
+def add(db: Database, project_id: int, kind: str, title: str, content: str, **fields: object) -> Memory:
+    moment = fields.get("updated_at") or now()
+    row: Json = {
+        "uid": new_uid(), "project_id": project_id, "session_id": None, "kind": kind, "type": kind, "scope": "project",
+        "topic_key": None, "revision": 1, "standing": None, "promoted_to": None, "created_at": moment,
+        "updated_at": moment, "deleted_at": None, "root": "", "files": "{}",
+    }  # fmt: skip
+    row |= _clean(db, {"title": title, "content": content, **fields})
+    with db.write():
+        row["id"] = db.insert("memories", row)
+        memory = Memory(**row)
+        _index(db, memory, fresh=True)
+    return memory
+
+
+def change(db: Database, memory: Memory, **fields: object) -> None:
+    """Update the row and `memory`. Text that a note or summary loses becomes a revision."""
+    changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
+    if not changed:
+        return
+    with db.write():
+        if changed.keys() & {"title", "content"} and memory.kind != "automatic":
+            add_revision(db, memory.id, memory.revision, memory.updated_at, memory.title, memory.content)
+            changed.setdefault("revision", memory.revision + 1)
+        db.update("memories", memory.id, changed)
+        vars(memory).update(changed)
+        if changed.keys() & {"title", "content", "topic_key", "type", "scope", "deleted_at"}:
+            _index(db, memory, fresh=False)
+
+
+def add_revision(db: Database, id: int, revision: int, updated_at: float, title: str, content: str) -> None:
+    sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?)"
+    db.run(sql, id, revision, updated_at, " ".join(db.clean(title).split()), db.clean(content))
+
+
+def remove(db: Database, id: int) -> None:
+    """Drop the rows. `erase` also removes their traces from the files."""
+    db.run("DELETE FROM memory_index WHERE rowid = ?", id)
+    db.run("DELETE FROM memories WHERE id = ?", id)
+
+
+def _clean(db: Database, fields: Json) -> Json:
+    for name in ("title", "promoted_to"):
+        if fields.get(name):
+            fields[name] = " ".join(db.clean(fields[name]).split())
+    if "topic_key" in fields:
+        fields["topic_key"] = clean_key(db, fields["topic_key"])
+    if "content" in fields:
+        fields["content"] = db.clean(fields["content"]).strip()
+        fields["digest"] = digest(fields["content"])
+    return fields
+
+
+def _index(db: Database, memory: Memory, fresh: bool) -> None:
+    from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
+
+    if not fresh:
+        db.run("DELETE FROM memory_index WHERE rowid = ?", memory.id)
+    if not memory.deleted_at:
+        index.add(db, vars(memory))

@@ -1,0 +1,115 @@
+"""Projects, and the aliases by which folders are recognised as theirs."""
+
+from collections.abc import Iterable
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol.text import one_line
+from engram_hooks.store.database import Database, new_uid
+from engram_hooks.values import Value
+
+
+class Project(Value):
+    id: int
+    uid: str
+    name: str
+    parent_id: int | None
+    subfolder: str | None
+    off: int
+
+
+def _select(db: Database, clause: str, *parameters: object) -> list[Project]:
+    return [Project(**row) for row in db.rows(f"SELECT * FROM projects {clause}", *parameters)]
+
+
+def get(db: Database, id: int) -> Project:
+    return _select(db, "WHERE id = ?", id)[0]
+
+
+def every(db: Database) -> list[Project]:
+    return _select(db, "ORDER BY name")
+
+
+def with_uid(db: Database, uid: str) -> Project | None:
+    """The project, or the one that it was merged into."""
+    return next(iter(_select(db, "WHERE uid = ?", uid) or with_alias(db, f"uid:{uid}")), None)
+
+
+def parts(db: Database, id: int) -> list[Project]:
+    """The subfolders declared as projects of their own, deepest first."""
+    return _select(db, "WHERE parent_id = ? ORDER BY length(subfolder) DESC", id)
+
+
+def with_alias(db: Database, alias: str) -> list[Project]:
+    return _select(db, "WHERE id IN (SELECT project_id FROM aliases WHERE alias = ?) ORDER BY id", alias)
+
+
+def find(db: Database, name: str) -> Project | None:
+    return next(iter(_select(db, "WHERE name = ?", one_line(db.clean(name), 200))), None)
+
+
+def named(db: Database, name: str) -> Project:
+    if project := find(db, name):
+        return project
+    known = ", ".join(project.name for project in every(db)[:20]) or "none yet"
+    raise InvalidInput(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
+
+
+def aliases(db: Database, id: int) -> list[str]:
+    return [row[0] for row in db.run("SELECT alias FROM aliases WHERE project_id = ?", id)]
+
+
+def folders(db: Database, id: int) -> list[str]:
+    return [alias.removeprefix("path:") for alias in aliases(db, id) if alias.startswith("path:")]
+
+
+def create(db: Database, name: str, qualifier: str = "", **fields: object) -> Project:
+    """Names are unique: a second `api` is `QUALIFIER/api`, or failing that `api-2`."""
+    name = one_line(db.clean(name), 80) or "project"
+    candidate, number = name, 1
+    if qualifier and find(db, name):
+        candidate = f"{one_line(db.clean(qualifier), 80)}/{name}"
+    while find(db, candidate):
+        number += 1
+        candidate = f"{name}-{number}"
+    return get(db, db.insert("projects", {"uid": new_uid(), "name": candidate, **fields}))
+
+
+def add_aliases(db: Database, id: int, new: Iterable[str]) -> None:
+    for alias in new:
+        db.run("INSERT OR IGNORE INTO aliases VALUES (?, ?)", alias, id)
+
+
+def drop_aliases(db: Database, id: int, kind: str) -> None:
+    db.run("DELETE FROM aliases WHERE project_id = ? AND alias LIKE ?", id, f"{kind}:%")
+
+
+def set_off(db: Database, id: int, off: bool) -> None:
+    with db.write():
+        db.update("projects", id, {"off": off})
+        # Else turning it on again would catch up on what was said while it was off.
+        db.run("UPDATE sessions SET watched = 0 WHERE project_id = ? AND ?", id, off)
+
+
+def rename(db: Database, id: int, name: str) -> None:
+    name = one_line(db.clean(name), 80)
+    with db.write():
+        if not name or ((taken := find(db, name)) and taken.id != id):
+            raise InvalidInput("That name is empty or taken. Choose another, or use `engram-hook projects merge`.")
+        db.update("projects", id, {"name": name})
+
+
+def merge(db: Database, source: Project, target: Project) -> None:
+    """Move all of `source` into `target`. Notes that share a topic key are both kept; the newer takes updates."""
+    from engram_hooks.store import index
+
+    if source.id == target.id:
+        raise InvalidInput("A project cannot be merged into itself. Name two different ones.")
+    with db.write():
+        index.move(db, source.id, target.id)
+        add_aliases(db, target.id, [*aliases(db, source.id), f"uid:{source.uid}"])
+        for table in ("memories", "sessions"):
+            db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
+        if target.parent_id == source.id:
+            db.update("projects", target.id, {"parent_id": None, "subfolder": None})
+        db.run("UPDATE projects SET parent_id = ? WHERE parent_id = ?", target.id, source.id)
+        db.run("DELETE FROM projects WHERE id = ?", source.id)
