@@ -1,0 +1,32 @@
+"""What Claude Code tells its hooks and servers through the environment."""
+
+import os
+
+
+def project_folder() -> str:
+    """Where the session started. Unlike the working folder, it does not follow the model's `cd`."""
+    return os.environ.get("CLAUDE_PROJECT_DIR", "")
+
+
+def spawning_session() -> str:
+    """The session that started this server. It is stale after `/clear`, so only a fallback."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def is_scripted(entrypoint: str) -> bool:
+    return entrypoint.startswith("sdk-")
+
+
+def attended() -> bool:
+    if (flag := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")) in ("0", "1"):
+        return flag == "1"
+    return not is_scripted(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
+
+
+def config_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")))
+
+
+def user_servers_file() -> str:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    return os.path.join(config_folder() if moved else os.path.expanduser("~"), ".claude.json")
