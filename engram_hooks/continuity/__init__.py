@@ -1,0 +1,1 @@
+"""What one session leaves for the next, and how the next is told."""

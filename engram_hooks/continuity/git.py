@@ -1,0 +1,110 @@
+"""What we need to know of a git checkout, read from its files: spawning git would show in every hook."""
+
+import os
+import zlib
+from contextlib import suppress
+
+from engram_hooks.values import Value
+
+
+class Checkout(Value):
+    root: str
+    git_dir: str = ""  # empty outside git
+    common_dir: str = ""  # shared by all of a repository's worktrees
+
+
+def _read(*parts: str, limit: int = 1 << 20) -> str:
+    try:
+        with open(os.path.join(*parts), "rb") as file:
+            return os.fsdecode(file.read(limit)).strip()
+    except (OSError, ValueError):
+        return ""
+
+
+def upwards(folder: str) -> list[str]:
+    """The folder, then its ancestors. Home and what holds it are left out: not all that is below is one project."""
+    home = os.path.join(os.path.realpath(os.path.expanduser("~")), "")
+    chain = [folder]
+    while (parent := os.path.dirname(chain[-1])) != chain[-1] and not home.startswith(os.path.join(parent, "")):
+        chain.append(parent)
+    return chain
+
+
+def discover(folder: str) -> Checkout:
+    folder = os.path.realpath(folder)
+    for root in upwards(folder):
+        git_dir = os.path.join(root, ".git")
+        if os.path.isfile(git_dir):
+            git_dir = os.path.realpath(os.path.join(root, _read(git_dir).removeprefix("gitdir: ")))
+        if os.path.isfile(os.path.join(git_dir, "HEAD")):
+            common = os.path.realpath(os.path.join(git_dir, _read(git_dir, "commondir")))
+            return Checkout(root=root, git_dir=git_dir, common_dir=common)
+    return Checkout(root=folder)
+
+
+def main_root(checkout: Checkout) -> str:
+    """The main work tree's folder, from any of the repository's."""
+    if os.path.basename(checkout.common_dir) == ".git":
+        return os.path.dirname(checkout.common_dir)
+    return checkout.root if checkout.git_dir == checkout.common_dir else checkout.common_dir
+
+
+def position(checkout: Checkout) -> tuple[str, str]:
+    """The branch and the commit. Either can be empty."""
+    head = _read(checkout.git_dir, "HEAD") if checkout.git_dir else ""
+    if not head.startswith("ref: "):
+        return "", head
+    ref = head.removeprefix("ref: ")
+    if ref == "refs/heads/.invalid":  # the reftable format, which only git reads
+        return run(checkout.root, "branch", "--show-current") or "", run(checkout.root, "rev-parse", "HEAD") or ""
+    commit = _read(checkout.common_dir, ref)
+    if not commit:
+        before, found, _ = (_read(checkout.common_dir, "packed-refs", limit=-1) + "\n").partition(f" {ref}\n")
+        commit = before.rpartition("\n")[2] if found else ""
+    return ref.removeprefix("refs/heads/"), commit
+
+
+def remote(checkout: Checkout) -> str:
+    """The URL of `origin`, or else of the first remote."""
+    urls, section = {}, ""
+    for line in map(str.strip, _read(checkout.common_dir, "config").splitlines()):
+        name, _, value = line.partition("=")
+        if line.startswith("["):
+            section = line
+        elif section.startswith("[remote ") and name.strip() == "url":
+            urls[section] = value.strip().strip('"')
+    return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+
+
+def instance(checkout: Checkout) -> str:
+    """Names this very `.git`, through any rename. An inode alone would be reused after a deletion."""
+    born = 0
+    with suppress(OSError):
+        born = os.stat(os.path.join(checkout.common_dir, "description")).st_mtime_ns
+    return f"{os.stat(checkout.common_dir).st_ino}:{born}"
+
+
+def birth(checkout: Checkout) -> str:
+    """Names the repository's first recorded move, which survives a move to another disk."""
+    first = _read(checkout.common_dir, "logs", "HEAD", limit=512).partition("\t")[0]
+    return f"{zlib.crc32(os.fsencode(first)):08x}" if first else ""
+
+
+def moved_at(checkout: Checkout) -> float:
+    """When HEAD last moved in this work tree."""
+    try:
+        return os.path.getmtime(os.path.join(checkout.git_dir, "logs", "HEAD")) if checkout.git_dir else 0.0
+    except OSError:
+        return 0.0
+
+
+def run(root: str, *arguments: str) -> str | None:
+    """Git's answer, or None when it has none. For rare cases only."""
+    import subprocess
+
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", root, *arguments]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=1, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout).strip()

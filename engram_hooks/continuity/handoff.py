@@ -1,0 +1,59 @@
+"""What a session leaves for the next, and which session's matters most."""
+
+from engram_hooks.protocol import sections, summaries
+from engram_hooks.store import memories, sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import TALK, WORK, Session
+from engram_hooks.values import Value
+
+NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
+_NEXT = ("Open tasks", "Next Steps", "Pending Tasks")
+
+
+class Handoff(Value):
+    session: Session
+    parts: list[Memory]  # oldest first: summary, compaction, automatic record
+
+
+def load(db: Database, session: Session) -> Handoff | None:
+    found = memories.handoff_parts(db, session.id)
+    # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
+    parts = [part for part in found if part.standing != "unconfirmed"] or found[-1:]
+    parts.sort(key=lambda part: list(NAMES).index(part.kind))
+    return Handoff(session=session, parts=parts) if parts else None
+
+
+def ranked(db: Database, project_id: int, branch: str, limit: int) -> list[Session]:
+    """Work before talk, the person's sessions before scripted ones, this branch before others, newest first."""
+    ordered: dict[str, Session] = {}
+    for weight in (WORK, TALK):
+        for attended in (1, 0):
+            for only in dict.fromkeys([branch, ""]):
+                ordered |= {s.id: s for s in sessions.latest(db, project_id, weight, attended, limit, only)}
+    return list(ordered.values())
+
+
+def sections_of(db: Database, part: Memory) -> dict[str, str]:
+    found = sections.split(part.content, sections.BY_KIND[part.kind])
+    if part.kind == "summary" and part.revision > 1 and summaries.missing(part.content):
+        # An incomplete summary must not cost the next session what a complete one had said.
+        whole = next((old for old in memories.revisions(db, part.id) if not summaries.missing(old.content)), None)
+        if whole:
+            return sections.split(whole.content, sections.SUMMARY) | {
+                name: text for name, text in found.items() if text
+            }
+    return found
+
+
+def next_steps(db: Database, handoff: Handoff) -> str:
+    """The newest statement of what is left to do."""
+    for part in reversed(handoff.parts):
+        found = sections_of(db, part)
+        if text := next(filter(None, map(found.get, _NEXT)), ""):
+            return text
+    return ""
+
+
+def ending(session: Session) -> str:
+    return session.ending or "still open, or ended abruptly"

@@ -1,0 +1,102 @@
+"""Recall at prompt time: a few one-line hits, and usually none.
+
+Precision comes first. A memory is shown when it holds most of the prompt's specific words, the
+rare ones counting for more, and a word that no memory holds counts against every one of them.
+That is a proportion, so it means the same in a store of one memory as in a store of thousands.
+"""
+
+import math
+
+from engram_hooks.continuity import entries, handoff
+from engram_hooks.protocol import cues, terms
+from engram_hooks.protocol.text import FRAME, units
+from engram_hooks.store import memories, search
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+
+MOST_HITS, BUDGET = 3, 600
+_OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
+_READ = 4000  # characters of the prompt
+_WEIGHED, _SEARCHED = 24, 8  # words
+_PASSAGE = 30  # words
+_COMMON = 300  # a word in this many memories is as common as it gets
+
+
+def subject_words(prompt: str) -> tuple[list[str], bool] | None:
+    """The words to look for and whether recall was asked for, or None when the prompt calls for nothing."""
+    prompt = prompt[:_READ].strip()
+    if prompt.startswith(("/", "!")) or cues.is_pasted(prompt):
+        return None
+    subject = cues.recall_subject(prompt)
+    stems = dict.fromkeys(terms.analyse(prompt if subject is None else subject).stems)
+    words = [word for word in stems if word not in cues.routine_stems() and len(word) > 1]
+    return (words, subject is not None) if subject is not None or len(words) >= 2 else None
+
+
+def related(db: Database, project_id: int, words: list[str], asked: bool, session_id: str) -> list[Memory]:
+    if not words:
+        newest = sorted(handoff.ranked(db, project_id, "", 4), key=lambda s: (-s.weight, -s.attended, -s.active_at))
+        found = (handoff.load(db, session) for session in newest[:4] if session.id != session_id)
+        return [other.parts[0] for other in found if other][:MOST_HITS]
+    # The session knows its own work, unless it asks for a note that compaction may have taken from it.
+    own = memories.ids_of_session(db, session_id, with_notes=not asked)
+    ids = _matching(db, search.within(project_id), words, asked, own)
+    stored = memories.with_ids(db, ids)
+    return [stored[id] for id in ids if id in stored]
+
+
+def _matching(db: Database, where: str, words: list[str], asked: bool, own: set[int]) -> list[int]:
+    words = sorted(words, key=len, reverse=True)[:_WEIGHED]
+    counts = {word: search.frequency(db, word, where, _COMMON) for word in words}
+    weights = {word: math.log(2 + _COMMON / max(1, count)) for word, count in counts.items()}
+    present = sorted((word for word in words if counts[word]), key=counts.__getitem__)[:_SEARCHED]
+    if len(present) < (1 if asked else 2):
+        return []
+    # Ranking every memory that has a common word would be felt, and one that has no rare word needs them all.
+    rare = [word for word in present if counts[word] < _COMMON]
+    candidates = search.newest_with_most(db, present, len(present), where, 20)
+    candidates += search.ranked(db, rare, where, 30) if rare else []
+    scores = {match.id: _strength(match, weights, asked) for match in candidates if match.id not in own}
+    best = max(scores.values(), default=0)
+    strong = (id for id, score in scores.items() if score and score >= 0.7 * best)
+    return sorted(strong, key=lambda id: (-scores[id], -id))[:MOST_HITS]
+
+
+def _strength(match: search.Match, weights: dict[str, float], asked: bool) -> float:
+    """0 unless the match is strong enough to show."""
+    held = {word for word in weights if match.has(word)} if asked else _together(match, weights)
+    coverage = sum(map(weights.__getitem__, held)) / sum(weights.values())
+    heading = set(match.title.split()) - cues.routine_stems()
+    titled = len(heading.intersection(held))
+    if asked:
+        strong = coverage >= 0.33
+    elif titled >= 3:
+        # A long prompt can never be mostly covered, but it can cover most of a title.
+        strong = coverage >= 0.5 or titled >= 0.6 * len(heading)
+    elif titled == 2:
+        strong = coverage >= (0.6 if len(held) > 2 or len(heading) <= 4 else 0.9)
+    else:
+        strong = len(held) >= 4 and coverage >= 0.7
+    return strong * (coverage + 0.5 * titled / max(len(weights), len(heading)))
+
+
+def _together(match: search.Match, words: dict[str, float]) -> set[str]:
+    """The words in the title and in the best short passage. A long memory holds many words by chance."""
+    places = [(place, word) for place, word in enumerate(match.body.split()) if word in words][:200]
+    passages = (
+        {word for place, word in places[n : n + _PASSAGE] if place - start < _PASSAGE}
+        for n, (start, _) in enumerate(places)
+    )
+    titled = words.keys() & match.title.split()
+    return max((titled | passage for passage in passages), key=len, default=titled)
+
+
+def render(hits: list[Memory]) -> tuple[str, list[int]]:
+    """The text to inject, and the ids that fitted in it."""
+    lines, ids = [f"<{FRAME}>", _OPENING, f"</{FRAME}>"], []
+    for hit in hits:
+        line = entries.line(hit, 110)
+        if units("\n".join([*lines, line])) <= BUDGET:
+            lines.insert(-1, line)
+            ids.append(hit.id)
+    return "\n".join(lines) if ids else "", ids
