@@ -1,0 +1,30 @@
+"""The `engram-hook` command. Events and the server are dispatched before click loads."""
+
+import os
+import sys
+
+
+def main() -> None:
+    # A json.py on the user's PYTHONPATH must not stand in for the standard library's.
+    if not sys.flags.ignore_environment and (extra := os.environ.get("PYTHONPATH")):
+        theirs = {os.path.abspath(entry) for entry in extra.split(os.pathsep)}
+        sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
+    from engram_hooks.claude.names import EVENTS
+
+    command, *arguments = sys.argv[1:] or [""]
+    if command in EVENTS and not {"--help", "-h"} & set(arguments):
+        from engram_hooks.lifecycle import runner
+
+        runner.main(command, arguments)
+    elif command == "mcp" and not arguments:
+        from engram_hooks.mcp import server
+
+        server.serve()
+    else:
+        from engram_hooks import cli
+
+        cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,18 @@
+"""PreCompact: checkpoint, and steer the summariser. It never blocks, which would strand a full session."""
+
+from engram_hooks.claude.replies import Reply
+from engram_hooks.continuity import checkpoint
+from engram_hooks.lifecycle.visit import Visit
+
+STEERING = (
+    "Keep the goal, the user's instructions, the next steps and the relevant files. "
+    "Leave out the engram-memory notes, which are reloaded."
+)
+
+
+def handle(visit: Visit) -> Reply:
+    with visit.session() as (db, session):
+        checkpoint.checkpoint(db, session, 1.5, visit.work_tree(session))
+        if visit.is_repeat(db, session, session.progress):
+            return Reply(outcome="delivered twice")
+    return Reply(outcome="checkpointed", context=STEERING)

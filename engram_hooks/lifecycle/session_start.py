@@ -1,0 +1,82 @@
+"""SessionStart: pin the project, catch up on sessions that ended badly, and brief the model."""
+
+import os
+from contextlib import suppress
+
+from engram_hooks.claude.replies import Reply
+from engram_hooks.continuity import briefing, checkpoint, git, identity
+from engram_hooks.continuity.record import Progress
+from engram_hooks.files import remove
+from engram_hooks.lifecycle import faults
+from engram_hooks.lifecycle.visit import Excluded, Visit, enter
+from engram_hooks.protocol.text import units
+from engram_hooks.store import projects, sessions
+from engram_hooks.store.database import Database, now, store_path
+from engram_hooks.store.sessions import Session
+
+
+def handle(visit: Visit) -> Reply:
+    source = visit.event.source
+    with visit.session() as (db, session):
+        _adopt_missed(visit, db)
+        behind = not checkpoint.catch_up(db, session.project_id, 0.7, besides=session.id)
+        if source in ("resume", "fork", "compact"):
+            checkpoint.checkpoint(db, session, 0.3)
+        since, known = _already_told(visit, db, session)
+        project, started = projects.get(db, session.project_id), now()
+        brief = briefing.brief(
+            db, project, visit.work_tree(session), reader=session.id, known=known, since=since, behind=behind
+        )
+        visit.explain(f"briefing: {units(brief.text)} of {visit.config.briefing_budget} units")
+        visit.explain(f"the budget dropped: {'; '.join(brief.dropped) or 'nothing'}")
+        with db.write():
+            if visit.is_repeat(db, session, (brief.text, session.progress)):
+                return Reply(outcome="delivered twice")
+            sessions.update(db, session, briefed_at=started, behind=behind, ending="")
+            if source == "resume":  # with a new server
+                progress = Progress(session.progress)
+                progress.tool_failed = False
+                sessions.update(db, session, tool_down=0, progress=progress.dump())
+    notice = f"engram-hooks: loaded {brief.loaded}." if brief.loaded and source != "compact" else ""
+    return Reply(outcome="briefed" if brief.loaded else "nothing to tell", context=brief.text, notice=notice)
+
+
+def despite_fault(visit: Visit) -> str:
+    """The briefing from what can still be read, as when another process holds the write lock."""
+    event = visit.event
+    if event.source in ("resume", "fork") or event.agent_type or not os.path.exists(store_path(visit.config.home)):
+        return ""
+    with visit.connect() as db:
+        project = identity.find(db, event.folder)
+        if project is None or project.off:
+            return ""
+        return briefing.brief(db, project, git.discover(event.folder), reader=event.session_id).text
+
+
+def _adopt_missed(visit: Visit, db: Database) -> None:
+    for path, lost in ({} if visit.dry_run else faults.missed(visit.config.home)).items():
+        with suppress(Excluded):
+            enter(
+                db,
+                lost["session_id"],
+                lost["folder"],
+                lost["transcript"],
+                lost["attended"],
+                lost["agent_type"],
+                lost["at"],
+            )
+        remove(path)
+
+
+def _already_told(visit: Visit, db: Database, session: Session) -> tuple[float, tuple[str, ...]]:
+    """When this conversation was last briefed, and the sessions whose work it holds."""
+    event = visit.event
+    if event.source not in ("resume", "fork"):
+        return 0.0, ()
+    parent = sessions.find(db, Progress(session.progress).parent)
+    if parent is None and event.source == "fork":
+        # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
+        parent = sessions.nearest(db, session.project_id, now() - event.idle_seconds, besides=session.id)
+    if parent is None:
+        return session.briefed_at, (session.id,)
+    return session.briefed_at or parent.briefed_at, (session.id, parent.id)

@@ -1,0 +1,44 @@
+"""Stop: checkpoint silently, and hold the stop when a summary is owed."""
+
+from engram_hooks.claude.replies import Reply
+from engram_hooks.continuity import checkpoint, gate
+from engram_hooks.continuity.record import Progress
+from engram_hooks.lifecycle.visit import Visit
+from engram_hooks.store import sessions
+
+# The user reads these too.
+_ASK = (
+    "Please save a handoff with mem_session_summary (goal, accomplished, next_steps).\n"
+    "Then end with one short line; your answer above stands."
+)
+_INSIST = "No complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
+_GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the automatic record instead."
+
+
+def handle(visit: Visit) -> Reply:
+    event = visit.event
+    with visit.session() as (db, session):
+        answer = "" if event.continued else event.answer
+        read_to_end = checkpoint.checkpoint(db, session, 1.5, visit.work_tree(session), answer=answer)
+        if session.behind:
+            sessions.update(
+                db, session, behind=not checkpoint.catch_up(db, session.project_id, 0.3, besides=session.id)
+            )
+        circumstances = gate.Circumstances(
+            mode=visit.config.stop,
+            attended=event.attended,
+            continued=event.continued,
+            planning=event.planning,
+            agents_running=event.agents_running,
+            read_to_end=read_to_end,
+        )
+        with db.write():
+            sessions.refresh(db, session)
+            if visit.is_repeat(db, session, (Progress(session.progress).cursors, session.settled_at)):
+                return Reply(outcome="delivered twice")
+            verdict = gate.decide(db, session, circumstances)
+    if verdict.action == gate.ASK:
+        return Reply(outcome=f"asked: {verdict.rule}", context=_ASK)
+    if verdict.action == gate.INSIST:
+        return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
+    return Reply(outcome=f"released: {verdict.rule}", notice=_GAVE_UP if verdict.action == gate.SETTLE else "")

@@ -1,0 +1,50 @@
+"""A size-capped log of hook runs, one JSON object a line. It needs no database, and holds no stored text."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from engram_hooks.files import private_folder, private_opener
+from engram_hooks.values import Json
+
+_CAP = 256 * 1024  # for each of two files
+
+
+def path(home: str) -> str:
+    return os.path.join(home, "hooks.log")
+
+
+def append(home: str, **entry: object) -> None:
+    """Best effort: a fault that stops this has been told to the user already."""
+    with suppress(OSError):
+        private_folder(home)
+        with open(path(home), "ab", buffering=0, opener=private_opener) as file:
+            file.write(json.dumps({"at": round(time.time(), 3), **entry}).encode() + b"\n")
+            full = file.tell() > _CAP
+        if full:
+            os.replace(path(home), path(home) + ".1")
+
+
+def describe(fault: BaseException, patterns: list[str]) -> Json:
+    """A fault's entry. An unexpected one gives its type and frames only, since its message could quote anything."""
+    from engram_hooks.errors import EngramError
+    from engram_hooks.protocol.redaction import redact
+
+    if isinstance(fault, EngramError | OSError):
+        return {"error": redact(str(fault), patterns)[:1000]}
+    import traceback
+
+    frames = "".join(traceback.format_tb(fault.__traceback__)[-12:])
+    return {"error": f"Unexpected {type(fault).__name__}.", "traceback": redact(frames, patterns)}
+
+
+def read(home: str) -> list[Json]:
+    """Oldest first. A line that a crash tore is skipped."""
+    entries = []
+    for name in (path(home) + ".1", path(home)):
+        with suppress(FileNotFoundError), open(name, "rb") as file:
+            for line in file:
+                with suppress(ValueError):
+                    entries.append(json.loads(line))
+    return [entry for entry in entries if isinstance(entry, dict) and {"at", "event", "outcome", "ms"} <= entry.keys()]

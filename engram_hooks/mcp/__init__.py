@@ -1,0 +1,1 @@
+"""The door for the model: a stdio MCP server."""

@@ -1,0 +1,49 @@
+"""Checking a call's arguments, with errors that say how to fix the call."""
+
+import jsonschema
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol import summaries
+from engram_hooks.protocol.text import one_line
+from engram_hooks.values import Json
+
+# Any call may carry these: `agent_id` is PreToolUse's stamp, and prompts written for Engram pass `project` to all.
+_UNLISTED: Json = {"agent_id": {"type": "string"}, "project": {"type": "string"}}
+
+
+def checked(tool: Json, given: object) -> Json:
+    if not isinstance(given, dict):
+        raise InvalidInput("The arguments must be an object.")
+    schema = tool["inputSchema"]
+    properties = _UNLISTED | schema["properties"]
+    arguments = {
+        name: _coerced(name, value, properties.get(name, {})) for name, value in given.items() if value is not None
+    }
+    validator = jsonschema.Draft202012Validator(schema | {"properties": properties})
+    problems = [f"There is no argument {one_line(name, 40)!r}." for name in arguments if name not in properties][:3]
+    for error in validator.iter_errors(arguments):
+        if not error.path:
+            problems.append(f"{error.message}.")
+        elif error.validator == "type":
+            problems.append(f"{error.path[0]} must be of type {error.validator_value}.")
+        else:
+            problems.append(f"{error.path[0]} has a {error.validator} of {error.validator_value}.")
+    if not problems:
+        return arguments
+    required = schema.get("required", ())
+    listed = ", ".join(
+        name + " (required)" * (name in required) for name in schema["properties"] if name != "session_id"
+    )
+    raise InvalidInput(f"{' '.join(problems)} {tool['name']} takes: {listed}.")
+
+
+def _coerced(name: str, value: object, schema: Json) -> object:
+    """What a model plainly meant: "#12" for 12, and a list for a summary's section."""
+    if schema.get("type") == "integer":
+        if isinstance(value, str) and value.lstrip("#").isdecimal() and len(value) < 19:
+            return int(value.lstrip("#"))
+        if isinstance(value, float) and value.is_integer():
+            return int(value)
+    if name in summaries.ARGUMENTS and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "\n".join(f"- {item}" for item in value)
+    return value

@@ -1,0 +1,121 @@
+"""All that the model reads about the tools. It is paid for on every request, so every word counts."""
+
+from engram_hooks.protocol import notes, summaries
+from engram_hooks.values import Json
+
+INSTRUCTIONS = """\
+Memory that carries work from one session to the next. It is for continuity (what was under way, what is half done, \
+why), not lasting knowledge, which belongs in the project's docs: suggest `engram-hook promote ID --to FILE` and let \
+the user decide. Memories are dated and may be stale; the repository outranks them. Keep to the process, not business \
+content. Wrap anything that must not be stored in <private></private>.
+
+Call mem_save at once, unasked, after a decision, a fixed bug (with its root cause), a non-obvious discovery, a \
+convention, a configuration change, or a preference of the user's. Check again after each task. Reuse a topic_key to \
+update an evolving topic (mem_suggest_topic_key), and correct a wrong memory with mem_update.
+
+Recall when asked to remember ("what did we do", "how did we solve", "recordá", "qué hicimos") and before a task that \
+may have been done before: mem_context (already given at session start), then mem_search, then mem_get_observation \
+for the whole text.
+
+After real work, call mem_session_summary before your final answer, so that the answer stays last. Compaction \
+summaries are stored and context is reloaded for you. If memory fails, carry on without it."""
+
+_TEXT: Json = {"type": "string"}
+_FLAG: Json = {"type": "boolean"}
+_ID: Json = {"type": "integer", "minimum": 1}
+_TYPE = _TEXT | {"description": ", ".join(notes.TYPES)}
+_SCOPE = _TEXT | {"description": "project, or personal (seen from every project)"}
+_NOTE = {
+    "title": _TEXT | {"description": "Short and searchable"},
+    "content": _TEXT | {"description": notes.FORM},
+    "type": _TYPE,
+    "scope": _SCOPE,
+    "topic_key": _TEXT | {"description": "family/slug. Saving under a key in use updates that note"},
+}
+_PROJECT = {"project": _TEXT | {"description": "Another project's name; normally left out"}}
+
+
+def _count(default: int, least: int) -> Json:
+    return {"type": "integer", "minimum": least, "maximum": 100, "default": default}
+
+
+def _tool(
+    name: str, description: str, properties: Json, required: str = "", *, effect: str, always: bool = False
+) -> Json:
+    schema: Json = {"type": "object", "properties": properties | {"session_id": _TEXT}}
+    if required:
+        schema["required"] = required.split()
+    hints = {"readOnlyHint": True} if effect == "reads" else {"destructiveHint": effect == "destroys"}
+    tool = {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
+    # Without this, a tool is hidden until the model searches for it.
+    return tool | {"_meta": {"anthropic/alwaysLoad": True}} if always else tool
+
+
+TOOLS = [
+    _tool(
+        "mem_save",
+        "Save a note for later sessions. The defaults are type discovery and scope project.",
+        _NOTE | _PROJECT,
+        "title content",
+        effect="writes",
+        always=True,
+    ),
+    _tool(
+        "mem_search",
+        "Search notes and past sessions with words, code names or a whole question, in any language. Best first.",
+        {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(10, 1)} | _PROJECT,
+        "query",
+        effect="reads",
+        always=True,
+    ),
+    _tool(
+        "mem_get_observation",
+        "Read one memory whole, by its #id.",
+        {"id": _ID, "include_history": _FLAG},
+        "id",
+        effect="reads",
+        always=True,
+    ),
+    _tool(
+        "mem_session_summary",
+        "Save this session's handoff, replacing its earlier one. Complete with goal, accomplished and next_steps "
+        '("None" counts). instructions: what the user asked for in how to work.',
+        dict.fromkeys(summaries.ARGUMENTS, _TEXT)
+        | {"content": _TEXT | {"description": "Or all of it as Markdown: ## Goal, ## Accomplished, ## Next Steps"}},
+        effect="writes",
+        always=True,
+    ),
+    _tool(
+        "mem_context",
+        "The briefing: the last handoff, other recent sessions and recent notes.",
+        {"scope": _SCOPE} | _PROJECT,
+        effect="reads",
+    ),
+    _tool(
+        "mem_suggest_topic_key",
+        "Suggest a topic_key for a note, preferring one already in use for the topic.",
+        {"type": _TYPE, "title": _TEXT, "content": _TEXT} | _PROJECT,
+        effect="reads",
+    ),
+    _tool(
+        "mem_update",
+        "Correct a memory. Pass only the fields to change; the earlier text is kept as a revision.",
+        {"id": _ID} | _NOTE,
+        "id",
+        effect="writes",
+    ),
+    _tool(
+        "mem_delete",
+        "Delete a memory. The user can restore it, unless hard_delete erases it for good.",
+        {"id": _ID, "hard_delete": _FLAG},
+        "id",
+        effect="destroys",
+    ),
+    _tool(
+        "mem_timeline",
+        "List what was saved just before and after a memory, oldest first.",
+        {"observation_id": _ID, "before": _count(5, 0), "after": _count(5, 0)},
+        "observation_id",
+        effect="reads",
+    ),
+]
