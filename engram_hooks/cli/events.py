@@ -1,0 +1,60 @@
+"""Help and completion for the commands that Claude Code runs. `__main__` runs them without click."""
+
+import os
+import sys
+import threading
+
+import click
+
+from engram_hooks.claude import replies
+from engram_hooks.cli.terminal import examples
+from engram_hooks.lifecycle import runner
+from engram_hooks.mcp import server
+from engram_hooks.protocol.text import one_line
+
+_PURPOSES = {
+    "session-start": "Catch up on earlier sessions and inject the briefing.",
+    "user-prompt": "Recall a few strong matches for the prompt.",
+    "pre-tool-use": "Stamp the session id on a call to a mem_* tool.",
+    "stop": "Checkpoint, and hold the stop when a summary is owed.",
+    "pre-compact": "Checkpoint, and steer the summariser.",
+    "post-compact": "Store the compacted summary.",
+    "session-end": "Checkpoint, and mark the end.",
+}
+_USAGE = (
+    "Reads the payload on standard input and always exits 0. Typed in a terminal, it makes one up and changes nothing."
+)
+
+
+def _event(name: str, purpose: str) -> click.Command:
+    options: list[click.Parameter] = [
+        click.Option(["--payload"], type=click.Path(), metavar="FILE", help="Read the payload from this file."),
+        click.Option(["--dry-run"], is_flag=True, help="Write nothing."),
+        click.Option(["--explain"], is_flag=True, help="Say on standard error what was decided, and why."),
+    ]
+    epilog = examples(name, f"{name} --payload payload.json --dry-run --explain")
+    return click.Command(name, params=options, help=f"{purpose}\n\n{_USAGE}", epilog=epilog)
+
+
+EVENT_COMMANDS = [_event(name, purpose) for name, purpose in _PURPOSES.items()]
+
+
+@click.command(epilog=examples("claude mcp add engram-hooks -- engram-hook mcp"))
+def mcp() -> None:
+    """Serve the mem_* tools on standard input and output."""
+    server.serve()
+
+
+def excuse_unknown_event(name: str) -> None:
+    """Exit 0 if an unknown command was run as a hook, as by settings that a later release wrote."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return
+    received: list[bytes] = []
+    # In a thread, since a script's pipe may stay open and silent.
+    reader = threading.Thread(target=lambda: received.append(os.read(0, 65536)), daemon=True)
+    reader.start()
+    reader.join(0.5)
+    if received and b'"session_id"' in received[0]:
+        notice = f"engram-hooks: this release has no `{one_line(name, 40)}` hook. Run `engram-hook install` again."
+        runner.emit(replies.render("stop", replies.Reply(outcome="", notice=notice)))
+        sys.exit(0)

@@ -1,0 +1,58 @@
+"""Running hooks and the server as Claude Code would, for `doctor` and `demo`."""
+
+import json
+import os
+import subprocess
+
+from engram_hooks.errors import EngramError
+from engram_hooks.protocol.text import one_line
+from engram_hooks.values import Json
+
+
+def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
+    """With `args` the command runs as it is, and without them through a shell."""
+    shell = not isinstance(entry.get("args"), list)
+    command = str(entry.get("command")) if shell else [str(part) for part in (entry.get("command"), *entry["args"])]
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("ENGRAM_HOOKS_", "CLAUDE_CODE_"))
+    }
+    environment = inherited | {"CLAUDE_PROJECT_DIR": folder} | settings
+    try:
+        done = subprocess.run(
+            command,
+            shell=shell,
+            input=given.encode(),
+            capture_output=True,
+            cwd=folder,
+            env=environment,
+            timeout=30,
+            check=False,
+        )
+    except OSError as error:
+        raise EngramError(f"{entry.get('command')}: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise EngramError("no answer in 30 seconds") from None
+    if done.returncode:
+        last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise EngramError(f"exit status {done.returncode}: {one_line(last, 200)}")
+    return done.stdout.decode(errors="replace")
+
+
+def hook(entry: Json, payload: Json, folder: str, settings: dict[str, str]) -> str:
+    return _run(entry, json.dumps(payload), folder, settings).strip()
+
+
+def server(entry: Json, method: str, params: Json, folder: str, settings: dict[str, str]) -> Json:
+    """The result of one request, after a handshake."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "engram-hook", "version": "0"}}
+    messages: list[Json] = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": method, "params": params},
+    ]
+    given = "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
+    try:
+        _, answer = _run({"args": []} | entry, given, folder, settings).splitlines()
+        return dict(json.loads(answer)["result"])
+    except (ValueError, KeyError, TypeError):
+        raise EngramError("it did not complete the handshake") from None

@@ -1,0 +1,22 @@
+import click
+
+from engram_hooks.cli import terminal
+from engram_hooks.continuity import promotion
+from engram_hooks.store import memories
+
+
+@click.command(epilog=terminal.examples("promote 12 --to docs/decisions.md"))
+@click.argument("id", type=terminal.memory_id)
+@click.option("--to", "path", required=True, type=click.Path(dir_okay=False), help="The Markdown file to append to.")
+def promote(id: int, path: str) -> None:
+    """Move lasting knowledge into a versioned file.
+
+    It shows the text and waits for your yes; no flag skips that. From then on the memory points to the file.
+    """
+    with terminal.store() as db:
+        click.echo(promotion.markdown(memories.get(db, id)))
+    if warning := promotion.warning(path):
+        click.secho(f"Warning: {warning}", fg="yellow", err=True)
+    terminal.confirm(f"Append this to {path}?", yes=False)
+    with terminal.store() as db:
+        click.echo(f"Appended. #{id} now points to {promotion.promote(db, id, path)}; commit that file.")

@@ -1,0 +1,31 @@
+import re
+
+import click
+
+from engram_hooks.cli import terminal
+from engram_hooks.protocol.text import counted
+from engram_hooks.store import erase, projects
+from engram_hooks.store.database import now
+
+_SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
+
+
+@click.command(epilog=terminal.examples("prune --older-than 90d", "prune --older-than 6m --project shop --yes"))
+@click.option("--older-than", required=True, metavar="AGE", help="A number and h, d, w, m (months) or y; days if bare.")
+@click.option("--project", metavar="NAME", help="Only this project, not all of them.")
+@terminal.yes_option
+def prune(older_than: str, project: str | None, yes: bool) -> None:
+    """Erase old automatic records.
+
+    Notes, summaries and compaction summaries stay.
+    """
+    age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
+    if not age:
+        raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
+    with terminal.store() as db:
+        before = now() - int(age[1]) * _SECONDS[age[2][:1] or "d"]
+        old = erase.old_records(db, before, projects.named(db, project).id if project else None)
+        if old:
+            terminal.confirm(f"Erase {counted(len(old), 'automatic record')} for good?", yes)
+            erase.several(db, old)
+    click.echo(f"Erased {counted(len(old), 'automatic record')}." if old else "No automatic record is that old.")

@@ -1,0 +1,53 @@
+import click
+
+from engram_hooks.api import Saved, Store
+from engram_hooks.cli import terminal
+from engram_hooks.protocol import notes
+
+
+@click.command(
+    epilog=terminal.examples(
+        'save "Cents for money" --what "Prices are integers" --why "Floats round" --where cart.py',
+        'save "Cents for money" --type decision < note.md',
+    )
+)
+@click.argument("title")
+@click.argument("content", required=False)
+@click.option("--what", help="One sentence.")
+@click.option("--why", help="The reason.")
+@click.option("--where", help="Files or paths.")
+@click.option("--learned", help="Anything surprising.")
+@click.option("--type", help=f"One of {', '.join(notes.TYPES)}.  [default: {notes.DEFAULT_TYPE}]")
+@click.option("--scope", type=click.Choice(notes.SCOPES), help="A personal note is seen from every project.")
+@click.option("--topic-key", metavar="KEY", help="Update the note that has this key, if one does.")
+@terminal.project_option
+@terminal.json_option
+def save(
+    title: str,
+    content: str | None,
+    type: str | None,
+    scope: str | None,
+    topic_key: str | None,
+    project: str | None,
+    as_json: bool,
+    **parts: str | None,
+) -> None:
+    """Save a note.
+
+    Give its parts as options, or as CONTENT or standard input with the labels What, Why and Where.
+    """
+    labelled = [f"**{name.title()}**: {parts[name]}" for name in ("what", "why", "where", "learned") if parts[name]]
+    text = "\n".join([content or "", *labelled]) if labelled else terminal.given_text(content)
+    report(Store(project=project).save(title, text, type=type, scope=scope, topic_key=topic_key), as_json)
+
+
+def report(saved: Saved, as_json: bool) -> None:
+    if as_json:
+        extra = {"outcome": saved.outcome, "missing": saved.missing, "similar": saved.similar and saved.similar.id}
+        terminal.print_json(terminal.described(saved.memory) | extra)
+        return
+    click.echo(f"{saved.outcome.capitalize()} {terminal.heading(saved.memory)}")
+    if saved.similar:
+        click.echo(f"It resembles {terminal.heading(saved.similar)}")
+    if saved.missing:
+        click.echo(f"It is incomplete without {', '.join(saved.missing)}.")

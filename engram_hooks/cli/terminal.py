@@ -1,0 +1,125 @@
+"""What the commands share: options, the store, and ways of printing."""
+
+import json
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+import click
+
+from engram_hooks import config
+from engram_hooks.continuity import entries, identity
+from engram_hooks.errors import InvalidInput
+from engram_hooks.files import decode
+from engram_hooks.protocol import limits
+from engram_hooks.protocol.text import age, printable, shorten
+from engram_hooks.store import projects
+from engram_hooks.store.database import Database, connect, now
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.projects import Project
+from engram_hooks.values import Json
+
+
+def memory_id(text: str) -> int:
+    if not text.lstrip("#").isdecimal():
+        raise ValueError("it must be a memory's number, such as 12.")
+    return int(text.lstrip("#"))
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+project_option = click.option("--project", metavar="NAME", help="Use this project, not the current folder's.")
+all_option = click.option("--all", "everywhere", is_flag=True, help="Cover every project.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
+
+
+def examples(*lines: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(
+        f"  {line}" if "engram-hook" in line else f"  engram-hook {line}" for line in lines
+    )
+
+
+def store(dry_run: bool = False) -> AbstractContextManager[Database]:
+    return connect(config.load(), dry_run=dry_run)
+
+
+def chosen_project(db: Database, name: str | None) -> Project:
+    if found := projects.named(db, name) if name else identity.find(db, "."):
+        return found
+    raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes and not click.confirm(question):
+        raise click.ClickException("Nothing was changed.")
+
+
+def given_text(text: str | None) -> str:
+    """The argument, or standard input when it is `-`, or missing and piped."""
+    if text == "-" or (text is None and not sys.stdin.isatty()):
+        return decode(sys.stdin.buffer.read(limits.MESSAGE_BYTES), "Standard input")
+    return text or ""
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def iso(moment: float | None) -> str | None:
+    from datetime import UTC, datetime
+
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
+
+
+def described(memory: Memory) -> Json:
+    names = (
+        "id",
+        "uid",
+        "kind",
+        "type",
+        "scope",
+        "topic_key",
+        "title",
+        "content",
+        "revision",
+        "session_id",
+        "promoted_to",
+    )
+    times = {name: iso(getattr(memory, name)) for name in ("created_at", "updated_at", "deleted_at")}
+    return {name: getattr(memory, name) for name in names} | times
+
+
+def dim(text: str) -> str:
+    return click.style(text, dim=True)
+
+
+def heading(memory: Memory, project: str = "") -> str:
+    facts = [entries.label(memory), project, age(now() - memory.updated_at), "deleted" * bool(memory.deleted_at)]
+    id, title = click.style(f"#{memory.id}", fg="yellow"), click.style(printable(memory.title), bold=True)
+    return f"{id} {title}  {dim(', '.join(filter(None, facts)))}"
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Aligned columns. In a terminal the last is cut to fit; in a pipe nothing is."""
+    cells = [[printable(str(cell)) for cell in row] for row in [[header.upper() for header in headers], *rows]]
+    widths = [max(len(row[column]) for row in cells) for column in range(len(headers) - 1)]
+    room = (
+        max(20, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths)) if sys.stdout.isatty() else 1 << 20
+    )
+    for number, row in enumerate(cells):
+        line = "  ".join([*map(str.ljust, row, widths), shorten(row[-1], room)]).rstrip()
+        click.echo(line if number else dim(line))
+
+
+def tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.most_common())
+
+
+@contextmanager
+def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
+    bar = click.progressbar(
+        length=total, label=label, file=sys.stderr, show_pos=True, update_min_steps=total // 200 + 1
+    )
+    with bar:
+        yield bar.update

@@ -1,0 +1,107 @@
+"""The export format and upstream Engram's, as JSON Schema, and the check of a file against them."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import jsonschema
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.text import one_line
+from engram_hooks.values import Json
+
+NAME, VERSION = "engram-hooks", 1
+
+_TEXT: Json = {"type": "string"}
+_MAYBE: Json = {"type": ["string", "null"]}
+_FLAG: Json = {"type": "boolean"}
+_WHOLE: Json = {"type": "integer", "minimum": 1, "maximum": 2**40}
+
+
+def _object(required: Json, optional: Json | None = None) -> Json:
+    return {"type": "object", "required": list(required), "properties": required | (optional or {})}
+
+
+def _list(items: Json) -> Json:
+    return {"type": "array", "items": items}
+
+
+_REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT})
+OWN = {
+    "projects": _object(
+        {"uid": _TEXT, "name": _TEXT}, {"aliases": _list(_TEXT), "parent": _MAYBE, "subfolder": _MAYBE, "off": _FLAG}
+    ),
+    "sessions": _object(
+        {"id": _TEXT, "project": _TEXT, "started_at": _TEXT, "active_at": _TEXT, "weight": {"enum": [0, 1, 2]}},
+        {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "attended": _FLAG},
+    ),
+    "memories": _object(
+        dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
+        | {"type": {"enum": [*notes.TYPES, *notes.HANDOFF_TYPES]}, "scope": {"enum": list(notes.SCOPES)}},
+        dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
+        | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
+        | {"standing": {"enum": [None, "unconfirmed", "current", "past"]}}
+        | {"files": {"type": "object", "additionalProperties": _TEXT}},
+    ),
+    "erased": _object({"key": _TEXT, "at": _TEXT}),
+}
+UPSTREAM = {
+    "sessions": _object(
+        {"id": _TEXT}, dict.fromkeys(("project", "directory", "started_at", "ended_at", "summary"), _MAYBE)
+    ),
+    "observations": _object(
+        {"id": _WHOLE, "content": _TEXT, "created_at": _TEXT},
+        dict.fromkeys(("session_id", "type", "title", "project", "scope", "topic_key", "sync_id"), _MAYBE)
+        | dict.fromkeys(("updated_at", "deleted_at"), _MAYBE),
+    ),
+    "prompts": {"type": "object"},
+}
+
+
+def check(document: Json, lists: Mapping[str, Json]) -> None:
+    """Raise for the first item that breaks its schema, with its place. A missing or null list becomes empty."""
+    for name, schema in lists.items():
+        if document.get(name) is None:
+            document[name] = []
+        if not isinstance(document[name], list):
+            raise InvalidInput(f"$.{name} must be a list.")
+        validator = jsonschema.Draft202012Validator(schema)
+        enums = {field for field, rule in schema.get("properties", {}).items() if "enum" in rule}
+        # Validation costs more than the import itself, and items of one shape all get the same verdict.
+        sound: set[object] = set()
+        for number, item in enumerate(document[name]):
+            if (shape := _shape(item, enums)) in sound:
+                continue
+            if error := jsonschema.exceptions.best_match(validator.iter_errors(item)):
+                quoted = error.validator in ("type", "enum")  # those messages quote the value, which could be a secret
+                problem = f"must be {error.validator_value}" if quoted else one_line(error.message, 120)
+                raise InvalidInput(f"$.{name}[{number}]{error.json_path[1:]}: {problem}.")
+            sound.add(shape)
+
+
+def _shape(value: object, enums: set[str], depth: int = 0) -> object:
+    """All that these schemas can tell about a value."""
+    if isinstance(value, dict) and depth < 4:
+        return tuple(
+            (name, repr(item) if name in enums else _shape(item, enums, depth + 1)) for name, item in value.items()
+        )
+    if isinstance(value, list) and depth < 4:
+        return frozenset(_shape(item, enums, depth + 1) for item in value)
+    if type(value) is int:
+        return _WHOLE["minimum"] <= value <= _WHOLE["maximum"]
+    return repr(value) if isinstance(value, float) else type(value)
+
+
+def written(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat().replace("+00:00", "Z")
+
+
+def moment(item: Json, field: str) -> float:
+    """A time with no zone is UTC."""
+    try:
+        parsed = datetime.fromisoformat(item[field].strip())
+        if not 1970 <= parsed.year < 3000:
+            raise ValueError
+        return round(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp(), 6)
+    except ValueError:
+        raise InvalidInput(f"{field} is not a time such as 2026-01-31T09:30:00Z.") from None

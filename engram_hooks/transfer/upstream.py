@@ -1,0 +1,74 @@
+"""Upstream Engram's data, translated into our export format."""
+
+import hashlib
+from collections import Counter
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol import notes
+from engram_hooks.store.sessions import WORK
+from engram_hooks.transfer import formats
+from engram_hooks.values import Json
+
+
+def translate(source: Json) -> tuple[Json, Counter[str]]:
+    """The document, and counts of what it leaves out."""
+    formats.check(source, formats.UPSTREAM)
+    sessions = {session["id"]: session for session in source["sessions"]}
+    projects: dict[str, Json] = {}
+    document: Json = {"sessions": [], "memories": [], "erased": []}
+    left_out = Counter({"prompts left out": len(source["prompts"])})
+
+    def project(name: str | None) -> Json:
+        name = (name or "").strip().lower() or "imported"
+        return projects.setdefault(name, {"uid": _uid("project", name), "name": name, "folders": []})
+
+    rows = [(f"$.observations[{number}]", row) for number, row in enumerate(source["observations"])]
+    for number, session in enumerate(source["sessions"]):
+        if session.get("directory") and session.get("project"):
+            project(session["project"])["folders"].append(session["directory"])
+        if session.get("summary") and (at := session.get("ended_at") or session.get("started_at")):
+            row = {"id": 0, "session_id": session["id"], "type": "session_summary", "content": session["summary"]}
+            rows.append((f"$.sessions[{number}]", row | {"created_at": at}))
+    for place, row in rows:
+        if row.get("deleted_at"):
+            left_out["deleted upstream, left out"] += 1
+            continue
+        owner = project((row.get("project") or "").strip() or sessions.get(row.get("session_id"), {}).get("project"))
+        try:
+            memory = _memory(row) | {"project": owner["uid"], "place": place}
+        except InvalidInput as error:
+            raise InvalidInput(f"{place}: {error}") from None
+        if memory["type"] == "summary":
+            # Upstream files the summaries of many real sessions under one, so each gets its own here.
+            memory["session"] = memory["uid"]
+            times = {"started_at": memory["created_at"], "active_at": memory["updated_at"]}
+            document["sessions"].append(
+                {"id": memory["uid"], "project": owner["uid"], "weight": WORK, "ending": "imported"} | times
+            )
+        document["memories"].append(memory)
+    used = {memory["project"] for memory in document["memories"]}
+    return document | {"projects": [entry for entry in projects.values() if entry["uid"] in used]}, +left_out
+
+
+def _uid(*parts: object) -> str:
+    return "engram-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _memory(row: Json) -> Json:
+    summary = row.get("type") == "session_summary"
+    created = formats.moment(row, "created_at")
+    updated = formats.moment(row, "updated_at") if row.get("updated_at") else created
+    return {
+        "uid": _uid(row["sync_id"])
+        if row.get("sync_id")
+        else _uid(row["id"], row.get("session_id") or "", int(created)),
+        "type": "summary" if summary else notes.known_type(row.get("type") or "") or notes.DEFAULT_TYPE,
+        "scope": "personal"
+        if not summary and (row.get("scope") or "").lower() in ("personal", "global")
+        else "project",
+        "title": "" if summary else row.get("title") or "",
+        "content": row["content"].rstrip("\ufffd"),
+        "topic_key": None if summary else row.get("topic_key"),
+        "created_at": formats.written(created),
+        "updated_at": formats.written(updated),
+    }
