@@ -1,0 +1,150 @@
+"""Running from a bare checkout, as the plugin and the scripts in `hooks/` do.
+
+The code runs where it lies. Its dependencies are fetched once, by a detached process, into a
+folder of their own. Nothing waits for that but a tool call: a hook that needs them says so and
+steps aside, and the transcript has what it missed.
+"""
+
+import os
+import sys
+import time
+import zlib
+from contextlib import suppress
+
+from engram_hooks.errors import EngramError
+
+_ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_MODULES = ("click", "jsonschema", "sqlite_utils")
+_RETRY_AFTER = 600
+_TOOL_CALL_WAITS = 45
+
+
+class Fetching(EngramError):
+    """The dependencies are on their way."""
+
+
+def _requirements() -> str:
+    with open(os.path.join(_ROOT, "pyproject.toml"), encoding="utf-8") as file:
+        return file.read().partition("\ndependencies = [")[2].partition("]\n")[0]
+
+
+def _libraries(runtime: str) -> str:
+    return os.path.join(runtime, f"libs-{sys.implementation.cache_tag}-{zlib.crc32(_requirements().encode()):08x}")
+
+
+class _LastResort:
+    """An import finder that is asked only when a dependency is not there yet."""
+
+    def __init__(self, runtime: str, patience: float) -> None:
+        self.runtime, self.patience = runtime, patience
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if name not in _MODULES:
+            return None
+        libraries, deadline = _libraries(self.runtime), time.monotonic() + self.patience
+        _start_fetch(self.runtime)
+        while not os.path.isdir(libraries):
+            with suppress(FileNotFoundError), open(f"{libraries}.failed", encoding="utf-8") as file:
+                raise EngramError(
+                    f"Could not fetch the dependencies ({file.read()}). Check the network and that this Python "
+                    f"has pip; it tries again in ten minutes. The log is {libraries}.log"
+                )
+            if time.monotonic() >= deadline:
+                raise Fetching("Fetching its dependencies in the background, once. This session will be remembered.")
+            time.sleep(0.1)
+        from importlib.machinery import PathFinder
+
+        sys.path_importer_cache.pop(libraries, None)
+        return PathFinder.find_spec(name, [libraries])
+
+
+def main() -> None:
+    """Arguments: the folder for dependencies, then the command."""
+    runtime = sys.argv.pop(1)
+    libraries = _libraries(runtime)
+    if sys.argv[1] == "fetch":
+        _fetch(libraries)
+        return
+    sys.path.insert(sys.path.index(_ROOT) + 1, libraries)
+    serving = sys.argv[1] == "mcp"
+    if not os.path.isdir(libraries):
+        sys.meta_path.append(_LastResort(runtime, _TOOL_CALL_WAITS * serving))  # type: ignore[arg-type]
+        if os.environ.get("CLAUDE_PLUGIN_DATA") and sys.argv[1] == "session-start":
+            with suppress(OSError):  # said when a dependency is needed
+                _start_fetch(runtime)
+    if serving:
+        from engram_hooks.mcp import server
+
+        server.serve(standing_by=sys.argv[2:] == ["--unless-installed"] and _is_installed())
+    else:
+        from engram_hooks import __main__
+
+        __main__.main()
+
+
+def _is_installed() -> bool:
+    """Whether `install` has registered a server that works. Two would give the model every tool twice."""
+    import shutil
+
+    from engram_hooks.claude import environment, names, settings_files, wiring
+    from engram_hooks.continuity import git
+
+    folder = environment.project_folder() or os.getcwd()
+    for scope in wiring.SCOPES:
+        target = wiring.target(scope, folder, git.main_root(git.discover(folder)))
+        with suppress(EngramError, OSError):
+            server = wiring.lookup(settings_files.read(target.servers), *target.servers_key, names.SERVER)
+            program = "engram-hook" if scope == "project" else str(wiring.lookup(server, "command"))
+            if server and (shutil.which(program) or shutil.which(program, path=wiring.link_folder())):
+                return True
+    return False
+
+
+def _start_fetch(runtime: str) -> None:
+    import subprocess
+
+    libraries = _libraries(runtime)
+    os.makedirs(runtime, mode=0o700, exist_ok=True)
+    with suppress(FileNotFoundError):
+        if time.time() - os.path.getmtime(f"{libraries}.log") > _RETRY_AFTER:
+            os.remove(f"{libraries}.log")
+            os.remove(f"{libraries}.failed")
+    # The log doubles as the lock.
+    with suppress(FileExistsError), open(f"{libraries}.log", "xb") as log:
+        code = f"import sys; sys.path.append({_ROOT!r}); from engram_hooks.bootstrap import main; main()"
+        command = [sys.executable, "-I", "-c", code, runtime, "fetch"]
+        subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=runtime, start_new_session=True)
+
+
+def _fetch(libraries: str) -> None:
+    import json
+    import shutil
+    import subprocess
+    import tempfile
+
+    from engram_hooks.files import write_atomically
+
+    wanted = json.loads(f"[{_requirements().strip().rstrip(',')}]")
+    try:
+        with tempfile.TemporaryDirectory(dir=os.path.dirname(libraries)) as scratch:
+            if uv := shutil.which("uv"):
+                install = [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
+            else:
+                # A throwaway environment supplies pip, whether or not this Python has it.
+                subprocess.run([sys.executable, "-I", "-m", "venv", os.path.join(scratch, "pip")], check=True)
+                install = [
+                    os.path.join(scratch, "pip", "bin", "python"),
+                    "-I",
+                    "-m",
+                    "pip",
+                    "install",
+                    "--retries",
+                    "2",
+                ]
+            aside = os.path.join(scratch, "libs")
+            subprocess.run([*install, "--target", aside, *wanted], check=True, timeout=_RETRY_AFTER - 60)
+            os.rename(aside, libraries)
+    except (OSError, subprocess.SubprocessError) as error:
+        print(error)
+        reason = "python -m venv failed" if "'venv'" in str(error) else "the installer failed"
+        write_atomically(f"{libraries}.failed", reason.encode())
