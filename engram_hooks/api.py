@@ -112,6 +112,7 @@ class Store:
             return briefing.brief(db, project, checkout, reader=self._session_id, scope=scope, behind=behind).text
 
     def get(self, id: int, *, deleted: bool = False) -> Memory:
+        """One memory, whole. With `deleted`, even one that is deleted."""
         with self._open() as (db, _):
             return memories.get(db, id, deleted=deleted)
 
@@ -175,6 +176,7 @@ class Store:
                 memories.change(db, memories.get(db, id), deleted_at=now())
 
     def restore(self, id: int) -> Memory:
+        """Bring back a deleted memory. It loses its topic key if another note has taken it."""
         with self._open() as (db, _):
             return saving.restore(db, id)
 
@@ -197,7 +199,7 @@ class Store:
         """Only a write makes a project of the folder: looking around must leave no trace."""
         with connect(config.load(self._home)) as db:
             session = sessions.find(db, self._session_id)
-            here = identity.find(db, self._folder)
+            here = identity.find(db, self._folder, learn=True)
             checkout = identity.work_tree(self._folder, session.root if session else "")
             if session:
                 sessions.update(db, session, tool_down=0)
@@ -206,7 +208,7 @@ class Store:
             name = (self._project or "").strip().casefold()
             if name and name not in (here and here.name.casefold(), os.path.basename(checkout.root).casefold()):
                 project = projects.named(db, name)
-            elif create and not session:
+            elif create and not here:
                 project = here = identity.resolve(db, self._folder)
             else:
                 project = here or identity.unsaved(checkout)

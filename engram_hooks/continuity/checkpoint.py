@@ -8,8 +8,10 @@ Each turn is claimed by the first session to read it. That is how a fork, whose 
 its parent's records, and a transcript that was rewritten avoid counting the same work twice.
 """
 
+import json
 import os
 import time
+from bisect import bisect
 from collections.abc import Sequence
 
 from engram_hooks.claude import steps, transcripts
@@ -19,7 +21,7 @@ from engram_hooks.continuity import compactions, drift, git, identity, record
 from engram_hooks.continuity.git import Checkout
 from engram_hooks.continuity.record import Progress
 from engram_hooks.protocol import limits
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import memories, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import NOTHING, TALK, WORK, Session
 
@@ -40,6 +42,7 @@ class _Reading:
         self.turns: set[str] = set()
         self.compactions: list[tuple[str, float]] = []
         self.branch, self.head = session.branch, session.head
+        self._pauses = json.loads(projects.get(db, session.project_id).pauses)
         self._roots: dict[str, str] = {}
 
     def read(self, siblings: Sequence[str]) -> None:
@@ -54,6 +57,8 @@ class _Reading:
         reader = Reader(path, progress.cursors.setdefault(subagent, {}), self.deadline)
         last_turn, last_at = progress.turn, progress.last_at
         for step, origin in reader:
+            if bisect(self._pauses, origin.at) % 2:  # said while memory was off for the project
+                continue
             if subagent or origin.subagent:
                 if step.kind in _SUBAGENT_STEPS and (subagent or not progress.skipping):
                     stopped = progress.record.stopped

@@ -26,6 +26,7 @@ class Circumstances(Value):
     planning: bool
     agents_running: bool
     read_to_end: bool
+    folder_gone: bool
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
@@ -71,6 +72,7 @@ def _excuse(session: Session, progress: Progress, given: Circumstances) -> str:
         "a background agent is running": given.agents_running,
         "nobody is attending this run": not given.attended and given.mode != "always",
         "the last memory call did not go through": session.tool_down or progress.tool_failed,
+        "the working folder is gone": given.folder_gone,
         "the transcript is not read to its end yet": not given.read_to_end,
     }
     return next((excuse for excuse, applies in excuses.items() if applies), "")

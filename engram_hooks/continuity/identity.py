@@ -24,19 +24,19 @@ from engram_hooks.store.projects import Project
 
 def resolve(db: Database, folder: str) -> Project:
     """The folder's project, created on first sight."""
+    if project := find(db, folder, learn=True):
+        return project
+    checkout = git.discover(folder)
+    return _part(db, _learn(db, checkout, aliases(db, checkout)), checkout, folder)
+
+
+def find(db: Database, folder: str, learn: bool = False) -> Project | None:
+    """The folder's project, if it has one. It writes only with `learn`, to keep aliases that are new."""
     checkout = git.discover(folder)
     offered = aliases(db, checkout)
     project = _match(db, offered)
-    if project is None or not set(offered.values()) <= set(projects.aliases(db, project.id)):
-        with db.write():
-            project = _learn(db, checkout, offered)
-    return _part(db, project, checkout, folder)
-
-
-def find(db: Database, folder: str) -> Project | None:
-    """The folder's project, if it has one. Writes nothing."""
-    checkout = git.discover(folder)
-    project = _match(db, aliases(db, checkout))
+    if project and learn and not set(offered.values()) <= set(projects.aliases(db, project.id)):
+        project = _learn(db, checkout, offered)
     return _part(db, project, checkout, folder) if project else None
 
 
@@ -125,17 +125,18 @@ def _waiting(db: Database, offered: dict[str, str]) -> list[Project]:
 
 
 def _learn(db: Database, checkout: Checkout, offered: dict[str, str]) -> Project:
-    project = _match(db, offered)  # again, now that the lock is held
-    if project is None:
-        parent, name = os.path.split(git.main_root(checkout))
-        project = projects.create(db, name.removesuffix(".git"), os.path.basename(parent))
-    # This repository was known before it had a remote, and a clone of it was opened first.
-    for earlier in projects.with_alias(db, offered.get("repo", "")):
-        if earlier.id != project.id and not _has(projects.aliases(db, earlier.id), "remote"):
-            projects.merge(db, earlier, project)
-    projects.drop_aliases(db, project.id, "name")
-    projects.add_aliases(db, project.id, offered.values())
-    return projects.get(db, project.id)
+    with db.write():
+        project = _match(db, offered)  # again, now that the lock is held
+        if project is None:
+            parent, name = os.path.split(git.main_root(checkout))
+            project = projects.create(db, name.removesuffix(".git"), os.path.basename(parent))
+        # This repository was known before it had a remote, and a clone of it was opened first.
+        for earlier in projects.with_alias(db, offered.get("repo", "")):
+            if earlier.id != project.id and not _has(projects.aliases(db, earlier.id), "remote"):
+                projects.merge(db, earlier, project)
+        projects.drop_aliases(db, project.id, "name")
+        projects.add_aliases(db, project.id, offered.values())
+        return projects.get(db, project.id)
 
 
 def _subfolder(checkout: Checkout, folder: str) -> str:

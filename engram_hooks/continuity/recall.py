@@ -10,7 +10,7 @@ import math
 from engram_hooks.continuity import entries, handoff
 from engram_hooks.protocol import cues, terms
 from engram_hooks.protocol.text import FRAME, units
-from engram_hooks.store import memories, search
+from engram_hooks.store import memories, search, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 
@@ -38,28 +38,35 @@ def related(db: Database, project_id: int, words: list[str], asked: bool, sessio
         newest = sorted(handoff.ranked(db, project_id, "", 4), key=lambda s: (-s.weight, -s.attended, -s.active_at))
         found = (handoff.load(db, session) for session in newest[:4] if session.id != session_id)
         return [other.parts[0] for other in found if other][:MOST_HITS]
-    # The session knows its own work, unless it asks for a note that compaction may have taken from it.
-    own = memories.ids_of_session(db, session_id, with_notes=not asked)
-    ids = _matching(db, search.within(project_id), words, asked, own)
-    stored = memories.with_ids(db, ids)
-    return [stored[id] for id in ids if id in stored]
+    scores = _matching(db, search.within(project_id), words, asked)
+    stored = memories.with_ids(db, list(scores)).values()
+    news = [memory for memory in stored if _is_news(db, memory, session_id, asked)]
+    best = max((scores[memory.id] for memory in news), default=0)
+    strong = (memory for memory in news if scores[memory.id] >= 0.7 * best)
+    return sorted(strong, key=lambda memory: (-scores[memory.id], -memory.updated_at))[:MOST_HITS]
 
 
-def _matching(db: Database, where: str, words: list[str], asked: bool, own: set[int]) -> list[int]:
+def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool:
+    if memory.session_id == session_id:
+        # The session knows its own work, unless it asks for a note that compaction may have taken from it.
+        return asked and memory.kind == "note"
+    # That the same question was once asked is not earlier work.
+    source = sessions.find(db, memory.session_id or "") if memory.kind == "automatic" else None
+    return not source or source.weight == sessions.WORK or (asked and "## Last answer" in memory.content)
+
+
+def _matching(db: Database, where: str, words: list[str], asked: bool) -> dict[int, float]:
     words = sorted(words, key=len, reverse=True)[:_WEIGHED]
     counts = {word: search.frequency(db, word, where, _COMMON) for word in words}
     weights = {word: math.log(2 + _COMMON / max(1, count)) for word, count in counts.items()}
     present = sorted((word for word in words if counts[word]), key=counts.__getitem__)[:_SEARCHED]
     if len(present) < (1 if asked else 2):
-        return []
+        return {}
     # Ranking every memory that has a common word would be felt, and one that has no rare word needs them all.
     rare = [word for word in present if counts[word] < _COMMON]
     candidates = search.newest_with_most(db, present, len(present), where, 20)
     candidates += search.ranked(db, rare, where, 30) if rare else []
-    scores = {match.id: _strength(match, weights, asked) for match in candidates if match.id not in own}
-    best = max(scores.values(), default=0)
-    strong = (id for id, score in scores.items() if score and score >= 0.7 * best)
-    return sorted(strong, key=lambda id: (-scores[id], -id))[:MOST_HITS]
+    return {match.id: score for match in candidates if (score := _strength(match, weights, asked))}
 
 
 def _strength(match: search.Match, weights: dict[str, float], asked: bool) -> float:

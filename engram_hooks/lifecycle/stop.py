@@ -1,5 +1,7 @@
 """Stop: checkpoint silently, and hold the stop when a summary is owed."""
 
+import os
+
 from engram_hooks.claude.replies import Reply
 from engram_hooks.continuity import checkpoint, gate
 from engram_hooks.continuity.record import Progress
@@ -31,10 +33,11 @@ def handle(visit: Visit) -> Reply:
             planning=event.planning,
             agents_running=event.agents_running,
             read_to_end=read_to_end,
+            folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
         )
         with db.write():
             sessions.refresh(db, session)
-            if visit.is_repeat(db, session, (Progress(session.progress).cursors, session.settled_at)):
+            if visit.is_repeat(db, session, Progress(session.progress).cursors):
                 return Reply(outcome="delivered twice")
             verdict = gate.decide(db, session, circumstances)
     if verdict.action == gate.ASK:

@@ -1,6 +1,7 @@
 """One delivery of one event: finding its session, and counting it once."""
 
 import json
+import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -52,7 +53,7 @@ class Visit:
         Two real events can have the same payload, and `state` tells those apart. It can also move
         between two deliveries of one event, but those come by different commands.
         """
-        route = zlib.crc32(repr(sys.orig_argv).encode(errors="replace"))
+        route = zlib.crc32(repr((sys.orig_argv, os.environ.get("PATH"))).encode(errors="replace"))
         mark = zlib.crc32(repr(state).encode(errors="replace"))
         with db.write():
             sessions.refresh(db, session)

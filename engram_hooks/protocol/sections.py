@@ -1,6 +1,7 @@
 """The labelled parts of notes and summaries, in English and Spanish and in any common markup."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from engram_hooks.protocol.text import fold
 
@@ -96,9 +97,11 @@ def without_labels(text: str, kind: str) -> str:
 
 def unfolded(note: str) -> str:
     """A note whose bold labels share a line, with each on its own."""
-    pieces = note.split(" **")
     known = {spelling for spellings in NOTE.values() for spelling in spellings}
-    return pieces[0] + "".join(
-        ("\n**" if ":" in piece[:14] and fold(piece.partition(":")[0]).strip("*") in known else " **") + piece
-        for piece in pieces[1:]
-    )
+    pieces = note.split(" **")
+    joined = pieces[:1]
+    for before, piece in pairwise(pieces):
+        is_label = ":" in piece[:14] and fold(piece.partition(":")[0]).strip("*") in known
+        follows_text = before.rpartition("\n")[2].strip("-*+#.0123456789 \t")
+        joined.append(("\n**" if is_label and follows_text else " **") + piece)
+    return "".join(joined)

@@ -182,8 +182,7 @@ def _set_journal(db: Database, patience: float) -> None:
 
 
 def _migrate(db: Database, back_up: bool) -> None:
-    from engram_hooks.protocol import terms
-    from engram_hooks.store import backups, schema
+    from engram_hooks.store import backups, index, schema
 
     with db.write():
         version = db.version()
@@ -193,4 +192,4 @@ def _migrate(db: Database, back_up: bool) -> None:
             backups.create(db.config.home)
         schema.migrate(db.connection, version)
         if not version:
-            db.set_flag("index_version", terms.VERSION)
+            index.rebuild(db)

@@ -9,6 +9,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
 PERSONAL = "_personal"
+_DEFINITION = "filters, title, body, prefixes, tokenize = \"ascii tokenchars '_'\""
 
 
 def project_term(project_id: int) -> str:
@@ -54,11 +55,8 @@ def refresh(db: Database) -> None:
 
 def rebuild(db: Database) -> None:
     with db.write():
-        # FTS5's own tables are emptied first, since it cannot delete rows from an index that is damaged.
-        db.run("DELETE FROM memory_index_content")
-        db.run("DELETE FROM memory_index_data")
-        db.run("INSERT INTO memory_index_data VALUES (1, x''), (10, x'00000000000000')")
-        db.run("INSERT INTO memory_index (memory_index) VALUES ('rebuild')")
+        db.run("DROP TABLE IF EXISTS memory_index")
+        db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
         for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
             add(db, dict(row))
         db.set_flag("index_version", terms.VERSION)

@@ -83,11 +83,6 @@ def of_session(db: Database, session_id: str, kind: str) -> list[Memory]:
     return select(db, "WHERE session_id = ? AND kind = ? ORDER BY updated_at DESC", session_id, kind)
 
 
-def ids_of_session(db: Database, session_id: str, with_notes: bool) -> set[int]:
-    sql = "SELECT id FROM memories WHERE session_id = ? AND (? OR kind != 'note')"
-    return {row[0] for row in db.run(sql, session_id, with_notes)}
-
-
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
     kinds = "kind IN ('summary', 'compaction', 'automatic') AND standing IS NOT 'past'"
     return select(db, f"WHERE session_id = ? AND {kinds} AND deleted_at IS NULL", session_id)

@@ -1,10 +1,11 @@
 """Projects, and the aliases by which folders are recognised as theirs."""
 
+import json
 from collections.abc import Iterable
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import one_line
-from engram_hooks.store.database import Database, new_uid
+from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.values import Value
 
 
@@ -15,6 +16,7 @@ class Project(Value):
     parent_id: int | None
     subfolder: str | None
     off: int
+    pauses: str = "[]"  # JSON: the times at which it was turned off and on, in turn
 
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Project]:
@@ -85,9 +87,8 @@ def drop_aliases(db: Database, id: int, kind: str) -> None:
 
 def set_off(db: Database, id: int, off: bool) -> None:
     with db.write():
-        db.update("projects", id, {"off": off})
-        # Else turning it on again would catch up on what was said while it was off.
-        db.run("UPDATE sessions SET watched = 0 WHERE project_id = ? AND ?", id, off)
+        times = json.loads(get(db, id).pauses)
+        db.update("projects", id, {"off": off, "pauses": json.dumps(times + [now()] * (len(times) % 2 != off))})
 
 
 def rename(db: Database, id: int, name: str) -> None:

@@ -17,7 +17,8 @@ def _initial(db: sqlite_utils.Database) -> None:
         name TEXT NOT NULL UNIQUE COLLATE NOCASE,
         parent_id INTEGER REFERENCES projects,  -- with subfolder, a declared part of a monorepo
         subfolder TEXT,
-        off INTEGER NOT NULL DEFAULT 0
+        off INTEGER NOT NULL DEFAULT 0,
+        pauses TEXT NOT NULL DEFAULT '[]'
     );
     CREATE INDEX projects_by_parent ON projects (parent_id);
     CREATE TABLE aliases (
@@ -90,8 +91,7 @@ def _initial(db: sqlite_utils.Database) -> None:
         title TEXT NOT NULL,
         content TEXT NOT NULL,
         PRIMARY KEY (memory_id, revision)
-    );
-    CREATE VIRTUAL TABLE memory_index USING fts5 (filters, title, body, prefixes, tokenize = "ascii tokenchars '_'")
+    )
     """
     for statement in statements.split(";\n"):
         db.execute(statement)

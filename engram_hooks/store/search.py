@@ -118,6 +118,8 @@ def resembling(
     def likeness(match: Match) -> float:
         theirs = set(match.title.split())
         titles = _overlap(heading, theirs)
+        if keyed and len(heading & theirs) >= 2:  # a few words for a topic need only fall within its title
+            titles = len(heading & theirs) / len(heading)
         return max(titles, _overlap(heading | body, theirs | set(match.body.split()))) if body else titles
 
     candidates = newest_with_most(db, chosen, min(len(chosen), max(2, len(chosen) - 2)), where, 20)
