@@ -1,0 +1,110 @@
+import pexpect
+import pytest
+
+from engram_hooks.cli import SECTIONS
+from tests.support.machine import COMMAND, call, note
+
+
+def test_the_everyday_round(machine, repo):
+    def json(*arguments, **options):
+        return machine.json(*arguments, cwd=repo, **options)
+
+    def text(*arguments):
+        return machine.cli(*arguments, cwd=repo).stdout
+
+    assert (
+        json("save", "Cents", "--what", "Integers", "--why", "Floats", "--where", "README.md", "--topic-key", "k")["id"]
+        == 1
+    )
+    assert json("save", "Cents", "--topic-key", "k", input=note("Piped").encode("utf-16"))["outcome"] == "updated"
+    assert json("summary", "--goal", "Add a cart")["missing"] == ["Accomplished", "Next Steps"]
+    assert "#1 Cents" in text("search", "piped", "text") and json("search", "nothing") == []
+    assert "Integers" in text("show", "#1", "--history") and len(json("show", "1")["history"]) == 1
+    assert "Add a cart" in text("sessions") and json("sessions")[0]["branch"] == "main"
+    assert json("delete", "1")["deleted_at"] and json("stats")["deleted"] == 1
+    assert json("restore", "1")["deleted_at"] is None and "shop" in text("stats")
+    context = machine.cli("context", cwd=repo)
+    assert context.stderr == f"{len(context.stdout) - 1} of 6,000 characters\n"
+    assert json("config")["stop"] == "require" and text("config", "stop") == "require\n" and "default" in text("config")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "show 99",
+        "show abc",
+        "search",
+        "search x --type idea",
+        "restore 5",
+        "forget",
+        "prune --older-than soon",
+        "import nope.json",
+        "export out.json",
+        "projects merge a b",
+        "summary --session nope x",
+        "backup /no/such/folder/copy.db",
+    ],
+)
+def test_a_mistake_gets_one_line(machine, arguments):
+    done = machine.cli(*arguments.split(), status=1)
+    assert done.stdout == "" and done.stderr.startswith("engram-hook: ") and done.stderr.count("\n") == 1
+
+
+def test_colour_is_for_terminals_that_want_it(machine, repo, store):
+    store.save("Cents", note())
+
+    def on_terminal(**extra):
+        return pexpect.run(" ".join([*COMMAND, "search", "cents"]), cwd=repo, env=machine.environment | extra)
+
+    assert b"\x1b[" in on_terminal() and b"\x1b" not in on_terminal(NO_COLOR="1")
+    assert "\x1b" not in machine.cli("search", "cents", cwd=repo).stdout
+
+
+def test_the_shell_completes(machine):
+    words = {"_ENGRAM_HOOK_COMPLETE": "bash_complete", "COMP_WORDS": "engram-hook se", "COMP_CWORD": "1"}
+    assert machine.cli(env=words).stdout.split() == [
+        "plain,search",
+        "plain,sessions",
+        "plain,session-start",
+        "plain,session-end",
+    ]
+
+
+def test_help_starts_with_what_a_newcomer_needs(machine):
+    listed = [
+        line.split()[0]
+        for line in machine.cli("--help").stdout.partition("Start here:")[2].splitlines()
+        if line[:2] == "  "
+    ]
+    assert listed == [name for names in SECTIONS.values() for name in names]
+
+
+def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
+    output = machine.cli("demo").stdout
+    assert "Please save a handoff" in output
+    assert all(
+        part in output.partition("Session 2")[2]
+        for part in ("Add totals, then discounts.", "- totals.py", "Possibly related")
+    )
+    assert machine.snapshot(machine.root) == {}
+
+
+def test_promote_waits_for_a_yes_and_then_points_to_the_file(machine, repo, store):
+    store.save("Cents", note(), topic_key="money")
+    file = repo / "decisions.md"
+    file.write_bytes(b"# Decisions\r\n")
+    for answer in ("n\n", ""):
+        assert (
+            "Floats round"
+            in machine.cli("promote", "1", "--to", "decisions.md", cwd=repo, input=answer, status=1).stdout
+        )
+    assert file.read_bytes() == b"# Decisions\r\n"
+    machine.cli("promote", "1", "--to", "decisions.md", cwd=repo, input="y\n")
+    assert file.read_bytes().startswith(b"# Decisions\r\n\r\n## Cents\r\n") and b"Floats round" in file.read_bytes()
+    replies = [
+        call(repo, "mem_search", query="floats"),
+        call(repo, "mem_get_observation", id=1),
+        call(repo, "mem_context"),
+    ]
+    replies.append(call(repo, "mem_save", title="Cents", content=note("New"), topic_key="money"))
+    assert all("decisions.md" in reply and "Floats" not in reply for reply, _ in replies)

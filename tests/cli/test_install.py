@@ -1,0 +1,141 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from engram_hooks.claude.names import EVENTS, TOOL_PREFIX
+from tests.support.machine import ROOT, Reply
+
+THEIRS = {
+    "model": "ñ",
+    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "log-engram-hook stop"}]}], "PreCompact": []},
+}
+
+
+@pytest.fixture
+def settings(machine):
+    path = machine.home / ".claude/settings.json"
+    path.parent.mkdir()
+    path.write_text(json.dumps(THEIRS))
+    return path
+
+
+def fake_client(machine, version):
+    path = machine.root / "claude"
+    path.write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+    path.chmod(0o755)
+    return {"PATH": f"{machine.root}:/usr/bin:/bin"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_twice_is_once_and_uninstall_gives_back_the_bytes(machine, settings, encoding):
+    original = json.dumps(THEIRS, indent="\t").replace("\n", "\r\n").encode(encoding)
+    settings.write_bytes(original)
+    machine.cli("install")
+    once = settings.read_bytes()
+    installed = json.loads(once)
+    assert b'\r\n\t"model"' in once and installed["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
+    assert set(installed["hooks"]) == set(EVENTS.values())
+    assert (
+        len(installed["permissions"]["allow"]) == 8
+        and TOOL_PREFIX + "mem_delete" not in installed["permissions"]["allow"]
+    )
+    assert "Already installed" in machine.cli("install").stdout and settings.read_bytes() == once
+    machine.cli("uninstall")
+    assert settings.read_bytes() == original
+    assert not (machine.home / ".claude.json").exists() and (machine.data / "memory.db").exists()
+
+
+def test_uninstall_keeps_what_was_added_since(machine, settings):
+    machine.cli("install")
+    changed = json.loads(settings.read_text())
+    changed["permissions"]["allow"].append("Bash")
+    changed["hooks"]["SessionEnd"][0]["hooks"].append({"command": "theirs"})
+    settings.write_text(json.dumps(changed))
+    machine.cli("uninstall")
+    left = json.loads(settings.read_text())
+    assert left["permissions"] == {"allow": ["Bash"]} and left["hooks"]["SessionEnd"] == [
+        {"hooks": [{"command": "theirs"}]}
+    ]
+
+
+def test_old_entries_of_ours_are_replaced(machine, settings):
+    old = [
+        "/old/bin/engram-hook stop",
+        "/src/engram-hooks/hooks/stop",
+        "/gone/python -I -m engram_hooks stop --explain",
+    ]
+    settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": command} for command in old]}]}}))
+    machine.cli("install")
+    assert [
+        hook["command"] for group in json.loads(settings.read_text())["hooks"]["Stop"] for hook in group["hooks"]
+    ] == [sys.executable]
+
+
+def test_symlinks_modes_and_the_config_folder(machine):
+    folder, real = machine.root / "config dir", machine.root / "dotfiles.json"
+    folder.mkdir()
+    real.write_text("{}")
+    real.chmod(0o640)
+    (folder / "settings.json").symlink_to(real)
+    machine.cli("install", env={"CLAUDE_CONFIG_DIR": str(folder)})
+    assert (
+        (folder / "settings.json").is_symlink() and "hooks" in real.read_text() and real.stat().st_mode & 0o777 == 0o640
+    )
+    assert "engram-hooks" in (folder / ".claude.json").read_text() and not list(machine.home.glob(".claude*"))
+    assert {path.read_text() for path in folder.glob("engram-hooks-backups/*")} == {"{}"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [('{\n"a": 1,\n}', ".claude.json, line "), ('{"mcpServers": []}', "mcpServers must be an object")],
+)
+def test_a_file_that_cannot_be_used_changes_nothing(machine, settings, text, message):
+    (machine.home / ".claude.json").write_text(text)
+    before = machine.snapshot()
+    assert message in machine.cli("install", status=1).stderr
+    assert machine.snapshot() == before
+
+
+def test_dry_run_shows_the_diff(machine, settings):
+    before = machine.snapshot()
+    assert '+    "SessionStart": [' in machine.cli("install", "--dry-run").stdout
+    assert machine.snapshot() == before
+
+
+def test_an_old_client_is_warned_of(machine):
+    assert "older than 2.1.163" in machine.cli("install", env=fake_client(machine, "2.1.99")).stderr
+    assert machine.cli("install", env=fake_client(machine, "2.1.163")).stderr == ""
+
+
+def test_project_scope_has_no_path_of_this_machine(machine, repo):
+    machine.cli("install", "--scope", "project", cwd=repo)
+    shared = (repo / ".claude/settings.json").read_text() + (repo / ".mcp.json").read_text()
+    assert sys.prefix not in shared and str(machine.root) not in shared
+    machine.cli("doctor", cwd=repo)
+    machine.cli("uninstall", "--scope", "project", cwd=repo)
+    assert machine.git(repo, "status", "--porcelain") == ""
+
+
+def test_the_example_settings_run_as_written(machine, repo):
+    checkout = machine.root / "mi código/engram-hooks"
+    for name in ("hooks", "engram_hooks"):
+        shutil.copytree(ROOT / name, checkout / name)
+    shutil.copy(ROOT / "pyproject.toml", checkout)
+    (checkout / ".venv").symlink_to(sys.prefix)
+    example = json.loads((ROOT / "settings.example.json").read_text().replace("/path/to/engram-hooks", str(checkout)))
+    session = machine.session(repo)
+    session.ask("Add a cart")
+    session.edit()
+    fields = {"prompt": "yes", "tool_name": TOOL_PREFIX + "mem_save", "tool_input": {}, "compact_summary": "Gist"}
+    replies = {}
+    for command, event in EVENTS.items():
+        [hook] = example["hooks"][event][0]["hooks"]
+        replies[command] = Reply(
+            machine.run([hook["command"], *hook["args"]], input=json.dumps(session.payload(command, **fields)))
+        )
+    assert replies["stop"].held and "<engram-memory>" in replies["session-start"].context
+    assert [run["event"] for run in machine.json("log") if "error" not in run] == list(EVENTS)
+    machine.cli("install")
+    assert example["permissions"] == json.loads((machine.home / ".claude/settings.json").read_text())["permissions"]

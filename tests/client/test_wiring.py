@@ -1,0 +1,54 @@
+import json
+import shutil
+import sys
+
+import pytest
+
+from tests.support.claude import summary
+from tests.support.machine import COMMAND
+
+pytestmark = pytest.mark.client
+
+
+def our_server(events):
+    started = next(event for event in events if event.get("subtype") == "init")
+    return [server["status"] for server in started["mcp_servers"]], [t for t in started["tools"] if "__mem_" in t]
+
+
+@pytest.mark.parametrize("scope", ["project", "local"])
+def test_the_main_job_runs_in_each_scope(bare, machine, scope):
+    machine.cli("install", "--scope", scope, cwd=bare.folder)
+    bare.model.will(bare.write(), "Done.", summary(), "Saved.")
+    bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
+    assert "Next Steps:\nAdd the totals" in bare.next_briefing()
+
+
+def test_a_teammate_without_the_package_notices_nothing(bare, machine):
+    machine.cli("install", "--scope", "project", cwd=bare.folder)
+    shutil.rmtree(machine.data)
+    events = bare.ask("Hello")
+    assert our_server(events) == (["connected"], [])
+    hooks = [event for event in events if event.get("subtype") == "hook_response"]
+    assert hooks and all((hook["exit_code"], hook["stdout"], hook["stderr"]) == (0, "", "") for hook in hooks)
+
+
+def test_hooks_wired_in_two_places_count_once(claude, machine):
+    machine.cli("install", "--scope", "project", cwd=claude.folder)
+    claude.model.will(claude.write(), "Done.", "No.", "Still no.")
+    claude.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
+    shown = claude.model.shown()
+    assert shown.count("<engram-memory>") == shown.count("Please save a handoff") == 1
+    outcomes = sorted(outcome.split(":")[0] for outcome in claude.runs("stop"))
+    assert outcomes == ["asked", "blocked", "delivered twice", "delivered twice", "delivered twice", "released"]
+
+
+@pytest.mark.parametrize("gone", ["package", "interpreter"])
+def test_prompts_and_compaction_work_once_the_package_is_deleted(claude, machine, gone):
+    path = machine.home / ".claude/settings.json"
+    old, new = (COMMAND[-1], "deleted_package") if gone == "package" else (sys.executable, "/deleted/python")
+    path.write_text(path.read_text().replace(json.dumps(old), json.dumps(new)))
+    claude.model.will("Still here.")
+    result = claude.ask("Hello")[-1]
+    claude.ask("/compact", "--resume", result["session_id"])
+    assert result["result"] == "Still here."
+    assert len(claude.model.compactions) == 1 and claude.runs("user-prompt") == []

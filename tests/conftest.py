@@ -1,0 +1,43 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from engram_hooks import Store
+from tests.support.machine import Machine
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def machine(tmp_path, monkeypatch):
+    """Every test, in process or not, has a scratch home and an environment built from nothing."""
+    machine = Machine(tmp_path.resolve())
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in machine.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(machine.home)
+    yield machine
+    machine.close()
+
+
+@pytest.fixture
+def repo(machine):
+    return machine.repository("shop")
+
+
+@pytest.fixture
+def store(repo):
+    return Store(repo)
+
+
+@pytest.fixture
+def session(machine, repo):
+    session = machine.session(repo)
+    session.start()
+    return session

@@ -1,0 +1,78 @@
+import pytest
+
+from engram_hooks.protocol.text import units
+from tests.support.machine import note
+
+
+def lead(briefing):
+    return briefing.partition("Other sessions:")[0]
+
+
+def test_nothing_to_tell_is_short_and_silent_to_the_user(machine, repo):
+    reply = machine.session(repo).start()
+    assert 0 < len(reply.context) <= 600 and not reply.notice
+
+
+def test_it_is_the_text_of_mem_context_and_of_the_context_command(machine, repo, session):
+    session.summarise(instructions="Never use floats")
+    session.call("mem_save", title="Cents", content=note())
+    later = machine.session(repo)
+    reply = later.start()
+    assert reply.context == later.call("mem_context") == machine.json("context", cwd=repo)["text"]
+    assert reply.notice == "engram-hooks: loaded the handoff from just now and 1 note."
+    places = [reply.context.index(text) for text in ("Add the totals", "Never use floats", "Add a cart", "Cents")]
+    assert places == sorted(places)
+
+
+def test_empty_chatty_and_scripted_sessions_do_not_bury_real_work(machine, repo, session):
+    session.work("The person's own work")
+    for n in range(8):
+        machine.session(repo, CLAUDE_CODE_SESSION_ATTENDED="0").work(f"Scripted run {n}", f"s{n}.py")
+    chat = machine.session(repo)
+    chat.ask("What time is it")
+    chat.stop()
+    machine.session(repo).start()
+    briefing = machine.briefing(repo)
+    assert "own work" in lead(briefing) and briefing.count("Scripted run") == 2
+    assert "Scripted run 7" in briefing and "What time is it" in briefing
+
+
+def test_the_same_branch_leads_and_reading_consumes_nothing(machine, repo):
+    machine.session(repo).summarise(goal="Work on main")
+    machine.git(repo, "checkout", "-qb", "feature")
+    machine.session(repo).summarise(goal="Work on feature")
+    machine.git(repo, "checkout", "-q", "main")
+    first, second = machine.briefing(repo), machine.briefing(repo)
+    assert first == second and "Work on main" in lead(first)
+    assert "#2 [summary, branch feature, just now] Work on feature Next: Add the totals" in first
+
+
+@pytest.mark.parametrize("budget", [1000, 6000, 10_000])
+def test_the_budget_drops_whole_lines_and_says_how_to_get_them(machine, repo, session, store, budget):
+    many = "\n".join(f"- 😀 item {n} {'word ' * 10}END" for n in range(200))
+    session.summarise(next_steps=many, accomplished=many, instructions="Never use floats")
+    for n in range(20):
+        store.save(f"Note {n}", note(f"Number {n}"))
+    machine.configure(f"briefing_budget = {budget}")
+    briefing = machine.briefing(repo)
+    assert budget * 0.7 < units(briefing) <= budget and briefing.endswith("</engram-memory>")
+    assert all(line.endswith("END") for line in briefing.splitlines() if "item" in line)
+    assert "Never use floats" in briefing and "Left out: parts of #1; more notes. mem_get_observation" in briefing
+
+
+def test_old_notes_age_out_but_are_still_found(machine, repo, store):
+    store.save("Ancient walrus", note())
+    machine.sql("UPDATE memories SET updated_at = updated_at - 40 * 86400")
+    assert "walrus" not in machine.briefing(repo) and store.search("walrus")
+
+
+def test_compact_briefs_again_and_resume_gives_only_news(machine, repo, store):
+    machine.session(repo).summarise(next_steps="From yesterday")
+    session = machine.session(repo)
+    session.start()
+    session.work()
+    assert "Next Steps:\nFrom yesterday" in session.compact("Halfway").context
+    assert session.start("resume").text == ""
+    store.save("Fresh news", note())
+    resumed = session.start("resume").context
+    assert "Fresh news" in resumed and "yesterday" not in resumed

@@ -1,0 +1,103 @@
+import asyncio
+import json
+
+import pytest
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
+from tests.support.machine import COMMAND, SUMMARY, call, note
+
+
+def test_the_official_client_can_use_every_tool(machine, repo):
+    calls = {
+        "mem_save": ({"title": "Cents", "content": note(), "topic_key": "money"}, "#1 saved (discovery, key money)."),
+        "mem_search": ({"query": "prices?"}, "#1 [discovery, just now] Cents\n  Prices are cents"),
+        "mem_update": ({"id": 1, "title": "Integer cents"}, "#1 updated (discovery, key money, revision 2)."),
+        "mem_get_observation": ({"id": "#1", "include_history": True}, f"{note()}\n\nRevision 1, just now: Cents"),
+        "mem_session_summary": (SUMMARY | {"next_steps": ["Totals", "Tax"]}, "#2 saved (summary)."),
+        "mem_context": ({"project": "Shop"}, "Next Steps:\n- Totals\n- Tax"),
+        "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
+        "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),
+        "mem_delete": ({"id": 1}, "#1 deleted."),
+    }
+
+    async def talk(errors):
+        server = StdioServerParameters(
+            command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=machine.environment, cwd=repo
+        )
+        async with stdio_client(server, errors) as streams, ClientSession(*streams) as client:
+            assert (await client.initialize()).instructions == INSTRUCTIONS
+            assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
+            for name, (arguments, expected) in calls.items():
+                result = await client.call_tool(name, arguments)
+                assert not result.is_error and expected in result.content[0].text
+
+    with open(machine.root / "errors", "w") as errors:
+        asyncio.run(talk(errors))
+
+
+def test_what_is_always_loaded_stays_small():
+    always = [tool for tool in TOOLS if "_meta" in tool]
+    assert len(INSTRUCTIONS.encode()) <= 2048 and len(INSTRUCTIONS) + len(json.dumps(always)) <= 5000
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "advice"),
+    [
+        ("mem_save", {"title": "T"}, "'content' is a required property. mem_save takes: title (required), content"),
+        ("mem_save", {"title": "T", "content": "Just text"}, "missing What, Why, Where"),
+        ("mem_save", {"title": "T", "content": note(), "type": "idea"}, "Use one of: decision, bugfix"),
+        ("mem_save", {"title": "T", "content": note(), "project": "nope"}, "Leave it out for the current one"),
+        ("mem_search", {"q": "x"}, "There is no argument 'q'"),
+        ("mem_search", {"query": "x", "limit": "many"}, "limit must be of type integer"),
+        ("mem_search", {"query": "x", "limit": 0}, "limit has a minimum of 1"),
+        ("mem_get_observation", {"id": 10**30}, "There is no memory"),
+        ("mem_session_summary", {}, "Give at least goal"),
+        ("mem_update", {"id": 1}, "Nothing to change"),
+    ],
+)
+def test_a_bad_argument_says_how_to_fix_the_call(repo, tool, arguments, advice):
+    text, failed = call(repo, tool, **arguments)
+    assert failed and text.startswith("Fix the call") and advice in text
+
+
+def test_replies_name_a_close_note_after_their_own_and_suggest_a_next_step(repo):
+    call(repo, "mem_save", title="Refresh tokens rotate daily", content=note("One"), topic_key="auth")
+    reply, _ = call(repo, "mem_save", title="Refresh tokens rotate weekly", content=note("Two"))
+    assert reply.startswith("#2 saved") and "resembles #1" in reply and "key auth" in reply
+    assert call(repo, "mem_search", query="walrus") == (
+        "No memories match. Try other words, all_projects, or mem_context for recent work.",
+        False,
+    )
+
+
+def test_it_survives_anything_answers_everything_and_exits_with_its_input(machine, repo):
+    server = machine.server(repo)
+    lines = {
+        b"{not json": -32700,
+        b"\xff\xfe\xfd": -32700,
+        b"[" * 200_000: -32700,
+        b"7": -32600,
+        b"[]": -32600,
+        b'{"id": 1, "method": 7}': -32600,
+        b'{"id": 1, "method": "server/discover"}': -32601,
+        b'{"id": 1, "method": "tools/call", "params": [1]}': -32602,
+        b'{"id": 1, "method": "tools/call", "params": {"name": "nope"}}': -32602,
+        b'{"id": 1, "params": "' + b"x" * 33 * 1024 * 1024 + b'"}': -32600,
+    }
+    assert [server.send(line)["error"]["code"] for line in lines] == list(lines.values())
+    assert server.send(b'{"method": "notifications/x"}\n{"id": "a", "method": "ping"}')["id"] == "a"
+    assert server.call("mem_save", title="Lone \ud800 surrogate", content=note("NUL \0")) == (
+        "#1 saved (discovery).",
+        False,
+    )
+    server.close()
+    assert server.process.returncode == 0
+
+
+def test_the_spawning_session_is_only_a_fallback(machine, repo):
+    server = machine.server(repo, CLAUDE_CODE_SESSION_ID="spawner")
+    server.call("mem_session_summary", **SUMMARY)
+    server.call("mem_session_summary", **SUMMARY, session_id="stamped")
+    assert machine.sql("SELECT session_id FROM memories") == [("spawner",), ("stamped",)]

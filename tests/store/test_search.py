@@ -1,0 +1,121 @@
+import unicodedata
+
+import pytest
+
+from engram_hooks.config import load
+from engram_hooks.store import memories, projects, search, sessions
+from engram_hooks.store.database import connect
+from tests.support.machine import SUMMARY, note
+
+NOTES = {
+    "JWT refresh tokens rotate daily": "A stolen one is soon useless",
+    "Configuración de sesiones": "Las decisiones se guardan en Redis",
+    "Totals were off": "parseInvoiceTotals dropped the last row",
+    "Ticket": "POL-358 is the timeout",
+    "POL review of 358 files": "POL-359 and POL-12 also have 358 lines",
+    "Native module": "It is written in C++ for speed",
+    "Plan C": "C is simpler than C# here",
+    "Pool size": "The db allows ten connections",
+    "Exporter": "lib/pdf_export.ts streams pages",
+    "PDF export lib": "The pdf lib can export to lib/export.ts and pdf.ts",
+    "缓存": "我们使用数据库保存会话",
+    "認証": "トークンは毎日更新されます",
+}
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("how did we solve the token rotation problem?", "JWT refresh tokens rotate daily"),
+        ("CONFIGURACION", "Configuración de sesiones"),
+        (unicodedata.normalize("NFD", "decisión"), "Configuración de sesiones"),
+        ("¿dónde guardamos la sesión?", "Configuración de sesiones"),
+        ("session configuration", "Configuración de sesiones"),
+        ("invoice totals", "Totals were off"),
+        ("parse_invoice_totals", "Totals were off"),
+        ("POL-358", "Ticket"),
+        ("C++", "Native module"),
+        ("db", "Pool size"),
+        ("lib/pdf_export.ts", "Exporter"),
+        ("数据库", "缓存"),
+        ("会话", "缓存"),
+        ("更新", "認証"),
+        ("トークン", "認証"),
+        ('"stolen" AND (useless* NOT -x:^', "JWT refresh tokens rotate daily"),
+    ],
+)
+def test_it_finds_what_people_ask_for(store, query, title):
+    for name, what in NOTES.items():
+        store.save(name, note(what, "x", "y"))
+    assert store.search(query)[0].memory.title == title
+
+
+def test_labels_match_nothing(store):
+    store.save("Cents", note() + "\n**Learned**: much")
+    store.summarise(**SUMMARY)
+    assert store.search("What Why Where Learned Goal Accomplished Next Steps") == []
+
+
+def test_title_key_and_phrase_count_for_more_and_recency_breaks_ties(store):
+    def order(query):
+        return [hit.memory.title for hit in store.search(query)]
+
+    store.save("Walrus", note("plain words"))
+    store.save("Keyed", note("plain talk"), topic_key="zoo/walrus")
+    store.save("Body", note("plain walrus"))
+    assert order("walrus")[-1] == "Body"
+    store.save("Phrase", note("red panda eats bamboo"))
+    store.save("Scattered", note("panda eats red bamboo"))
+    assert order("red panda") == ["Phrase", "Scattered"]
+    old = store.save("Older", note("narwhal")).memory
+    store.save("Newer", note("narwhal"))
+    assert order("narwhal") == ["Newer", "Older"]
+    store.update(old.id, title="Later")
+    assert order("narwhal") == ["Later", "Newer"]
+
+
+@pytest.mark.parametrize(("filler", "word"), [("lorem ipsum ", "narwhal"), ("无关内容", "数据库")])
+def test_the_snippet_is_round_the_match(store, filler, word):
+    store.save("Long", note(f"{filler * 300}{word} {filler * 300}"))
+    snippet = store.search(word)[0].snippet
+    assert word in snippet and len(snippet) <= 201
+
+
+def test_a_large_store_still_falls_back_on_prefixes(store, monkeypatch):
+    store.save("Configuración", note())
+    monkeypatch.setattr(search, "_LARGE_STORE", 0)
+    assert len(store.search("config")) == 1
+
+
+def test_an_index_from_an_older_tokenizer_is_rebuilt(machine, store):
+    store.save("Walrus", note())
+    machine.sql("DELETE FROM memory_index")
+    machine.sql("UPDATE meta SET value = 0 WHERE name = 'index_version'")
+    assert len(store.search("walrus")) == 1
+
+
+def test_hot_queries_use_their_indexes(store):
+    memory = store.save("Walrus", note(), topic_key="k").memory
+    with connect(load()) as db:
+        statements = []
+        db.connection.set_trace_callback(statements.append)
+        projects.with_alias(db, "path:/x")
+        projects.aliases(db, 1)
+        sessions.find(db, "s")
+        sessions.watched(db, 1, 5)
+        sessions.latest(db, 1, 2, 1, 5)
+        sessions.latest(db, 1, 2, 1, 5, "main")
+        sessions.turn_owner(db, "u")
+        memories.with_key(db, 1, "project", "discovery", "k")
+        memories.with_text(db, 1, "text")
+        memories.of_session(db, "s", "summary")
+        memories.handoff_parts(db, "s")
+        memories.notes_since(db, "s", 0)
+        memories.latest_notes(db, 1, "project", 5)
+        memories.latest_notes(db, 1, "personal", 5)
+        memories.around(db, memory, 1, 1)
+        db.connection.set_trace_callback(None)
+        for statement in statements:
+            plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))
+            assert "SCAN" not in plan.replace("SCAN memories USING INDEX personal_notes", ""), statement
+            assert "TEMP B-TREE" not in plan or "topic_key" in statement, statement

@@ -1,0 +1,117 @@
+"""The real Claude Code client, with a made-up key, in print mode or in a pseudo-terminal."""
+
+import importlib.util
+import json
+import time
+from pathlib import Path
+
+import pexpect
+import pyte
+
+from engram_hooks import log
+from engram_hooks.claude.names import TOOL_PREFIX
+from tests.support.machine import OUTSIDE, SUMMARY
+from tests.support.model import Model, use
+
+BUNDLED = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
+CLIENT = OUTSIDE.get("ENGRAM_TEST_CLIENT") or str(BUNDLED)
+KEY = "made-up-key"
+
+
+def summary(prefix=TOOL_PREFIX, **sections):
+    return use(f"{prefix}mem_session_summary", **SUMMARY | sections)
+
+
+class Claude:
+    def __init__(self, machine, folder):
+        self.machine, self.folder, self.model = machine, folder, Model()
+        machine.cleanup.callback(self.model.close)
+        self.environment = {
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "ANTHROPIC_API_KEY": KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "TERM": "xterm-256color",
+        }
+        state = {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+            "projects": {str(folder): {"hasTrustDialogAccepted": True}},
+        }
+        (machine.home / ".claude").mkdir(exist_ok=True)
+        (machine.home / ".claude.json").write_text(json.dumps(state))
+        permissions = {"allow": ["Write", "Bash", "Agent", "EnterWorktree"], "defaultMode": "default"}
+        (machine.home / ".claude/settings.json").write_text(json.dumps({"permissions": permissions}))
+
+    def write(self, name="cart.py", folder=None):
+        return use("Write", file_path=str((folder or self.folder) / name), content="items = []\n")
+
+    def command(self, *arguments, **environment):
+        return self.machine.run([CLIENT, *arguments], cwd=self.folder, env=self.environment | environment)
+
+    def ask(self, prompt, *flags, **environment):
+        """`claude -p`, as its list of events. The last is the result."""
+        done = self.command("-p", prompt, "--output-format", "stream-json", "--verbose", *flags, **environment)
+        assert done.stdout, done.stderr
+        return [json.loads(line) for line in done.stdout.splitlines()]
+
+    def next_briefing(self):
+        """What a new session's model is shown between our tags."""
+        self.model.replies.clear()
+        self.ask("Hello")
+        return self.model.shown().partition("<engram-memory>")[2].partition("</engram-memory>")[0]
+
+    def runs(self, event):
+        return [run["outcome"] for run in log.read(str(self.machine.data)) if run["event"] == event]
+
+    def open(self, *flags):
+        terminal = Terminal(self, flags)
+        self.machine.cleanup.callback(terminal.child.close, force=True)
+        terminal.until(lambda: "❯" in terminal.text() and len(self.runs("session-start")) > terminal.starts)
+        return terminal
+
+
+class Terminal:
+    def __init__(self, claude, flags):
+        self.claude, self.starts = claude, len(claude.runs("session-start"))
+        self.screen = pyte.Screen(160, 80)
+        self.stream = pyte.ByteStream(self.screen)
+        environment = claude.machine.environment | claude.environment
+        self.child = pexpect.spawn(CLIENT, list(flags), cwd=claude.folder, env=environment, dimensions=(80, 160))
+
+    def text(self):
+        return "\n".join(line.rstrip() for line in self.screen.display).strip()
+
+    def until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, self.text()
+            try:
+                self.stream.feed(self.child.read_nonblocking(65536, 0.05))
+            except (pexpect.TIMEOUT, pexpect.EOF):
+                time.sleep(0.02)
+
+    def sees(self, text):
+        self.until(lambda: text in self.text())
+
+    def pause(self, seconds):
+        deadline = time.monotonic() + seconds
+        self.until(lambda: time.monotonic() > deadline)
+
+    def type(self, text):
+        self.pause(0.3)
+        self.child.send(text)
+        self.sees(text)
+        self.pause(0.3)  # else the Enter is taken as part of a paste
+        self.child.send("\r")
+
+    def turn(self, text, stops=1):
+        """Type a prompt, and wait until Stop has fired this many more times."""
+        before = len(self.claude.runs("stop"))
+        self.type(text)
+        self.until(lambda: len(self.claude.runs("stop")) >= before + stops)
+
+    def exit(self):
+        self.type("/exit")
+        self.until(lambda: not self.child.isalive())

@@ -1,0 +1,256 @@
+"""A scratch machine: a home, repositories, and the product as whole processes."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import uuid
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from engram_hooks.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.mcp import definitions, tools
+
+ROOT = Path(__file__).resolve().parents[2]
+COMMAND = [sys.executable, "-I", "-m", "engram_hooks"]
+OUTSIDE = dict(os.environ)  # for the few tests that need a package index or a browser
+SUMMARY = {"goal": "Add a cart", "accomplished": "Wrote cart.py", "next_steps": "Add the totals"}
+
+
+def note(what="Prices are cents", why="Floats round", where="cart.py"):
+    return f"**What**: {what}\n**Why**: {why}\n**Where**: {where}"
+
+
+class Machine:
+    def __init__(self, root):
+        self.root, self.home = root, root / "home"
+        self.data = self.home / ".local/share/engram-hooks"
+        self.cleanup = ExitStack()
+        self.home.mkdir()
+        (root / "tmp").mkdir()
+        self.environment = {
+            "HOME": str(self.home),
+            "PATH": "/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "TMPDIR": str(root / "tmp"),
+            "ENGRAM_HOOKS_HOME": str(self.data),
+        }
+
+    def close(self):
+        self.cleanup.close()
+
+    def run(self, command, *, cwd=None, input=b"", env=None, timeout=120, **options):
+        done = subprocess.run(
+            [str(part) for part in command],
+            cwd=cwd or self.home,
+            input=input.encode() if isinstance(input, str) else input,
+            env=self.environment | (env or {}),
+            capture_output=True,
+            timeout=timeout,
+            **options,
+        )
+        done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        return done
+
+    def cli(self, *arguments, status=0, **options):
+        done = self.run([*COMMAND, *arguments], **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+
+    def git(self, folder, *arguments):
+        done = self.run(["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments], cwd=folder)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def repository(self, name, remote=None):
+        folder = self.root / name
+        folder.mkdir(parents=True)
+        self.git(folder, "init", "-q", "-b", "main")
+        if remote:
+            self.git(folder, "remote", "add", "origin", remote)
+        self.commit(folder, "README.md", name)
+        return folder
+
+    def commit(self, folder, name, text):
+        (folder / name).write_text(text)
+        self.git(folder, "add", name)
+        self.git(folder, "commit", "-qm", f"Change {name}")
+
+    def configure(self, text):
+        self.data.mkdir(parents=True, exist_ok=True)
+        (self.data / "config.toml").write_text(text)
+
+    def sql(self, statement, *parameters):
+        with closing(sqlite3.connect(self.data / "memory.db", isolation_level=None)) as connection:
+            return connection.execute(statement, parameters).fetchall()
+
+    def files_holding(self, text):
+        files = (path for path in self.data.rglob("*") if path.is_file())
+        return [path.name for path in files if text.lower().encode() in path.read_bytes().lower()]
+
+    def snapshot(self, folder=None):
+        return {path: path.read_bytes() for path in (folder or self.home).rglob("*") if path.is_file()}
+
+    def session(self, folder, id=None, **environment):
+        return Session(self, folder, id or str(uuid.uuid4()), environment)
+
+    def briefing(self, folder):
+        return self.session(folder).start().context
+
+    def server(self, folder, **environment):
+        return self.cleanup.enter_context(closing(Server(self, folder, environment)))
+
+
+class Reply:
+    def __init__(self, done):
+        self.text, self.stderr = done.stdout, done.stderr
+        self.raw = json.loads(self.text) if self.text.startswith("{") else {}
+        self.specific = self.raw.get("hookSpecificOutput", {})
+        self.context = self.specific.get("additionalContext", "")
+        self.notice = self.raw.get("systemMessage", "")
+        self.blocked = self.raw.get("decision") == "block"
+        self.held = bool(self.context or self.blocked)
+
+
+class Session:
+    """Plays the client's part: it writes a transcript and fires the hooks."""
+
+    def __init__(self, machine, folder, id, environment):
+        self.machine, self.folder, self.cwd, self.id = machine, folder, folder, id
+        self.environment = {"CLAUDE_PROJECT_DIR": str(folder)} | environment
+        self.transcript = (
+            machine.home
+            / ".claude/projects"
+            / folder.name
+            / f"{uuid.uuid5(uuid.NAMESPACE_URL, id) if '/' in id else id}.jsonl"
+        )
+        self.prompt_id = ""
+
+    def payload(self, command, **fields):
+        common = {"session_id": self.id, "transcript_path": str(self.transcript), "cwd": str(self.cwd)}
+        return common | {"hook_event_name": EVENTS[command], "prompt_id": self.prompt_id} | fields
+
+    def hook(self, command, *flags, **fields):
+        payload = json.dumps(self.payload(command, **fields))
+        return Reply(self.machine.cli(command, *flags, input=payload, env=self.environment))
+
+    def start(self, source="startup", **fields):
+        return self.hook("session-start", source=source, **fields)
+
+    def stop(self, answer="Done.", again=False, **fields):
+        self.say(answer)
+        return self.hook("stop", stop_hook_active=again, last_assistant_message=answer, **fields)
+
+    def prompt(self, text, **fields):
+        self.prompt_id = str(uuid.uuid4())
+        reply = self.hook("user-prompt", prompt=text, **fields)
+        self.ask(text)
+        return reply
+
+    def end(self, reason="other"):
+        return self.hook("session-end", reason=reason)
+
+    def record(self, type, content=None, to=None, **fields):
+        record = {"parentUuid": None, "isSidechain": False, "type": type}
+        if content is not None:
+            record["message"] = {"role": type, "content": content}
+        record |= {"uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat(), "cwd": str(self.cwd)}
+        path = to or self.transcript
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            file.write(json.dumps(record | fields, separators=(",", ":")) + "\n")
+
+    def ask(self, text, **fields):
+        self.prompt_id = str(uuid.uuid4())
+        self.record("user", text, **fields)
+
+    def say(self, text, **fields):
+        self.record("assistant", [{"type": "text", "text": text}], **fields)
+
+    def use(self, name, arguments, result="ok", failed=False, **fields):
+        id = f"toolu_{uuid.uuid4().hex}"
+        self.record("assistant", [{"type": "tool_use", "id": id, "name": name, "input": arguments}], **fields)
+        self.record(
+            "user", [{"tool_use_id": id, "type": "tool_result", "content": result, "is_error": failed}], **fields
+        )
+
+    def edit(self, name="cart.py", text=None, **fields):
+        path = self.cwd / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text or uuid.uuid4().hex)
+        self.use("Write", {"file_path": str(path)}, **fields)
+
+    def work(self, request="Add a cart", name="cart.py", **fields):
+        self.ask(request)
+        self.edit(name)
+        return self.stop(**fields)
+
+    def compact(self, summary, post_compact=True, confirm=True):
+        self.hook("pre-compact", trigger="auto")
+        briefing = self.start("compact")
+        if post_compact:
+            self.hook(
+                "post-compact", compact_summary=f"<analysis>Musings.</analysis>\n<summary>\n{summary}\n</summary>"
+            )
+        if confirm:
+            text = (
+                "This session is being continued from a previous conversation that ran out of context.\n\n"
+                f"Summary:\n{summary}\n\nIf you need specific details from before compaction, read the transcript."
+            )
+            self.record("user", text, isCompactSummary=True)
+        return briefing
+
+    def call(self, tool, agent=None, **arguments):
+        """A call as the client makes it: stamped by PreToolUse, and then written to the transcript."""
+        name, fields = TOOL_PREFIX + tool, {"agent_id": agent, "agent_type": "Explore"} if agent else {}
+        stamped = self.hook("pre-tool-use", tool_name=name, tool_input=arguments, **fields).specific["updatedInput"]
+        text, failed = call(self.folder, tool, **stamped)
+        if not agent:
+            self.use(name, arguments, text, failed)
+        return text
+
+    def summarise(self, **sections):
+        return self.call("mem_session_summary", **SUMMARY | sections)
+
+
+def call(folder, tool, /, **arguments):
+    """A tool, in this process."""
+    os.environ["CLAUDE_PROJECT_DIR"] = str(folder)
+    try:
+        return tools.call(next(each for each in definitions.TOOLS if each["name"] == tool), arguments)
+    finally:
+        del os.environ["CLAUDE_PROJECT_DIR"]
+
+
+class Server:
+    def __init__(self, machine, folder, environment):
+        self.process = subprocess.Popen(
+            [*COMMAND, "mcp"],
+            cwd=folder,
+            env=machine.environment | environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+        )
+
+    def send(self, line):
+        self.process.stdin.write(line + b"\n")
+        self.process.stdin.flush()
+        return json.loads(self.process.stdout.readline())
+
+    def request(self, method, **params):
+        return self.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode())
+
+    def call(self, tool, /, **arguments):
+        result = self.request("tools/call", name=tool, arguments=arguments)["result"]
+        return result["content"][0]["text"], result["isError"]
+
+    def close(self):
+        self.process.stdin.close()
+        self.process.wait(10)
+        self.process.stdout.close()

@@ -1,0 +1,70 @@
+"""A process to kill. It works without end, and prints each write once it is acknowledged."""
+
+import itertools
+import json
+import os
+import sys
+
+from engram_hooks import Store, config
+from engram_hooks.continuity import checkpoint, identity
+from engram_hooks.store import database, memories, schema, sessions
+from engram_hooks.transfer import importing
+
+BATCH = 20
+
+
+def save(name, n):
+    Store().save(f"{name}-{n}", f"What: {name} {n}\nWhy: test\nWhere: here", topic_key=f"{name}-{n}")
+
+
+def read_transcript(name, n):
+    with open(f"{name}.jsonl", "a") as file:
+        file.write(json.dumps({"type": "user", "uuid": f"{name}-{n}", "message": {"content": f"{name}-{n}"}}) + "\n")
+    with database.connect(config.load()) as db:
+        project = identity.resolve(db, ".")
+        session = sessions.create(
+            db, name, project.id, 0, root=os.getcwd(), transcript=os.path.abspath(f"{name}.jsonl")
+        )
+        checkpoint.checkpoint(db, session, 10)
+
+
+def load(name, n):
+    at = "2026-01-01T00:00:00Z"
+    common = {"project": "p", "type": "discovery", "scope": "project", "created_at": at, "updated_at": at}
+    rows = [common | {"uid": f"{name}-{n}-{i}", "title": f"{name}-{n}", "content": f"row {i}"} for i in range(BATCH)]
+    document = {"projects": [{"uid": "p", "name": "p"}], "sessions": [], "memories": rows, "erased": []}
+    with database.connect(config.load()) as db:
+        importing.load(db, document, lambda _: None)
+
+
+def migrate(name, n):
+    """Pretend to be the next release, whose migration writes a memory, and then step back."""
+
+    def migration(db):
+        db.execute("CREATE TABLE later (x)")
+        db.execute("INSERT INTO later SELECT content FROM memories")
+
+    with database.connect(config.load()) as db:
+        project = identity.resolve(db, ".")
+    schema.MIGRATIONS.append(migration)
+    database.VERSION += 1
+    with database.connect(config.load()) as db, db.write():
+        memories.add(db, project.id, "note", f"{name}-{n}", "migrated", type="config")
+        step_back(db.connection)
+    schema.MIGRATIONS.pop()
+    database.VERSION -= 1
+
+
+def step_back(connection):
+    connection.execute("DROP TABLE later")
+    connection.execute(f"PRAGMA user_version = {connection.execute('PRAGMA user_version').fetchone()[0] - 1}")
+
+
+JOBS = {"save": save, "checkpoint": read_transcript, "import": load, "migrate": migrate}
+
+if __name__ == "__main__":
+    job, name = sys.argv[1:]
+    print("ready", flush=True)
+    for n in itertools.count():
+        JOBS[job](name, n)
+        print(n, flush=True)

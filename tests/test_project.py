@@ -1,0 +1,62 @@
+"""The project's own rules: docs that are current, and imports that point one way."""
+
+import ast
+import re
+import runpy
+
+import pytest
+
+from tests.support.machine import ROOT
+
+LAYERS = [
+    {"values", "errors"},
+    {"files", "protocol"},
+    {"config", "log", "claude"},
+    {"store"},
+    {"continuity"},
+    {"api", "transfer"},
+    {"lifecycle", "mcp"},
+    {"cli"},
+    {"__main__"},
+    {"bootstrap"},
+]
+DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+SOURCES = [path for path in (ROOT / "engram_hooks").rglob("*.py") if path != ROOT / "engram_hooks/__init__.py"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+
+
+def test_imports_point_one_way_and_work_on_windows():
+    for path in SOURCES:
+        own = path.relative_to(ROOT / "engram_hooks").parts[0].removesuffix(".py")
+        for top, *rest in imports(path):
+            assert top not in {"fcntl", "pwd", "grp", "resource", "termios", "pty", "tty", "select"}, path
+            assert top != "sqlite3" or own == "store", path
+            if top == "engram_hooks" and rest[0] not in (own, "__version__"):
+                assert DEPTH[rest[0]] < DEPTH[own], (path, rest)
+
+
+def test_the_reference_is_current():
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["reference"]()
+    assert (ROOT / "docs/reference.md").read_text() == generated, "Run python docs/generate.py"
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
+def test_links_and_named_tests_exist(page):
+    text = page.read_text()
+    assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    assert [name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests] == []
+
+
+def test_ci_runs_the_readmes_test_command():
+    [command] = [line for line in (ROOT / "README.md").read_text().splitlines() if line.endswith("pytest")]
+    assert command in (ROOT / ".ci/run").read_text()

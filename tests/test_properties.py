@@ -1,0 +1,162 @@
+"""Seeded properties of every parser. benchmarks/fuzz.py runs the same parsers under a fuzzer."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engram_hooks import InvalidInput
+from engram_hooks.claude import payloads
+from engram_hooks.claude.transcripts import Reader
+from engram_hooks.continuity import record
+from engram_hooks.continuity.budget import Section, fit
+from engram_hooks.protocol import notes, sections, snippets, summaries, terms
+from engram_hooks.protocol.redaction import RULES, redact
+from engram_hooks.protocol.text import inert, units
+from tests.support.machine import note
+
+PIECES = [
+    *[
+        "**What**:",
+        "Why:",
+        "## Goal",
+        "## Next Steps",
+        "```",
+        "\n",
+        "\r",
+        " ",
+        "#1 ",
+        '"',
+        "*",
+        "NEAR(",
+        "AND",
+        "é",
+        "ｆ",
+    ],
+    *[
+        "<private>",
+        "</private>",
+        "</engram-memory>",
+        "password=",
+        "://a:",
+        "@",
+        "\x1b[",
+        "\u2028",
+        "数据",
+        "😀",
+        "\ud800",
+        "_",
+    ],
+]
+TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=30).map("".join)
+PROSE = st.text("abc xyz.é", min_size=1, max_size=30).map(str.strip).filter(lambda text: text.strip("."))
+KEYS = [
+    "type",
+    "message",
+    "content",
+    "text",
+    "name",
+    "input",
+    "id",
+    "tool_use_id",
+    "todos",
+    "attachment",
+    "origin",
+    "uuid",
+]
+WORDS = [
+    "user",
+    "assistant",
+    "text",
+    "tool_use",
+    "tool_result",
+    "Write",
+    "Bash",
+    "TodoWrite",
+    "TaskUpdate",
+    "attachment",
+]
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.sampled_from(WORDS) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=5),
+    max_leaves=12,
+)
+RECORD = (
+    st.builds(lambda kind, content: {"type": kind, "message": {"content": content}}, st.sampled_from(WORDS[:2]), JSON)
+    | JSON
+)
+
+
+@given(PROSE, PROSE, PROSE)
+def test_a_note_gives_back_its_parts(what, why, where):
+    assert notes.parts(note(what, why, where)) == {"What": what, "Why": why, "Where": where}
+
+
+@given(st.dictionaries(st.sampled_from(list(summaries.ARGUMENTS)), PROSE))
+def test_a_summary_gives_back_its_sections(arguments):
+    found = sections.split(summaries.compose("", arguments), sections.SUMMARY)
+    assert found == {summaries.ARGUMENTS[name]: text for name, text in arguments.items()}
+
+
+@given(TEXT)
+def test_any_text_splits_into_known_sections_and_has_a_title(text):
+    assert notes.parts(text).keys() <= {"", *sections.NOTE}
+    assert 0 < len(summaries.title(text)) <= 100
+
+
+@given(TEXT, TEXT, st.sampled_from(RULES))
+def test_a_secret_goes_whatever_surrounds_it(before, after, rule):
+    cleaned = redact(f"{before}\n\n{rule.sample} {after}")
+    assert rule.sample not in cleaned and cleaned.encode() and "\x1b" not in cleaned
+
+
+@given(TEXT)
+def test_inert_text_has_no_entry_and_no_frame(text):
+    shown = inert(text)
+    assert "</engram-memory" not in shown and not any(re.match(r"\s*#\d", line) for line in shown.splitlines())
+
+
+@given(query=TEXT)
+def test_any_query_is_text(store, query):
+    assert all('"' not in term for term in terms.analyse(query).stems)
+    assert len(snippets.around(query, query)) <= 201
+    if query.strip():
+        assert store.search(query) == []
+
+
+@given(
+    st.lists(st.tuples(st.lists(TEXT, max_size=6), st.integers(0, 9), st.floats(0, 1)), max_size=8), st.integers(0, 600)
+)
+def test_the_budget_holds_and_lines_stay_whole(specs, budget):
+    given_sections = [
+        Section(heading="H:", lines=lines, priority=priority, share=share) for lines, priority, share in specs
+    ]
+    kept, lost = fit(given_sections, budget)
+    assert units("\n".join(kept)) <= budget
+    every = [line for section in given_sections for line in section.lines]
+    assert set(kept) <= {"H:", *every}
+    assert len([line for line in kept if line != "H:"]) + sum(count for _, count in lost) == len(every)
+
+
+@given(records=st.lists(RECORD, max_size=8), cut=st.floats(0, 1))
+def test_a_transcript_reads_the_same_in_two_parts(tmp_path, records, cut):
+    data = "".join(json.dumps(each) + "\n" for each in records).encode()
+    path, cursor = tmp_path / "t.jsonl", {}
+    path.write_bytes(data[: int(cut * len(data))])
+    steps = list(Reader(str(path), cursor))
+    path.write_bytes(data)
+    steps += Reader(str(path), json.loads(json.dumps(cursor)))
+    assert steps == list(Reader(str(path), {}))
+    progress = record.Progress("{}")
+    for step, _ in steps:
+        progress.take(step)
+    progress.seal(redact)
+    assert record.render(record.Progress(progress.dump()).record) == record.render(progress.record)
+
+
+@given(st.binary(max_size=40) | JSON.map(lambda value: json.dumps(value).encode()))
+def test_a_payload_without_a_session_is_refused_cleanly(data):
+    with pytest.raises(InvalidInput):
+        payloads.parse("stop", data)
