@@ -66,7 +66,7 @@ def library():
         "    print(hit.memory.id, hit.memory.title, hit.snippet)\n```\n"
     )
     yield inspect.getdoc(Store) + "\n"
-    yield "Results are `Memory`, `Hit` and `Saved`. Errors are `InvalidInput` and `StoreError`, both an `EngramError`.\n"
+    yield "Results are `Memory`, `Hit` and `Saved`. Every error is an `EngramError`, such as `InvalidInput`.\n"
     yield "| Call | Does |\n|---|---|"
     for name, method in vars(Store).items():
         if not name.startswith("_"):

@@ -1,0 +1,223 @@
+"""Times the installed commands as whole processes, interleaved with `python -I -c "import json, sqlite3"`.
+
+    python benchmarks/speed.py [--rounds N] [--work FOLDER] [REAL_TRANSCRIPT...]
+
+Everything runs in scratch homes, with the very commands that `engram-hook install` wires there. Linux only.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections import defaultdict
+from pathlib import Path
+
+import workload
+
+from engram_hooks.claude import payloads
+from engram_hooks.claude.names import EVENTS
+from engram_hooks.config import Config
+from engram_hooks.continuity import backfill
+from engram_hooks.store.database import connect
+
+FLOOR = [sys.executable, "-I", "-c", "import json, sqlite3"]
+CASES = [
+    (1000, 20, 5),
+    (10_000, 20, 5),
+    (100_000, 20, 5),
+    (100_000, 20, 50),
+    (1000, 1, 5),
+    (10_000, 1, 5),
+    (100_000, 1, 5),
+]
+
+
+def timed(action):
+    start = time.perf_counter()
+    result = action()
+    return (time.perf_counter() - start) * 1000, result
+
+
+def p95(samples):
+    return statistics.quantiles(samples, n=20)[-1]
+
+
+class Case:
+    """One scratch home with a store, and a long session under way in it."""
+
+    def __init__(self, work, memories, projects, megabytes):
+        self.name = f"{memories:,} in {projects}, {megabytes} MB"
+        self.home = work / f"{memories}-{projects}-{megabytes}"
+        self.environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
+        self.rng, self.times = random.Random(), defaultdict(list)
+        folders = [self.home / f"project{n}" for n in range(projects)]
+        self.folder, self.transcript = folders[0], self.home / "long.jsonl"
+        if not self.home.exists():
+            self._build(folders, memories, megabytes)
+        settings = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
+        entries = {command: settings[event][0]["hooks"][0] for command, event in EVENTS.items()}
+        entries["mcp"] = json.loads((self.home / ".claude.json").read_text())["mcpServers"]["engram-hooks"]
+        self.commands = {name: [entry["command"], *entry["args"]] for name, entry in entries.items()}
+
+    def _build(self, folders, memories, megabytes):
+        for folder in folders:
+            (folder / "src").mkdir(parents=True)
+            self.run(["git", "init", "-q", "-b", "main", folder])
+            self.run(["git", "-C", folder, "remote", "add", "origin", f"git@example.com:team/{folder.name}.git"])
+            for n in range(20):
+                (folder / f"src/file{n}.py").write_text("pass\n" * 2000)
+        (self.home / "export.json").write_text(json.dumps(workload.export(memories, folders)))
+        command = [sys.executable, "-I", "-m", "engram_hooks"]
+        self.run([*command, "install"])
+        self.times["import"].append(timed(lambda: self.run([*command, "import", self.home / "export.json"]))[0])
+        with self.transcript.open("wb") as file:
+            while file.tell() < megabytes * 1e6:
+                file.write(workload.turn(self.rng, self.folder))
+
+    def run(self, command, given=b""):
+        return subprocess.run(
+            command, input=given, env=self.environment, cwd=self.home, capture_output=True, check=True
+        ).stdout
+
+    def hook(self, command, session="long", text=""):
+        transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
+        payload = payloads.example(command, session, str(self.folder), str(transcript), text)
+        given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
+        self.times["floor"].append(timed(lambda: self.run(FLOOR))[0])
+        self.times[command].append(timed(lambda: self.run(self.commands[command], given))[0])
+
+    def round(self):
+        """Each hook once, with the work that it has in a real session."""
+        new = str(uuid.uuid4())
+        self.hook("session-start", new)
+        self.hook("user-prompt", text=workload.words(self.rng, 15))
+        self.hook("pre-tool-use")
+        with self.transcript.open("ab") as file:
+            file.write(workload.turn(self.rng, self.folder))
+        self.hook("stop", text=workload.words(self.rng, 80))
+        self.hook("pre-compact")
+        self.hook("post-compact", text=workload.words(self.rng, 600))
+        self.hook("session-end", new)
+        elapsed, server = timed(lambda: Server(self))
+        self.times["server to tools/list"].append(elapsed)
+        server.close()
+
+    def use_the_server(self, calls):
+        server = Server(self)
+        for n in range(calls + 1):
+            search = {"query": workload.query(self.rng)}
+            save = {"title": workload.words(self.rng, 6), "content": workload.note(self.rng)}
+            for tool, arguments in (("mem_search", search), ("mem_save", save)):
+                elapsed = server.call(tool, arguments)
+                self.times[tool if n else f"first {tool}"].append(elapsed)
+        status = Path(f"/proc/{server.process.pid}/status").read_text()
+        self.peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        server.close()
+        mark = f"HOME={self.home}\0".encode()
+        self.left = sum(mark in _environment(path) for path in Path("/proc").glob("[0-9]*/environ"))
+        faults = json.loads(self.run([*self.commands["mcp"][:-1], "log", "--faults", "--json"]))
+        assert not faults, faults
+
+
+def _environment(path):
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""
+
+
+class Server:
+    def __init__(self, case):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(case.commands["mcp"], env=case.environment, cwd=case.folder, **pipes)
+        self.request("initialize", {})
+        self.request("tools/list", {})
+
+    def request(self, method, params):
+        self.process.stdin.write(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+        )
+        self.process.stdin.flush()
+        return json.loads(self.process.stdout.readline())["result"]
+
+    def call(self, tool, arguments):
+        elapsed, result = timed(lambda: self.request("tools/call", {"name": tool, "arguments": arguments}))
+        assert not result["isError"], result
+        return elapsed
+
+    def close(self):
+        self.process.communicate()
+
+
+def table(cases, rows):
+    print(f"\n| | {' | '.join(case.name for case in cases)} |\n|{'---|' * (len(cases) + 1)}")
+    for title, cell in rows:
+        print(f"| {title} | {' | '.join(map(cell, cases))} |")
+
+
+def report(cases):
+    def spread(name):
+        return lambda case: f"{statistics.median(case.times[name]):.1f} / {p95(case.times[name]):.1f}"
+
+    def ratio(name):
+        return lambda case: f"{statistics.median(case.times[name]) / statistics.median(case.times['floor']):.2f}"
+
+    processes = [*EVENTS, "server to tools/list"]
+    print("\nMedian, as a multiple of the floor's")
+    table(cases, [(name, ratio(name)) for name in processes])
+    print("\nMedian / p95, in ms")
+    table(cases, [(name, spread(name)) for name in ["floor", *processes, "mem_search", "mem_save"]])
+    table(
+        cases,
+        [
+            ("first tool call, ms", lambda case: f"{case.times['first mem_search'][0]:.0f}"),
+            ("server's peak memory, MiB", lambda case: f"{case.peak:.1f}"),
+            ("processes left", lambda case: str(case.left)),
+            ("import, s", lambda case: "".join(f"{ms / 1000:.1f}" for ms in case.times["import"])),
+        ],
+    )
+
+
+def reading(paths):
+    """From an empty store to finished handoffs, subagents' files included."""
+    files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
+    megabytes, samples = sum(map(os.path.getsize, files)) / 1e6, []
+    for _ in range(15):
+        with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
+            samples.append(timed(lambda: backfill.run(db, list(map(str, paths)), lambda _: None))[0])
+    print(
+        f"\nReading {megabytes:.1f} MB of unseen transcript: {megabytes / statistics.median(samples) * 1000:.0f} MB/s"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("transcripts", nargs="*", type=Path, help="real transcripts, for the reading speed")
+    parser.add_argument("--rounds", type=int, default=30)
+    parser.add_argument("--work", type=Path, help="keep the stores here, and use them again in the next run")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = [Case((arguments.work or Path(scratch)).resolve(), *case) for case in CASES]
+        for case in cases:
+            imported = case.times["import"]
+            for _ in range(2):  # to reach the steady state: bytecode cached, and the transcript read
+                case.round()
+            case.times = defaultdict(list, {"import": imported})
+        for _ in range(arguments.rounds):
+            for case in cases:
+                case.round()
+        for case in cases:
+            case.use_the_server(arguments.rounds * 8)
+        report(cases)
+        for path in arguments.transcripts or [cases[3].transcript]:
+            reading([path])
+
+
+if __name__ == "__main__":
+    main()
