@@ -47,7 +47,7 @@ def transcript(given):
 def query(given):
     found = terms.analyse(given)
     assert all(term and '"' not in term and " " not in term for term in found.stems + found.joined + found.prefixes)
-    assert len(snippets.around(given, given[:20])) <= 201
+    assert len(snippets.around(given, terms.analyse(given[-20:]))) <= 201
     cues.recall_subject(given), cues.signs_off(given), cues.is_pasted(given)
 
 
@@ -64,7 +64,7 @@ def payload(given):
 
 def seeds():
     yield "**What**: a **Why**: b\n- Dónde: lib/pdf_export.ts parseTotals C++ 数据库 <private>x</private> \x1b[1m"
-    yield "<analysis>a</analysis><summary>1. Primary Request and Intent:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
+    yield "<analysis>a</analysis><summary>7. Pending Tasks:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
     yield json.dumps(payloads.example("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
     yield from (rule.sample for rule in redaction.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}

@@ -16,6 +16,7 @@ def main() -> None:
         from engram_hooks.lifecycle import runner
 
         runner.main(command, arguments)
+        os._exit(0)  # all is written and closed, and tearing the interpreter down would be a tenth of the run
     elif command == "mcp" and not arguments:
         from engram_hooks.mcp import server
 

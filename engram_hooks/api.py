@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 from engram_hooks import config
 from engram_hooks.claude.payloads import checked_session_id
-from engram_hooks.continuity import briefing, checkpoint, drift, git, identity, saving
+from engram_hooks.continuity import backlog, briefing, drift, git, identity, saving
 from engram_hooks.continuity.saving import Place, Saved
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, StoreError
-from engram_hooks.protocol import limits, notes, sections, snippets, summaries
+from engram_hooks.protocol import limits, notes, sections, snippets, summaries, terms
 from engram_hooks.store import erase, index, memories, projects, search, sessions, tombstones
 from engram_hooks.store.database import Database, connect, new_uid, now
 from engram_hooks.store.memories import Memory, Revision
@@ -61,6 +61,7 @@ class Store:
         with self._open(create=True) as (db, place):
             if self._hosted:
                 place.session = self._session(db, place)
+            notes.checked_title(db.clean(title))
             return saving.save_note(db, place, *note, topic_key)
 
     def summarise(self, content: str = "", **sections: str) -> Saved:
@@ -90,14 +91,17 @@ class Store:
         filters = scope and notes.scope(scope), type and notes.searched_type(type)
         with self._open() as (db, place):
             index.refresh(db)
+            asked = terms.analyse(query)
             found = search.find(db, query, search.within(None if all_projects else place.project.id, *filters), limit)
             return [
                 Hit(
                     memory=memory,
                     snippet=""
                     if memory.promoted_to
-                    else snippets.around(sections.without_labels(memory.content, memory.kind), query),
-                    project=projects.get(db, memory.project_id).name,
+                    else snippets.around(sections.without_labels(memory.content, memory.kind), asked),
+                    project=(
+                        place.project if memory.project_id == place.project.id else projects.get(db, memory.project_id)
+                    ).name,
                 )
                 for memory in found
             ]
@@ -106,7 +110,7 @@ class Store:
         """The briefing that a session starting here would get."""
         scope = scope and notes.scope(scope)
         with self._open() as (db, place):
-            behind = not checkpoint.catch_up(db, place.project.id, 2.0, besides=self._session_id)
+            behind = not backlog.catch_up(db, place.project.id, 2.0, besides=self._session_id)
             project = place.project
             checkout = place.checkout or git.discover(_any_folder(db, project))
             return briefing.brief(db, project, checkout, reader=self._session_id, scope=scope, behind=behind).text
@@ -173,7 +177,9 @@ class Store:
                 erase.several(db, [memories.get(db, id, deleted=True)])
                 return
             with db.write():
-                memories.change(db, memories.get(db, id), deleted_at=now())
+                memories.change(db, memory := memories.get(db, id), deleted_at=now())
+                if memory.kind == "automatic":  # what its session does next starts a new one
+                    sessions.drop_record(db, memory.session_id or "")
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""

@@ -85,7 +85,9 @@ def read_file(path: str) -> Json:
     except InvalidInput as error:
         raise ConfigError(str(error)) from None
     except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}. Fix it or remove it.") from None
+        raise ConfigError(
+            f"{path} is not valid TOML: {error}. Text needs quotes. Nothing is saved until it is fixed."
+        ) from None
 
 
 def accepted(name: str) -> str:

@@ -121,7 +121,7 @@ def test_inert_text_has_no_entry_and_no_frame(text):
 @given(query=TEXT)
 def test_any_query_is_text(store, query):
     assert all('"' not in term for term in terms.analyse(query).stems)
-    assert len(snippets.around(query, query)) <= 201
+    assert len(snippets.around(query * 9, terms.analyse(query))) <= 201
     if query.strip():
         assert store.search(query) == []
 

@@ -39,7 +39,7 @@ _HOUSEKEEPING = (
 _PREAMBLE = "This session is being continued from a previous conversation"
 _COMMIT_MESSAGE = (
     r"""(?:^|[;&\n] {0,9})git [^\n"']{0,200}?commit [^\n"']{0,80}?-\w{0,4}m """
-    r"""["'](?:\$\(cat <<.{1,20}\n)?([^\n"']+)"""
+    r"""(?:"\$\(cat <<.{1,20}\n(.+)|"([^\n"]+)|'([^\n']+)|([\w.-]+))"""
 )
 _CLOSINGS = (
     "\nIf you need specific details from before compaction",
@@ -204,4 +204,4 @@ def _of_command(command: str, output: str, failed: bool) -> Iterator[Step]:
     # `git commit -q` prints nothing, so the subject comes from the command.
     silent = not (made or failed or "--dry-run" in command or "nothing to commit" in output)
     if silent and (message := re.search(_COMMIT_MESSAGE, command)):
-        yield Step(kind=COMMIT, text=message[1])
+        yield Step(kind=COMMIT, text=message[message.lastindex or 0])

@@ -1,5 +1,6 @@
 """What Claude Code would run of ours in a folder, across every scope and the plugin."""
 
+import glob
 import json
 import os
 
@@ -14,7 +15,10 @@ class Survey:
         self.hooks: dict[str, list[Json]] = {command: [] for command in names.EVENTS}
         self.servers: list[Json] = []
         self.allowed: set[str] = set()
-        self.hooks_disabled = self.upstream = False
+        self.routes: list[str] = []  # "user scope", "the plugin"
+        self.hooks_disabled_in = ""
+        self.upstream = False
+        self.plugin_ready = True  # it has its dependencies
         self.plugin_root = ""
         plugins: Json = {}
         for target in targets:
@@ -26,7 +30,12 @@ class Survey:
                     if wiring.is_ours(hook) and line not in map(wiring.command_line, self.hooks[command]):
                         self.hooks[command].append(hook)
             self.allowed.update(map(str, wiring.listed(settings, "permissions", "allow")))
-            self.hooks_disabled = bool(settings.get("disableAllHooks", self.hooks_disabled))
+            if any(
+                wiring.is_ours(hook) for event in names.EVENTS.values() for hook in wiring.hooks_of(settings, event)
+            ):
+                self.routes.append(f"{target.scope} scope")
+            if "disableAllHooks" in settings:
+                self.hooks_disabled_in = target.settings * bool(settings["disableAllHooks"])
             plugins |= enabled if isinstance(enabled := settings.get("enabledPlugins"), dict) else {}
             servers = wiring.lookup(self._read(target.servers), *target.servers_key)
             self.upstream |= wiring.lookup(servers, "engram") is not None
@@ -50,6 +59,8 @@ class Survey:
         for install in wiring.listed(self._read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
             self.plugin_root = str(wiring.lookup(install, "installPath"))
         data = {"CLAUDE_PLUGIN_DATA": os.path.join(folder, "data", name.replace("@", "-"))}
+        self.routes.append("the plugin")
+        self.plugin_ready = any(map(os.path.isdir, glob.glob(glob.escape(data["CLAUDE_PLUGIN_DATA"]) + "/libs-*")))
 
         def expanded(*parts: str) -> Json:
             text = json.dumps(self._read(os.path.join(self.plugin_root, *parts)))

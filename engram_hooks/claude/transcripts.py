@@ -19,6 +19,7 @@ from engram_hooks.values import Json, Value
 _MOST_PENDING = 64
 _HEAD = 700
 _TAIL = 256
+_RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
 
 
 class Origin(Value):
@@ -109,15 +110,11 @@ class Reader:
     def _may_matter(self, line: bytes) -> bool:
         # Quotes inside JSON strings are escaped, so these can only match structure.
         head, _, message = line[:_HEAD].partition(b'"message":')
-        if b'"attachment":{' in head:
-            return (
-                b"hook_additional_context" in head or b"queued_command" in head or b'"attachment":{"type"' not in head
-            )
         if b'"type":"progress"' in head or head.startswith((b'{"type":"api-request', b'{"type":"file-history')):
             return False
-        if message.startswith(
-            (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_r')
-        ):
+        if b'"attachment":{"type"' in head:
+            return b"hook_additional_context" in head or b"queued_command" in head
+        if message.startswith(_RESULT):
             return any(id.encode(errors="replace") in line for id in self._pending)
         return True
 

@@ -76,7 +76,8 @@ def main() -> None:
         )
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "engram-hook"
-        message = f"{' '.join(error.format_message().split())} See `{path} --help`."
+        problem = " ".join(error.format_message().split())
+        message = f"{problem}{'' if problem.endswith(('.', '?')) else '.'} See `{path} --help`."
     except (click.ClickException, EngramError) as error:
         message = str(error)
     except click.Abort:

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import briefing, checkpoint, git, identity
+from engram_hooks.continuity import backlog, briefing, git, identity
 from engram_hooks.errors import MemoryOff
 from engram_hooks.protocol.text import units
 
@@ -15,7 +15,7 @@ def context(as_json: bool) -> None:
         if project.off or db.config.disable:
             remedy = "`engram-hook on` turns it back on" if project.off else "See `engram-hook config`"
             raise MemoryOff(f"Memory is off here, so the next session would be told nothing. {remedy}.")
-        behind = not checkpoint.catch_up(db, project.id, 0.7)
+        behind = not backlog.catch_up(db, project.id, 0.7)
         brief = briefing.brief(db, project, git.discover("."), behind=behind)
     size, budget = units(brief.text), db.config.briefing_budget
     if as_json:

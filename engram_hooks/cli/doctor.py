@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import click
 
 from engram_hooks import config, log
-from engram_hooks.claude import client, names, payloads, wiring
+from engram_hooks.claude import client, names, payloads
 from engram_hooks.claude.survey import Survey
 from engram_hooks.cli import probes, terminal
-from engram_hooks.cli.install import ALLOWED, target
+from engram_hooks.cli.install import ALLOWED
+from engram_hooks.cli.install import survey as take_survey
 from engram_hooks.continuity import identity
 from engram_hooks.errors import EngramError
 from engram_hooks.protocol.text import age, counted, printable
@@ -30,9 +31,9 @@ def doctor(context: click.Context, as_json: bool) -> None:
 
     It runs each wired command against a temporary store, and changes nothing. It exits 1 on any failure.
     """
-    survey = Survey([target(scope) for scope in wiring.SCOPES])
+    survey = take_survey()
     with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
-        findings = [*_client(survey), *_hooks(survey, scratch), *_server(survey, scratch), *_store(), *_runs()]
+        findings = [*_client(survey), *_wiring(survey, scratch), *_store(), *_runs()]
     failures = sum(status == FAILED for status, _, _ in findings)
     if as_json:
         terminal.print_json([dict(zip(("status", "check", "detail"), finding, strict=True)) for finding in findings])
@@ -54,10 +55,24 @@ def _client(survey: Survey) -> Iterator[Finding]:
         yield OK, "client", f"Claude Code {client.dotted(version)}"
     for problem in survey.problems:
         yield FAILED, "settings", f"{problem} Fix the file."
-    if survey.hooks_disabled:
-        yield FAILED, "settings", "disableAllHooks is set. Remove it from Claude Code's settings."
+    if survey.hooks_disabled_in:
+        yield FAILED, "settings", f"disableAllHooks is set in {survey.hooks_disabled_in}. Remove it."
     if survey.upstream:
         yield WARNING, "upstream", "Engram is active too, and the model may save to either. Import it, then remove it."
+
+
+def _wiring(survey: Survey, scratch: str) -> Iterator[Finding]:
+    if any(len(entries) > 1 for entries in survey.hooks.values()):
+        yield (
+            WARNING,
+            "hooks",
+            f"wired twice, by {' and '.join(survey.routes)}. Each event still counts once, but uninstall one.",
+        )
+    if not survey.plugin_ready:  # running it would start the fetch
+        yield WARNING, "plugin", "its dependencies are not fetched yet. Start a Claude Code session, then check again."
+    elif not survey.problems:
+        yield from _hooks(survey, scratch)
+        yield from dict.fromkeys(_server(survey, scratch))
 
 
 def _scratch_settings(entry: Json, scratch: str) -> dict[str, str]:
@@ -83,17 +98,10 @@ def _hooks(survey: Survey, scratch: str) -> Iterator[Finding]:
             except EngramError as error:
                 problems.setdefault(str(error), []).append(command)
     for problem, commands in problems.items():
-        which = "all" if len(commands) == len(names.EVENTS) else ", ".join(commands)
-        yield FAILED, "hooks", f"{which}: {problem}. {_INSTALL}"
+        which = "" if len(commands) == len(names.EVENTS) else f"{', '.join(commands)}: "
+        yield FAILED, "hooks", f"{which}{problem}. {_INSTALL}"
     if not problems:
-        yield OK, "hooks", f"all {len(names.EVENTS)} are wired, and each runs"
-    if any(len(entries) > 1 for entries in survey.hooks.values()):
-        other = "the plugin or" if survey.plugin_root else "one scope with"
-        yield (
-            WARNING,
-            "hooks",
-            f"wired twice. Each event counts once but runs twice: remove {other} `engram-hook uninstall`.",
-        )
+        yield OK, "hooks", f"all {len(names.EVENTS)} are wired by {' and '.join(survey.routes)}, and each runs"
 
 
 def _server(survey: Survey, scratch: str) -> Iterator[Finding]:
@@ -157,6 +165,8 @@ def _runs() -> Iterator[Finding]:
     if never:
         yield (
             WARNING,
-            "not run yet",
-            "any hook. Start a new Claude Code session." if len(never) == len(names.EVENTS) else ", ".join(never),
+            "runs",
+            "no hook has run. Start a new Claude Code session."
+            if len(never) == len(names.EVENTS)
+            else f"not run yet: {', '.join(never)}",
         )

@@ -1,5 +1,4 @@
 import json
-import os
 
 import click
 
@@ -19,9 +18,8 @@ def export(file: str, format: str | None, everywhere: bool, project: str | None)
 
     A FILE of - is standard output.
     """
+    terminal.check_output(file)
     with terminal.store() as db:
-        if os.path.dirname(os.path.realpath(file)) == os.path.realpath(db.config.home):
-            raise click.UsageError("The data folder is no place for an export. Choose another.")
         only = None if everywhere else terminal.chosen_project(db, project)
         if format == "markdown" or (not format and file.lower().endswith((".md", ".markdown"))):
             text, count = exporting.markdown(db, only)

@@ -18,4 +18,6 @@ def run_import(file: str) -> None:
             outcomes = importing.load(db, document, advance)
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None
-    click.echo(f"Done: {terminal.tally(outcomes + left_out) or 'the file holds no memories'}.")
+    click.echo(
+        f"Done: {terminal.tally(outcomes + left_out) or 'the file holds no memories'}. See `engram-hook projects`."
+    )

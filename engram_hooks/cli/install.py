@@ -2,6 +2,7 @@ import difflib
 import os
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import click
@@ -9,6 +10,7 @@ import click
 from engram_hooks import config
 from engram_hooks.claude import client, names, settings_files, wiring
 from engram_hooks.claude.settings_files import Change, Edit
+from engram_hooks.claude.survey import Survey
 from engram_hooks.cli import terminal
 from engram_hooks.continuity import git
 from engram_hooks.errors import EngramError, InvalidInput
@@ -31,6 +33,14 @@ def target(scope: str) -> wiring.Target:
     return wiring.target(scope, os.getcwd(), git.main_root(git.discover(".")))
 
 
+def _is_home() -> bool:
+    return os.path.realpath(target("project").settings) == os.path.realpath(target("user").settings)
+
+
+def survey() -> Survey:
+    return Survey([target(scope) for scope in wiring.SCOPES if scope != "project" or not _is_home()])
+
+
 @click.command(epilog=terminal.examples("install", "install --scope project --dry-run"))
 @_scope
 @_dry_run
@@ -46,6 +56,12 @@ def install(scope: str, dry_run: bool) -> None:
         _link()
     click.echo(f"Installed for {scope} scope." if changes else f"Already installed for {scope} scope.")
     warnings = [client.complaint(client.version())]
+    if (
+        scope == "local"
+        and (checkout := git.discover(".")).git_dir
+        and not git.ignores(checkout, target(scope).settings)
+    ):
+        warnings.append(".claude/settings.local.json has paths of this machine. Add it to .gitignore.")
     try:
         with terminal.store():  # now, so that the first session does not wait for it
             pass
@@ -53,9 +69,10 @@ def install(scope: str, dry_run: bool) -> None:
         warnings.append(str(error))
     for warning in filter(None, warnings):
         click.secho(f"Warning: {warning}", fg="yellow", err=True)
+    program = terminal.program()
     click.echo("\nStart a new Claude Code session to use it. Then, when you like:")
-    click.echo("  engram-hook backfill   remember the sessions that you have already had")
-    click.echo("  engram-hook doctor     check that it all works")
+    click.echo(f"  {program} backfill   # remember the sessions that you have already had")
+    click.echo(f"  {program} doctor     # check that it all works")
 
 
 @click.command(epilog=terminal.examples("uninstall", "uninstall --scope local"))
@@ -67,10 +84,22 @@ def uninstall(scope: str, dry_run: bool) -> None:
     if not dry_run:
         done = f"Uninstalled from {scope} scope." if changes else f"Not installed for {scope} scope."
         click.echo(f"{done} Your memories stay in {config.data_home()}.")
+        with suppress(OSError):
+            if scope != "user":
+                os.rmdir(".claude")  # only if it is empty
+        for other in survey().routes:
+            undo = (
+                "claude plugin uninstall engram-hooks"
+                if other == "the plugin"
+                else f"engram-hook uninstall --scope {other.split()[0]}"
+            )
+            click.echo(f"It is still active through {other}. `{undo}` removes that.")
 
 
 def _edit(plan: Callable[[str, Edit, Edit], Change], scope: str, dry_run: bool) -> list[Change]:
     where = target(scope)
+    if scope == "project" and _is_home():
+        raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
     try:
         planned = [
             plan(where.settings, partial(wiring.with_hooks, scope=scope, allowed=ALLOWED), wiring.without_hooks),

@@ -81,9 +81,10 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
 @click.option("--name", help="The new project's name.")
 def split(folder: str, name: str | None) -> None:
-    """Declare a monorepo's subfolder to be its own project.
+    """Make a monorepo's subfolder, or a whole clone, its own project.
 
-    Sessions that start in it from now on get its memory. Merging it back undoes this.
+    Sessions that start in it from now on get a new memory, and so do clones that have the same
+    origin. Merging it back undoes this.
     """
     with terminal.store() as db:
         click.echo(f"Sessions that start in {folder} now belong to {identity.split(db, folder, name).name}.")

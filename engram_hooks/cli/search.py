@@ -5,11 +5,15 @@ from engram_hooks.cli import terminal
 from engram_hooks.protocol import notes
 
 
+def _types(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [name for name in (*notes.TYPES, *notes.HANDOFF_TYPES) if name.startswith(typed)]
+
+
 @click.command(
     epilog=terminal.examples("search how did we fix the token rotation", "search --all --type bugfix timeout")
 )
 @click.argument("query", nargs=-1, required=True)
-@click.option("--type", help="A note's type, or summary, compaction or automatic.")
+@click.option("--type", help="A note's type, or summary, compaction or automatic.", shell_complete=_types)
 @click.option("--scope", type=click.Choice(notes.SCOPES), help="Only this scope.")
 @click.option("-n", "--limit", default=10, show_default=True, help="The most results to show.")
 @terminal.all_option

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import checkpoint, handoff, identity
+from engram_hooks.continuity import backlog, handoff, identity
 from engram_hooks.protocol.text import age
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import now
@@ -18,7 +18,7 @@ def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bo
     with terminal.store() as db:
         chosen = projects.named(db, project) if project else identity.find(db, ".")
         if chosen:
-            checkpoint.catch_up(db, chosen.id, 2.0)
+            backlog.catch_up(db, chosen.id, 2.0)
         recent = sessions.with_handoffs(db, None if everywhere else chosen.id if chosen else 0, limit)
         rows: list[Json] = [
             {
@@ -39,7 +39,12 @@ def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bo
         terminal.print_json(rows)
     elif rows:
         columns = ["id", *["project"] * everywhere, "age", "branch", "ending", "memories", "title"]
-        shown = [r | {"id": str(r["id"])[:8], "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]
+        shown = [r | {"id": _short(r["id"]), "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]
         terminal.table(columns, [[row[column] for column in columns] for row in shown])
     else:
         click.echo("No sessions yet. `engram-hook backfill` reads the ones that you have already had.", err=True)
+
+
+def _short(id: str) -> str:
+    """Enough to tell it apart, also when it starts with a word such as `manual-`."""
+    return id[:15] if id.startswith(("manual-", "engram-", "mcp-")) else id[:8]

@@ -1,6 +1,8 @@
 """What the commands share: options, the store, and ways of printing."""
 
 import json
+import os
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -53,6 +55,20 @@ def chosen_project(db: Database, name: str | None) -> Project:
 def confirm(question: str, yes: bool) -> None:
     if not yes and not click.confirm(question):
         raise click.ClickException("Nothing was changed.")
+
+
+def check_output(path: str) -> None:
+    """Refuse to write over a database: `export engram.db` is an easy slip for `import`."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(6) == b"SQLite":
+                raise InvalidInput(f"{path} is a database, and was left as it is. Choose another name.")
+
+
+def program() -> str:
+    """How the user can run this command from any folder."""
+    beside = shutil.which("engram-hook", path=os.path.dirname(sys.executable))
+    return "engram-hook" if shutil.which("engram-hook") or not beside else shlex.quote(beside)
 
 
 def given_text(text: str | None) -> str:

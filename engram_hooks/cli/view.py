@@ -11,7 +11,7 @@ from importlib import resources
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import checkpoint, drift, entries, git, handoff, identity
+from engram_hooks.continuity import backlog, drift, entries, git, handoff, identity
 from engram_hooks.files import write_atomically
 from engram_hooks.store import erase, memories, projects, sessions
 from engram_hooks.store.database import Database, now
@@ -28,9 +28,10 @@ def view(output: str | None, no_open: bool, project: str | None) -> None:
     with terminal.store() as db:
         here = projects.named(db, project) if project else identity.find(db, ".")
         if here:
-            checkpoint.catch_up(db, here.id, 2.0)
+            backlog.catch_up(db, here.id, 2.0)
         data = _data(db, here.id if here and project else None) | {"current": here.name if here else ""}
         path = output or erase.view_path(db.config.home)
+    terminal.check_output(path)
     write_atomically(path, _page(data).encode())
     click.echo(f"Wrote {path}")
     # With no display, Python would start a text browser that cannot show the page.

@@ -55,21 +55,28 @@ def brief(
     name = inert(one_line(project.name, 80))
     ranked = [] if scope == "personal" else handoff.ranked(db, project.id, git.position(checkout)[0], _OTHERS + 2)
     lead, others = _choose(db, [s for s in ranked if s.active_at > since and s.id not in known], reader)
+    moved = _own_drift(db, [s for s in ranked if s.id == reader and since], checkout)
     latest = [
-        n for s in ([scope] if scope else ["project", "personal"]) for n in memories.latest_notes(db, project.id, s, 50)
+        n
+        for s in ([scope] if scope else ["project", "personal"])
+        for n in memories.latest_notes(db, project.id, s, _NOTES + 1)
     ]
     latest = [note for note in latest if note.updated_at > since and note.session_id not in known]
     notes = _recent(latest, now() - db.config.note_days * 86_400)
     if not (lead or notes):
         older = " Older notes are in mem_search." if latest else ""
-        text = "" if since else _framed([_NOTHING.format(name) + older, *[_BEHIND] * behind])
+        text = _framed(moved) * bool(moved) if since else _framed([_NOTHING.format(name) + older, *[_BEHIND] * behind])
         return Briefing(text=text, loaded="", dropped=[])
 
     top = [
         ("New since this conversation was last briefed. " if since else "") + _OPENING.format(name),
+        *moved,
         *[_BEHIND] * behind,
     ]
     sections = _lead_sections(db, lead, checkout, reader) if lead else []
+    if lead and (earlier := _still_pending(lead, others)):
+        others.remove(earlier)
+        sections += _earlier_sections(db, earlier, checkout)
     listed = [_session_line(db, other, reader) for other in others]
     sections.append(Section(heading="\nOther sessions:", lines=listed, priority=7, share=0.15, source="session"))
     listed = [_note_line(note, project, checkout) for note in notes]
@@ -92,8 +99,7 @@ def _choose(db: Database, ranked: list[Session], reader: str) -> tuple[Handoff |
     """The handoff to show in full, and those to list."""
     own = next((handoff.load(db, session) for session in ranked if session.id == reader), None)
     rest = [session for session in ranked if session.id != reader]
-    # After a compaction the session's own summary is what matters. Short of one, it still knows its own work.
-    if own and own.parts[0].kind == "summary":
+    if own and own.session.weight == WORK:  # as after a compaction
         lead: Handoff | None = own
     else:
         lead = next(filter(None, (handoff.load(db, session) for session in rest)), own)
@@ -134,13 +140,11 @@ def _lead_sections(db: Database, lead: Handoff, checkout: Checkout, reader: str)
     sections = [Section(heading=f"\nHandoff ({_facts(session, reader)}{state}):", lines=header, priority=0, share=1)]
     texts = {part.id: handoff.sections_of(db, part) for part in lead.parts}
     drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
-    width, newest = db.config.briefing_budget // 6, lead.parts[-1]
+    newest = lead.parts[-1]
     worked = newest.kind == "compaction" or texts[newest.id].keys() & {"Files changed", "Commits"}
 
     def add(part: Memory, name: str, priority: int, share: float) -> None:
-        shown = [shorten(line, width) for line in texts[part.id].get(name, "").split("\n") if line.strip()]
-        if shown:
-            lines = inert(drift.mark("\n".join(shown), drifted[part.id])).split("\n")
+        if lines := _lines(db, texts[part.id].get(name, ""), drifted[part.id]):
             # Read as current, next steps that later work has overtaken would have it all done again.
             stale = f", from before the work in #{newest.id}" if name in _LEADING and part != newest and worked else ""
             heading = f"\n{name or 'Summary'}" + (f" (#{part.id}{stale}):" if len(lead.parts) > 1 else ":")
@@ -160,11 +164,49 @@ def _lead_sections(db: Database, lead: Handoff, checkout: Checkout, reader: str)
     return sections
 
 
+def _still_pending(lead: Handoff, others: list[Handoff]) -> Handoff | None:
+    """When the lead is a bare record, the latest summary of its branch, whose next steps may well still stand."""
+    if lead.parts[0].kind != "automatic":
+        return None
+    same_branch = (other for other in others if other.session.branch == lead.session.branch)
+    return next((other for other in same_branch if other.parts[0].kind != "automatic"), None)
+
+
+def _earlier_sections(db: Database, earlier: Handoff, checkout: Checkout) -> list[Section]:
+    part = earlier.parts[0]
+    texts = {
+        "Next Steps": handoff.next_steps(db, earlier),
+        "Instructions": handoff.sections_of(db, part).get("Instructions", ""),
+    }
+    title = f"#{part.id} {handoff.NAMES[part.kind]}: {inert(part.title)}"
+    sections = [
+        Section(heading=f"\nAnother session ({_facts(earlier.session, '')}):", lines=[title], priority=2, share=1)
+    ]
+    for name, text in texts.items():
+        lines = _lines(db, text, drift.of_files(part, checkout))
+        sections.append(Section(heading=f"Its {name}:", lines=lines, priority=4, share=0.12, source=f"#{part.id}"))
+    return sections
+
+
+def _lines(db: Database, text: str, drifted: dict[str, str]) -> list[str]:
+    shown = "\n".join(shorten(line, db.config.briefing_budget // 6) for line in text.split("\n") if line.strip())
+    return inert(drift.mark(shown, drifted)).splitlines()
+
+
+def _own_drift(db: Database, own: list[Session], checkout: Checkout) -> list[str]:
+    """For a resumed session: how the repository has changed since it last worked."""
+    found = next(filter(None, (handoff.load(db, session) for session in own)), None)
+    if found is None:
+        return []
+    changes = drift.of_position(found.session, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
+    return [inert(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
+
+
 def _session_line(db: Database, other: Handoff, reader: str) -> str:
     part = other.parts[0]
     upcoming = handoff.next_steps(db, other).partition("\n")[0].lstrip("-* ")
-    text = one_line(part.title, 100) + (f" Next: {one_line(upcoming, 110)}" if upcoming else "")
-    later = "".join(f" (then #{later.id})" for later in other.parts[1:])
+    text = one_line(part.title, 100) + (f" | Next: {one_line(upcoming, 110)}" if upcoming else "")
+    later = "".join(f" | Later work: #{later.id}" for later in other.parts[1:])
     return f"#{part.id} [{handoff.NAMES[part.kind]}, {_facts(other.session, reader)}] {inert(text)}{later}"
 
 

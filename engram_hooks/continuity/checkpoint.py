@@ -18,16 +18,15 @@ from engram_hooks.claude import steps, transcripts
 from engram_hooks.claude.steps import Step
 from engram_hooks.claude.transcripts import Origin, Reader
 from engram_hooks.continuity import compactions, drift, git, identity, record
+from engram_hooks.continuity.gate import FIRST_CALLS, FIRST_PROMPTS
 from engram_hooks.continuity.git import Checkout
 from engram_hooks.continuity.record import Progress
 from engram_hooks.protocol import limits
-from engram_hooks.store import memories, projects, sessions
+from engram_hooks.store import memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import NOTHING, TALK, WORK, Session
 
 _SUBAGENT_STEPS = (steps.CALL, steps.EDIT, steps.COMMIT)
-_IDLE = 86_400  # after this long, a session with no recorded end is no longer looked at
-_MOST_WATCHED = 40
 
 
 class _Reading:
@@ -43,6 +42,7 @@ class _Reading:
         self.compactions: list[tuple[str, float]] = []
         self.branch, self.head = session.branch, session.head
         self._pauses = json.loads(projects.get(db, session.project_id).pauses)
+        self._erased_at = tombstones.erased_at(db, "record", session.id)
         self._roots: dict[str, str] = {}
 
     def read(self, siblings: Sequence[str]) -> None:
@@ -57,7 +57,8 @@ class _Reading:
         reader = Reader(path, progress.cursors.setdefault(subagent, {}), self.deadline)
         last_turn, last_at = progress.turn, progress.last_at
         for step, origin in reader:
-            if bisect(self._pauses, origin.at) % 2:  # said while memory was off for the project
+            # Said while memory was off for the project, or erased since.
+            if bisect(self._pauses, origin.at) % 2 or 0 < origin.at <= self._erased_at:
                 continue
             if subagent or origin.subagent:
                 if step.kind in _SUBAGENT_STEPS and (subagent or not progress.skipping):
@@ -166,9 +167,11 @@ def _store(db: Database, session: Session, reading: _Reading, live: Checkout | N
         else:
             checkout = identity.work_tree(session.root, progress.cwd if _is_folder(progress.cwd) else "")
             at, branch, head = max(session.active_at, min(progress.last_at, now())), reading.branch, reading.head
+            if checkout.root != session.root:  # it entered a worktree, and the transcript's branch can lag that
+                branch, head = git.position(checkout)
         for text, written_at in reading.compactions:
             compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
-        seen_at = None if live or not reading.path else os.path.getmtime(reading.path)
+        seen_at = None if live or checkout.root != session.root or not reading.path else os.path.getmtime(reading.path)
         write_record(db, session, progress, checkout, at, seen_at)
         fields |= {"root": checkout.root, "branch": branch, "head": head, "active_at": at}
         fields["weight"] = max(session.weight, _weight(progress))
@@ -176,9 +179,13 @@ def _store(db: Database, session: Session, reading: _Reading, live: Checkout | N
 
 
 def _weight(progress: Progress) -> int:
-    if record.shows_work(progress.record) or progress.work.calls >= 5 or progress.work.prompts >= 5:
+    if (
+        record.shows_work(progress.record)
+        or progress.work.calls >= FIRST_CALLS
+        or progress.work.prompts >= FIRST_PROMPTS
+    ):
         return WORK
-    return TALK if progress.record.first else NOTHING
+    return TALK if progress.record.first or progress.record.command else NOTHING
 
 
 def write_record(
@@ -186,7 +193,7 @@ def write_record(
 ) -> None:
     """Make the session's one automatic memory say what `progress` holds."""
     content = record.render(progress.record)
-    stored = next(iter(memories.of_session(db, session.id, "automatic")), None)
+    stored = next((old for old in memories.of_session(db, session.id, "automatic") if not old.deleted_at), None)
     if not content:
         if stored:
             memories.remove(db, stored.id)
@@ -198,26 +205,3 @@ def write_record(
     else:
         where = {"session_id": session.id, "root": checkout.root, "files": files, "updated_at": at}
         memories.add(db, session.project_id, "automatic", title, content, **where)
-
-
-def catch_up(db: Database, project_id: int, seconds: float, besides: str = "") -> bool:
-    """Read what the project's other sessions left unread, newest first. False if time ran out."""
-    deadline = time.monotonic() + seconds
-    watched = sessions.watched(db, project_id, _MOST_WATCHED)
-    over, finished = [], True
-    for session in watched:
-        if session.id == besides:
-            continue
-        try:
-            if time.monotonic() > deadline or not checkpoint(db, session, deadline - time.monotonic()):
-                finished = False
-                break
-        except OSError:
-            continue  # one unreadable transcript must not hide the rest; its own hooks report it
-        if session.ending or now() - session.active_at > _IDLE:
-            over.append(session)
-    if over:
-        with db.write():
-            for session in over:
-                sessions.update(db, session, watched=0)
-    return finished and not (over and len(watched) == _MOST_WATCHED)

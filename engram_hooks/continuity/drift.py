@@ -59,7 +59,8 @@ def changed_files(paths: Iterable[str], checkout: Checkout, seen_at: float | Non
             # Edited after the session ended, and not by a checkout.
             if mark and seen_at and os.path.getmtime(path) > max(seen_at + 2, git.moved_at(checkout)):
                 mark = _UNKNOWN
-            found[name] = mark or _UNKNOWN
+            if mark or seen_at:  # a running session knows what it removed
+                found[name] = mark or _UNKNOWN
     return json.dumps(found)
 
 

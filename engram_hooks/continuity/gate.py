@@ -32,6 +32,9 @@ class Circumstances(Value):
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     """Decide, and count the request. The caller holds the write lock."""
     progress = Progress(session.progress)
+    if progress.declined:
+        progress.declined = False
+        sessions.update(db, session, settled_at=now(), progress=progress.dump())
     notes = memories.notes_since(db, session.id, session.settled_at)
     reached = session.request if given.continued else PASS
     if excuse := _excuse(session, progress, given):

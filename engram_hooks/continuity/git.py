@@ -98,6 +98,10 @@ def moved_at(checkout: Checkout) -> float:
         return 0.0
 
 
+def ignores(checkout: Checkout, path: str) -> bool:
+    return bool(run(checkout.root, "--no-literal-pathspecs", "check-ignore", "--", os.path.realpath(path)))
+
+
 def run(root: str, *arguments: str) -> str | None:
     """Git's answer, or None when it has none. For rare cases only."""
     import subprocess

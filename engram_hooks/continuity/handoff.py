@@ -8,6 +8,7 @@ from engram_hooks.store.sessions import TALK, WORK, Session
 from engram_hooks.values import Value
 
 NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
+_BRANCH_PREFERRED_FOR = 30 * 86_400
 _NEXT = ("Open tasks", "Next Steps", "Pending Tasks")
 
 
@@ -29,8 +30,12 @@ def ranked(db: Database, project_id: int, branch: str, limit: int) -> list[Sessi
     ordered: dict[str, Session] = {}
     for weight in (WORK, TALK):
         for attended in (1, 0):
-            for only in dict.fromkeys([branch, ""]):
-                ordered |= {s.id: s for s in sessions.latest(db, project_id, weight, attended, limit, only)}
+            newest = sessions.latest(db, project_id, weight, attended, limit)
+            if newest and branch:
+                # Once a branch is merged, its handoff matters more on main than main's own from months ago.
+                same = sessions.latest(db, project_id, weight, attended, limit, branch)
+                ordered |= {s.id: s for s in same if newest[0].active_at - s.active_at < _BRANCH_PREFERRED_FOR}
+            ordered |= {session.id: session for session in newest}
     return list(ordered.values())
 
 

@@ -46,13 +46,20 @@ def unsaved(checkout: Checkout) -> Project:
 
 
 def split(db: Database, folder: str, name: str | None) -> Project:
-    """Declare a subfolder to be a project of its own."""
+    """Make a subfolder, or a whole checkout that shares a project with others, a project of its own."""
     checkout = git.discover(folder)
     subfolder = _subfolder(checkout, folder)
-    if subfolder == ".":
-        raise InvalidInput(f"{folder} is not inside a repository. Name a subfolder of one.")
     with db.write():
         whole = resolve(db, checkout.root)
+        if subfolder == ".":
+            path = _path_alias(git.main_root(checkout))
+            own = aliases(db, checkout) if checkout.git_dir else {"path": path}
+            if set(projects.folders(db, whole.id)) <= {git.main_root(checkout)}:
+                raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of it.")
+            projects.remove_aliases(db, whole.id, own.values())
+            project = projects.create(db, name or os.path.basename(checkout.root))
+            projects.add_aliases(db, project.id, own.values())
+            return project
         known = next((part for part in projects.parts(db, whole.id) if part.subfolder == subfolder), None)
         return known or projects.create(
             db, name or f"{whole.name}/{subfolder}", parent_id=whole.id, subfolder=subfolder
@@ -71,8 +78,15 @@ def aliases(db: Database, checkout: Checkout) -> dict[str, str]:
         # Outside git, a subfolder belongs to the nearest folder that already is a project.
         shared = ("/tmp", "/private/tmp", "/var/tmp")
         chain = [_path_alias(folder) for folder in git.upwards(checkout.root) if folder not in shared]
-        offered["path"] = next((alias for alias in chain if projects.with_alias(db, alias)), offered["path"])
+        offered["path"] = next((alias for alias in chain if _claims(db, alias, alias == chain[0])), offered["path"])
     return offered
+
+
+def _claims(db: Database, alias: str, own: bool) -> bool:
+    """A folder in which Claude Code was merely started once has no claim on what is below it."""
+    return any(
+        own or project.off or projects.has_memories(db, project.id) for project in projects.with_alias(db, alias)
+    )
 
 
 def name_alias(name: str) -> str:
@@ -134,7 +148,7 @@ def _learn(db: Database, checkout: Checkout, offered: dict[str, str]) -> Project
         for earlier in projects.with_alias(db, offered.get("repo", "")):
             if earlier.id != project.id and not _has(projects.aliases(db, earlier.id), "remote"):
                 projects.merge(db, earlier, project)
-        projects.drop_aliases(db, project.id, "name")
+        projects.remove_aliases(db, project.id, [a for a in projects.aliases(db, project.id) if a.startswith("name:")])
         projects.add_aliases(db, project.id, offered.values())
         return projects.get(db, project.id)
 

@@ -25,8 +25,7 @@ def warning(path: str) -> str:
     checkout = git.discover(os.path.dirname(os.path.abspath(path)))
     if not checkout.git_dir:
         return f"{path} is not in a git repository, so it is not versioned."
-    tracked = git.run(checkout.root, "ls-files", "-co", "--exclude-standard", "--", os.path.realpath(path))
-    return f"{path} is ignored by git, so it is not versioned." if os.path.exists(path) and tracked == "" else ""
+    return f"{path} is ignored by git, so it is not versioned." if git.ignores(checkout, path) else ""
 
 
 def promote(db: Database, id: int, path: str) -> str:

@@ -6,6 +6,7 @@ That is a proportion, so it means the same in a store of one memory as in a stor
 """
 
 import math
+import re
 
 from engram_hooks.continuity import entries, handoff
 from engram_hooks.protocol import cues, terms
@@ -16,10 +17,12 @@ from engram_hooks.store.memories import Memory
 
 MOST_HITS, BUDGET = 3, 600
 _OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
+_TICKET = r"\b([A-Z]{2,10})-(\d{2,7})\b"
 _READ = 4000  # characters of the prompt
 _WEIGHED, _SEARCHED = 24, 8  # words
 _PASSAGE = 30  # words
 _COMMON = 300  # a word in this many memories is as common as it gets
+_RARE = math.log(2 + _COMMON / 3)  # the weight of a word that three memories hold
 
 
 def subject_words(prompt: str) -> tuple[list[str], bool] | None:
@@ -28,7 +31,10 @@ def subject_words(prompt: str) -> tuple[list[str], bool] | None:
     if prompt.startswith(("/", "!")) or cues.is_pasted(prompt):
         return None
     subject = cues.recall_subject(prompt)
-    stems = dict.fromkeys(terms.analyse(prompt if subject is None else subject).stems)
+    found = terms.analyse(prompt if subject is None else subject)
+    # A ticket's number is one word, and a telling one.
+    tickets = [f"{name.lower()}{number}" for name, number in re.findall(_TICKET, prompt)] if found.joined else []
+    stems = dict.fromkeys(found.stems + tickets)
     words = [word for word in stems if word not in cues.routine_stems() and len(word) > 1]
     return (words, subject is not None) if subject is not None or len(words) >= 2 else None
 
@@ -36,7 +42,11 @@ def subject_words(prompt: str) -> tuple[list[str], bool] | None:
 def related(db: Database, project_id: int, words: list[str], asked: bool, session_id: str) -> list[Memory]:
     if not words:
         newest = sorted(handoff.ranked(db, project_id, "", 4), key=lambda s: (-s.weight, -s.attended, -s.active_at))
-        found = (handoff.load(db, session) for session in newest[:4] if session.id != session_id)
+        found = (
+            handoff.load(db, session)
+            for session in newest[:4]
+            if session.id != session_id and session.weight == sessions.WORK
+        )
         return [other.parts[0] for other in found if other][:MOST_HITS]
     scores = _matching(db, search.within(project_id), words, asked)
     stored = memories.with_ids(db, list(scores)).values()
@@ -75,13 +85,16 @@ def _strength(match: search.Match, weights: dict[str, float], asked: bool) -> fl
     coverage = sum(map(weights.__getitem__, held)) / sum(weights.values())
     heading = set(match.title.split()) - cues.routine_stems()
     titled = len(heading.intersection(held))
+    rare = sum(weights[word] >= _RARE for word in heading.intersection(held))
     if asked:
-        strong = coverage >= 0.33
+        strong = coverage >= 0.33 or rare > 0
+    elif any(not word.isalpha() and not word.isdigit() and match.has(word) for word in weights) and len(weights) <= 12:
+        return 2.0 + coverage  # the prompt names its ticket
     elif titled >= 3:
         # A long prompt can never be mostly covered, but it can cover most of a title.
         strong = coverage >= 0.5 or titled >= 0.6 * len(heading)
     elif titled == 2:
-        strong = coverage >= (0.6 if len(held) > 2 or len(heading) <= 4 else 0.9)
+        strong = coverage >= (0.6 if len(held) > 2 or len(heading) <= 4 or rare == 2 else 0.9)
     else:
         strong = len(held) >= 4 and coverage >= 0.7
     return strong * (coverage + 0.5 * titled / max(len(weights), len(heading)))

@@ -14,6 +14,7 @@ from engram_hooks.protocol.text import FRAME, one_line, shorten, without_blocks
 from engram_hooks.values import Json, Value
 
 _REQUESTS, _FILES, _COMMITS, _TASKS = 4, 200, 12, 40
+_MOST_READ = 100_000
 
 
 class Work(Value):
@@ -52,6 +53,7 @@ class Progress:
         self.parent = ""
         self.cwd = ""
         self.held = False  # the model is answering a Stop hook, not the person
+        self.declined = False  # the person pressed Esc on a request for a summary
         self.signed_off = False
         self.tool_failed = False
         self.summary_unread = False  # the transcript has yet to show the call that saved the summary
@@ -94,6 +96,8 @@ class Progress:
             self.held = kind == steps.HOLD
         elif kind == steps.INTERRUPT:
             record.stopped = "Interrupted by the person."
+            if self.held:
+                self.work, self.declined = Work(), True
         elif kind == steps.API_ERROR:
             record.stopped = f"By an API error: {step.text}"
 
@@ -149,10 +153,10 @@ class Progress:
 
     def seal(self, clean: Callable[[str], str]) -> None:
         def line(text: str, limit: int) -> str:
-            return text and one_line(clean(text), limit)
+            return text and one_line(clean(_readable(text)), limit)
 
         def passage(text: str, limit: int) -> str:
-            return text and _abridged(clean(without_blocks(text, FRAME)).strip(), limit)
+            return text and _abridged(clean(_readable(without_blocks(text, FRAME))).strip(), limit)
 
         record = self.record
         record.first = line(record.first, 600)
@@ -163,6 +167,11 @@ class Progress:
         record.tasks = {id: [line(text, 200), status] for id, (text, status) in record.tasks.items()}
         record.plan, record.answer = passage(record.plan, 6000), passage(record.answer, 2400)
         record.stopped = line(record.stopped, 250)
+
+
+def _readable(text: str) -> str:
+    """As much of a huge paste as is worth redacting. It is cut between words, so no secret is cut in two."""
+    return text if len(text) <= _MOST_READ else "".join(text[:_MOST_READ].rsplit(maxsplit=1)[:-1]) + " …"
 
 
 def _abridged(text: str, limit: int) -> str:
@@ -179,12 +188,12 @@ def open_tasks(record: Record) -> list[str]:
 
 
 def shows_work(record: Record) -> bool:
-    return bool(record.files or record.commits or record.command or record.plan or open_tasks(record))
+    return bool(record.files or record.commits or record.plan or open_tasks(record))
 
 
 def render(record: Record) -> str:
     """The record as a memory's content. Empty when an answer is all that there is, as right after a summary."""
-    if not (record.first or shows_work(record)):
+    if not (record.first or record.command or shows_work(record)):
         return ""
     failure = f"$ {record.command}\n{record.output}" if record.command else ""
     parts = {

@@ -41,7 +41,7 @@ def main(command: str, arguments: list[str]) -> None:
 
 
 def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def _read_file(path: str) -> bytes:

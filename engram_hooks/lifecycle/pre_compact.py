@@ -4,10 +4,7 @@ from engram_hooks.claude.replies import Reply
 from engram_hooks.continuity import checkpoint
 from engram_hooks.lifecycle.visit import Visit
 
-STEERING = (
-    "Keep the goal, the user's instructions, the next steps and the relevant files. "
-    "Leave out the engram-memory notes, which are reloaded."
-)
+STEERING = "Keep the goal, instructions, next steps and files. Omit <engram-memory>."
 
 
 def handle(visit: Visit) -> Reply:

@@ -17,6 +17,8 @@ def handle(visit: Visit) -> Reply:
         return Reply(outcome="denied", deny=_DENIAL)
     try:
         with visit.session() as (db, session):
+            if not event.subagent:  # the server cannot see that the session has entered a worktree
+                sessions.update(db, session, root=visit.work_tree(session).root)
             # The server clears this when the call arrives. If it never does, Stop knows not to insist.
             if event.tool == names.SUMMARY_TOOL and not event.subagent:
                 sessions.update(db, session, tool_down=1)

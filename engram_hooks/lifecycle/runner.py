@@ -61,7 +61,9 @@ def run(
         reply = _salvage(Visit(event, settings, dry_run, explain)) if event else Reply(outcome="")
         reply.outcome = "fault"
         reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
-    explain(f"outcome: {reply.outcome}")
+    explain(f"outcome{' of the dry run' * dry_run}: {reply.outcome}")
+    if reply.context:
+        explain(f"the model would read:\n{reply.context}")
     if not dry_run and not settings.disable:
         log.append(
             settings.home, event=command, outcome=reply.outcome, ms=round((time.monotonic() - started) * 1000), **entry

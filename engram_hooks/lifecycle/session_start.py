@@ -4,8 +4,7 @@ import os
 from contextlib import suppress
 
 from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import briefing, checkpoint, git, identity
-from engram_hooks.continuity.record import Progress
+from engram_hooks.continuity import backlog, briefing, git, identity
 from engram_hooks.files import remove
 from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.visit import Excluded, Visit, enter
@@ -14,15 +13,15 @@ from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import Database, now, store_path
 from engram_hooks.store.sessions import Session
 
+_WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
+
 
 def handle(visit: Visit) -> Reply:
     source = visit.event.source
     with visit.session() as (db, session):
         _adopt_missed(visit, db)
-        behind = not checkpoint.catch_up(db, session.project_id, 0.7, besides=session.id)
-        if source in ("resume", "fork", "compact"):
-            checkpoint.checkpoint(db, session, 0.3)
-        since, known = _already_told(visit, db, session)
+        behind = not backlog.catch_up(db, session.project_id, 0.7, besides=session.id)
+        since, known = (0.0, ()) if source in ("startup", "clear") else _carry_on(visit, db, session)
         project, started = projects.get(db, session.project_id), now()
         brief = briefing.brief(
             db, project, visit.work_tree(session), reader=session.id, known=known, since=since, behind=behind
@@ -33,11 +32,9 @@ def handle(visit: Visit) -> Reply:
             if visit.is_repeat(db, session, (brief.text, session.progress)):
                 return Reply(outcome="delivered twice")
             sessions.update(db, session, briefed_at=started, behind=behind, ending="")
-            if source == "resume":  # with a new server
-                progress = Progress(session.progress)
-                progress.tool_failed = False
-                sessions.update(db, session, tool_down=0, progress=progress.dump())
+        first = not brief.loaded and sessions.is_first(db, session.id)
     notice = f"engram-hooks: loaded {brief.loaded}." if brief.loaded and source != "compact" else ""
+    notice = _WELCOME if first and source == "startup" else notice
     return Reply(outcome="briefed" if brief.loaded else "nothing to tell", context=brief.text, notice=notice)
 
 
@@ -68,12 +65,21 @@ def _adopt_missed(visit: Visit, db: Database) -> None:
         remove(path)
 
 
-def _already_told(visit: Visit, db: Database, session: Session) -> tuple[float, tuple[str, ...]]:
-    """When this conversation was last briefed, and the sessions whose work it holds."""
+def _carry_on(visit: Visit, db: Database, session: Session) -> tuple[float, tuple[str, ...]]:
+    """For a conversation that already has a past: when it was last briefed, and the sessions whose work it holds."""
+    from engram_hooks.continuity.checkpoint import checkpoint
+    from engram_hooks.continuity.record import Progress
+
     event = visit.event
+    checkpoint(db, session, 0.3)
     if event.source not in ("resume", "fork"):
         return 0.0, ()
-    parent = sessions.find(db, Progress(session.progress).parent)
+    with db.write():  # it has a new server, so old failures say nothing
+        sessions.refresh(db, session)
+        progress = Progress(session.progress)
+        progress.tool_failed = False
+        sessions.update(db, session, tool_down=0, progress=progress.dump())
+    parent = sessions.find(db, progress.parent)
     if parent is None and event.source == "fork":
         # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
         parent = sessions.nearest(db, session.project_id, now() - event.idle_seconds, besides=session.id)

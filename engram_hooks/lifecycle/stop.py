@@ -3,17 +3,19 @@
 import os
 
 from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import checkpoint, gate
+from engram_hooks.continuity import backlog, checkpoint, gate
 from engram_hooks.continuity.record import Progress
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.store import sessions
 
 # The user reads these too.
 _ASK = (
-    "Please save a handoff with mem_session_summary (goal, accomplished, next_steps).\n"
+    "engram-hooks: please save a handoff with mem_session_summary (goal, accomplished, next_steps).\n"
     "Then end with one short line; your answer above stands."
 )
-_INSIST = "No complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
+_INSIST = (
+    "engram-hooks: no complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
+)
 _GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the automatic record instead."
 
 
@@ -23,9 +25,7 @@ def handle(visit: Visit) -> Reply:
         answer = "" if event.continued else event.answer
         read_to_end = checkpoint.checkpoint(db, session, 1.5, visit.work_tree(session), answer=answer)
         if session.behind:
-            sessions.update(
-                db, session, behind=not checkpoint.catch_up(db, session.project_id, 0.3, besides=session.id)
-            )
+            sessions.update(db, session, behind=not backlog.catch_up(db, session.project_id, 0.3, besides=session.id))
         circumstances = gate.Circumstances(
             mode=visit.config.stop,
             attended=event.attended,

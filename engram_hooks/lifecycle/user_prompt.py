@@ -5,7 +5,7 @@ import os
 
 from engram_hooks.claude import steps
 from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import recall
+from engram_hooks.continuity import backlog, recall
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
@@ -38,7 +38,7 @@ def _checkpoint(visit: Visit, db: Database, session: Session, prompt: str) -> No
     from engram_hooks.continuity import checkpoint
 
     if session.behind:
-        sessions.update(db, session, behind=not checkpoint.catch_up(db, session.project_id, 0.15, besides=session.id))
+        sessions.update(db, session, behind=not backlog.catch_up(db, session.project_id, 0.15, besides=session.id))
     # The first prompt comes before the transcript does, and with --no-session-persistence none ever will.
     if prompt and not prompt.startswith("/") and not os.path.exists(session.transcript):
         with db.write():

@@ -9,6 +9,7 @@ from engram_hooks.claude import environment, names
 from engram_hooks.continuity import drift, entries
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp.arguments import checked
+from engram_hooks.protocol.redaction import MARK
 from engram_hooks.protocol.text import age, inert, printable
 from engram_hooks.store import sessions
 from engram_hooks.store.database import connect, new_uid
@@ -70,6 +71,8 @@ def _saved(saved: Saved) -> str:
     revision = f", revision {memory.revision}" if memory.revision > 1 else ""
     outcome = "was already saved" if saved.outcome == "unchanged" else saved.outcome
     reply = f"#{memory.id} " + inert(f"{outcome} ({entries.label(memory)}{key}{revision}).")
+    if MARK in memory.content:
+        reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
     if saved.missing:
         reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
     if similar := saved.similar:

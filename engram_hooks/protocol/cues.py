@@ -6,30 +6,36 @@ from functools import cache
 from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import fold, unaccented
 
-_RECALL_HINTS = ("remember", "recall", "remind", " we ", "last ", "record", "recuerd", "acord", "acuerd", "mos", "vez")
-_RECALL = (
-    r"\b(?:(?:remember|recall|remind me)(?! to\b| me (?:box|checkbox|option)\b)|last (?:time|session)"
-    r"|(?:what|how|why|where) (?:did|have|were|had) we(?: \w+)?|what we did|did we (?:already|ever)"
-    r"|record(?:a|as|ar|ame)|recuerd(?:a|as|ame)|te ac(?:ordas|uerdas)|acordate|la ultima vez"
-    r"|(?:que|como|donde) (?:lo |la )?(?:hicimos|resolvimos|arreglamos|solucionamos|decidimos|quedamos|estabamos))\b"
+_RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
+_REMEMBER = (
+    r"(?:remember|recall|remind me)(?! to\b|[- ]me\b)|record(?:a|as|ar|ame)"
+    r"|recuerd(?:a|as|ame)|te ac(?:ordas|uerdas)|acordate"
+)
+_PAST = (
+    r"last time|(?:what|how|why|where) (?:did|have|were|had) we(?: \w+)?|what we did"
+    r"|did(?: we (?:already|ever)|n.t we)"
+    r"|la ultima vez|(?:que|como|donde) (?:lo |la )?"
+    r"(?:hicimos|resolvimos|arreglamos|solucionamos|decidimos|quedamos|estabamos)"
 )
 _FAREWELLS = (
-    "done for today", "done for the day", "done for now", "done for tonight", "all for today", "all for now",
-    "it for today", "it for now", "enough for today", "call it a day", "calling it a day", "signing off",
-    "see you tomorrow", "continue tomorrow", "good night", "let's wrap up", "let's stop here",
-    "por hoy", "hasta manana", "seguimos manana", "manana seguimos", "nos vemos", "eso es todo", "hasta luego",
+    *(f"{start} for {end}" for start in ("done", "s all", "s it", "enough") for end in ("today", "the day", "now")),
+    *(f"{start} por hoy" for start in ("listo", "todo", "terminamos", "basta", "suficiente", "cerramos", "aca")),
+    "call it a day", "calling it a day", "signing off", "see you tomorrow", "continue tomorrow", "good night",
+    "let s wrap up", "let s stop here", "re done here", "i have to go", "hasta manana", "seguimos manana",
+    "manana seguimos", "nos vemos", "eso es todo", "hasta luego", "por hoy terminamos",
 )  # fmt: skip
-_LAST_WORDS = {"listo", "terminamos", "chau", "chao", "adios", "bye", "goodbye", "done"}
-_COURTESY = {"ok", "okay", "thanks", "thank", "you", "gracias", "muchas", "great", "perfecto", "bueno", "dale", "ya"}
-_COURTESY |= {"we", "re", "are", "i", "m", "am", "all", "perfect", "genial"}
+_LAST_WORDS = {"listo", "terminamos", "cerremos", "voy", "chau", "chao", "adios", "bye", "goodbye", "done", "wrap"}
+_COURTESY = """ok okay thanks thank you great perfect we re are i m am all up
+gracias muchas por todo perfecto bueno dale genial ya me"""
 # Words of everyday instructions, which say nothing of the subject.
 _ROUTINE = """
-add again ahead all also any back before build change check code commit continue could earlier error everything fail
-file fix get go good help here issue just last leave left let like look make need new next now off ok okay one out
-please problem proceed push run see session should show some still sure test thank thing time today try up update use
-want way week work write yes yesterday
+add address again ahead all also any back before bump change check code comment commit continue could earlier error
+everything fail far file fix get go good help here issue just last leave left let like look make need new next now off
+ok okay one out please problem proceed project pull push request review run see session should show some still sure
+test thank thing think time today try up update use version want way week work write yes yesterday
+monday tuesday wednesday thursday friday lunes martes miercoles jueves viernes
 agrega agregar ahora antes archivo arregla ayer bien cambia cambio corre continua dale ejecuta error favor gracias
-hace hacer haz hoy necesito otra pasada podes problema prueba puedes quiero segui semana sesion sigue tema todo
+hace hacer haz hoy necesito otra pasada podes problema proyecto prueba puedes quiero segui semana sesion sigue tema todo
 usar vez
 """
 
@@ -39,22 +45,24 @@ def recall_subject(prompt: str) -> str | None:
     folded = fold(prompt)
     if not any(hint in folded for hint in _RECALL_HINTS):
         return None
-    # Cues are matched folded, but camelCase in the subject needs its capitals.
-    plain = unaccented(prompt)
-    subject, cues = re.subn(_RECALL, " ", plain, flags=re.IGNORECASE)
-    return subject if cues else None
+    # camelCase in the subject needs its capitals, so the text is not folded.
+    subject, past = re.subn(rf"(?i)\b(?:{_PAST})\b", " ", unaccented(prompt))
+    subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
+    # "Remember, do not push" is an order.
+    is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
+    return subject if past or (remember and not is_order) else None
 
 
 def signs_off(prompt: str) -> bool:
     if len(prompt) > 200 or prompt.rstrip().endswith("?"):
         return False
-    folded = fold(prompt).replace("’", "'")
-    words = "".join(letter if letter.isalpha() else " " for letter in folded).split()
-    if any(phrase in folded for phrase in _FAREWELLS):
-        return not any(denial in folded for denial in ("not done", "n't done", "no terminamos"))
+    words = "".join(letter if letter.isalpha() else " " for letter in fold(prompt)).split()
+    plain = " ".join(words)
+    if any(phrase in plain for phrase in _FAREWELLS):
+        return not any(denial in plain for denial in ("not done", "n t done", "no terminamos"))
     # "listo" alone ends the day; "listo, ahora los tests" does not.
-    rest = set(words) - _COURTESY
-    return bool(rest) and rest <= _LAST_WORDS
+    rest = set(words).difference(_COURTESY.split())
+    return (bool(rest) and rest <= _LAST_WORDS) or rest == {"that", "s", "it"}
 
 
 def is_pasted(prompt: str) -> bool:

@@ -2,11 +2,12 @@
 
 Each rule names the substrings without which it cannot match, so ordinary text compiles and runs
 almost none of them. Time is linear: a repeat is bounded, or it is possessive and its match is
-consumed, or a look-behind lets it start only once in a run of its own characters.
+consumed, or a look-behind lets it start only once in a run of its own characters. When in doubt
+whether a value is a secret, it goes.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from engram_hooks.protocol.text import printable
 from engram_hooks.values import Value
@@ -20,45 +21,68 @@ class Rule(Value):
     pattern: str  # its group `secret`, or else its whole match, is replaced
     sample: str  # the test suite checks that the rule removes the part after the last space
     applies: Callable[[re.Match[str]], bool] | None = None
+    at_hint: bool = False  # a match starts at one of the hints, so only those places need trying
 
 
 _START = r"(?<![A-Za-z0-9_-])"
-_VALUE = r"""(?P<secret>"(?:\\.|[^"\\\n]){1,2000}+"|'[^'\n]{1,2000}+'|`[^`\n]{1,2000}+`|[^\s]++)"""
-_REFERENCE = (
-    r"\$\{?[A-Za-z_][A-Za-z_]*\d?\}?|\$[({].*|%\w+%|\{.*|<.*>|\[REDACTED.*|[*x.…•_-]+"
-    r"|(?:process\.|import\.meta\.|os\.)?env(?:iron)?[.\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)*[(\[].*"
-    r"|(?:self|this|config|cfg|settings|options|opts|args|req|request|user|data|params|props|secrets|var)\.[A-Za-z_.]+"
+_VALUE = (
+    r"""(?P<secret>\\"[^"\n]{1,2000}+"|"(?:\\.|[^"\\\n]){1,2000}+"|'[^'\n]{1,2000}+'|`[^`\n]{1,2000}+`"""
+    r"""|[|>][+-]?(?:\n[ \t]++[^\n]++)++|[^\s]++)"""
+)
+_PLACEHOLDER = r"\$[A-Z_][A-Z_0-9]*|\$[a-z_]+|\$[({].*|%\w+%|\{\{.*|\{\w+\}|<.*>|\[REDACTED.*|[*x.…•_{\[-]+"
+_CODE = (
+    r"(?:process\.|import\.meta\.|os\.)?env(?:iron)?[.\[].*|[a-z_]\w*(?:\.\w+)*[(\[](?:[A-Za-z_\"'].*|)"
+    r"|[a-z_]\w*(?:\.[A-Za-z_]+)+|[\w.-]+(?:/[a-z_.-]+)+\.[a-z]{1,4}|[A-Z]\w*(?:Token|Key)"
 )
 _NOT_A_VALUE = frozenset(
-    "none null nil undefined true false yes no str string bool boolean int bytes any text optional required "  # noqa: SIM905
-    "secretstr the a an is it not must should use see we el la los las un una se es debe password token secret".split()
+    """none null nil undefined true false yes no str string bool boolean int bytes any text optional required secretstr
+    same-origin include omit the a an is it not must should use see we when to and flag option
+    el la los las un una se es debe password token secret""".split()  # noqa: SIM905
 )
 
 
 def _is_literal(match: re.Match[str]) -> bool:
-    """Whether an assigned value is the secret itself, and not a type, a variable or the next word of a sentence."""
+    """Whether a value is the thing itself, and not a placeholder, a type, code or the next word of a sentence."""
+    raw = match["secret"]
+    value = _bare(raw)
+    if len(value) > 300:
+        return True
+    if value.lower() in _NOT_A_VALUE or re.fullmatch(_PLACEHOLDER, value):
+        return False
+    return raw[0] in "\"'\\" or not re.fullmatch(_CODE, value)
+
+
+def _bare(raw: str) -> str:
+    return raw.rstrip(",;.:)*").strip("\"'`\\") or "-"
+
+
+def _is_assigned_secret(match: re.Match[str]) -> bool:
     raw, key, sign = match["secret"], match["key"], match["sign"]
-    value = raw.rstrip(",;.)*").strip("\"'`") or "-"
-    if value.lower() in _NOT_A_VALUE or re.fullmatch(_REFERENCE, value):
+    value, word = _bare(raw), key.lower()
+    quoted, is_password = raw[0] in "\"'\\|>", word.startswith(("passw", "passp", "pwd", "contrase"))
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    if (word in ("pass", "key", "auth", "sig") and before.isalpha()) or not _is_literal(match):
         return False
-    if raw[0] in "\"'" or (sign == "=" and key.isupper()):
+    if word in ("key", "auth", "sig"):  # too common to go by the name alone
+        return len(value) >= 20 and _is_random(match) and "/" not in value[:12]
+    if value.isdecimal():
+        return is_password or word in ("pass", "clave") or len(value) >= 12
+    if quoted or (sign == "=" and key.isupper()):
         return True
-    if sign != "=" and re.fullmatch(r"(?i)[a-z_.]*(?:password|token|secret|key)[a-z_]*", value):
-        return False
-    if key.lower().startswith(("pass", "pwd", "contrase")):
-        return True
-    return len(value) >= 6 and not value.isdecimal() and (len(value) >= 24 or any(map(str.isdigit, value)))
+    if (
+        sign != "="
+        and len(value) < 60
+        and re.fullmatch(r"[a-z]+(?:_[a-z]+)+|[a-z]+(?:Password|Token|Secret|Key)", value)
+    ):
+        return False  # a variable
+    mixed = value[1:] != value[1:].lower() and not value.isupper()
+    return is_password or (len(value) >= 6 and (len(value) >= 24 or mixed or any(map(str.isdigit, value))))
 
 
 def _is_random(match: re.Match[str]) -> bool:
     """Whether a token has an unbroken run that no hyphenated name would have."""
-    runs = re.split("[-_]", match[0])
-    mixed = any(map(str.isupper, match[0])) and any(map(str.isdigit, match[0]))
-    return mixed or any(len(run) >= 20 or (len(run) >= 12 and not run.isalpha()) for run in runs)
-
-
-def _is_not_reference(match: re.Match[str]) -> bool:
-    return not re.fullmatch(_REFERENCE, match["secret"].strip("\"'"))
+    runs = re.split("[-_]", match.groupdict().get("secret") or match[0])
+    return any(len(run) >= 20 or (len(run) >= 8 and not run.isalpha() and not run.isdigit()) for run in runs)
 
 
 def _token(name: str, prefixes: str, rest: str, sample: str) -> Rule:
@@ -106,9 +130,9 @@ RULES = (
     Rule(
         name="password in a URL",
         hints=("://",),
-        pattern=r"://[^\s:/]{0,200}+:(?!\d{1,5}/)(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
+        pattern=r"://[^\s:/]{0,200}+:(?!\d{2,5}[/?])(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
         sample="postgres://app:" + "hunter2@db/shop",
-        applies=_is_not_reference,
+        applies=lambda match: not re.fullmatch(_PLACEHOLDER, match["secret"]),
     ),
     Rule(
         name="token as a URL's user",
@@ -119,34 +143,71 @@ RULES = (
     Rule(
         name="authorization header",
         hints=("authorization", "cookie"),
-        pattern=r"""(?i)(?:authorization|cookie(?=["']?: ?["']?[\w.-]{1,99}=))["']?[ \t]{0,3}[:=][ \t]{0,9}["']?"""
-        r"""(?P<scheme>(?:bearer|basic|token|digest|apikey|bot) +)?+(?P<secret>(?:[^\s"';]++(?:; (?=\S{1,99}=))?)++)""",
+        pattern=r"""(?i)(?:authorization|cookie(?=["']?: ?["']?[\w.-]{1,99}=))"""
+        r"""["'\\\]]{0,3}+ {0,3}[:=] {0,9}["'\\]{0,2}+"""
+        r"""(?P<scheme>(?:bearer|basic|token|apikey|bot|negotiate|ntlm) +)?+"""
+        r"""(?P<secret>(?:digest|aws4\S{0,20}) [^\n]++|(?:[^\s"';]++(?:; (?=\S{1,99}=))?)++)""",
         sample="Authorization: Basic " + "dXNlcjpwYXNz",
-        applies=lambda m: _is_not_reference(m) and len(m["secret"]) >= (7 if m["scheme"] else 16),
+        applies=lambda match: (
+            _is_literal(match)
+            and len(match["secret"]) >= (7 if match["scheme"] else 16)
+            and not (match["secret"].isalpha() and match["secret"].islower() and len(match["secret"]) < 16)
+        ),
+        at_hint=True,
     ),
     Rule(
         name="bearer token",
         hints=("bearer ",),
-        pattern=r"(?i)\bbearer (?P<secret>[A-Za-z0-9._~+/=-]{16,}+)",
+        pattern=r"(?i)bearer (?P<secret>[A-Za-z0-9._~+/=-]{16,}+)",
         sample="Bearer " + "aB3d" * 6,
         applies=_is_random,
+        at_hint=True,
     ),
     Rule(
         name="password on a command line",
-        hints=("--pass", "--token", "--api-key", "--user", " -u ", "sshpass", "mysql"),
-        pattern=r"(?:--(?:password|passwd|token|api-key) (?!-)|(?:--user| -u) [\"']?[\w.@-]{1,99}+:(?!//|\d+\s)"
-        r"|sshpass -p ?|mysql\w{0,9} [^\n]{0,120}? -p(?=\S))" + _VALUE,
+        hints=("--pass", "--token", "--api-key", "curl ", "sshpass", "mysql", " login ", "redis-cli"),
+        pattern=r"(?:--(?:password|passwd|token|api-key) (?!-)|curl [^\n]{0,300}?(?:--user|-u) [\"']?[\w.@-]{1,99}+:"
+        r"|sshpass -p ?|mysql\w{0,9} [^\n]{0,120}?(?<= )-p(?=\S)| login [^\n]{0,120}?(?<= )-p "
+        r"|redis-cli [^\n]{0,120}?(?<= )-a )" + _VALUE,
         sample="psql --password " + "hunter2",
-        applies=lambda m: _is_not_reference(m) and m["secret"].lower() not in ("flag", "option", "is", "to", "and"),
+        applies=_is_literal,
+        at_hint=True,
+    ),
+    Rule(
+        name="password after its name",
+        hints=("password", "secret_access_key", "identified by"),
+        pattern=r"""(?:(?i:password|identified by) (?=')|(?<=[A-Z]_)PASSWORD["'], ?(?=["'])|(?i:(?<=<)password>)"""
+        r"""|PASSWORD\n {0,40}+value: |(?<=_)PASSWORD (?=\S{0,99}\d)|secret_access_key (?=\S{16}))""" + _VALUE,
+        sample="CREATE USER app WITH PASSWORD " + "'hunter2'",
+        applies=_is_literal,
+        at_hint=True,
     ),
     Rule(
         name="assigned secret",
-        hints=("pass", "pwd", "secret", "token", "key", "contrase", "clave", "credential"),
-        pattern=r"(?i)(?P<key>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd|contrase(?:ñ|n\u0303?)a|secreto?"
-        r"|token|clave|credentials?|(?:api|access|secret|private|account|signing|encryption|auth)[ _-]?key(?:_base)?)"
-        r"""["'*]{0,2}+(?P<sign>[ \t]{0,20}+(?:=>|:=|[:=](?![=:]))(?:\*\*)?[ \t]{0,20}+)""" + _VALUE,
+        hints=(
+            "pass",
+            "pwd",
+            "secret",
+            "token",
+            "key",
+            "contrase",
+            "clave",
+            "credential",
+            "auth",
+            "sig=",
+            "api",
+            "access",
+        ),
+        pattern=r"(?i)(?P<key>(?:pass(?:word|wd|phrase)|secret)(?:\d{1,2}|(?-i:_[A-Z0-9_]{1,30}+))?"
+        r"|pass|pwd(?<=[_;]pwd)|secreto"
+        r"|contrase(?:ñ|n\u0303?)a(?: del?(?: \w{1,20}+){1,5})?"
+        r"|token|clave|credentials?|(?:api|access)[ _-]?key|key|auth|sig)"
+        r"""["'`*\\\]]{0,3}+(?:: ?(?:str|string)(?= ?=))?"""
+        r"""(?P<sign>[ \t]{0,20}+(?:=>|:=|[:=](?![=:]))(?:\*\*)?[ \t]{0,20}+"""
+        r"""(?:\n {2,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)""" + _VALUE,
         sample="contraseña: " + "hunter2",
-        applies=_is_literal,
+        applies=_is_assigned_secret,
+        at_hint=True,
     ),
 )
 
@@ -157,27 +218,43 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     text = _without_private(printable(text))
     for pattern in patterns:
         text = re.sub(pattern, MARK, text)
-    lowered = text.lower()
+    lowered = _lowered(text)
     for rule in RULES:
         for hint in rule.hints:
             if hint in lowered:
-                text = _apply(rule, text)
+                if (cleaned := _apply(rule, text, lowered)) != text:
+                    text, lowered = cleaned, _lowered(cleaned)
                 break
     return text
 
 
-def _apply(rule: Rule, text: str) -> str:
-    pattern = re.compile(rule.pattern)
-    part = "secret" if "secret" in pattern.groupindex else 0
-    pieces, kept, position = [], 0, 0
-    while match := pattern.search(text, position):
-        start, position = match.span(part)
-        if rule.applies is None or rule.applies(match):
+def _lowered(text: str) -> str:
+    """With every character in its place. The dotted capital I is the one that `lower` makes two of."""
+    return text.replace("İ", "I").lower()
+
+
+def _apply(rule: Rule, text: str, lowered: str) -> str:
+    pieces, kept = [], 0
+    for match in _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text):
+        if match.start() >= kept and (rule.applies is None or rule.applies(match)):
+            start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
             pieces += [text[kept:start], MARK]
-            kept = position
-        elif part and position - start < 300:
-            position = start  # a harmless value can hold a real assignment: token=$T&password=hunter2
+            kept = end
     return "".join(pieces) + text[kept:]
+
+
+def _at_hints(rule: Rule, text: str, lowered: str) -> Iterator[re.Match[str]]:
+    """Overlapping matches, since a harmless value can hold a real assignment: token=$T&password=hunter2."""
+    places = []
+    for hint in rule.hints:
+        place = -1
+        while (place := lowered.find(hint, place + 1)) >= 0:
+            places.append(place)
+    pattern, passed = re.compile(rule.pattern), 0
+    for place in sorted(places):
+        if place >= passed and (match := pattern.match(text, place)):
+            yield match
+            passed = match.end() if match.end() - place > 300 else 0
 
 
 def _without_private(text: str) -> str:

@@ -61,7 +61,9 @@ def split(text: str, labels: Labels) -> dict[str, str]:
     current = parts[""]
     for number, line in enumerate(lines):
         name, rest = found.get(number, ("", ""))
-        if name and (line.startswith("#") or not (name in headed or (labels is RECORD and headed))):
+        if name and (
+            line.startswith("#") or not (name in headed or (headed and line.lstrip().startswith(("- ", ">"))))
+        ):
             current = parts.setdefault(name, [])
             current.append(rest)
         else:

@@ -1,30 +1,36 @@
 """The part of a text that best shows why it matched."""
 
-from engram_hooks.protocol import terms
-from engram_hooks.protocol.text import one_line
+from engram_hooks.protocol.terms import Terms
+from engram_hooks.protocol.text import fold, shorten
 
-_WINDOW, _WIDTH = 24, 200
+_WIDTH, _LEAD = 200, 30
+_PLACES = 8  # tried for each term
 
 
-def around(text: str, query: str) -> str:
-    asked = terms.analyse(query)
-    whole, partial = {*asked.stems, *asked.joined}, set(asked.prefixes)
-    words = [word for word in text.split() if word not in (">", "-")]
-    found: dict[str, set[str]] = {}
-    for word in set(words):
-        has = terms.analyse(word)
-        found[word] = whole.intersection(has.stems + has.joined) | partial.intersection(has.prefixes)
-    hits = [place for place, word in enumerate(words) if found[word]][:200]
+def around(text: str, asked: Terms) -> str:
+    text = " · ".join(filter(None, (" ".join(line.lstrip("->").split()) for line in text.split("\n"))))
+    if len(text) <= _WIDTH:
+        return text
+    folded = fold(text)
+    places = _places(folded, asked.stems) or _places(folded, [prefix[:-1] for prefix in asked.prefixes])
     best = max(
-        hits, key=lambda place: len(set().union(*map(found.__getitem__, words[place : place + _WINDOW - 4]))), default=0
+        places, key=lambda at: len({t for other, t in places.items() if 0 <= other - at < _WIDTH - _LEAD}), default=0
     )
-    start = max(0, best - 4)
-    while start < best and len(" ".join(words[start:best])) > _WIDTH // 3:
-        start += 1
-    passage = " ".join(words[start : start + _WIDTH])
-    # Chinese and Japanese have no spaces to find the place by.
-    inside = (
-        min((at for term in found.get(words[best], ()) if (at := passage.find(term)) >= 0), default=0) if words else 0
-    )
-    skipped = inside - 40 if inside > _WIDTH // 2 else 0
-    return ("…" if start or skipped else "") + one_line(passage[skipped:], _WIDTH)
+    # Folding can change the length a little, so the place is scaled back.
+    start = max(0, best * len(text) // max(1, len(folded)) - _LEAD)
+    if start and (space := text.find(" ", start, start + _LEAD)) >= 0:
+        start = space + 1
+    return "…" * bool(start) + shorten(text[start:], _WIDTH)
+
+
+def _places(folded: str, terms: list[str]) -> dict[int, str]:
+    """Where the terms occur, in order. A short one counts only at the start of a word."""
+    found = {}
+    for term in list(dict.fromkeys(terms))[:12]:
+        needle = f" {term}" if len(term) < 4 and term.isascii() else term
+        at = -1
+        for _ in range(_PLACES):
+            if (at := folded.find(needle, at + 1)) < 0:
+                break
+            found[at] = term
+    return dict(sorted(found.items()))

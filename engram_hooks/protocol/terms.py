@@ -38,15 +38,8 @@ class Terms(Value):
 
 
 def analyse(text: str) -> Terms:
-    stems: list[str] = []
-    joined: list[str] = []
-    prefixes: list[str] = []
-    for chunk in text.split():
-        found = _remembered(chunk) if len(chunk) < 40 else _chunk(chunk)
-        stems += found[0]
-        joined += found[1]
-        prefixes += found[2]
-    return Terms(stems=stems, joined=joined, prefixes=prefixes)
+    columns = [" ".join(column).split() for column in zip(*map(_chunk, text.split()), strict=True)] or [[], [], []]
+    return Terms(stems=columns[0], joined=columns[1], prefixes=columns[2])
 
 
 def stem(word: str) -> str:
@@ -57,10 +50,11 @@ def stem(word: str) -> str:
             word = word[:-size]
             break
     word = word[:3] + word[3:].rstrip("aeioy")
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] != "r" else word
 
 
-def _chunk(chunk: str) -> tuple[list[str], list[str], list[str]]:
+@lru_cache(maxsize=32_768)
+def _chunk(chunk: str) -> tuple[str, str, str]:
     chunk = unaccented(chunk).strip(_PUNCTUATION)
     pairs: list[str] = []
     joined: list[str] = []
@@ -75,10 +69,7 @@ def _chunk(chunk: str) -> tuple[list[str], list[str], list[str]]:
     prefixes = [word[:4] + "_" for word in words if len(word) >= 4 and word.isalpha()]
     if pairs:
         prefixes += [pair[0] + "_" for pair in pairs] + [pairs[-1][-1] + "_"]
-    return [stem(word) for word in words] + pairs, joined, prefixes
-
-
-_remembered = lru_cache(maxsize=8192)(_chunk)
+    return " ".join([*map(stem, words), *pairs]), " ".join(joined), " ".join(prefixes)
 
 
 def _code(chunk: str) -> tuple[list[str], list[str]]:

@@ -11,14 +11,20 @@ import zlib
 FRAME = "engram-memory"
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
-_INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
-_HOST_TAG = rf"(?i)<(?=[\s/]{{0,20}}(?:{FRAME}|system-reminder))"
+# Joiners stay where scripts and emoji need them, which is never beside ASCII.
+_INVISIBLE = (
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+    r"|(?<![^\x00-\x7f])[\u200c\u200d]+"
+)
+_HOST_TAG = rf"(?i)<(?=[\s/]*+(?:{FRAME}|system-reminder))"
 
 
 def unaccented(text: str) -> str:
     """Without Latin accents, in composed form. Kana keep their voicing marks."""
     if text.isascii():
         return text
+    if len(text) > 512:  # normalising is quadratic in a run of combining marks
+        return "".join(unaccented(text[start : start + 512]) for start in range(0, len(text), 512))
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
@@ -65,7 +71,7 @@ def one_line(text: str, limit: int) -> str:
 
 def units(text: str) -> int:
     """Length as Claude Code counts it, where an emoji is two."""
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "replace")) // 2
+    return len(text) if text.isascii() else len(text.encode("utf-16", "replace")) // 2 - 1
 
 
 def digest(text: str) -> int:

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew
-from engram_hooks.files import private_folder, private_opener
+from engram_hooks.files import listing, private_folder, private_opener
 from engram_hooks.store import volumes
 from engram_hooks.values import Json
 
@@ -35,13 +35,16 @@ class Database:
     def __init__(self, connection: sqlite3.Connection, config: Config, path: str | None) -> None:
         self.connection, self.config, self.path = connection, config, path
         self._inode = os.stat(path).st_ino if path else 0
+        self.unindexed: set[int] | None = None  # during `index.in_bulk`
         connection.row_factory = sqlite3.Row
 
     def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
 
     def rows(self, sql: str, *parameters: object) -> list[Json]:
-        return [dict(row) for row in self.run(sql, *parameters)]
+        cursor = self.run(sql, *parameters)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def number(self, sql: str, *parameters: object) -> int:
         row = self.run(sql, *parameters).fetchone()
@@ -115,6 +118,8 @@ def connect(config: Config, *, patience: float = 20.0, dry_run: bool = False) ->
         elif not os.path.exists(location := path):
             private_folder(config.home)
             open(path, "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
+        elif not os.path.getsize(path) and listing(os.path.join(config.home, "backups")):
+            raise StoreDamaged(f"{path} is empty, though it has backups. Run `engram-hook repair`.")
         with closing(sqlite3.connect(location or ":memory:", timeout=patience, isolation_level=None)) as connection:
             db = Database(connection, config, location)
             version = db.version()

@@ -5,12 +5,11 @@ the free list and the WAL, and the backups and the HTML view hold copies. A flag
 deletion stays until all of that is done, so an interrupted run is finished by the next.
 """
 
-import json
 import os
 
 from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
-from engram_hooks.store import backups, memories, projects, sessions, tombstones
+from engram_hooks.store import backups, index, memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 
@@ -73,18 +72,16 @@ def _drop(db: Database, target: Memory) -> None:
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     db.set_flag("scrub", 1)
-    if target.kind == "automatic" and (owner := sessions.find(db, target.session_id or "")):
-        # The reader's state holds the same words. Its offsets stay, so that they are not read again.
-        progress = json.loads(owner.progress)
-        progress.pop("record", None)
-        sessions.update(db, owner, progress=json.dumps(progress))
+    if target.kind == "automatic" and target.session_id:
+        sessions.drop_record(db, target.session_id)
+        tombstones.add(db, "record", target.session_id)
 
 
 def scrub(db: Database) -> None:
     if not db.flag("scrub"):
         return
     with db.write():
-        db.run("INSERT INTO memory_index (memory_index) VALUES ('optimize')")
+        index.optimise(db)
     db.run("VACUUM")
     if db.number("PRAGMA wal_checkpoint(TRUNCATE)"):
         raise StoreError("Deleted, but another process keeps old pages alive. Close it, then run `engram-hook repair`.")

@@ -4,6 +4,9 @@ The project, scope and type are terms too, because filtering inside `MATCH` is s
 than a join. The index is derived data, and `rebuild` makes it again from the stored text.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from engram_hooks.protocol import sections, terms
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
@@ -20,6 +23,11 @@ def type_term(type: str) -> str:
     return f"_t{type}"
 
 
+def title_term(stem: str) -> str:
+    """A word of a note's title. Its list of rows is far shorter than the word's own."""
+    return f"__{stem}"
+
+
 def _columns(memory: Json) -> tuple[str, str, str, str]:
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
@@ -27,7 +35,7 @@ def _columns(memory: Json) -> tuple[str, str, str, str]:
     body = terms.analyse(sections.without_labels(memory["content"], memory["kind"]))
     place = PERSONAL if memory["scope"] == "personal" else project_term(memory["project_id"])
     return (
-        f"{place} {type_term(memory['type'])}",
+        " ".join([place, type_term(memory["type"]), *map(title_term, title.stems if memory["kind"] == "note" else ())]),
         " ".join(title.stems + title.joined),
         " ".join(body.stems + body.joined),
         " ".join(title.prefixes + body.prefixes),
@@ -37,6 +45,27 @@ def _columns(memory: Json) -> tuple[str, str, str, str]:
 def add(db: Database, memory: Json) -> None:
     sql = "INSERT INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
     db.run(sql, memory["id"], *_columns(memory))
+
+
+@contextmanager
+def in_bulk(db: Database) -> Iterator[None]:
+    """Index at the end. Between other statements, FTS5 writes a segment for every row."""
+    db.unindexed = ids = set[int]()
+    db.run("PRAGMA cache_size = -100000")
+    try:
+        yield
+    finally:
+        db.unindexed = None
+    for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=2**62)):
+        if row["id"] in ids:
+            add(db, dict(row))
+    if len(ids) > 1000:
+        optimise(db)
+
+
+def optimise(db: Database) -> None:
+    """Merge all segments into one, which drops the words of deleted rows."""
+    db.run("INSERT INTO memory_index (memory_index) VALUES ('optimize')")
 
 
 def move(db: Database, source: int, target: int) -> None:

@@ -53,7 +53,9 @@ def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
 def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
     memory = _first(db, "WHERE id = ?", id) if 0 < id < 2**63 else None
     if memory is None:
-        raise InvalidInput(f"There is no memory #{id}. Search to find the right id.")
+        raise InvalidInput(
+            f"There is no memory #{id}: it was erased, or replaced by a summary, or never was. Search for it."
+        )
     if memory.deleted_at and not deleted:
         raise InvalidInput(f"Memory #{id} is deleted. `engram-hook restore {id}` brings it back.")
     return memory
@@ -198,5 +200,7 @@ def _index(db: Database, memory: Memory, fresh: bool) -> None:
 
     if not fresh:
         db.run("DELETE FROM memory_index WHERE rowid = ?", memory.id)
-    if not memory.deleted_at:
+    if db.unindexed is not None:
+        db.unindexed.add(memory.id)
+    elif not memory.deleted_at:
         index.add(db, vars(memory))

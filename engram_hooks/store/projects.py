@@ -81,8 +81,13 @@ def add_aliases(db: Database, id: int, new: Iterable[str]) -> None:
         db.run("INSERT OR IGNORE INTO aliases VALUES (?, ?)", alias, id)
 
 
-def drop_aliases(db: Database, id: int, kind: str) -> None:
-    db.run("DELETE FROM aliases WHERE project_id = ? AND alias LIKE ?", id, f"{kind}:%")
+def remove_aliases(db: Database, id: int, old: Iterable[str]) -> None:
+    for alias in old:
+        db.run("DELETE FROM aliases WHERE alias = ? AND project_id = ?", alias, id)
+
+
+def has_memories(db: Database, id: int) -> bool:
+    return bool(db.number("SELECT 1 FROM memories WHERE project_id = ? LIMIT 1", id))
 
 
 def set_off(db: Database, id: int, off: bool) -> None:

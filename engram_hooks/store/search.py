@@ -95,12 +95,16 @@ def find(db: Database, query: str, where: str, limit: int) -> list[Memory]:
 
     def order(match: Match) -> tuple[bool, float, float]:
         memory = found[match.id]
-        text = fold(f"{memory.title}\n{memory.topic_key}\n{memory.content}")
         whole = sum(map(match.has, words)) / len(words)
-        exact = whole == 1 and literal in text
+        exact = whole == 1 and literal in fold(f"{memory.title}\n{memory.topic_key}\n{memory.content}")
         boost = 1 + 0.3 * sum(map(match.has, phrases)) / max(1, len(phrases)) + 0.3 * whole + 0.5 * exact
+        boost *= 0.7 if memory.kind == "automatic" else 1  # it repeats the question; a note has the answer
         # A lone identifier or path finds itself before anything that shares its parts.
-        return exact and " " not in literal, float(f"{match.score * boost:.4g}"), memory.updated_at
+        return (
+            exact and " " not in literal and memory.kind != "automatic",
+            float(f"{match.score * boost:.4g}"),
+            memory.updated_at,
+        )
 
     return [found[match.id] for match in sorted((m for m in matches if m.id in found), key=order, reverse=True)[:limit]]
 
@@ -122,10 +126,12 @@ def resembling(
             titles = len(heading & theirs) / len(heading)
         return max(titles, _overlap(heading | body, theirs | set(match.body.split()))) if body else titles
 
-    candidates = newest_with_most(db, chosen, min(len(chosen), max(2, len(chosen) - 2)), where, 20)
+    candidates = newest_with_most(
+        db, list(map(index.title_term, chosen)), min(len(chosen), max(2, len(chosen) - 2)), where, 20
+    )
     close = sorted((m for m in candidates if m.id != besides and likeness(m) >= 0.6), key=likeness, reverse=True)
     found = memories.with_ids(db, [match.id for match in close])
-    notes = (found[match.id] for match in close if match.id in found and found[match.id].kind == "note")
+    notes = (found[match.id] for match in close if match.id in found)
     return next((note for note in notes if note.topic_key or not keyed), None)
 
 

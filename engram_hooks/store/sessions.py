@@ -91,6 +91,15 @@ def starting_with(db: Database, prefix: str) -> list[Session]:
     return _select(db, "WHERE id = ?", prefix) or _select(db, "WHERE substr(id, 1, ?) = ? LIMIT 2", len(prefix), prefix)
 
 
+def is_first(db: Database, id: str) -> bool:
+    return not db.number("SELECT 1 FROM sessions WHERE id != ? LIMIT 1", id)
+
+
+def drop_record(db: Database, id: str) -> None:
+    """Clear the words that the reader holds for the automatic record. Its offsets stay, so they are not read again."""
+    db.run("UPDATE sessions SET progress = json_remove(progress, '$.record') WHERE id = ?", id)
+
+
 def turn_owner(db: Database, uuid: str) -> str | None:
     row = db.run("SELECT session_id FROM turns WHERE uuid = ?", uuid).fetchone()
     return row[0] if row else None

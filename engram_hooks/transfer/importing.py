@@ -11,7 +11,7 @@ from engram_hooks.continuity import git, identity
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.store import memories, projects, sessions, tombstones
+from engram_hooks.store import index, memories, projects, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
@@ -28,7 +28,7 @@ def read(path: str) -> tuple[Json, Counter[str]]:
     with _at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
             if source.get("version") != formats.VERSION:
-                raise InvalidInput(f"$.version: this release reads version {formats.VERSION}. Upgrade engram-hooks.")
+                raise InvalidInput(f"$.version must be {formats.VERSION}. For a later one, upgrade engram-hooks.")
             if "memories" not in source:
                 raise InvalidInput("$.memories is missing.")
             formats.check(source, formats.OWN)
@@ -57,7 +57,7 @@ def load(db: Database, document: Json, advance: Callable[[int], None]) -> Counte
             raise InvalidInput(f"its {field} is not in the file.")
         return ids[item[field]]
 
-    with db.write():
+    with db.write(), index.in_bulk(db):
         for number, item in sorted(enumerate(document["projects"]), key=lambda pair: bool(pair[1].get("parent"))):
             with _at(f"$.projects[{number}]"):
                 ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
@@ -125,7 +125,7 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
     if session and not sessions.find(db, session):
         erased, session = erased or tombstones.erased_at(db, "session", session), None
     if erased or project_id is None:
-        return "forgotten here, left out"
+        return "skipped as forgotten"
     fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
     fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
     fields |= {"deleted_at": moment(item, "deleted_at") if item.get("deleted_at") else None}

@@ -16,7 +16,7 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
     sessions = {session["id"]: session for session in source["sessions"]}
     projects: dict[str, Json] = {}
     document: Json = {"sessions": [], "memories": [], "erased": []}
-    left_out = Counter({"prompts left out": len(source["prompts"])})
+    left_out = Counter({"skipped from the log of prompts": len(source["prompts"])})
 
     def project(name: str | None) -> Json:
         name = (name or "").strip().lower() or "imported"
@@ -31,7 +31,7 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
             rows.append((f"$.sessions[{number}]", row | {"created_at": at}))
     for place, row in rows:
         if row.get("deleted_at"):
-            left_out["deleted upstream, left out"] += 1
+            left_out["skipped as deleted"] += 1
             continue
         owner = project((row.get("project") or "").strip() or sessions.get(row.get("session_id"), {}).get("project"))
         try:

@@ -37,6 +37,9 @@ def test_the_everyday_round(machine, repo):
         "search x --type idea",
         "restore 5",
         "forget",
+        "config stop off",
+        "save T --what x",
+        "install --scope project",
         "prune --older-than soon",
         "import nope.json",
         "export out.json",
@@ -48,6 +51,13 @@ def test_the_everyday_round(machine, repo):
 def test_a_mistake_gets_one_line(machine, arguments):
     done = machine.cli(*arguments.split(), status=1)
     assert done.stdout == "" and done.stderr.startswith("engram-hook: ") and done.stderr.count("\n") == 1
+
+
+def test_no_output_replaces_a_database(machine, repo, store):
+    store.save("Cents", note())
+    for command in (["export"], ["view", "--no-open", "-o"]):
+        assert "is a database" in machine.cli(*command, machine.data / "memory.db", cwd=repo, status=1).stderr
+    assert store.search("cents")
 
 
 def test_colour_is_for_terminals_that_want_it(machine, repo, store):
@@ -81,7 +91,7 @@ def test_help_starts_with_what_a_newcomer_needs(machine):
 
 def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     output = machine.cli("demo").stdout
-    assert "Please save a handoff" in output
+    assert "please save a handoff" in output
     assert all(
         part in output.partition("Session 2")[2]
         for part in ("Add totals, then discounts.", "- totals.py", "Possibly related")

@@ -15,20 +15,20 @@ def test_a_fresh_install_has_only_warnings_and_is_not_changed(machine, session):
     machine.cli("install")
     before = machine.snapshot()
     report = findings(machine, 0)
-    assert "warning client" in report and "warning not run yet: user-prompt" in report
+    assert "warning client" in report and "not run yet: user-prompt" in report
     assert "ok session-start: last ran just now" in report and "offers 9 tools" in report
     assert machine.snapshot() == before
 
 
 def test_not_installed(machine):
-    assert "failed hooks: all: not wired. Run `engram-hook install`." in findings(machine, 1)
+    assert "failed hooks: not wired. Run `engram-hook install`." in findings(machine, 1)
     assert machine.snapshot() == {}
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        (".claude/settings.json", sys.executable, "/gone/python", "failed hooks: all: /gone/python: No such file"),
+        (".claude/settings.json", sys.executable, "/gone/python", "failed hooks: /gone/python: No such file"),
         (".claude/settings.json", "mem_save", "other", "failed permissions: no allow rule for mem_save"),
         (".claude/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {', "disableAllHooks"),
         (".claude/settings.json", '"hooks": {', "oops", "settings.json, line 2"),

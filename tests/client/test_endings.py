@@ -40,7 +40,7 @@ def test_ignored_request(claude):
     claude.model.will(claude.write(), "The real answer.", "I would rather not.", "I refuse.")
     terminal.turn("Add a cart", stops=3)
     terminal.sees("no summary was saved")
-    assert "No complete summary yet" in claude.model.shown()
+    assert "no complete summary yet" in claude.model.shown()
     terminal.exit()
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
@@ -130,6 +130,7 @@ def test_worktree_entered_half_way_and_then_killed(claude, machine):
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
     assert "- tax.py" in briefing and "that was on worktree-side, and this is main" in briefing
+    assert "since then" not in briefing
 
 
 def test_sessions_from_before_the_install(bare, machine):

@@ -13,14 +13,14 @@ def test_work_is_held_summarised_compacted_and_briefed(claude):
     model, terminal = claude.model, claude.open()
     model.will(claude.write(), "Added the cart.", summary(), "Saved.")
     terminal.turn("Add a cart", stops=2)
-    assert "Please save a handoff with mem_session_summary" in model.shown(2)
+    assert "please save a handoff with mem_session_summary" in model.shown(2)
     assert "saved (summary)" in model.shown(3)
     assert [outcome.split(":")[0] for outcome in claude.runs("stop")] == ["asked", "released"]
 
     model.summaries.append("Wire the discounts")
     terminal.type("/compact")
     terminal.sees("Compacted")
-    assert "Keep the goal, the user's instructions" in model.compactions[0]
+    assert "Keep the goal, instructions" in model.compactions[0]
     terminal.turn("Where were we")
     assert "Next Steps:\nAdd the totals" in model.shown()
     terminal.exit()
@@ -51,7 +51,7 @@ def test_automatic_compactions_are_all_kept_and_the_newest_leads(claude):
     model.summaries.extend(["Paint the walrus", "Feed the narwhal"])
     model.will(*(claude.write(f"step{n}.py") for n in range(10)), "Finished.")
     model.context_tokens.extend([100, 100, 990_000, 100, 100, 100, 100, 990_000])
-    claude.ask("Build the cart")
+    claude.ask("Build the cart", CLAUDE_CODE_AUTO_COMPACT_WINDOW="500000")
     assert len(model.compactions) == 2
     assert "<engram-memory>" in model.shown()
     briefing = claude.next_briefing()
@@ -130,5 +130,5 @@ def test_a_damaged_store_is_told_once_and_holds_nothing(claude, machine):
     claude.model.will(claude.write(), "Added the cart.")
     terminal.turn("Add a cart")
     terminal.sees("Added the cart.")
-    assert terminal.text().count("is damaged") == 1
+    assert " ".join(terminal.text().split()).count("is damaged") == 1
     assert len(claude.model.requests) == 2

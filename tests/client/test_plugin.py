@@ -77,6 +77,6 @@ def test_beside_install_nothing_fires_twice(plugin, machine):
     _, tools = our_server(plugin.ask("Add a cart", ENGRAM_HOOKS_STOP="always"))
     assert len(tools) == 9 and all(tool.startswith(TOOL_PREFIX) for tool in tools)
     shown = plugin.model.shown()
-    assert shown.count("<engram-memory>") == shown.count("Please save a handoff") == 1
+    assert shown.count("<engram-memory>") == shown.count("please save a handoff") == 1
     assert plugin.runs("stop").count("delivered twice") == 2
     wait_for_the_fetch(machine)

@@ -37,7 +37,7 @@ def test_hooks_wired_in_two_places_count_once(claude, machine):
     claude.model.will(claude.write(), "Done.", "No.", "Still no.")
     claude.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
     shown = claude.model.shown()
-    assert shown.count("<engram-memory>") == shown.count("Please save a handoff") == 1
+    assert shown.count("<engram-memory>") == shown.count("please save a handoff") == 1
     outcomes = sorted(outcome.split(":")[0] for outcome in claude.runs("stop"))
     assert outcomes == ["asked", "blocked", "delivered twice", "delivered twice", "delivered twice", "released"]
 

@@ -8,7 +8,8 @@ def lead(briefing):
     return briefing.partition("Other sessions:")[0]
 
 
-def test_nothing_to_tell_is_short_and_silent_to_the_user(machine, repo):
+def test_nothing_to_tell_is_short_and_after_the_first_time_silent_to_the_user(machine, repo):
+    assert "memory is on" in machine.session(repo).start().notice
     reply = machine.session(repo).start()
     assert 0 < len(reply.context) <= 600 and not reply.notice
 
@@ -44,7 +45,7 @@ def test_the_same_branch_leads_and_reading_consumes_nothing(machine, repo):
     machine.git(repo, "checkout", "-q", "main")
     first, second = machine.briefing(repo), machine.briefing(repo)
     assert first == second and "Work on main" in lead(first)
-    assert "#2 [summary, branch feature, just now] Work on feature Next: Add the totals" in first
+    assert "#2 [summary, branch feature, just now] Work on feature | Next: Add the totals" in first
 
 
 @pytest.mark.parametrize("budget", [1000, 6000, 10_000])
@@ -71,8 +72,43 @@ def test_compact_briefs_again_and_resume_gives_only_news(machine, repo, store):
     session = machine.session(repo)
     session.start()
     session.work()
-    assert "Next Steps:\nFrom yesterday" in session.compact("Halfway").context
+    assert "Its Next Steps:\nFrom yesterday" in session.compact("Halfway").context
     assert session.start("resume").text == ""
     store.save("Fresh news", note())
     resumed = session.start("resume").context
     assert "Fresh news" in resumed and "yesterday" not in resumed
+
+
+def test_a_bare_record_leads_without_hiding_the_last_next_steps(machine, repo, session):
+    session.summarise(instructions="Never use floats")
+    machine.session(repo).work("Fix a typo")
+    briefing = machine.briefing(repo)
+    assert briefing.index("Fix a typo") < briefing.index(
+        "Its Next Steps:\nAdd the totals\nIts Instructions:\nNever use"
+    )
+
+
+def test_a_question_with_a_failed_grep_is_not_work(machine, repo, session):
+    session.summarise()
+    chat = machine.session(repo)
+    chat.ask("Do we use lodash?")
+    chat.use("Bash", {"command": "grep -r lodash"}, failed=True)
+    chat.stop()
+    assert "lodash" not in lead(machine.briefing(repo))
+
+
+def test_the_same_branch_does_not_lead_from_months_ago(machine, repo, session):
+    session.summarise(goal="Bump the year")
+    session.end()
+    machine.sql("UPDATE sessions SET active_at = active_at - 200 * 86400")
+    machine.git(repo, "checkout", "-qb", "feature")
+    machine.session(repo).summarise(goal="Just merged")
+    machine.git(repo, "checkout", "-q", "main")
+    assert "Just merged" in lead(machine.briefing(repo))
+
+
+def test_resume_says_how_the_repository_has_changed(machine, repo, session):
+    session.work()
+    machine.commit(repo, "cart.py", "changed")
+    context = session.start("resume").context
+    assert "HEAD has moved" in context and "cart.py changed" in context

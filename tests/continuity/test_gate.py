@@ -119,3 +119,11 @@ def test_a_transcript_that_lags_the_summary_adds_no_work(machine, repo, session)
     session.use(TOOL_PREFIX + "mem_session_summary", SUMMARY)
     assert not session.stop().held
     assert machine.sql("SELECT kind FROM memories") == [("summary",)]
+
+
+def test_escape_on_the_request_is_taken_for_a_no(session):
+    assert session.work().held
+    session.record("attachment", attachment={"type": "hook_additional_context", "hookEvent": "Stop"})
+    session.ask("[Request interrupted by user]")
+    session.ask("What is 2 + 2?")
+    assert not session.stop().held

@@ -1,7 +1,7 @@
 import shutil
 
 from engram_hooks.config import load
-from engram_hooks.continuity import checkpoint
+from engram_hooks.continuity import backlog, checkpoint
 from engram_hooks.store.database import connect
 from tests.support.machine import note
 
@@ -117,10 +117,10 @@ def test_catching_up_is_newest_first_and_carries_on_at_the_next_event(machine, r
         each.start()
     for each in (older, newer):
         each.ask("Unread work")
-    clock = iter([0, 0, 0, 0, 9, 9, 9])
+    clock = iter([0, 0, 0, 9, 9, 9])
     with connect(load()) as db, monkeypatch.context() as patch:
         patch.setattr(checkpoint.time, "monotonic", lambda: next(clock))
-        assert not checkpoint.catch_up(db, 1, 1, besides=current.id)
+        assert not backlog.catch_up(db, 1, 1, besides=current.id)
     assert record_of(machine, newer) and not record_of(machine, older)
     machine.sql("UPDATE sessions SET behind = 1 WHERE id = ?", current.id)
     current.prompt("yes")
@@ -149,3 +149,21 @@ def test_what_is_said_while_a_project_is_off_is_not_read_later(machine, repo, se
     machine.cli("on", cwd=repo)
     session.work("Public again")
     assert "Public again" in machine.briefing(repo) and machine.files_holding("Confidential") == []
+
+
+def test_work_after_a_deleted_record_starts_a_new_one(machine, repo, session, store):
+    session.work("First job")
+    store.delete(1)
+    session.work("Second job")
+    briefing = machine.briefing(repo)
+    assert "Second job" in briefing and "First job" not in briefing
+
+
+def test_a_forgotten_record_stays_forgotten_in_another_store(machine, session):
+    session.work("Paint the walrus")
+    machine.cli("forget", "1", "--yes")
+    machine.cli("export", "--all", export := machine.root / "all.json")
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    machine.cli("backfill")
+    assert machine.files_holding("walrus") == []

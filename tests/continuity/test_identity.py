@@ -96,3 +96,21 @@ def test_split_rename_and_merge(machine, repo):
     assert not knows(repo)
     machine.cli("projects", "merge", "billing", "shop", "--yes")
     assert knows(repo) and knows(billing) and "Nothing to repair" in machine.cli("repair").stdout
+
+
+def test_a_folder_that_was_merely_opened_captures_nothing(machine):
+    first, second = machine.root / "code/x/api", machine.root / "code/y/api"
+    for folder in (first, second):
+        folder.mkdir(parents=True)
+    machine.briefing(machine.root / "code")
+    remember(first)
+    assert not knows(second)
+
+
+def test_clones_of_a_template_can_be_split(machine):
+    first, second = (machine.repository(name, "git@example.com:template.git") for name in "ab")
+    remember(first)
+    assert knows(second)
+    machine.git(second, "remote", "set-url", "origin", "git@example.com:b.git")
+    machine.cli("projects", "split", cwd=second)
+    assert knows(first) and not knows(second)

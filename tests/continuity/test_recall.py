@@ -42,6 +42,9 @@ def test_everything_else_gets_nothing(session, store, size):
         log,
         "Add a dark mode toggle to the daily report",
         "remember to run the tests",
+        "remember, do not push",
+        "recordá correr los tests",
+        "add a remember-me option to the daily login",
         "Do you remember the Kubernetes ingress?",
     ]
     assert [prompt for prompt in prompts if session.prompt(prompt).text] == []
@@ -56,9 +59,29 @@ def test_at_most_three_within_the_budget_and_none_twice(session, store):
     assert not {line for line in context.splitlines() if line.startswith("#")} & set(later.splitlines())
 
 
+@pytest.mark.parametrize(
+    ("title", "prompt"),
+    [
+        ("Docker build cache invalidated by COPY order", "why is the docker build not using the cache?"),
+        ("Timeout in checkout, POL-358", "POL-358 is back"),
+        ("CORS preflight rejected on upload endpoint", "uploads fail with a CORS error in the browser"),
+        ("CORS preflight rejected on upload endpoint", "didn't we fix CORS before?"),
+        (
+            "nginx drops underscores",
+            "do you remember that weird nginx thing that took the whole afternoon to figure out?",
+        ),
+    ],
+)
+def test_prompts_as_people_write_them(session, store, title, prompt):
+    fill(store, 20)
+    store.save(title, note("Something", "A reason", "Somewhere"))
+    assert title in session.prompt(prompt).context
+
+
 def test_a_bare_cue_gives_the_latest_handoff(machine, repo, session):
     session.summarise()
-    assert "Add a cart" in machine.session(repo).prompt("¿Qué hicimos ayer?").context
+    for prompt in ("¿Qué hicimos ayer?", "where were we?", "what did we do last Friday?"):
+        assert "Add a cart" in machine.session(repo).prompt(prompt).context
 
 
 def test_a_session_is_not_reminded_of_itself_and_a_setting_turns_it_off(machine, repo, session):

@@ -69,14 +69,33 @@ def test_a_label_inside_code_or_under_its_own_heading_is_content():
 
 
 @pytest.mark.parametrize(
-    "prompt", ["listo", "Listo, gracias!", "OK, done for today.", "eso es todo por hoy", "Hasta mañana", "we're done"]
+    "prompt",
+    [
+        "listo",
+        "Listo, gracias!",
+        "OK, done for today.",
+        "eso es todo por hoy",
+        "Hasta mañana",
+        "that's it, thanks",
+        "listo, gracias por todo",
+        "we're done",
+    ],
 )
 def test_sign_offs(prompt):
     assert cues.signs_off(prompt)
 
 
 @pytest.mark.parametrize(
-    "prompt", ["listo, ahora los tests", "are we done for today?", "we're not done for today", "thanks", "ok"]
+    "prompt",
+    [
+        "listo, ahora los tests",
+        "are we done for today?",
+        "we're not done for today",
+        "thanks",
+        "ok",
+        "skip it for now",
+        "un filtro por hoy y por semana",
+    ],
 )
 def test_not_sign_offs(prompt):
     assert not cues.signs_off(prompt)

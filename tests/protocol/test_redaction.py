@@ -6,7 +6,7 @@ from engram_hooks.protocol.redaction import MARK, RULES, _apply, redact
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_removes_its_own_sample(rule):
     secret = rule.sample.split()[-1]
-    for text in (_apply(rule, rule.sample), redact(f"before {rule.sample}")):
+    for text in (_apply(rule, rule.sample, rule.sample.lower()), redact(f"before {rule.sample}")):
         assert MARK in text and secret not in text
 
 
@@ -15,13 +15,35 @@ def test_each_rule_removes_its_own_sample(rule):
     [
         "PASSWORD=hunter2",
         "export DB_PASS='hunter2 with spaces'",
+        "PASSWORD=hunter(2024)!",
+        "PASSWORD='{hunter'",
+        "password: hunterSecretPassword1",
+        "contraseña: MiClavehunter",
+        "contraseña de la base de datos: hunter2",
+        "DB_PASSWORD_PROD=hunter2",
+        r'curl -d "{\"password\":\"hunter2\"}"',
+        'os.environ["DB_PASSWORD"] = "hunter"',
+        'const apiKey: string = "hunter"',
+        "define('DB_PASSWORD', 'hunter')",
+        "<password>hunter</password>",
+        "OPENAI_KEY=hunter23456789abcdef0123456789",
+        "client_secret: QwErTyhunterUiOp",
+        'headers["Authorization"] = "Basic hunter2abc"',
+        'Authorization: Digest username="a", response="hunter"',
+        "docker login -u ana -p hunter2",
+        "ENV DB_PASSWORD hunter2",
+        "password: |\n  hunter2\n  hunter3",
+        "password:\n  hunter2",
+        "- name: DB_PASSWORD\n  value: hunter2",
+        "İİ password=hunter2",
+        "password: " + "key" * 20_000 + "hunter",
         "PGPASSWORD=hunter2 psql",
         '{"password": "hunter2", "user": "ana"}',
         "Contraseña: hunter2",
         "contrasen\u0303a = hunter2",
         "**Password**: hunter2",
         "password: hunter",
-        "password: hunter2(x)",
+        "password: Hunter2(x)hunter",
         "password: $hunter2!",
         "aws_secret_access_key = hunter2/K7MDENG",
         "apiKey: 'hunter'",
@@ -61,6 +83,17 @@ def test_secrets_go(text):
         "max_tokens: 4096 and MAX_TOKENS=4096",
         "Authorization: required for admins",
         "ssh://git@example.com:22/a/b.git and http://localhost:3000/@ana",
+        "Authorization: token validation is missing",
+        "Use --token when calling",
+        'fetch(url, {credentials: "same-origin"})',
+        "def login(password: Password, token: OAuth2Token):",
+        "const token = oauth2Client.credentials",
+        "password = new_value",
+        "http://localhost:3000?email=ana@example.com",
+        "token: src/auth/token_rotation_service.py",
+        "sk-JIRA-1234-fix-login-page",
+        "topic_key: decision/configuracion-de-sesiones",
+        "bypass: true, author: ana, monkey=banana",
         "if password == other",
         "la clave: usar enteros",
         "docker run -u 1000:1000 app",

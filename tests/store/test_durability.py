@@ -126,6 +126,27 @@ def test_damage_outside_the_rows_loses_nothing_even_without_a_backup(machine, st
     assert len(store.search("walrus")) == 1
 
 
+def test_repair_reads_past_a_bad_page_and_fills_in_from_the_backup(machine, store):
+    for n in range(60):
+        store.save(f"Note {n}", note(f"marker-{n}-end " + "word " * 200))
+        if n == 29:
+            machine.cli("backup")
+    data = bytearray((machine.data / "memory.db").read_bytes())
+    page = data.index(b"marker-10-end") // 4096 * 4096
+    data[page : page + 4096] = bytes(4096)
+    (machine.data / "memory.db").write_bytes(data)
+    assert "Restored" in machine.cli("repair").stdout
+    assert len(store.search("marker", limit=100)) == 60 and store.save("Next", note()).memory.id == 61
+
+
+@pytest.mark.parametrize("accident", [os.remove, lambda path: os.truncate(path, 0)])
+def test_an_emptied_or_missing_store_is_restored(machine, store, accident):
+    store.save("Walrus", note())
+    machine.cli("backup")
+    accident(machine.data / "memory.db")
+    assert "Restored" in machine.cli("repair").stdout and store.search("walrus")
+
+
 def test_a_newer_store_is_refused_untouched_and_holds_nothing(machine, repo, session):
     server = machine.server(repo)
     assert not server.call("mem_save", title="Before", content=note())[1]

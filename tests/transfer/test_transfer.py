@@ -66,7 +66,7 @@ def test_one_bad_item_is_placed_and_nothing_is_imported(machine, exported, chang
 
 def test_a_newer_format_is_refused(machine):
     (path := machine.root / "new.json").write_text('{"format": "engram-hooks", "version": 2}')
-    assert "Upgrade engram-hooks" in machine.cli("import", path, status=1).stderr
+    assert "upgrade engram-hooks" in machine.cli("import", path, status=1).stderr
 
 
 def test_markdown_is_one_project_to_read(machine, repo, store):
@@ -108,7 +108,7 @@ def test_upstreams_database_and_export_are_the_same_memories(machine, repo):
         upstream.executemany("INSERT INTO sessions VALUES (?, ?, ?)", sessions)
         upstream.executemany("INSERT INTO observations VALUES (?, ?, ?, ?, CAST(? AS TEXT), ?, ?, ?, ?)", rows)
         before = path.read_bytes()
-        assert "5 imported, 1 deleted upstream" in machine.cli("import", path).stdout  # all still in the WAL
+        assert "5 imported, 1 skipped as deleted" in machine.cli("import", path).stdout  # all still in the WAL
         assert path.read_bytes() == before
     document = {
         "version": "0.1.0",
