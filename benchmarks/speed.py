@@ -22,8 +22,10 @@ import workload
 
 from engram_hooks.claude import payloads
 from engram_hooks.claude.names import EVENTS
+from engram_hooks.claude.transcripts import Reader
 from engram_hooks.config import Config
 from engram_hooks.continuity import backfill
+from engram_hooks.continuity.record import Progress
 from engram_hooks.store.database import connect
 
 FLOOR = [sys.executable, "-I", "-c", "import json, sqlite3"]
@@ -184,16 +186,22 @@ def report(cases):
     )
 
 
+def fold(path):
+    progress = Progress("{}")
+    for step, _ in Reader(str(path), {}):
+        progress.take(step)
+
+
 def reading(paths):
-    """From an empty store to finished handoffs, subagents' files included."""
+    """Subagents' files included: into a record, and from an empty store to finished handoffs."""
     files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
     megabytes, samples = sum(map(os.path.getsize, files)) / 1e6, []
+    alone = statistics.median(timed(lambda: [fold(path) for path in files])[0] for _ in range(15))
     for _ in range(15):
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
             samples.append(timed(lambda: backfill.run(db, list(map(str, paths)), lambda _: None))[0])
-    print(
-        f"\nReading {megabytes:.1f} MB of unseen transcript: {megabytes / statistics.median(samples) * 1000:.0f} MB/s"
-    )
+    speeds = [megabytes / ms * 1000 for ms in (alone, statistics.median(samples))]
+    print(f"\n{megabytes:.1f} MB of unseen transcript: read at {speeds[0]:.0f} MB/s, and stored too at {speeds[1]:.0f}")
 
 
 def main():
@@ -215,8 +223,8 @@ def main():
         for case in cases:
             case.use_the_server(arguments.rounds * 8)
         report(cases)
-        for path in arguments.transcripts or [cases[3].transcript]:
-            reading([path])
+        for paths in filter(None, [[cases[3].transcript], arguments.transcripts]):
+            reading(paths)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The `engram-hook` command. Events and the server are dispatched before click loads."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,7 @@ def main() -> None:
 
     command, *arguments = sys.argv[1:] or [""]
     if command in EVENTS and not {"--help", "-h"} & set(arguments):
+        gc.disable()  # the process is over in milliseconds
         from engram_hooks.lifecycle import runner
 
         runner.main(command, arguments)

@@ -205,12 +205,13 @@ class Store:
         """Only a write makes a project of the folder: looking around must leave no trace."""
         with connect(config.load(self._home)) as db:
             session = sessions.find(db, self._session_id)
-            here = identity.find(db, self._folder, learn=True)
             checkout = identity.work_tree(self._folder, session.root if session else "")
             if session:
                 sessions.update(db, session, tool_down=0)
-                if not here or here.id != session.project_id:
-                    here, checkout = projects.get(db, session.project_id), git.discover(session.root)
+                here: Project | None = projects.get(db, session.project_id)
+                checkout = checkout if session.root in ("", checkout.root) else git.discover(session.root)
+            else:
+                here = identity.find(db, self._folder, learn=True)
             name = (self._project or "").strip().casefold()
             if name and name not in (here and here.name.casefold(), os.path.basename(checkout.root).casefold()):
                 project = projects.named(db, name)

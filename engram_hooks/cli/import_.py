@@ -1,3 +1,5 @@
+import gc
+
 import click
 
 from engram_hooks.cli import terminal
@@ -14,6 +16,7 @@ def run_import(file: str) -> None:
     """
     try:
         document, left_out = importing.read(file)
+        gc.freeze()  # else the collector walks the whole document again and again
         with terminal.store() as db, terminal.progress(len(document["memories"]), "Importing") as advance:
             outcomes = importing.load(db, document, advance)
     except InvalidInput as error:

@@ -76,12 +76,16 @@ def _matching(db: Database, where: str, words: list[str], asked: bool) -> dict[i
     rare = [word for word in present if counts[word] < _COMMON]
     candidates = search.newest_with_most(db, present, len(present), where, 20)
     candidates += search.ranked(db, rare, where, 30) if rare else []
-    return {match.id: score for match in candidates if (score := _strength(match, weights, asked))}
+    return {match.id: score for match in candidates if (score := _score(match, weights, asked))}
 
 
-def _strength(match: search.Match, weights: dict[str, float], asked: bool) -> float:
+def _score(match: search.Match, weights: dict[str, float], asked: bool) -> float:
     """0 unless the match is strong enough to show."""
-    held = {word for word in weights if match.has(word)} if asked else _together(match, weights)
+    strength = _strength(match, weights, set(filter(match.has, weights)), asked)
+    return strength if asked or not strength else _strength(match, weights, _together(match, weights), asked)
+
+
+def _strength(match: search.Match, weights: dict[str, float], held: set[str], asked: bool) -> float:
     coverage = sum(map(weights.__getitem__, held)) / sum(weights.values())
     heading = set(match.title.split()) - cues.routine_stems()
     titled = len(heading.intersection(held))

@@ -210,6 +210,7 @@ RULES = (
         at_hint=True,
     ),
 )
+_HINTS = {hint for rule in RULES for hint in rule.hints}
 
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
@@ -219,12 +220,10 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     for pattern in patterns:
         text = re.sub(pattern, MARK, text)
     lowered = _lowered(text)
-    for rule in RULES:
-        for hint in rule.hints:
-            if hint in lowered:
-                if (cleaned := _apply(rule, text, lowered)) != text:
-                    text, lowered = cleaned, _lowered(cleaned)
-                break
+    if present := set(filter(lowered.__contains__, _HINTS)):
+        for rule in RULES:
+            if not present.isdisjoint(rule.hints) and (cleaned := _apply(rule, text, lowered)) != text:
+                text, lowered = cleaned, _lowered(cleaned)
     return text
 
 

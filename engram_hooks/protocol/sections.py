@@ -1,6 +1,7 @@
 """The labelled parts of notes and summaries, in English and Spanish and in any common markup."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from engram_hooks.protocol.text import fold
@@ -79,8 +80,7 @@ def _labelled(lines: list[str], names: Mapping[str, str]) -> dict[int, tuple[str
         head, colon, rest = line.partition(":")
         if len(head) > 60 or number in fenced or not (colon or head.lstrip().startswith(("#", "**"))):
             continue
-        words = "".join(letter if letter.isalpha() else " " for letter in fold(head))
-        if name := names.get(" ".join(words.split())):
+        if name := names.get(_words(head)):
             for mark in ("**", "__"):
                 if head.count(mark) % 2:
                     rest = rest.removeprefix(mark)
@@ -88,7 +88,14 @@ def _labelled(lines: list[str], names: Mapping[str, str]) -> dict[int, tuple[str
     return found
 
 
+@lru_cache(maxsize=256)
+def _words(head: str) -> str:
+    return " ".join("".join(letter if letter.isalpha() else " " for letter in fold(head)).split())
+
+
 def _dedented(lines: list[str]) -> str:
+    if len(lines) == 1:
+        return lines[0].strip()
     margin = min((len(line) - len(line.lstrip()) for line in lines[1:] if line.strip()), default=0)
     return "\n".join([*lines[:1], *(line[margin:] for line in lines[1:])]).strip()
 

@@ -56,11 +56,14 @@ def in_bulk(db: Database) -> Iterator[None]:
         yield
     finally:
         db.unindexed = None
+    setting = "INSERT INTO memory_index (memory_index, rank) VALUES ('automerge', ?)"
+    db.run(setting, 0)  # one merge at the end does the work of many on the way
     for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=2**62)):
         if row["id"] in ids:
-            add(db, dict(row))
+            add(db, dict(zip(row.keys(), row, strict=True)))
     if len(ids) > 1000:
         optimise(db)
+    db.run(setting, 4)
 
 
 def optimise(db: Database) -> None:

@@ -115,7 +115,7 @@ def resembling(
     """The note that says most nearly the same thing, if one comes close. With `keyed`, one that has a topic key."""
     heading = set(terms.analyse(title).stems)
     body = set(terms.analyse(content).stems)
-    chosen = sorted(heading, key=lambda word: (-len(word), word))[:5]
+    chosen = sorted(heading, key=lambda word: (-len(word), word))[:4]
     if not chosen:
         return None
 
@@ -127,7 +127,7 @@ def resembling(
         return max(titles, _overlap(heading | body, theirs | set(match.body.split()))) if body else titles
 
     candidates = newest_with_most(
-        db, list(map(index.title_term, chosen)), min(len(chosen), max(2, len(chosen) - 2)), where, 20
+        db, list(map(index.title_term, chosen)), min(len(chosen), max(2, len(chosen) - 1)), where, 20
     )
     close = sorted((m for m in candidates if m.id != besides and likeness(m) >= 0.6), key=likeness, reverse=True)
     found = memories.with_ids(db, [match.id for match in close])
