@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.claude import payloads, steps, transcripts
     from engram_hooks.continuity import record
     from engram_hooks.errors import InvalidInput
-    from engram_hooks.protocol import cues, notes, redaction, snippets, summaries, terms, text
+    from engram_hooks.protocol import cues, notes, redaction, secrets, snippets, summaries, terms, text
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -66,7 +66,7 @@ def seeds():
     yield "**What**: a **Why**: b\n- Dónde: lib/pdf_export.ts parseTotals C++ 数据库 <private>x</private> \x1b[1m"
     yield "<analysis>a</analysis><summary>7. Pending Tasks:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
     yield json.dumps(payloads.example("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
-    yield from (rule.sample for rule in redaction.RULES)
+    yield from (rule.sample for rule in secrets.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}
     for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode"):
         contents = [

@@ -102,9 +102,9 @@ class Case:
         self.hook("pre-tool-use")
         with self.transcript.open("ab") as file:
             file.write(workload.turn(self.rng, self.folder))
-        self.hook("stop", text=workload.words(self.rng, 80))
+        self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80))
         self.hook("pre-compact")
-        self.hook("post-compact", text=workload.words(self.rng, 600))
+        self.hook("post-compact", text=workload.PROSE + workload.words(self.rng, 600))
         self.hook("session-end", new)
         elapsed, server = timed(lambda: Server(self))
         self.times["server to tools/list"].append(elapsed)

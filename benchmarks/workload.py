@@ -18,6 +18,10 @@ WORDS = list(
 _ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
+# Real answers mention such things, which makes the redactor compile its costliest patterns.
+PROSE = "The key point: the API token is read from the environment. See https://example.com/docs. "
+
+
 def words(rng, count):
     return " ".join(rng.choices(WORDS, cum_weights=_ZIPF, k=count))
 
@@ -80,5 +84,5 @@ def turn(rng, folder):
             record("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": {"file_path": path}}]),
             record("user", [{"tool_use_id": id, "type": "tool_result", "content": "line\n" * 400}]),
         ]
-    records.append(record("assistant", [{"type": "text", "text": words(rng, 80)}]))
+    records.append(record("assistant", [{"type": "text", "text": PROSE + words(rng, 80)}]))
     return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records).encode()

@@ -60,18 +60,21 @@ def settings():
     yield ""
 
 
+def _signature(method):
+    return inspect.Signature([p.replace(annotation=p.empty) for p in inspect.signature(method).parameters.values()][1:])
+
+
 def library():
     yield (
         '```python\nfrom engram_hooks import Store\n\nfor hit in Store("path/to/project").search("token rotation"):\n'
         "    print(hit.memory.id, hit.memory.title, hit.snippet)\n```\n"
     )
-    yield inspect.getdoc(Store) + "\n"
+    yield f"`Store{_signature(Store.__init__)}`\n\n{inspect.getdoc(Store)}\n"
     yield "Results are `Memory`, `Hit` and `Saved`. Every error is an `EngramError`, such as `InvalidInput`.\n"
     yield "| Call | Does |\n|---|---|"
     for name, method in vars(Store).items():
         if not name.startswith("_"):
-            bare = [p.replace(annotation=p.empty) for p in inspect.signature(method).parameters.values()][1:]
-            yield f"| `{name}{inspect.Signature(bare)}` | {inspect.getdoc(method)} |"
+            yield f"| `{name}{_signature(method)}` | {inspect.getdoc(method)} |"
 
 
 def reference():

@@ -30,7 +30,7 @@ class Hit(Value):
 
 
 class Store:
-    """The memory of the project that `folder` belongs to.
+    """Gives the memory of the project that `folder` belongs to.
 
     `home` is the data folder. `project` names another project to use instead. `session_id` ties what
     is saved to a Claude Code session. Each call opens the store and closes it again, so an instance

@@ -13,7 +13,8 @@ from engram_hooks.claude.transcripts import Reader
 from engram_hooks.continuity import record
 from engram_hooks.continuity.budget import Section, fit
 from engram_hooks.protocol import notes, sections, snippets, summaries, terms
-from engram_hooks.protocol.redaction import RULES, redact
+from engram_hooks.protocol.redaction import redact
+from engram_hooks.protocol.secrets import RULES
 from engram_hooks.protocol.text import inert, units
 from tests.support.machine import note
 

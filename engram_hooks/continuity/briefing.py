@@ -1,10 +1,10 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-from engram_hooks.continuity import drift, entries, git, handoff
+from engram_hooks.continuity import drift, entries, git, handoff, layout
 from engram_hooks.continuity.budget import Section, fit
 from engram_hooks.continuity.git import Checkout
 from engram_hooks.continuity.handoff import Handoff
-from engram_hooks.protocol.text import FRAME, age, counted, inert, one_line, shorten, units
+from engram_hooks.protocol.text import FRAME, age, counted, inert, one_line, units
 from engram_hooks.store import memories
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -21,17 +21,8 @@ _NOTHING = (
 )
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
 _FOOTER_ROOM = 170
-_OTHERS, _SCRIPTED, _NOTES = 5, 2, 12
-
-# Section, priority and share of the budget. These lead, the newest part's first:
-_LEADING = {"Open tasks": (1, 0.15), "Next Steps": (1, 0.3), "Pending Tasks": (2, 0.12)}
-# and these follow, part by part. Sections that are not listed are left to mem_get_observation.
-_FOLLOWING = {
-    "Goal": (3, 0.1), "Current Work": (5, 0.12), "": (4, 0.3), "Accomplished": (6, 0.12), "Discoveries": (8, 0.1),
-    "Relevant Files": (8, 0.08), "First request": (3, 0.08), "Latest requests": (3, 0.2), "Stopped": (3, 0.05),
-    "Last command failed": (4, 0.1), "Last answer": (5, 0.2), "Answer to an earlier request": (9, 0.08),
-    "Files changed": (4, 0.1), "Commits": (6, 0.06), "Plan": (6, 0.15),
-}  # fmt: skip
+_OTHERS, _NOTES = 5, 12
+_MINOR = 2  # of the other sessions, how many may be scripted, and how many mere talk
 
 
 class Briefing(Value):
@@ -56,11 +47,8 @@ def brief(
     ranked = [] if scope == "personal" else handoff.ranked(db, project.id, git.position(checkout)[0], _OTHERS + 2)
     lead, others = _choose(db, [s for s in ranked if s.active_at > since and s.id not in known], reader)
     moved = _own_drift(db, [s for s in ranked if s.id == reader and since], checkout)
-    latest = [
-        n
-        for s in ([scope] if scope else ["project", "personal"])
-        for n in memories.latest_notes(db, project.id, s, _NOTES + 1)
-    ]
+    scopes = [scope] if scope else ["project", "personal"]
+    latest = [note for each in scopes for note in memories.latest_notes(db, project.id, each, _NOTES + 1)]
     latest = [note for note in latest if note.updated_at > since and note.session_id not in known]
     notes = _recent(latest, now() - db.config.note_days * 86_400)
     if not (lead or notes):
@@ -73,11 +61,11 @@ def brief(
         *moved,
         *[_BEHIND] * behind,
     ]
-    sections = _lead_sections(db, lead, checkout, reader) if lead else []
+    sections = layout.in_full(db, lead, checkout, reader) if lead else []
     if lead and (earlier := _still_pending(lead, others)):
         others.remove(earlier)
-        sections += _earlier_sections(db, earlier, checkout)
-    listed = [_session_line(db, other, reader) for other in others]
+        sections += layout.in_short(db, earlier, checkout)
+    listed = [layout.in_a_line(db, other, reader) for other in others]
     sections.append(Section(heading="\nOther sessions:", lines=listed, priority=7, share=0.15, source="session"))
     listed = [_note_line(note, project, checkout) for note in notes]
     sections.append(Section(heading="\nNotes:", lines=listed, priority=7, share=0.2, source="note"))
@@ -105,8 +93,8 @@ def _choose(db: Database, ranked: list[Session], reader: str) -> tuple[Handoff |
         lead = next(filter(None, (handoff.load(db, session) for session in rest)), own)
     others: list[Handoff] = []
     for session in sorted(ranked, key=lambda session: session.active_at, reverse=True):
-        crowded = not session.attended and sum(not other.session.attended for other in others) >= _SCRIPTED
-        chatter = session.weight < WORK and sum(o.session.weight < WORK for o in others) >= _SCRIPTED
+        crowded = not session.attended and sum(not other.session.attended for other in others) >= _MINOR
+        chatter = session.weight < WORK and sum(o.session.weight < WORK for o in others) >= _MINOR
         if len(others) < _OTHERS and lead and session.id != lead.session.id and not (crowded or chatter):
             others += filter(None, [handoff.load(db, session)])
     return lead, others
@@ -119,78 +107,12 @@ def _recent(notes: list[Memory], oldest: float) -> list[Memory]:
     return [*personal, *(note for note in fresh if note not in personal)][:_NOTES]
 
 
-def _facts(session: Session, reader: str) -> str:
-    kind = "this session" if session.id == reader else "" if session.attended else "scripted run"
-    branch = session.branch and f"branch {one_line(session.branch, 60)}"
-    return inert(", ".join(filter(None, [kind, branch, age(now() - session.active_at)])))
-
-
-def _lead_sections(db: Database, lead: Handoff, checkout: Checkout, reader: str) -> list[Section]:
-    session = lead.session
-    state = "" if session.id == reader else f"; {inert(handoff.ending(session))}"
-    header = [
-        f"#{part.id} {handoff.NAMES[part.kind]}"
-        + (", read from the transcript" if part.kind == "automatic" else "")
-        + (", of what came after" if number and part.kind == "automatic" else "")
-        + (", perhaps a subagent's" if part.standing == "unconfirmed" else "")
-        + f" ({age(now() - part.updated_at)})"
-        for number, part in enumerate(lead.parts)
-    ]
-    header += filter(None, [inert(drift.of_position(session, checkout))])
-    sections = [Section(heading=f"\nHandoff ({_facts(session, reader)}{state}):", lines=header, priority=0, share=1)]
-    texts = {part.id: handoff.sections_of(db, part) for part in lead.parts}
-    drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
-    newest = lead.parts[-1]
-    worked = newest.kind == "compaction" or texts[newest.id].keys() & {"Files changed", "Commits"}
-
-    def add(part: Memory, name: str, priority: int, share: float) -> None:
-        if lines := _lines(db, texts[part.id].get(name, ""), drifted[part.id]):
-            # Read as current, next steps that later work has overtaken would have it all done again.
-            stale = f", from before the work in #{newest.id}" if name in _LEADING and part != newest and worked else ""
-            heading = f"\n{name or 'Summary'}" + (f" (#{part.id}{stale}):" if len(lead.parts) > 1 else ":")
-            source, greedy = f"#{part.id}", name != "Answer to an earlier request"
-            sections.append(
-                Section(heading=heading, lines=lines, priority=priority, share=share, source=source, greedy=greedy)
-            )
-
-    for part in reversed(lead.parts):
-        for name, rank in _LEADING.items():
-            add(part, name, *rank)
-    for part in reversed(lead.parts):
-        add(part, "Instructions", 2, 0.15)
-    for part in lead.parts:
-        for name, rank in _FOLLOWING.items():
-            add(part, name, *rank)
-    return sections
-
-
 def _still_pending(lead: Handoff, others: list[Handoff]) -> Handoff | None:
     """When the lead is a bare record, the latest summary of its branch, whose next steps may well still stand."""
     if lead.parts[0].kind != "automatic":
         return None
     same_branch = (other for other in others if other.session.branch == lead.session.branch)
     return next((other for other in same_branch if other.parts[0].kind != "automatic"), None)
-
-
-def _earlier_sections(db: Database, earlier: Handoff, checkout: Checkout) -> list[Section]:
-    part = earlier.parts[0]
-    texts = {
-        "Next Steps": handoff.next_steps(db, earlier),
-        "Instructions": handoff.sections_of(db, part).get("Instructions", ""),
-    }
-    title = f"#{part.id} {handoff.NAMES[part.kind]}: {inert(part.title)}"
-    sections = [
-        Section(heading=f"\nAnother session ({_facts(earlier.session, '')}):", lines=[title], priority=2, share=1)
-    ]
-    for name, text in texts.items():
-        lines = _lines(db, text, drift.of_files(part, checkout))
-        sections.append(Section(heading=f"Its {name}:", lines=lines, priority=4, share=0.12, source=f"#{part.id}"))
-    return sections
-
-
-def _lines(db: Database, text: str, drifted: dict[str, str]) -> list[str]:
-    shown = "\n".join(shorten(line, db.config.briefing_budget // 6) for line in text.split("\n") if line.strip())
-    return inert(drift.mark(shown, drifted)).splitlines()
 
 
 def _own_drift(db: Database, own: list[Session], checkout: Checkout) -> list[str]:
@@ -200,14 +122,6 @@ def _own_drift(db: Database, own: list[Session], checkout: Checkout) -> list[str
         return []
     changes = drift.of_position(found.session, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
     return [inert(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
-
-
-def _session_line(db: Database, other: Handoff, reader: str) -> str:
-    part = other.parts[0]
-    upcoming = handoff.next_steps(db, other).partition("\n")[0].lstrip("-* ")
-    text = one_line(part.title, 100) + (f" | Next: {one_line(upcoming, 110)}" if upcoming else "")
-    later = "".join(f" | Later work: #{later.id}" for later in other.parts[1:])
-    return f"#{part.id} [{handoff.NAMES[part.kind]}, {_facts(other.session, reader)}] {inert(text)}{later}"
 
 
 def _note_line(note: Memory, project: Project, checkout: Checkout) -> str:

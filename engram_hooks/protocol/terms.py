@@ -65,7 +65,7 @@ def _chunk(chunk: str) -> tuple[str, str, str]:
             pairs, chunk = _without_ideographs(chunk)
         words, joined = _code(chunk)
     # An acronym may be spelled like a stop word: IT, US, ES.
-    words = [word for word in words if word not in STOP_WORDS or (chunk.isupper() and len(chunk) == 2)]
+    words = [word for word in words if word not in STOP_WORDS or (len(chunk) == 2 and chunk.isupper())]
     prefixes = [word[:4] + "_" for word in words if len(word) >= 4 and word.isalpha()]
     if pairs:
         prefixes += [pair[0] + "_" for pair in pairs] + [pairs[-1][-1] + "_"]

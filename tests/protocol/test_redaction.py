@@ -1,6 +1,7 @@
 import pytest
 
-from engram_hooks.protocol.redaction import MARK, RULES, _apply, redact
+from engram_hooks.protocol.redaction import MARK, _apply, redact
+from engram_hooks.protocol.secrets import RULES
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
@@ -37,6 +38,8 @@ def test_each_rule_removes_its_own_sample(rule):
         "- name: DB_PASSWORD\n  value: hunter2",
         "İİ password=hunter2",
         "password: " + "key" * 20_000 + "hunter",
+        "PASSWORD=hunter.two",
+        "password: my_hunter_pw",
         "PGPASSWORD=hunter2 psql",
         '{"password": "hunter2", "user": "ana"}',
         "Contraseña: hunter2",
@@ -94,6 +97,9 @@ def test_secrets_go(text):
         "sk-JIRA-1234-fix-login-page",
         "topic_key: decision/configuracion-de-sesiones",
         "bypass: true, author: ana, monkey=banana",
+        "password: req.body.password",
+        "API_KEY = os.getenv(NAME)",
+        "SECRET_KEY = settings.signing_key",
         "if password == other",
         "la clave: usar enteros",
         "docker run -u 1000:1000 app",

@@ -1,0 +1,58 @@
+"""Shows that text handling is linear: four times the hostile text should take about four times as long."""
+
+import time
+
+from engram_hooks.claude import steps
+from engram_hooks.continuity import drift
+from engram_hooks.protocol import cues, notes, secrets, summaries, terms, text
+from engram_hooks.protocol.redaction import redact
+
+SIZE = 50_000
+UNITS = [
+    *("a", " ", "\n", "key", "A_", "a.", "a-", "aA1", "/a", "(", "<", "< ", "<private", "<private>", "\x1b]", "\x1b["),
+    *("\u0301\u0316", "数", "\u200d", "eyJ", "sk-", "://a:", "@", '"', "```\n", " **", "\n#", "password=", "token=$T&"),
+    *('password="', "password:\n  ", "cookie: a=", "curl ", "mysql ", "git commit ", "[a ", "-----BEGIN ", "bearer "),
+]
+OPENINGS = ["", "password: ", "https://a:", "Authorization: ", "sk-"]
+
+
+def command(given):
+    call = {"name": "Bash", "input": {"command": f"git commit {given}"}}
+    return list(steps.of_result(call, {"content": given}))
+
+
+HANDLERS = {
+    "redact": redact,
+    "inert": text.inert,
+    "index terms": terms.analyse,
+    "note": notes.parts,
+    "summary": summaries.is_compaction,
+    "cues": cues.recall_subject,
+    "prompt": steps.typed_text,
+    "command": command,
+    "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
+}
+
+
+def seconds(handler, given):
+    start = time.perf_counter()
+    handler(given)
+    return time.perf_counter() - start
+
+
+def main():
+    print(f"| | Slowest text | {4 * SIZE:,} characters, ms | Times as long as {SIZE:,} |\n|---|---|---|---|")
+    for name, handler in HANDLERS.items():
+        units = UNITS + [rule.sample[:-3] for rule in secrets.RULES] * (handler is redact)
+        cases = [(opening, unit) for opening in (OPENINGS if handler is redact else [""]) for unit in units]
+
+        def taking(case, size, handler=handler):
+            return seconds(handler, case[0] + case[1] * (size // len(case[1])) + "!")
+
+        worst = max(cases, key=lambda case: taking(case, SIZE))
+        small, large = (min(taking(worst, size + n) for n in (20, 40, 60)) for size in (SIZE, 4 * SIZE))
+        print(f"| {name} | `{''.join(worst)!a}` | {large * 1000:.0f} | {large / small:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
