@@ -21,7 +21,7 @@ _TICKET = r"\b([A-Z]{2,10})-(\d{2,7})\b"
 _READ = 4000  # characters of the prompt
 _WEIGHED, _SEARCHED = 24, 8  # words
 _PASSAGE = 30  # words
-_COMMON = 300  # a word in this many memories is as common as it gets
+_COMMON = 100  # a word in this many memories is as common as it gets
 _RARE = math.log(2 + _COMMON / 3)  # the weight of a word that three memories hold
 
 

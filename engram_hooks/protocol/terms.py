@@ -38,8 +38,13 @@ class Terms(Value):
 
 
 def analyse(text: str) -> Terms:
-    columns = [" ".join(column).split() for column in zip(*map(_chunk, text.split()), strict=True)] or [[], [], []]
-    return Terms(stems=columns[0], joined=columns[1], prefixes=columns[2])
+    stems, joined, prefixes = map(str.split, spaced(text))
+    return Terms(stems=stems, joined=joined, prefixes=prefixes)
+
+
+def spaced(text: str) -> list[str]:
+    """The three kinds of term, each as one string, which is how the index takes them."""
+    return [" ".join(filter(None, column)) for column in zip(("", "", ""), *map(_chunk, text.split()), strict=True)]
 
 
 def stem(word: str) -> str:

@@ -31,14 +31,15 @@ def title_term(stem: str) -> str:
 def _columns(memory: Json) -> tuple[str, str, str, str]:
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
-    title = terms.analyse(f"{memory['title']} {key}")
-    body = terms.analyse(sections.without_labels(memory["content"], memory["kind"]))
+    title, title_joined, title_prefixes = terms.spaced(f"{memory['title']} {key}")
+    body, body_joined, body_prefixes = terms.spaced(sections.without_labels(memory["content"], memory["kind"]))
     place = PERSONAL if memory["scope"] == "personal" else project_term(memory["project_id"])
+    heading = map(title_term, title.split() if memory["kind"] == "note" else ())
     return (
-        " ".join([place, type_term(memory["type"]), *map(title_term, title.stems if memory["kind"] == "note" else ())]),
-        " ".join(title.stems + title.joined),
-        " ".join(body.stems + body.joined),
-        " ".join(title.prefixes + body.prefixes),
+        " ".join([place, type_term(memory["type"]), *heading]),
+        f"{title} {title_joined}".strip(),
+        f"{body} {body_joined}".strip(),
+        f"{title_prefixes} {body_prefixes}".strip(),
     )
 
 
@@ -51,19 +52,19 @@ def add(db: Database, memory: Json) -> None:
 def in_bulk(db: Database) -> Iterator[None]:
     """Index at the end. Between other statements, FTS5 writes a segment for every row."""
     db.unindexed = ids = set[int]()
-    db.run("PRAGMA cache_size = -100000")
+    db.run("PRAGMA cache_size = -400000")
     try:
         yield
     finally:
         db.unindexed = None
-    setting = "INSERT INTO memory_index (memory_index, rank) VALUES ('automerge', ?)"
-    db.run(setting, 0)  # one merge at the end does the work of many on the way
+    setting = "INSERT INTO memory_index (memory_index, rank) VALUES (?, ?)"
+    db.connection.executemany(setting, [("automerge", 0), ("crisismerge", 1000)])  # one merge at the end will do
     for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=2**62)):
         if row["id"] in ids:
             add(db, dict(zip(row.keys(), row, strict=True)))
     if len(ids) > 1000:
         optimise(db)
-    db.run(setting, 4)
+    db.connection.executemany(setting, [("automerge", 4), ("crisismerge", 16)])  # the defaults
 
 
 def optimise(db: Database) -> None:
