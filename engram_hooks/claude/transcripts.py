@@ -1,19 +1,17 @@
-"""Finding transcripts, and reading one from where the last read stopped.
+"""Reading a transcript from where the last read stopped.
 
 Memory use is one line, plus a bounded number of tool calls that await their results. Most bytes
 are in records that do not matter, so a line is parsed only when a look at its head cannot rule it out.
 """
 
 import json
-import os
 import time
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader, FileIO
 
-from engram_hooks.claude import environment, steps
+from engram_hooks.claude import environment, locations, steps
 from engram_hooks.claude.steps import Step, string
-from engram_hooks.files import listing
 from engram_hooks.values import Json, Value
 
 _MOST_PENDING = 64
@@ -32,38 +30,9 @@ class Origin(Value):
     scripted: bool
 
 
-def locate(path: str) -> str:
-    """The transcript, even if `EnterWorktree` has moved it to a sibling folder. Empty if there is none."""
-    if os.path.isfile(path):
-        return path
-    folder, name = os.path.split(path)
-    if os.path.basename(os.path.dirname(folder)) != "projects":
-        return ""
-    moved = (os.path.join(sibling, name) for sibling in listing(os.path.dirname(folder)))
-    return next(filter(os.path.isfile, moved), "")
-
-
-def of_subagents(path: str) -> list[str]:
-    folder = os.path.join(os.path.splitext(path)[0], "subagents")
-    return [os.path.join(top, name) for top, _, found in os.walk(folder) for name in found if name.endswith(".jsonl")]
-
-
-def every() -> list[str]:
-    """Every session's transcript that the client still has, oldest first."""
-    paths = (
-        path for folder in listing(os.path.join(environment.config_folder(), "projects")) for path in listing(folder)
-    )
-    found = (path for path in paths if path.endswith(".jsonl") and os.path.isfile(path))
-    return sorted(found, key=os.path.getmtime)
-
-
-def session_id(path: str) -> str:
-    return os.path.basename(path).removesuffix(".jsonl")
-
-
 def parent_session(path: str) -> str:
     """For a subagent's transcript that an older client wrote beside its parent's: the parent's id."""
-    if not session_id(path).startswith("agent-"):
+    if not locations.session_id(path).startswith("agent-"):
         return ""
     with open(path, "rb") as file:
         return string(_parsed(file.readline()), "sessionId")

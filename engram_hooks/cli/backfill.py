@@ -1,6 +1,6 @@
 import click
 
-from engram_hooks.claude import environment, transcripts
+from engram_hooks.claude import environment, locations
 from engram_hooks.cli import terminal
 from engram_hooks.continuity import backfill
 
@@ -11,7 +11,7 @@ def run_backfill() -> None:
 
     It covers every project that is not off. Running it again reads only what is new.
     """
-    paths = transcripts.every()
+    paths = locations.every()
     if not paths:
         click.echo(f"There are no transcripts in {environment.config_folder()}. Nothing to do.")
         return

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 
-from engram_hooks.claude import transcripts
+from engram_hooks.claude import locations, transcripts
 from engram_hooks.continuity import checkpoint, git, identity
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
@@ -25,7 +25,7 @@ def run(db: Database, paths: list[str], advance: Callable[[int], None]) -> Count
     advance(len(paths) - len(mains))
     for path in mains:
         try:
-            outcomes[_read(db, path, siblings.get(transcripts.session_id(path), []))] += 1
+            outcomes[_read(db, path, siblings.get(locations.session_id(path), []))] += 1
         except OSError:
             outcomes["unreadable"] += 1
         advance(1)
@@ -33,7 +33,7 @@ def run(db: Database, paths: list[str], advance: Callable[[int], None]) -> Count
 
 
 def _read(db: Database, path: str, siblings: list[str]) -> str:
-    id = transcripts.session_id(path)
+    id = locations.session_id(path)
     if tombstones.erased_at(db, "session", id):
         return "forgotten"
     session = sessions.find(db, id) or _adopt(db, id, path)

@@ -4,6 +4,7 @@ import json
 import os
 import time
 
+from engram_hooks.claude import locations
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -30,9 +31,8 @@ def catch_up(db: Database, project_id: int, seconds: float, besides: str = "") -
 
 
 def _read(db: Database, session: Session, deadline: float) -> bool:
-    # Usually a session ended in good order, and the reader need not even be imported.
-    read = json.loads(session.progress).get("cursors", {}).get("", {}).get("offset")
-    if session.ending and (os.path.getsize(session.transcript) if os.path.exists(session.transcript) else None) == read:
+    # Usually there is nothing new, and the reader need not even be imported.
+    if not _has_grown(session):
         return True
     from engram_hooks.continuity.checkpoint import checkpoint
 
@@ -40,3 +40,13 @@ def _read(db: Database, session: Session, deadline: float) -> bool:
         return (left := deadline - time.monotonic()) > 0 and checkpoint(db, session, left)
     except OSError:
         return True  # one unreadable transcript must not hide the rest; its own hooks report it
+
+
+def _has_grown(session: Session) -> bool:
+    cursors = json.loads(session.progress).get("cursors", {})
+    main = locations.locate(session.transcript)
+    files = {"": main} | {os.path.basename(path): path for path in locations.of_subagents(main)} if main else {}
+    try:
+        return any(os.path.getsize(path) != cursors.get(name, {}).get("offset") for name, path in files.items())
+    except OSError:
+        return False

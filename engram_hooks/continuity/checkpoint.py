@@ -14,7 +14,7 @@ import time
 from bisect import bisect
 from collections.abc import Sequence
 
-from engram_hooks.claude import steps, transcripts
+from engram_hooks.claude import locations, steps
 from engram_hooks.claude.steps import Step
 from engram_hooks.claude.transcripts import Origin, Reader
 from engram_hooks.continuity import compactions, drift, git, identity, record
@@ -36,7 +36,7 @@ class _Reading:
         self.db, self.session, self.deadline = db, session, deadline
         self.progress = Progress(session.progress)
         self.steps_before = self.progress.steps
-        self.path = transcripts.locate(session.transcript)
+        self.path = locations.locate(session.transcript)
         self.finished = True
         self.turns: set[str] = set()
         self.compactions: list[tuple[str, float]] = []
@@ -47,7 +47,7 @@ class _Reading:
 
     def read(self, siblings: Sequence[str]) -> None:
         self._read(self.path, "")
-        for path in (*transcripts.of_subagents(self.path), *siblings):
+        for path in (*locations.of_subagents(self.path), *siblings):
             name = os.path.basename(path)
             if self.finished and os.path.getsize(path) != self.progress.cursors.get(name, {}).get("offset"):
                 self._read(path, name)

@@ -1,6 +1,6 @@
 """PostCompact: store the compacted summary, which exists only now."""
 
-from engram_hooks.claude import transcripts
+from engram_hooks.claude import locations
 from engram_hooks.claude.replies import Reply
 from engram_hooks.continuity import compactions
 from engram_hooks.lifecycle.visit import Visit
@@ -11,7 +11,7 @@ from engram_hooks.store.database import now
 def handle(visit: Visit) -> Reply:
     with visit.session() as (db, session), db.write():
         # With no transcript, nothing else will ever confirm it.
-        confirmed = not visit.event.subagent and not transcripts.locate(session.transcript)
+        confirmed = not visit.event.subagent and not locations.locate(session.transcript)
         memory = compactions.store(
             db, session, visit.event.compacted, visit.work_tree(session).root, confirmed=confirmed
         )
