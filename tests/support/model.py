@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 import uuid
 from collections import deque
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -55,6 +56,8 @@ class Model:
         if not request.get("tools"):  # a title, or some other side request
             return "-", 100
         self.requests.append(request)
+        # The client writes its transcript in batches. A whole turn could otherwise end before its edit is there.
+        time.sleep(0.3)
         tokens = self.context_tokens.popleft() if self.context_tokens else 100
         return self.replies.popleft() if self.replies else "Nothing more.", tokens
 
