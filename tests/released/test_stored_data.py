@@ -1,0 +1,75 @@
+"""What users stored with a release opens whole."""
+
+import json
+
+import pytest
+
+from engram_hooks import Store
+from tests.released.conftest import RELEASE
+from tests.support.machine import note
+
+EXPORT = json.loads((RELEASE / "export.json").read_text(encoding="utf-8"))
+
+
+def assert_holds_the_released_export(machine):
+    """An export may gain keys and items. It loses and changes none."""
+    exported = json.loads(machine.cli("export", "--all", "-").stdout)
+    for name, identity in {"projects": "uid", "sessions": "id", "memories": "uid", "erased": "key"}.items():
+        items = {item[identity]: item for item in exported[name]}
+        for old in EXPORT[name]:
+            assert still_held(old, items[old[identity]]) == old
+
+
+def still_held(old, new):
+    """`new`, without the keys and items that it has gained."""
+    if isinstance(old, dict):
+        return {name: still_held(value, new[name]) for name, value in old.items()}
+    if isinstance(old, list):
+        return [item for item in old if any(still_held(item, other) == item for other in new)]
+    return new
+
+
+def test_the_store_opens_whole(machine, repo, released_store):
+    assert_holds_the_released_export(machine)
+    assert "Nothing to repair" in machine.cli("repair").stdout
+    store = Store(repo)
+    assert [hit.memory.title for hit in store.search("prices")] == ["Cents"]
+    assert store.save("Next", note("Other")).memory.id > max(memory["id"] for memory in EXPORT["memories"])
+
+
+def test_the_export_imports_whole(machine):
+    machine.cli("import", RELEASE / "export.json")
+    assert_holds_the_released_export(machine)
+
+
+@pytest.mark.parametrize("source", ["store", "export"])
+def test_the_handoffs_are_briefed(machine, repo, source, request):
+    if source == "store":
+        request.getfixturevalue("released_store")
+    else:
+        machine.cli("import", RELEASE / "export.json")
+    machine.configure("note_days = 36500")
+    briefing = machine.briefing(repo)
+    for part in (
+        "Now run the tests",
+        "Write the receipt",
+        "test_receipt",
+        "checkout.py",
+        "1a2b3c4",
+        "Never use floats",
+    ):
+        assert part in briefing
+
+
+def test_the_open_session_carries_on_where_it_was(machine, repo, open_session):
+    open_session.use("TaskUpdate", {"taskId": "1", "status": "completed"})
+    open_session.hook("pre-compact")
+    briefing = machine.briefing(repo)
+    assert all(part in briefing for part in ("Build the checkout", "checkout.py", "unread.py", "Write the receipt"))
+    assert "Write the form" not in briefing and briefing.count("1a2b3c4 Start the checkout") == 1
+
+
+def test_the_open_session_keeps_its_place_in_the_gate(machine, open_session):
+    open_session.call("mem_search", query="the tool works")
+    assert open_session.stop(again=True).blocked
+    assert "prompts 2, tool calls 7, edits 2, commits 1" in machine.json("log")[-1]["outcome"]
