@@ -2,7 +2,10 @@
 
 import importlib.util
 import json
+import os
+import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pexpect
@@ -67,7 +70,7 @@ class Claude:
 
     def open(self, *flags):
         terminal = Terminal(self, flags)
-        self.machine.cleanup.callback(terminal.child.close, force=True)
+        self.machine.cleanup.callback(terminal.close)
         terminal.until(lambda: "❯" in terminal.text() and len(self.runs("session-start")) > terminal.starts)
         return terminal
 
@@ -115,3 +118,10 @@ class Terminal:
     def exit(self):
         self.type("/exit")
         self.until(lambda: not self.child.isalive())
+
+    def close(self):
+        """Kill the client with its hooks and server, and wait. pexpect alone gives up after a tenth of a second."""
+        with suppress(ProcessLookupError):
+            os.killpg(self.child.pid, signal.SIGKILL)
+        self.until(lambda: not self.child.isalive())
+        self.child.close()
