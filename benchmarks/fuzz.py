@@ -14,10 +14,12 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
-    from engram_hooks.claude import payloads, steps, transcripts
-    from engram_hooks.continuity import record
+    from engram_hooks.capture import record
     from engram_hooks.errors import InvalidInput
-    from engram_hooks.protocol import cues, notes, redaction, secrets, snippets, summaries, terms, text
+    from engram_hooks.hosts.claude import payloads, steps, transcripts
+    from engram_hooks.privacy import redaction, secrets
+    from engram_hooks.protocol import cues, notes, summaries, terms, text
+    from engram_hooks.search import snippets
 
 SCRATCH = tempfile.TemporaryDirectory()
 

@@ -2,10 +2,11 @@
 
 import time
 
-from engram_hooks.claude import steps
-from engram_hooks.continuity import drift
-from engram_hooks.protocol import cues, notes, secrets, summaries, terms, text
-from engram_hooks.protocol.redaction import redact
+from engram_hooks.hosts.claude import steps
+from engram_hooks.privacy import secrets
+from engram_hooks.privacy.redaction import redact
+from engram_hooks.project import drift
+from engram_hooks.protocol import cues, notes, summaries, terms, text
 
 SIZE = 50_000
 UNITS = [

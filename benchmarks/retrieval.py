@@ -16,8 +16,9 @@ from pathlib import Path
 
 from engram_hooks import Store
 from engram_hooks.config import Config
-from engram_hooks.continuity import identity, recall
+from engram_hooks.project import identity
 from engram_hooks.protocol.terms import STOP_WORDS
+from engram_hooks.search import recall
 from engram_hooks.store import memories
 from engram_hooks.store.database import connect
 

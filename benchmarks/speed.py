@@ -20,12 +20,12 @@ from pathlib import Path
 
 import workload
 
-from engram_hooks.claude import payloads
-from engram_hooks.claude.names import EVENTS
-from engram_hooks.claude.transcripts import Reader
+from engram_hooks.capture import backfill
+from engram_hooks.capture.record import Progress
 from engram_hooks.config import Config
-from engram_hooks.continuity import backfill
-from engram_hooks.continuity.record import Progress
+from engram_hooks.hosts.claude import payloads
+from engram_hooks.hosts.claude.names import EVENTS
+from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.store.database import connect
 
 FLOOR = [sys.executable, "-I", "-c", "import json, sqlite3"]

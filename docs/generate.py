@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from engram_hooks import Store, config
-from engram_hooks.claude.names import EVENTS
 from engram_hooks.cli import SECTIONS, cli
+from engram_hooks.hosts.claude.names import EVENTS
 from engram_hooks.mcp.definitions import TOOLS
 
 PATH = Path(__file__).with_name("reference.md")

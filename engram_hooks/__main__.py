@@ -10,7 +10,7 @@ def main() -> None:
     if not sys.flags.ignore_environment and (extra := os.environ.get("PYTHONPATH")):
         theirs = {os.path.abspath(entry) for entry in extra.split(os.pathsep)}
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
-    from engram_hooks.claude.names import EVENTS
+    from engram_hooks.hosts.claude.names import EVENTS
 
     command, *arguments = sys.argv[1:] or [""]
     if command in EVENTS and not {"--help", "-h"} & set(arguments):

@@ -86,8 +86,9 @@ def _is_installed() -> bool:
     """Whether `install` has registered a server that works. Two would give the model every tool twice."""
     import shutil
 
-    from engram_hooks.claude import environment, names, settings_files, wiring
-    from engram_hooks.continuity import git
+    from engram_hooks.hosts.claude import environment, names
+    from engram_hooks.hosts.claude.setup import settings_files, wiring
+    from engram_hooks.project import git
 
     folder = environment.project_folder() or os.getcwd()
     for scope in wiring.SCOPES:

@@ -29,7 +29,7 @@ def append(home: str, **entry: object) -> None:
 def describe(fault: BaseException, patterns: list[str]) -> Json:
     """A fault's entry. An unexpected one gives its type and frames only, since its message could quote anything."""
     from engram_hooks.errors import EngramError
-    from engram_hooks.protocol.redaction import redact
+    from engram_hooks.privacy.redaction import redact
 
     if isinstance(fault, EngramError | OSError):
         return {"error": redact(str(fault), patterns)[:1000]}

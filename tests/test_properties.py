@@ -8,14 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram_hooks import InvalidInput
-from engram_hooks.claude import payloads
-from engram_hooks.claude.transcripts import Reader
-from engram_hooks.continuity import record
-from engram_hooks.continuity.budget import Section, fit
-from engram_hooks.protocol import notes, sections, snippets, summaries, terms
-from engram_hooks.protocol.redaction import redact
-from engram_hooks.protocol.secrets import RULES
+from engram_hooks.briefing.budget import Section, fit
+from engram_hooks.capture import record
+from engram_hooks.hosts.claude import payloads
+from engram_hooks.hosts.claude.transcripts import Reader
+from engram_hooks.privacy.redaction import redact
+from engram_hooks.privacy.secrets import RULES
+from engram_hooks.protocol import notes, sections, summaries, terms
 from engram_hooks.protocol.text import inert, units
+from engram_hooks.search import snippets
 from tests.support.machine import note
 
 PIECES = [

@@ -8,8 +8,8 @@ import sys
 import click
 
 from engram_hooks import __version__
-from engram_hooks.claude.names import EVENTS
 from engram_hooks.errors import EngramError
+from engram_hooks.hosts.claude.names import EVENTS
 from engram_hooks.protocol.text import printable
 
 SECTIONS = {

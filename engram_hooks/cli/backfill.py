@@ -1,8 +1,8 @@
 import click
 
-from engram_hooks.claude import environment, locations
+from engram_hooks.capture import backfill
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import backfill
+from engram_hooks.hosts.claude import environment, locations
 
 
 @click.command("backfill", epilog=terminal.examples("backfill"))

@@ -1,8 +1,10 @@
 import click
 
+from engram_hooks.briefing import briefing
+from engram_hooks.capture import backlog
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import backlog, briefing, git, identity
 from engram_hooks.errors import MemoryOff
+from engram_hooks.project import git, identity
 from engram_hooks.protocol.text import units
 
 

@@ -5,8 +5,9 @@ import textwrap
 
 import click
 
-from engram_hooks.claude import payloads, rehearsal, wiring
 from engram_hooks.cli import probes, terminal
+from engram_hooks.hosts.claude import payloads
+from engram_hooks.hosts.claude.setup import rehearsal, wiring
 from engram_hooks.values import Json
 
 

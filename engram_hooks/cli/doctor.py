@@ -5,13 +5,14 @@ from collections.abc import Iterator
 import click
 
 from engram_hooks import config, log
-from engram_hooks.claude import client, names, payloads
-from engram_hooks.claude.survey import Survey
 from engram_hooks.cli import probes, terminal
 from engram_hooks.cli.install import ALLOWED
 from engram_hooks.cli.install import survey as take_survey
-from engram_hooks.continuity import identity
 from engram_hooks.errors import EngramError
+from engram_hooks.hosts.claude import names, payloads
+from engram_hooks.hosts.claude.setup import client
+from engram_hooks.hosts.claude.setup.survey import Survey
+from engram_hooks.project import identity
 from engram_hooks.protocol.text import age, counted, printable
 from engram_hooks.store import health
 from engram_hooks.store.database import connect, now, store_path

@@ -6,8 +6,8 @@ import threading
 
 import click
 
-from engram_hooks.claude import replies
 from engram_hooks.cli.terminal import examples
+from engram_hooks.hosts.claude import replies
 from engram_hooks.lifecycle import runner
 from engram_hooks.mcp import server
 from engram_hooks.protocol.text import one_line

@@ -8,14 +8,15 @@ from functools import partial
 import click
 
 from engram_hooks import config
-from engram_hooks.claude import client, names, settings_files, wiring
-from engram_hooks.claude.settings_files import Change, Edit
-from engram_hooks.claude.survey import Survey
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import git
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import decode, private_folder, write_atomically
+from engram_hooks.hosts.claude import names
+from engram_hooks.hosts.claude.setup import client, settings_files, wiring
+from engram_hooks.hosts.claude.setup.settings_files import Change, Edit
+from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.mcp.definitions import TOOLS
+from engram_hooks.project import git
 
 ALLOWED = [tool["name"] for tool in TOOLS if tool["name"] != names.DELETE_TOOL]
 

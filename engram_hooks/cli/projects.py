@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import identity
+from engram_hooks.project import identity
 from engram_hooks.protocol.text import counted
 from engram_hooks.store import health, projects
 from engram_hooks.values import Json

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import promotion
+from engram_hooks.operations import promotion
 from engram_hooks.store import memories
 
 

@@ -1,7 +1,9 @@
 import click
 
+from engram_hooks.briefing import handoff
+from engram_hooks.capture import backlog
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import backlog, handoff, identity
+from engram_hooks.project import identity
 from engram_hooks.protocol.text import age
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import now

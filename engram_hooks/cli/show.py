@@ -2,7 +2,7 @@ import click
 
 from engram_hooks.api import Store
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import drift
+from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, printable
 from engram_hooks.store.database import now
 

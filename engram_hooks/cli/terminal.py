@@ -12,9 +12,10 @@ from contextlib import AbstractContextManager, contextmanager
 import click
 
 from engram_hooks import config
-from engram_hooks.continuity import entries, identity
+from engram_hooks.briefing import entries
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
+from engram_hooks.project import identity
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import age, printable, shorten
 from engram_hooks.store import projects

@@ -10,9 +10,11 @@ from importlib import resources
 
 import click
 
+from engram_hooks.briefing import entries, handoff
+from engram_hooks.capture import backlog
 from engram_hooks.cli import terminal
-from engram_hooks.continuity import backlog, drift, entries, git, handoff, identity
 from engram_hooks.files import write_atomically
+from engram_hooks.project import drift, git, identity
 from engram_hooks.store import erase, memories, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory

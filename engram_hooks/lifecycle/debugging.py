@@ -5,9 +5,9 @@ import os
 import sys
 from contextlib import suppress
 
-from engram_hooks.claude import payloads
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
+from engram_hooks.hosts.claude import payloads
 from engram_hooks.lifecycle import runner
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import printable, shorten

@@ -1,8 +1,8 @@
 """PostCompact: store the compacted summary, which exists only now."""
 
-from engram_hooks.claude import locations
-from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import compactions
+from engram_hooks.capture import compactions
+from engram_hooks.hosts.claude import locations
+from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.store import sessions
 from engram_hooks.store.database import now

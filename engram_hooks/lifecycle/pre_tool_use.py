@@ -1,8 +1,8 @@
 """PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
 
-from engram_hooks.claude import names
-from engram_hooks.claude.payloads import Event
-from engram_hooks.claude.replies import Reply
+from engram_hooks.hosts.claude import names
+from engram_hooks.hosts.claude.payloads import Event
+from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle.visit import Excluded, ExcludedAgent, Visit
 from engram_hooks.store import sessions
 

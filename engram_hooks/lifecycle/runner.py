@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from engram_hooks import config, log
-from engram_hooks.claude import payloads, replies
-from engram_hooks.claude.payloads import Event
-from engram_hooks.claude.replies import Reply
 from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.hosts.claude import payloads, replies
+from engram_hooks.hosts.claude.payloads import Event
+from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle.visit import Excluded, Visit
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable

@@ -3,11 +3,13 @@
 import os
 from contextlib import suppress
 
-from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import backlog, briefing, git, identity
+from engram_hooks.briefing import briefing
+from engram_hooks.capture import backlog
 from engram_hooks.files import remove
+from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.visit import Excluded, Visit, enter
+from engram_hooks.project import git, identity
 from engram_hooks.protocol.text import units
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import Database, now, store_path
@@ -67,8 +69,8 @@ def _adopt_missed(visit: Visit, db: Database) -> None:
 
 def _carry_on(visit: Visit, db: Database, session: Session) -> tuple[float, tuple[str, ...]]:
     """For a conversation that already has a past: when it was last briefed, and the sessions whose work it holds."""
-    from engram_hooks.continuity.checkpoint import checkpoint
-    from engram_hooks.continuity.record import Progress
+    from engram_hooks.capture.checkpoint import checkpoint
+    from engram_hooks.capture.record import Progress
 
     event = visit.event
     checkpoint(db, session, 0.3)

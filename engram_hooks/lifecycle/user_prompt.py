@@ -3,10 +3,11 @@
 import json
 import os
 
-from engram_hooks.claude import steps
-from engram_hooks.claude.replies import Reply
-from engram_hooks.continuity import backlog, recall
+from engram_hooks.capture import backlog
+from engram_hooks.hosts.claude import steps
+from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle.visit import Visit
+from engram_hooks.search import recall
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
@@ -35,7 +36,7 @@ def handle(visit: Visit) -> Reply:
 
 
 def _checkpoint(visit: Visit, db: Database, session: Session, prompt: str) -> None:
-    from engram_hooks.continuity import checkpoint
+    from engram_hooks.capture import checkpoint
 
     if session.behind:
         sessions.update(db, session, behind=not backlog.catch_up(db, session.project_id, 0.15, besides=session.id))

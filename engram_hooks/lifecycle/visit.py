@@ -7,10 +7,10 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
-from engram_hooks.claude.payloads import Event
 from engram_hooks.config import Config
-from engram_hooks.continuity import git, identity
-from engram_hooks.continuity.git import Checkout
+from engram_hooks.hosts.claude.payloads import Event
+from engram_hooks.project import git, identity
+from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, connect, now
 from engram_hooks.store.sessions import Session

@@ -5,11 +5,12 @@ import time
 
 from engram_hooks import config, log
 from engram_hooks.api import Saved, Store
-from engram_hooks.claude import environment, names
-from engram_hooks.continuity import drift, entries
+from engram_hooks.briefing import entries
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
+from engram_hooks.hosts.claude import environment, names
 from engram_hooks.mcp.arguments import checked
-from engram_hooks.protocol.redaction import MARK
+from engram_hooks.privacy.redaction import MARK
+from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, inert, printable
 from engram_hooks.store import sessions
 from engram_hooks.store.database import connect, new_uid

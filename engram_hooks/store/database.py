@@ -65,7 +65,7 @@ class Database:
 
     def clean(self, text: str) -> str:
         """The one way in for text: whatever is stored has been through here."""
-        from engram_hooks.protocol.redaction import redact
+        from engram_hooks.privacy.redaction import redact
 
         return redact(text, self.config.redact_patterns)
 

@@ -3,7 +3,7 @@
 import json
 import time
 
-from engram_hooks.continuity import entries
+from engram_hooks.briefing import entries
 from engram_hooks.store import memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory

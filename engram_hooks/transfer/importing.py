@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from engram_hooks.claude.payloads import checked_session_id
-from engram_hooks.continuity import git, identity
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
+from engram_hooks.hosts.claude.payloads import checked_session_id
+from engram_hooks.project import git, identity
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.store import index, memories, projects, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database

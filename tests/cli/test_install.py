@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from engram_hooks.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
 from tests.support.machine import ROOT, Reply
 
 THEIRS = {

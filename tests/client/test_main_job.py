@@ -1,7 +1,7 @@
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.claude import summary
 from tests.support.machine import note
 from tests.support.model import strings, use

@@ -12,7 +12,7 @@ import pexpect
 import pyte
 
 from engram_hooks import log
-from engram_hooks.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.machine import OUTSIDE, SUMMARY
 from tests.support.model import Model, use
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from engram_hooks.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
 from engram_hooks.mcp import definitions, tools
 
 ROOT = Path(__file__).resolve().parents[2]

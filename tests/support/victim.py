@@ -6,7 +6,8 @@ import os
 import sys
 
 from engram_hooks import Store, config
-from engram_hooks.continuity import checkpoint, identity
+from engram_hooks.capture import checkpoint
+from engram_hooks.project import identity
 from engram_hooks.store import database, memories, schema, sessions
 from engram_hooks.transfer import importing
 

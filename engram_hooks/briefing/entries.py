@@ -1,0 +1,17 @@
+"""How a memory is shown to the model. An entry's first line, and no other, starts with its `#id`."""
+
+from engram_hooks.briefing.handoff import NAMES
+from engram_hooks.protocol.text import age, inert, one_line
+from engram_hooks.store.database import now
+from engram_hooks.store.memories import Memory
+
+
+def label(memory: Memory) -> str:
+    name = NAMES.get(memory.kind, memory.type)
+    return f"personal {name}" if memory.scope == "personal" else name
+
+
+def line(memory: Memory, width: int = 140, project: str = "") -> str:
+    facts = ", ".join(filter(None, [label(memory), project, age(now() - memory.updated_at)]))
+    pointer = f" (moved to {memory.promoted_to}: read it there)" if memory.promoted_to else ""
+    return f"#{memory.id} " + inert(f"[{facts}] {one_line(memory.title, width)}{pointer}")

@@ -1,0 +1,1 @@
+"""From a session's transcript to its automatic record."""

@@ -1,0 +1,46 @@
+"""Keeping compaction summaries, each once, however many ways it arrives.
+
+PostCompact has the text first, but a subagent's compaction looks the same there. So a summary
+joins the handoff only when the main transcript confirms it. Until then search alone finds it.
+"""
+
+from engram_hooks.project import drift
+from engram_hooks.protocol import limits, summaries
+from engram_hooks.protocol.text import FRAME, digest, without_blocks
+from engram_hooks.store import memories, sessions, tombstones
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Session
+
+
+def store(db: Database, session: Session, text: str, root: str, *, confirmed: bool, at: float = 0) -> Memory | None:
+    """None when there is nothing to keep."""
+    # A summariser may copy the briefing, which would then be remembered again at every compaction.
+    text = db.clean(without_blocks(limits.within(limits.CONTENT, "compaction summary", text), FRAME)).strip()
+    uid = f"compaction:{session.id}:{digest(text):08x}"
+    with db.write():
+        if not text or tombstones.erased_at(db, "memory", uid):
+            return None
+        earlier = memories.of_session(db, session.id, "compaction")
+        memory = next((old for old in earlier if old.uid == uid or (confirmed and _opens(text, old))), None)
+        if memory is None:
+            fields = {"uid": uid, "session_id": session.id, "standing": "unconfirmed", "updated_at": at or now()}
+            fields |= {"root": root, "files": drift.named_files(text, root)}
+            memory = memories.add(db, session.project_id, "compaction", summaries.title(text), text, **fields)
+        if confirmed:
+            retire(db, session, besides=memory.id)
+            memories.change(db, memory, standing="current")
+        sessions.update(db, session, weight=max(session.weight, sessions.WORK if confirmed else sessions.TALK))
+    return memory
+
+
+def _opens(text: str, old: Memory) -> bool:
+    """Whether `text` is `old` followed by closing orders that we did not recognise."""
+    return old.standing == "unconfirmed" and "".join(text.split()).startswith("".join(old.content.split()))
+
+
+def retire(db: Database, session: Session, besides: int = 0) -> None:
+    """Take the session's compactions out of its handoff, now that something newer covers them."""
+    for old in memories.of_session(db, session.id, "compaction"):
+        if old.id != besides:
+            memories.change(db, old, standing="past")

@@ -1,1 +1,0 @@
-"""Claude Code's formats. No other package knows its field names."""

@@ -1,1 +1,0 @@
-"""What one session leaves for the next, and how the next is told."""

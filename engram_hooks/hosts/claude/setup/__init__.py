@@ -1,0 +1,1 @@
+"""Wiring engram-hooks into Claude Code, and checking that wiring. No hook imports this."""

@@ -1,0 +1,113 @@
+"""Editing Claude Code's JSON files as a guest: in their own style, with a backup, and all or nothing."""
+
+import codecs
+import json
+import os
+import re
+import stat
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+
+from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.files import decode, parse_json, private_folder, remove, write_atomically
+from engram_hooks.hosts.claude import environment
+from engram_hooks.values import Json, Value
+
+Edit = Callable[[Json], Json]
+
+
+class Change(Value):
+    path: str
+    before: bytes | None  # None: the file does not exist
+    after: bytes | None
+    first: bool = False  # none of our entries were there before
+
+
+def _bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+
+
+def _parse(data: bytes | None, path: str) -> Json:
+    document = parse_json(data, path) if data and decode(data, path).strip() else {}
+    if not isinstance(document, dict):
+        raise InvalidInput(f"{path}, line 1: the settings must be a JSON object.")
+    return document
+
+
+def read(path: str) -> Json:
+    return _parse(_bytes(path), path)
+
+
+def _serialise(document: Json, like: bytes | None) -> bytes:
+    """In the old file's indentation and line endings, and as UTF-8, which is what the client reads."""
+    old = decode(like or b"", "")
+    indent = re.search(r'\n([ \t]+)"', old)
+    text = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
+    text += "\n" if not old or old.endswith("\n") else ""
+    mark = codecs.BOM_UTF8 if (like or b"").startswith(codecs.BOM_UTF8) else b""
+    return mark + text.replace("\n", "\r\n" if "\r\n" in old else "\n").encode(errors="backslashreplace")
+
+
+def backup_folder() -> str:
+    return os.path.join(environment.config_folder(), "engram-hooks-backups")
+
+
+def _backup(path: str, kind: str) -> str:
+    name = os.path.basename(path).lstrip(".")
+    return os.path.join(backup_folder(), f"{name}.{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.{kind}")
+
+
+def adding(path: str, add: Edit, strip: Edit) -> Change:
+    before = _bytes(path)
+    old = _parse(before, path)
+    try:
+        new = add(old)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+    return Change(
+        path=path, before=before, after=before if new == old else _serialise(new, before), first=strip(old) == old
+    )
+
+
+def removing(path: str, add: Edit, strip: Edit) -> Change:
+    before = _bytes(path)
+    old = _parse(before, path)
+    new = strip(old)
+    if new == old:
+        return Change(path=path, before=before, after=before)
+    # If nothing else has changed since, give back the very bytes that were there.
+    original = _bytes(_backup(path, "original"))
+    with suppress(InvalidInput):
+        if strip(add(_parse(original, path))) == new and (original is not None or not os.path.islink(path)):
+            return Change(path=path, before=before, after=original)
+    return Change(path=path, before=before, after=_serialise(new, before))
+
+
+def apply(changes: list[Change]) -> None:
+    done: list[Change] = []
+    try:
+        for change in changes:
+            if _bytes(change.path) != change.before:  # a running client rewrites its files
+                raise EngramError(f"{change.path} changed while it was being edited. Run the command again.")
+            private_folder(backup_folder())
+            for kind in ("previous", "original") if change.first else ("previous",):
+                _put(_backup(change.path, kind), change.before)
+            _put(change.path, change.after)
+            done.append(change)
+    except BaseException:
+        for change in done:
+            _put(change.path, change.before)
+        raise
+
+
+def _put(path: str, data: bytes | None) -> None:
+    if data is None:
+        remove(path)
+        return
+    os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
+    write_atomically(path, data, stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o600)

@@ -1,0 +1,1 @@
+"""What the doors can ask for. Each operation does the work and raises; none prints."""

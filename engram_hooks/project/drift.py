@@ -1,0 +1,136 @@
+"""Noticing that the repository has moved on from a memory.
+
+A memory keeps a fingerprint of the content of each file that it names. Content, not modification
+time, so that a checkout back and forth raises no alarm.
+"""
+
+import json
+import os
+import re
+import stat
+import zlib
+from collections.abc import Iterable
+
+from engram_hooks.project import git
+from engram_hooks.project.git import Checkout
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Session
+
+_MOST_FILES = 60
+_MOST_CANDIDATES = 400
+_HASHED_BYTES = 1 << 20
+_UNKNOWN = "?"  # it had changed again before we could look
+
+
+def named_files(text: str, root: str, folder: str = "") -> str:
+    """Fingerprints, as JSON, of the files in `root` that `text` names, from there or from `folder`."""
+    found: dict[str, str] = {}
+    for name in _candidates(text):
+        for base in dict.fromkeys(filter(None, [root, folder])):
+            path = os.path.normpath(os.path.join(base, name))
+            if not (path.startswith(os.path.join(root, "")) or os.path.isabs(name)) or not os.path.isfile(path):
+                continue
+            path = path if path.startswith(os.path.join(root, "")) else os.path.realpath(path)
+            if path.startswith(os.path.join(root, "")) and (mark := _fingerprint(path)):
+                found[os.path.relpath(path, root).replace(os.sep, "/")] = mark
+                break
+        if len(found) == _MOST_FILES:
+            break
+    return json.dumps(found)
+
+
+def _candidates(text: str) -> list[str]:
+    # A name with spaces is found when it is quoted, or is a whole item of a list.
+    phrases = re.split(r"[`\"\n,;]|\*\*:?| [-—–] |: ", text)
+    spaced = [phrase.strip(" -*") for phrase in phrases if "." in phrase[-6:] and phrase.count(" ") < 6]
+    words = [word.rstrip(".") for word in re.findall(r"[\w./@+~-]+", text)]
+    likely = [word for word in words if "." in word or "/" in word or word.endswith("file") or word.isupper()]
+    routes = [word.strip("`'\",.;:") for word in text.split() if "/" in word and ("[" in word or "(" in word)]
+    return [name for name in dict.fromkeys(likely + spaced + routes) if 1 < len(name) < 300][:_MOST_CANDIDATES]
+
+
+def changed_files(paths: Iterable[str], checkout: Checkout, seen_at: float | None) -> str:
+    """Fingerprints of the files that a session changed. `seen_at` is its last sign of life, if it is over."""
+    found = {}
+    for name in list(paths)[-_MOST_FILES:]:
+        path = os.path.join(checkout.root, name)
+        if not os.path.isabs(name) and os.path.isdir(checkout.root):
+            mark = _fingerprint(path)
+            # Edited after the session ended, and not by a checkout.
+            if mark and seen_at and os.path.getmtime(path) > max(seen_at + 2, git.moved_at(checkout)):
+                mark = _UNKNOWN
+            if mark or seen_at:  # a running session knows what it removed
+                found[name] = mark or _UNKNOWN
+    return json.dumps(found)
+
+
+def _fingerprint(path: str) -> str:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return ""
+        with open(path, "rb") as file:
+            # Git may check the same text out with other line endings.
+            data = file.read(_HASHED_BYTES).replace(b"\r\n", b"\n")
+    except (OSError, ValueError):
+        return ""
+    return f"{zlib.crc32(data):08x}" + (f"+{status.st_size}" if status.st_size > _HASHED_BYTES else "")
+
+
+def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
+    """`changed` or `gone` for each of the memory's files that is not as it was."""
+    recorded: dict[str, str] = json.loads(memory.files)
+    safe = (name for name in recorded if not os.path.isabs(name) and ".." not in name.split("/"))
+    now = {name: _fingerprint(os.path.join(checkout.root, name)) for name in safe}
+    drifted = {name: "changed" if mark else "gone" for name, mark in now.items() if mark != recorded[name]}
+    if drifted and memory.root and memory.root != checkout.root and checkout.git_dir:
+        for name in _only_uncommitted(list(drifted), recorded, memory.root, checkout):
+            del drifted[name]
+    return drifted
+
+
+def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, here: Checkout) -> list[str]:
+    """Files that differ here only because the other work tree, at the same commit, has not committed them."""
+    intact = [name for name in names if _fingerprint(os.path.join(root, name)) == recorded[name]]
+    if not intact or git.position(git.discover(root))[1] != git.position(here)[1]:
+        return []
+    touched = git.run(here.root, "diff", "--name-only", "-z", "HEAD", "--", *intact)
+    return [] if touched is None else [name for name in intact if name not in touched.split("\0")]
+
+
+def mark(text: str, drifted: dict[str, str]) -> str:
+    """The text, with a remark at the end of each line that names a drifted file."""
+    if not drifted:
+        return text
+    lines = []
+    for line in text.split("\n"):
+        named = {name: state for name, state in drifted.items() if _names(line, name)}
+        lines.append(line + remark(named))
+    return "\n".join(lines)
+
+
+def _names(line: str, path: str) -> bool:
+    """Whether the line has the path: whole, absolute, or its end as seen from a subfolder."""
+    name = path.rpartition("/")[2]
+    if name not in line:
+        return False
+    if " " in path or "[" in path or "(" in path:
+        return path in line
+    words = (word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./@+~-]+", line))
+    return any(f"/{path}".endswith(f"/{word}") or (word[:1] == "/" and word.endswith(f"/{path}")) for word in words)
+
+
+def remark(drifted: dict[str, str]) -> str:
+    listed = [f"{name} {state}" for name, state in list(drifted.items())[:6]]
+    more = f", and {len(drifted) - 6} more" if len(drifted) > 6 else ""
+    return f" [since then: {', '.join(listed)}{more}]" if drifted else ""
+
+
+def of_position(session: Session, checkout: Checkout) -> str:
+    """A sentence on how the branch or HEAD differs from the session's, or nothing."""
+    branch, head = git.position(checkout)
+    if session.branch and checkout.git_dir and branch != session.branch:
+        return f"The branch differs: that was on {session.branch}, and this is {branch or 'a detached HEAD'}."
+    if session.head and head and not head.startswith(session.head):
+        return f"HEAD has moved since then, from {session.head[:7]} to {head[:7]}."
+    return ""

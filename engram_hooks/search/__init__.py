@@ -1,0 +1,1 @@
+"""Finding memories: on request, and unasked when a prompt is submitted."""

@@ -1,0 +1,117 @@
+import pytest
+
+from engram_hooks.privacy.redaction import MARK, _apply, redact
+from engram_hooks.privacy.secrets import RULES
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_each_rule_removes_its_own_sample(rule):
+    secret = rule.sample.split()[-1]
+    for text in (_apply(rule, rule.sample, rule.sample.lower()), redact(f"before {rule.sample}")):
+        assert MARK in text and secret not in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PASSWORD=hunter2",
+        "export DB_PASS='hunter2 with spaces'",
+        "PASSWORD=hunter(2024)!",
+        "PASSWORD='{hunter'",
+        "password: hunterSecretPassword1",
+        "contraseña: MiClavehunter",
+        "contraseña de la base de datos: hunter2",
+        "DB_PASSWORD_PROD=hunter2",
+        r'curl -d "{\"password\":\"hunter2\"}"',
+        'os.environ["DB_PASSWORD"] = "hunter"',
+        'const apiKey: string = "hunter"',
+        "define('DB_PASSWORD', 'hunter')",
+        "<password>hunter</password>",
+        "OPENAI_KEY=hunter23456789abcdef0123456789",
+        "client_secret: QwErTyhunterUiOp",
+        'headers["Authorization"] = "Basic hunter2abc"',
+        'Authorization: Digest username="a", response="hunter"',
+        "docker login -u ana -p hunter2",
+        "ENV DB_PASSWORD hunter2",
+        "password: |\n  hunter2\n  hunter3",
+        "password:\n  hunter2",
+        "- name: DB_PASSWORD\n  value: hunter2",
+        "İİ password=hunter2",
+        "password: " + "key" * 20_000 + "hunter",
+        "PASSWORD=hunter.two",
+        "password: my_hunter_pw",
+        "PGPASSWORD=hunter2 psql",
+        '{"password": "hunter2", "user": "ana"}',
+        "Contraseña: hunter2",
+        "contrasen\u0303a = hunter2",
+        "**Password**: hunter2",
+        "password: hunter",
+        "password: Hunter2(x)hunter",
+        "password: $hunter2!",
+        "aws_secret_access_key = hunter2/K7MDENG",
+        "apiKey: 'hunter'",
+        "X-Api-Key: hunter2abc",
+        "token=$TOKEN&password=hunter2",
+        "Server=db;Pwd=hunter2;",
+        "redis://:hunter2@cache",
+        "mysql://root:p@ss:hunter2@db/shop",
+        "curl -u ana:hunter2 https://example.com",
+        "mysql -u root -phunter2",
+        '-H "Authorization: Bearer hunter2abc"',
+        "Cookie: theme=dark; session=hunter2abcdef",
+        "PASS\x1b[0mWORD=hunter2",
+        "a <PRIVATE>hunter2</Private> b",
+        "a <private>x <private>y</private> hunter2</private> b",
+        "a <private>\nhunter2 and never closed",
+        "-----BEGIN PRIVATE" + " KEY-----\nhunter2 and cut off",
+    ],
+)
+def test_secrets_go(text):
+    assert "hunter" not in redact(text)
+    assert redact(redact(text)) == redact(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "apiKey: env.API_KEY",
+        "password = os.environ['DB_PASSWORD']",
+        "token = get_token(user)",
+        "PASSWORD=${DB_PASSWORD}",
+        "password: string;",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "sk-management-for-agents",
+        "task-abcdefghijklmnopqrstuvwxyz0123",
+        "The refresh token: it rotates daily, and bearer tokens expire.",
+        "max_tokens: 4096 and MAX_TOKENS=4096",
+        "Authorization: required for admins",
+        "ssh://git@example.com:22/a/b.git and http://localhost:3000/@ana",
+        "Authorization: token validation is missing",
+        "Use --token when calling",
+        'fetch(url, {credentials: "same-origin"})',
+        "def login(password: Password, token: OAuth2Token):",
+        "const token = oauth2Client.credentials",
+        "password = new_value",
+        "http://localhost:3000?email=ana@example.com",
+        "token: src/auth/token_rotation_service.py",
+        "sk-JIRA-1234-fix-login-page",
+        "topic_key: decision/configuracion-de-sesiones",
+        "bypass: true, author: ana, monkey=banana",
+        "password: req.body.password",
+        "API_KEY = os.getenv(NAME)",
+        "SECRET_KEY = settings.signing_key",
+        "if password == other",
+        "la clave: usar enteros",
+        "docker run -u 1000:1000 app",
+    ],
+)
+def test_look_alikes_survive(text):
+    assert redact(text) == text
+
+
+def test_what_surrounds_a_private_block_stays():
+    assert redact("a <private>x <private>y</private> z</private> b </private> c") == f"a {MARK} b </private> c"
+
+
+def test_users_can_add_patterns():
+    assert redact("ticket ACME-1234", [r"ACME-\d+"]) == f"ticket {MARK}"

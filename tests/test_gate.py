@@ -1,0 +1,129 @@
+import pytest
+
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from tests.support.machine import SUMMARY, call, note
+
+
+def test_it_asks_then_blocks_then_lets_go_and_says_so(session):
+    first, second, third = session.work(), session.stop(again=True), session.stop(again=True)
+    assert "mem_session_summary" in first.context and len(first.context.splitlines()) == 2 and not first.blocked
+    assert second.blocked and not third.held and "automatic record" in third.notice
+    assert not session.work("One more").held
+
+
+def test_thirty_turns_of_edits_are_held_three_times(session):
+    held = []
+    for turn in range(1, 31):
+        if session.work(f"Step {turn}", f"file{turn}.py").held:
+            held.append(turn)
+            session.summarise()
+            assert not session.stop(again=True).held
+    assert held == [1, 13, 25]
+
+
+def test_a_few_questions_owe_nothing_and_a_long_discussion_does(session):
+    held = []
+    for turn in range(8):
+        session.ask(f"Question {turn}")
+        held.append(session.stop().held)
+    assert held == [False] * 7 + [True]
+
+
+def test_a_note_or_a_run_of_calls_is_work_and_a_failed_edit_is_not(machine, repo):
+    noted, busy, failed = (machine.session(repo) for _ in range(3))
+    noted.call("mem_save", title="T", content=note())
+    for _ in range(10):
+        busy.use("Read", {})
+    failed.edit(failed=True)
+    assert [each.stop().held for each in (noted, busy, failed)] == [True, True, False]
+
+
+def test_signing_off_after_new_work(session):
+    session.work()
+    session.summarise()
+    session.ask("listo")
+    assert not session.stop().held
+    assert not session.work("A small change").held
+    session.ask("done for today")
+    assert session.stop().held
+
+
+def test_an_incomplete_or_refused_summary_does_not_release(session):
+    session.work()
+    assert "Next Steps" in session.summarise(next_steps="")
+    assert "Fix the call" in session.call("mem_session_summary", goal=7)
+    assert session.stop(again=True).blocked
+
+
+@pytest.mark.parametrize(
+    ("fields", "environment", "held"),
+    [
+        ({"permission_mode": "plan"}, {}, False),
+        ({"background_tasks": [{"type": "subagent"}]}, {}, False),
+        ({"background_tasks": [{"type": "shell"}]}, {}, True),
+        ({"again": True}, {}, True),
+        ({}, {"CLAUDE_CODE_SESSION_ATTENDED": "0"}, False),
+        ({}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}, False),
+        ({}, {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "sdk-ts"}, True),
+        ({}, {"CLAUDE_CODE_SESSION_ATTENDED": "0", "ENGRAM_HOOKS_STOP": "always"}, True),
+        ({}, {"ENGRAM_HOOKS_STOP": "off"}, False),
+    ],
+)
+def test_circumstances_decide_the_hold_but_all_checkpoint(machine, repo, fields, environment, held):
+    reply = machine.session(repo, **environment).work(**fields)
+    assert (reply.held, reply.blocked) == (held, False)
+    assert machine.sql("SELECT title FROM memories") == [("Add a cart",)]
+
+
+def test_always_holds_for_anything_new_and_only_that(machine, repo):
+    session = machine.session(repo, ENGRAM_HOOKS_STOP="always")
+    session.ask("Hi")
+    assert session.stop().held
+    session.summarise()
+    assert not session.stop(again=True).held and not session.stop("Anything else?").held
+    session.ask("Hi again")
+    assert session.stop().held
+
+
+def test_a_call_that_never_arrived_or_failed_ends_the_asking(machine, repo):
+    lost, missing = machine.session(repo), machine.session(repo)
+    lost.work()
+    lost.hook("pre-tool-use", tool_name=TOOL_PREFIX + "mem_session_summary", tool_input=SUMMARY)
+    missing.work()
+    missing.use(TOOL_PREFIX + "mem_session_summary", SUMMARY, "No such tool available", failed=True)
+    assert not lost.stop(again=True).held and not missing.stop(again=True).held
+
+
+def test_a_session_that_keeps_ignoring_is_left_alone(session):
+    held = []
+    for _ in range(3):
+        session.edit()
+        session.ask("done for today")
+        held.append([session.stop().held, session.stop(again=True).held, session.stop(again=True).held])
+    assert held == [[True, True, False], [True, True, False], [False] * 3]
+
+
+def test_a_summary_releases_its_own_terminal_only(machine, repo):
+    one, two = machine.session(repo), machine.session(repo)
+    one.work()
+    two.work()
+    one.summarise()
+    assert "Only the main agent" in two.call("mem_session_summary", agent="a1", **SUMMARY)
+    assert not one.stop(again=True).held and two.stop(again=True).blocked
+
+
+def test_a_transcript_that_lags_the_summary_adds_no_work(machine, repo, session):
+    session.ask("Add a cart")
+    call(repo, "mem_session_summary", session_id=session.id, **SUMMARY)
+    session.edit()
+    session.use(TOOL_PREFIX + "mem_session_summary", SUMMARY)
+    assert not session.stop().held
+    assert machine.sql("SELECT kind FROM memories") == [("summary",)]
+
+
+def test_escape_on_the_request_is_taken_for_a_no(session):
+    assert session.work().held
+    session.record("attachment", attachment={"type": "hook_additional_context", "hookEvent": "Stop"})
+    session.ask("[Request interrupted by user]")
+    session.ask("What is 2 + 2?")
+    assert not session.stop().held
