@@ -16,7 +16,8 @@ import atheris
 with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import record
     from engram_hooks.errors import InvalidInput
-    from engram_hooks.hosts.claude import payloads, steps, transcripts
+    from engram_hooks.hosts.claude import host, payloads, transcripts
+    from engram_hooks.hosts.claude.setup import samples
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.protocol import cues, notes, summaries, terms, text
     from engram_hooks.search import snippets
@@ -32,7 +33,7 @@ def note(given):
 
 
 def summary(given):
-    summaries.is_compaction(steps.compacted_text(payloads.summary_part(given)))
+    summaries.is_compaction(host.compaction_text(given))
     assert 0 < len(summaries.title(given)) <= 100
 
 
@@ -67,7 +68,7 @@ def payload(given):
 def seeds():
     yield "**What**: a **Why**: b\n- Dónde: lib/pdf_export.ts parseTotals C++ 数据库 <private>x</private> \x1b[1m"
     yield "<analysis>a</analysis><summary>7. Pending Tasks:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
-    yield json.dumps(payloads.example("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
+    yield json.dumps(samples.payload("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
     yield from (rule.sample for rule in secrets.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}
     for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode"):

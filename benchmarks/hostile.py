@@ -2,7 +2,7 @@
 
 import time
 
-from engram_hooks.hosts.claude import steps
+from engram_hooks.hosts.claude import prompts, steps
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift
@@ -29,7 +29,7 @@ HANDLERS = {
     "note": notes.parts,
     "summary": summaries.is_compaction,
     "cues": cues.recall_subject,
-    "prompt": steps.typed_text,
+    "prompt": prompts.typed_text,
     "command": command,
     "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
 }

@@ -23,8 +23,8 @@ import workload
 from engram_hooks.capture import backfill
 from engram_hooks.capture.record import Progress
 from engram_hooks.config import Config
-from engram_hooks.hosts.claude import payloads
 from engram_hooks.hosts.claude.names import EVENTS
+from engram_hooks.hosts.claude.setup import samples
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.store.database import connect
 
@@ -46,8 +46,8 @@ def timed(action):
     return (time.perf_counter() - start) * 1000, result
 
 
-def p95(samples):
-    return statistics.quantiles(samples, n=20)[-1]
+def p95(times):
+    return statistics.quantiles(times, n=20)[-1]
 
 
 class Case:
@@ -89,7 +89,7 @@ class Case:
 
     def hook(self, command, session="long", text=""):
         transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
-        payload = payloads.example(command, session, str(self.folder), str(transcript), text)
+        payload = samples.payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
         self.times["floor"].append(timed(lambda: self.run(FLOOR))[0])
         self.times[command].append(timed(lambda: self.run(self.commands[command], given))[0])
@@ -195,12 +195,14 @@ def fold(path):
 def reading(paths):
     """Subagents' files included: into a record, and from an empty store to finished handoffs."""
     files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
-    megabytes, samples = sum(map(os.path.getsize, files)) / 1e6, []
+    megabytes, times = sum(map(os.path.getsize, files)) / 1e6, []
     alone = statistics.median(timed(lambda: [fold(path) for path in files])[0] for _ in range(15))
     for _ in range(15):
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
-            samples.append(timed(lambda: backfill.run(db, list(map(str, paths)), lambda _: None))[0])
-    speeds = [megabytes / ms * 1000 for ms in (alone, statistics.median(samples))]
+            times.append(
+                timed(lambda: backfill.run(db, "claude", {path.stem: [str(path)] for path in paths}, lambda _: None))[0]
+            )
+    speeds = [megabytes / ms * 1000 for ms in (alone, statistics.median(times))]
     print(f"\n{megabytes:.1f} MB of unseen transcript: read at {speeds[0]:.0f} MB/s, and stored too at {speeds[1]:.0f}")
 
 

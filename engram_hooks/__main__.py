@@ -10,10 +10,10 @@ def main() -> None:
     if not sys.flags.ignore_environment and (extra := os.environ.get("PYTHONPATH")):
         theirs = {os.path.abspath(entry) for entry in extra.split(os.pathsep)}
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
-    from engram_hooks.hosts.claude.names import EVENTS
+    from engram_hooks.names import HOOKS
 
     command, *arguments = sys.argv[1:] or [""]
-    if command in EVENTS and not {"--help", "-h"} & set(arguments):
+    if command in HOOKS and not {"--help", "-h"} & set(arguments):
         gc.disable()  # the process is over in milliseconds
         from engram_hooks.lifecycle import runner
 

@@ -8,11 +8,11 @@ from engram_hooks import config
 from engram_hooks.briefing import briefing
 from engram_hooks.capture import backlog
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, StoreError
-from engram_hooks.hosts.claude.payloads import checked_session_id
 from engram_hooks.operations import saving
 from engram_hooks.operations.saving import Place, Saved
 from engram_hooks.project import drift, git, identity
 from engram_hooks.protocol import limits, notes, sections, summaries, terms
+from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.search import snippets
 from engram_hooks.store import erase, index, memories, projects, search, sessions, tombstones
 from engram_hooks.store.database import Database, connect, new_uid, now

@@ -84,21 +84,13 @@ def main() -> None:
 
 def _is_installed() -> bool:
     """Whether `install` has registered a server that works. Two would give the model every tool twice."""
-    import shutil
-
-    from engram_hooks.hosts.claude import environment, names
-    from engram_hooks.hosts.claude.setup import settings_files, wiring
+    from engram_hooks import hosts
+    from engram_hooks.hosts.reports import Folders
     from engram_hooks.project import git
 
-    folder = environment.project_folder() or os.getcwd()
-    for scope in wiring.SCOPES:
-        target = wiring.target(scope, folder, git.main_root(git.discover(folder)))
-        with suppress(EngramError, OSError):
-            server = wiring.lookup(settings_files.read(target.servers), *target.servers_key, names.SERVER)
-            program = "engram-hook" if scope == "project" else str(wiring.lookup(server, "command"))
-            if server and (shutil.which(program) or shutil.which(program, path=wiring.link_folder())):
-                return True
-    return False
+    host = hosts.get()
+    folder = host.project_folder() or os.getcwd()
+    return host.setup().has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))
 
 
 def _start_fetch(runtime: str) -> None:

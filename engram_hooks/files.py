@@ -1,11 +1,13 @@
 """Reading files that people save, and writing files that must not be torn or exposed."""
 
-import codecs
 import json
 import os
+import stat
 from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput
+
+PRIVATE = 0o600
 
 
 def private_folder(path: str) -> str:
@@ -15,7 +17,7 @@ def private_folder(path: str) -> str:
 
 def private_opener(path: str, flags: int) -> int:
     """An `opener` for `open` that creates files for their owner alone."""
-    return os.open(path, flags, 0o600)
+    return os.open(path, flags, PRIVATE)
 
 
 def listing(folder: str) -> list[str]:
@@ -26,22 +28,25 @@ def listing(folder: str) -> list[str]:
         return []
 
 
+def mode_of(path: str, *, default: int) -> int:
+    try:
+        return stat.S_IMODE(os.stat(path).st_mode)
+    except FileNotFoundError:
+        return default
+
+
 def remove(path: str) -> None:
     with suppress(FileNotFoundError):
         os.remove(path)
 
 
 def decode(data: bytes, name: str) -> str:
-    """UTF-8, or what a byte-order mark says."""
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
     try:
-        text = data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InvalidInput(f"{name}, line {line}: not valid {encoding.upper()}. Save it as UTF-8.") from None
-    if "\0" in text[:4]:
-        raise InvalidInput(f"{name} is binary, or UTF-16 with no byte-order mark. Save it as UTF-8.")
-    return text
+        raise InvalidInput(f"{name}, line {line}: not valid {error.encoding.upper()}. Save it as UTF-8.") from None
 
 
 def parse_json(data: bytes, name: str) -> object:
@@ -55,7 +60,7 @@ def parse_json(data: bytes, name: str) -> object:
         raise InvalidInput(f"{name} is nested too deeply, or holds a number too long to read.") from None
 
 
-def write_atomically(path: str, data: bytes, mode: int = 0o600) -> None:
+def write_atomically(path: str, data: bytes, *, mode: int = PRIVATE) -> None:
     """Write aside and rename. A symlink stays a symlink: its target is what changes."""
     target = os.path.realpath(path)
     aside = f"{target}.{os.getpid()}.tmp"

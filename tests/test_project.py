@@ -9,9 +9,9 @@ import pytest
 from tests.support.machine import ROOT
 
 LAYERS = [
-    {"values", "errors"},
+    {"values", "errors", "names"},
     {"files", "protocol"},
-    {"privacy", "events"},
+    {"privacy", "events", "steps"},
     {"config", "log"},
     {"hosts"},
     {"store"},
@@ -47,6 +47,12 @@ def test_imports_point_one_way_and_work_on_windows():
             assert top != "sqlite3" or own == "store", path
             if top == "engram_hooks" and rest[0] not in (own, "__version__"):
                 assert DEPTH[rest[0]] < DEPTH[own], (path, rest)
+
+
+def test_only_the_hosts_know_a_host():
+    for path in SOURCES:
+        if "hosts" not in path.relative_to(ROOT).parts:
+            assert not re.search(r"\.claude\b", path.read_text()), path
 
 
 def test_the_reference_is_current():

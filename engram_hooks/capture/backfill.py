@@ -1,43 +1,34 @@
 """Building handoffs from the transcripts that Claude Code already has."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Callable
 
+from engram_hooks import hosts
 from engram_hooks.capture import checkpoint
-from engram_hooks.hosts.claude import locations, transcripts
 from engram_hooks.project import git, identity
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
 
-def run(db: Database, paths: list[str], advance: Callable[[int], None]) -> Counter[str]:
-    """Read each transcript from where it was last left. Counts the sessions by what became of them."""
+def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None]) -> Counter[str]:
+    """Read each of the host's `past_sessions` from where it was last left. Counts them by what became of them."""
     outcomes: Counter[str] = Counter()
-    siblings: dict[str, list[str]] = {}
-    mains: list[str] = []
-    for path in paths:
+    for id, (path, *siblings) in found.items():
         try:
-            parent = transcripts.parent_session(path)
-        except OSError:
-            parent = ""
-        (siblings.setdefault(parent, []) if parent else mains).append(path)
-    advance(len(paths) - len(mains))
-    for path in mains:
-        try:
-            outcomes[_read(db, path, siblings.get(locations.session_id(path), []))] += 1
+            outcomes[_read(db, host, id, path, siblings)] += 1
         except OSError:
             outcomes["unreadable"] += 1
         advance(1)
     return outcomes
 
 
-def _read(db: Database, path: str, siblings: list[str]) -> str:
-    id = locations.session_id(path)
+def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> str:
     if tombstones.erased_at(db, "session", id):
         return "forgotten"
-    session = sessions.find(db, id) or _adopt(db, id, path)
+    session = sessions.find(db, id) or _adopt(db, host, id, path)
     if isinstance(session, str):
         return session
     if projects.get(db, session.project_id).off or session.agent in db.config.excluded_agents:
@@ -51,15 +42,15 @@ def _read(db: Database, path: str, siblings: list[str]) -> str:
     )
 
 
-def _adopt(db: Database, id: str, path: str) -> Session | str:
+def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
     """A new session for the transcript, or the reason why not."""
-    first = next((origin for _, origin in transcripts.Reader(path, {}) if origin.cwd), None)
+    first = next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
     if first is None:
         return "empty"
     if "\0" in first.cwd or not (first.cwd + id).isprintable():
         return "unreadable"
     # A worktree that the client made and removed again belongs to the repository that held it.
-    folder = first.cwd if os.path.isdir(first.cwd) else first.cwd.partition("/.claude/worktrees/")[0]
+    folder = first.cwd if os.path.isdir(first.cwd) else hosts.get(host).without_worktree(first.cwd)
     checkout = git.discover(folder)
     started_at = min(first.at or os.path.getmtime(path), now())
     aliases = identity.aliases(db, checkout)

@@ -4,7 +4,7 @@ import json
 import os
 import time
 
-from engram_hooks.hosts.claude import locations
+from engram_hooks import hosts
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -44,8 +44,10 @@ def _read(db: Database, session: Session, deadline: float) -> bool:
 
 def _has_grown(session: Session) -> bool:
     cursors = json.loads(session.progress).get("cursors", {})
-    main = locations.locate(session.transcript)
-    files = {"": main} | {os.path.basename(path): path for path in locations.of_subagents(main)} if main else {}
+    main = hosts.get().locate(session.transcript)
+    files = (
+        {"": main} | {os.path.basename(path): path for path in hosts.get().subagent_transcripts(main)} if main else {}
+    )
     try:
         return any(os.path.getsize(path) != cursors.get(name, {}).get("offset") for name, path in files.items())
     except OSError:

@@ -14,19 +14,18 @@ import time
 from bisect import bisect
 from collections.abc import Sequence
 
+from engram_hooks import hosts
 from engram_hooks.capture import compactions, record
 from engram_hooks.capture.record import FIRST_CALLS, FIRST_PROMPTS, Progress
-from engram_hooks.hosts.claude import locations, steps
-from engram_hooks.hosts.claude.steps import Step
-from engram_hooks.hosts.claude.transcripts import Origin, Reader
 from engram_hooks.project import drift, git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits
+from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.store import memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import NOTHING, TALK, WORK, Session
 
-_SUBAGENT_STEPS = (steps.CALL, steps.EDIT, steps.COMMIT)
+_SUBAGENT_STEPS = (Kind.CALL, Kind.EDIT, Kind.COMMIT)
 
 
 class _Reading:
@@ -36,7 +35,8 @@ class _Reading:
         self.db, self.session, self.deadline = db, session, deadline
         self.progress = Progress(session.progress)
         self.steps_before = self.progress.steps
-        self.path = locations.locate(session.transcript)
+        self.host = hosts.get()
+        self.path = self.host.locate(session.transcript)
         self.finished = True
         self.turns: set[str] = set()
         self.compactions: list[tuple[str, float]] = []
@@ -47,14 +47,14 @@ class _Reading:
 
     def read(self, siblings: Sequence[str]) -> None:
         self._read(self.path, "")
-        for path in (*locations.of_subagents(self.path), *siblings):
+        for path in (*self.host.subagent_transcripts(self.path), *siblings):
             name = os.path.basename(path)
             if self.finished and os.path.getsize(path) != self.progress.cursors.get(name, {}).get("offset"):
                 self._read(path, name)
 
     def _read(self, path: str, subagent: str) -> None:
         progress = self.progress
-        reader = Reader(path, progress.cursors.setdefault(subagent, {}), self.deadline)
+        reader = self.host.read(path, progress.cursors.setdefault(subagent, {}), self.deadline)
         last_turn, last_at = progress.turn, progress.last_at
         for step, origin in reader:
             # Said while memory was off for the project, or erased since.
@@ -66,7 +66,7 @@ class _Reading:
                     self._take(step, origin)
                     progress.record.stopped = stopped
                 continue
-            if step.id and step.kind in (steps.REQUEST, steps.COMPACTION):
+            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
                 self._open_turn(step.id)
             # In a rewritten file, the turn that was being read may have gone on.
             if reader.restarted and progress.turn == last_turn:
@@ -88,11 +88,11 @@ class _Reading:
             self.progress.parent = owner
 
     def _take(self, step: Step, origin: Origin) -> None:
-        if step.kind == steps.EDIT:
+        if step.kind == Kind.EDIT:
             step.text = self._relative(step.text, origin.cwd)
-        elif step.kind == steps.COMMIT:
+        elif step.kind == Kind.COMMIT:
             self.head = step.detail
-        elif step.kind == steps.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
+        elif step.kind == Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
             self.compactions.append((step.text, origin.at))
             self.progress.compacted()
         self.progress.take(step)
@@ -106,8 +106,10 @@ class _Reading:
             path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))  # through a symlink
         if not _is_folder(cwd) and cwd:  # written on another machine, or in a folder that is gone
             roots.append(cwd.replace("\\", "/").rstrip("/") + "/")
-        path = next((path.removeprefix(root) for root in roots if path.startswith(root)), path)
-        return path.split("/", 3)[-1] if path.startswith(".claude/worktrees/") else path
+        for root in roots:
+            if path.startswith(root):
+                return self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
+        return path
 
 
 def _is_folder(path: str) -> bool:
@@ -137,7 +139,7 @@ def checkpoint(
             reading.read(siblings)
         elif prompt:
             progress.early_prompt = False
-            progress.take(Step(kind=steps.REQUEST, text=prompt))
+            progress.take(Step(kind=Kind.REQUEST, text=prompt))
             progress.early_prompt = True
         active = progress.steps != reading.steps_before
         if answer and reading.finished and (active or progress.record.stopped or not progress.steps):

@@ -7,10 +7,10 @@ raw text while steps are folded in, and `seal` redacts and then shortens that be
 import json
 from collections.abc import Callable
 
-from engram_hooks.hosts.claude import names, steps
-from engram_hooks.hosts.claude.steps import Step
+from engram_hooks import names
 from engram_hooks.protocol import cues
 from engram_hooks.protocol.text import FRAME, one_line, shorten, without_blocks
+from engram_hooks.steps import Kind, Step
 from engram_hooks.values import Json, Value
 
 _REQUESTS, _FILES, _COMMITS, _TASKS = 4, 200, 12, 40
@@ -70,36 +70,36 @@ class Progress:
     def take(self, step: Step) -> None:
         self.steps += 1
         record, kind = self.record, step.kind
-        if kind == steps.CALL:
+        if kind == Kind.CALL:
             self.work.calls += 1
             record.stopped = "In the middle of a turn."
-        elif kind == steps.REQUEST:
+        elif kind == Kind.REQUEST:
             self._take_request(step.text)
-        elif kind == steps.ANSWER:
+        elif kind == Kind.ANSWER:
             record.stopped = ""
             if not self.held:
                 record.answer, record.answered = step.text, True
-        elif kind == steps.EDIT:
+        elif kind == Kind.EDIT:
             self.work.edits += 1
             record.files = [*(path for path in record.files[1 - _FILES :] if path != step.text), step.text]
-        elif kind == steps.COMMAND:
+        elif kind == Kind.COMMAND:
             record.command, record.output = (step.text, step.detail) if step.failed else ("", "")
-        elif kind == steps.COMMIT:
+        elif kind == Kind.COMMIT:
             self.work.commits += 1
             record.commits = [*record.commits[1 - _COMMITS :], f"{step.detail[:7]} {step.text}".strip()]
-        elif kind in (steps.TASK, steps.TASKS):
+        elif kind in (Kind.TASK, Kind.TASKS):
             self._take_tasks(step)
-        elif kind == steps.PLAN:
+        elif kind == Kind.PLAN:
             record.plan = ("(Not approved yet.)\n" if step.failed else "") + step.text
-        elif kind == steps.MEMORY_CALL:
+        elif kind == Kind.MEMORY_CALL:
             self._take_memory_call(step)
-        elif kind in (steps.HOLD, steps.NOTICE):
-            self.held = kind == steps.HOLD
-        elif kind == steps.INTERRUPT:
+        elif kind in (Kind.HOLD, Kind.NOTICE):
+            self.held = kind == Kind.HOLD
+        elif kind == Kind.INTERRUPT:
             record.stopped = "Interrupted by the person."
             if self.held:
                 self.work, self.declined = Work(), True
-        elif kind == steps.API_ERROR:
+        elif kind == Kind.API_ERROR:
             record.stopped = f"By an API error: {step.text}"
 
     def _take_request(self, text: str) -> None:
@@ -124,9 +124,9 @@ class Progress:
     def _take_tasks(self, step: Step) -> None:
         record = self.record
         record.tasks_touched = True
-        if step.kind == steps.TASKS:
+        if step.kind == Kind.TASKS:
             record.tasks = {}
-        for task in step.tasks if step.kind == steps.TASKS else [step]:
+        for task in step.tasks if step.kind == Kind.TASKS else [step]:
             text, status = record.tasks.get(task.id, ("", ""))
             if task.detail in ("completed", "deleted", "cancelled"):
                 record.tasks.pop(task.id, None)

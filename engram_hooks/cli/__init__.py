@@ -9,7 +9,7 @@ import click
 
 from engram_hooks import __version__
 from engram_hooks.errors import EngramError
-from engram_hooks.hosts.claude.names import EVENTS
+from engram_hooks.names import HOOKS
 from engram_hooks.protocol.text import printable
 
 SECTIONS = {
@@ -18,7 +18,7 @@ SECTIONS = {
     "Write and correct": ("save", "summary", "delete", "restore", "promote", "forget", "prune"),
     "Projects and settings": ("projects", "off", "on", "config", "uninstall"),
     "Move and mend": ("backfill", "export", "import", "backup", "repair"),
-    "Run by Claude Code": (*EVENTS, "mcp"),
+    "Run by Claude Code": (*HOOKS, "mcp"),
 }
 _SHARED_MODULES = {"uninstall": "install", "off": "switch", "on": "switch", "restore": "delete", "import": "import_"}
 

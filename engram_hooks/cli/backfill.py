@@ -1,8 +1,8 @@
 import click
 
+from engram_hooks import hosts
 from engram_hooks.capture import backfill
 from engram_hooks.cli import terminal
-from engram_hooks.hosts.claude import environment, locations
 
 
 @click.command("backfill", epilog=terminal.examples("backfill"))
@@ -11,10 +11,10 @@ def run_backfill() -> None:
 
     It covers every project that is not off. Running it again reads only what is new.
     """
-    paths = locations.every()
-    if not paths:
-        click.echo(f"There are no transcripts in {environment.config_folder()}. Nothing to do.")
+    found = hosts.get().past_sessions()
+    if not found:
+        click.echo("Claude Code has no transcripts here. Nothing to do.")
         return
-    with terminal.store() as db, terminal.progress(len(paths), "Reading transcripts") as advance:
-        outcomes = backfill.run(db, paths, advance)
+    with terminal.store() as db, terminal.progress(len(found), "Reading transcripts") as advance:
+        outcomes = backfill.run(db, hosts.DEFAULT, found, advance)
     click.echo(f"Sessions: {terminal.tally(outcomes) or 'none'}. `engram-hook context` shows what the next one gets.")

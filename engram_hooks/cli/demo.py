@@ -1,64 +1,47 @@
-import json
 import os
 import tempfile
 import textwrap
 
 import click
 
-from engram_hooks.cli import probes, terminal
-from engram_hooks.hosts.claude import payloads
-from engram_hooks.hosts.claude.setup import rehearsal, wiring
-from engram_hooks.values import Json
+from engram_hooks import hosts
+from engram_hooks.cli import terminal
 
 
 class _Session:
     """A scripted person and model, in front of the real hooks and server."""
 
     def __init__(self, scratch: str, id: str) -> None:
-        self.id, self.folder = id, os.path.join(scratch, "shop")
-        self.transcript = os.path.join(scratch, f"{id}.jsonl")
-        self.settings = {"ENGRAM_HOOKS_HOME": os.path.join(scratch, "data")}
+        self.folder = os.path.join(scratch, "shop")
         os.makedirs(self.folder, exist_ok=True)
+        self.host = hosts.get().setup().simulator(id, self.folder, scratch)
 
-    def _entry(self, command: str) -> Json:
-        program, *arguments = wiring.python_command()
-        return {"command": program, "args": [*arguments, command]}
+    def hook(self, command: str) -> None:
+        _say(f"{command} hook", self.host.hook(command), "yellow")
 
-    def hook(self, command: str, text: str = "") -> None:
-        payload = payloads.example(command, self.id, self.folder, self.transcript, text)
-        if told := rehearsal.context_of(probes.hook(self._entry(command), payload, self.folder, self.settings)):
-            _say(f"{command} hook", told, "yellow")
-
-    def tool(self, name: str, **arguments: str) -> None:
-        call = {"name": name, "arguments": arguments | {"session_id": self.id}}
-        result = probes.server(self._entry("mcp"), "tools/call", call, self.folder, self.settings)
-        _say(name, result["content"][0]["text"], "magenta")
-
-    def _record(self, records: list[Json]) -> None:
-        with open(self.transcript, "a", encoding="utf-8") as file:
-            file.writelines(json.dumps(record) + "\n" for record in records)
+    def tool(self, name: str, **arguments: object) -> None:
+        _say(name, self.host.tool(name, **arguments), "magenta")
 
     def ask(self, prompt: str) -> None:
         _say("you", prompt, "green")
-        self.hook("user-prompt", prompt)
-        self._record(rehearsal.request(prompt))
+        _say("user-prompt hook", self.host.ask(prompt), "yellow")
 
     def write(self, name: str, content: str) -> None:
         path = os.path.join(self.folder, name)
         with open(path, "w", encoding="utf-8") as file:
             file.write(content)
         _say("claude", f"(writes {name})", "cyan")
-        self._record(rehearsal.write(path))
+        self.host.wrote(path)
 
     def answer(self, text: str) -> None:
         _say("claude", text, "cyan")
-        self._record(rehearsal.answer(text))
-        self.hook("stop", text)
+        _say("stop hook", self.host.answer(text), "yellow")
 
 
 def _say(speaker: str, text: str, colour: str) -> None:
-    lines = [piece for line in text.split("\n") for piece in textwrap.wrap(line, 78) or [""]]
-    click.echo(click.style(f"{speaker:>19}  ", fg=colour) + f"\n{'':21}".join(lines))
+    if text:
+        lines = [piece for line in text.split("\n") for piece in textwrap.wrap(line, width=78) or [""]]
+        click.echo(click.style(f"{speaker:>19}  ", fg=colour) + f"\n{'':21}".join(lines))
 
 
 @click.command(epilog=terminal.examples("demo"))

@@ -6,8 +6,9 @@ import threading
 
 import click
 
+from engram_hooks import hosts
 from engram_hooks.cli.terminal import examples
-from engram_hooks.hosts.claude import replies
+from engram_hooks.events import Reply
 from engram_hooks.lifecycle import runner
 from engram_hooks.mcp import server
 from engram_hooks.protocol.text import one_line
@@ -56,5 +57,5 @@ def excuse_unknown_event(name: str) -> None:
     reader.join(0.5)
     if received and b'"session_id"' in received[0]:
         notice = f"engram-hooks: this release has no `{one_line(name, 40)}` hook. Run `engram-hook install` again."
-        runner.emit(replies.render("stop", replies.Reply(outcome="", notice=notice)))
+        runner.emit(hosts.get().render("stop", Reply(outcome="", notice=notice)))
         sys.exit(0)

@@ -107,6 +107,10 @@ def described(memory: Memory) -> Json:
     return {name: getattr(memory, name) for name in names} | times
 
 
+def warn(text: str) -> None:
+    click.secho(f"Warning: {text}", fg="yellow", err=True)
+
+
 def dim(text: str) -> str:
     return click.style(text, dim=True)
 

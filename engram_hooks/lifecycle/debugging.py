@@ -5,9 +5,9 @@ import os
 import sys
 from contextlib import suppress
 
+from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
-from engram_hooks.hosts.claude import payloads
 from engram_hooks.lifecycle import runner
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import printable, shorten
@@ -31,7 +31,7 @@ def main(command: str, arguments: list[str]) -> None:
 
     def read() -> bytes:
         if made_up:
-            return json.dumps(payloads.example(command, "debugging-run", os.getcwd())).encode()
+            return json.dumps(hosts.get().setup().example_payload(command, os.getcwd())).encode()
         data = runner.read_input() if file in (None, "-") else _read_file(str(file))
         if explaining:
             _list_problems(command, data)
@@ -56,5 +56,7 @@ def _list_problems(command: str, data: bytes) -> None:
     import jsonschema
 
     with suppress(InvalidInput):  # the run itself reports it
-        for error in jsonschema.Draft202012Validator(payloads.schema(command)).iter_errors(parse_json(data, "")):
+        for error in jsonschema.Draft202012Validator(hosts.get().setup().payload_schema(command)).iter_errors(
+            parse_json(data, "")
+        ):
             _say(f"payload: {error.json_path}: {shorten(error.message, 200)}")

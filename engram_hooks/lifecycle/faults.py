@@ -12,8 +12,8 @@ import time
 import zlib
 from contextlib import suppress
 
+from engram_hooks.events import Event
 from engram_hooks.files import listing, private_folder, private_opener, remove
-from engram_hooks.hosts.claude.payloads import Event
 from engram_hooks.values import Json
 
 _TOLD_FOR = 7 * 86_400

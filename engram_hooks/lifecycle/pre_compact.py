@@ -1,7 +1,7 @@
 """PreCompact: checkpoint, and steer the summariser. It never blocks, which would strand a full session."""
 
 from engram_hooks.capture import checkpoint
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks.events import Reply
 from engram_hooks.lifecycle.visit import Visit
 
 STEERING = "Keep the goal, instructions, next steps and files. Omit <engram-memory>."

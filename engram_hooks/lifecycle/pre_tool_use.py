@@ -1,8 +1,7 @@
 """PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
 
-from engram_hooks.hosts.claude import names
-from engram_hooks.hosts.claude.payloads import Event
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks import names
+from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.visit import Excluded, ExcludedAgent, Visit
 from engram_hooks.store import sessions
 
@@ -34,6 +33,6 @@ def stamp(event: Event) -> Reply:
     arguments["session_id"] = event.session_id
     if event.subagent:
         arguments["agent_id"] = event.subagent
-    # A plugin cannot add allow rules, so it allows here what `install` would have.
-    allow = event.from_plugin and event.tool != names.DELETE_TOOL and not event.planning
+    # Allow here what `install` would have allowed by a rule.
+    allow = event.lacks_allow_rule and event.tool != names.DELETE_TOOL and not event.planning
     return Reply(outcome="stamped", arguments=arguments, allow=allow)

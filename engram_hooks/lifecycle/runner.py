@@ -6,11 +6,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from engram_hooks import config, log
+from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.hosts.claude import payloads, replies
-from engram_hooks.hosts.claude.payloads import Event
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.visit import Excluded, Visit
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable
@@ -47,7 +45,7 @@ def run(
     started = time.monotonic()
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
-        event = payloads.parse(command, read())
+        event = hosts.get().parse(command, read())
         settings = config.load()
         if settings.disable:
             raise Excluded("disabled in config.toml")
@@ -68,7 +66,7 @@ def run(
         log.append(
             settings.home, event=command, outcome=reply.outcome, ms=round((time.monotonic() - started) * 1000), **entry
         )
-    return replies.render(command, reply)
+    return hosts.get().render(command, reply)
 
 
 def _salvage(visit: Visit) -> Reply:

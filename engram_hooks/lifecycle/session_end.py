@@ -1,7 +1,7 @@
 """SessionEnd: checkpoint and mark the end. It gets 1.5 seconds, and nothing depends on it running."""
 
 from engram_hooks.capture import checkpoint
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks.events import Reply
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.store import sessions
 

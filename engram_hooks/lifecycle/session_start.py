@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from engram_hooks.briefing import briefing
 from engram_hooks.capture import backlog
+from engram_hooks.events import Reply, Start
 from engram_hooks.files import remove
-from engram_hooks.hosts.claude.replies import Reply
 from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.visit import Excluded, Visit, enter
 from engram_hooks.project import git, identity
@@ -19,11 +19,11 @@ _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on
 
 
 def handle(visit: Visit) -> Reply:
-    source = visit.event.source
+    start = visit.event.start
     with visit.session() as (db, session):
         _adopt_missed(visit, db)
         behind = not backlog.catch_up(db, session.project_id, 0.7, besides=session.id)
-        since, known = (0.0, ()) if source in ("startup", "clear") else _carry_on(visit, db, session)
+        since, known = (0.0, ()) if start in (Start.NEW, Start.CLEARED) else _carry_on(visit, db, session)
         project, started = projects.get(db, session.project_id), now()
         brief = briefing.brief(
             db, project, visit.work_tree(session), reader=session.id, known=known, since=since, behind=behind
@@ -35,15 +35,19 @@ def handle(visit: Visit) -> Reply:
                 return Reply(outcome="delivered twice")
             sessions.update(db, session, briefed_at=started, behind=behind, ending="")
         first = not brief.loaded and sessions.is_first(db, session.id)
-    notice = f"engram-hooks: loaded {brief.loaded}." if brief.loaded and source != "compact" else ""
-    notice = _WELCOME if first and source == "startup" else notice
+    notice = f"engram-hooks: loaded {brief.loaded}." if brief.loaded and start is not Start.COMPACTED else ""
+    notice = _WELCOME if first and start is Start.NEW else notice
     return Reply(outcome="briefed" if brief.loaded else "nothing to tell", context=brief.text, notice=notice)
 
 
 def despite_fault(visit: Visit) -> str:
     """The briefing from what can still be read, as when another process holds the write lock."""
     event = visit.event
-    if event.source in ("resume", "fork") or event.agent_type or not os.path.exists(store_path(visit.config.home)):
+    if (
+        event.start in (Start.RESUMED, Start.FORKED)
+        or event.agent_type
+        or not os.path.exists(store_path(visit.config.home))
+    ):
         return ""
     with visit.connect() as db:
         project = identity.find(db, event.folder)
@@ -74,7 +78,7 @@ def _carry_on(visit: Visit, db: Database, session: Session) -> tuple[float, tupl
 
     event = visit.event
     checkpoint(db, session, 0.3)
-    if event.source not in ("resume", "fork"):
+    if event.start not in (Start.RESUMED, Start.FORKED):
         return 0.0, ()
     with db.write():  # it has a new server, so old failures say nothing
         sessions.refresh(db, session)
@@ -82,7 +86,7 @@ def _carry_on(visit: Visit, db: Database, session: Session) -> tuple[float, tupl
         progress.tool_failed = False
         sessions.update(db, session, tool_down=0, progress=progress.dump())
     parent = sessions.find(db, progress.parent)
-    if parent is None and event.source == "fork":
+    if parent is None and event.start is Start.FORKED:
         # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
         parent = sessions.nearest(db, session.project_id, now() - event.idle_seconds, besides=session.id)
     if parent is None:

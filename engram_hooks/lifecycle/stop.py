@@ -5,7 +5,7 @@ import os
 from engram_hooks import gate
 from engram_hooks.capture import backlog, checkpoint
 from engram_hooks.capture.record import Progress
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks.events import Reply
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.store import sessions
 

@@ -4,8 +4,7 @@ import json
 import os
 
 from engram_hooks.capture import backlog
-from engram_hooks.hosts.claude import steps
-from engram_hooks.hosts.claude.replies import Reply
+from engram_hooks.events import Reply
 from engram_hooks.lifecycle.visit import Visit
 from engram_hooks.search import recall
 from engram_hooks.store import sessions
@@ -14,7 +13,7 @@ from engram_hooks.store.sessions import Session
 
 
 def handle(visit: Visit) -> Reply:
-    prompt = steps.typed_text(visit.event.prompt)
+    prompt = visit.event.prompt
     with visit.session() as (db, session):
         sessions.update(db, session, ending="")
         if session.behind or not os.path.exists(session.transcript):

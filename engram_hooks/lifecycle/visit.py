@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from engram_hooks.config import Config
-from engram_hooks.hosts.claude.payloads import Event
+from engram_hooks.events import Event
 from engram_hooks.project import git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects, sessions, tombstones

@@ -1,5 +1,6 @@
 """All that the model reads about the tools. It is paid for on every request, so every word counts."""
 
+from engram_hooks.names import DELETE_TOOL
 from engram_hooks.protocol import notes, summaries
 from engram_hooks.values import Json
 
@@ -119,3 +120,6 @@ TOOLS = [
         effect="reads",
     ),
 ]
+
+
+ALLOWED = [tool["name"] for tool in TOOLS if tool["name"] != DELETE_TOOL]  # these run without asking the person

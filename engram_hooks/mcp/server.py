@@ -10,8 +10,8 @@ import sys
 from collections.abc import Iterator
 
 from engram_hooks import __version__, config
-from engram_hooks.hosts.claude.names import SERVER
 from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
+from engram_hooks.names import SERVER
 from engram_hooks.protocol.limits import MESSAGE_BYTES
 from engram_hooks.values import Json
 

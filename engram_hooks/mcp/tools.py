@@ -3,11 +3,10 @@
 import os
 import time
 
-from engram_hooks import config, log
+from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store
 from engram_hooks.briefing import entries
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
-from engram_hooks.hosts.claude import environment, names
 from engram_hooks.mcp.arguments import checked
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift
@@ -49,13 +48,13 @@ def _run(tool: Json, arguments: Json) -> str:
     if arguments.pop("agent_id", None) and tool["name"] == names.SUMMARY_TOOL:
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     store = Store(
-        environment.project_folder() or os.getcwd(), project=arguments.pop("project", None), session_id=session_id
+        hosts.get().project_folder() or os.getcwd(), project=arguments.pop("project", None), session_id=session_id
     )
     return str(_HANDLERS[tool["name"]](store, **arguments))
 
 
 def _session_id(stamp: object) -> str:
-    return stamp if stamp and isinstance(stamp, str) else environment.spawning_session() or _OWN_SESSION
+    return stamp if stamp and isinstance(stamp, str) else hosts.get().spawning_session() or _OWN_SESSION
 
 
 def _note_arrival(settings: config.Config, given: object) -> None:

@@ -1,10 +1,9 @@
 """The rules for writing notes and summaries, whichever door they come through."""
 
-from engram_hooks import gate
+from engram_hooks import gate, hosts
 from engram_hooks.capture import checkpoint, compactions
 from engram_hooks.capture.record import Progress
 from engram_hooks.errors import InvalidInput
-from engram_hooks.hosts.claude import payloads, steps
 from engram_hooks.project import drift, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, notes, sections, summaries
@@ -132,7 +131,7 @@ def save_summary(db: Database, place: Place, session: Session, content: str) -> 
     with db.write():
         sessions.refresh(db, session)
         if summaries.is_compaction(content):
-            text = steps.compacted_text(payloads.summary_part(content))
+            text = hosts.get().compaction_text(content)
             memory = compactions.store(db, session, text, checkout.root, confirmed=True)
             if memory is None:
                 raise InvalidInput("That compaction summary was deleted for good. Write a summary of your own.")

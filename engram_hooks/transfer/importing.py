@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
-from engram_hooks.hosts.claude.payloads import checked_session_id
 from engram_hooks.project import git, identity
 from engram_hooks.protocol import limits, notes, summaries
+from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import index, memories, projects, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database

@@ -1,4 +1,4 @@
-"""Where Claude Code keeps transcripts."""
+"""Where Claude Code keeps transcripts and worktrees."""
 
 import os
 
@@ -6,19 +6,19 @@ from engram_hooks.files import listing
 from engram_hooks.hosts.claude import environment
 
 
-def locate(path: str) -> str:
+def locate(transcript: str) -> str:
     """The transcript, even if `EnterWorktree` has moved it to a sibling folder. Empty if there is none."""
-    if os.path.isfile(path):
-        return path
-    folder, name = os.path.split(path)
+    if os.path.isfile(transcript):
+        return transcript
+    folder, name = os.path.split(transcript)
     if os.path.basename(os.path.dirname(folder)) != "projects":
         return ""
     moved = (os.path.join(sibling, name) for sibling in listing(os.path.dirname(folder)))
     return next(filter(os.path.isfile, moved), "")
 
 
-def of_subagents(path: str) -> list[str]:
-    folder = os.path.join(os.path.splitext(path)[0], "subagents")
+def subagent_transcripts(transcript: str) -> list[str]:
+    folder = os.path.join(os.path.splitext(transcript)[0], "subagents")
     return [os.path.join(top, name) for top, _, found in os.walk(folder) for name in found if name.endswith(".jsonl")]
 
 
@@ -33,3 +33,10 @@ def every() -> list[str]:
 
 def session_id(path: str) -> str:
     return os.path.basename(path).removesuffix(".jsonl")
+
+
+def without_worktree(path: str) -> str:
+    repository, found, inside = path.partition("/.claude/worktrees/")
+    if not found:
+        return path
+    return f"{repository}/{inside.partition('/')[2]}".rstrip("/")

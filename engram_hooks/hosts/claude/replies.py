@@ -1,19 +1,10 @@
-"""What a hook answers, and how Claude Code wants it written."""
+"""A hook's reply, written as Claude Code wants it."""
 
 import json
 
+from engram_hooks.events import Reply
 from engram_hooks.hosts.claude.names import EVENTS
-from engram_hooks.values import Json, Value
-
-
-class Reply(Value):
-    outcome: str  # for the log; never stored text
-    context: str = ""  # for the model; at PreCompact, for the summariser
-    notice: str = ""  # for the user
-    block: str = ""
-    arguments: Json | None = None
-    allow: bool = False
-    deny: str = ""
+from engram_hooks.values import Json
 
 
 def render(command: str, reply: Reply) -> str:
@@ -29,7 +20,9 @@ def render(command: str, reply: Reply) -> str:
         specific["permissionDecision"] = "allow"
     if reply.deny:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
-    output: Json = {"hookSpecificOutput": {"hookEventName": EVENTS[command], **specific}} if specific else {}
+    output: Json = {}
+    if specific:
+        output["hookSpecificOutput"] = {"hookEventName": EVENTS[command], **specific}
     if reply.block:
         output |= {"decision": "block", "reason": reply.block}
     if reply.notice:

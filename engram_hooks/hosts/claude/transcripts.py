@@ -8,11 +8,13 @@ import json
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BufferedIOBase, BufferedReader, FileIO
 
 from engram_hooks.hosts.claude import environment, locations, steps
-from engram_hooks.hosts.claude.steps import Step, string
-from engram_hooks.values import Json, Value
+from engram_hooks.hosts.claude.steps import string
+from engram_hooks.steps import Origin, Step
+from engram_hooks.values import Json
 
 _MOST_PENDING = 64
 _HEAD = 700
@@ -20,22 +22,26 @@ _TAIL = 256
 _RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
 
 
-class Origin(Value):
-    """Where and when a record was written."""
+def past_sessions() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    subagents = []
+    for path in locations.every():
+        if parent := _parent_session(path):
+            subagents.append((parent, path))
+        else:
+            found[locations.session_id(path)] = [path]
+    for parent, path in subagents:
+        if parent in found:
+            found[parent].append(path)
+    return found
 
-    at: float
-    cwd: str
-    branch: str
-    subagent: bool
-    scripted: bool
 
-
-def parent_session(path: str) -> str:
+def _parent_session(path: str) -> str:
     """For a subagent's transcript that an older client wrote beside its parent's: the parent's id."""
-    if not locations.session_id(path).startswith("agent-"):
-        return ""
-    with open(path, "rb") as file:
-        return string(_parsed(file.readline()), "sessionId")
+    if locations.session_id(path).startswith("agent-"):
+        with suppress(OSError), open(path, "rb") as file:
+            return string(_parsed(file.readline()), "sessionId")
+    return ""
 
 
 class Reader:

@@ -5,8 +5,9 @@ import tracemalloc
 
 import pytest
 
-from engram_hooks.hosts.claude import payloads, steps
+from engram_hooks.hosts.claude import compactions
 from engram_hooks.hosts.claude.transcripts import Reader
+from engram_hooks.steps import Kind
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def read(writer, cursor=None):
 )
 def test_not_a_person(writer, content, fields):
     writer.record("user", content, **fields)
-    assert steps.REQUEST not in [step.kind for step in read(writer)]
+    assert Kind.REQUEST not in [step.kind for step in read(writer)]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_not_a_person(writer, content, fields):
 )
 def test_a_person(writer, content, asked):
     writer.record("user", content)
-    assert [(step.kind, step.text) for step in read(writer)] == [(steps.REQUEST, asked)]
+    assert [(step.kind, step.text) for step in read(writer)] == [(Kind.REQUEST, asked)]
 
 
 def test_a_prompt_typed_in_mid_turn_is_an_attachment(writer):
@@ -74,12 +75,12 @@ def test_a_prompt_typed_in_mid_turn_is_an_attachment(writer):
 def test_a_compaction_loses_its_preamble_and_closing_orders(opening):
     closing = "Please continue the conversation from where we left it."
     text = f"This session is being continued from a previous conversation. {opening}The gist.\n{closing}"
-    assert steps.compacted_text(text) == "The gist."
+    assert compactions.compacted_text(text) == "The gist."
 
 
 def test_a_summary_may_quote_its_own_tags():
     raw = "<analysis>I will write a <summary> next.</analysis><summary>Use <summary>x</summary> in HTML.</summary>"
-    assert payloads.summary_part(raw) == "Use <summary>x</summary> in HTML."
+    assert compactions.summary_part(raw) == "Use <summary>x</summary> in HTML."
 
 
 @pytest.mark.parametrize(
@@ -93,16 +94,16 @@ def test_a_summary_may_quote_its_own_tags():
 )
 def test_commits(writer, command, output, subject):
     writer.use("Bash", {"command": command}, output)
-    assert [step.text for step in read(writer) if step.kind == steps.COMMIT] == [subject] * bool(subject)
+    assert [step.text for step in read(writer) if step.kind == Kind.COMMIT] == [subject] * bool(subject)
 
 
 def test_reading_waits_at_a_half_written_line_and_pairs_across_reads(writer):
     writer.edit()
     whole, cursor = writer.transcript.read_bytes(), {}
     writer.transcript.write_bytes(whole[:-40])
-    assert [step.kind for step in read(writer, cursor)] == [steps.CALL]
+    assert [step.kind for step in read(writer, cursor)] == [Kind.CALL]
     writer.transcript.write_bytes(whole)
-    assert [step.kind for step in read(writer, json.loads(json.dumps(cursor)))] == [steps.EDIT]
+    assert [step.kind for step in read(writer, json.loads(json.dumps(cursor)))] == [Kind.EDIT]
 
 
 def test_junk_lines_are_passed_over(writer):

@@ -4,24 +4,17 @@ import codecs
 import json
 import os
 import re
-import stat
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import decode, parse_json, private_folder, remove, write_atomically
+from engram_hooks.files import PRIVATE, decode, mode_of, parse_json, private_folder, remove, write_atomically
 from engram_hooks.hosts.claude import environment
-from engram_hooks.values import Json, Value
+from engram_hooks.hosts.reports import Change
+from engram_hooks.values import Json
 
 Edit = Callable[[Json], Json]
-
-
-class Change(Value):
-    path: str
-    before: bytes | None  # None: the file does not exist
-    after: bytes | None
-    first: bool = False  # none of our entries were there before
 
 
 def _bytes(path: str) -> bytes | None:
@@ -33,7 +26,9 @@ def _bytes(path: str) -> bytes | None:
 
 
 def _parse(data: bytes | None, path: str) -> Json:
-    document = parse_json(data, path) if data and decode(data, path).strip() else {}
+    if not data or not decode(data, path).strip():
+        return {}
+    document = parse_json(data, path)
     if not isinstance(document, dict):
         raise InvalidInput(f"{path}, line 1: the settings must be a JSON object.")
     return document
@@ -48,9 +43,13 @@ def _serialise(document: Json, like: bytes | None) -> bytes:
     old = decode(like or b"", "")
     indent = re.search(r'\n([ \t]+)"', old)
     text = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
-    text += "\n" if not old or old.endswith("\n") else ""
-    mark = codecs.BOM_UTF8 if (like or b"").startswith(codecs.BOM_UTF8) else b""
-    return mark + text.replace("\n", "\r\n" if "\r\n" in old else "\n").encode(errors="backslashreplace")
+    if not old or old.endswith("\n"):
+        text += "\n"
+    if "\r\n" in old:
+        text = text.replace("\n", "\r\n")
+    if like and like.startswith(codecs.BOM_UTF8):
+        text = "\ufeff" + text
+    return text.encode(errors="backslashreplace")
 
 
 def backup_folder() -> str:
@@ -69,9 +68,9 @@ def adding(path: str, add: Edit, strip: Edit) -> Change:
         new = add(old)
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
-    return Change(
-        path=path, before=before, after=before if new == old else _serialise(new, before), first=strip(old) == old
-    )
+    if new == old:
+        return Change(path=path, before=before, after=before)
+    return Change(path=path, before=before, after=_serialise(new, before), first=strip(old) == old)
 
 
 def removing(path: str, add: Edit, strip: Edit) -> Change:
@@ -95,8 +94,9 @@ def apply(changes: list[Change]) -> None:
             if _bytes(change.path) != change.before:  # a running client rewrites its files
                 raise EngramError(f"{change.path} changed while it was being edited. Run the command again.")
             private_folder(backup_folder())
-            for kind in ("previous", "original") if change.first else ("previous",):
-                _put(_backup(change.path, kind), change.before)
+            _put(_backup(change.path, "previous"), change.before)
+            if change.first:
+                _put(_backup(change.path, "original"), change.before)
             _put(change.path, change.after)
             done.append(change)
     except BaseException:
@@ -110,4 +110,4 @@ def _put(path: str, data: bytes | None) -> None:
         remove(path)
         return
     os.makedirs(os.path.dirname(os.path.realpath(path)), exist_ok=True)
-    write_atomically(path, data, stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else 0o600)
+    write_atomically(path, data, mode=mode_of(path, default=PRIVATE))

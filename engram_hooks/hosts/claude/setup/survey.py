@@ -7,45 +7,53 @@ import os
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.setup import settings_files, wiring
+from engram_hooks.hosts.reports import SCOPES, Folders
+from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
 
 class Survey:
-    def __init__(self, targets: list[wiring.Target]) -> None:
+    def __init__(self, folders: Folders) -> None:
         self.problems: list[str] = []
         self.hooks: dict[str, list[Json]] = {command: [] for command in names.EVENTS}
         self.servers: list[Json] = []
         self.allowed: set[str] = set()
-        self.routes: list[str] = []  # "user scope", "the plugin"
+        self.routes: dict[str, str] = {}  # "user scope" or "the plugin": the command that removes it
         self.hooks_disabled_in = ""
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
         self.plugin_root = ""
-        plugins: Json = {}
-        for target in targets:
-            settings = self._read(target.settings)
-            for command, event in names.EVENTS.items():
-                for hook in wiring.hooks_of(settings, event):
-                    line = wiring.command_line(hook)
-                    # The client runs identical commands once.
-                    if wiring.is_ours(hook) and line not in map(wiring.command_line, self.hooks[command]):
-                        self.hooks[command].append(hook)
-            self.allowed.update(map(str, wiring.listed(settings, "permissions", "allow")))
-            if any(
-                wiring.is_ours(hook) for event in names.EVENTS.values() for hook in wiring.hooks_of(settings, event)
-            ):
-                self.routes.append(f"{target.scope} scope")
-            if "disableAllHooks" in settings:
-                self.hooks_disabled_in = target.settings * bool(settings["disableAllHooks"])
-            plugins |= enabled if isinstance(enabled := settings.get("enabledPlugins"), dict) else {}
-            servers = wiring.lookup(self._read(target.servers), *target.servers_key)
-            self.upstream |= wiring.lookup(servers, "engram") is not None
-            if isinstance(server := wiring.lookup(servers, names.SERVER), dict):
-                self.servers.append(server)
-        for name in (name for name, on in plugins.items() if on):
-            self.upstream |= name.startswith("engram@")
-            if name.startswith(f"{names.SERVER}@"):
+        self._plugins: Json = {}
+        for scope in SCOPES:
+            if scope != "project" or not wiring.is_home(folders):
+                self._add_settings(wiring.target(scope, folders))
+                self._add_servers(wiring.target(scope, folders))
+        for name, enabled in self._plugins.items():
+            if enabled and name.startswith("engram@"):
+                self.upstream = True
+            if enabled and name.startswith(f"{SERVER}@"):
                 self._add_plugin(name)
+
+    def _add_settings(self, target: wiring.Target) -> None:
+        settings = self._read(target.settings)
+        for command, event in names.EVENTS.items():
+            for hook in filter(wiring.is_ours, wiring.hooks_of(settings, event)):
+                self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
+                # The client runs identical commands once.
+                if wiring.command_line(hook) not in map(wiring.command_line, self.hooks[command]):
+                    self.hooks[command].append(hook)
+        self.allowed.update(map(str, wiring.listed(settings, "permissions", "allow")))
+        if "disableAllHooks" in settings:
+            self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
+        if isinstance(plugins := settings.get("enabledPlugins"), dict):
+            self._plugins |= plugins
+
+    def _add_servers(self, target: wiring.Target) -> None:
+        servers = wiring.lookup(self._read(target.servers), *target.servers_key)
+        if wiring.lookup(servers, "engram") is not None:
+            self.upstream = True
+        if isinstance(server := wiring.lookup(servers, SERVER), dict):
+            self.servers.append(server)
 
     def _read(self, path: str) -> Json:
         try:
@@ -60,7 +68,7 @@ class Survey:
         for install in wiring.listed(self._read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
             self.plugin_root = str(wiring.lookup(install, "installPath"))
         data = {"CLAUDE_PLUGIN_DATA": os.path.join(folder, "data", name.replace("@", "-"))}
-        self.routes.append("the plugin")
+        self.routes["the plugin"] = f"claude plugin uninstall {SERVER}"
         self.plugin_ready = any(map(os.path.isdir, glob.glob(glob.escape(data["CLAUDE_PLUGIN_DATA"]) + "/libs-*")))
 
         def expanded(*parts: str) -> Json:
@@ -71,7 +79,7 @@ class Survey:
             self.hooks[command] += [
                 hook | {"env": data} for hook in wiring.hooks_of(expanded("hooks", "hooks.json"), event)
             ]
-        server = wiring.lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", names.SERVER)
+        server = wiring.lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
         if isinstance(server, dict) and not self.servers:
             self.servers.append(server | {"env": data})
             self.allowed.add(names.TOOL_PREFIX + "*")  # its PreToolUse hook allows them

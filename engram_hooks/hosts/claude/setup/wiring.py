@@ -12,9 +12,10 @@ from collections.abc import Sequence
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude import environment, names
+from engram_hooks.hosts.reports import Folders
+from engram_hooks.names import SERVER
 from engram_hooks.values import Json, Value
 
-SCOPES = ("user", "project", "local")
 TIMEOUT = 10
 # Where `install --scope project` leaves a link, so that shared settings find the command with no path of one machine.
 LINK_FOLDER = ".local/share/engram-hooks/bin"
@@ -28,6 +29,7 @@ _EMPTY_SERVER = (
     r""""serverInfo":{"name":"engram-hooks is not installed","version":"0"}}}/'"""
     r""" -e '/^{/s/.*/"error":{"code":-32601,"message":"Method not found"}}/' -e H -e x -e 's/\n//p'; done"""
 )
+_KIND_NAMES: dict[type, str] = {list: "a list", dict: "an object"}
 _COMMANDS = "|".join(names.EVENTS)
 _OURS = (
     rf"""(?:(?:^|[\s/\\])engram-hook(?:\.exe)?["']? |-m engram_hooks |engram[-_]hooks[^/\\]*[/\\]hooks[/\\])"""
@@ -44,15 +46,22 @@ class Target(Value):
     servers_key: Sequence[str]
 
 
-def target(scope: str, folder: str, repository: str) -> Target:
+def target(scope: str, folders: Folders) -> Target:
+    servers, key = environment.user_servers_file(), ["mcpServers"]
     if scope == "project":
-        files = os.path.join(folder, ".claude", "settings.json"), os.path.join(folder, ".mcp.json")
+        settings = os.path.join(folders.current, ".claude", "settings.json")
+        servers = os.path.join(folders.current, ".mcp.json")
     elif scope == "local":
-        files = os.path.join(folder, ".claude", "settings.local.json"), environment.user_servers_file()
+        settings = os.path.join(folders.current, ".claude", "settings.local.json")
+        key = ["projects", folders.repository.replace(os.sep, "/"), "mcpServers"]
     else:
-        files = os.path.join(environment.config_folder(), "settings.json"), environment.user_servers_file()
-    key = ["projects", repository.replace(os.sep, "/")] * (scope == "local")
-    return Target(scope=scope, settings=files[0], servers=files[1], servers_key=[*key, "mcpServers"])
+        settings = os.path.join(environment.config_folder(), "settings.json")
+    return Target(scope=scope, settings=settings, servers=servers, servers_key=key)
+
+
+def is_home(folders: Folders) -> bool:
+    """Whether this folder's project settings are the user's own."""
+    return os.path.realpath(target("project", folders).settings) == os.path.realpath(target("user", folders).settings)
 
 
 def link_folder() -> str:
@@ -77,38 +86,45 @@ def _hook(scope: str, command: str) -> Json:
 
 
 def _server(scope: str) -> Json:
-    shared = ["sh", "-c", f"{_FIND} && exec engram-hook mcp; {_EMPTY_SERVER}"]
-    program, *arguments = shared if scope == "project" else [*python_command(), "mcp"]
+    if scope == "project":
+        program, *arguments = "sh", "-c", f"{_FIND} && exec engram-hook mcp; {_EMPTY_SERVER}"
+    else:
+        program, *arguments = *python_command(), "mcp"
     return {"type": "stdio", "command": program, "args": arguments}
 
 
 def command_line(entry: object) -> str:
     if not isinstance(entry, dict):
         return ""
-    arguments = entry.get("args")
-    return " ".join(map(str, [entry.get("command", ""), *(arguments if isinstance(arguments, list) else [])]))
+    return " ".join(map(str, [entry.get("command", ""), *listed(entry, "args")]))
 
 
 def is_ours(hook: object) -> bool:
     return bool(re.search(_OURS, command_line(hook)))
 
 
-def _at(document: Json, key: Sequence[str], kind: type) -> Json:
-    """The parent of the value at `key`, with both created if they are missing."""
-    for depth, name in enumerate(key, 1):
-        wanted = kind if depth == len(key) else dict
-        if document.get(name) is None:
-            document[name] = wanted()
-        if not isinstance(document[name], wanted):
-            raise InvalidInput(f"{'.'.join(key[:depth])} must be {'a list' if wanted is list else 'an object'}.")
-        if depth < len(key):
-            document = document[name]
+def _created(document: Json, key: Sequence[str], kind: type) -> Json:
+    """The parent of the value at `key`. The value, of this `kind`, and its parents are created if they are missing."""
+    *parents, last = key
+    for depth, name in enumerate(parents, 1):
+        _ensure(document, name, dict, key[:depth])
+        document = document[name]
+    _ensure(document, last, kind, key)
     return document
+
+
+def _ensure(parent: Json, name: str, kind: type, key: Sequence[str]) -> None:
+    if parent.get(name) is None:
+        parent[name] = kind()
+    if not isinstance(parent[name], kind):
+        raise InvalidInput(f"{'.'.join(key)} must be {_KIND_NAMES[kind]}.")
 
 
 def lookup(document: object, *key: str) -> object:
     for name in key:
-        document = document.get(name) if isinstance(document, dict) else None
+        if not isinstance(document, dict):
+            return None
+        document = document.get(name)
     return document
 
 
@@ -125,15 +141,16 @@ def hooks_of(settings: Json, event: str) -> list[Json]:
 def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
     settings = copy.deepcopy(settings)
     for command, event in names.EVENTS.items():
-        group = {"matcher": names.TOOL_MATCHER} if command == "pre-tool-use" else {}
-        wanted: Json = group | {"hooks": [_hook(scope, command)]}
-        events = _at(settings, ["hooks", event], list)
+        wanted: Json = {"hooks": [_hook(scope, command)]}
+        if command == "pre-tool-use":
+            wanted = {"matcher": names.TOOL_MATCHER} | wanted
+        events = _created(settings, ["hooks", event], list)
         if wanted not in events[event] or sum(map(is_ours, hooks_of(settings, event))) > 1:
             events[event] = [*_without_our_hooks(events[event]), wanted]
-    rules = _at(settings, ["permissions", "allow"], list)["allow"]
+    rules = _created(settings, ["permissions", "allow"], list)["allow"]
     rules += [rule for tool in allowed if (rule := names.TOOL_PREFIX + tool) not in rules]
-    if scope == "project" and names.SERVER not in listed(settings, "enabledMcpjsonServers"):
-        _at(settings, ["enabledMcpjsonServers"], list)["enabledMcpjsonServers"].append(names.SERVER)
+    if scope == "project" and SERVER not in listed(settings, "enabledMcpjsonServers"):
+        _created(settings, ["enabledMcpjsonServers"], list)["enabledMcpjsonServers"].append(SERVER)
     return settings
 
 
@@ -155,20 +172,20 @@ def without_hooks(settings: Json) -> Json:
     rules = listed(settings, "permissions", "allow")
     _replace(settings, ["permissions", "allow"], [r for r in rules if not str(r).startswith(names.TOOL_PREFIX)])
     servers = listed(settings, "enabledMcpjsonServers")
-    _replace(settings, ["enabledMcpjsonServers"], [name for name in servers if name != names.SERVER])
+    _replace(settings, ["enabledMcpjsonServers"], [name for name in servers if name != SERVER])
     return settings
 
 
 def with_server(document: Json, where: Target) -> Json:
     document = copy.deepcopy(document)
-    servers = _at(document, [*where.servers_key, names.SERVER], dict)
-    servers[names.SERVER] |= _server(where.scope)  # an `env` that the user added stays
+    servers = _created(document, [*where.servers_key, SERVER], dict)
+    servers[SERVER] |= _server(where.scope)  # an `env` that the user added stays
     return document
 
 
 def without_server(document: Json, where: Target) -> Json:
     document = copy.deepcopy(document)
-    _replace(document, [*where.servers_key, names.SERVER], {})
+    _replace(document, [*where.servers_key, SERVER], {})
     return document
 
 

@@ -1,0 +1,65 @@
+"""What any host says to a hook, and what the hook answers, in our own terms."""
+
+from enum import Enum, StrEnum
+
+from engram_hooks.values import Json, Value
+
+
+class Start(Enum):
+    """Why a session is starting."""
+
+    NEW = "new"
+    CLEARED = "cleared"
+    RESUMED = "resumed"
+    FORKED = "forked"
+    COMPACTED = "compacted"
+    UNKNOWN = "unknown"
+
+
+class Ending(StrEnum):
+    """How a session ended. The values are stored, exported and shown."""
+
+    NONE = ""  # still open, or killed
+    EXITED = "exited"
+    CLOSED = "closed"
+    CLEARED = "cleared"
+    LOGGED_OUT = "logged out"
+    SWITCHED = "left for another"
+    BACKFILLED = "backfilled"
+    IMPORTED = "imported"
+    BY_HAND = "saved by hand"
+
+
+class Event(Value):
+    host: str
+    command: str
+    checksum: int  # of the payload
+    session_id: str
+    transcript: str
+    cwd: str
+    folder: str  # where the session started
+    attended: bool
+    subagent: str
+    agent_type: str
+    planning: bool
+    start: Start
+    idle_seconds: float
+    prompt: str  # what the person typed
+    tool: str  # one of ours, or empty
+    lacks_allow_rule: bool  # the host would ask the person about this tool, unless the hook allows it
+    arguments: Json
+    continued: bool  # this Stop follows a Stop that a hook held
+    answer: str
+    agents_running: bool
+    compacted: str
+    ending: Ending
+
+
+class Reply(Value):
+    outcome: str  # for the log; never stored text
+    context: str = ""  # for the model; at PreCompact, for the summariser
+    notice: str = ""  # for the user
+    block: str = ""
+    arguments: Json | None = None
+    allow: bool = False
+    deny: str = ""

@@ -1,0 +1,49 @@
+"""Claude Code as a `Host`. What few hooks need is imported on first use."""
+
+from engram_hooks.hosts.claude.environment import project_folder, spawning_session
+from engram_hooks.hosts.claude.locations import locate, subagent_transcripts, without_worktree
+from engram_hooks.hosts.claude.payloads import parse
+from engram_hooks.hosts.claude.replies import render
+from engram_hooks.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_hooks.hosts.interface import Reader, Setup
+
+__all__ = [
+    "compaction_text",
+    "locate",
+    "parse",
+    "past_sessions",
+    "project_folder",
+    "read",
+    "render",
+    "setup",
+    "spawning_session",
+    "subagent_transcripts",
+    "without_worktree",
+]
+
+
+def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
+    from engram_hooks.hosts.claude import transcripts
+
+    return transcripts.Reader(transcript, cursor, deadline)
+
+
+def past_sessions() -> dict[str, list[str]]:
+    from engram_hooks.hosts.claude import transcripts
+
+    return transcripts.past_sessions()
+
+
+def compaction_text(text: str) -> str:
+    from engram_hooks.hosts.claude import compactions
+
+    return compactions.compacted_text(compactions.summary_part(text))
+
+
+def setup() -> "Setup":
+    from engram_hooks.hosts.claude.setup import installer
+
+    return installer

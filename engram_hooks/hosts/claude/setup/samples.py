@@ -1,0 +1,39 @@
+"""Payloads like the client's, and their schema, for debugging runs, `doctor` and the demo."""
+
+from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.payloads import FIELDS, JSON_TYPES
+from engram_hooks.names import SUMMARY_TOOL
+from engram_hooks.values import Json
+
+
+def payload(command: str, session_id: str, cwd: str, transcript: str = "", text: str = "") -> Json:
+    """`text` is the prompt, the answer or the summary."""
+    particular: dict[str, Json] = {
+        "session-start": {"source": "startup"},
+        "user-prompt": {"prompt": text or "What did we do last time?"},
+        "pre-tool-use": {"tool_name": TOOL_PREFIX + SUMMARY_TOOL, "tool_input": {}},
+        "stop": {"stop_hook_active": False, "last_assistant_message": text},
+        "pre-compact": {"trigger": "manual"},
+        "post-compact": {"compact_summary": f"<summary>{text or 'An example summary.'}</summary>"},
+        "session-end": {"reason": "prompt_input_exit"},
+    }
+    common = {"session_id": session_id, "transcript_path": transcript, "cwd": cwd}
+    return common | {"hook_event_name": EVENTS[command]} | particular[command]
+
+
+def example_payload(command: str, folder: str) -> Json:
+    return payload(command, "debugging-run", folder)
+
+
+def payload_schema(command: str) -> Json:
+    """What `parse` requires, as JSON Schema, so that a debugging run can list every problem at once."""
+    properties: Json = {}
+    required = []
+    for name, (kind, needed_by) in FIELDS.items():
+        if command in needed_by:
+            required.append(name)
+            properties[name] = {"type": JSON_TYPES[kind]}
+        else:
+            properties[name] = {"type": [JSON_TYPES[kind], "null"]}
+    properties["hook_event_name"] = {"const": EVENTS[command]}
+    return {"type": "object", "properties": properties, "required": required}

@@ -1,0 +1,70 @@
+"""What `doctor` checks on any host: the settings, the store and the log of runs."""
+
+import os
+from collections.abc import Iterator
+
+from engram_hooks import config, log
+from engram_hooks.errors import EngramError
+from engram_hooks.hosts.reports import Finding, failed, ok, warning
+from engram_hooks.names import HOOKS
+from engram_hooks.project import identity
+from engram_hooks.protocol.text import age
+from engram_hooks.store import health
+from engram_hooks.store.database import Database, connect, now, store_path
+from engram_hooks.values import Json
+
+
+def of_store() -> Iterator[Finding]:
+    try:
+        settings = config.load()
+    except EngramError as error:
+        yield failed("config", str(error))
+        settings = config.Config(home=config.data_home())
+    if settings.disable:
+        yield warning("config", "everything is turned off. Unset `disable`; see `engram-hook config`.")
+    path = store_path(settings.home)
+    if not os.path.exists(path):
+        yield ok("store", f"none yet; it will be {path}")
+        return
+    try:
+        with connect(settings, patience=5, dry_run=True) as db:
+            yield _soundness(db)
+            if (project := identity.find(db, ".")) and project.off:
+                yield warning("project", f"memory is off for {project.name}. `engram-hook on` turns it on.")
+    except EngramError as error:
+        yield failed("store", str(error))
+
+
+def _soundness(db: Database) -> Finding:
+    if not health.file_is_sound(db.connection):
+        return failed("store", f"{db.path} is damaged. Run `engram-hook repair`.")
+    if not health.index_is_sound(db):
+        return failed("store", "the search index does not match the memories. Run `engram-hook repair`.")
+    if db.flag("scrub"):
+        return failed("store", "an erasure was interrupted. `engram-hook repair` finishes it.")
+    return ok("store", f"{db.path} is sound")
+
+
+def of_runs() -> Iterator[Finding]:
+    runs = log.read(config.data_home())
+    never = []
+    for command in HOOKS:
+        if own := [run for run in runs if run["event"] == command]:
+            yield _last_run(command, own)
+        else:
+            never.append(command)
+    if len(never) == len(HOOKS):
+        yield warning("runs", "no hook has run. Start a new Claude Code session.")
+    elif never:
+        yield warning("runs", f"not run yet: {', '.join(never)}")
+
+
+def _last_run(command: str, runs: list[Json]) -> Finding:
+    last = runs[-1]
+    if "error" in last:
+        # What is still broken fails another check. A rare hook's last fault may be long over.
+        return warning(command, f"failed {age(now() - last['at'])}: {last['error']}")
+    detail = f"last ran {age(now() - last['at'])}"
+    if faults := [run for run in runs if "error" in run]:
+        detail += f"; last error {age(now() - faults[-1]['at'])}: {faults[-1]['error']}"
+    return ok(command, detail)
