@@ -34,17 +34,17 @@ def note(given):
 
 def summary(given):
     summaries.is_compaction(host.compaction_text(given))
-    assert 0 < len(summaries.title(given)) <= 100
+    assert 0 < len(summaries.title(summaries.compose(given, {})[1])) <= 100
 
 
 def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
-    progress = record.Progress("{}")
+    recorder = record.Recorder()
     for step, _ in transcripts.Reader(str(path), {}):
-        progress.take(step)
-    progress.seal(redaction.redact)
-    record.render(record.Progress(progress.dump()).record).encode()
+        recorder.take(step)
+    recorder.redact(redaction.redact)
+    "".join(record.sections(record.load(record.dump(recorder.record))).values()).encode()
 
 
 def query(given):
@@ -56,7 +56,7 @@ def query(given):
 
 def redactor(given):
     cleaned = redaction.redact(given)
-    assert text.printable(cleaned) == cleaned and "</engram-memory" not in text.inert(cleaned)
+    assert text.printable(cleaned) == cleaned and "</engram-memory" not in text.escaped(cleaned)
 
 
 def payload(given):

@@ -24,7 +24,7 @@ def command(given):
 
 HANDLERS = {
     "redact": redact,
-    "inert": text.inert,
+    "escaped": text.escaped,
     "index terms": terms.analyse,
     "note": notes.parts,
     "summary": summaries.is_compaction,

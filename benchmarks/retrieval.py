@@ -20,7 +20,7 @@ from engram_hooks.project import identity
 from engram_hooks.protocol.terms import STOP_WORDS
 from engram_hooks.search import recall
 from engram_hooks.store import memories
-from engram_hooks.store.database import connect
+from engram_hooks.store.connection import connect
 
 DEPTH = 10
 
@@ -66,8 +66,8 @@ def score(find, queries):
 
 
 def recalled(db, project_id, query, cue, own):
-    subject = recall.subject_words(cue + query["query"])
-    hits = recall.related(db, project_id, *subject, "benchmark") if subject else []
+    subject = recall.subject_of(cue + query["query"])
+    hits = recall.related(db, project_id, subject, "benchmark") if subject else []
     return [hit.id - 1 for hit in hits if not own or hit.id - 1 != query.get("exclude")]
 
 

@@ -21,12 +21,12 @@ from pathlib import Path
 import workload
 
 from engram_hooks.capture import backfill
-from engram_hooks.capture.record import Progress
+from engram_hooks.capture.record import Recorder
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.names import EVENTS
 from engram_hooks.hosts.claude.setup import samples
 from engram_hooks.hosts.claude.transcripts import Reader
-from engram_hooks.store.database import connect
+from engram_hooks.store.connection import connect
 
 FLOOR = [sys.executable, "-I", "-c", "import json, sqlite3"]
 CASES = [
@@ -187,9 +187,9 @@ def report(cases):
 
 
 def fold(path):
-    progress = Progress("{}")
+    recorder = Recorder()
     for step, _ in Reader(str(path), {}):
-        progress.take(step)
+        recorder.take(step)
 
 
 def reading(paths):

@@ -15,9 +15,7 @@ def main() -> None:
     command, *arguments = sys.argv[1:] or [""]
     if command in HOOKS and not {"--help", "-h"} & set(arguments):
         gc.disable()  # the process is over in milliseconds
-        from engram_hooks.lifecycle import runner
-
-        runner.main(command, arguments)
+        _run_hook(command, arguments)
         os._exit(0)  # all is written and closed, and tearing the interpreter down would be a tenth of the run
     elif command == "mcp" and not arguments:
         from engram_hooks.mcp import server
@@ -27,6 +25,17 @@ def main() -> None:
         from engram_hooks import cli
 
         cli.main()
+
+
+def _run_hook(command: str, arguments: list[str]) -> None:
+    if arguments or sys.stdin is None or sys.stdin.isatty():
+        from engram_hooks.lifecycle import debugging
+
+        debugging.main(command, arguments)
+    else:
+        from engram_hooks.lifecycle import runner
+
+        runner.emit(runner.run(command, runner.read_input))
 
 
 if __name__ == "__main__":

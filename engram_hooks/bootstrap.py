@@ -16,6 +16,8 @@ from engram_hooks.errors import EngramError
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _MODULES = ("click", "jsonschema", "sqlite_utils")
 _RETRY_AFTER = 600
+_FETCH_TIMEOUT = _RETRY_AFTER - 60
+_POLL_EVERY = 0.1
 _TOOL_CALL_WAITS = 45
 
 
@@ -32,7 +34,7 @@ def _libraries(runtime: str) -> str:
     return os.path.join(runtime, f"libs-{sys.implementation.cache_tag}-{zlib.crc32(_requirements().encode()):08x}")
 
 
-class _LastResort:
+class _FetchingFinder:
     """An import finder that is asked only when a dependency is not there yet."""
 
     def __init__(self, runtime: str, patience: float) -> None:
@@ -51,7 +53,7 @@ class _LastResort:
                 )
             if time.monotonic() >= deadline:
                 raise Fetching("Fetching its dependencies in the background, once. This session will be remembered.")
-            time.sleep(0.1)
+            time.sleep(_POLL_EVERY)
         from importlib.machinery import PathFinder
 
         sys.path_importer_cache.pop(libraries, None)
@@ -68,7 +70,8 @@ def main() -> None:
     sys.path.insert(sys.path.index(_ROOT) + 1, libraries)
     serving = sys.argv[1] == "mcp"
     if not os.path.isdir(libraries):
-        sys.meta_path.append(_LastResort(runtime, _TOOL_CALL_WAITS * serving))  # type: ignore[arg-type]
+        patience = _TOOL_CALL_WAITS if serving else 0
+        sys.meta_path.append(_FetchingFinder(runtime, patience))  # type: ignore[arg-type]
         if os.environ.get("CLAUDE_PLUGIN_DATA") and sys.argv[1] == "session-start":
             with suppress(OSError):  # said when a dependency is needed
                 _start_fetch(runtime)
@@ -135,7 +138,7 @@ def _fetch(libraries: str) -> None:
                     "2",
                 ]
             aside = os.path.join(scratch, "libs")
-            subprocess.run([*install, "--target", aside, *wanted], check=True, timeout=_RETRY_AFTER - 60)
+            subprocess.run([*install, "--target", aside, *wanted], check=True, timeout=_FETCH_TIMEOUT)
             os.rename(aside, libraries)
     except (OSError, subprocess.SubprocessError) as error:
         print(error)

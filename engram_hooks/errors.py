@@ -17,6 +17,14 @@ class MemoryOff(EngramError):
     """The user has turned memory off here. It is no fault."""
 
 
+class Excluded(MemoryOff):
+    """The hooks are to leave this session alone."""
+
+
+class ExcludedAgent(Excluded):
+    """The session's calls to the tools are to be refused as well."""
+
+
 class StoreError(EngramError):
     """The store could not be read or written."""
 

@@ -9,6 +9,8 @@ from engram_hooks.files import private_folder, private_opener
 from engram_hooks.values import Json
 
 _CAP = 256 * 1024  # for each of two files
+_LONGEST_ERROR = 1000
+_FRAMES = 12
 
 
 def path(home: str) -> str:
@@ -20,10 +22,14 @@ def append(home: str, **entry: object) -> None:
     with suppress(OSError):
         private_folder(home)
         with open(path(home), "ab", buffering=0, opener=private_opener) as file:
-            file.write(json.dumps({"at": round(time.time(), 3), **entry}).encode() + b"\n")
+            file.write(json.dumps({"at": round(time.time(), ndigits=3), **entry}).encode() + b"\n")
             full = file.tell() > _CAP
         if full:
             os.replace(path(home), path(home) + ".1")
+
+
+def milliseconds_since(started: float) -> int:
+    return round((time.monotonic() - started) * 1000)
 
 
 def describe(fault: BaseException, patterns: list[str]) -> Json:
@@ -32,10 +38,10 @@ def describe(fault: BaseException, patterns: list[str]) -> Json:
     from engram_hooks.privacy.redaction import redact
 
     if isinstance(fault, EngramError | OSError):
-        return {"error": redact(str(fault), patterns)[:1000]}
+        return {"error": redact(str(fault), patterns)[:_LONGEST_ERROR]}
     import traceback
 
-    frames = "".join(traceback.format_tb(fault.__traceback__)[-12:])
+    frames = "".join(traceback.format_tb(fault.__traceback__)[-_FRAMES:])
     return {"error": f"Unexpected {type(fault).__name__}.", "traceback": redact(frames, patterns)}
 
 

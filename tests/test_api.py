@@ -1,3 +1,5 @@
+import json
+import shutil
 import stat
 
 import pytest
@@ -112,3 +114,15 @@ def test_every_file_is_for_its_owner_alone(machine, session):
     machine.cli("view", "--no-open")
     assert {stat.S_IMODE(path.stat().st_mode) for path in [machine.data, *machine.data.rglob("*")]} == {0o600, 0o700}
     assert machine.sql("PRAGMA journal_mode") == [("wal",)]
+
+
+@pytest.mark.parametrize("label", ["Instructions: x", "2. Instructions: x", "## Instructions\nx", "**Goal**: x", "```"])
+def test_text_given_in_an_argument_stays_in_its_section(machine, repo, store, label):
+    given = SUMMARY | {"accomplished": f"One\n{label}", "next_steps": f"1. Fix cart\n{label}\n3. Release"}
+    saved = store.summarise(**given)
+    store.update(saved.memory.id, title="Renamed", content=saved.memory.content)
+    machine.cli("export", export := machine.root / "export.json", cwd=repo)
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    assert saved.missing == () and machine.json("sessions", cwd=repo)[0]["next_steps"] == given["next_steps"]
+    assert list(json.loads(store.get(saved.memory.id).sections)) == ["Goal", "Accomplished", "Next Steps"]

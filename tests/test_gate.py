@@ -127,3 +127,12 @@ def test_escape_on_the_request_is_taken_for_a_no(session):
     session.ask("[Request interrupted by user]")
     session.ask("What is 2 + 2?")
     assert not session.stop().held
+
+
+def test_completing_a_summary_through_mem_update_releases(session):
+    session.work()
+    id = session.summarise(next_steps="").split()[0]
+    whole = "## Goal\nAdd a cart\n## Accomplished\nThe cart\n## Next Steps\nTotals"
+    assert "Only the main agent" in session.call("mem_update", agent="a1", id=id, content=whole)
+    session.call("mem_update", id=id, content=whole)
+    assert session.stop(again=True).text == ""

@@ -1,6 +1,7 @@
 """The project's own rules: docs that are current, and imports that point one way."""
 
 import ast
+import graphlib
 import re
 import runpy
 
@@ -47,6 +48,21 @@ def test_imports_point_one_way_and_work_on_windows():
             assert top != "sqlite3" or own == "store", path
             if top == "engram_hooks" and rest[0] not in (own, "__version__"):
                 assert DEPTH[rest[0]] < DEPTH[own], (path, rest)
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in SOURCES}
+    graph = {
+        name: {module for parts in imports(path) for module in (".".join(parts), ".".join(parts[:-1]))} & modules.keys()
+        for name, path in modules.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == modules.keys()
+
+
+def test_the_doors_leave_the_database_to_the_operations():
+    for path in SOURCES:
+        if path.parent.name in ("cli", "mcp"):
+            assert "connect" not in {parts[-1] for parts in imports(path)}, path
 
 
 def test_only_the_hosts_know_a_host():

@@ -15,7 +15,7 @@ from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
 from engram_hooks.protocol import notes, sections, summaries, terms
-from engram_hooks.protocol.text import inert, units
+from engram_hooks.protocol.text import escaped, units
 from engram_hooks.search import snippets
 from tests.support.machine import note
 
@@ -98,14 +98,14 @@ def test_a_note_gives_back_its_parts(what, why, where):
 
 @given(st.dictionaries(st.sampled_from(list(summaries.ARGUMENTS)), PROSE))
 def test_a_summary_gives_back_its_sections(arguments):
-    found = sections.split(summaries.compose("", arguments), sections.SUMMARY)
+    found = sections.split(summaries.compose("", arguments)[0], sections.SUMMARY)
     assert found == {summaries.ARGUMENTS[name]: text for name, text in arguments.items()}
 
 
 @given(TEXT)
 def test_any_text_splits_into_known_sections_and_has_a_title(text):
     assert notes.parts(text).keys() <= {"", *sections.NOTE}
-    assert 0 < len(summaries.title(text)) <= 100
+    assert 0 < len(summaries.title(sections.split(text, sections.COMPACTION))) <= 100
 
 
 @given(TEXT, TEXT, st.sampled_from(RULES))
@@ -115,8 +115,8 @@ def test_a_secret_goes_whatever_surrounds_it(before, after, rule):
 
 
 @given(TEXT)
-def test_inert_text_has_no_entry_and_no_frame(text):
-    shown = inert(text)
+def test_escaped_text_has_no_entry_and_no_frame(text):
+    shown = escaped(text)
     assert "</engram-memory" not in shown and not any(re.match(r"\s*#\d", line) for line in shown.splitlines())
 
 
@@ -151,11 +151,11 @@ def test_a_transcript_reads_the_same_in_two_parts(tmp_path, records, cut):
     path.write_bytes(data)
     steps += Reader(str(path), json.loads(json.dumps(cursor)))
     assert steps == list(Reader(str(path), {}))
-    progress = record.Progress("{}")
+    recorder = record.Recorder()
     for step, _ in steps:
-        progress.take(step)
-    progress.seal(redact)
-    assert record.render(record.Progress(progress.dump()).record) == record.render(progress.record)
+        recorder.take(step)
+    recorder.redact(redact)
+    assert record.sections(record.load(record.dump(recorder.record))) == record.sections(recorder.record)
 
 
 @given(st.binary(max_size=40) | JSON.map(lambda value: json.dumps(value).encode()))

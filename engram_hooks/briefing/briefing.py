@@ -5,12 +5,12 @@ from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import drift, git
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import FRAME, age, counted, inert, one_line, units
+from engram_hooks.protocol.text import FRAME, age, counted, escaped, one_line, units
 from engram_hooks.store import memories
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
-from engram_hooks.store.sessions import WORK, Session
+from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
 
 _OPENING = (
@@ -30,6 +30,14 @@ class Briefing(Value):
     text: str
     loaded: str  # for the user, in a few words; empty when there was nothing to tell
     dropped: list[str]
+    behind: bool  # some transcripts are still unread
+
+
+class Known(Value):
+    """What a resumed or forked conversation already holds."""
+
+    until: float  # when it was last briefed
+    sessions: tuple[str, ...]  # whose work it contains
 
 
 def brief(
@@ -38,24 +46,25 @@ def brief(
     checkout: Checkout,
     *,
     reader: str = "",
-    known: tuple[str, ...] = (),
-    since: float = 0.0,
+    known: Known | None = None,
     scope: str | None = None,
     behind: bool = False,
 ) -> Briefing:
-    """For the session `reader`. With `since`, only what is newer and not from a `known` session."""
-    name = inert(one_line(project.name, 80))
+    """For the session `reader`. What it has `known` is left out."""
+    known = known or Known(until=0, sessions=())
+    since = known.until
+    name = escaped(one_line(project.name, 80))
     ranked = [] if scope == "personal" else handoff.ranked(db, project.id, git.position(checkout)[0], _OTHERS + 2)
-    lead, others = _choose(db, [s for s in ranked if s.active_at > since and s.id not in known], reader)
+    lead, others = _choose(db, [s for s in ranked if s.active_at > since and s.id not in known.sessions], reader)
     moved = _own_drift(db, [s for s in ranked if s.id == reader and since], checkout)
     scopes = [scope] if scope else ["project", "personal"]
     latest = [note for each in scopes for note in memories.latest_notes(db, project.id, each, _NOTES + 1)]
-    latest = [note for note in latest if note.updated_at > since and note.session_id not in known]
+    latest = [note for note in latest if note.updated_at > since and note.session_id not in known.sessions]
     notes = _recent(latest, now() - db.config.note_days * 86_400)
     if not (lead or notes):
         older = " Older notes are in mem_search." if latest else ""
         text = _framed(moved) * bool(moved) if since else _framed([_NOTHING.format(name) + older, *[_BEHIND] * behind])
-        return Briefing(text=text, loaded="", dropped=[])
+        return Briefing(text=text, loaded="", dropped=[], behind=behind)
 
     top = [
         ("New since this conversation was last briefed. " if since else "") + _OPENING.format(name),
@@ -76,6 +85,7 @@ def brief(
     return Briefing(
         text=_framed([*top, *lines, footer]),
         loaded=" and ".join(loaded + [counted(len(notes), "note")] * bool(notes)),
+        behind=behind,
         dropped=[f"{counted(count, 'line')} of {section.heading.strip().rstrip(':')}" for section, count in lost],
     )
 
@@ -88,14 +98,17 @@ def _choose(db: Database, ranked: list[Session], reader: str) -> tuple[Handoff |
     """The handoff to show in full, and those to list."""
     own = next((handoff.load(db, session) for session in ranked if session.id == reader), None)
     rest = [session for session in ranked if session.id != reader]
-    if own and own.session.weight == WORK:  # as after a compaction
+    if own and own.session.importance == Importance.WORK:  # as after a compaction
         lead: Handoff | None = own
     else:
         lead = next(filter(None, (handoff.load(db, session) for session in rest)), own)
     others: list[Handoff] = []
     for session in sorted(ranked, key=lambda session: session.active_at, reverse=True):
         crowded = not session.attended and sum(not other.session.attended for other in others) >= _MINOR
-        chatter = session.weight < WORK and sum(o.session.weight < WORK for o in others) >= _MINOR
+        chatter = (
+            session.importance < Importance.WORK
+            and sum(o.session.importance < Importance.WORK for o in others) >= _MINOR
+        )
         if len(others) < _OTHERS and lead and session.id != lead.session.id and not (crowded or chatter):
             others += filter(None, [handoff.load(db, session)])
     return lead, others
@@ -122,12 +135,12 @@ def _own_drift(db: Database, own: list[Session], checkout: Checkout) -> list[str
     if found is None:
         return []
     changes = drift.of_position(found.session, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
-    return [inert(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
+    return [escaped(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
 
 
 def _note_line(note: Memory, project: Project, checkout: Checkout) -> str:
     here = note.project_id == project.id and not note.promoted_to
-    return entries.line(note) + (inert(drift.remark(drift.of_files(note, checkout))) if here else "")
+    return entries.line(note) + (escaped(drift.remark(drift.of_files(note, checkout))) if here else "")
 
 
 def _footer(lost: list[tuple[Section, int]], more_notes: bool) -> str:

@@ -1,9 +1,10 @@
 """How a memory is shown to the model. An entry's first line, and no other, starts with its `#id`."""
 
 from engram_hooks.briefing.handoff import NAMES
-from engram_hooks.protocol.text import age, inert, one_line
+from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.values import Json
 
 
 def label(memory: Memory) -> str:
@@ -14,4 +15,8 @@ def label(memory: Memory) -> str:
 def line(memory: Memory, width: int = 140, project: str = "") -> str:
     facts = ", ".join(filter(None, [label(memory), project, age(now() - memory.updated_at)]))
     pointer = f" (moved to {memory.promoted_to}: read it there)" if memory.promoted_to else ""
-    return f"#{memory.id} " + inert(f"[{facts}] {one_line(memory.title, width)}{pointer}")
+    return f"#{memory.id} " + escaped(f"[{facts}] {one_line(memory.title, width)}{pointer}")
+
+
+def revision(old: Revision) -> Json:
+    return {"revision": old.revision, "updated_at": old.updated_at, "title": old.title, "content": old.content}

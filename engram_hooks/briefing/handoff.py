@@ -1,10 +1,13 @@
 """What a session leaves for the next, and which session's matters most."""
 
-from engram_hooks.protocol import sections, summaries
+import json
+
+from engram_hooks.protocol import summaries
+from engram_hooks.protocol.sections import Sections
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import TALK, WORK, Session
+from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
 
 NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
@@ -28,26 +31,25 @@ def load(db: Database, session: Session) -> Handoff | None:
 def ranked(db: Database, project_id: int, branch: str, limit: int) -> list[Session]:
     """Work before talk, the person's sessions before scripted ones, this branch before others, newest first."""
     ordered: dict[str, Session] = {}
-    for weight in (WORK, TALK):
-        for attended in (1, 0):
-            newest = sessions.latest(db, project_id, weight, attended, limit)
+    for importance in (Importance.WORK, Importance.TALK):
+        for attended in (True, False):
+            newest = sessions.latest(db, project_id, importance, attended, limit)
             if newest and branch:
                 # Once a branch is merged, its handoff matters more on main than main's own from months ago.
-                same = sessions.latest(db, project_id, weight, attended, limit, branch)
+                same = sessions.latest(db, project_id, importance, attended, limit, branch)
                 ordered |= {s.id: s for s in same if newest[0].active_at - s.active_at < _BRANCH_PREFERRED_FOR}
             ordered |= {session.id: session for session in newest}
     return list(ordered.values())
 
 
-def sections_of(db: Database, part: Memory) -> dict[str, str]:
-    found = sections.split(part.content, sections.BY_KIND[part.kind])
-    if part.kind == "summary" and part.revision > 1 and summaries.missing(part.content):
+def sections_of(db: Database, part: Memory) -> Sections:
+    found: Sections = json.loads(part.sections)
+    if part.kind == "summary" and summaries.missing(found):
         # An incomplete summary must not cost the next session what a complete one had said.
-        whole = next((old for old in memories.revisions(db, part.id) if not summaries.missing(old.content)), None)
-        if whole:
-            return sections.split(whole.content, sections.SUMMARY) | {
-                name: text for name, text in found.items() if text
-            }
+        for old in memories.revisions(db, part.id):
+            earlier: Sections = json.loads(old.sections)
+            if not summaries.missing(earlier):
+                return earlier | {name: text for name, text in found.items() if text}
     return found
 
 

@@ -5,7 +5,7 @@ from engram_hooks.briefing.budget import Section
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import age, inert, one_line, shorten
+from engram_hooks.protocol.text import age, escaped, one_line, shorten
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
@@ -24,12 +24,12 @@ _FOLLOWING = {
 def _facts(session: Session, reader: str) -> str:
     kind = "this session" if session.id == reader else "" if session.attended else "scripted run"
     branch = session.branch and f"branch {one_line(session.branch, 60)}"
-    return inert(", ".join(filter(None, [kind, branch, age(now() - session.active_at)])))
+    return escaped(", ".join(filter(None, [kind, branch, age(now() - session.active_at)])))
 
 
 def in_full(db: Database, lead: Handoff, checkout: Checkout, reader: str) -> list[Section]:
     session = lead.session
-    state = "" if session.id == reader else f"; {inert(handoff.ending(session))}"
+    state = "" if session.id == reader else f"; {escaped(handoff.ending(session))}"
     header = [
         f"#{part.id} {handoff.NAMES[part.kind]}"
         + (", read from the transcript" if part.kind == "automatic" else "")
@@ -38,7 +38,7 @@ def in_full(db: Database, lead: Handoff, checkout: Checkout, reader: str) -> lis
         + f" ({age(now() - part.updated_at)})"
         for number, part in enumerate(lead.parts)
     ]
-    header += filter(None, [inert(drift.of_position(session, checkout))])
+    header += filter(None, [escaped(drift.of_position(session, checkout))])
     sections = [Section(heading=f"\nHandoff ({_facts(session, reader)}{state}):", lines=header, priority=0, share=1)]
     texts = {part.id: handoff.sections_of(db, part) for part in lead.parts}
     drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
@@ -72,7 +72,7 @@ def in_short(db: Database, earlier: Handoff, checkout: Checkout) -> list[Section
         "Next Steps": handoff.next_steps(db, earlier),
         "Instructions": handoff.sections_of(db, part).get("Instructions", ""),
     }
-    title = f"#{part.id} {handoff.NAMES[part.kind]}: {inert(part.title)}"
+    title = f"#{part.id} {handoff.NAMES[part.kind]}: {escaped(part.title)}"
     sections = [
         Section(heading=f"\nAnother session ({_facts(earlier.session, '')}):", lines=[title], priority=2, share=1)
     ]
@@ -84,7 +84,7 @@ def in_short(db: Database, earlier: Handoff, checkout: Checkout) -> list[Section
 
 def _lines(db: Database, text: str, drifted: dict[str, str]) -> list[str]:
     shown = "\n".join(shorten(line, db.config.briefing_budget // 6) for line in text.split("\n") if line.strip())
-    return inert(drift.mark(shown, drifted)).splitlines()
+    return escaped(drift.mark(shown, drifted)).splitlines()
 
 
 def in_a_line(db: Database, other: Handoff, reader: str) -> str:
@@ -92,4 +92,4 @@ def in_a_line(db: Database, other: Handoff, reader: str) -> str:
     upcoming = handoff.next_steps(db, other).partition("\n")[0].lstrip("-* ")
     text = one_line(part.title, 100) + (f" | Next: {one_line(upcoming, 110)}" if upcoming else "")
     later = "".join(f" | Later work: #{later.id}" for later in other.parts[1:])
-    return f"#{part.id} [{handoff.NAMES[part.kind]}, {_facts(other.session, reader)}] {inert(text)}{later}"
+    return f"#{part.id} [{handoff.NAMES[part.kind]}, {_facts(other.session, reader)}] {escaped(text)}{later}"

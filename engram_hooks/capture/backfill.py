@@ -7,10 +7,11 @@ from collections.abc import Callable
 
 from engram_hooks import hosts
 from engram_hooks.capture import checkpoint
+from engram_hooks.events import Ending
 from engram_hooks.project import git, identity
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.sessions import Session
+from engram_hooks.store.sessions import Importance, Position, Session
 
 
 def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None]) -> Counter[str]:
@@ -33,13 +34,13 @@ def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> s
         return session
     if projects.get(db, session.project_id).off or session.agent in db.config.excluded_agents:
         return "excluded"
-    before = session.active_at, session.weight
-    sessions.update(db, session, transcript=path)
-    while not checkpoint.checkpoint(db, session, 1.0, siblings=siblings):
+    before = session.active_at, session.importance
+    sessions.found_at(db, session, path)
+    while not checkpoint.checkpoint(db, session, seconds=1, siblings=siblings):
         pass
-    return (
-        "empty" if not session.weight else "already known" if before == (session.active_at, session.weight) else "read"
-    )
+    if session.importance is Importance.NOTHING:
+        return "empty"
+    return "already known" if before == (session.active_at, session.importance) else "read"
 
 
 def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
@@ -61,5 +62,7 @@ def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
         return "excluded"
     if project.parent_id and tombstones.erased_at(db, "project", f"uid:{project.uid}") > started_at:
         return "forgotten"
-    fields = {"root": checkout.root, "attended": not first.scripted, "ending": "backfilled"}
-    return sessions.create(db, id, project.id, started_at, **fields)
+    position = Position(root=checkout.root)
+    return sessions.begin(
+        db, id, project.id, started_at, position, host=host, attended=not first.scripted, ending=Ending.BACKFILLED
+    )

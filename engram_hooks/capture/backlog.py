@@ -1,10 +1,10 @@
 """Catching up on what a project's other sessions left unread."""
 
-import json
 import os
 import time
 
 from engram_hooks import hosts
+from engram_hooks.capture import bookmark
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -13,7 +13,7 @@ _IDLE = 86_400  # after this long, a session with no recorded end is no longer l
 _MOST_WATCHED = 40
 
 
-def catch_up(db: Database, project_id: int, seconds: float, besides: str = "") -> bool:
+def catch_up(db: Database, project_id: int, *, seconds: float, besides: str = "") -> bool:
     """Newest first. False if there is more to do, as when time ran out."""
     deadline = time.monotonic() + seconds
     watched = sessions.watched(db, project_id, _MOST_WATCHED)
@@ -26,8 +26,14 @@ def catch_up(db: Database, project_id: int, seconds: float, besides: str = "") -
     if over:
         with db.write():
             for session in over:
-                sessions.update(db, session, watched=0)
+                sessions.fully_read(db, session)
     return finished and not (over and len(watched) == _MOST_WATCHED)
+
+
+def carry_on(db: Database, session: Session, *, seconds: float) -> None:
+    """Go on with the catching up that the session's start had no time for."""
+    if session.behind and catch_up(db, session.project_id, seconds=seconds, besides=session.id):
+        sessions.caught_up(db, session)
 
 
 def _read(db: Database, session: Session, deadline: float) -> bool:
@@ -37,18 +43,18 @@ def _read(db: Database, session: Session, deadline: float) -> bool:
     from engram_hooks.capture.checkpoint import checkpoint
 
     try:
-        return (left := deadline - time.monotonic()) > 0 and checkpoint(db, session, left)
+        return (left := deadline - time.monotonic()) > 0 and checkpoint(db, session, seconds=left)
     except OSError:
         return True  # one unreadable transcript must not hide the rest; its own hooks report it
 
 
 def _has_grown(session: Session) -> bool:
-    cursors = json.loads(session.progress).get("cursors", {})
-    main = hosts.get().locate(session.transcript)
-    files = (
-        {"": main} | {os.path.basename(path): path for path in hosts.get().subagent_transcripts(main)} if main else {}
-    )
+    host, mark = hosts.get(session.host), bookmark.load(session.bookmark)
+    main = host.locate(session.transcript)
+    if not main:
+        return False
+    files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
     try:
-        return any(os.path.getsize(path) != cursors.get(name, {}).get("offset") for name, path in files.items())
+        return any(bookmark.is_behind(mark, name, os.path.getsize(path)) for name, path in files.items())
     except OSError:
         return False

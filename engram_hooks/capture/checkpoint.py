@@ -8,22 +8,20 @@ Each turn is claimed by the first session to read it. That is how a fork, whose 
 its parent's records, and a transcript that was rewritten avoid counting the same work twice.
 """
 
-import json
 import os
 import time
-from bisect import bisect
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.capture import compactions, record
-from engram_hooks.capture.record import FIRST_CALLS, FIRST_PROMPTS, Progress
+from engram_hooks.capture import bookmark, compactions, record
+from engram_hooks.capture.record import FIRST_CALLS, FIRST_PROMPTS, Recorder
 from engram_hooks.project import drift, git, identity
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import limits
+from engram_hooks.protocol import limits, sections
 from engram_hooks.steps import Kind, Origin, Step
-from engram_hooks.store import memories, projects, sessions, tombstones
+from engram_hooks.store import claims, memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.sessions import NOTHING, TALK, WORK, Session
+from engram_hooks.store.sessions import Importance, Position, Session
 
 _SUBAGENT_STEPS = (Kind.CALL, Kind.EDIT, Kind.COMMIT)
 
@@ -33,15 +31,16 @@ class _Reading:
 
     def __init__(self, db: Database, session: Session, deadline: float) -> None:
         self.db, self.session, self.deadline = db, session, deadline
-        self.progress = Progress(session.progress)
-        self.steps_before = self.progress.steps
-        self.host = hosts.get()
+        self.recorder = Recorder(session.bookmark, session.record, session.work)
+        self.bookmark = self.recorder.bookmark
+        self.steps_before = self.bookmark.steps
+        self.host = hosts.get(session.host)
         self.path = self.host.locate(session.transcript)
         self.finished = True
         self.turns: set[str] = set()
         self.compactions: list[tuple[str, float]] = []
         self.branch, self.head = session.branch, session.head
-        self._pauses = json.loads(projects.get(db, session.project_id).pauses)
+        self._pauses = projects.pauses(projects.get(db, session.project_id))
         self._erased_at = tombstones.erased_at(db, "record", session.id)
         self._roots: dict[str, str] = {}
 
@@ -49,43 +48,45 @@ class _Reading:
         self._read(self.path, "")
         for path in (*self.host.subagent_transcripts(self.path), *siblings):
             name = os.path.basename(path)
-            if self.finished and os.path.getsize(path) != self.progress.cursors.get(name, {}).get("offset"):
+            if self.finished and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
                 self._read(path, name)
 
     def _read(self, path: str, subagent: str) -> None:
-        progress = self.progress
-        reader = self.host.read(path, progress.cursors.setdefault(subagent, {}), self.deadline)
-        last_turn, last_at = progress.turn, progress.last_at
+        reader = self.host.read(path, self.bookmark.cursors.setdefault(subagent, {}), self.deadline)
+        last_turn, last_at = self.bookmark.turn, self.bookmark.last_at
         for step, origin in reader:
             # Said while memory was off for the project, or erased since.
-            if bisect(self._pauses, origin.at) % 2 or 0 < origin.at <= self._erased_at:
+            if (
+                any(pause.began <= origin.at < pause.ended for pause in self._pauses)
+                or 0 < origin.at <= self._erased_at
+            ):
                 continue
             if subagent or origin.subagent:
-                if step.kind in _SUBAGENT_STEPS and (subagent or not progress.skipping):
-                    stopped = progress.record.stopped
+                if step.kind in _SUBAGENT_STEPS and (subagent or not self.bookmark.skipping):
+                    stopped = self.recorder.record.stopped
                     self._take(step, origin)
-                    progress.record.stopped = stopped
+                    self.recorder.record.stopped = stopped
                 continue
             if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
                 self._open_turn(step.id)
             # In a rewritten file, the turn that was being read may have gone on.
-            if reader.restarted and progress.turn == last_turn:
-                progress.skipping = origin.at <= last_at
-            if not progress.skipping:
-                progress.last_at = max(progress.last_at, origin.at)
-                progress.cwd = origin.cwd or progress.cwd
+            if reader.restarted and self.bookmark.turn == last_turn:
+                self.bookmark.skipping = origin.at <= last_at
+            if not self.bookmark.skipping:
+                self.bookmark.last_at = max(self.bookmark.last_at, origin.at)
+                self.bookmark.cwd = origin.cwd or self.bookmark.cwd
                 self.branch = "" if origin.branch == "HEAD" else origin.branch or self.branch
                 self._take(step, origin)
         self.finished &= reader.finished
 
     def _open_turn(self, turn: str) -> None:
         turn = turn.encode(errors="replace").decode()[:100]
-        owner = self.session.id if turn in self.turns else sessions.turn_owner(self.db, turn)
-        self.progress.turn, self.progress.skipping = turn, owner is not None
+        owner = self.session.id if turn in self.turns else claims.owner(self.db, turn)
+        self.bookmark.turn, self.bookmark.skipping = turn, owner is not None
         if owner is None:
             self.turns.add(turn)
         elif owner != self.session.id:
-            self.progress.parent = owner
+            self.bookmark.parent = owner
 
     def _take(self, step: Step, origin: Origin) -> None:
         if step.kind == Kind.EDIT:
@@ -94,8 +95,8 @@ class _Reading:
             self.head = step.detail
         elif step.kind == Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
             self.compactions.append((step.text, origin.at))
-            self.progress.compacted()
-        self.progress.take(step)
+            self.recorder.compacted()
+        self.recorder.take(step)
 
     def _relative(self, path: str, cwd: str) -> str:
         if cwd not in self._roots:
@@ -119,9 +120,9 @@ def _is_folder(path: str) -> bool:
 def checkpoint(
     db: Database,
     session: Session,
+    *,
     seconds: float,
     live: Checkout | None = None,
-    *,
     prompt: str = "",
     answer: str = "",
     siblings: Sequence[str] = (),
@@ -133,77 +134,91 @@ def checkpoint(
     """
     deadline = time.monotonic() + seconds
     while True:
+        expected = session.bookmark, session.record, session.work
         reading = _Reading(db, session, deadline)
-        progress = reading.progress
+        recorder, mark = reading.recorder, reading.bookmark
         if reading.path:
             reading.read(siblings)
         elif prompt:
-            progress.early_prompt = False
-            progress.take(Step(kind=Kind.REQUEST, text=prompt))
-            progress.early_prompt = True
-        active = progress.steps != reading.steps_before
-        if answer and reading.finished and (active or progress.record.stopped or not progress.steps):
-            progress.record.answer, progress.record.answered, progress.record.stopped = answer, True, ""
+            mark.early_prompt = False
+            recorder.take(Step(kind=Kind.REQUEST, text=prompt))
+            mark.early_prompt = True
+        active = mark.steps != reading.steps_before
+        if answer and reading.finished and (active or recorder.record.stopped or not mark.steps):
+            recorder.record.answer, recorder.record.answered, recorder.record.stopped = answer, True, ""
             active = True
         if active:
-            progress.seal(db.clean)
-        elif not reading.path or progress.dump() == session.progress:
+            recorder.redact(db.clean)
+        elif not reading.path or mark == bookmark.load(session.bookmark):
             return reading.finished
-        expected = session.progress
         with db.write():
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
             sessions.refresh(db, session)
-            if session.progress == expected:
+            if (session.bookmark, session.record, session.work) == expected:
                 _store(db, session, reading, live, active)
                 return reading.finished
 
 
 def _store(db: Database, session: Session, reading: _Reading, live: Checkout | None, active: bool) -> None:
-    progress = reading.progress
-    sessions.claim_turns(db, session.id, reading.turns)
-    fields: dict[str, object] = {"progress": progress.dump(), "transcript": reading.path or session.transcript}
-    if active:
-        if live:
-            checkout, at, (branch, head) = live, now(), git.position(live)
-        else:
-            checkout = identity.work_tree(session.root, progress.cwd if _is_folder(progress.cwd) else "")
-            at, branch, head = max(session.active_at, min(progress.last_at, now())), reading.branch, reading.head
-            if checkout.root != session.root:  # it entered a worktree, and the transcript's branch can lag that
-                branch, head = git.position(checkout)
-        for text, written_at in reading.compactions:
-            compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
-        seen_at = None if live or checkout.root != session.root or not reading.path else os.path.getmtime(reading.path)
-        write_record(db, session, progress, checkout, at, seen_at)
-        fields |= {"root": checkout.root, "branch": branch, "head": head, "active_at": at}
-        fields["weight"] = max(session.weight, _weight(progress))
-    sessions.update(db, session, **fields)
+    recorder, mark = reading.recorder, reading.bookmark
+    claims.add(db, session.id, reading.turns)
+    sessions.found_at(db, session, reading.path or session.transcript)
+    _save(db, session, recorder)
+    if recorder.declined:
+        sessions.declined(db, session)
+    if recorder.call_failed is not None:
+        sessions.call_returned(db, session, recorder.call_failed)
+    if not active:
+        return
+    if live:
+        checkout, at, (branch, head) = live, now(), git.position(live)
+    else:
+        checkout = identity.work_tree(session.root, mark.cwd if _is_folder(mark.cwd) else "")
+        at, branch, head = max(session.active_at, min(mark.last_at, now())), reading.branch, reading.head
+        if checkout.root != session.root:  # it entered a worktree, and the transcript's branch can lag that
+            branch, head = git.position(checkout)
+    for text, written_at in reading.compactions:
+        compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
+    seen_at = None if live or checkout.root != session.root or not reading.path else os.path.getmtime(reading.path)
+    _write_record(db, session, recorder, checkout, at, seen_at)
+    sessions.active(db, session, at, _importance(recorder), Position(root=checkout.root, branch=branch, head=head))
 
 
-def _weight(progress: Progress) -> int:
-    if (
-        record.shows_work(progress.record)
-        or progress.work.calls >= FIRST_CALLS
-        or progress.work.prompts >= FIRST_PROMPTS
-    ):
-        return WORK
-    return TALK if progress.record.first or progress.record.command else NOTHING
+def _save(db: Database, session: Session, recorder: Recorder) -> None:
+    sessions.read(db, session, bookmark.dump(recorder.bookmark), record.dump(recorder.record), recorder.work)
 
 
-def write_record(
-    db: Database, session: Session, progress: Progress, checkout: Checkout, at: float, seen_at: float | None = None
+def _importance(recorder: Recorder) -> Importance:
+    work = recorder.work
+    if record.shows_work(recorder.record) or work.calls >= FIRST_CALLS or work.prompts >= FIRST_PROMPTS:
+        return Importance.WORK
+    return Importance.TALK if recorder.record.first or recorder.record.command else Importance.NOTHING
+
+
+def start_again(db: Database, session: Session, checkout: Checkout) -> None:
+    """A complete summary now covers all that the record held."""
+    recorder = Recorder(session.bookmark, session.record)
+    recorder.summarised()
+    recorder.bookmark.summary_unread = True
+    _save(db, session, recorder)
+    _write_record(db, session, recorder, checkout, now())
+
+
+def _write_record(
+    db: Database, session: Session, recorder: Recorder, checkout: Checkout, at: float, seen_at: float | None = None
 ) -> None:
-    """Make the session's one automatic memory say what `progress` holds."""
-    content = record.render(progress.record)
+    """Make the session's one automatic memory say what the record holds."""
+    found = record.sections(recorder.record)
     stored = next((old for old in memories.of_session(db, session.id, "automatic") if not old.deleted_at), None)
-    if not content:
+    if not found:
         if stored:
             memories.remove(db, stored.id)
         return
-    title = record.title(progress.record)
-    files = drift.changed_files(progress.record.files, checkout, seen_at)
+    title, content = record.title(recorder.record), sections.markdown(found)
+    files = drift.changed_files(recorder.record.files, checkout, seen_at)
+    fields = {"sections": found, "files": files, "root": checkout.root, "updated_at": at}
     if stored:
-        memories.change(db, stored, title=title, content=content, files=files, root=checkout.root, updated_at=at)
+        memories.change(db, stored, title=title, content=content, **fields)
     else:
-        where = {"session_id": session.id, "root": checkout.root, "files": files, "updated_at": at}
-        memories.add(db, session.project_id, "automatic", title, content, **where)
+        memories.add(db, session.project_id, "automatic", title, content, session_id=session.id, **fields)

@@ -5,12 +5,12 @@ joins the handoff only when the main transcript confirms it. Until then search a
 """
 
 from engram_hooks.project import drift
-from engram_hooks.protocol import limits, summaries
+from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks
 from engram_hooks.store import memories, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import Session
+from engram_hooks.store.sessions import Importance, Session
 
 
 def store(db: Database, session: Session, text: str, root: str, *, confirmed: bool, at: float = 0) -> Memory | None:
@@ -25,12 +25,14 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
         memory = next((old for old in earlier if old.uid == uid or (confirmed and _opens(text, old))), None)
         if memory is None:
             fields = {"uid": uid, "session_id": session.id, "standing": "unconfirmed", "updated_at": at or now()}
-            fields |= {"root": root, "files": drift.named_files(text, root)}
-            memory = memories.add(db, session.project_id, "compaction", summaries.title(text), text, **fields)
+            found = handoffs.parse("compaction", text)
+            fields |= {"sections": found, "root": root, "files": drift.named_files(text, root)}
+            memory = memories.add(db, session.project_id, "compaction", summaries.title(found), text, **fields)
         if confirmed:
             retire(db, session, besides=memory.id)
             memories.change(db, memory, standing="current")
-        sessions.update(db, session, weight=max(session.weight, sessions.WORK if confirmed else sessions.TALK))
+        importance = Importance.WORK if confirmed else Importance.TALK
+        sessions.active(db, session, max(session.active_at, at or now()), importance)
     return memory
 
 

@@ -1,30 +1,24 @@
 """The automatic record: what happened since the last summary, folded from steps with no model.
 
-`Progress` is all that is kept between two reads of a transcript, and its size is bounded. It holds
-raw text while steps are folded in, and `seal` redacts and then shortens that before it is stored.
+A `Recorder` holds raw text while steps are folded in, and `redact` cleans and then shortens that
+before it is stored.
 """
 
 import json
 from collections.abc import Callable
 
 from engram_hooks import names
+from engram_hooks.capture import bookmark
 from engram_hooks.protocol import cues
+from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import FRAME, one_line, shorten, without_blocks
 from engram_hooks.steps import Kind, Step
-from engram_hooks.values import Json, Value
+from engram_hooks.store.sessions import Work
 
+VERSION = 1
 _REQUESTS, _FILES, _COMMITS, _TASKS = 4, 200, 12, 40
 FIRST_CALLS, FIRST_PROMPTS = 10, 8
 _MOST_READ = 100_000
-
-
-class Work(Value):
-    """What the gate counts."""
-
-    prompts: int = 0
-    calls: int = 0
-    edits: int = 0
-    commits: int = 0
 
 
 class Record:
@@ -43,32 +37,26 @@ class Record:
         self.stopped = ""
 
 
-class Progress:
-    def __init__(self, stored: str) -> None:
-        state: Json = json.loads(stored)
-        self.cursors: dict[str, Json] = {}  # by subagent file; "" for the main transcript
-        self.steps = 0
-        self.last_at = 0.0
-        self.turn = ""
-        self.skipping = False  # inside a turn that was already counted, here or in a parent session
-        self.parent = ""
-        self.cwd = ""
-        self.held = False  # the model is answering a Stop hook, not the person
-        self.declined = False  # the person pressed Esc on a request for a summary
-        self.signed_off = False
-        self.tool_failed = False
-        self.summary_unread = False  # the transcript has yet to show the call that saved the summary
-        self.early_prompt = False  # the latest request came from a payload, and the transcript may repeat it
-        vars(self).update(state)
-        self.work = Work(**state.get("work", {}))
-        self.record = Record()
-        vars(self.record).update(state.get("record", {}))
+def load(stored: str) -> Record:
+    record = Record()
+    vars(record).update(json.loads(stored))
+    return record
 
-    def dump(self) -> str:
-        return json.dumps(self, default=vars, ensure_ascii=False).encode(errors="replace").decode()
+
+def dump(record: Record) -> str:
+    return json.dumps(vars(record) | {"version": VERSION})
+
+
+class Recorder:
+    def __init__(self, stored_bookmark: str = "{}", stored_record: str = "{}", work: Work | None = None) -> None:
+        self.bookmark = bookmark.load(stored_bookmark)
+        self.record = load(stored_record)
+        self.work = Work(**vars(work or Work()))
+        self.declined = False  # the person pressed Esc on a request for a summary
+        self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
 
     def take(self, step: Step) -> None:
-        self.steps += 1
+        self.bookmark.steps += 1
         record, kind = self.record, step.kind
         if kind == Kind.CALL:
             self.work.calls += 1
@@ -77,7 +65,7 @@ class Progress:
             self._take_request(step.text)
         elif kind == Kind.ANSWER:
             record.stopped = ""
-            if not self.held:
+            if not self.bookmark.held:
                 record.answer, record.answered = step.text, True
         elif kind == Kind.EDIT:
             self.work.edits += 1
@@ -94,25 +82,25 @@ class Progress:
         elif kind == Kind.MEMORY_CALL:
             self._take_memory_call(step)
         elif kind in (Kind.HOLD, Kind.NOTICE):
-            self.held = kind == Kind.HOLD
+            self.bookmark.held = kind == Kind.HOLD
         elif kind == Kind.INTERRUPT:
             record.stopped = "Interrupted by the person."
-            if self.held:
+            if self.bookmark.held:
                 self.work, self.declined = Work(), True
         elif kind == Kind.API_ERROR:
             record.stopped = f"By an API error: {step.text}"
 
     def _take_request(self, text: str) -> None:
         record = self.record
-        if self.early_prompt:
-            self.early_prompt = False
+        if self.bookmark.early_prompt:
+            self.bookmark.early_prompt = False
             self.work.prompts = max(0, self.work.prompts - 1)
             if record.requests:
                 record.requests.pop()
             else:
                 record.first = ""
         self.work.prompts += 1
-        self.held, self.signed_off = False, cues.signs_off(text)
+        self.bookmark.held, self.work.signed_off = False, cues.signs_off(text)
         record.answered, record.stopped = False, "Before the latest request was answered."
         if not record.first:
             record.first = text
@@ -134,16 +122,16 @@ class Progress:
                 record.tasks[task.id] = [task.text or text, "in_progress" * ((task.detail or status) == "in_progress")]
 
     def _take_memory_call(self, step: Step) -> None:
-        self.tool_failed = step.failed and names.REFUSAL not in step.detail
-        if self.summary_unread and step.text == names.SUMMARY_TOOL and not step.failed:
+        self.call_failed = step.failed and names.REFUSAL not in step.detail
+        if self.bookmark.summary_unread and step.text == names.SUMMARY_TOOL and not step.failed:
             # The transcript lagged the server, so what was just read came before the summary.
             self.summarised()
-            self.summary_unread = False
+            self.bookmark.summary_unread = False
 
     def summarised(self) -> None:
         """Start again after a complete summary. Tasks are kept, unshown, for later updates to refer to."""
         tasks = self.record.tasks
-        self.record, self.work, self.early_prompt = Record(), Work(), False
+        self.record, self.work, self.bookmark.early_prompt = Record(), Work(), False
         self.record.tasks = tasks
 
     def compacted(self) -> None:
@@ -152,7 +140,7 @@ class Progress:
         for name in ("tasks", "tasks_touched", "plan"):
             setattr(self.record, name, getattr(old, name))
 
-    def seal(self, clean: Callable[[str], str]) -> None:
+    def redact(self, clean: Callable[[str], str]) -> None:
         def line(text: str, limit: int) -> str:
             return text and one_line(clean(_readable(text)), limit)
 
@@ -192,10 +180,10 @@ def shows_work(record: Record) -> bool:
     return bool(record.files or record.commits or record.plan or open_tasks(record))
 
 
-def render(record: Record) -> str:
-    """The record as a memory's content. Empty when an answer is all that there is, as right after a summary."""
+def sections(record: Record) -> Sections:
+    """Empty when an answer is all that there is, as right after a summary."""
     if not (record.first or record.command or shows_work(record)):
-        return ""
+        return {}
     failure = f"$ {record.command}\n{record.output}" if record.command else ""
     parts = {
         "Open tasks": _listed(open_tasks(record)),
@@ -208,7 +196,7 @@ def render(record: Record) -> str:
         "Commits": _listed(record.commits),
         "Plan": _quoted(record.plan),
     }
-    return "\n\n".join(f"## {name}\n{text}" for name, text in parts.items() if text)
+    return {name: text for name, text in parts.items() if text}
 
 
 def _listed(items: list[str]) -> str:

@@ -1,8 +1,8 @@
 """The door for people: click commands, a file each. Errors are caught here, once."""
 
-import importlib
 import io
 import os
+import pkgutil
 import sys
 
 import click
@@ -12,47 +12,82 @@ from engram_hooks.errors import EngramError
 from engram_hooks.names import HOOKS
 from engram_hooks.protocol.text import printable
 
+# The help's sections. Each command is given as MODULE:NAME in this package, and imported when it is needed.
 SECTIONS = {
-    "Start here": ("install", "demo", "context", "doctor"),
-    "Look inside": ("search", "show", "sessions", "view", "stats", "log"),
-    "Write and correct": ("save", "summary", "delete", "restore", "promote", "forget", "prune"),
-    "Projects and settings": ("projects", "off", "on", "config", "uninstall"),
-    "Move and mend": ("backfill", "export", "import", "backup", "repair"),
-    "Run by Claude Code": (*HOOKS, "mcp"),
+    "Start here": {
+        "install": "install:install",
+        "demo": "demo:demo",
+        "context": "context:context",
+        "doctor": "doctor:doctor",
+    },
+    "Look inside": {
+        "search": "search:search",
+        "show": "show:show",
+        "sessions": "sessions:list_sessions",
+        "view": "view:view",
+        "stats": "stats:stats",
+        "log": "log:show_log",
+    },
+    "Write and correct": {
+        "save": "save:save",
+        "summary": "summary:summary",
+        "delete": "delete:delete",
+        "restore": "delete:restore",
+        "promote": "promote:promote",
+        "forget": "forget:forget",
+        "prune": "prune:prune",
+    },
+    "Projects and settings": {
+        "projects": "projects:group",
+        "off": "switch:off",
+        "on": "switch:on",
+        "config": "config:show_config",
+        "uninstall": "install:uninstall",
+    },
+    "Move and mend": {
+        "backfill": "backfill:run_backfill",
+        "export": "export:export",
+        "import": "import_:run_import",
+        "backup": "backup:backup",
+        "repair": "repair:run_repair",
+    },
+    "Run by Claude Code": {name: f"events:{name.replace('-', '_')}" for name in (*HOOKS, "mcp")},
 }
-_SHARED_MODULES = {"uninstall": "install", "off": "switch", "on": "switch", "restore": "delete", "import": "import_"}
+_COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _COMMANDS:
             return None
-        module = "events" if cmd_name in SECTIONS["Run by Claude Code"] else _SHARED_MODULES.get(cmd_name, cmd_name)
-        members = vars(importlib.import_module(f"engram_hooks.cli.{module}")).values()
-        candidates = (c for member in members for c in (member if isinstance(member, list) else [member]))
-        return next(c for c in candidates if isinstance(c, click.Command) and c.name == cmd_name)
+        command: click.Command = pkgutil.resolve_name(f"{__name__}.{_COMMANDS[cmd_name]}")
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in self.list_commands(ctx) and not args[0].startswith("-") and not ctx.resilient_parsing:
+        if args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             import difflib
 
             from engram_hooks.cli.events import excuse_unknown_event
 
             excuse_unknown_event(args[0])
-            close = difflib.get_close_matches(args[0], self.list_commands(ctx), 1)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {close[0]}?" if close else ""))
+            message = f"No such command {args[0]!r}."
+            if close := difflib.get_close_matches(args[0], list(_COMMANDS), n=1):
+                message += f" Did you mean {close[0]}?"
+            ctx.fail(message)
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<13}", command.get_short_help_str(64)) for command in commands])
+                formatter.write_dl(
+                    [(f"{command.name:<13}", command.get_short_help_str(limit=64)) for command in commands]
+                )
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -69,15 +104,14 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     try:
-        sys.exit(
-            cli.main(
-                prog_name="engram-hook", standalone_mode=False, color=False if os.environ.get("NO_COLOR") else None
-            )
-        )
+        colour = False if os.environ.get("NO_COLOR") else None
+        sys.exit(cli.main(prog_name="engram-hook", standalone_mode=False, color=colour))
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "engram-hook"
         problem = " ".join(error.format_message().split())
-        message = f"{problem}{'' if problem.endswith(('.', '?')) else '.'} See `{path} --help`."
+        if not problem.endswith((".", "?")):
+            problem += "."
+        message = f"{problem} See `{path} --help`."
     except (click.ClickException, EngramError) as error:
         message = str(error)
     except click.Abort:

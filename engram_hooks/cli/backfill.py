@@ -1,8 +1,7 @@
 import click
 
-from engram_hooks import hosts
-from engram_hooks.capture import backfill
 from engram_hooks.cli import terminal
+from engram_hooks.operations import upkeep
 
 
 @click.command("backfill", epilog=terminal.examples("backfill"))
@@ -11,10 +10,8 @@ def run_backfill() -> None:
 
     It covers every project that is not off. Running it again reads only what is new.
     """
-    found = hosts.get().past_sessions()
-    if not found:
-        click.echo("Claude Code has no transcripts here. Nothing to do.")
-        return
-    with terminal.store() as db, terminal.progress(len(found), "Reading transcripts") as advance:
-        outcomes = backfill.run(db, hosts.DEFAULT, found, advance)
-    click.echo(f"Sessions: {terminal.tally(outcomes) or 'none'}. `engram-hook context` shows what the next one gets.")
+    outcomes = upkeep.read_past_sessions(lambda total: terminal.progress(total, "Reading transcripts"))
+    if outcomes:
+        click.echo(f"Sessions: {terminal.tally(outcomes)}. `engram-hook context` shows what the next session gets.")
+    else:
+        click.echo("There are no transcripts to read. Nothing to do.")

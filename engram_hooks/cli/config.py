@@ -31,7 +31,12 @@ def show_config(name: str | None, value: str | None, only_path: bool, as_json: b
         rows = []
         for each, current in values.items():
             variable = config.variable(each)
-            source = variable if os.environ.get(variable) else "config.toml" if each in in_file else "default"
+            if os.environ.get(variable):
+                source = variable
+            elif each in in_file:
+                source = "config.toml"
+            else:
+                source = "default"
             rows.append([each, json.dumps(current, ensure_ascii=False), source, config.accepted(each)])
         terminal.table(["setting", "value", "from", "takes"], rows)
         click.echo(terminal.dim(f"\nTo change one, edit {path}"))

@@ -13,15 +13,7 @@ from engram_hooks.lifecycle import runner
 from engram_hooks.mcp import server
 from engram_hooks.protocol.text import one_line
 
-_PURPOSES = {
-    "session-start": "Catch up on earlier sessions and inject the briefing.",
-    "user-prompt": "Recall a few strong matches for the prompt.",
-    "pre-tool-use": "Stamp the session id on a call to a mem_* tool.",
-    "stop": "Checkpoint, and hold the stop when a summary is owed.",
-    "pre-compact": "Checkpoint, and steer the summariser.",
-    "post-compact": "Store the compacted summary.",
-    "session-end": "Checkpoint, and mark the end.",
-}
+_MOST_READ = 65_536
 _USAGE = (
     "Reads the payload on standard input and always exits 0. Typed in a terminal, it makes one up and changes nothing."
 )
@@ -37,7 +29,13 @@ def _event(name: str, purpose: str) -> click.Command:
     return click.Command(name, params=options, help=f"{purpose}\n\n{_USAGE}", epilog=epilog)
 
 
-EVENT_COMMANDS = [_event(name, purpose) for name, purpose in _PURPOSES.items()]
+session_start = _event("session-start", "Catch up on earlier sessions and inject the briefing.")
+user_prompt = _event("user-prompt", "Recall a few strong matches for the prompt.")
+pre_tool_use = _event("pre-tool-use", "Stamp the session id on a call to a mem_* tool.")
+stop = _event("stop", "Checkpoint, and hold the stop when a summary is owed.")
+pre_compact = _event("pre-compact", "Checkpoint, and steer the summariser.")
+post_compact = _event("post-compact", "Store the compacted summary.")
+session_end = _event("session-end", "Checkpoint, and mark the end.")
 
 
 @click.command(epilog=examples("claude mcp add engram-hooks -- engram-hook mcp"))
@@ -52,10 +50,12 @@ def excuse_unknown_event(name: str) -> None:
         return
     received: list[bytes] = []
     # In a thread, since a script's pipe may stay open and silent.
-    reader = threading.Thread(target=lambda: received.append(os.read(0, 65536)), daemon=True)
+    reader = threading.Thread(target=lambda: received.append(os.read(sys.stdin.fileno(), _MOST_READ)), daemon=True)
     reader.start()
-    reader.join(0.5)
+    reader.join(timeout=0.5)
     if received and b'"session_id"' in received[0]:
-        notice = f"engram-hooks: this release has no `{one_line(name, 40)}` hook. Run `engram-hook install` again."
+        notice = (
+            f"engram-hooks: this release has no `{one_line(name, limit=40)}` hook. Run `engram-hook install` again."
+        )
         runner.emit(hosts.get().render("stop", Reply(outcome="", notice=notice)))
         sys.exit(0)

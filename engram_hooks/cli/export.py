@@ -1,11 +1,9 @@
-import json
-
 import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.files import write_atomically
+from engram_hooks.operations import upkeep
 from engram_hooks.protocol.text import counted
-from engram_hooks.transfer import exporting
 
 
 @click.command(epilog=terminal.examples("export --all memory.json", "export shop.md"))
@@ -19,13 +17,8 @@ def export(file: str, format: str | None, everywhere: bool, project: str | None)
     A FILE of - is standard output.
     """
     terminal.check_output(file)
-    with terminal.store() as db:
-        only = None if everywhere else terminal.chosen_project(db, project)
-        if format == "markdown" or (not format and file.lower().endswith((".md", ".markdown"))):
-            text, count = exporting.markdown(db, only)
-        else:
-            document = exporting.document(db, only)
-            text, count = json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
+    as_markdown = format == "markdown" or (not format and file.lower().endswith((".md", ".markdown")))
+    text, count = upkeep.export(project, everywhere=everywhere, as_markdown=as_markdown)
     if file == "-":
         click.echo(text.encode(), nl=False)
     else:

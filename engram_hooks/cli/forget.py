@@ -1,9 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.cli.summary import one_session
-from engram_hooks.protocol.text import counted
-from engram_hooks.store import erase, memories, projects
+from engram_hooks.operations import erasing
 
 
 @click.command(epilog=terminal.examples("forget 12", "forget --session 3f2a", "forget --project shop --yes"))
@@ -19,22 +17,14 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
         raise click.UsageError("Name one thing to forget: an ID, --session or --project.")
-    with terminal.store() as db:
-        if id is not None:
-            memory = memories.get(db, id, deleted=True)
-            terminal.confirm(f"Erase #{id}, {memory.title}, for good?", yes)
-            erase.several(db, [memory])
-        elif session is not None:
-            found = one_session(db, session)
-            terminal.confirm(f"Erase session {found.id} and all that it saved, for good?", yes)
-            erase.session(db, found.id)
-        else:
-            whole = projects.named(db, project or "")
-            size = counted(len(memories.of_project(db, whole.id)), "memory", "memories")
-            terminal.confirm(f"Erase {whole.name} and its {size} for good?", yes)
-            erase.project(db, whole.id)
-        click.echo("Erased.")
-        for path in erase.set_aside(db.config.home):
-            click.secho(
-                f"Warning: {path}, which repair set aside, may still hold it. Delete that file.", fg="yellow", err=True
-            )
+    if id is not None:
+        plan = erasing.of_memory(id)
+    elif session is not None:
+        plan = erasing.of_session(session)
+    else:
+        plan = erasing.of_project(project or "")
+    terminal.confirm(f"Erase {plan.subject} for good?", yes)
+    set_aside = erasing.carry_out(plan)
+    click.echo("Erased.")
+    for path in set_aside:
+        terminal.warn(f"{path}, which repair set aside, may still hold it. Delete that file.")

@@ -1,10 +1,7 @@
-import gc
-
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.errors import InvalidInput
-from engram_hooks.transfer import importing
+from engram_hooks.operations import upkeep
 
 
 @click.command("import", epilog=terminal.examples("import memory.json", "import ~/.engram/engram.db"))
@@ -14,13 +11,5 @@ def run_import(file: str) -> None:
 
     FILE is only read. All of it is imported or none, and importing it again changes nothing.
     """
-    try:
-        document, left_out = importing.read(file)
-        gc.freeze()  # else the collector walks the whole document again and again
-        with terminal.store() as db, terminal.progress(len(document["memories"]), "Importing") as advance:
-            outcomes = importing.load(db, document, advance)
-    except InvalidInput as error:
-        raise InvalidInput(f"{error} Nothing was imported.") from None
-    click.echo(
-        f"Done: {terminal.tally(outcomes + left_out) or 'the file holds no memories'}. See `engram-hook projects`."
-    )
+    outcomes = upkeep.import_file(file, lambda total: terminal.progress(total, "Importing"))
+    click.echo(f"Done: {terminal.tally(outcomes) or 'the file holds no memories'}. See `engram-hook projects`.")

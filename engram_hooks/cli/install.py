@@ -9,6 +9,7 @@ from engram_hooks.errors import EngramError
 from engram_hooks.files import decode
 from engram_hooks.hosts.reports import SCOPES, Change, Folders, Outcome
 from engram_hooks.mcp.definitions import ALLOWED
+from engram_hooks.operations import upkeep
 from engram_hooks.project import git
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -47,8 +48,7 @@ def install(scope: str, dry_run: bool) -> None:
     if outcome.unshared_file and checkout.git_dir and not git.ignores(checkout, outcome.unshared_file):
         terminal.warn(f"{os.path.relpath(outcome.unshared_file)} has paths of this machine. Add it to .gitignore.")
     try:
-        with terminal.store():  # now, so that the first session does not wait for it
-            pass
+        upkeep.prepare()
     except EngramError as error:
         terminal.warn(str(error))
     program = terminal.program()

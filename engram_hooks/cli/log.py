@@ -8,7 +8,7 @@ from engram_hooks.protocol.text import printable
 
 
 @click.command("log", epilog=terminal.examples("log", "log --faults"))
-@click.option("-n", "--limit", default=20, type=click.IntRange(1), show_default=True, help="The most runs to show.")
+@click.option("-n", "--limit", default=20, type=click.IntRange(min=1), show_default=True, help="The most runs to show.")
 @click.option("--faults", is_flag=True, help="Only the runs that failed, with their tracebacks.")
 @terminal.json_option
 def show_log(limit: int, faults: bool, as_json: bool) -> None:
@@ -27,7 +27,8 @@ def show_log(limit: int, faults: bool, as_json: bool) -> None:
             for run in runs
         ]
         terminal.table(["when", "hook", "took", "outcome"], rows)
-        for run in runs if faults else ():
-            click.echo(printable(f"\n{run['event']}: {run['error']}\n{run.get('traceback', '')}").rstrip())
+        if faults:
+            for run in runs:
+                click.echo(printable(f"\n{run['event']}: {run['error']}\n{run.get('traceback', '')}").rstrip())
     else:
         click.echo("No faults." if faults else "No hook has run yet. `engram-hook doctor` checks the wiring.", err=True)

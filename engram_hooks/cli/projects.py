@@ -1,9 +1,8 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.project import identity
+from engram_hooks.operations import organising
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import health, projects
 from engram_hooks.values import Json
 
 
@@ -20,30 +19,19 @@ def group(context: click.Context, as_json: bool) -> None:
 @terminal.json_option
 def list_projects(as_json: bool) -> None:
     """List the projects. A star marks the current folder's."""
-    with terminal.store() as db:
-        here = identity.find(db, ".")
-        rows: list[Json] = []
-        for row in health.counts(db):
-            project = projects.get(db, row.pop("id"))
-            folders = projects.folders(db, project.parent_id or project.id)
-            folders = [f"{folder}/{project.subfolder}" for folder in folders] if project.subfolder else folders
-            rows.append(row | {"off": bool(project.off), "current": project == here, "folders": folders})
+    rows = organising.listing()
     if as_json:
         terminal.print_json(rows)
     elif rows:
-        lines = [
-            [
-                "*" * row["current"],
-                row["name"] + " (off)" * row["off"],
-                row["sessions"],
-                row["notes"],
-                ", ".join(row["folders"]) or "not opened here yet",
-            ]
-            for row in rows
-        ]
-        terminal.table(["", "project", "sessions", "notes", "folder"], lines)
+        terminal.table(["", "project", "sessions", "notes", "folder"], [_line(row) for row in rows])
     else:
-        click.echo("No projects yet. One appears when Claude Code starts in its folder.", err=True)
+        click.echo("No projects yet. A project appears when Claude Code starts in its folder.", err=True)
+
+
+def _line(row: Json) -> list[object]:
+    star = "*" if row["current"] else ""
+    name = f"{row['name']} (off)" if row["off"] else row["name"]
+    return [star, name, row["sessions"], row["notes"], ", ".join(row["folders"]) or "not opened here yet"]
 
 
 @group.command(epilog=terminal.examples("projects rename api billing-api"))
@@ -51,10 +39,8 @@ def list_projects(as_json: bool) -> None:
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Give a project another name."""
-    with terminal.store() as db:
-        project = projects.named(db, old)
-        projects.rename(db, project.id, new)
-        click.echo(f"Renamed {project.name} to {projects.get(db, project.id).name}.")
+    old, new = organising.rename(old, new)
+    click.echo(f"Renamed {old} to {new}.")
 
 
 @group.command(epilog=terminal.examples("projects merge api-2 api --dry-run"))
@@ -64,17 +50,15 @@ def rename(old: str, new: str) -> None:
 @terminal.yes_option
 def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
     """Move all of SOURCE into TARGET, after a preview."""
-    with terminal.store() as db:
-        old, new = projects.named(db, source), projects.named(db, target)
-        size = next(row for row in health.counts(db) if row["id"] == old.id)
-        moved = f"{counted(size['sessions'], 'session')} and {counted(size['notes'], 'note')}"
-        click.echo(f"{moved} would move from {old.name} to {new.name}.")
-        for folder in projects.folders(db, old.id):
-            click.echo(f"{folder} would then belong to {new.name}.")
-        if not dry_run:
-            terminal.confirm("Merge them? This cannot be undone.", yes)
-            projects.merge(db, old, new)
-            click.echo("Merged.")
+    old, new = organising.describe(source), organising.describe(target)
+    moved = f"{counted(old['sessions'], 'session')} and {counted(old['notes'], 'note')}"
+    click.echo(f"{moved} would move from {old['name']} to {new['name']}.")
+    for folder in old["folders"]:
+        click.echo(f"{folder} would then belong to {new['name']}.")
+    if not dry_run:
+        terminal.confirm("Merge them? This cannot be undone.", yes)
+        organising.merge(source, target)
+        click.echo("Merged.")
 
 
 @group.command(epilog=terminal.examples("projects split packages/billing"))
@@ -86,5 +70,4 @@ def split(folder: str, name: str | None) -> None:
     Sessions that start in it from now on get a new memory, and so do clones that have the same
     origin. Merging it back undoes this.
     """
-    with terminal.store() as db:
-        click.echo(f"Sessions that start in {folder} now belong to {identity.split(db, folder, name).name}.")
+    click.echo(f"Sessions that start in {folder} now belong to {organising.split(folder, name)}.")

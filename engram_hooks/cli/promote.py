@@ -2,7 +2,6 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.operations import promotion
-from engram_hooks.store import memories
 
 
 @click.command(epilog=terminal.examples("promote 12 --to docs/decisions.md"))
@@ -13,10 +12,8 @@ def promote(id: int, path: str) -> None:
 
     It shows the text and waits for your yes; no flag skips that. From then on the memory points to the file.
     """
-    with terminal.store() as db:
-        click.echo(promotion.markdown(memories.get(db, id)))
+    click.echo(promotion.preview(id))
     if warning := promotion.warning(path):
-        click.secho(f"Warning: {warning}", fg="yellow", err=True)
+        terminal.warn(warning)
     terminal.confirm(f"Append this to {path}?", yes=False)
-    with terminal.store() as db:
-        click.echo(f"Appended. #{id} now points to {promotion.promote(db, id, path)}; commit that file.")
+    click.echo(f"Appended. #{id} now points to {promotion.promote(id, path)}; commit that file.")

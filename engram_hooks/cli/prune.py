@@ -3,9 +3,7 @@ import re
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.protocol.text import counted
-from engram_hooks.store import erase, projects
-from engram_hooks.store.database import now
+from engram_hooks.operations import erasing
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
 
@@ -22,10 +20,10 @@ def prune(older_than: str, project: str | None, yes: bool) -> None:
     age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
     if not age:
         raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
-    with terminal.store() as db:
-        before = now() - int(age[1]) * _SECONDS[age[2][:1] or "d"]
-        old = erase.old_records(db, before, projects.named(db, project).id if project else None)
-        if old:
-            terminal.confirm(f"Erase {counted(len(old), 'automatic record')} for good?", yes)
-            erase.several(db, old)
-    click.echo(f"Erased {counted(len(old), 'automatic record')}." if old else "No automatic record is that old.")
+    plan = erasing.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
+    if plan is None:
+        click.echo("No automatic record is that old.")
+        return
+    terminal.confirm(f"Erase {plan.subject} for good?", yes)
+    erasing.carry_out(plan)
+    click.echo(f"Erased {plan.subject}.")

@@ -36,9 +36,8 @@ def search(
         )
         return
     for hit in hits:
-        click.echo(terminal.heading(hit.memory, hit.project * everywhere))
-        click.echo(f"   {f'Moved to {hit.memory.promoted_to}' if hit.memory.promoted_to else hit.snippet}")
+        click.echo(terminal.heading(hit.memory, hit.project if everywhere else ""))
+        click.echo(f"   Moved to {hit.memory.promoted_to}" if hit.memory.promoted_to else f"   {hit.snippet}")
     if not hits:
-        click.echo(
-            "No memories match. Try other words" + ("." if everywhere else ", or --all for every project."), err=True
-        )
+        wider = "" if everywhere else ", or --all for every project"
+        click.echo(f"No memories match. Try other words{wider}.", err=True)

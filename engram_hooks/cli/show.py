@@ -1,9 +1,10 @@
 import click
 
 from engram_hooks.api import Store
+from engram_hooks.briefing import entries
 from engram_hooks.cli import terminal
 from engram_hooks.project import drift
-from engram_hooks.protocol.text import age, printable
+from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store.database import now
 
 
@@ -16,19 +17,23 @@ def show(id: int, history: bool, as_json: bool) -> None:
     store = Store()
     memory, drifted, earlier = store.get(id, deleted=True), store.drift(id), store.history(id)
     if as_json:
-        revisions = [vars(old) | {"updated_at": terminal.iso(old.updated_at)} for old in earlier]
+        revisions = [entries.revision(old) | {"updated_at": iso(old.updated_at)} for old in earlier]
         terminal.print_json(terminal.described(memory) | {"drift": drifted, "history": revisions})
         return
     click.echo(terminal.heading(memory))
-    remarks = [
-        memory.topic_key and f"Key: {memory.topic_key}",
-        memory.promoted_to and f"Moved to {memory.promoted_to}, which outranks the text below.",
-        store.moved_on(id),
-        f"Revision {memory.revision}; --history shows the earlier ones." if earlier and not history else "",
-    ]
-    for remark in filter(None, remarks):
+    remarks = []
+    if memory.topic_key:
+        remarks.append(f"Key: {memory.topic_key}")
+    if memory.promoted_to:
+        remarks.append(f"Moved to {memory.promoted_to}, which outranks the text below.")
+    if moved_on := store.moved_on(id):
+        remarks.append(moved_on)
+    if earlier and not history:
+        remarks.append(f"Revision {memory.revision}; --history shows the earlier ones.")
+    for remark in remarks:
         click.echo(terminal.dim(remark))
     click.echo("\n" + printable(drift.mark(memory.content, drifted)))
-    for old in earlier if history else ():
-        click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))
-        click.echo(printable(old.content))
+    if history:
+        for old in earlier:
+            click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))
+            click.echo(printable(old.content))

@@ -3,9 +3,7 @@ import click
 from engram_hooks.api import Store
 from engram_hooks.cli import terminal
 from engram_hooks.cli.save import report
-from engram_hooks.errors import InvalidInput
-from engram_hooks.store import sessions
-from engram_hooks.store.database import Database
+from engram_hooks.operations import browsing
 
 
 @click.command(
@@ -29,16 +27,7 @@ def summary(content: str | None, session: str | None, as_json: bool, **sections:
     Give its sections as options, or as Markdown in CONTENT or standard input.
     """
     given = {name: text for name, text in sections.items() if text}
-    text = content or "" if given else terminal.given_text(content)
-    if session:
-        with terminal.store() as db:
-            session = one_session(db, session).id
-    report(Store(session_id=session).summarise(text, **given), as_json)
-
-
-def one_session(db: Database, prefix: str) -> sessions.Session:
-    found = sessions.starting_with(db, prefix) if prefix else []
-    if len(found) != 1:
-        which = "Several sessions start" if found else "No session starts"
-        raise InvalidInput(f"{which} with that id. See `engram-hook sessions --all --json`.")
-    return found[0]
+    if not given:
+        content = terminal.given_text(content)
+    session_id = session and browsing.full_session_id(session)
+    report(Store(session_id=session_id).summarise(content or "", **given), as_json)

@@ -1,4 +1,4 @@
-"""What the commands share: options, the store, and ways of printing."""
+"""What the commands share: options, and ways of printing."""
 
 import json
 import os
@@ -7,22 +7,23 @@ import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 import click
 
-from engram_hooks import config
 from engram_hooks.briefing import entries
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
-from engram_hooks.project import identity
 from engram_hooks.protocol import limits
-from engram_hooks.protocol.text import age, printable, shorten
-from engram_hooks.store import projects
-from engram_hooks.store.database import Database, connect, now
+from engram_hooks.protocol.text import age, iso, printable, shorten
+from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.projects import Project
 from engram_hooks.values import Json
+
+_DESCRIBED = (
+    "id", "uid", "kind", "type", "scope", "topic_key", "title", "content", "revision", "session_id", "promoted_to",
+)  # fmt: skip
+_NARROWEST_COLUMN = 20
 
 
 def memory_id(text: str) -> int:
@@ -43,16 +44,6 @@ def examples(*lines: str) -> str:
     )
 
 
-def store(dry_run: bool = False) -> AbstractContextManager[Database]:
-    return connect(config.load(), dry_run=dry_run)
-
-
-def chosen_project(db: Database, name: str | None) -> Project:
-    if found := projects.named(db, name) if name else identity.find(db, "."):
-        return found
-    raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
-
-
 def confirm(question: str, yes: bool) -> None:
     if not yes and not click.confirm(question):
         raise click.ClickException("Nothing was changed.")
@@ -62,7 +53,7 @@ def check_output(path: str) -> None:
     """Refuse to write over a database: `export engram.db` is an easy slip for `import`."""
     if os.path.isfile(path):
         with open(path, "rb") as file:
-            if file.read(6) == b"SQLite":
+            if file.read(len(b"SQLite")) == b"SQLite":
                 raise InvalidInput(f"{path} is a database, and was left as it is. Choose another name.")
 
 
@@ -83,28 +74,9 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def iso(moment: float | None) -> str | None:
-    from datetime import UTC, datetime
-
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
-
-
 def described(memory: Memory) -> Json:
-    names = (
-        "id",
-        "uid",
-        "kind",
-        "type",
-        "scope",
-        "topic_key",
-        "title",
-        "content",
-        "revision",
-        "session_id",
-        "promoted_to",
-    )
     times = {name: iso(getattr(memory, name)) for name in ("created_at", "updated_at", "deleted_at")}
-    return {name: getattr(memory, name) for name in names} | times
+    return {name: getattr(memory, name) for name in _DESCRIBED} | times
 
 
 def warn(text: str) -> None:
@@ -116,7 +88,9 @@ def dim(text: str) -> str:
 
 
 def heading(memory: Memory, project: str = "") -> str:
-    facts = [entries.label(memory), project, age(now() - memory.updated_at), "deleted" * bool(memory.deleted_at)]
+    facts = [entries.label(memory), project, age(now() - memory.updated_at)]
+    if memory.deleted_at:
+        facts.append("deleted")
     id, title = click.style(f"#{memory.id}", fg="yellow"), click.style(printable(memory.title), bold=True)
     return f"{id} {title}  {dim(', '.join(filter(None, facts)))}"
 
@@ -125,12 +99,11 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Aligned columns. In a terminal the last is cut to fit; in a pipe nothing is."""
     cells = [[printable(str(cell)) for cell in row] for row in [[header.upper() for header in headers], *rows]]
     widths = [max(len(row[column]) for row in cells) for column in range(len(headers) - 1)]
-    room = (
-        max(20, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths)) if sys.stdout.isatty() else 1 << 20
-    )
-    for number, row in enumerate(cells):
-        line = "  ".join([*map(str.ljust, row, widths), shorten(row[-1], room)]).rstrip()
-        click.echo(line if number else dim(line))
+    if sys.stdout.isatty():
+        room = max(_NARROWEST_COLUMN, shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths))
+        cells = [[*row[:-1], shorten(row[-1], room)] for row in cells]
+    header, *lines = ("  ".join([*map(str.ljust, row, widths), row[-1]]).rstrip() for row in cells)
+    click.echo("\n".join([dim(header), *lines]))
 
 
 def tally(counts: Counter[str]) -> str:

@@ -10,14 +10,11 @@ from importlib import resources
 
 import click
 
-from engram_hooks.briefing import entries, handoff
-from engram_hooks.capture import backlog
+from engram_hooks import config
 from engram_hooks.cli import terminal
 from engram_hooks.files import write_atomically
-from engram_hooks.project import drift, git, identity
-from engram_hooks.store import erase, memories, projects, sessions
-from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.operations import browsing
+from engram_hooks.store import erase
 from engram_hooks.values import Json
 
 
@@ -27,12 +24,8 @@ from engram_hooks.values import Json
 @click.option("--project", metavar="NAME", help="Only this project, not all of them.")
 def view(output: str | None, no_open: bool, project: str | None) -> None:
     """Browse sessions and notes in one self-contained page."""
-    with terminal.store() as db:
-        here = projects.named(db, project) if project else identity.find(db, ".")
-        if here:
-            backlog.catch_up(db, here.id, 2.0)
-        data = _data(db, here.id if here and project else None) | {"current": here.name if here else ""}
-        path = output or erase.view_path(db.config.home)
+    data = browsing.view_data(project)
+    path = output or erase.view_path(config.data_home())
     terminal.check_output(path)
     write_atomically(path, _page(data).encode())
     click.echo(f"Wrote {path}")
@@ -40,46 +33,6 @@ def view(output: str | None, no_open: bool, project: str | None) -> None:
     has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
     if not no_open and not (has_screen and webbrowser.open(pathlib.Path(path).resolve().as_uri())):
         click.echo("No browser could be started. Open that file in one.")
-
-
-def _data(db: Database, only: int | None) -> Json:
-    names = {project.id: project.name for project in projects.every(db)}
-    notes: list[Json] = []
-    parts: dict[str | None, list[Json]] = {}
-    for memory in memories.live(db, only):
-        item = _memory(db, memory) | {"project": names[memory.project_id]}
-        (notes if memory.kind == "note" else parts.setdefault(memory.session_id, [])).append(item)
-    timeline = [
-        {
-            "project": names[session.project_id],
-            "branch": session.branch,
-            "at": session.active_at,
-            "ending": handoff.ending(session),
-            "scripted": not session.attended,
-            "title": found.parts[0].title,
-            "next": handoff.next_steps(db, found),
-            "parts": parts[session.id][::-1],
-        }
-        for session in sessions.with_handoffs(db, only)
-        if (found := handoff.load(db, session))
-    ]
-    return {"at": now(), "sessions": timeline, "notes": notes}
-
-
-def _memory(db: Database, memory: Memory) -> Json:
-    named = memory.files != "{}" and os.path.isdir(memory.root)
-    return {
-        "id": memory.id,
-        "label": entries.label(memory),
-        "personal": memory.scope == "personal",
-        "title": memory.title,
-        "content": memory.content,
-        "key": memory.topic_key,
-        "at": memory.updated_at,
-        "promoted": memory.promoted_to,
-        "drift": drift.of_files(memory, git.Checkout(root=memory.root)) if named else {},
-        "revisions": [vars(old) for old in memories.revisions(db, memory.id)] if memory.revision > 1 else [],
-    }
 
 
 def _page(data: Json) -> str:

@@ -24,27 +24,26 @@ def main(command: str, arguments: list[str]) -> None:
         else:
             _say(f"engram-hooks: unknown argument {argument}. See `engram-hook {command} --help`.")
             return
-    made_up = file is None and (sys.stdin is None or sys.stdin.isatty())
-    if made_up:
+    if file is None and (sys.stdin is None or sys.stdin.isatty()):
         _say("No payload was given, so this is a made-up one for this folder, and nothing will be changed.")
-    explaining = "--explain" in flags or made_up
-
-    def read() -> bytes:
-        if made_up:
-            return json.dumps(hosts.get().setup().example_payload(command, os.getcwd())).encode()
-        data = runner.read_input() if file in (None, "-") else _read_file(str(file))
-        if explaining:
-            _list_problems(command, data)
-        return data
-
-    runner.emit(runner.run(command, read, made_up or "--dry-run" in flags, _say if explaining else lambda _: None))
+        runner.emit(runner.run(command, lambda: _made_up(command), dry_run=True, explain=_say))
+    elif "--explain" in flags:
+        runner.emit(runner.run(command, lambda: _checked(command, _read(file)), "--dry-run" in flags, explain=_say))
+    else:
+        runner.emit(runner.run(command, lambda: _read(file), "--dry-run" in flags))
 
 
 def _say(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def _read_file(path: str) -> bytes:
+def _made_up(command: str) -> bytes:
+    return json.dumps(hosts.get().setup().example_payload(command, os.getcwd())).encode()
+
+
+def _read(path: str | None) -> bytes:
+    if path is None or path == "-":
+        return runner.read_input()
     try:
         with open(path, "rb") as file:
             return file.read(limits.MESSAGE_BYTES + 1)
@@ -52,11 +51,12 @@ def _read_file(path: str) -> bytes:
         raise InvalidInput(f"Cannot read the payload file {path!r}: {error.strerror}.") from None
 
 
-def _list_problems(command: str, data: bytes) -> None:
+def _checked(command: str, data: bytes) -> bytes:
+    """The payload, after listing all that is wrong with it."""
     import jsonschema
 
+    validator = jsonschema.Draft202012Validator(hosts.get().setup().payload_schema(command))
     with suppress(InvalidInput):  # the run itself reports it
-        for error in jsonschema.Draft202012Validator(hosts.get().setup().payload_schema(command)).iter_errors(
-            parse_json(data, "")
-        ):
-            _say(f"payload: {error.json_path}: {shorten(error.message, 200)}")
+        for error in validator.iter_errors(parse_json(data, "")):
+            _say(f"payload: {error.json_path}: {shorten(error.message, limit=200)}")
+    return data

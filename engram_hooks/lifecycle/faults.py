@@ -12,9 +12,8 @@ import time
 import zlib
 from contextlib import suppress
 
-from engram_hooks.events import Event
 from engram_hooks.files import listing, private_folder, private_opener, remove
-from engram_hooks.values import Json
+from engram_hooks.project.resolver import Caller
 
 _TOLD_FOR = 7 * 86_400
 _TOLD_FOR_UNKNOWN_SESSION = 3600
@@ -64,21 +63,22 @@ def is_news(home: str, session_id: str, message: str) -> bool:
     return _create(home, f"{_key(session)}-{_key(message)}.told", b"") is not False
 
 
-def note_missed(home: str, event: Event) -> None:
-    fields = {name: getattr(event, name) for name in ("session_id", "transcript", "attended", "agent_type")}
+def note_missed(home: str, caller: Caller) -> None:
     with suppress(OSError):
-        data = json.dumps(fields | {"folder": os.path.abspath(event.folder), "at": time.time()})
-        _create(home, f"{_key(event.session_id)}.missed", data.encode())
+        data = json.dumps(vars(caller) | {"folder": os.path.abspath(caller.folder)})
+        _create(home, f"{_key(caller.session_id)}.missed", data.encode())
 
 
-def missed(home: str) -> dict[str, Json]:
+def missed(home: str) -> dict[str, Caller]:
     """The sessions noted as missed, by the file to remove once each is in the store."""
     found = {}
     for path in (path for folder in filter(_is_ours, _folders(home)) for path in listing(folder)):
         with suppress(OSError, ValueError):
             if path.endswith(".missed"):
                 with open(path, "rb") as file:
-                    found[path] = json.load(file)
+                    fields = json.load(file)
+                fields.setdefault("agent", fields.pop("agent_type", ""))  # its name in the files of 0.1.0
+                found[path] = Caller(**fields)
             elif time.time() - os.path.getmtime(path) > _TOLD_FOR:
                 remove(path)
     return found

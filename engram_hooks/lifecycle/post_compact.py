@@ -3,18 +3,13 @@
 from engram_hooks import hosts
 from engram_hooks.capture import compactions
 from engram_hooks.events import Reply
-from engram_hooks.lifecycle.visit import Visit
-from engram_hooks.store import sessions
-from engram_hooks.store.database import now
+from engram_hooks.lifecycle.hook_run import HookRun
 
 
-def handle(visit: Visit) -> Reply:
-    with visit.session() as (db, session), db.write():
+def handle(run: HookRun) -> Reply:
+    with run.enter() as (workspace, session):
         # With no transcript, nothing else will ever confirm it.
-        confirmed = not visit.event.subagent and not hosts.get().locate(session.transcript)
-        memory = compactions.store(
-            db, session, visit.event.compacted, visit.work_tree(session).root, confirmed=confirmed
-        )
-        if memory:
-            sessions.update(db, session, active_at=now())
+        confirmed = not run.event.subagent and not hosts.get(session.host).locate(session.transcript)
+        root = run.work_tree(session).root
+        memory = compactions.store(workspace.db, session, run.event.compacted, root, confirmed=confirmed)
     return Reply(outcome=f"stored #{memory.id}" if memory else "nothing to store")

@@ -1,15 +1,15 @@
 """PreCompact: checkpoint, and steer the summariser. It never blocks, which would strand a full session."""
 
-from engram_hooks.capture import checkpoint
+from engram_hooks.capture.checkpoint import checkpoint
 from engram_hooks.events import Reply
-from engram_hooks.lifecycle.visit import Visit
+from engram_hooks.lifecycle.hook_run import HookRun
 
 STEERING = "Keep the goal, instructions, next steps and files. Omit <engram-memory>."
 
 
-def handle(visit: Visit) -> Reply:
-    with visit.session() as (db, session):
-        checkpoint.checkpoint(db, session, 1.5, visit.work_tree(session))
-        if visit.is_repeat(db, session, session.progress):
+def handle(run: HookRun) -> Reply:
+    with run.enter() as (workspace, session):
+        checkpoint(workspace.db, session, seconds=1.5, live=workspace.checkout)
+        if run.is_repeat(workspace.db, session, session.bookmark):
             return Reply(outcome="delivered twice")
     return Reply(outcome="checkpointed", context=STEERING)

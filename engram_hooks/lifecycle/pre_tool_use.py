@@ -1,26 +1,27 @@
 """PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
 
 from engram_hooks import names
+from engram_hooks.errors import Excluded, ExcludedAgent
 from engram_hooks.events import Event, Reply
-from engram_hooks.lifecycle.visit import Excluded, ExcludedAgent, Visit
+from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.store import sessions
 
 _DENIAL = "Memory is off for this agent type. Carry on without it."
 
 
-def handle(visit: Visit) -> Reply:
-    event, excluded = visit.event, visit.config.excluded_agents
+def handle(run: HookRun) -> Reply:
+    event = run.event
     if not event.tool:
         return Reply(outcome="not our tool")
-    if event.agent_type in excluded:
+    if event.agent_type in run.config.excluded_agents:
         return Reply(outcome="denied", deny=_DENIAL)
     try:
-        with visit.session() as (db, session):
+        with run.enter() as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
-                sessions.update(db, session, root=visit.work_tree(session).root)
-            # The server clears this when the call arrives. If it never does, Stop knows not to insist.
+                sessions.moved(workspace.db, session, run.work_tree(session).root)
+            # The server confirms the call when it arrives. If it never does, Stop knows not to insist.
             if event.tool == names.SUMMARY_TOOL and not event.subagent:
-                sessions.update(db, session, tool_down=1)
+                sessions.call_sent(workspace.db, session)
     except ExcludedAgent:
         return Reply(outcome="denied", deny=_DENIAL)
     except Excluded:

@@ -7,20 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from engram_hooks import config, hosts, log
-from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.errors import EngramError, Excluded, InvalidInput
 from engram_hooks.events import Event, Reply
-from engram_hooks.lifecycle.visit import Excluded, Visit
+from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable
 
-
-def main(command: str, arguments: list[str]) -> None:
-    if arguments or sys.stdin is None or sys.stdin.isatty():
-        from engram_hooks.lifecycle import debugging
-
-        debugging.main(command, arguments)
-    else:
-        emit(run(command, read_input))
+_STANDARD_OUTPUT = 1
+_LONGEST_NOTICE = 500
 
 
 def read_input() -> bytes:
@@ -29,10 +23,12 @@ def read_input() -> bytes:
 
 def emit(text: str) -> None:
     """As UTF-8, whatever the console's encoding. The client may have gone."""
-    data = text.encode(errors="replace") + b"\n" if text else b""
+    if not text:
+        return
+    data = text.encode(errors="replace") + b"\n"
     with suppress(OSError):
         while data:
-            data = data[os.write(1, data) :]
+            data = data[os.write(_STANDARD_OUTPUT, data) :]
 
 
 def run(
@@ -42,46 +38,46 @@ def run(
     if config.switched_off():
         explain("outcome: disabled by the environment")
         return ""
-    started = time.monotonic()
+    started, host = time.monotonic(), hosts.get()
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
-        event = hosts.get().parse(command, read())
+        event = host.parse(command, read())
         settings = config.load()
         if settings.disable:
             raise Excluded("disabled in config.toml")
         handler = __import__(f"engram_hooks.lifecycle.{command.replace('-', '_')}", fromlist=["handle"])
-        reply: Reply = handler.handle(Visit(event, settings, dry_run, explain))
+        reply: Reply = handler.handle(HookRun(event, settings, dry_run, explain))
     except Excluded as reason:
         reply = Reply(outcome=str(reason))
     except Exception as fault:
         entry = log.describe(fault, list(settings.redact_patterns))
         explain(f"fault: {entry['error']}\n{entry.get('traceback', '')}".rstrip())
-        reply = _salvage(Visit(event, settings, dry_run, explain)) if event else Reply(outcome="")
+        reply = _despite_fault(HookRun(event, settings, dry_run, explain)) if event else Reply(outcome="")
         reply.outcome = "fault"
         reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
-    explain(f"outcome{' of the dry run' * dry_run}: {reply.outcome}")
+    explain(f"outcome of the dry run: {reply.outcome}" if dry_run else f"outcome: {reply.outcome}")
     if reply.context:
         explain(f"the model would read:\n{reply.context}")
     if not dry_run and not settings.disable:
-        log.append(
-            settings.home, event=command, outcome=reply.outcome, ms=round((time.monotonic() - started) * 1000), **entry
-        )
-    return hosts.get().render(command, reply)
+        log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
+    return host.render(command, reply)
 
 
-def _salvage(visit: Visit) -> Reply:
+def _despite_fault(run: HookRun) -> Reply:
     """What the event can still give without writing. It never holds anything."""
     from engram_hooks.lifecycle import faults, pre_compact, pre_tool_use, session_start
 
-    event = visit.event
-    if not visit.dry_run:
-        faults.note_missed(visit.config.home, event)
+    event = run.event
+    if not run.dry_run:
+        faults.note_missed(run.config.home, run.caller)
     with suppress(Exception):  # the first fault is the one to report
         if event.command == "session-start":
-            return Reply(outcome="", context=session_start.despite_fault(visit))
+            return Reply(outcome="", context=session_start.despite_fault(run))
         if event.command == "pre-tool-use" and event.tool:
             return pre_tool_use.stamp(event)
-    return Reply(outcome="", context=pre_compact.STEERING if event.command == "pre-compact" else "")
+        if event.command == "pre-compact":
+            return Reply(outcome="", context=pre_compact.STEERING)
+    return Reply(outcome="")
 
 
 def _tell(command: str, home: str, event: Event | None, fault: Exception, message: str, dry_run: bool) -> str:
@@ -91,8 +87,11 @@ def _tell(command: str, home: str, event: Event | None, fault: Exception, messag
         message += f" The {command} hook skipped it; `engram-hook doctor` checks the wiring."
     elif not isinstance(fault, EngramError):
         message = f"The {command} hook failed ({message.rstrip('.')}). See `engram-hook log` and `engram-hook doctor`."
-    # Nobody sees what SessionEnd prints, and an unknown session is told of its own payloads one by one.
-    kind = type(fault).__name__ + ("" if event else command + message)
-    if dry_run or command == "session-end" or faults.is_news(home, event.session_id if event else "", kind):
-        return one_line(printable(f"engram-hooks: {message}"), 500)
+    if event:
+        session_id, kind = event.session_id, type(fault).__name__
+    else:  # an unknown session is told of its own payloads one by one
+        session_id, kind = "", command + message
+    # Nobody sees what SessionEnd prints, so it must not use up the one telling.
+    if dry_run or command == "session-end" or faults.is_news(home, session_id, kind):
+        return one_line(printable(f"engram-hooks: {message}"), _LONGEST_NOTICE)
     return ""

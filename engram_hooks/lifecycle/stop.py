@@ -3,10 +3,11 @@
 import os
 
 from engram_hooks import gate
-from engram_hooks.capture import backlog, checkpoint
-from engram_hooks.capture.record import Progress
+from engram_hooks.capture import backlog, bookmark
+from engram_hooks.capture.checkpoint import checkpoint
 from engram_hooks.events import Reply
-from engram_hooks.lifecycle.visit import Visit
+from engram_hooks.gate import Action
+from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.store import sessions
 
 # The user reads these too.
@@ -20,15 +21,14 @@ _INSIST = (
 _GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the automatic record instead."
 
 
-def handle(visit: Visit) -> Reply:
-    event = visit.event
-    with visit.session() as (db, session):
-        answer = "" if event.continued else event.answer
-        read_to_end = checkpoint.checkpoint(db, session, 1.5, visit.work_tree(session), answer=answer)
-        if session.behind:
-            sessions.update(db, session, behind=not backlog.catch_up(db, session.project_id, 0.3, besides=session.id))
+def handle(run: HookRun) -> Reply:
+    event = run.event
+    with run.enter() as (workspace, session):
+        db, answer = workspace.db, "" if event.continued else event.answer
+        read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
+        backlog.carry_on(db, session, seconds=0.3)
         circumstances = gate.Circumstances(
-            mode=visit.config.stop,
+            mode=run.config.stop,
             attended=event.attended,
             continued=event.continued,
             planning=event.planning,
@@ -38,11 +38,11 @@ def handle(visit: Visit) -> Reply:
         )
         with db.write():
             sessions.refresh(db, session)
-            if visit.is_repeat(db, session, Progress(session.progress).cursors):
+            if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
                 return Reply(outcome="delivered twice")
             verdict = gate.decide(db, session, circumstances)
-    if verdict.action == gate.ASK:
+    if verdict.action is Action.ASK:
         return Reply(outcome=f"asked: {verdict.rule}", context=_ASK)
-    if verdict.action == gate.INSIST:
+    if verdict.action is Action.INSIST:
         return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
-    return Reply(outcome=f"released: {verdict.rule}", notice=_GAVE_UP if verdict.action == gate.SETTLE else "")
+    return Reply(outcome=f"released: {verdict.rule}", notice=_GAVE_UP if verdict.action is Action.GIVE_UP else "")

@@ -1,46 +1,50 @@
 """UserPromptSubmit: recall a few strong matches. Usually silent."""
 
-import json
 import os
 
-from engram_hooks.capture import backlog
 from engram_hooks.events import Reply
-from engram_hooks.lifecycle.visit import Visit
+from engram_hooks.lifecycle.hook_run import HookRun
+from engram_hooks.project.resolver import Workspace
 from engram_hooks.search import recall
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
 
-def handle(visit: Visit) -> Reply:
-    prompt = visit.event.prompt
-    with visit.session() as (db, session):
-        sessions.update(db, session, ending="")
-        if session.behind or not os.path.exists(session.transcript):
-            _checkpoint(visit, db, session, prompt)
-        if not visit.config.recall or visit.event.agent_type in visit.config.excluded_agents:
+def handle(run: HookRun) -> Reply:
+    with run.enter() as (workspace, session):
+        sessions.reopened(workspace.db, session)
+        if session.behind:
+            from engram_hooks.capture import backlog
+
+            backlog.carry_on(workspace.db, session, seconds=0.15)
+        _record_prompt(run, workspace, session)
+        if not run.config.recall or run.event.agent_type in run.config.excluded_agents:
             return Reply(outcome="recall is off")
-        if (subject := recall.subject_words(prompt)) is None:
-            return Reply(outcome="nothing to look for")
-        visit.explain(f"{'a cue to recall' if subject[1] else 'no cue'}; words: {' '.join(subject[0][:24]) or 'none'}")
-        hits = recall.related(db, session.project_id, *subject, session.id)
-        if not hits:
-            return Reply(outcome="no strong match")
-        with db.write():
-            sessions.refresh(db, session)
-            shown = json.loads(session.recalled)
-            text, ids = recall.render([hit for hit in hits if hit.id not in shown])
-            sessions.update(db, session, recalled=json.dumps(shown + ids))
-    return Reply(outcome=f"recalled {len(ids)}" if ids else "already recalled", context=text)
+        return _recall(run, workspace.db, session)
 
 
-def _checkpoint(visit: Visit, db: Database, session: Session, prompt: str) -> None:
-    from engram_hooks.capture import checkpoint
-
-    if session.behind:
-        sessions.update(db, session, behind=not backlog.catch_up(db, session.project_id, 0.15, besides=session.id))
-    # The first prompt comes before the transcript does, and with --no-session-persistence none ever will.
+def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None:
+    """The first prompt comes before the transcript does, and a session may never have a transcript."""
+    prompt = run.event.prompt
     if prompt and not prompt.startswith("/") and not os.path.exists(session.transcript):
-        with db.write():
-            if not visit.is_repeat(db, session, None):
-                checkpoint.checkpoint(db, session, 0.1, visit.work_tree(session), prompt=prompt)
+        from engram_hooks.capture.checkpoint import checkpoint
+
+        with workspace.db.write():
+            if not run.is_repeat(workspace.db, session, state=None):
+                checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, prompt=prompt)
+
+
+def _recall(run: HookRun, db: Database, session: Session) -> Reply:
+    subject = recall.subject_of(run.event.prompt)
+    if subject is None:
+        return Reply(outcome="nothing to look for")
+    run.explain(f"{'a cue to recall' if subject.asked else 'no cue'}; words: {' '.join(subject.words) or 'none'}")
+    hits = recall.related(db, session.project_id, subject, session.id)
+    if not hits:
+        return Reply(outcome="no strong match")
+    with db.write():
+        sessions.refresh(db, session)
+        text, ids = recall.render([hit for hit in hits if hit.id not in session.recalled])
+        sessions.reminded(db, session, ids)
+    return Reply(outcome=f"recalled {len(ids)}" if ids else "already recalled", context=text)

@@ -9,6 +9,8 @@ from engram_hooks.values import Json
 
 # Any call may carry these: `agent_id` is PreToolUse's stamp, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {"agent_id": {"type": "string"}, "project": {"type": "string"}}
+_MOST_UNKNOWN = 3
+_MOST_DIGITS = 18
 
 
 def checked(tool: Json, given: object) -> Json:
@@ -20,7 +22,9 @@ def checked(tool: Json, given: object) -> Json:
         name: _coerced(name, value, properties.get(name, {})) for name, value in given.items() if value is not None
     }
     validator = jsonschema.Draft202012Validator(schema | {"properties": properties})
-    problems = [f"There is no argument {one_line(name, 40)!r}." for name in arguments if name not in properties][:3]
+    problems = [f"There is no argument {one_line(name, limit=40)!r}." for name in arguments if name not in properties][
+        :_MOST_UNKNOWN
+    ]
     for error in validator.iter_errors(arguments):
         if not error.path:
             problems.append(f"{error.message}.")
@@ -30,17 +34,15 @@ def checked(tool: Json, given: object) -> Json:
             problems.append(f"{error.path[0]} has a {error.validator} of {error.validator_value}.")
     if not problems:
         return arguments
-    required = schema.get("required", ())
-    listed = ", ".join(
-        name + " (required)" * (name in required) for name in schema["properties"] if name != "session_id"
-    )
-    raise InvalidInput(f"{' '.join(problems)} {tool['name']} takes: {listed}.")
+    listed = [name for name in schema["properties"] if name != "session_id"]
+    labelled = [f"{name} (required)" if name in schema.get("required", ()) else name for name in listed]
+    raise InvalidInput(f"{' '.join(problems)} {tool['name']} takes: {', '.join(labelled)}.")
 
 
 def _coerced(name: str, value: object, schema: Json) -> object:
     """What a model plainly meant: "#12" for 12, and a list for a summary's section."""
     if schema.get("type") == "integer":
-        if isinstance(value, str) and value.lstrip("#").isdecimal() and len(value) < 19:
+        if isinstance(value, str) and value.lstrip("#").isdecimal() and len(value) <= _MOST_DIGITS:
             return int(value.lstrip("#"))
         if isinstance(value, float) and value.is_integer():
             return int(value)

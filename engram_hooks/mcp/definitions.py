@@ -1,7 +1,7 @@
 """All that the model reads about the tools. It is paid for on every request, so every word counts."""
 
 from engram_hooks.names import DELETE_TOOL
-from engram_hooks.protocol import notes, summaries
+from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.values import Json
 
 INSTRUCTIONS = """\
@@ -33,11 +33,12 @@ _NOTE = {
     "scope": _SCOPE,
     "topic_key": _TEXT | {"description": "family/slug. Saving under a key in use updates that note"},
 }
+_HINTS = {"reads": {"readOnlyHint": True}, "writes": {"destructiveHint": False}, "destroys": {"destructiveHint": True}}
 _PROJECT = {"project": _TEXT | {"description": "Another project's name; normally left out"}}
 
 
-def _count(default: int, least: int) -> Json:
-    return {"type": "integer", "minimum": least, "maximum": 100, "default": default}
+def _count(*, default: int, least: int) -> Json:
+    return {"type": "integer", "minimum": least, "maximum": limits.RESULTS, "default": default}
 
 
 def _tool(
@@ -46,10 +47,10 @@ def _tool(
     schema: Json = {"type": "object", "properties": properties | {"session_id": _TEXT}}
     if required:
         schema["required"] = required.split()
-    hints = {"readOnlyHint": True} if effect == "reads" else {"destructiveHint": effect == "destroys"}
-    tool = {"name": name, "description": description, "inputSchema": schema, "annotations": hints}
-    # Without this, a tool is hidden until the model searches for it.
-    return tool | {"_meta": {"anthropic/alwaysLoad": True}} if always else tool
+    tool = {"name": name, "description": description, "inputSchema": schema, "annotations": _HINTS[effect]}
+    if always:  # else the tool is hidden until the model searches for it
+        tool["_meta"] = {"anthropic/alwaysLoad": True}
+    return tool
 
 
 TOOLS = [
@@ -64,7 +65,8 @@ TOOLS = [
     _tool(
         "mem_search",
         "Search notes and past sessions with words, code names or a whole question, in any language. Best first.",
-        {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(10, 1)} | _PROJECT,
+        {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(default=10, least=1)}
+        | _PROJECT,
         "query",
         effect="reads",
         always=True,
@@ -115,7 +117,7 @@ TOOLS = [
     _tool(
         "mem_timeline",
         "List what was saved just before and after a memory, oldest first.",
-        {"observation_id": _ID, "before": _count(5, 0), "after": _count(5, 0)},
+        {"observation_id": _ID, "before": _count(default=5, least=0), "after": _count(default=5, least=0)},
         "observation_id",
         effect="reads",
     ),

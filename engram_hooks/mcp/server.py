@@ -16,6 +16,8 @@ from engram_hooks.protocol.limits import MESSAGE_BYTES
 from engram_hooks.values import Json
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_SKIPPED_AT_ONCE = 1 << 20
+_HEAD = 200
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 
 
@@ -35,7 +37,7 @@ def _lines() -> Iterator[bytes]:
     while line := sys.stdin.buffer.readline(MESSAGE_BYTES + 2):
         rest = line
         while rest and not rest.endswith(b"\n"):  # too long: skip to its end without keeping it
-            rest = sys.stdin.buffer.readline(1 << 20)
+            rest = sys.stdin.buffer.readline(_SKIPPED_AT_ONCE)
         if line.strip():
             yield line
 
@@ -54,7 +56,7 @@ def _answer_line(line: bytes, tools: list[Json]) -> object:
 
 def _leading_id(line: bytes) -> int | None:
     """The id of a request too long to parse, if it comes before the parameters, so that its caller need not wait."""
-    digits = line[:200].partition(b'"params"')[0].partition(b'"id":')[2].split(b",")[0].strip()
+    digits = line[:_HEAD].partition(b'"params"')[0].partition(b'"id":')[2].split(b",")[0].strip()
     return int(digits) if digits.isdigit() else None
 
 
@@ -64,8 +66,10 @@ def _answer(message: object, tools: list[Json]) -> Json | None:
     id, method, params = message.get("id"), message.get("method"), message.get("params") or {}
     if "result" in message or "error" in message or ("id" not in message and isinstance(method, str)):
         return None
-    if not isinstance(method, str) or not isinstance(id, str | int):
-        return _error(id if isinstance(id, str | int) else None, INVALID_REQUEST, "A request needs a method and an id.")
+    if not isinstance(id, str | int):
+        return _error(None, INVALID_REQUEST, "A request needs an id.")
+    if not isinstance(method, str):
+        return _error(id, INVALID_REQUEST, "A request needs a method.")
     if not isinstance(params, dict):
         return _error(id, INVALID_PARAMS, "params must be an object.")
     result: Json
@@ -75,7 +79,9 @@ def _answer(message: object, tools: list[Json]) -> Json | None:
             "protocolVersion": asked if asked in PROTOCOLS else PROTOCOLS[0],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": SERVER, "version": __version__},
-        } | ({"instructions": INSTRUCTIONS} if tools else {})
+        }
+        if tools:
+            result["instructions"] = INSTRUCTIONS
     elif method == "ping":
         result = {}
     elif method == "tools/list":

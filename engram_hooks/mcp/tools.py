@@ -2,17 +2,19 @@
 
 import os
 import time
+from collections.abc import Callable
 
 from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store
 from engram_hooks.briefing import entries
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp.arguments import checked
+from engram_hooks.operations import saving
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift
-from engram_hooks.protocol.text import age, inert, printable
-from engram_hooks.store import sessions
-from engram_hooks.store.database import connect, new_uid
+from engram_hooks.protocol import limits
+from engram_hooks.protocol.text import age, escaped, printable
+from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json
 
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
@@ -32,52 +34,55 @@ def call(tool: Json, given: object) -> tuple[str, bool]:
             return _run(tool, checked(tool, given)), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
-                _note_arrival(settings, given)
-            return names.REFUSAL + inert(str(error)), True
+                saving.summary_refused(settings, printable(_session_id(given)))
+            return names.REFUSAL + escaped(str(error)), True
     except MemoryOff as reason:
-        return f"{failure} {inert(str(reason))} Carry on without it.", True
+        return f"{failure} {escaped(str(reason))} Carry on without it.", True
     except Exception as fault:
-        entry, spent = log.describe(fault, patterns), round((time.monotonic() - started) * 1000)
-        log.append(config.data_home(), event=tool["name"], outcome="fault", ms=spent, **entry)
+        entry = log.describe(fault, patterns)
+        log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
         remedy = "" if isinstance(fault, EngramError) else " The user can run `engram-hook doctor`."
         return printable(f"{failure} {entry['error']}{remedy}"), True
 
 
 def _run(tool: Json, arguments: Json) -> str:
-    session_id = _session_id(arguments.pop("session_id", None))
-    if arguments.pop("agent_id", None) and tool["name"] == names.SUMMARY_TOOL:
+    folder = hosts.get().project_folder() or os.getcwd()
+    store = Store(folder, project=arguments.get("project"), session_id=_session_id(arguments))
+    if arguments.get("agent_id") and _sets_a_summary(store, tool["name"], arguments):
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
-    store = Store(
-        hosts.get().project_folder() or os.getcwd(), project=arguments.pop("project", None), session_id=session_id
-    )
-    return str(_HANDLERS[tool["name"]](store, **arguments))
+    own = {name: value for name, value in arguments.items() if name not in ("project", "session_id", "agent_id")}
+    return _HANDLERS[tool["name"]](store, **own)
 
 
-def _session_id(stamp: object) -> str:
-    return stamp if stamp and isinstance(stamp, str) else hosts.get().spawning_session() or _OWN_SESSION
+def _sets_a_summary(store: Store, tool: str, arguments: Json) -> bool:
+    if tool == "mem_update":
+        memory = store.get(arguments["id"])
+        return memory.kind == "summary" and memory.session_id == _session_id(arguments)
+    return tool == names.SUMMARY_TOOL
 
 
-def _note_arrival(settings: config.Config, given: object) -> None:
-    """A refused summary still shows that the tool works, so Stop may go on asking for one."""
-    with connect(settings) as db:
-        id = printable(_session_id(given.get("session_id") if isinstance(given, dict) else None))
-        if session := sessions.find(db, id):
-            sessions.update(db, session, tool_down=0)
+def _session_id(arguments: object) -> str:
+    if isinstance(arguments, dict) and isinstance(stamp := arguments.get("session_id"), str) and stamp:
+        return stamp
+    return hosts.get().spawning_session() or _OWN_SESSION
 
 
 def _saved(saved: Saved) -> str:
     memory = saved.memory
-    key = f", key {memory.topic_key}" if memory.topic_key else ""
-    revision = f", revision {memory.revision}" if memory.revision > 1 else ""
+    facts = [entries.label(memory)]
+    if memory.topic_key:
+        facts.append(f"key {memory.topic_key}")
+    if memory.revision > 1:
+        facts.append(f"revision {memory.revision}")
     outcome = "was already saved" if saved.outcome == "unchanged" else saved.outcome
-    reply = f"#{memory.id} " + inert(f"{outcome} ({entries.label(memory)}{key}{revision}).")
+    reply = f"#{memory.id} " + escaped(f"{outcome} ({', '.join(facts)}).")
     if MARK in memory.content:
         reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
     if saved.missing:
         reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
     if similar := saved.similar:
         key = f"key {similar.topic_key}" if similar.topic_key else "no key"
-        reply += inert(
+        reply += escaped(
             f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If they are one topic, update that one.'
         )
     return reply
@@ -99,14 +104,19 @@ def _search(
     store: Store, query: str, type: str = "", scope: str = "", all_projects: bool = False, limit: int = 10
 ) -> str:
     hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)
-    if not hits:
-        wider = " without type or scope," if type or scope else "" if all_projects else " all_projects,"
-        return f"No memories match. Try other words,{wider} or mem_context for recent work."
     lines = []
     for hit in hits:
         lines.append(entries.line(hit.memory, project=hit.project if all_projects else ""))
-        lines += [inert(f"  {hit.snippet}")] * bool(hit.snippet)
-    return "\n".join(lines)
+        if hit.snippet:
+            lines.append(escaped(f"  {hit.snippet}"))
+    if lines:
+        return "\n".join(lines)
+    advice = ["other words"]
+    if type or scope:
+        advice.append("without type or scope")
+    elif not all_projects:
+        advice.append("all_projects")
+    return f"No memories match. Try {', '.join(advice)}, or mem_context for recent work."
 
 
 def _context(store: Store, scope: str = "") -> str:
@@ -115,15 +125,15 @@ def _context(store: Store, scope: str = "") -> str:
 
 def _get(store: Store, id: int, include_history: bool = False) -> str:
     memory = store.get(id)
-    lines = [entries.line(memory, 500)]
+    lines = [entries.line(memory, width=limits.TITLE)]
     if memory.topic_key:
-        lines.append(inert(f"Key: {memory.topic_key}"))
+        lines.append(escaped(f"Key: {memory.topic_key}"))
     if include_history or not memory.promoted_to:
-        lines += filter(None, [inert(store.moved_on(id)), inert(drift.mark(memory.content, store.drift(id)))])
-    for old in store.history(id) if include_history else ():
-        lines.append(
-            inert(f"\nRevision {old.revision}, {age(time.time() - old.updated_at)}: {old.title}\n{old.content}")
-        )
+        lines += filter(None, [escaped(store.moved_on(id)), escaped(drift.mark(memory.content, store.drift(id)))])
+    if include_history:
+        for old in store.history(id):
+            heading = f"Revision {old.revision}, {age(time.time() - old.updated_at)}: {old.title}"
+            lines.append(escaped(f"\n{heading}\n{old.content}"))
     return "\n".join(lines)
 
 
@@ -133,19 +143,22 @@ def _delete(store: Store, id: int, hard_delete: bool = False) -> str:
 
 
 def _timeline(store: Store, observation_id: int, before: int = 5, after: int = 5) -> str:
-    found = store.timeline(observation_id, before=before, after=after)
-    return "\n".join(entries.line(memory) + " <- this one" * (memory.id == observation_id) for memory in found)
+    lines = []
+    for memory in store.timeline(observation_id, before=before, after=after):
+        lines.append(entries.line(memory))
+        if memory.id == observation_id:
+            lines[-1] += " <- this one"
+    return "\n".join(lines)
 
 
 def _suggest(store: Store, **arguments: str) -> str:
     key, known = store.suggest_topic_key(**arguments)
-    use = (
-        f'\nIn use by #{known.id}, "{known.title}". Saving a {known.type} under it updates that note.' if known else ""
-    )
-    return inert(key + use)
+    if known:
+        key += f'\nIn use by #{known.id}, "{known.title}". Saving a {known.type} under it updates that note.'
+    return escaped(key)
 
 
-_HANDLERS: Json = {
+_HANDLERS: dict[str, Callable[..., str]] = {
     "mem_save": _save,
     "mem_search": _search,
     "mem_context": _context,

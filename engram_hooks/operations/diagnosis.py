@@ -10,7 +10,8 @@ from engram_hooks.names import HOOKS
 from engram_hooks.project import identity
 from engram_hooks.protocol.text import age
 from engram_hooks.store import health
-from engram_hooks.store.database import Database, connect, now, store_path
+from engram_hooks.store.connection import connect
+from engram_hooks.store.database import Database, now, store_path
 from engram_hooks.values import Json
 
 

@@ -1,17 +1,24 @@
 """Moving lasting knowledge out of memory and into a versioned file. Only a person does this."""
 
+import json
 import os
 import time
 
+from engram_hooks import config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import decode
+from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
 from engram_hooks.project import git
 from engram_hooks.store import memories
-from engram_hooks.store.database import Database
+from engram_hooks.store.connection import connect
 from engram_hooks.store.memories import Memory
 
 
-def markdown(memory: Memory) -> str:
+def preview(id: int) -> str:
+    with connect(config.load()) as db:
+        return _markdown(memories.get(db, id))
+
+
+def _markdown(memory: Memory) -> str:
     if memory.promoted_to:
         raise InvalidInput(f"#{memory.id} already lives in {memory.promoted_to}. Edit it there.")
     day = time.strftime("%Y-%m-%d", time.localtime(memory.updated_at))
@@ -25,24 +32,31 @@ def warning(path: str) -> str:
     checkout = git.discover(os.path.dirname(os.path.abspath(path)))
     if not checkout.git_dir:
         return f"{path} is not in a git repository, so it is not versioned."
-    return f"{path} is ignored by git, so it is not versioned." if git.ignores(checkout, path) else ""
+    if git.ignores(checkout, path):
+        return f"{path} is ignored by git, so it is not versioned."
+    return ""
 
 
-def promote(db: Database, id: int, path: str) -> str:
+def promote(id: int, path: str) -> str:
     """Append the memory to the file, in the file's encoding and line endings. Returns the name it now points to."""
     target = os.path.realpath(path)
     checkout = git.discover(os.path.dirname(target))
     name = os.path.relpath(target, checkout.root).replace(os.sep, "/") if checkout.git_dir else target
     os.makedirs(os.path.dirname(target), exist_ok=True)
-    with db.write(), open(target, "a+b") as file:
+    with connect(config.load()) as db, db.write():
         memory = memories.get(db, id)
-        file.seek(0)
-        data = file.read()
-        old = decode(data, path)
-        newline = "\r\n" if "\r\n" in old else "\n"
-        gap = "" if not old or old.endswith(newline * 2) else "\n" if old.endswith("\n") else "\n\n"
-        encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
-        file.write((gap + markdown(memory)).replace("\n", newline).encode(encoding))
-        file.flush()
+        _append(target, _markdown(memory))
         memories.change(db, memory, promoted_to=name)
     return name
+
+
+def _append(path: str, text: str) -> None:
+    with open(path, "a+b") as file:  # creates it, with the usual permissions
+        file.seek(0)
+        data = file.read()
+    old = decode(data, path)
+    newline = "\r\n" if "\r\n" in old else "\n"
+    while old and not old.endswith(newline * 2):
+        old += newline
+    new = old + text.replace("\n", newline)
+    write_atomically(path, new.encode(json.detect_encoding(data)), mode=mode_of(path, default=PRIVATE))

@@ -1,17 +1,22 @@
 """The rules for writing notes and summaries, whichever door they come through."""
 
-from engram_hooks import gate, hosts
+import json
+
+from engram_hooks import hosts
 from engram_hooks.capture import checkpoint, compactions
-from engram_hooks.capture.record import Progress
+from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import drift, git
+from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import limits, notes, sections, summaries
-from engram_hooks.store import memories, search, sessions
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol import handoffs, limits, notes, sections, summaries
+from engram_hooks.protocol.sections import Sections
+from engram_hooks.search import ranking
+from engram_hooks.store import matches, memories, sessions
+from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.projects import Project
-from engram_hooks.store.sessions import Session
+from engram_hooks.store.sessions import Importance, Request, Session
 from engram_hooks.values import Json, Value
 
 
@@ -24,47 +29,38 @@ class Saved(Value):
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
 
 
-class Place(Value):
-    """Where something is being written from."""
-
-    project: Project
-    checkout: Checkout | None  # None when the project's files are elsewhere
-    folder: str
-    session: Session | None
-
-
-def _anchor(db: Database, place: Place, text: str) -> Json:
-    if place.checkout is None:
+def _fingerprints(workspace: Workspace, text: str) -> Json:
+    """Of the files that the text names, so that drift can be noticed later."""
+    if workspace.checkout is None:
         return {"root": "", "files": "{}"}
-    root = place.checkout.root
-    return {"root": root, "files": drift.named_files(db.clean(text), root, place.folder)}
+    root = workspace.checkout.root
+    return {"root": root, "files": drift.named_files(workspace.db.clean(text), root, workspace.caller.folder)}
 
 
-def save_note(db: Database, place: Place, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
-    fields = _anchor(db, place, f"{title}\n{content}") | {"updated_at": now()}
-    if place.session:
-        fields["session_id"] = place.session.id
+def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
+    db, project_id = workspace.db, workspace.project.id
+    notes.checked_title(db.clean(title))
+    fields = _fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now()}
+    if workspace.session or not workspace.caller.by_hand:
+        fields["session_id"] = resolver.session_of(workspace).id
     with db.write():
-        stored_key = memories.clean_key(db, key)
-        old = memories.with_key(db, place.project.id, scope, type, stored_key) if stored_key else None
-        old = old or _same_note(db, place.project.id, title, content, type, scope, stored_key)
-        if old is None:
-            new = memories.add(
-                db, place.project.id, "note", title, content, type=type, scope=scope, topic_key=key, **fields
-            )
-        else:
+        if old := _note_to_update(db, project_id, title, content, type, scope, memories.clean_key(db, key)):
             _refuse_promoted(old)
             revision = old.revision
             memories.change(db, old, title=title, content=content, topic_key=key or old.topic_key, **fields)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")
-    body = sections.without_labels(new.content, "note")
-    similar = search.resembling(db, new.title, body, search.within(place.project.id), besides=new.id)
+        new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)
+    body = sections.without_labels(new.content)
+    similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)
     return Saved(memory=new, outcome="saved", similar=similar)
 
 
-def _same_note(
+def _note_to_update(
     db: Database, project_id: int, title: str, content: str, type: str, scope: str, key: str | None
 ) -> Memory | None:
+    """The note that has this key, or else the note that says the very same."""
+    if key and (keyed := memories.with_key(db, project_id, scope, type, key)):
+        return keyed
     wanted = db.clean(title).casefold().split()
     for old in memories.with_text(db, project_id, db.clean(content)):
         same = (old.type, old.scope, old.title.casefold().split()) == (type, scope, wanted)
@@ -78,32 +74,67 @@ def _refuse_promoted(memory: Memory) -> None:
         raise InvalidInput(f"That note (#{memory.id}) now lives in {memory.promoted_to}. Propose the change there.")
 
 
-def update(db: Database, place: Place, id: int, changes: Json) -> Saved:
+def update(workspace: Workspace, id: int, changes: Json) -> Saved:
+    memory = memories.get(workspace.db, id)
+    _refuse_promoted(memory)
+    if memory.kind == "automatic":
+        raise InvalidInput(f"#{id} is an automatic record, which is rewritten from the transcript. Delete it instead.")
+    if "content" in changes and memory.project_id == workspace.project.id:
+        changes |= _fingerprints(workspace, changes["content"])
+    if memory.kind == "note":
+        return _update_note(workspace.db, id, changes)
+    return _update_summary(workspace, memory, changes)
+
+
+def _update_note(db: Database, id: int, changes: Json) -> Saved:
+    if "content" in changes:
+        notes.checked_content(changes["content"])
     with db.write():
-        memory = memories.get(db, id)
-        _refuse_promoted(memory)
-        if memory.kind == "automatic":
-            raise InvalidInput(
-                f"#{id} is an automatic record, which is rewritten from the transcript. Delete it instead."
-            )
-        if memory.kind != "note" and changes.keys() - {"title", "content"}:
-            raise InvalidInput(f"#{id} is a summary. Only its title and content can change.")
-        if "content" in changes:
-            if memory.kind == "note":
-                notes.checked_content(changes["content"])
-            else:
-                changes.setdefault("title", summaries.title(db.clean(_checked_summary(changes["content"]))))
-            if memory.project_id == place.project.id:
-                changes |= _anchor(db, place, changes["content"])
+        memory = memories.get(db, id)  # again, now that the lock is held
         after = vars(memory) | changes
         key = memories.clean_key(db, after["topic_key"])
-        taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key) if key else None
-        if taken and taken.id != id and changes.keys() & {"topic_key", "type", "scope"}:
-            raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that one instead.")
+        if key and changes.keys() & {"topic_key", "type", "scope"}:
+            taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)
+            if taken and taken.id != id:
+                raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that note.")
         memories.change(db, memory, **changes, updated_at=now())
-    return Saved(
-        memory=memory, outcome="updated", missing=tuple(summaries.missing(memory.content)) * (memory.kind == "summary")
-    )
+    return Saved(memory=memory, outcome="updated")
+
+
+def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Saved:
+    db = workspace.db
+    if changes.keys() & {"topic_key", "type", "scope"}:
+        raise InvalidInput(f"#{memory.id} is a summary. Only its title and content can change.")
+    was_missing = summaries.missing(json.loads(memory.sections))
+    rewritten = changes.get("content", memory.content).strip() != memory.content
+    if rewritten:
+        found = handoffs.parse(memory.kind, db.clean(limits.within(limits.CONTENT, "summary", changes["content"])))
+        changes = {"title": summaries.title(_not_empty(found)), "sections": found} | changes
+    session = sessions.find(db, memory.session_id or "")
+    is_own = session is not None and session.id == workspace.caller.session_id
+    if session and is_own:
+        checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
+    with db.write():
+        memory = memories.get(db, memory.id)  # again, now that the lock is held
+        memories.change(db, memory, **changes, updated_at=now())
+        if memory.kind != "summary":
+            return Saved(memory=memory, outcome="updated")
+        missing = summaries.missing(json.loads(memory.sections))
+        if session and rewritten and not missing:
+            sessions.refresh(db, session)
+            if is_own and (was_missing or session.request in (Request.ASKED, Request.INSISTED)):
+                _completed(workspace, session)
+            elif was_missing:  # completed by someone else, who may not know what the record has seen since
+                sessions.summarised(db, session)
+    return Saved(memory=memory, outcome="updated", missing=missing)
+
+
+def delete(db: Database, id: int) -> None:
+    with db.write():
+        memory = memories.get(db, id)
+        memories.change(db, memory, deleted_at=now())
+        if memory.kind == "automatic":  # what its session does next starts a new record
+            sessions.record_erased(db, memory.session_id or "")
 
 
 def restore(db: Database, id: int) -> Memory:
@@ -112,50 +143,68 @@ def restore(db: Database, id: int) -> Memory:
         if not memory.deleted_at:
             raise InvalidInput(f"Memory #{id} is not deleted. `engram-hook show {id}` shows it.")
         key = memory.topic_key
-        taken = key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key)
-        memories.change(db, memory, deleted_at=None, topic_key=None if taken else key)
+        if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
+            key = None
+        memories.change(db, memory, deleted_at=None, topic_key=key)
     return memory
 
 
-def _checked_summary(content: str) -> str:
-    if summaries.is_empty(limits.within(limits.CONTENT, "summary", content)):
+def _not_empty(found: Sections) -> Sections:
+    if not any(found.values()):
         raise InvalidInput("The summary is empty. Give at least goal, accomplished and next_steps.")
-    return content
+    return found
 
 
-def save_summary(db: Database, place: Place, session: Session, content: str) -> Saved:
-    content = db.clean(_checked_summary(content))
-    checkout = place.checkout or Checkout(root=session.root)
+def save_summary(workspace: Workspace, content: str, arguments: dict[str, str]) -> Saved:
+    db = workspace.db
+    # One by one, so that a <private> left open takes no other section with it.
+    content = db.clean(content)
+    text, found = summaries.compose(content, {name: db.clean(given) for name, given in arguments.items()})
+    _not_empty(found)
+    session = resolver.session_to_summarise(workspace)
     # What the transcript holds now came before this summary.
-    checkpoint.checkpoint(db, session, 10, place.checkout)
+    checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
     with db.write():
         sessions.refresh(db, session)
-        if summaries.is_compaction(content):
-            text = hosts.get().compaction_text(content)
-            memory = compactions.store(db, session, text, checkout.root, confirmed=True)
-            if memory is None:
-                raise InvalidInput("That compaction summary was deleted for good. Write a summary of your own.")
-            gate.settle(db, session)
-            return Saved(memory=memory, outcome="saved")
-        saved = _write_summary(db, place, session, content)
+        if summaries.missing(found) and summaries.is_compaction(content):
+            return _save_compaction(workspace, session, text)
+        saved = _write_summary(workspace, session, text, found)
         if not saved.missing:
-            progress = Progress(session.progress)
-            progress.summarised()
-            progress.summary_unread = True
-            sessions.update(db, session, progress=progress.dump())
-            checkpoint.write_record(db, session, progress, checkout, now())
-            compactions.retire(db, session)
-            gate.settle(db, session)
-        branch, head = git.position(checkout)
-        sessions.update(
-            db, session, weight=sessions.WORK, active_at=now(), root=checkout.root, branch=branch, head=head
-        )
+            _completed(workspace, session)
+        sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
     return saved
 
 
-def _write_summary(db: Database, place: Place, session: Session, content: str) -> Saved:
-    fields = _anchor(db, place, content) | {"updated_at": now()}
-    title, missing = summaries.title(content), tuple(summaries.missing(content))
+def summary_refused(config: Config, session_id: str) -> None:
+    """A call with bad arguments still shows that the tool works, so Stop may go on asking for a summary."""
+    with connect(config) as db:
+        if session := sessions.find(db, session_id):
+            sessions.server_reached(db, session)
+
+
+def _checkout(workspace: Workspace, session: Session) -> Checkout:
+    return workspace.checkout or Checkout(root=session.root)
+
+
+def _completed(workspace: Workspace, session: Session) -> None:
+    """The session's summary is complete, and covers all that came before it."""
+    checkpoint.start_again(workspace.db, session, _checkout(workspace, session))
+    compactions.retire(workspace.db, session)
+    sessions.summarised(workspace.db, session)
+
+
+def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved:
+    text = hosts.get(session.host).compaction_text(text)
+    memory = compactions.store(workspace.db, session, text, _checkout(workspace, session).root, confirmed=True)
+    if memory is None:
+        raise InvalidInput("That compaction summary was deleted for good. Write a summary of your own.")
+    sessions.summarised(workspace.db, session)
+    return Saved(memory=memory, outcome="saved")
+
+
+def _write_summary(workspace: Workspace, session: Session, content: str, found: Sections) -> Saved:
+    db, title, missing = workspace.db, summaries.title(found), summaries.missing(found)
+    fields = _fingerprints(workspace, content) | {"sections": found, "updated_at": now()}
     if earlier := memories.of_session(db, session.id, "summary"):
         memories.change(db, earlier[0], title=title, content=content, deleted_at=None, **fields)
         return Saved(memory=earlier[0], outcome="updated", missing=missing)

@@ -1,4 +1,4 @@
-"""Which project a folder belongs to: the one resolver for hooks, server and CLI.
+"""Which project a folder belongs to.
 
 A folder offers aliases, and a project keeps all that it has been seen with. In order of trust:
 

@@ -5,6 +5,7 @@ from engram_hooks.errors import InvalidInput
 CONTENT = 200_000
 TITLE = 500
 QUERY = 4_000
+RESULTS = 100
 SESSION_ID = 200
 MESSAGE_BYTES = 32 * 1024 * 1024
 

@@ -1,10 +1,9 @@
 """The labelled parts of notes and summaries, in English and Spanish and in any common markup."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from itertools import pairwise
 
-from engram_hooks.protocol.text import fold
+from engram_hooks.protocol.text import fold, letters_only
 
 NOTE = {
     "What": ("what", "que"),
@@ -47,29 +46,42 @@ RECORD = {
         "Plan",
     )
 }
+REQUIRED = ("Goal", "Accomplished", "Next Steps")  # of a summary
+_LONGEST_LABEL = 60
+
+Sections = dict[str, str]
 Labels = Mapping[str, tuple[str, ...]]
 BY_KIND: dict[str, Labels] = {"note": NOTE, "summary": SUMMARY, "compaction": COMPACTION, "automatic": RECORD}
 
 
-def split(text: str, labels: Labels) -> dict[str, str]:
+def split(text: str, labels: Labels) -> Sections:
     """The text under each label, by the label's English name. What precedes the first is under ""."""
-    names = {spelling: name for name, spellings in labels.items() for spelling in spellings}
     lines = text.split("\n")
-    found = _labelled(lines, names)
-    # Under real headings, "- Goal: ..." in a list or a quoted answer is content.
+    found = _labelled(lines, {spelling: name for name, spellings in labels.items() for spelling in spellings})
     headed = {name for number, (name, _) in found.items() if lines[number].startswith("#")}
     parts: dict[str, list[str]] = {"": []}
     current = parts[""]
     for number, line in enumerate(lines):
         name, rest = found.get(number, ("", ""))
-        if name and (
-            line.startswith("#") or not (name in headed or (headed and line.lstrip().startswith(("- ", ">"))))
-        ):
+        if name and _opens_section(line, name, headed):
             current = parts.setdefault(name, [])
             current.append(rest)
         else:
             current.append(line)
     return {name: _dedented(body) for name, body in parts.items() if name or any(map(str.strip, body))}
+
+
+def _opens_section(line: str, name: str, headed: set[str]) -> bool:
+    """Whether a label is a section's own. Under real headings, "2. Instructions: ..." in a list is content."""
+    if line.startswith("#") or not headed:
+        return True
+    if name in headed or line.lstrip().startswith(("- ", "* ", ">")):
+        return False
+    if name not in SUMMARY:
+        return True
+    if line.lstrip()[0].isdigit():
+        return False
+    return line.startswith(("**", "__")) or not headed.issuperset(REQUIRED)
 
 
 def _labelled(lines: list[str], names: Mapping[str, str]) -> dict[int, tuple[str, str]]:
@@ -78,19 +90,14 @@ def _labelled(lines: list[str], names: Mapping[str, str]) -> dict[int, tuple[str
     fenced = {number for start, end in zip(fences[::2], fences[1::2], strict=False) for number in range(start, end)}
     for number, line in enumerate(lines):
         head, colon, rest = line.partition(":")
-        if len(head) > 60 or number in fenced or not (colon or head.lstrip().startswith(("#", "**"))):
+        if len(head) > _LONGEST_LABEL or number in fenced or not (colon or head.lstrip().startswith(("#", "**"))):
             continue
-        if name := names.get(_words(head)):
+        if name := names.get(" ".join(letters_only(head))):
             for mark in ("**", "__"):
                 if head.count(mark) % 2:
                     rest = rest.removeprefix(mark)
             found[number] = name, rest.strip()
     return found
-
-
-@lru_cache(maxsize=256)
-def _words(head: str) -> str:
-    return " ".join("".join(letter if letter.isalpha() else " " for letter in fold(head)).split())
 
 
 def _dedented(lines: list[str]) -> str:
@@ -100,8 +107,12 @@ def _dedented(lines: list[str]) -> str:
     return "\n".join([*lines[:1], *(line[margin:] for line in lines[1:])]).strip()
 
 
-def without_labels(text: str, kind: str) -> str:
-    return "\n".join(split(unfolded(text) if kind == "note" else text, BY_KIND[kind]).values())
+def without_labels(note: str) -> str:
+    return "\n".join(split(unfolded(note), NOTE).values())
+
+
+def markdown(found: Sections) -> str:
+    return "\n\n".join(f"## {name}\n{text}" for name, text in found.items() if text)
 
 
 def unfolded(note: str) -> str:
@@ -112,5 +123,6 @@ def unfolded(note: str) -> str:
     for before, piece in pairwise(pieces):
         is_label = ":" in piece[:14] and fold(piece.partition(":")[0]).strip("*") in known
         follows_text = before.rpartition("\n")[2].strip("-*+#.0123456789 \t")
-        joined.append(("\n**" if is_label and follows_text else " **") + piece)
+        separator = "\n" if is_label and follows_text else " "
+        joined.append(f"{separator}**{piece}")
     return "".join(joined)

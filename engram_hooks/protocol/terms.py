@@ -3,7 +3,7 @@
 A word gives its stem, and its first four letters as a weaker term that bridges what the stemmer
 misses, English and Spanish cognates included. Code gives its parts and also itself, joined up.
 Chinese, Japanese and Korean give overlapping pairs of characters. One light stemmer serves both
-languages, since memories mix them. Any change here must raise `VERSION`, which rebuilds the index.
+languages, since memories mix them. Any change here must raise the index's `VERSION`, which rebuilds it.
 """
 
 import re
@@ -12,8 +12,6 @@ from itertools import pairwise
 
 from engram_hooks.protocol.text import unaccented
 from engram_hooks.values import Value
-
-VERSION = 1
 
 STOP_WORDS = frozenset(
     """a about an and are as at be been but by can could did do does for from had has have how i if in into is it its

@@ -9,6 +9,9 @@ import unicodedata
 import zlib
 
 FRAME = "engram-memory"
+DAY = 86_400
+SECONDS = {"year": 365 * DAY, "month": 30 * DAY, "day": DAY, "hour": 3600, "minute": 60}
+_NORMALISED_AT_ONCE = 512
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
 # Joiners stay where scripts and emoji need them, which is never beside ASCII.
@@ -23,13 +26,19 @@ def unaccented(text: str) -> str:
     """Without Latin accents, in composed form. Kana keep their voicing marks."""
     if text.isascii():
         return text
-    if len(text) > 512:  # normalising is quadratic in a run of combining marks
-        return "".join(unaccented(text[start : start + 512]) for start in range(0, len(text), 512))
+    if len(text) > _NORMALISED_AT_ONCE:  # normalising is quadratic in a run of combining marks
+        starts = range(0, len(text), _NORMALISED_AT_ONCE)
+        return "".join(unaccented(text[start : start + _NORMALISED_AT_ONCE]) for start in starts)
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
 def fold(text: str) -> str:
     return unaccented(text).casefold()
+
+
+def letters_only(text: str) -> list[str]:
+    """The folded words, split at anything that is not a letter."""
+    return re.findall(r"[^\W\d_]+", fold(text))
 
 
 def printable(text: str) -> str:
@@ -40,12 +49,14 @@ def printable(text: str) -> str:
     return re.sub(_INVISIBLE, "", text).encode(errors="replace").decode()
 
 
-def inert(text: str) -> str:
+def escaped(text: str) -> str:
     """Stored text that can neither close the briefing's frame nor pass for an `#id` entry."""
     text = printable(text)
     if "<" in text:
         text = re.sub(_HOST_TAG, "‹", text)
-    return re.sub(r"(?m)^([^\S\n]*+)(?=#\d)", r"\1\\", text) if "#" in text else text
+    if "#" in text:
+        text = re.sub(r"(?m)^([^\S\n]*+)(?=#\d)", r"\1\\", text)
+    return text
 
 
 def without_blocks(text: str, *tags: str) -> str:
@@ -62,7 +73,9 @@ def shorten(text: str, limit: int) -> str:
         return text
     cut = text[: limit - 1]
     space = cut.rfind(" ", limit * 3 // 4)
-    return (cut[:space] if space > 0 else cut).rstrip() + "…"
+    if space > 0:
+        cut = cut[:space]
+    return cut.rstrip() + "…"
 
 
 def one_line(text: str, limit: int) -> str:
@@ -71,7 +84,9 @@ def one_line(text: str, limit: int) -> str:
 
 def units(text: str) -> int:
     """Length as Claude Code counts it, where an emoji is two."""
-    return len(text) if text.isascii() else len(text.encode("utf-16", "replace")) // 2 - 1
+    if text.isascii():
+        return len(text)
+    return len(text.encode("utf-16", "replace")) // 2 - 1  # less the byte-order mark
 
 
 def digest(text: str) -> int:
@@ -80,11 +95,19 @@ def digest(text: str) -> int:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def age(seconds: float) -> str:
-    for size, unit in ((365 * 86400, "year"), (30 * 86400, "month"), (86400, "day"), (3600, "hour"), (60, "minute")):
+    for unit, size in SECONDS.items():
         if seconds >= size:
             return f"{counted(int(seconds // size), unit)} ago"
     return "just now"
+
+
+def iso(moment: float | None) -> str | None:
+    from datetime import UTC, datetime
+
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None

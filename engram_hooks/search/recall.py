@@ -11,81 +11,102 @@ import re
 from engram_hooks.briefing import entries, handoff
 from engram_hooks.protocol import cues, terms
 from engram_hooks.protocol.text import FRAME, units
-from engram_hooks.store import memories, search, sessions
+from engram_hooks.store import matches, memories, sessions
 from engram_hooks.store.database import Database
+from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Importance
+from engram_hooks.values import Value
 
 MOST_HITS, BUDGET = 3, 600
 _OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
 _TICKET = r"\b([A-Z]{2,10})-(\d{2,7})\b"
 _READ = 4000  # characters of the prompt
 _WEIGHED, _SEARCHED = 24, 8  # words
+_NEAR_THE_BEST = 0.7
+_MOST_PLACES = 200
 _PASSAGE = 30  # words
 _COMMON = 100  # a word in this many memories is as common as it gets
 _RARE = math.log(2 + _COMMON / 3)  # the weight of a word that three memories hold
 
 
-def subject_words(prompt: str) -> tuple[list[str], bool] | None:
-    """The words to look for and whether recall was asked for, or None when the prompt calls for nothing."""
+class Subject(Value):
+    """What a prompt is about."""
+
+    words: list[str]
+    asked: bool  # the prompt has a cue to recall
+
+
+def subject_of(prompt: str) -> Subject | None:
+    """None when the prompt calls for nothing."""
     prompt = prompt[:_READ].strip()
     if prompt.startswith(("/", "!")) or cues.is_pasted(prompt):
         return None
-    subject = cues.recall_subject(prompt)
-    found = terms.analyse(prompt if subject is None else subject)
-    # A ticket's number is one word, and a telling one.
-    tickets = [f"{name.lower()}{number}" for name, number in re.findall(_TICKET, prompt)] if found.joined else []
-    stems = dict.fromkeys(found.stems + tickets)
-    words = [word for word in stems if word not in cues.routine_stems() and len(word) > 1]
-    return (words, subject is not None) if subject is not None or len(words) >= 2 else None
+    after_cue = cues.recall_subject(prompt)
+    found = terms.analyse(prompt if after_cue is None else after_cue)
+    stems = found.stems
+    if found.joined:  # a ticket's number is one word, and a telling word
+        stems += [f"{name.lower()}{number}" for name, number in re.findall(_TICKET, prompt)]
+    words = [word for word in dict.fromkeys(stems) if word not in cues.routine_stems() and len(word) > 1]
+    if after_cue is None and len(words) < 2:
+        return None
+    return Subject(words=sorted(words, key=len, reverse=True)[:_WEIGHED], asked=after_cue is not None)
 
 
-def related(db: Database, project_id: int, words: list[str], asked: bool, session_id: str) -> list[Memory]:
-    if not words:
-        newest = sorted(handoff.ranked(db, project_id, "", 4), key=lambda s: (-s.weight, -s.attended, -s.active_at))
-        found = (
-            handoff.load(db, session)
-            for session in newest[:4]
-            if session.id != session_id and session.weight == sessions.WORK
-        )
-        return [other.parts[0] for other in found if other][:MOST_HITS]
-    scores = _matching(db, search.within(project_id), words, asked)
+def related(db: Database, project_id: int, subject: Subject, session_id: str) -> list[Memory]:
+    if not subject.words:
+        return _latest_work(db, project_id, session_id)
+    scores = _matching(db, matches.within(project_id), subject)
     stored = memories.with_ids(db, list(scores)).values()
-    news = [memory for memory in stored if _is_news(db, memory, session_id, asked)]
+    news = [memory for memory in stored if _is_news(db, memory, session_id, subject.asked)]
     best = max((scores[memory.id] for memory in news), default=0)
-    strong = (memory for memory in news if scores[memory.id] >= 0.7 * best)
+    strong = (memory for memory in news if scores[memory.id] >= _NEAR_THE_BEST * best)
     return sorted(strong, key=lambda memory: (-scores[memory.id], -memory.updated_at))[:MOST_HITS]
+
+
+def _latest_work(db: Database, project_id: int, session_id: str) -> list[Memory]:
+    """For a bare cue, such as "where were we?"."""
+    ranked = handoff.ranked(db, project_id, branch="", limit=MOST_HITS + 1)
+    others = (session for session in ranked if session.id != session_id and session.importance is Importance.WORK)
+    return [found.parts[0] for session in others if (found := handoff.load(db, session))][:MOST_HITS]
 
 
 def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool:
     if memory.session_id == session_id:
         # The session knows its own work, unless it asks for a note that compaction may have taken from it.
         return asked and memory.kind == "note"
+    if memory.kind != "automatic":
+        return True
     # That the same question was once asked is not earlier work.
-    source = sessions.find(db, memory.session_id or "") if memory.kind == "automatic" else None
-    return not source or source.weight == sessions.WORK or (asked and "## Last answer" in memory.content)
+    source = sessions.find(db, memory.session_id or "")
+    if source is None or source.importance is Importance.WORK:
+        return True
+    return asked and "Last answer" in handoff.sections_of(db, memory)
 
 
-def _matching(db: Database, where: str, words: list[str], asked: bool) -> dict[int, float]:
-    words = sorted(words, key=len, reverse=True)[:_WEIGHED]
-    counts = {word: search.frequency(db, word, where, _COMMON) for word in words}
+def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:
+    counts = {word: matches.frequency(db, word, where, _COMMON) for word in subject.words}
     weights = {word: math.log(2 + _COMMON / max(1, count)) for word, count in counts.items()}
-    present = sorted((word for word in words if counts[word]), key=counts.__getitem__)[:_SEARCHED]
-    if len(present) < (1 if asked else 2):
+    present = sorted((word for word in counts if counts[word]), key=counts.__getitem__)[:_SEARCHED]
+    if len(present) < (1 if subject.asked else 2):
         return {}
-    # Ranking every memory that has a common word would be felt, and one that has no rare word needs them all.
-    rare = [word for word in present if counts[word] < _COMMON]
-    candidates = search.newest_with_most(db, present, len(present), where, 20)
-    candidates += search.ranked(db, rare, where, 30) if rare else []
-    return {match.id: score for match in candidates if (score := _score(match, weights, asked))}
+    # Ranking every memory that has a common word would be felt, so a memory without a rare word needs them all.
+    candidates = matches.newest_with_most(db, present, len(present), where, limit=20)
+    if rare := [word for word in present if counts[word] < _COMMON]:
+        candidates += matches.ranked(db, rare, where, limit=30)
+    return {match.id: score for match in candidates if (score := _score(match, weights, subject.asked))}
 
 
-def _score(match: search.Match, weights: dict[str, float], asked: bool) -> float:
+def _score(match: Match, weights: dict[str, float], asked: bool) -> float:
     """0 unless the match is strong enough to show."""
     strength = _strength(match, weights, set(filter(match.has, weights)), asked)
-    return strength if asked or not strength else _strength(match, weights, _together(match, weights), asked)
+    if asked or not strength:
+        return strength
+    return _strength(match, weights, _together(match, weights), asked)
 
 
-def _strength(match: search.Match, weights: dict[str, float], held: set[str], asked: bool) -> float:
+def _strength(match: Match, weights: dict[str, float], held: set[str], asked: bool) -> float:
+    """The thresholds here were tuned with benchmarks/retrieval.py."""
     coverage = sum(map(weights.__getitem__, held)) / sum(weights.values())
     heading = set(match.title.split()) - cues.routine_stems()
     titled = len(heading.intersection(held))
@@ -98,15 +119,18 @@ def _strength(match: search.Match, weights: dict[str, float], held: set[str], as
         # A long prompt can never be mostly covered, but it can cover most of a title.
         strong = coverage >= 0.5 or titled >= 0.6 * len(heading)
     elif titled == 2:
-        strong = coverage >= (0.6 if len(held) > 2 or len(heading) <= 4 or rare == 2 else 0.9)
+        is_telling = len(held) > 2 or len(heading) <= 4 or rare == 2
+        strong = coverage >= 0.9 or (coverage >= 0.6 and is_telling)
     else:
         strong = len(held) >= 4 and coverage >= 0.7
-    return strong * (coverage + 0.5 * titled / max(len(weights), len(heading)))
+    if not strong:
+        return 0.0
+    return coverage + 0.5 * titled / max(len(weights), len(heading))
 
 
-def _together(match: search.Match, words: dict[str, float]) -> set[str]:
+def _together(match: Match, words: dict[str, float]) -> set[str]:
     """The words in the title and in the best short passage. A long memory holds many words by chance."""
-    places = [(place, word) for place, word in enumerate(match.body.split()) if word in words][:200]
+    places = [(place, word) for place, word in enumerate(match.body.split()) if word in words][:_MOST_PLACES]
     passages = (
         {word for place, word in places[n : n + _PASSAGE] if place - start < _PASSAGE}
         for n, (start, _) in enumerate(places)
@@ -119,7 +143,7 @@ def render(hits: list[Memory]) -> tuple[str, list[int]]:
     """The text to inject, and the ids that fitted in it."""
     lines, ids = [f"<{FRAME}>", _OPENING, f"</{FRAME}>"], []
     for hit in hits:
-        line = entries.line(hit, 110)
+        line = entries.line(hit, width=110)
         if units("\n".join([*lines, line])) <= BUDGET:
             lines.insert(-1, line)
             ids.append(hit.id)

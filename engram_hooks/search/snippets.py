@@ -4,6 +4,7 @@ from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold, shorten
 
 _WIDTH, _LEAD = 200, 30
+_TERMS = 12
 _PLACES = 8  # tried for each term
 
 
@@ -17,16 +18,18 @@ def around(text: str, asked: Terms) -> str:
         places, key=lambda at: len({t for other, t in places.items() if 0 <= other - at < _WIDTH - _LEAD}), default=0
     )
     # Folding can change the length a little, so the place is scaled back.
-    start = max(0, best * len(text) // max(1, len(folded)) - _LEAD)
-    if start and (space := text.find(" ", start, start + _LEAD)) >= 0:
+    start = best * len(text) // max(1, len(folded)) - _LEAD
+    if start <= 0:
+        return shorten(text, _WIDTH)
+    if (space := text.find(" ", start, start + _LEAD)) >= 0:
         start = space + 1
-    return "…" * bool(start) + shorten(text[start:], _WIDTH)
+    return "…" + shorten(text[start:], _WIDTH)
 
 
 def _places(folded: str, terms: list[str]) -> dict[int, str]:
     """Where the terms occur, in order. A short one counts only at the start of a word."""
     found = {}
-    for term in list(dict.fromkeys(terms))[:12]:
+    for term in list(dict.fromkeys(terms))[:_TERMS]:
         needle = f" {term}" if len(term) < 4 and term.isascii() else term
         at = -1
         for _ in range(_PLACES):

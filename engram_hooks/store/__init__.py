@@ -1,1 +1,1 @@
-"""The SQLite core. All SQL is here."""
+"""The SQLite core. All SQL is here, and `connection.connect` is the way in."""

@@ -6,17 +6,14 @@ import time
 from contextlib import closing
 
 from engram_hooks.files import listing, private_folder, private_opener, remove
+from engram_hooks.store.database import PATIENCE, backup_folder, store_path
 
 KEPT = 5
 
 
-def folder(home: str) -> str:
-    return os.path.join(home, "backups")
-
-
 def existing(home: str) -> list[str]:
     """Oldest first."""
-    return [path for path in listing(folder(home)) if path.endswith(".db")]
+    return [path for path in listing(backup_folder(home)) if path.endswith(".db")]
 
 
 def stamp() -> str:
@@ -26,8 +23,8 @@ def stamp() -> str:
 
 def create(home: str) -> str:
     """A new backup in the data folder, where only the latest few are kept."""
-    target = os.path.join(private_folder(folder(home)), f"memory-{stamp()}.db")
-    copy(os.path.join(home, "memory.db"), target)
+    target = os.path.join(private_folder(backup_folder(home)), f"memory-{stamp()}.db")
+    copy(store_path(home), target)
     for old in existing(home)[:-KEPT]:
         remove(old)
     return target
@@ -38,7 +35,7 @@ def copy(source: str, target: str) -> None:
     aside = f"{target}.{os.getpid()}.tmp"
     try:
         open(aside, "wb", opener=private_opener).close()
-        with closing(sqlite3.connect(source, timeout=20)) as reader, closing(sqlite3.connect(aside)) as writer:
+        with closing(sqlite3.connect(source, timeout=PATIENCE)) as reader, closing(sqlite3.connect(aside)) as writer:
             reader.backup(writer)
             writer.execute("PRAGMA journal_mode = DELETE")  # one file, wherever it is taken
         os.replace(aside, target)

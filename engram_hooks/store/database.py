@@ -1,4 +1,4 @@
-"""Opening the store, and the transaction that every write goes through.
+"""The store's file, and the transaction that every write goes through.
 
 A connection lives for one hook event or one tool call. An open one would go on writing to a file
 that was migrated or set aside, so each write checks both again once it holds the lock.
@@ -16,7 +16,10 @@ from engram_hooks.files import listing, private_folder, private_opener
 from engram_hooks.store import volumes
 from engram_hooks.values import Json
 
-VERSION = 1  # len(schema.MIGRATIONS), repeated so that opening a current store imports no library
+VERSION = 3  # the number of migrations, repeated so that opening a current store imports no library
+PATIENCE = 20.0  # seconds to wait for the write lock
+_RETRY_AFTER = 0.01
+_SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
 
 
 def now() -> float:
@@ -34,9 +37,12 @@ def store_path(home: str) -> str:
 class Database:
     def __init__(self, connection: sqlite3.Connection, config: Config, path: str | None) -> None:
         self.connection, self.config, self.path = connection, config, path
-        self._inode = os.stat(path).st_ino if path else 0
+        self._inode = self._current_inode()
         self.unindexed: set[int] | None = None  # during `index.in_bulk`
         connection.row_factory = sqlite3.Row
+
+    def _current_inode(self) -> int:
+        return os.stat(self.path).st_ino if self.path else 0
 
     def run(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
@@ -87,7 +93,7 @@ class Database:
         self.run("BEGIN IMMEDIATE")
         try:
             self.version()
-            if self.path and os.stat(self.path).st_ino != self._inode:
+            if self._current_inode() != self._inode:
                 raise StoreError("The store was replaced while it was open. Try again.")
             yield
             self.run("COMMIT")
@@ -108,32 +114,43 @@ def slots(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 
 
+def backup_folder(home: str) -> str:
+    return os.path.join(home, "backups")
+
+
+def read_only_uri(path: str) -> str:
+    """For a database that is not ours to change. With no WAL, `immutable` keeps SQLite from creating one."""
+    from pathlib import Path
+
+    file = Path(path).resolve()
+    mode = "mode=ro" if os.path.exists(f"{file}-wal") else "immutable=1"
+    return f"{file.as_uri()}?{mode}"
+
+
 @contextmanager
-def connect(config: Config, *, patience: float = 20.0, dry_run: bool = False) -> Iterator[Database]:
-    """The store, created or migrated as needed. With `dry_run`, every change is thrown away."""
+def opened(config: Config, *, patience: float = PATIENCE, dry_run: bool = False) -> Iterator[Database]:
+    """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
     path = store_path(config.home)
     with translated_errors(path):
-        if dry_run and not os.path.exists(path):
-            location = None
-        elif not os.path.exists(location := path):
-            private_folder(config.home)
-            open(path, "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
-        elif not os.path.getsize(path) and listing(os.path.join(config.home, "backups")):
-            raise StoreDamaged(f"{path} is empty, though it has backups. Run `engram-hook repair`.")
+        location = None if dry_run and not os.path.exists(path) else _prepared(config.home)
         with closing(sqlite3.connect(location or ":memory:", timeout=patience, isolation_level=None)) as connection:
             db = Database(connection, config, location)
-            version = db.version()
-            if not version:
+            if not db.version():
                 _refuse_foreign(db)
-            db.run("PRAGMA foreign_keys = ON")
             db.run("PRAGMA synchronous = FULL")
-            if dry_run:
-                db.run("BEGIN IMMEDIATE")
-            else:
+            if not dry_run:
                 _set_journal(db, patience)
-            if version < VERSION:
-                _migrate(db, back_up=not dry_run)
             yield db
+
+
+def _prepared(home: str) -> str:
+    path = store_path(home)
+    if not os.path.exists(path):
+        private_folder(home)
+        open(path, "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
+    elif not os.path.getsize(path) and listing(backup_folder(home)):
+        raise StoreDamaged(f"{path} is empty, though it has backups. Run `engram-hook repair`.")
+    return path
 
 
 @contextmanager
@@ -146,16 +163,12 @@ def translated_errors(path: str) -> Iterator[None]:
             raise StoreError("The store is locked by another process. Try again when it has finished.") from error
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise _unwritable(path, str(error)) from error
-        broken = any(
-            sign in str(error) for sign in ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
-        )
-        if broken or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(s in str(error) for s in _SIGNS_OF_DAMAGE):
             raise StoreDamaged(f"{path} is damaged and was left as it is. Run `engram-hook repair`.") from error
         raise
     except OSError as error:
-        if str(error.filename).startswith(os.path.dirname(path)) or os.path.dirname(path).startswith(
-            f"{error.filename}"
-        ):
+        home, failed = os.path.dirname(path), str(error.filename)
+        if failed.startswith(home) or home.startswith(failed):
             raise _unwritable(path, error.strerror or "") from error
         raise
 
@@ -183,18 +196,4 @@ def _set_journal(db: Database, patience: float) -> None:
             # Two processes that switch at once can fail without waiting for the busy timeout.
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            time.sleep(0.01)
-
-
-def _migrate(db: Database, back_up: bool) -> None:
-    from engram_hooks.store import backups, index, schema
-
-    with db.write():
-        version = db.version()
-        if version == VERSION:
-            return
-        if version and back_up:
-            backups.create(db.config.home)
-        schema.migrate(db.connection, version)
-        if not version:
-            index.rebuild(db)
+            time.sleep(_RETRY_AFTER)

@@ -10,7 +10,7 @@ import os
 from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
 from engram_hooks.store import backups, index, memories, projects, sessions, tombstones
-from engram_hooks.store.database import Database
+from engram_hooks.store.database import Database, backup_folder
 from engram_hooks.store.memories import Memory
 
 
@@ -73,7 +73,7 @@ def _drop(db: Database, target: Memory) -> None:
     tombstones.add(db, "memory", target.uid)
     db.set_flag("scrub", 1)
     if target.kind == "automatic" and target.session_id:
-        sessions.drop_record(db, target.session_id)
+        sessions.record_erased(db, target.session_id)
         tombstones.add(db, "record", target.session_id)
 
 
@@ -87,7 +87,7 @@ def scrub(db: Database) -> None:
         raise StoreError("Deleted, but another process keeps old pages alive. Close it, then run `engram-hook repair`.")
     home = db.config.home
     remove(view_path(home))
-    if old := listing(backups.folder(home)):
+    if old := listing(backup_folder(home)):
         backups.create(home)
         for path in old:
             remove(path)

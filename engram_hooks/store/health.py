@@ -33,5 +33,5 @@ def counts(db: Database) -> list[Json]:
             ("deleted", "deleted_at IS NOT NULL"),
         )
     )
-    handoffs = "(SELECT count(*) FROM sessions WHERE project_id = p.id AND weight) AS sessions"
+    handoffs = "(SELECT count(*) FROM sessions WHERE project_id = p.id AND importance) AS sessions"
     return db.rows(f"SELECT id, name, off, {handoffs}, {kinds} FROM projects AS p ORDER BY name")

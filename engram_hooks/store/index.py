@@ -4,14 +4,17 @@ The project, scope and type are terms too, because filtering inside `MATCH` is s
 than a join. The index is derived data, and `rebuild` makes it again from the stored text.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from engram_hooks.protocol import sections, terms
+from engram_hooks.protocol import handoffs, terms
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
+VERSION = 2  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
+_MERGED_FROM = 1000  # rows added in bulk
 _DEFINITION = "filters, title, body, prefixes, tokenize = \"ascii tokenchars '_'\""
 
 
@@ -31,12 +34,15 @@ def title_term(stem: str) -> str:
 def _columns(memory: Json) -> tuple[str, str, str, str]:
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
+    text = handoffs.plain_text(memory["kind"], memory["content"], memory["sections"])
     title, title_joined, title_prefixes = terms.spaced(f"{memory['title']} {key}")
-    body, body_joined, body_prefixes = terms.spaced(sections.without_labels(memory["content"], memory["kind"]))
+    body, body_joined, body_prefixes = terms.spaced(text)
     place = PERSONAL if memory["scope"] == "personal" else project_term(memory["project_id"])
-    heading = map(title_term, title.split() if memory["kind"] == "note" else ())
+    filters = [place, type_term(memory["type"])]
+    if memory["kind"] == "note":
+        filters += map(title_term, title.split())
     return (
-        " ".join([place, type_term(memory["type"]), *heading]),
+        " ".join(filters),
         f"{title} {title_joined}".strip(),
         f"{body} {body_joined}".strip(),
         f"{title_prefixes} {body_prefixes}".strip(),
@@ -59,10 +65,10 @@ def in_bulk(db: Database) -> Iterator[None]:
         db.unindexed = None
     setting = "INSERT INTO memory_index (memory_index, rank) VALUES (?, ?)"
     db.connection.executemany(setting, [("automerge", 0), ("crisismerge", 1000)])  # one merge at the end will do
-    for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=2**62)):
+    for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=math.inf)):
         if row["id"] in ids:
             add(db, dict(zip(row.keys(), row, strict=True)))
-    if len(ids) > 1000:
+    if len(ids) > _MERGED_FROM:
         optimise(db)
     db.connection.executemany(setting, [("automerge", 4), ("crisismerge", 16)])  # the defaults
 
@@ -82,7 +88,7 @@ def move(db: Database, source: int, target: int) -> None:
 
 def refresh(db: Database) -> None:
     """Rebuild an index that an earlier tokenizer made. Hooks never call this: it can take many seconds."""
-    if db.flag("index_version") < terms.VERSION:
+    if db.flag("index_version") < VERSION:
         rebuild(db)
 
 
@@ -92,12 +98,14 @@ def rebuild(db: Database) -> None:
         db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
         for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
             add(db, dict(row))
-        db.set_flag("index_version", terms.VERSION)
+        db.set_flag("index_version", VERSION)
 
 
 def agrees(db: Database) -> bool:
     """Whether the index is sound and holds exactly the terms of the live memories."""
     db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
+    if db.flag("index_version") < VERSION:  # the next search rebuilds it
+        return True
     indexed = db.run("SELECT rowid, filters, title, body, prefixes FROM memory_index ORDER BY rowid")
     for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
         if tuple(indexed.fetchone() or ()) != (row["id"], *_columns(dict(row))):

@@ -1,14 +1,18 @@
 """Memories: notes, summaries, compaction summaries and automatic records, with their revisions.
 
-`add` and `change` are the only writers. They redact, and they keep the index in step.
+`add` and `change` are the only writers. They redact, and they keep the index in step. Both take `sections`
+as a dict.
 """
 
+import json
 import zlib
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
 from engram_hooks.store.database import Database, new_uid, now, slots
 from engram_hooks.values import Json, Value
+
+_LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
 class Memory(Value):
@@ -32,14 +36,18 @@ class Memory(Value):
     root: str  # the work tree in which it was written
     files: str  # JSON: a fingerprint for each file that it names
     title: str
-    content: str
+    content: str  # Markdown
+    sections: str  # JSON: the same text by section, for part of a handoff
 
 
 class Revision(Value):
+    """An earlier text of a memory."""
+
     revision: int
     updated_at: float
     title: str
     content: str
+    sections: str
 
 
 def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
@@ -51,11 +59,9 @@ def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
 
 
 def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
-    memory = _first(db, "WHERE id = ?", id) if 0 < id < 2**63 else None
+    memory = _first(db, "WHERE id = ?", id) if 0 < id <= _LARGEST_ID else None
     if memory is None:
-        raise InvalidInput(
-            f"There is no memory #{id}: it was erased, or replaced by a summary, or never was. Search for it."
-        )
+        raise InvalidInput(f"There is no memory #{id}: it was erased, or it never was. Search for it.")
     if memory.deleted_at and not deleted:
         raise InvalidInput(f"Memory #{id} is deleted. `engram-hook restore {id}` brings it back.")
     return memory
@@ -130,7 +136,7 @@ def around(db: Database, memory: Memory, before: int, after: int) -> list[Memory
 
 def revisions(db: Database, id: int) -> list[Revision]:
     """Earlier texts, newest first."""
-    sql = "SELECT revision, updated_at, title, content FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
+    sql = "SELECT revision, updated_at, title, content, sections FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
     return [Revision(**row) for row in db.rows(sql, id)]
 
 
@@ -144,11 +150,9 @@ def clean_key(db: Database, key: str | None) -> str | None:
 
 def add(db: Database, project_id: int, kind: str, title: str, content: str, **fields: object) -> Memory:
     moment = fields.get("updated_at") or now()
-    row: Json = {
-        "uid": new_uid(), "project_id": project_id, "session_id": None, "kind": kind, "type": kind, "scope": "project",
-        "topic_key": None, "revision": 1, "standing": None, "promoted_to": None, "created_at": moment,
-        "updated_at": moment, "deleted_at": None, "root": "", "files": "{}",
-    }  # fmt: skip
+    row: Json = {"uid": new_uid(), "project_id": project_id, "kind": kind, "type": kind, "scope": "project"}
+    row |= {"revision": 1, "created_at": moment, "updated_at": moment, "root": "", "files": "{}", "sections": "{}"}
+    row |= dict.fromkeys(("session_id", "topic_key", "standing", "promoted_to", "deleted_at"))
     row |= _clean(db, {"title": title, "content": content, **fields})
     with db.write():
         row["id"] = db.insert("memories", row)
@@ -164,17 +168,18 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
         return
     with db.write():
         if changed.keys() & {"title", "content"} and memory.kind != "automatic":
-            add_revision(db, memory.id, memory.revision, memory.updated_at, memory.title, memory.content)
+            add_revision(db, memory.id, Revision(**{name: getattr(memory, name) for name in Revision.__annotations__}))
             changed.setdefault("revision", memory.revision + 1)
         db.update("memories", memory.id, changed)
         vars(memory).update(changed)
-        if changed.keys() & {"title", "content", "topic_key", "type", "scope", "deleted_at"}:
+        if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
 
 
-def add_revision(db: Database, id: int, revision: int, updated_at: float, title: str, content: str) -> None:
-    sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?)"
-    db.run(sql, id, revision, updated_at, " ".join(db.clean(title).split()), db.clean(content))
+def add_revision(db: Database, id: int, old: Revision) -> None:
+    row = _clean(db, {"title": old.title, "content": old.content, "sections": json.loads(old.sections)})
+    sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)"
+    db.run(sql, id, old.revision, old.updated_at, row["title"], row["content"], row["sections"])
 
 
 def remove(db: Database, id: int) -> None:
@@ -189,10 +194,20 @@ def _clean(db: Database, fields: Json) -> Json:
             fields[name] = " ".join(db.clean(fields[name]).split())
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
+    if "sections" in fields:
+        fields["sections"] = json.dumps(_clean_all(db, fields["sections"]), ensure_ascii=False)
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
         fields["digest"] = digest(fields["content"])
     return fields
+
+
+def _clean_all(db: Database, value: object) -> object:
+    if isinstance(value, dict):
+        return {db.clean(name): _clean_all(db, item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_clean_all(db, item) for item in value]
+    return db.clean(value) if isinstance(value, str) else value
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:

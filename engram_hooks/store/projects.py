@@ -8,6 +8,10 @@ from engram_hooks.protocol.text import one_line
 from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.values import Value
 
+_LONGEST_NAME = 80
+_LONGEST_QUALIFIED_NAME = 200
+_MOST_SUGGESTED = 20
+
 
 class Project(Value):
     id: int
@@ -46,13 +50,13 @@ def with_alias(db: Database, alias: str) -> list[Project]:
 
 
 def find(db: Database, name: str) -> Project | None:
-    return next(iter(_select(db, "WHERE name = ?", one_line(db.clean(name), 200))), None)
+    return next(iter(_select(db, "WHERE name = ?", one_line(db.clean(name), _LONGEST_QUALIFIED_NAME))), None)
 
 
 def named(db: Database, name: str) -> Project:
     if project := find(db, name):
         return project
-    known = ", ".join(project.name for project in every(db)[:20]) or "none yet"
+    known = ", ".join(project.name for project in every(db)[:_MOST_SUGGESTED]) or "none yet"
     raise InvalidInput(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
 
 
@@ -66,10 +70,10 @@ def folders(db: Database, id: int) -> list[str]:
 
 def create(db: Database, name: str, qualifier: str = "", **fields: object) -> Project:
     """Names are unique: a second `api` is `QUALIFIER/api`, or failing that `api-2`."""
-    name = one_line(db.clean(name), 80) or "project"
+    name = one_line(db.clean(name), _LONGEST_NAME) or "project"
     candidate, number = name, 1
     if qualifier and find(db, name):
-        candidate = f"{one_line(db.clean(qualifier), 80)}/{name}"
+        candidate = f"{one_line(db.clean(qualifier), _LONGEST_NAME)}/{name}"
     while find(db, candidate):
         number += 1
         candidate = f"{name}-{number}"
@@ -93,11 +97,26 @@ def has_memories(db: Database, id: int) -> bool:
 def set_off(db: Database, id: int, off: bool) -> None:
     with db.write():
         times = json.loads(get(db, id).pauses)
-        db.update("projects", id, {"off": off, "pauses": json.dumps(times + [now()] * (len(times) % 2 != off))})
+        was_off = len(times) % 2 == 1
+        if off != was_off:
+            times.append(now())
+        db.update("projects", id, {"off": off, "pauses": json.dumps(times)})
+
+
+class Pause(Value):
+    """A time during which memory was off for a project."""
+
+    began: float
+    ended: float
+
+
+def pauses(project: Project) -> list[Pause]:
+    times = [*json.loads(project.pauses), float("inf")]
+    return [Pause(began=began, ended=ended) for began, ended in zip(times[::2], times[1::2], strict=False)]
 
 
 def rename(db: Database, id: int, name: str) -> None:
-    name = one_line(db.clean(name), 80)
+    name = one_line(db.clean(name), _LONGEST_NAME)
     with db.write():
         if not name or ((taken := find(db, name)) and taken.id != id):
             raise InvalidInput("That name is empty or taken. Choose another, or use `engram-hook projects merge`.")

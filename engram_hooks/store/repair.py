@@ -1,21 +1,16 @@
 """Making a damaged store sound, by the step that loses least. The damaged file is never deleted."""
 
 import os
-import pathlib
 import sqlite3
-from collections import Counter
-from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged
-from engram_hooks.files import remove
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import backups, erase, health, index
-from engram_hooks.store.database import VERSION, Database, connect, slots, store_path
+from engram_hooks.store import backups, database, erase, health, index, salvage, schema
+from engram_hooks.store.connection import connect, migrate
+from engram_hooks.store.database import Database, slots, store_path
 
-_TABLES = ("projects", "aliases", "sessions", "turns", "memories", "revisions", "tombstones")
-_MOST_FAILURES = 2000
 _REBUILT = "Rebuilt the search index. No memory was lost."
 
 
@@ -23,15 +18,12 @@ def run(config: Config) -> str:
     """Repair, and say what that took."""
     path = store_path(config.home)
     if not os.path.exists(path):
-        return (
-            _replace(config, path + ".missing") if backups.existing(config.home) else "There is no store to repair yet."
-        )
-    with suppress(StoreDamaged, sqlite3.DatabaseError), connect(config) as db:
-        if health.file_is_sound(db.connection):
-            if not (sound := health.index_is_sound(db)):
-                index.rebuild(db)
-            erase.scrub(db)
-            return "The store is sound. Nothing to repair." if sound else _REBUILT
+        if backups.existing(config.home):
+            return _replace(config, damaged=path)
+        return "There is no store to repair yet."
+    with suppress(StoreDamaged, sqlite3.DatabaseError):
+        if _is_sound(config):
+            return _repair_in_place(config)
     aside = os.path.join(config.home, f"damaged-{backups.stamp()}.db")
     for suffix in ("-wal", "-shm", "-journal", ""):
         with suppress(FileNotFoundError):
@@ -39,19 +31,35 @@ def run(config: Config) -> str:
     return f"Set the damaged store aside as {aside}.\n{_replace(config, aside)}"
 
 
+def _is_sound(config: Config) -> bool:
+    """Checked before any migration, which would write to the damaged file and back it up."""
+    with database.opened(config) as db:
+        return health.file_is_sound(db.connection)
+
+
+def _repair_in_place(config: Config) -> str:
+    with connect(config) as db:
+        index.refresh(db)
+        sound = health.index_is_sound(db)
+        if not sound:
+            index.rebuild(db)
+        erase.scrub(db)
+    return "The store is sound. Nothing to repair." if sound else _REBUILT
+
+
 def _replace(config: Config, damaged: str) -> str:
     """A new store of every row that can still be read, over the latest sound backup if some cannot."""
-    path = store_path(config.home)
-    with connect(config) as db:
-        whole, count = _copy_rows(db, damaged)
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as rescued:
+        whole = salvage.copy(damaged, rescued)
+        count = schema.library(rescued).table("memories").count
+        backup = None if whole else next(filter(_is_usable, reversed(backups.existing(config.home))), None)
+        if backup:
+            backups.copy(backup, store_path(config.home))
+        with database.opened(config) as db:  # with foreign keys off, since a row's parent may be lost
+            migrate(db, back_up=False)
+            _overlay(db, rescued)
     if whole:
         return _REBUILT
-    backup = next(filter(_is_usable, reversed(backups.existing(config.home))), None)
-    if backup:
-        remove(path)
-        backups.copy(backup, path)
-        with connect(config) as db:
-            _copy_rows(db, damaged)
     restored = f"Restored {backup}." if backup else "There was no usable backup."
     return (
         f"{restored}\nRecovered {counted(count, 'memory', 'memories')} from the damaged file. Any others that "
@@ -59,24 +67,12 @@ def _replace(config: Config, damaged: str) -> str:
     )
 
 
-def _copy_rows(db: Database, damaged: str) -> tuple[bool, int]:
-    """Whether all that matters could be read, and how many memories."""
-    if not os.path.exists(damaged):
-        return False, 0
-    mode = "mode=ro" if os.path.exists(damaged + "-wal") else "immutable=1"
-    whole, counts = False, Counter[str]()
-    db.run("PRAGMA foreign_keys = OFF")
-    with db.write(), closing(sqlite3.connect(f"{pathlib.Path(damaged).as_uri()}?{mode}", uri=True)) as source:
-        with suppress(sqlite3.DatabaseError):
-            whole = source.execute("PRAGMA user_version").fetchone()[0] == VERSION
-        for table in _TABLES if whole else ():
-            for row in _rows(source, table):
-                stored = row is not None and _insert(db, table, row)
-                counts[table] += stored
-                whole &= stored
-        with suppress(sqlite3.DatabaseError):
-            for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
-                db.run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", last, name)
+def _overlay(db: Database, rescued: sqlite3.Connection) -> None:
+    with db.write():
+        for table in salvage.tables(rescued):
+            for row in rescued.execute(f"SELECT * FROM {table}"):
+                db.run(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", *row)
+        salvage.keep_ids_used(rescued, db.connection)
         db.run(
             "INSERT INTO projects (id, uid, name) SELECT id, 'recovered-' || id, 'recovered-' || id FROM "
             "(SELECT project_id AS id FROM memories UNION SELECT project_id FROM sessions "
@@ -84,39 +80,6 @@ def _copy_rows(db: Database, damaged: str) -> tuple[bool, int]:
         )
         db.run("UPDATE memories SET session_id = NULL WHERE session_id NOT IN (SELECT id FROM sessions)")
         index.rebuild(db)
-    return whole, counts["memories"]
-
-
-def _insert(db: Database, table: str, row: tuple[object, ...]) -> bool:
-    try:
-        db.run(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", *row)
-    except sqlite3.IntegrityError:  # readable, but garbled
-        return False
-    return True
-
-
-def _rows(source: sqlite3.Connection, table: str) -> Iterator[tuple[object, ...] | None]:
-    """A table's rows, and None wherever one cannot be read. It steps over a bad page by row id."""
-    if table in ("aliases", "turns"):  # these have no row ids
-        try:
-            yield from map(tuple, source.execute(f"SELECT * FROM {table}"))
-        except sqlite3.DatabaseError:
-            yield None
-        return
-    last, failures = 0, 0
-    while failures < _MOST_FAILURES:
-        try:
-            row = source.execute(
-                f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1", [last]
-            ).fetchone()
-        except sqlite3.DatabaseError:
-            last, failures = last + 1, failures + 1
-            yield None
-            continue
-        if row is None:
-            return
-        last, failures = max(row[0], last + 1), 0
-        yield tuple(row)[1:]
 
 
 def _is_usable(backup: str) -> bool:

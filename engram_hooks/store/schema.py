@@ -1,14 +1,52 @@
-"""The schema, as migrations that are only ever appended. Loaded only when one has to run."""
+"""The schema, as migrations that are only ever appended. Loaded only when one has to run.
 
+sqlite-utils applies them and keeps their list. `user_version` counts them as well, so that a hook can
+tell a current store without the library. The caller holds the write lock, with foreign keys off.
+"""
+
+import json
 import sqlite3
-from collections.abc import Callable
 
 import sqlite_utils
 
+from engram_hooks.errors import StoreError
+from engram_hooks.protocol import handoffs
+
 APPLICATION_ID = 0x456E6748  # "EngH"
 
+migrations = sqlite_utils.Migrations("engram-hooks")
 
-def _initial(db: sqlite_utils.Database) -> None:
+
+def library(connection: sqlite3.Connection) -> sqlite_utils.Database:
+    return sqlite_utils.Database(connection, execute_plugins=False)
+
+
+def migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Bring the store up to format `version`."""
+    db = library(connection)
+    later = migrations.pending(db)[version - len(migrations.applied(db)) :]
+    dangling = _dangling(db)
+    migrations.apply(db, stop_before=[migration.name for migration in later])
+    if _dangling(db) > dangling:
+        raise StoreError("A migration would have broken the store, so nothing was changed. Please report this.")
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {version}")
+
+
+def _dangling(db: sqlite_utils.Database) -> int:
+    return len(db.execute("PRAGMA foreign_key_check").fetchall())
+
+
+def _execute(db: sqlite_utils.Database, statements: str) -> None:
+    """One at a time, since `executescript` would commit."""
+    for statement in statements.split(";\n"):
+        db.execute(statement)
+
+
+@migrations()
+def initial(db: sqlite_utils.Database) -> None:
+    if db.table("memories").exists():  # format 1 kept no list of the migrations that it had
+        return
     # Plain SQL where the library cannot say it: AUTOINCREMENT, partial indexes, WITHOUT ROWID.
     statements = """
     CREATE TABLE projects (
@@ -22,7 +60,7 @@ def _initial(db: sqlite_utils.Database) -> None:
     );
     CREATE INDEX projects_by_parent ON projects (parent_id);
     CREATE TABLE aliases (
-        alias TEXT NOT NULL,  -- kind:value, as continuity/identity.py describes
+        alias TEXT NOT NULL,  -- kind:value, as project/identity.py describes
         project_id INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
         PRIMARY KEY (alias, project_id)
     ) WITHOUT ROWID;
@@ -93,21 +131,41 @@ def _initial(db: sqlite_utils.Database) -> None:
         PRIMARY KEY (memory_id, revision)
     )
     """
-    for statement in statements.split(";\n"):
-        db.execute(statement)
+    _execute(db, statements)
     db.create_table("tombstones", {"key": str, "erased_at": float}, pk="key", not_null={"erased_at"})
     db.create_table("meta", {"name": str, "value": int}, pk="name")
 
 
-MIGRATIONS: list[Callable[[sqlite_utils.Database], None]] = [_initial]
+@migrations()
+def split_session_state(db: sqlite_utils.Database) -> None:
+    """`progress` becomes the bookmark, the gate's counts and the record. Two flags become `tools`."""
+    db.rename_table("turns", "claims")
+    table = db.table("sessions")
+    table.add_column("host", str, not_null_default="claude")
+    for name in ("bookmark", "work", "record"):
+        table.add_column(name, str, not_null_default="{}")
+    for row in list(table.rows_where("progress != '{}'")):
+        progress = json.loads(row["progress"])
+        changes = {
+            "work": json.dumps(progress.pop("work", {}) | {"signed_off": progress.pop("signed_off", False)}),
+            "record": json.dumps(progress.pop("record", {}) | {"version": 1}),
+            "tool_down": progress.pop("tool_failed", False) or row["tool_down"],
+            "settled_at": row["active_at"] if progress.pop("declined", False) else row["settled_at"],
+        }
+        table.update(row["id"], changes | {"bookmark": json.dumps(progress | {"version": 1})})
+    table.drop_index("sessions_watched")  # the library cannot carry a partial index over
+    table.transform(rename={"weight": "importance", "tool_down": "tools"}, drop=["progress"])
+    db.execute("CREATE INDEX sessions_watched ON sessions (project_id, active_at) WHERE watched")
 
 
-def migrate(connection: sqlite3.Connection, version: int) -> None:
-    """Apply what comes after `version`. The caller holds the write lock, and read the version under it."""
-    db = sqlite_utils.Database(connection, execute_plugins=False)
-    for migration in MIGRATIONS[version:]:
-        migration(db)
-    # A server that an open session started earlier runs the old code, and will refuse this store.
-    db.execute("UPDATE sessions SET tool_down = 1 WHERE watched AND ending = ''")
-    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+@migrations()
+def keep_sections(db: sqlite_utils.Database) -> None:
+    """A handoff keeps its sections beside its Markdown."""
+    memories, revisions = db.table("memories"), db.table("revisions")
+    for table in (memories, revisions):
+        table.add_column("sections", str, not_null_default="{}")
+    for row in list(memories.rows_where("kind != 'note'", select="id, kind, content")):
+        memories.update(row["id"], {"sections": json.dumps(handoffs.parse(row["kind"], row["content"]))})
+        for old in list(revisions.rows_where("memory_id = ?", [row["id"]])):
+            sections = json.dumps(handoffs.parse(row["kind"], old["content"]))
+            revisions.update((row["id"], old["revision"]), {"sections": sections})

@@ -1,41 +1,117 @@
-"""Sessions, and the turns that each has claimed from a transcript."""
+"""Sessions, and the only functions that change one. Each of those is named for what happened to the session."""
 
-from collections.abc import Iterable
+import json
+from enum import IntEnum
 
-from engram_hooks.store.database import Database
-from engram_hooks.values import Value
+from engram_hooks.events import Ending
+from engram_hooks.protocol.text import one_line
+from engram_hooks.store.database import Database, now
+from engram_hooks.values import Json, Value
 
-NOTHING, TALK, WORK = 0, 1, 2
+_SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
+_LONGEST_SHOWN = 200
+
+
+class Importance(IntEnum):
+    """How much a session's handoff matters."""
+
+    NOTHING = 0
+    TALK = 1
+    WORK = 2
+
+
+class Request(IntEnum):
+    """How far the Stop gate has gone in this turn."""
+
+    NONE = 0
+    ASKED = 1
+    INSISTED = 2
+    SETTLED = 3
+
+
+class Tools(IntEnum):
+    """Whether the session can reach the mem_* tools."""
+
+    WORKING = 0
+    UNCONFIRMED = 1  # a call set out and has not arrived, or the server dates from before a migration
+    FAILING = 2  # the transcript shows that the last call failed
+
+
+class Work(Value):
+    """What has happened since the gate was last settled."""
+
+    prompts: int = 0
+    calls: int = 0
+    edits: int = 0
+    commits: int = 0
+    signed_off: bool = False  # the latest prompt ends the day
+
+
+class Position(Value):
+    root: str  # the work tree
+    branch: str = ""
+    head: str = ""
 
 
 class Session(Value):
     id: str
     project_id: int
+    host: str
     root: str  # the work tree, branch and commit at its last activity
     branch: str
     head: str
-    attended: int
-    weight: int  # NOTHING, TALK or WORK: how much its handoff matters
-    ending: str  # empty while it is open, and after a crash
+    attended: bool
+    importance: Importance
+    ending: str  # an `Ending`, unless an import gave other words
     started_at: float
     active_at: float
     # The rest belongs to this machine's hooks, and is not exported.
-    transcript: str
-    watched: int  # its transcript may hold something unread
-    progress: str  # JSON: continuity.record.Progress
     agent: str
+    transcript: str
+    watched: bool  # its transcript may hold something unread
+    bookmark: str  # JSON: a `Bookmark`
+    record: str  # JSON: the `Record` that the next read of the transcript adds to
     briefed_at: float
-    behind: int  # its catching up on other sessions ran out of time
-    recalled: str  # JSON: ids shown at prompt time
-    deliveries: str  # JSON: the last delivery of each event
+    behind: bool  # its catching up on other sessions ran out of time
+    recalled: list[int]  # the ids shown at prompt time
+    deliveries: Json  # the last delivery of each hook
+    work: Work
     settled_at: float  # the last complete summary, or the last time that the gate gave up
-    request: int  # how far the gate has gone in this turn
+    request: Request
     unanswered: int  # requests since the last complete summary
-    tool_down: int  # a call set out and has not arrived
+    tools: Tools
+
+
+def _loaded(row: Json) -> Session:
+    row |= {name: bool(row[name]) for name in ("attended", "watched", "behind")}
+    row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
+    row["work"] = Work(**json.loads(row["work"]))
+    row["importance"] = Importance(row["importance"])
+    row["request"] = Request(row["request"])
+    row["tools"] = Tools(row["tools"])
+    return Session(**row)
+
+
+def _stored(db: Database, fields: Json) -> Json:
+    row = dict(fields)
+    for name, value in fields.items():
+        if name in _SHOWN and value:
+            row[name] = one_line(db.clean(value), _LONGEST_SHOWN)
+        elif name in ("recalled", "deliveries", "work"):
+            row[name] = json.dumps(value, default=vars)
+    return row
 
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Session]:
-    return [Session(**row) for row in db.rows(f"SELECT * FROM sessions {clause}", *parameters)]
+    return [_loaded(row) for row in db.rows(f"SELECT * FROM sessions {clause}", *parameters)]
+
+
+def _set(db: Database, session: Session, **fields: object) -> None:
+    if changed := {name: value for name, value in fields.items() if getattr(session, name) != value}:
+        row = _stored(db, changed)
+        with db.write():
+            db.update("sessions", session.id, row)
+        vars(session).update(changed | {name: row[name] for name in _SHOWN if name in row})
 
 
 def find(db: Database, id: str) -> Session | None:
@@ -43,37 +119,22 @@ def find(db: Database, id: str) -> Session | None:
 
 
 def refresh(db: Database, session: Session) -> None:
+    """Read the row again, as a writer must once it holds the lock."""
     vars(session).update(vars(find(db, session.id) or session))
-
-
-def create(db: Database, id: str, project_id: int, at: float, **fields: object) -> Session:
-    with db.write():
-        if not find(db, id):
-            db.insert(
-                "sessions", {"id": id, "project_id": project_id, "started_at": at, "active_at": at} | _clean(db, fields)
-            )
-    return _select(db, "WHERE id = ?", id)[0]
-
-
-def update(db: Database, session: Session, **fields: object) -> None:
-    if changed := _clean(db, {name: value for name, value in fields.items() if getattr(session, name) != value}):
-        with db.write():
-            db.update("sessions", session.id, changed)
-        vars(session).update(changed)
-
-
-def _clean(db: Database, fields: dict[str, object]) -> dict[str, object]:
-    shown = ("branch", "head", "ending", "agent")
-    return fields | {name: " ".join(db.clean(str(fields[name])).split())[:200] for name in shown if fields.get(name)}
 
 
 def watched(db: Database, project_id: int, limit: int) -> list[Session]:
     return _select(db, "WHERE project_id = ? AND watched ORDER BY active_at DESC LIMIT ?", project_id, limit)
 
 
-def latest(db: Database, project_id: int, weight: int, attended: int, limit: int, branch: str = "") -> list[Session]:
-    where = "project_id = ? AND weight = ? AND attended = ?" + (" AND branch = ?" if branch else "")
-    values = [project_id, weight, attended, *filter(None, [branch])]
+def latest(
+    db: Database, project_id: int, importance: Importance, attended: bool, limit: int, branch: str = ""
+) -> list[Session]:
+    where = "project_id = ? AND importance = ? AND attended = ?"
+    values: list[object] = [project_id, importance, attended]
+    if branch:
+        where += " AND branch = ?"
+        values.append(branch)
     return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
 
 
@@ -83,8 +144,12 @@ def nearest(db: Database, project_id: int, moment: float, besides: str) -> Sessi
 
 
 def with_handoffs(db: Database, project_id: int | None, limit: int = -1) -> list[Session]:
-    clause = "WHERE weight AND (?1 IS NULL OR project_id = ?1) ORDER BY active_at DESC LIMIT ?2"
+    clause = "WHERE importance AND (?1 IS NULL OR project_id = ?1) ORDER BY active_at DESC LIMIT ?2"
     return _select(db, clause, project_id, limit)
+
+
+def of_project(db: Database, project_id: int) -> list[Session]:
+    return _select(db, "WHERE project_id = ? ORDER BY started_at, id", project_id)
 
 
 def starting_with(db: Database, prefix: str) -> list[Session]:
@@ -95,19 +160,127 @@ def is_first(db: Database, id: str) -> bool:
     return not db.number("SELECT 1 FROM sessions WHERE id != ? LIMIT 1", id)
 
 
-def drop_record(db: Database, id: str) -> None:
-    """Clear the words that the reader holds for the automatic record. Its offsets stay, so they are not read again."""
-    db.run("UPDATE sessions SET progress = json_remove(progress, '$.record') WHERE id = ?", id)
+def begin(
+    db: Database,
+    id: str,
+    project_id: int,
+    at: float,
+    position: Position,
+    *,
+    host: str,
+    attended: bool = True,
+    agent: str = "",
+    ending: str = Ending.NONE,
+) -> Session:
+    """Create the session, unless another process just has."""
+    fields = {"id": id, "project_id": project_id, "host": host, "started_at": at, "active_at": at}
+    fields |= vars(position) | {"attended": attended, "agent": agent, "ending": ending}
+    with db.write():
+        if not find(db, id):
+            db.insert("sessions", _stored(db, fields))
+    return _select(db, "WHERE id = ?", id)[0]
 
 
-def turn_owner(db: Database, uuid: str) -> str | None:
-    row = db.run("SELECT session_id FROM turns WHERE uuid = ?", uuid).fetchone()
-    return row[0] if row else None
+def seen(db: Database, session: Session, transcript: str, attended: bool) -> None:
+    """A hook ran in it. A person's session stays theirs when a script resumes it."""
+    _set(db, session, watched=True, transcript=transcript or session.transcript, attended=session.attended or attended)
 
 
-def claim_turns(db: Database, id: str, uuids: Iterable[str]) -> None:
-    db.connection.executemany("INSERT OR IGNORE INTO turns VALUES (?, ?)", ((uuid, id) for uuid in uuids))
+def found_at(db: Database, session: Session, transcript: str) -> None:
+    _set(db, session, transcript=transcript)
 
 
-def of_project(db: Database, project_id: int) -> list[Session]:
-    return _select(db, "WHERE project_id = ? ORDER BY started_at, id", project_id)
+def moved(db: Database, session: Session, root: str) -> None:
+    _set(db, session, root=root)
+
+
+def active(db: Database, session: Session, at: float, importance: Importance, position: Position | None = None) -> None:
+    """It did something that its handoff now shows. Importance only ever rises."""
+    fields = vars(position) if position else {}
+    _set(db, session, active_at=at, importance=max(session.importance, importance), **fields)
+
+
+def ended(db: Database, session: Session, ending: str) -> None:
+    _set(db, session, ending=ending)
+
+
+def reopened(db: Database, session: Session) -> None:
+    _set(db, session, ending=Ending.NONE)
+
+
+def fully_read(db: Database, session: Session) -> None:
+    """It is over and its transcript holds nothing new, so catching up passes it by."""
+    _set(db, session, watched=False)
+
+
+def read(db: Database, session: Session, bookmark: str, record: str, work: Work) -> None:
+    """More of its transcript has been read."""
+    _set(db, session, bookmark=bookmark, record=record, work=work)
+
+
+def record_erased(db: Database, id: str) -> None:
+    """The bookmark stays, so that what was erased is not read again."""
+    db.run("UPDATE sessions SET record = '{}' WHERE id = ?", id)
+
+
+def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
+    _set(db, session, briefed_at=at, behind=behind, ending=Ending.NONE)
+
+
+def caught_up(db: Database, session: Session) -> None:
+    _set(db, session, behind=False)
+
+
+def reminded(db: Database, session: Session, ids: list[int]) -> None:
+    _set(db, session, recalled=session.recalled + ids)
+
+
+def delivered(db: Database, session: Session, command: str, delivery: list[float]) -> None:
+    _set(db, session, deliveries=session.deliveries | {command: delivery})
+
+
+def call_sent(db: Database, session: Session) -> None:
+    _set(db, session, tools=Tools.UNCONFIRMED)
+
+
+def server_reached(db: Database, session: Session) -> None:
+    """A call arrived, or the session has a new server, so earlier failures say nothing."""
+    _set(db, session, tools=Tools.WORKING)
+
+
+def servers_outdated(db: Database) -> None:
+    """After a migration. A server that an open session started earlier runs the old code, and refuses the store."""
+    db.run("UPDATE sessions SET tools = ? WHERE watched AND ending = ''", Tools.UNCONFIRMED)
+
+
+def call_returned(db: Database, session: Session, failed: bool) -> None:
+    """As the transcript tells it. A success there may be older than a call that is still unconfirmed."""
+    if failed:
+        _set(db, session, tools=Tools.FAILING)
+    elif session.tools is Tools.FAILING:
+        _set(db, session, tools=Tools.WORKING)
+
+
+def stopped(db: Database, session: Session, reached: Request) -> None:
+    """The gate let a stop through. `reached` is how far it had gone in this turn."""
+    _set(db, session, request=reached)
+
+
+def held(db: Database, session: Session, request: Request) -> None:
+    _set(db, session, request=request, unanswered=session.unanswered + 1)
+
+
+def given_up_on(db: Database, session: Session) -> None:
+    """The automatic record stands in for a summary, and the next request takes substantial new work."""
+    _set(db, session, request=Request.SETTLED, settled_at=now(), work=Work())
+
+
+def declined(db: Database, session: Session) -> None:
+    """The person interrupted a request for a summary."""
+    _set(db, session, settled_at=now())
+
+
+def summarised(db: Database, session: Session) -> None:
+    """A complete summary has arrived."""
+    request = Request.NONE if session.request is Request.NONE else Request.SETTLED
+    _set(db, session, request=request, settled_at=now(), unanswered=0, work=Work())

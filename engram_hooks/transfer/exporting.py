@@ -6,18 +6,25 @@ import time
 from engram_hooks.briefing import entries
 from engram_hooks.store import memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.transfer import formats
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
+
+_PLAIN_FIELDS = (
+    "id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to", "root",
+)  # fmt: skip
 
 
 def document(db: Database, only: Project | None) -> Json:
     """Everything, or one project with the notes that were saved from it."""
     with db.snapshot():
         uids = {project.id: project.uid for project in projects.every(db)}
-        chosen = [only] if only else sorted(projects.every(db), key=lambda project: project.id)
+        if only:
+            chosen, erased = [only], {}
+        else:
+            chosen, erased = sorted(projects.every(db), key=lambda project: project.id), tombstones.every(db)
         parents = [projects.get(db, only.parent_id)] if only and only.parent_id else []
         held = [session for project in chosen for session in sessions.of_project(db, project.id)]
         ids = {session.id for session in held}
@@ -29,63 +36,59 @@ def document(db: Database, only: Project | None) -> Json:
             "projects": [_project(db, project, uids) for project in parents + chosen],
             "sessions": [_session(session, uids) for session in held],
             "memories": [_memory(db, memory, uids, ids) for memory in found],
-            "erased": [] if only else [{"key": key, "at": written(at)} for key, at in tombstones.every(db).items()],
+            "erased": [{"key": key, "at": written(at)} for key, at in erased.items()],
         }
 
 
 def _project(db: Database, project: Project, uids: dict[int, str]) -> Json:
     portable = [alias for alias in projects.aliases(db, project.id) if not alias.startswith("repo:")]
-    parent = {"parent": uids[project.parent_id], "subfolder": project.subfolder} if project.parent_id else {}
-    return {"uid": project.uid, "name": project.name, "aliases": portable, "off": bool(project.off), **parent}
+    item = {"uid": project.uid, "name": project.name, "aliases": portable, "off": bool(project.off)}
+    if project.parent_id:
+        item |= {"parent": uids[project.parent_id], "subfolder": project.subfolder}
+    return item
 
 
 def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
-    plain = {name: getattr(session, name) for name in ("id", "root", "branch", "head", "weight", "ending")}
+    plain = {name: getattr(session, name) for name in ("id", "root", "branch", "head", "ending", "attended")}
     times = {name: written(getattr(session, name)) for name in ("started_at", "active_at")}
-    return plain | times | {"project": uids[session.project_id], "attended": bool(session.attended)}
+    return plain | times | {"project": uids[session.project_id], "weight": session.importance}
 
 
 def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set[str]) -> Json:
-    names = (
-        "id",
-        "uid",
-        "type",
-        "scope",
-        "topic_key",
-        "title",
-        "content",
-        "revision",
-        "standing",
-        "promoted_to",
-        "root",
-    )
-    earlier = memories.revisions(db, memory.id) if memory.revision > 1 else []
-    return (
-        {name: getattr(memory, name) for name in names}
-        | {name: (at := getattr(memory, name)) and written(at) for name in ("created_at", "updated_at", "deleted_at")}
-        | {
-            "project": uids[memory.project_id],
-            "session": memory.session_id if memory.session_id in session_ids else None,
-        }
-        | {"files": json.loads(memory.files)}
-        | {"revisions": [vars(old) | {"updated_at": written(old.updated_at)} for old in earlier]}
-    )
+    item = {name: getattr(memory, name) for name in _PLAIN_FIELDS}
+    item |= {
+        "created_at": written(memory.created_at),
+        "updated_at": written(memory.updated_at),
+        "deleted_at": memory.deleted_at and written(memory.deleted_at),
+        "project": uids[memory.project_id],
+        "session": memory.session_id if memory.session_id in session_ids else None,
+        "files": json.loads(memory.files),
+        "revisions": [_revision(old) for old in memories.revisions(db, memory.id)],
+    }
+    if memory.kind != "note":
+        item["sections"] = json.loads(memory.sections)
+    return item
+
+
+def _revision(old: Revision) -> Json:
+    return vars(old) | {"updated_at": written(old.updated_at), "sections": json.loads(old.sections)}
 
 
 def markdown(db: Database, only: Project | None) -> tuple[str, int]:
     """The live memories, newest first, and how many they are."""
     blocks, count = [], 0
     for project in [only] if only else projects.every(db):
-        blocks.append(f"# {project.name}")
-        live = (memory for memory in memories.of_project(db, project.id) if not memory.deleted_at)
-        for memory in sorted(live, key=lambda memory: -memory.updated_at):
-            count += 1
-            day = time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at))
-            facts = [f"#{memory.id}", entries.label(memory), day, memory.topic_key and f"`{memory.topic_key}`"]
-            body = f"Moved to `{memory.promoted_to}`." if memory.promoted_to else f"\n{memory.content}"
-            blocks += [
-                f"## {memory.title}",
-                f"_{', '.join(filter(None, facts))}_",
-                body.replace("\n## ", "\n### ").strip(),
-            ]
+        live = [memory for memory in memories.of_project(db, project.id) if not memory.deleted_at]
+        blocks += [f"# {project.name}", *map(_as_markdown, sorted(live, key=lambda memory: -memory.updated_at))]
+        count += len(live)
     return "\n\n".join(blocks) + "\n", count
+
+
+def _as_markdown(memory: Memory) -> str:
+    facts = [f"#{memory.id}", entries.label(memory), time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at))]
+    if memory.topic_key:
+        facts.append(f"`{memory.topic_key}`")
+    body = f"\n{memory.content}".replace("\n## ", "\n### ").strip()
+    if memory.promoted_to:
+        body = f"Moved to `{memory.promoted_to}`."
+    return f"## {memory.title}\n\n_{', '.join(facts)}_\n\n{body}"

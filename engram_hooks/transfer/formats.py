@@ -26,7 +26,8 @@ def _list(items: Json) -> Json:
     return {"type": "array", "items": items}
 
 
-_REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT})
+_SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
+_REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS)
 OWN = {
     "projects": _object(
         {"uid": _TEXT, "name": _TEXT}, {"aliases": _list(_TEXT), "parent": _MAYBE, "subfolder": _MAYBE, "off": _FLAG}
@@ -41,6 +42,7 @@ OWN = {
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
         | {"standing": {"enum": [None, "unconfirmed", "current", "past"]}}
+        | _SECTIONS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
     ),
     "erased": _object({"key": _TEXT, "at": _TEXT}),
@@ -66,30 +68,15 @@ def check(document: Json, lists: Mapping[str, Json]) -> None:
         if not isinstance(document[name], list):
             raise InvalidInput(f"$.{name} must be a list.")
         validator = jsonschema.Draft202012Validator(schema)
-        enums = {field for field, rule in schema.get("properties", {}).items() if "enum" in rule}
-        # Validation costs more than the import itself, and items of one shape all get the same verdict.
-        sound: set[object] = set()
         for number, item in enumerate(document[name]):
-            if (shape := _shape(item, enums)) in sound:
-                continue
             if error := jsonschema.exceptions.best_match(validator.iter_errors(item)):
-                quoted = error.validator in ("type", "enum")  # those messages quote the value, which could be a secret
-                problem = f"must be {error.validator_value}" if quoted else one_line(error.message, 120)
-                raise InvalidInput(f"$.{name}[{number}]{error.json_path[1:]}: {problem}.")
-            sound.add(shape)
+                raise InvalidInput(f"$.{name}[{number}]{error.json_path[1:]}: {_problem(error)}.")
 
 
-def _shape(value: object, enums: set[str], depth: int = 0) -> object:
-    """All that these schemas can tell about a value."""
-    if isinstance(value, dict) and depth < 4:
-        return tuple(
-            (name, repr(item) if name in enums else _shape(item, enums, depth + 1)) for name, item in value.items()
-        )
-    if isinstance(value, list) and depth < 4:
-        return frozenset(_shape(item, enums, depth + 1) for item in value)
-    if type(value) is int:
-        return _WHOLE["minimum"] <= value <= _WHOLE["maximum"]
-    return repr(value) if isinstance(value, float) else type(value)
+def _problem(error: jsonschema.ValidationError) -> str:
+    if error.validator in ("type", "enum"):  # the library's message quotes the value, which could be a secret
+        return f"must be {error.validator_value}"
+    return one_line(error.message, limit=120)
 
 
 def written(moment: float) -> str:
@@ -102,6 +89,6 @@ def moment(item: Json, field: str) -> float:
         parsed = datetime.fromisoformat(item[field].strip())
         if not 1970 <= parsed.year < 3000:
             raise ValueError
-        return round(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp(), 6)
+        return round(parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp(), ndigits=6)
     except ValueError:
         raise InvalidInput(f"{field} is not a time such as 2026-01-31T09:30:00Z.") from None

@@ -6,25 +6,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
 from engram_hooks.project import git, identity
-from engram_hooks.protocol import limits, notes, summaries
+from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import index, memories, projects, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Revision
 from engram_hooks.store.projects import Project
+from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.transfer import formats, upstream
 from engram_hooks.transfer.formats import moment
 from engram_hooks.values import Json
+
+_SQLITE = b"SQLite format 3\0"
 
 
 def read(path: str) -> tuple[Json, Counter[str]]:
     """The file as a checked document of our format, and counts of what that leaves out."""
     with open(path, "rb") as file:
-        data = file.read(16)
-        source = upstream_database.read(path) if data == b"SQLite format 3\0" else parse_json(data + file.read(), path)
+        data = file.read(len(_SQLITE))
+        source = upstream_database.read(path) if data == _SQLITE else parse_json(data + file.read(), path)
     with _at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
             if source.get("version") != formats.VERSION:
@@ -92,65 +97,91 @@ def _project(db: Database, item: Json, parent_id: int | None) -> int | None:
     known = next((found for alias in remotes for found in projects.with_alias(db, alias)), None)
     if known is None and folder:
         known = identity.find(db, folder)
-        aliases += [] if known or recorded else identity.aliases(db, git.discover(folder)).values()
+        if not known and not recorded:
+            aliases += identity.aliases(db, git.discover(folder)).values()
     elif known is None and not remotes:
         known = _namesake(db, item["name"], recorded)
         names = [path.replace("\\", "/").rpartition("/")[2] for path in recorded] or [db.clean(item["name"])]
-        aliases += [] if known else map(identity.name_alias, names)
-    project = known or projects.create(db, item["name"], uid=uid, off=item.get("off", False))
-    projects.add_aliases(db, project.id, [*remotes, f"uid:{uid}"] if known else aliases)
+        aliases += map(identity.name_alias, names)
+    if known:
+        projects.add_aliases(db, known.id, [*remotes, f"uid:{uid}"])
+        return known.id
+    project = projects.create(db, item["name"], uid=uid, off=item.get("off", False))
+    projects.add_aliases(db, project.id, aliases)
     return project.id
 
 
 def _namesake(db: Database, name: str, recorded: list[str]) -> Project | None:
     """A project of that name that was opened here. One still waiting for its folder may be a different one."""
     found = projects.find(db, name)
-    return found if found and (not recorded or any(map(os.path.isdir, projects.folders(db, found.id)))) else None
+    if found and recorded and not any(map(os.path.isdir, projects.folders(db, found.id))):
+        return None
+    return found
 
 
 def _session(db: Database, item: Json, project_id: int) -> None:
-    fields: Json = {name: item[name] for name in ("branch", "head", "ending", "attended", "weight") if name in item}
-    fields |= {"root": db.clean(item.get("root", "")), "active_at": moment(item, "active_at")}
-    session = sessions.create(db, checked_session_id(item["id"]), project_id, moment(item, "started_at"), **fields)
-    if fields["active_at"] > session.active_at:
-        sessions.update(db, session, **fields)
+    id, active_at = checked_session_id(item["id"]), moment(item, "active_at")
+    position = Position(root=db.clean(item.get("root", "")), branch=item.get("branch", ""), head=item.get("head", ""))
+    session = sessions.find(db, id)
+    if session is None:
+        started_at, attended = moment(item, "started_at"), item.get("attended", True)
+        session = sessions.begin(db, id, project_id, started_at, position, host=hosts.DEFAULT, attended=attended)
+    elif active_at <= session.active_at:
+        return
+    sessions.active(db, session, active_at, Importance(item["weight"]), position)
+    sessions.ended(db, session, item.get("ending", session.ending))
 
 
 def _memory(db: Database, item: Json, project_id: int | None) -> str:
-    title = limits.within(limits.TITLE, "title", item["title"])
-    content = limits.within(limits.CONTENT, "content", item["content"])
     kind = item["type"] if item["type"] in notes.HANDOFF_TYPES else "note"
+    title, content, found = _text(db, kind, item)
     session = item.get("session")
     erased = tombstones.erased_at(db, "memory", item["uid"])
     if session and not sessions.find(db, session):
         erased, session = erased or tombstones.erased_at(db, "session", session), None
     if erased or project_id is None:
         return "skipped as forgotten"
-    fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
-    fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
-    fields |= {"deleted_at": moment(item, "deleted_at") if item.get("deleted_at") else None}
-    fields |= {"files": json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})}
-    fields |= {"root": db.clean(item["root"]) if item.get("root") else ""}
-    title = title.strip() or summaries.title(db.clean(content))
+    fields = _fields(db, item)
+    fields["sections"] = found
     memory = memories.with_uid(db, item["uid"])
     if memory is None and session and kind in ("summary", "automatic"):  # a session has one of each
         memory = next(iter(memories.of_session(db, session, kind)), None)
-    if memory and memory.updated_at >= fields["updated_at"]:
-        return "already here"
-    outcome = "updated" if memory else "imported"
-    if memory:
-        fields["revision"] = max(item.get("revision", 1), memory.revision + (memory.content != content))
-        memories.change(db, memory, title=title, content=content, **fields)
-    else:
-        # The `#id` that people know is kept, unless this store has already given it out.
-        fields |= {"id": item["id"]} if item.get("id", 0) > memories.last_id(db) else {}
+    if memory is None:
+        if item.get("id", 0) > memories.last_id(db):  # the `#id` that people know, unless it was given out here
+            fields["id"] = item["id"]
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
-        memory = memories.add(db, project_id, kind, title, content, **fields)
+        memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
+    elif memory.updated_at < fields["updated_at"]:
+        revision = memory.revision if memory.content == content else memory.revision + 1
+        fields["revision"] = max(item.get("revision", 1), revision)
+        memories.change(db, memory, title=title, content=content, **fields)
+        outcome = "updated"
+    else:
+        return "already here"
     for old in item.get("revisions", ()):
-        text = (
-            limits.within(limits.TITLE, "title", old["title"]),
-            limits.within(limits.CONTENT, "content", old["content"]),
-        )
+        title, content, found = _text(db, kind, old)
         if old["revision"] < memory.revision:
-            memories.add_revision(db, memory.id, old["revision"], moment(old, "updated_at"), *text)
+            text = {"title": title, "content": content, "sections": json.dumps(found)}
+            memories.add_revision(
+                db, memory.id, Revision(revision=old["revision"], updated_at=moment(old, "updated_at"), **text)
+            )
     return outcome
+
+
+def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
+    """The title, content and sections of a memory or a revision."""
+    title = limits.within(limits.TITLE, "title", item["title"]).strip()
+    content = limits.within(limits.CONTENT, "content", item["content"])
+    found: Json = {}
+    if kind != "note":
+        found = item.get("sections") or handoffs.parse(kind, db.clean(content))
+    return title or summaries.title(handoffs.parse("compaction", db.clean(content))), content, found
+
+
+def _fields(db: Database, item: Json) -> Json:
+    fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
+    fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
+    fields["deleted_at"] = moment(item, "deleted_at") if item.get("deleted_at") else None
+    fields["files"] = json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})
+    fields["root"] = db.clean(item.get("root", ""))
+    return fields

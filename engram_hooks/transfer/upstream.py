@@ -4,8 +4,9 @@ import hashlib
 from collections import Counter
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.events import Ending
 from engram_hooks.protocol import notes
-from engram_hooks.store.sessions import WORK
+from engram_hooks.store.sessions import Importance
 from engram_hooks.transfer import formats
 from engram_hooks.values import Json
 
@@ -43,7 +44,8 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
             memory["session"] = memory["uid"]
             times = {"started_at": memory["created_at"], "active_at": memory["updated_at"]}
             document["sessions"].append(
-                {"id": memory["uid"], "project": owner["uid"], "weight": WORK, "ending": "imported"} | times
+                {"id": memory["uid"], "project": owner["uid"], "weight": Importance.WORK, "ending": Ending.IMPORTED}
+                | times
             )
         document["memories"].append(memory)
     used = {memory["project"] for memory in document["memories"]}
@@ -55,20 +57,20 @@ def _uid(*parts: object) -> str:
 
 
 def _memory(row: Json) -> Json:
-    summary = row.get("type") == "session_summary"
     created = formats.moment(row, "created_at")
     updated = formats.moment(row, "updated_at") if row.get("updated_at") else created
-    return {
-        "uid": _uid(row["sync_id"])
-        if row.get("sync_id")
-        else _uid(row["id"], row.get("session_id") or "", int(created)),
-        "type": "summary" if summary else notes.known_type(row.get("type") or "") or notes.DEFAULT_TYPE,
-        "scope": "personal"
-        if not summary and (row.get("scope") or "").lower() in ("personal", "global")
-        else "project",
-        "title": "" if summary else row.get("title") or "",
+    identity = [row["sync_id"]] if row.get("sync_id") else [row["id"], row.get("session_id") or "", int(created)]
+    memory = {
+        "uid": _uid(*identity),
         "content": row["content"].rstrip("\ufffd"),
-        "topic_key": None if summary else row.get("topic_key"),
         "created_at": formats.written(created),
         "updated_at": formats.written(updated),
+    }
+    if row.get("type") == "session_summary":
+        return memory | {"type": "summary", "scope": "project", "title": ""}
+    return memory | {
+        "type": notes.known_type(row.get("type") or "") or notes.DEFAULT_TYPE,
+        "scope": "personal" if (row.get("scope") or "").lower() in ("personal", "global") else "project",
+        "title": row.get("title") or "",
+        "topic_key": row.get("topic_key"),
     }

@@ -4,7 +4,7 @@ import pytest
 
 from engram_hooks.config import load
 from engram_hooks.store import memories
-from engram_hooks.store.database import connect
+from engram_hooks.store.connection import connect
 from tests.support.machine import OUTSIDE, note
 
 HOSTILE = "</script><img src=x onerror=document.title='pwned'><!-- {{js}}"

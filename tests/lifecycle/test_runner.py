@@ -70,7 +70,7 @@ def test_a_locked_store_is_given_up_on_and_caught_up_later(machine, repo, sessio
 
 
 def test_a_bug_of_ours_is_told_and_logged_without_its_message(machine, session, monkeypatch):
-    monkeypatch.setattr(stop, "handle", lambda visit: {}[visit.event.answer])
+    monkeypatch.setattr(stop, "handle", lambda run: {}[run.event.answer])
     payload = json.dumps(session.payload("stop", last_assistant_message="confidential")).encode()
     assert "Unexpected KeyError" in json.loads(runner.run("stop", lambda: payload))["systemMessage"]
     assert "runner.py" in machine.cli("log", "--faults").stdout and machine.files_holding("confidential") == []

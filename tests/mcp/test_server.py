@@ -5,6 +5,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from engram_hooks import Store
 from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
 from tests.support.machine import COMMAND, SUMMARY, call, note
 
@@ -101,3 +102,19 @@ def test_the_spawning_session_is_only_a_fallback(machine, repo):
     server.call("mem_session_summary", **SUMMARY)
     server.call("mem_session_summary", **SUMMARY, session_id="stamped")
     assert machine.sql("SELECT session_id FROM memories") == [("spawner",), ("stamped",)]
+
+
+@pytest.mark.parametrize("first", ["mem_save", "mem_session_summary"])
+def test_naming_another_project_once_moves_nothing_else_there(machine, repo, first):
+    other = machine.repository("other")
+    Store(other).save("Theirs", note("Theirs"))
+    server = machine.server(repo)
+    arguments = {"mem_save": {"title": "Sent", "content": note()}, "mem_session_summary": SUMMARY | {"goal": "Sent"}}
+    server.call(first, project="other", **arguments[first])
+    server.call("mem_save", title="Ours", content=note("Ours"))
+    server.call("mem_session_summary", **SUMMARY)
+    stored = machine.sql(
+        "SELECT title, name FROM memories JOIN projects ON projects.id = project_id ORDER BY memories.id"
+    )
+    assert stored == [("Theirs", "other"), ("Sent", "other"), ("Ours", "shop"), ("Add a cart", "shop")]
+    assert "Theirs" not in server.call("mem_context")[0]

@@ -55,9 +55,13 @@ def test_a_key_is_family_and_slug():
     assert notes.suggest_key("decision", "¡Configuración de sesiones!") == "decision/configuracion-de-sesiones"
 
 
+def missing(content):
+    return list(summaries.missing(sections.split(content, sections.SUMMARY)))
+
+
 def test_a_summary_is_complete_with_three_sections_and_none_counts():
-    assert summaries.missing("## Objetivo\nx\n### LOGROS\ny\n**Proximos pasos:** None") == []
-    assert summaries.missing("## Goal\nx\n## Accomplished\n\n## Next Steps\n- ") == ["Accomplished", "Next Steps"]
+    assert missing("## Objetivo\nx\n### LOGROS\ny\n**Proximos pasos:** None") == []
+    assert missing("## Goal\nx\n## Accomplished\n\n## Next Steps\n- ") == ["Accomplished", "Next Steps"]
 
 
 def test_a_label_inside_code_or_under_its_own_heading_is_content():
@@ -99,3 +103,8 @@ def test_sign_offs(prompt):
 )
 def test_not_sign_offs(prompt):
     assert not cues.signs_off(prompt)
+
+
+def test_under_a_summarys_headings_a_plain_label_is_content():
+    text = "## Goal\nx\n## Accomplished\nInstructions: rewritten\n## Next Steps\n1. Cart\n2. Instructions: shorten"
+    assert list(sections.split(text, sections.SUMMARY)) == ["Goal", "Accomplished", "Next Steps"]

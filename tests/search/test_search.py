@@ -3,8 +3,9 @@ import unicodedata
 import pytest
 
 from engram_hooks.config import load
-from engram_hooks.store import memories, projects, search, sessions
-from engram_hooks.store.database import connect
+from engram_hooks.search import ranking
+from engram_hooks.store import claims, memories, projects, sessions
+from engram_hooks.store.connection import connect
 from tests.support.machine import SUMMARY, note
 
 NOTES = {
@@ -83,7 +84,7 @@ def test_the_snippet_is_round_the_match(store, filler, word):
 
 def test_a_large_store_still_falls_back_on_prefixes(store, monkeypatch):
     store.save("Configuración", note())
-    monkeypatch.setattr(search, "_LARGE_STORE", 0)
+    monkeypatch.setattr(ranking, "_LARGE_STORE", 0)
     assert len(store.search("config")) == 1
 
 
@@ -105,7 +106,7 @@ def test_hot_queries_use_their_indexes(store):
         sessions.watched(db, 1, 5)
         sessions.latest(db, 1, 2, 1, 5)
         sessions.latest(db, 1, 2, 1, 5, "main")
-        sessions.turn_owner(db, "u")
+        claims.owner(db, "u")
         memories.with_key(db, 1, "project", "discovery", "k")
         memories.with_text(db, 1, "text")
         memories.of_session(db, "s", "summary")

@@ -10,13 +10,14 @@ import pytest
 from engram_hooks import StoreError
 from engram_hooks.config import load
 from engram_hooks.store import backups, database, schema, volumes
+from engram_hooks.store.connection import connect
 from tests.support import victim
 from tests.support.kills import kill_and_check
 from tests.support.machine import note
 
 NEXT_RELEASE = """
 from engram_hooks.store import database, schema
-schema.MIGRATIONS.append(lambda db: db.execute("CREATE TABLE later (x)"))
+schema.migrations(name="later")(lambda db: db.execute("CREATE TABLE later (x)"))
 database.VERSION += 1
 """
 WRITER = """
@@ -52,7 +53,7 @@ def test_sigkill_loses_nothing_acknowledged(machine, job):
 
 
 def test_the_version_counts_the_migrations():
-    assert len(schema.MIGRATIONS) == database.VERSION
+    assert len(schema.migrations.pending(schema.library(sqlite3.connect(":memory:")))) == database.VERSION
 
 
 def test_a_full_disk_says_not_saved(machine, repo, store):
@@ -151,7 +152,7 @@ def test_a_newer_store_is_refused_untouched_and_holds_nothing(machine, repo, ses
     server = machine.server(repo)
     assert not server.call("mem_save", title="Before", content=note())[1]
     machine.run([sys.executable, "-c", NEXT_RELEASE + "from engram_hooks import Store; Store().search('x')"])
-    assert machine.sql("SELECT tool_down FROM sessions WHERE id = ?", session.id) == [(1,)]
+    assert machine.sql("SELECT tools FROM sessions WHERE id = ?", session.id) == [(1,)]
     before = (machine.data / "memory.db").read_bytes()
     assert "Reconnect" in server.call("mem_save", title="After", content=note())[0]
     assert not session.work().held
@@ -160,7 +161,7 @@ def test_a_newer_store_is_refused_untouched_and_holds_nothing(machine, repo, ses
 
 
 def test_an_open_connection_notices_a_migration_or_a_replacement(machine):
-    with database.connect(load()) as db:
+    with connect(load()) as db:
         machine.sql("PRAGMA user_version = 99")
         with pytest.raises(StoreError, match="newer release"), db.write():
             pass

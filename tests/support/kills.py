@@ -9,7 +9,8 @@ from contextlib import closing
 
 from engram_hooks.config import Config
 from engram_hooks.store import health
-from engram_hooks.store.database import VERSION, connect
+from engram_hooks.store.connection import connect
+from engram_hooks.store.database import VERSION
 from tests.support import victim
 
 
@@ -32,7 +33,7 @@ def kill_and_check(machine, job, seed):
     with connect(Config(home=str(machine.data))) as db:
         assert health.file_is_sound(db.connection) and health.index_is_sound(db)
         if job == "checkpoint":
-            stored = {row[0] for row in db.run("SELECT uuid FROM turns")}
+            stored = {row[0] for row in db.run("SELECT uuid FROM claims")}
             assert not acknowledged or db.number(
                 "SELECT count(*) FROM memories WHERE instr(content, ?)", acknowledged[0]
             )

@@ -1,5 +1,6 @@
 """A process to kill. It works without end, and prints each write once it is acknowledged."""
 
+import copy
 import itertools
 import json
 import os
@@ -9,6 +10,7 @@ from engram_hooks import Store, config
 from engram_hooks.capture import checkpoint
 from engram_hooks.project import identity
 from engram_hooks.store import database, memories, schema, sessions
+from engram_hooks.store.connection import connect
 from engram_hooks.transfer import importing
 
 BATCH = 20
@@ -21,12 +23,11 @@ def save(name, n):
 def read_transcript(name, n):
     with open(f"{name}.jsonl", "a") as file:
         file.write(json.dumps({"type": "user", "uuid": f"{name}-{n}", "message": {"content": f"{name}-{n}"}}) + "\n")
-    with database.connect(config.load()) as db:
+    with connect(config.load()) as db:
         project = identity.resolve(db, ".")
-        session = sessions.create(
-            db, name, project.id, 0, root=os.getcwd(), transcript=os.path.abspath(f"{name}.jsonl")
-        )
-        checkpoint.checkpoint(db, session, 10)
+        session = sessions.begin(db, name, project.id, 0, sessions.Position(root=os.getcwd()), host="claude")
+        sessions.found_at(db, session, os.path.abspath(f"{name}.jsonl"))
+        checkpoint.checkpoint(db, session, seconds=10)
 
 
 def load(name, n):
@@ -34,7 +35,7 @@ def load(name, n):
     common = {"project": "p", "type": "discovery", "scope": "project", "created_at": at, "updated_at": at}
     rows = [common | {"uid": f"{name}-{n}-{i}", "title": f"{name}-{n}", "content": f"row {i}"} for i in range(BATCH)]
     document = {"projects": [{"uid": "p", "name": "p"}], "sessions": [], "memories": rows, "erased": []}
-    with database.connect(config.load()) as db:
+    with connect(config.load()) as db:
         importing.load(db, document, lambda _: None)
 
 
@@ -45,19 +46,22 @@ def migrate(name, n):
         db.execute("CREATE TABLE later (x)")
         db.execute("INSERT INTO later SELECT content FROM memories")
 
-    with database.connect(config.load()) as db:
+    with connect(config.load()) as db:
         project = identity.resolve(db, ".")
-    schema.MIGRATIONS.append(migration)
+    released = schema.migrations
+    schema.migrations = copy.deepcopy(released)
+    schema.migrations()(migration)
     database.VERSION += 1
-    with database.connect(config.load()) as db, db.write():
+    with connect(config.load()) as db, db.write():
         memories.add(db, project.id, "note", f"{name}-{n}", "migrated", type="config")
         step_back(db.connection)
-    schema.MIGRATIONS.pop()
+    schema.migrations = released
     database.VERSION -= 1
 
 
 def step_back(connection):
     connection.execute("DROP TABLE later")
+    connection.execute("DELETE FROM _sqlite_migrations WHERE name = 'migration'")
     connection.execute(f"PRAGMA user_version = {connection.execute('PRAGMA user_version').fetchone()[0] - 1}")
 
 

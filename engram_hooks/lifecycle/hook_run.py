@@ -1,0 +1,69 @@
+"""One run of one hook: its event, its session, and counting the event once."""
+
+import os
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from engram_hooks.config import Config
+from engram_hooks.events import Event
+from engram_hooks.project import identity, resolver
+from engram_hooks.project.git import Checkout
+from engram_hooks.project.resolver import Caller, Workspace
+from engram_hooks.store import sessions
+from engram_hooks.store.connection import connect
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.sessions import Session
+
+_PATIENCE = 1.0  # seconds that a hook waits for the lock; what it gives up on is caught up later
+_SAME_EVENT = 5.0  # seconds within which the same payload can be a second delivery
+
+
+class HookRun:
+    def __init__(self, event: Event, config: Config, dry_run: bool, explain: Callable[[str], None]) -> None:
+        self.event, self.config, self.dry_run, self.explain = event, config, dry_run, explain
+        self.caller = Caller(
+            folder=event.folder,
+            session_id=event.session_id,
+            host=event.host,
+            transcript=event.transcript,
+            attended=event.attended,
+            agent="" if event.subagent else event.agent_type,
+            at=now(),
+        )
+
+    def connect(self) -> AbstractContextManager[Database]:
+        return connect(self.config, patience=_PATIENCE, dry_run=self.dry_run)
+
+    @contextmanager
+    def enter(self) -> Iterator[tuple[Workspace, Session]]:
+        with self.connect() as db:
+            workspace = resolver.enter(db, self.caller)
+            session = resolver.session_of(workspace)
+            workspace.checkout = self.work_tree(session)
+            self.explain(f"project: {workspace.project.name}, in {session.root}")
+            yield workspace, session
+
+    def work_tree(self, session: Session) -> Checkout:
+        return identity.work_tree(session.root, self.event.cwd)
+
+    def is_repeat(self, db: Database, session: Session, state: object) -> bool:
+        """Whether this event has just been handled, as when the hooks are wired in two places.
+
+        Two real events can have the same payload, and `state` tells those apart. The state can also
+        move between two deliveries of one event, but those come by different commands.
+        """
+        route, mark = _checksum((sys.orig_argv, os.environ.get("PATH"))), _checksum(state)
+        with db.write():
+            sessions.refresh(db, session)
+            checksum, at, last_route, last_mark = session.deliveries.get(self.event.command, (0, 0, 0, 0))
+            recent = checksum == self.event.checksum and 0 <= now() - at < _SAME_EVENT
+            if recent and (route != last_route or mark == last_mark) and not self.dry_run:
+                return True
+            sessions.delivered(db, session, self.event.command, [self.event.checksum, now(), route, mark])
+        return False
+
+
+def _checksum(value: object) -> int:
+    return zlib.crc32(repr(value).encode(errors="replace"))

@@ -1,0 +1,41 @@
+"""Catching up on the project's other sessions, and then briefing: for SessionStart, `mem_context` and `context`."""
+
+from engram_hooks.briefing import briefing
+from engram_hooks.briefing.briefing import Briefing, Known
+from engram_hooks.capture import backlog, bookmark
+from engram_hooks.events import Start
+from engram_hooks.project import resolver
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.store import sessions
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.sessions import Session
+
+AT_START = 0.7  # seconds for catching up
+ON_REQUEST = 2.0
+
+
+def brief(
+    workspace: Workspace, *, seconds: float, start: Start = Start.NEW, idle_seconds: float = 0, scope: str | None = None
+) -> Briefing:
+    db, reader = workspace.db, workspace.caller.session_id
+    behind = not backlog.catch_up(db, workspace.project.id, seconds=seconds, besides=reader)
+    known = None
+    if workspace.session and start not in (Start.NEW, Start.CLEARED):
+        from engram_hooks.capture.checkpoint import checkpoint
+
+        checkpoint(db, workspace.session, seconds=0.3)
+        if start in (Start.RESUMED, Start.FORKED):
+            sessions.server_reached(db, workspace.session)
+            known = _known(db, workspace.session, start, idle_seconds)
+    checkout = resolver.checkout_of(workspace)
+    return briefing.brief(db, workspace.project, checkout, reader=reader, known=known, scope=scope, behind=behind)
+
+
+def _known(db: Database, session: Session, start: Start, idle_seconds: float) -> Known:
+    parent = sessions.find(db, bookmark.load(session.bookmark).parent)
+    if parent is None and start is Start.FORKED:
+        # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
+        parent = sessions.nearest(db, session.project_id, now() - idle_seconds, besides=session.id)
+    if parent is None:
+        return Known(until=session.briefed_at, sessions=(session.id,))
+    return Known(until=session.briefed_at or parent.briefed_at, sessions=(session.id, parent.id))

@@ -1,0 +1,88 @@
+"""Operations on the store as a whole: creating, counting, backing up, and moving memories in and out."""
+
+import gc
+import json
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from engram_hooks import config, hosts
+from engram_hooks.capture import backfill
+from engram_hooks.errors import InvalidInput, StoreDamaged
+from engram_hooks.project import resolver
+from engram_hooks.store import backups, health
+from engram_hooks.store.connection import connect
+from engram_hooks.store.database import store_path
+from engram_hooks.values import Json
+
+COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
+
+# Given a total, it yields the function to call as the work advances.
+Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+
+
+def prepare() -> None:
+    """Create or migrate the store, so that the next session does not wait for that."""
+    with connect(config.load()):
+        pass
+
+
+def statistics() -> Json:
+    with connect(config.load()) as db:
+        rows = health.counts(db)
+    path = store_path(db.config.home)
+    return {
+        "path": path,
+        "bytes": os.path.getsize(path),
+        "backups": len(backups.existing(db.config.home)),
+        **{name: sum(row[name] for row in rows) for name in COUNTED},
+        "projects": [{name: row[name] for name in ("name", *COUNTED)} for row in rows],
+    }
+
+
+def back_up(file: str | None) -> str:
+    """Returns where the copy is."""
+    if file and os.path.lexists(file):
+        raise InvalidInput(f"{file} exists. Choose another name.")
+    with connect(config.load()) as db:
+        if not health.file_is_sound(db.connection):  # else it would push out a good backup
+            raise StoreDamaged("The store is damaged, so no backup was made. Run `engram-hook repair`.")
+        if not file:
+            return backups.create(db.config.home)
+        backups.copy(store_path(db.config.home), file)
+        return file
+
+
+def read_past_sessions(progress: Progress) -> Counter[str]:
+    found = hosts.get().past_sessions()
+    if not found:
+        return Counter()
+    with connect(config.load()) as db, progress(len(found)) as advance:
+        return backfill.run(db, hosts.DEFAULT, found, advance)
+
+
+def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:
+    """The text, and how many memories it holds."""
+    from engram_hooks.transfer import exporting  # jsonschema is slow to import
+
+    with connect(config.load()) as db:
+        only = None
+        if not everywhere and not (only := resolver.named_or_here(db, project)):
+            raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
+        if as_markdown:
+            return exporting.markdown(db, only)
+        document = exporting.document(db, only)
+    return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
+
+
+def import_file(path: str, progress: Progress) -> Counter[str]:
+    from engram_hooks.transfer import importing
+
+    try:
+        document, left_out = importing.read(path)
+        gc.freeze()  # else the collector walks the whole document again and again
+        with connect(config.load()) as db, progress(len(document["memories"])) as advance:
+            return importing.load(db, document, advance) + left_out
+    except InvalidInput as error:
+        raise InvalidInput(f"{error} Nothing was imported.") from None

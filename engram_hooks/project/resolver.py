@@ -1,0 +1,158 @@
+"""Which project, work tree and session a call is for. The hooks, the server and the command line all ask here."""
+
+import os
+
+from engram_hooks import hosts
+from engram_hooks.errors import Excluded, ExcludedAgent, InvalidInput, MemoryOff
+from engram_hooks.events import Ending
+from engram_hooks.project import git, identity
+from engram_hooks.project.git import Checkout
+from engram_hooks.store import projects, sessions, tombstones
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.projects import Project
+from engram_hooks.store.sessions import Position, Session
+from engram_hooks.values import Value
+
+
+class Caller(Value):
+    """What a door knows of who is calling."""
+
+    folder: str
+    session_id: str = ""
+    project: str = ""  # a name, to use in place of the folder's project
+    by_hand: bool = False  # the session id is made up
+    # Only a hook knows the rest.
+    host: str = hosts.DEFAULT
+    transcript: str = ""
+    attended: bool = True
+    agent: str = ""
+    at: float = 0.0
+
+
+class Workspace(Value):
+    """What a caller resolves to."""
+
+    db: Database
+    caller: Caller
+    project: Project  # the project that the call is for
+    own_project: Project | None  # the session's, or else the folder's
+    checkout: Checkout | None  # None when the project's files are elsewhere
+    session: Session | None
+
+
+def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
+    """Only `create` makes a project of the folder: looking around must leave no trace."""
+    session = sessions.find(db, caller.session_id)
+    if session and (session.root or not caller.by_hand):
+        own: Project | None = projects.get(db, session.project_id)
+        checkout = git.discover(session.root or caller.folder)
+    else:
+        own = identity.find(db, caller.folder, learn=True)
+        checkout = git.discover(caller.folder)
+    if _names_another(caller, own, checkout):
+        project = projects.named(db, caller.project.strip())
+    elif own:
+        project = own
+    elif create:
+        project = own = identity.resolve(db, caller.folder)
+    else:
+        project = identity.unsaved(checkout)
+    is_here = project == own or not project.id
+    return Workspace(
+        db=db, caller=caller, project=project, own_project=own, checkout=checkout if is_here else None, session=session
+    )
+
+
+def _names_another(caller: Caller, own: Project | None, checkout: Checkout) -> bool:
+    """Prompts written for Engram pass the folder's name as the project."""
+    own_names = {"", os.path.basename(checkout.root).casefold()}
+    if own:
+        own_names.add(own.name.casefold())
+    return caller.project.strip().casefold() not in own_names
+
+
+def require_on(workspace: Workspace) -> None:
+    for project in (workspace.own_project, workspace.project):
+        if project and project.off:
+            raise MemoryOff(f"Memory is off for {project.name}. `engram-hook on` turns it back on.")
+
+
+def session_of(workspace: Workspace) -> Session:
+    """The caller's session, begun if need be.
+
+    A host's session belongs to its folder's project, even if its first call names another project.
+    """
+    if workspace.session is None:
+        db, caller = workspace.db, workspace.caller
+        if caller.by_hand:
+            workspace.session = _begin_by_hand(workspace, caller.session_id)
+        else:
+            project = workspace.own_project or identity.resolve(db, caller.folder)
+            workspace.session = sessions.begin(
+                db,
+                caller.session_id,
+                project.id,
+                caller.at or now(),
+                position(git.discover(caller.folder)),
+                host=caller.host,
+                attended=caller.attended,
+                agent=caller.agent,
+            )
+    return workspace.session
+
+
+def session_to_summarise(workspace: Workspace) -> Session:
+    """The caller's session. If no hook knows that session and another project is named, a session in that project."""
+    hooks_know_it = workspace.session and workspace.session.transcript
+    if workspace.checkout or workspace.caller.by_hand or hooks_know_it:
+        return session_of(workspace)
+    return _begin_by_hand(workspace, f"{workspace.caller.session_id}@{workspace.project.id}")
+
+
+def _begin_by_hand(workspace: Workspace, id: str) -> Session:
+    where = position(workspace.checkout) if workspace.checkout else Position(root="")
+    host = workspace.caller.host
+    return sessions.begin(workspace.db, id, workspace.project.id, now(), where, host=host, ending=Ending.BY_HAND)
+
+
+def enter(db: Database, caller: Caller) -> Workspace:
+    """For a hook: find or begin the session, and have its transcript watched. Any event can be the first."""
+    if tombstones.erased_at(db, "session", caller.session_id):
+        raise Excluded("this session was forgotten")
+    workspace = resolve(db, caller, create=True)
+    if workspace.project.off:
+        raise Excluded("memory is off for this project")
+    session = session_of(workspace)
+    if (caller.agent or session.agent) in db.config.excluded_agents:
+        raise ExcludedAgent("this agent type is in excluded_agents")
+    sessions.seen(db, session, caller.transcript, caller.attended)
+    return workspace
+
+
+def position(checkout: Checkout) -> Position:
+    branch, head = git.position(checkout)
+    return Position(root=checkout.root, branch=branch, head=head)
+
+
+def checkout_of(workspace: Workspace) -> Checkout:
+    """The caller's work tree, or else any that the project has."""
+    if workspace.checkout:
+        return workspace.checkout
+    project = workspace.project
+    folders = projects.folders(workspace.db, project.parent_id or project.id)
+    return git.discover(next(filter(os.path.isdir, folders), os.devnull))
+
+
+def named_or_here(db: Database, name: str | None) -> Project | None:
+    """For a command's --project option."""
+    if name:
+        return projects.named(db, name)
+    return resolve(db, Caller(folder=".")).own_project
+
+
+def session_starting_with(db: Database, prefix: str) -> Session:
+    found = sessions.starting_with(db, prefix)
+    if prefix and len(found) == 1:
+        return found[0]
+    which = "Several sessions start" if prefix and found else "No session starts"
+    raise InvalidInput(f"{which} with that id. See `engram-hook sessions --all --json`.")

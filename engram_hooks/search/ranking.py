@@ -1,0 +1,102 @@
+"""Ranking memories for a query, and finding the note that resembles another.
+
+Any word matches. FTS5 ranks by BM25, and the best few dozen are ranked again here for what it
+cannot see: words that are neighbours in both, and the query's very text.
+"""
+
+from itertools import pairwise
+
+from engram_hooks.protocol import terms
+from engram_hooks.protocol.terms import Terms
+from engram_hooks.protocol.text import fold
+from engram_hooks.store import index, matches, memories
+from engram_hooks.store.database import Database
+from engram_hooks.store.matches import Match
+from engram_hooks.store.memories import Memory
+
+_POOL = 40
+_MOST_TERMS = 48
+_COMMON = 200  # a word in this many memories is as common as it gets
+_LARGE_STORE = 20_000
+_PHRASE_BOOST, _COVERAGE_BOOST, _EXACT_BOOST = 0.3, 0.3, 0.5
+_RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
+_TITLE_WORDS = 4  # the longest, by which a similar note is looked for
+_SIMILAR = 0.6
+
+
+def find(db: Database, query: str, asked: Terms, where: str, limit: int) -> list[Memory]:
+    words = list(dict.fromkeys(asked.stems + asked.joined))
+    prefixes = list(dict.fromkeys(asked.prefixes))
+    if not words:
+        return []
+    if len(words) > _MOST_TERMS:
+        words, prefixes = _rarest(db, words), []
+    candidates = _candidates(db, words, prefixes, where, limit)
+    found = memories.with_ids(db, [match.id for match in candidates])
+    phrases = [f"{first} {second}" for first, second in pairwise(asked.stems[:_MOST_TERMS])]
+    literal = fold(query).strip("\"'`¿? \n")
+
+    def order(match: Match) -> tuple[bool, float, float]:
+        memory = found[match.id]
+        coverage = _share(match, words)
+        exact = coverage == 1 and literal in fold(f"{memory.title}\n{memory.topic_key}\n{memory.content}")
+        boost = 1 + _PHRASE_BOOST * _share(match, phrases) + _COVERAGE_BOOST * coverage
+        if exact:
+            boost += _EXACT_BOOST
+        if memory.kind == "automatic":
+            boost *= _RECORD_FACTOR
+        # A lone identifier or path finds itself before anything that shares its parts.
+        is_itself = exact and " " not in literal and memory.kind != "automatic"
+        rounded = float(f"{match.score * boost:.4g}")  # so that recency breaks near ties
+        return is_itself, rounded, memory.updated_at
+
+    best = sorted((match for match in candidates if match.id in found), key=order, reverse=True)
+    return [found[match.id] for match in best[:limit]]
+
+
+def _rarest(db: Database, words: list[str]) -> list[str]:
+    counts = {word: matches.frequency(db, word, where="", cap=_COMMON) for word in words}
+    return sorted(words, key=lambda word: (not counts[word], counts[word]))[:_MOST_TERMS]
+
+
+def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int) -> list[Match]:
+    pool = max(_POOL, limit)
+    # Prefixes match far more rows than words do, so a large store tries them only when words fall short.
+    if matches.size(db) > _LARGE_STORE and len(found := matches.ranked(db, words, where, pool)) >= limit:
+        return found
+    return matches.ranked(db, words + prefixes, where, pool)
+
+
+def _share(match: Match, phrases: list[str]) -> float:
+    return sum(map(match.has, phrases)) / max(1, len(phrases))
+
+
+def resembling(
+    db: Database, title: str, content: str, where: str, besides: int = 0, keyed: bool = False
+) -> Memory | None:
+    """The note that says most nearly the same thing, if one comes close. With `keyed`, a note that has a topic key."""
+    heading = set(terms.analyse(title).stems)
+    body = set(terms.analyse(content).stems)
+    chosen = sorted(heading, key=lambda word: (-len(word), word))[:_TITLE_WORDS]
+    if not chosen:
+        return None
+
+    def likeness(match: Match) -> float:
+        theirs = set(match.title.split())
+        titles = _overlap(heading, theirs)
+        if keyed and len(heading & theirs) >= 2:  # a few words for a topic need only fall within its title
+            titles = len(heading & theirs) / len(heading)
+        if not body:
+            return titles
+        return max(titles, _overlap(heading | body, theirs | set(match.body.split())))
+
+    least = len(chosen) if len(chosen) <= 2 else len(chosen) - 1
+    candidates = matches.newest_with_most(db, list(map(index.title_term, chosen)), least, where, limit=20)
+    close = sorted((m for m in candidates if m.id != besides and likeness(m) >= _SIMILAR), key=likeness, reverse=True)
+    found = memories.with_ids(db, [match.id for match in close])
+    notes = (found[match.id] for match in close if match.id in found)
+    return next((note for note in notes if note.topic_key or not keyed), None)
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second))

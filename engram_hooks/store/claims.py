@@ -1,0 +1,15 @@
+"""Which session read each turn first. A fork's transcript repeats its parent's turns, and they must count once."""
+
+from collections.abc import Iterable
+
+from engram_hooks.store.database import Database
+
+
+def owner(db: Database, turn: str) -> str | None:
+    row = db.run("SELECT session_id FROM claims WHERE uuid = ?", turn).fetchone()
+    return row[0] if row else None
+
+
+def add(db: Database, session_id: str, turns: Iterable[str]) -> None:
+    sql = "INSERT OR IGNORE INTO claims (uuid, session_id) VALUES (?, ?)"
+    db.connection.executemany(sql, ((turn, session_id) for turn in turns))

@@ -1,0 +1,70 @@
+"""Queries on the index. Scores are only ever compared with each other: their scale depends on the size of the store."""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from engram_hooks.store import index
+from engram_hooks.store.database import Database
+from engram_hooks.values import Value
+
+_WEIGHTS = "0, 2.0, 1.0, 0.6"  # filters, title, body, prefixes
+
+
+class Match(Value):
+    id: int
+    score: float
+    title: str  # terms, with a space at each end
+    body: str
+
+    def has(self, phrase: str) -> bool:
+        return f" {phrase} " in self.body or f" {phrase} " in self.title
+
+
+def within(project_id: int | None, scope: str | None = None, type: str | None = None) -> str:
+    """The filter that goes after a query's terms. No project means all of them."""
+    clause = _place(project_id, scope)
+    if type:
+        clause += f" AND {index.type_term(type)}"
+    return clause
+
+
+def _place(project_id: int | None, scope: str | None) -> str:
+    if scope == "personal":
+        return f" AND {index.PERSONAL}"
+    if project_id is None:
+        return f" NOT {index.PERSONAL}" if scope else ""
+    own = index.project_term(project_id)
+    return f" AND {own}" if scope else f" AND ({own} OR {index.PERSONAL})"
+
+
+def _joined(words: Iterable[str], operator: str) -> str:
+    return "(" + f" {operator} ".join(f'"{word}"' for word in words) + ")"
+
+
+def size(db: Database) -> int:
+    """Roughly how many memories the store holds, without counting them."""
+    return db.number("SELECT max(id) FROM memories")
+
+
+def frequency(db: Database, term: str, where: str, cap: int) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM memory_index WHERE memory_index MATCH ? LIMIT ?)"
+    return db.number(sql, f'"{term}"{where}', cap)
+
+
+def ranked(db: Database, words: Iterable[str], where: str, limit: int) -> list[Match]:
+    best = f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ?"
+    sql = (
+        f"SELECT best.id, score, ' ' || c1 || ' ' AS title, ' ' || c2 || ' ' AS body FROM ({best} "
+        "ORDER BY score DESC, id DESC LIMIT ?) AS best JOIN memory_index_content USING (id) ORDER BY score DESC"
+    )
+    return [Match(**row) for row in db.rows(sql, _joined(words, "OR") + where, limit)]
+
+
+def newest_with_most(db: Database, words: Sequence[str], least: int, where: str, limit: int) -> list[Match]:
+    """Memories that hold at least `least` of a few words. It scores nothing, so it is fast at any size."""
+    groups = " OR ".join(_joined(group, "AND") for group in combinations(words, least))
+    sql = (
+        "SELECT rowid AS id, 0 AS score, ' ' || title || ' ' AS title, ' ' || body || ' ' AS body "
+        "FROM memory_index WHERE memory_index MATCH ? ORDER BY rowid DESC LIMIT ?"
+    )
+    return [Match(**row) for row in db.rows(sql, f"({groups}){where}", limit)]

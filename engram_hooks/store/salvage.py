@@ -1,0 +1,95 @@
+"""Copying every row that can still be read out of a damaged store, whatever its format."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from engram_hooks.store import database, schema
+from engram_hooks.store.database import read_only_uri, slots
+
+_MOST_FAILURES = 2000  # in a row, in one table
+
+
+def copy(damaged: str, target: sqlite3.Connection) -> bool:
+    """Fill the empty `target`, and say whether every row could be read.
+
+    The rows go into tables of the damaged store's own format, and are migrated from there.
+    """
+    whole = False
+    target.execute("BEGIN")
+    if os.path.exists(damaged):
+        with closing(sqlite3.connect(read_only_uri(damaged), uri=True)) as source:
+            if version := _format(source):
+                schema.migrate(target, version)
+                whole = _copy_tables(source, target)
+    schema.migrate(target, database.VERSION)
+    target.execute("COMMIT")
+    return whole
+
+
+def tables(connection: sqlite3.Connection) -> list[str]:
+    """The tables that hold what the user stored. The search index is made again from them."""
+    derived = ("memory_index", "meta", "sqlite_", schema.migrations.migrations_table)
+    return [name for name in schema.library(connection).table_names() if not name.startswith(derived)]
+
+
+def keep_ids_used(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    """So that the `#id` of an erased or lost memory is not given out again."""
+    with suppress(sqlite3.DatabaseError):
+        for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
+            if not target.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
+                target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
+
+
+def _format(source: sqlite3.Connection) -> int:
+    """0 if it cannot be told."""
+    with suppress(sqlite3.DatabaseError):
+        version = int(source.execute("PRAGMA user_version").fetchone()[0])
+        if 0 < version <= database.VERSION:
+            return version
+    return 0
+
+
+def _copy_tables(source: sqlite3.Connection, target: sqlite3.Connection) -> bool:
+    whole = True
+    for name in tables(target):
+        has_row_ids = "WITHOUT ROWID" not in schema.library(target).table(name).schema
+        for row in _rows_by_id(source, name) if has_row_ids else _rows_in_order(source, name):
+            if row is None or not _insert(target, name, row):
+                whole = False
+    keep_ids_used(source, target)
+    return whole
+
+
+def _insert(target: sqlite3.Connection, table: str, row: tuple[object, ...]) -> bool:
+    try:
+        target.execute(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", row)
+    except sqlite3.IntegrityError:  # readable, but garbled
+        return False
+    return True
+
+
+def _rows_in_order(source: sqlite3.Connection, table: str) -> Iterator[tuple[object, ...] | None]:
+    """The rows up to the first that cannot be read, which is given as None."""
+    try:
+        yield from source.execute(f"SELECT * FROM {table}")
+    except sqlite3.DatabaseError:
+        yield None
+
+
+def _rows_by_id(source: sqlite3.Connection, table: str) -> Iterator[tuple[object, ...] | None]:
+    """The rows, with None wherever one cannot be read. Asking by row id steps over a bad page."""
+    sql = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
+    last, failures = 0, 0
+    while failures < _MOST_FAILURES:
+        try:
+            row = source.execute(sql, [last]).fetchone()
+        except sqlite3.DatabaseError:
+            last, failures = last + 1, failures + 1
+            yield None
+            continue
+        if row is None:
+            return
+        last, failures = max(row[0], last + 1), 0
+        yield row[1:]
