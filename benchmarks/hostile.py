@@ -44,8 +44,10 @@ def seconds(handler, given):
 def main():
     print(f"| | Slowest text | {4 * SIZE:,} characters, ms | Times as long as {SIZE:,} |\n|---|---|---|---|")
     for name, handler in HANDLERS.items():
-        units = UNITS + [rule.sample[:-3] for rule in secrets.RULES] * (handler is redact)
-        cases = [(opening, unit) for opening in (OPENINGS if handler is redact else [""]) for unit in units]
+        units, openings = UNITS, [""]
+        if handler is redact:
+            units, openings = UNITS + [rule.sample[:-3] for rule in secrets.RULES], OPENINGS
+        cases = [(opening, unit) for opening in openings for unit in units]
 
         def taking(case, size, handler=handler):
             return seconds(handler, case[0] + case[1] * (size // len(case[1])) + "!")

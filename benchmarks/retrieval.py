@@ -80,7 +80,8 @@ def report_recall(name, home, project_id, sets):
                 right = sum(bool(set(ids) & set(q["relevant"])) for ids, q in zip(found, queries, strict=True))
                 speaks = f"{100 * sum(map(bool, found)) / len(queries):.1f}"
                 shows = f"{100 * right / len(queries):.1f}" if own else ""
-                print(f"| {name} | {other}{', after a cue' * bool(cue)} | {speaks} | {shows} |", flush=True)
+                prompts = f"{other}, after a cue" if cue else other
+                print(f"| {name} | {prompts} | {speaks} | {shows} |", flush=True)
 
 
 def main():

@@ -1,8 +1,9 @@
 """Times the installed commands as whole processes, interleaved with `python -I -c "import json, sqlite3"`.
 
-    python benchmarks/speed.py [--rounds N] [--work FOLDER] [REAL_TRANSCRIPT...]
+    python benchmarks/speed.py [--rounds N] [--work FOLDER] [--against PYTHON] [REAL_TRANSCRIPT...]
 
 Everything runs in scratch homes, with the very commands that `engram-hook install` wires there. Linux only.
+With --against, each case also runs on the engram-hooks that another Python has installed, in the same rounds.
 """
 
 import argparse
@@ -28,7 +29,7 @@ from engram_hooks.hosts.claude.setup import samples
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.store.connection import connect
 
-FLOOR = [sys.executable, "-I", "-c", "import json, sqlite3"]
+FLOOR = ["-I", "-c", "import json, sqlite3"]
 CASES = [
     (1000, 20, 5),
     (10_000, 20, 5),
@@ -53,8 +54,8 @@ def p95(times):
 class Case:
     """One scratch home with a store, and a long session under way in it."""
 
-    def __init__(self, work, memories, projects, megabytes):
-        self.name = f"{memories:,} in {projects}, {megabytes} MB"
+    def __init__(self, python, work, memories, projects, megabytes):
+        self.python, self.name = python, f"{memories:,} in {projects}, {megabytes} MB"
         self.home = work / f"{memories}-{projects}-{megabytes}"
         self.environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
         self.rng, self.times = random.Random(), defaultdict(list)
@@ -63,7 +64,7 @@ class Case:
         if not self.home.exists():
             self._build(folders, memories, megabytes)
         settings = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
-        entries = {command: settings[event][0]["hooks"][0] for command, event in EVENTS.items()}
+        entries = {command: settings[event][0]["hooks"][0] for command, event in EVENTS.items() if event in settings}
         entries["mcp"] = json.loads((self.home / ".claude.json").read_text())["mcpServers"]["engram-hooks"]
         self.commands = {name: [entry["command"], *entry["args"]] for name, entry in entries.items()}
 
@@ -75,7 +76,7 @@ class Case:
             for n in range(20):
                 (folder / f"src/file{n}.py").write_text("pass\n" * 2000)
         (self.home / "export.json").write_text(json.dumps(workload.export(memories, folders)))
-        command = [sys.executable, "-I", "-m", "engram_hooks"]
+        command = [self.python, "-I", "-m", "engram_hooks"]
         self.run([*command, "install"])
         self.times["import"].append(timed(lambda: self.run([*command, "import", self.home / "export.json"]))[0])
         with self.transcript.open("wb") as file:
@@ -91,8 +92,11 @@ class Case:
         transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
         payload = samples.payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
-        self.times["floor"].append(timed(lambda: self.run(FLOOR))[0])
+        self.times["floor"].append(timed(lambda: self.run([self.python, *FLOOR]))[0])
         self.times[command].append(timed(lambda: self.run(self.commands[command], given))[0])
+
+    def ratio(self, name):
+        return statistics.median(self.times[name]) / statistics.median(self.times["floor"])
 
     def round(self):
         """Each hook once, with the work that it has in a real session."""
@@ -168,7 +172,7 @@ def report(cases):
         return lambda case: f"{statistics.median(case.times[name]):.1f} / {p95(case.times[name]):.1f}"
 
     def ratio(name):
-        return lambda case: f"{statistics.median(case.times[name]) / statistics.median(case.times['floor']):.2f}"
+        return lambda case: f"{case.ratio(name):.2f}"
 
     processes = [*EVENTS, "server to tools/list"]
     print("\nMedian, as a multiple of the floor's")
@@ -184,6 +188,16 @@ def report(cases):
             ("import, s", lambda case: "".join(f"{ms / 1000:.1f}" for ms in case.times["import"])),
         ],
     )
+
+
+def compare(ours, theirs):
+    other = dict(zip(ours, theirs, strict=True))
+
+    def difference(name):
+        return lambda case: f"{case.ratio(name) - other[case].ratio(name):+.2f}"
+
+    print("\nSlower than the other version by, in floors")
+    table(ours, [(name, difference(name)) for name in EVENTS if theirs[0].times[name]])
 
 
 def fold(path):
@@ -211,9 +225,15 @@ def main():
     parser.add_argument("transcripts", nargs="*", type=Path, help="real transcripts, for the reading speed")
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--work", type=Path, help="keep the stores here, and use them again in the next run")
+    parser.add_argument("--against", metavar="PYTHON", help="a Python that has another version installed")
+    parser.add_argument("--largest", type=int, default=100_000, help="leave out the stores of more memories")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        cases = [Case((arguments.work or Path(scratch)).resolve(), *case) for case in CASES]
+        work = (arguments.work or Path(scratch)).resolve()
+        sizes = [size for size in CASES if size[0] <= arguments.largest]
+        ours = [Case(sys.executable, work, *size) for size in sizes]
+        theirs = [Case(arguments.against, work / "against", *size) for size in sizes if arguments.against]
+        cases = ours + theirs
         for case in cases:
             imported = case.times["import"]
             for _ in range(2):  # to reach the steady state: bytecode cached, and the transcript read
@@ -222,11 +242,14 @@ def main():
         for _ in range(arguments.rounds):
             for case in cases:
                 case.round()
-        for case in cases:
+        for case in ours:
             case.use_the_server(arguments.rounds * 8)
-        report(cases)
-        for paths in filter(None, [[cases[3].transcript], arguments.transcripts]):
-            reading(paths)
+        report(ours)
+        if theirs:
+            compare(ours, theirs)
+        reading([max((case.transcript for case in ours), key=os.path.getsize)])
+        if arguments.transcripts:
+            reading(arguments.transcripts)
 
 
 if __name__ == "__main__":

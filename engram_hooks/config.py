@@ -34,6 +34,9 @@ MEANINGS = {
 }
 _CHOICES = {"stop": ("require", "always", "off"), "journal": ("auto", "wal", "delete")}
 _RANGES = {"briefing_budget": (1000, 10_000), "note_days": (1, 36_500)}
+_FLAGS = ("disable", "recall")
+_SEPARATORS = {"excluded_agents": ",", "redact_patterns": "\n"}  # a pattern can hold a comma
+_MOST_DIGITS = 9
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
@@ -96,18 +99,19 @@ def accepted(name: str) -> str:
         return "one of " + ", ".join(_CHOICES[name])
     if name in _RANGES:
         return "a whole number from {} to {}".format(*_RANGES[name])
-    return "true or false" if isinstance(getattr(Config, name), bool) else "a list of strings"
+    if name in _FLAGS:
+        return "true or false"
+    return "a list of strings"
 
 
 def _from_text(name: str, text: str) -> object:
     if name in _CHOICES:
         return text.lower()
     if name in _RANGES:
-        return int(text) if text.isdecimal() and len(text) < 10 else text
-    if isinstance(getattr(Config, name), bool):
+        return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else text
+    if name in _FLAGS:
         return _SWITCHES.get(text.lower(), text)
-    # A pattern can hold a comma, so patterns go one to a line.
-    return [part.strip() for part in text.split("\n" if name == "redact_patterns" else ",") if part.strip()]
+    return [part.strip() for part in text.split(_SEPARATORS[name]) if part.strip()]
 
 
 def _checked(name: str, value: object, source: str) -> object:
@@ -117,7 +121,7 @@ def _checked(name: str, value: object, source: str) -> object:
         valid = value in _CHOICES[name]
     elif name in _RANGES:
         valid = type(value) is int and _RANGES[name][0] <= value <= _RANGES[name][1]
-    elif isinstance(getattr(Config, name), bool):
+    elif name in _FLAGS:
         valid = isinstance(value, bool)
     else:
         valid = isinstance(value, list) and all(isinstance(item, str) for item in value)

@@ -16,23 +16,45 @@ class Section(Value):
 
 
 def fit(sections: Sequence[Section], budget: int) -> tuple[list[str], list[tuple[Section, int]]]:
-    """The lines that fit, in their order, and each section that lost some with how many."""
-    kept = [0] * len(sections)
+    """The lines that fit, in their order, and each section that lost some with how many.
+
+    Each section first gets its share, and at least one line. What room is left then goes to the greedy sections.
+    """
+    kept = [0 for _ in sections]
     room = budget
-    order = sorted(range(len(sections)), key=lambda number: sections[number].priority)
-    for first_turn in (True, False):
-        for number in order:
-            section = sections[number]
-            allowance = section.share * budget if first_turn else budget * section.greedy
-            for line in section.lines[kept[number] :]:
-                cost = units(line) + 1 + (0 if kept[number] else units(section.heading) + 1)
-                if cost > room or (cost > allowance and (kept[number] or not first_turn)):
-                    break
-                kept[number] += 1
-                room -= cost
-                allowance -= cost
-    lines: list[str] = []
+    by_priority = sorted(enumerate(sections), key=lambda pair: pair[1].priority)
+    for number, section in by_priority:
+        within_share = max(1, _lines_within(section, section.share * budget))
+        kept[number] = min(within_share, _lines_within(section, room))
+        room -= _cost(section, kept[number])
+    for number, section in by_priority:
+        if section.greedy:
+            room += _cost(section, kept[number])
+            kept[number] = _lines_within(section, room)
+            room -= _cost(section, kept[number])
+    lines, lost = [], []
     for section, count in zip(sections, kept, strict=True):
-        if count:
-            lines += [section.heading, *section.lines[:count]]
-    return lines, [(s, len(s.lines) - count) for s, count in zip(sections, kept, strict=True) if count < len(s.lines)]
+        lines += _shown(section, count)
+        if count < len(section.lines):
+            lost.append((section, len(section.lines) - count))
+    return lines, lost
+
+
+def _shown(section: Section, count: int) -> list[str]:
+    if not count:
+        return []
+    return list(filter(None, [section.heading])) + list(section.lines[:count])
+
+
+def _cost(section: Section, count: int) -> int:
+    return sum(units(line) + 1 for line in _shown(section, count))
+
+
+def _lines_within(section: Section, room: float) -> int:
+    if section.heading:
+        room -= units(section.heading) + 1
+    for count, line in enumerate(section.lines):
+        room -= units(line) + 1
+        if room < 0:
+            return count
+    return len(section.lines)

@@ -117,6 +117,8 @@ def main() -> None:
     except click.Abort:
         message = "Cancelled."
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}. Check the path." if error.filename else str(error)
+        message = str(error)
+        if error.filename:
+            message = f"{error.filename}: {error.strerror}. Check the path."
     click.echo(f"engram-hook: {printable(message)}", err=True)
     sys.exit(1)  # never click's 2, which from a miswired hook would block the prompt

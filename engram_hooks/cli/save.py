@@ -37,7 +37,8 @@ def save(
     Give its parts as options, or as CONTENT or standard input with the labels What, Why and Where.
     """
     labelled = [f"**{name.title()}**: {parts[name]}" for name in ("what", "why", "where", "learned") if parts[name]]
-    if labelled and not content and (missing := [f"--{name}" for name in ("what", "why", "where") if not parts[name]]):
+    missing = [f"--{name}" for name in ("what", "why", "where") if not parts[name]]
+    if labelled and missing and not content:
         raise click.UsageError(f"A note also needs {' and '.join(missing)}.")
     text = "\n".join([content or "", *labelled]) if labelled else terminal.given_text(content)
     report(Store(project=project).save(title, text, type=type, scope=scope, topic_key=topic_key), as_json)

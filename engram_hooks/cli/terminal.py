@@ -60,7 +60,9 @@ def check_output(path: str) -> None:
 def program() -> str:
     """How the user can run this command from any folder."""
     beside = shutil.which("engram-hook", path=os.path.dirname(sys.executable))
-    return "engram-hook" if shutil.which("engram-hook") or not beside else shlex.quote(beside)
+    if beside and not shutil.which("engram-hook"):
+        return shlex.quote(beside)
+    return "engram-hook"
 
 
 def given_text(text: str | None) -> str:

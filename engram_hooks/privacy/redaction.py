@@ -7,6 +7,8 @@ from engram_hooks.privacy.secrets import RULES, Rule
 from engram_hooks.protocol.text import printable
 
 MARK = "[REDACTED]"
+_LONGEST_OVERLAPPED = 300  # looking inside longer matches would be quadratic
+_WHOLE_MATCH = 0
 _HINTS = {hint for rule in RULES for hint in rule.hints}
 
 
@@ -33,7 +35,7 @@ def _apply(rule: Rule, text: str, lowered: str) -> str:
     pieces, kept = [], 0
     for match in _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text):
         if match.start() >= kept and (rule.applies is None or rule.applies(match)):
-            start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
+            start, end = match.span(match.re.groupindex.get("secret", _WHOLE_MATCH))
             pieces += [text[kept:start], MARK]
             kept = end
     return "".join(pieces) + text[kept:]
@@ -50,7 +52,8 @@ def _at_hints(rule: Rule, text: str, lowered: str) -> Iterator[re.Match[str]]:
     for place in sorted(places):
         if place >= passed and (match := pattern.match(text, place)):
             yield match
-            passed = match.end() if match.end() - place > 300 else 0
+            if match.end() - place > _LONGEST_OVERLAPPED:
+                passed = match.end()
 
 
 def _without_private(text: str) -> str:
@@ -65,4 +68,6 @@ def _without_private(text: str) -> str:
         elif depth:
             depth -= 1
             kept = tag.end()
-    return "".join(pieces) + ("" if depth else text[kept:])
+    if not depth:  # a block that is left open hides all that follows
+        pieces.append(text[kept:])
+    return "".join(pieces)

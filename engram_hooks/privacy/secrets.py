@@ -70,7 +70,9 @@ def _is_assigned_secret(match: re.Match[str]) -> bool:
         return is_password or word in ("pass", "clave") or len(value) >= 12
     if quoted or (sign == "=" and key.isupper()):
         return True
-    variable = r"[a-z]+(?:Password|Token|Secret|Key)" + (r"|[a-z]+(?:_[a-z]+)+" if " =" in sign else "")
+    variable = r"[a-z]+(?:Password|Token|Secret|Key)"
+    if " =" in sign:
+        variable += r"|[a-z]+(?:_[a-z]+)+"
     if sign != "=" and len(value) < 60 and re.fullmatch(variable, value):
         return False
     mixed = value[1:] != value[1:].lower() and not value.isupper()
@@ -81,6 +83,16 @@ def _is_random(match: re.Match[str]) -> bool:
     """Whether a token has an unbroken run that no hyphenated name would have."""
     runs = re.split("[-_]", match.groupdict().get("secret") or match[0])
     return any(len(run) >= 20 or (len(run) >= 8 and not run.isalpha() and not run.isdigit()) for run in runs)
+
+
+def _is_credential(match: re.Match[str]) -> bool:
+    """Whether a header's value is a credential, and not the next word of a sentence."""
+    secret = match["secret"]
+    if not _is_literal(match):
+        return False
+    if len(secret) >= 16:
+        return True
+    return bool(match["scheme"]) and len(secret) >= 7 and not (secret.isalpha() and secret.islower())
 
 
 def _token(name: str, prefixes: str, rest: str, sample: str) -> Rule:
@@ -146,11 +158,7 @@ RULES = (
         r"""(?P<scheme>(?:bearer|basic|token|apikey|bot|negotiate|ntlm) +)?+"""
         r"""(?P<secret>(?:digest|aws4\S{0,20}) [^\n]++|(?:[^\s"';]++(?:; (?=\S{1,99}=))?)++)""",
         sample="Authorization: Basic " + "dXNlcjpwYXNz",
-        applies=lambda match: (
-            _is_literal(match)
-            and len(match["secret"]) >= (7 if match["scheme"] else 16)
-            and not (match["secret"].isalpha() and match["secret"].islower() and len(match["secret"]) < 16)
-        ),
+        applies=_is_credential,
         at_hint=True,
     ),
     Rule(

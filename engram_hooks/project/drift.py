@@ -19,19 +19,24 @@ from engram_hooks.store.sessions import Session
 _MOST_FILES = 60
 _MOST_CANDIDATES = 400
 _HASHED_BYTES = 1 << 20
+_MOST_REMARKED = 6
+_LONGEST_NAME = 300
+_CLOCK_SLACK = 2  # seconds
 _UNKNOWN = "?"  # it had changed again before we could look
 
 
 def named_files(text: str, root: str, folder: str = "") -> str:
     """Fingerprints, as JSON, of the files in `root` that `text` names, from there or from `folder`."""
     found: dict[str, str] = {}
+    inside = os.path.join(root, "")
     for name in _candidates(text):
         for base in dict.fromkeys(filter(None, [root, folder])):
             path = os.path.normpath(os.path.join(base, name))
-            if not (path.startswith(os.path.join(root, "")) or os.path.isabs(name)) or not os.path.isfile(path):
+            if not (path.startswith(inside) or os.path.isabs(name)) or not os.path.isfile(path):
                 continue
-            path = path if path.startswith(os.path.join(root, "")) else os.path.realpath(path)
-            if path.startswith(os.path.join(root, "")) and (mark := _fingerprint(path)):
+            if not path.startswith(inside):
+                path = os.path.realpath(path)  # perhaps the project's, through a symlink
+            if path.startswith(inside) and (mark := _fingerprint(path)):
                 found[os.path.relpath(path, root).replace(os.sep, "/")] = mark
                 break
         if len(found) == _MOST_FILES:
@@ -46,7 +51,9 @@ def _candidates(text: str) -> list[str]:
     words = [word.rstrip(".") for word in re.findall(r"[\w./@+~-]+", text)]
     likely = [word for word in words if "." in word or "/" in word or word.endswith("file") or word.isupper()]
     routes = [word.strip("`'\",.;:") for word in text.split() if "/" in word and ("[" in word or "(" in word)]
-    return [name for name in dict.fromkeys(likely + spaced + routes) if 1 < len(name) < 300][:_MOST_CANDIDATES]
+    return [name for name in dict.fromkeys(likely + spaced + routes) if 1 < len(name) < _LONGEST_NAME][
+        :_MOST_CANDIDATES
+    ]
 
 
 def changed_files(paths: Iterable[str], checkout: Checkout, seen_at: float | None) -> str:
@@ -57,7 +64,7 @@ def changed_files(paths: Iterable[str], checkout: Checkout, seen_at: float | Non
         if not os.path.isabs(name) and os.path.isdir(checkout.root):
             mark = _fingerprint(path)
             # Edited after the session ended, and not by a checkout.
-            if mark and seen_at and os.path.getmtime(path) > max(seen_at + 2, git.moved_at(checkout)):
+            if mark and seen_at and os.path.getmtime(path) > max(seen_at + _CLOCK_SLACK, git.moved_at(checkout)):
                 mark = _UNKNOWN
             if mark or seen_at:  # a running session knows what it removed
                 found[name] = mark or _UNKNOWN
@@ -74,7 +81,9 @@ def _fingerprint(path: str) -> str:
             data = file.read(_HASHED_BYTES).replace(b"\r\n", b"\n")
     except (OSError, ValueError):
         return ""
-    return f"{zlib.crc32(data):08x}" + (f"+{status.st_size}" if status.st_size > _HASHED_BYTES else "")
+    if status.st_size > _HASHED_BYTES:
+        return f"{zlib.crc32(data):08x}+{status.st_size}"
+    return f"{zlib.crc32(data):08x}"
 
 
 def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
@@ -95,7 +104,9 @@ def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, her
     if not intact or git.position(git.discover(root))[1] != git.position(here)[1]:
         return []
     touched = git.run(here.root, "diff", "--name-only", "-z", "HEAD", "--", *intact)
-    return [] if touched is None else [name for name in intact if name not in touched.split("\0")]
+    if touched is None:
+        return []
+    return [name for name in intact if name not in touched.split("\0")]
 
 
 def mark(text: str, drifted: dict[str, str]) -> str:
@@ -121,9 +132,12 @@ def _names(line: str, path: str) -> bool:
 
 
 def remark(drifted: dict[str, str]) -> str:
-    listed = [f"{name} {state}" for name, state in list(drifted.items())[:6]]
-    more = f", and {len(drifted) - 6} more" if len(drifted) > 6 else ""
-    return f" [since then: {', '.join(listed)}{more}]" if drifted else ""
+    if not drifted:
+        return ""
+    listed = [f"{name} {state}" for name, state in drifted.items()][:_MOST_REMARKED]
+    if len(drifted) > _MOST_REMARKED:
+        listed.append(f"and {len(drifted) - _MOST_REMARKED} more")
+    return f" [since then: {', '.join(listed)}]"
 
 
 def of_position(session: Session, checkout: Checkout) -> str:

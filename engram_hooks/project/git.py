@@ -46,22 +46,29 @@ def main_root(checkout: Checkout) -> str:
     """The main work tree's folder, from any of the repository's."""
     if os.path.basename(checkout.common_dir) == ".git":
         return os.path.dirname(checkout.common_dir)
-    return checkout.root if checkout.git_dir == checkout.common_dir else checkout.common_dir
+    if checkout.git_dir == checkout.common_dir:
+        return checkout.root
+    return checkout.common_dir  # a worktree of a bare repository
 
 
 def position(checkout: Checkout) -> tuple[str, str]:
     """The branch and the commit. Either can be empty."""
-    head = _read(checkout.git_dir, "HEAD") if checkout.git_dir else ""
+    if not checkout.git_dir:
+        return "", ""
+    head = _read(checkout.git_dir, "HEAD")
     if not head.startswith("ref: "):
         return "", head
     ref = head.removeprefix("ref: ")
     if ref == "refs/heads/.invalid":  # the reftable format, which only git reads
         return run(checkout.root, "branch", "--show-current") or "", run(checkout.root, "rev-parse", "HEAD") or ""
-    commit = _read(checkout.common_dir, ref)
-    if not commit:
-        before, found, _ = (_read(checkout.common_dir, "packed-refs", limit=-1) + "\n").partition(f" {ref}\n")
-        commit = before.rpartition("\n")[2] if found else ""
-    return ref.removeprefix("refs/heads/"), commit
+    return ref.removeprefix("refs/heads/"), _read(checkout.common_dir, ref) or _packed(checkout, ref)
+
+
+def _packed(checkout: Checkout, ref: str) -> str:
+    before, found, _ = (_read(checkout.common_dir, "packed-refs", limit=-1) + "\n").partition(f" {ref}\n")
+    if not found:
+        return ""
+    return before.rpartition("\n")[2]
 
 
 def remote(checkout: Checkout) -> str:
@@ -92,10 +99,10 @@ def birth(checkout: Checkout) -> str:
 
 def moved_at(checkout: Checkout) -> float:
     """When HEAD last moved in this work tree."""
-    try:
-        return os.path.getmtime(os.path.join(checkout.git_dir, "logs", "HEAD")) if checkout.git_dir else 0.0
-    except OSError:
-        return 0.0
+    if checkout.git_dir:
+        with suppress(OSError):
+            return os.path.getmtime(os.path.join(checkout.git_dir, "logs", "HEAD"))
+    return 0.0
 
 
 def ignores(checkout: Checkout, path: str) -> bool:

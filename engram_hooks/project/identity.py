@@ -35,9 +35,11 @@ def find(db: Database, folder: str, learn: bool = False) -> Project | None:
     checkout = git.discover(folder)
     offered = aliases(db, checkout)
     project = _match(db, offered)
-    if project and learn and not set(offered.values()) <= set(projects.aliases(db, project.id)):
+    if project is None:
+        return None
+    if learn and not set(offered.values()) <= set(projects.aliases(db, project.id)):
         project = _learn(db, checkout, offered)
-    return _part(db, project, checkout, folder) if project else None
+    return _part(db, project, checkout, folder)
 
 
 def unsaved(checkout: Checkout) -> Project:
@@ -98,16 +100,19 @@ def _path_alias(folder: str) -> str:
 
 
 def _remote_alias(db: Database, url: str, root: str) -> str:
-    scheme, marked, rest = url.partition("://")
-    if scheme == "file" or not (marked or ":" in url.partition("/")[0][2:]):
-        local = os.path.realpath(os.path.join(root, rest if marked else url))
+    scheme, has_scheme, address = url.partition("://")
+    after_host = "/"
+    if not has_scheme:  # git@host:path, or a folder
+        address, after_host = url, ":"
+    if scheme == "file" or not (has_scheme or ":" in url.partition("/")[0][2:]):  # C: is a drive, not a host
+        local = os.path.realpath(os.path.join(root, address))
         return "remote:" + printable(local.removesuffix(os.sep + ".git"))
-    rest = (rest if marked else url).partition("?")[0]
-    rest = rest.rpartition("@")[2]  # credentials
-    host, _, path = rest.partition("/" if marked else ":")
+    without_credentials = address.partition("?")[0].rpartition("@")[2]
+    host, _, path = without_credentials.partition(after_host)
     alias = f"remote:{host.partition(':')[0].removeprefix('ssh.')}/{path.strip('/').removesuffix('.git')}"
-    # A stored alias is already clean, which spares each session start the redactor.
-    return alias.lower() if projects.with_alias(db, alias.lower()) else db.clean(alias).lower()
+    if projects.with_alias(db, alias.lower()):  # already clean, which spares each session start the redactor
+        return alias.lower()
+    return db.clean(alias).lower()
 
 
 def _match(db: Database, offered: dict[str, str]) -> Project | None:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from engram_hooks.protocol import terms
-from engram_hooks.protocol.text import fold, unaccented
+from engram_hooks.protocol.text import fold, letters_only, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
 _REMEMBER = (
@@ -27,6 +27,9 @@ _FAREWELLS = (
 _LAST_WORDS = {"listo", "terminamos", "cerremos", "voy", "chau", "chao", "adios", "bye", "goodbye", "done", "wrap"}
 _COURTESY = """ok okay thanks thank you great perfect we re are i m am all up
 gracias muchas por todo perfecto bueno dale genial ya me"""
+_LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
+_LINES_JUDGED = 60
+_LONGEST_SIGN_OFF = 200
 # Words of everyday instructions, which say nothing of the subject.
 _ROUTINE = """
 add address again ahead all also any back before bump change check code comment commit continue could earlier error
@@ -50,13 +53,15 @@ def recall_subject(prompt: str) -> str | None:
     subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
     # "Remember, do not push" is an order.
     is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
-    return subject if past or (remember and not is_order) else None
+    if past or (remember and not is_order):
+        return subject
+    return None
 
 
 def signs_off(prompt: str) -> bool:
-    if len(prompt) > 200 or prompt.rstrip().endswith("?"):
+    if len(prompt) > _LONGEST_SIGN_OFF or prompt.rstrip().endswith("?"):
         return False
-    words = "".join(letter if letter.isalpha() else " " for letter in fold(prompt)).split()
+    words = letters_only(prompt)
     plain = " ".join(words)
     if any(phrase in plain for phrase in _FAREWELLS):
         return not any(denial in plain for denial in ("not done", "n t done", "no terminamos"))
@@ -67,15 +72,12 @@ def signs_off(prompt: str) -> bool:
 
 def is_pasted(prompt: str) -> bool:
     """Whether this looks like a log, a trace or a listing rather than a request."""
-    lines = [line for line in prompt.split("\n", 60)[:60] if line.strip()]
+    lines = [line for line in prompt.split("\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()]
     mechanical = sum(
         line[:2].isspace() or line[:4].lstrip("[").isdigit() or line.lstrip("[").startswith(_LOG_OPENINGS)
         for line in lines
     )
     return mechanical * 2 >= len(lines) > 0 or "Traceback (most recent" in prompt
-
-
-_LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
 
 
 @cache

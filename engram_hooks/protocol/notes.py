@@ -17,6 +17,7 @@ TYPES = {
 DEFAULT_TYPE = "discovery"
 HANDOFF_TYPES = ("summary", "compaction", "automatic")
 SCOPES = ("project", "personal")
+_LONGEST_SLUG = 60
 FORM = "**What**: one sentence\n**Why**: the reason\n**Where**: files or paths\n**Learned**: optional"
 
 
@@ -33,7 +34,9 @@ def note_type(name: str | None) -> str:
 
 def searched_type(name: str) -> str:
     name = name.strip().lower().removeprefix("session_")
-    if found := name if name in HANDOFF_TYPES else known_type(name):
+    if name in HANDOFF_TYPES:
+        return name
+    if found := known_type(name):
         return found
     raise InvalidInput(f"Unknown type. Use one of: {', '.join((*TYPES, *HANDOFF_TYPES))}.")
 
@@ -66,9 +69,9 @@ def suggest_key(type: str, title: str) -> str:
     """`family/slug`, from text that is already redacted."""
     slug = ""
     for word in re.findall(r"[^\W_]+", fold(title.replace("[REDACTED]", " "))):
-        if slug and len(slug) + len(word) >= 60:
+        if slug and len(slug) + len(word) >= _LONGEST_SLUG:
             break
-        slug = f"{slug}-{word}" if slug else word[:60]
+        slug = f"{slug}-{word[:_LONGEST_SLUG]}".lstrip("-")
     if not slug:
         raise InvalidInput("There are no words to make a key from. Pass a title or content.")
     return f"{type}/{slug}"

@@ -26,6 +26,8 @@ _SUFFIXES = frozenset(
     aciones acion iones amientos amiento imientos imiento amente mente idades idad
     ando iendo aron ieron amos emos imos ados adas idos idas ado ada ido ida ar ir""".split()  # noqa: SIM905
 )
+_LONGEST_SUFFIX = 8
+_SPELLED = {"#": "sharp", "++": "plusplus"}
 _PUNCTUATION = "\"'`*_.,;:!?¿¡()[]{}<>"
 
 
@@ -48,12 +50,14 @@ def spaced(text: str) -> list[str]:
 def stem(word: str) -> str:
     if word[-1].isdigit():
         return word
-    for size in range(min(8, len(word) - 3), 0, -1):
+    for size in range(min(_LONGEST_SUFFIX, len(word) - 3), 0, -1):
         if word[-size:] in _SUFFIXES and not word.endswith("ss"):
             word = word[:-size]
             break
     word = word[:3] + word[3:].rstrip("aeioy")
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] != "r" else word
+    if len(word) > 3 and word[-1] == word[-2] != "r":  # "stopped" has left "stopp"
+        return word[:-1]
+    return word
 
 
 @lru_cache(maxsize=32_768)
@@ -77,9 +81,7 @@ def _chunk(chunk: str) -> tuple[str, str, str]:
 
 def _code(chunk: str) -> tuple[list[str], list[str]]:
     if "+" in chunk or "#" in chunk:
-        chunk = re.sub(
-            r"(?i)\b([cfg])(\+\+|#)", lambda m: m[1].lower() + ("sharp" if m[2] == "#" else "plusplus"), chunk
-        )
+        chunk = re.sub(r"(?i)\b([cfg])(\+\+|#)", lambda match: match[1].lower() + _SPELLED[match[2]], chunk)
     words, joined = [], []
     for name in re.findall(r"\w+(?:[-./\\]\w+)*", chunk):
         runs = re.findall(r"[^\W_]+", name)
@@ -89,7 +91,8 @@ def _code(chunk: str) -> tuple[list[str], list[str]]:
             if len(pieces) > 1:
                 joined.append(stem(run.lower()))
         if len(runs) > 1:
-            joined.append(stem(("_" if name[0].isdigit() else "").join(runs).casefold()))
+            separator = "_" if name[0].isdigit() else ""  # 1.23 is not 12.3
+            joined.append(stem(separator.join(runs).casefold()))
     return words, joined
 
 

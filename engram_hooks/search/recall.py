@@ -88,7 +88,7 @@ def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:
     counts = {word: matches.frequency(db, word, where, _COMMON) for word in subject.words}
     weights = {word: math.log(2 + _COMMON / max(1, count)) for word, count in counts.items()}
     present = sorted((word for word in counts if counts[word]), key=counts.__getitem__)[:_SEARCHED]
-    if len(present) < (1 if subject.asked else 2):
+    if not present or (len(present) == 1 and not subject.asked):
         return {}
     # Ranking every memory that has a common word would be felt, so a memory without a rare word needs them all.
     candidates = matches.newest_with_most(db, present, len(present), where, limit=20)
@@ -147,4 +147,6 @@ def render(hits: list[Memory]) -> tuple[str, list[int]]:
         if units("\n".join([*lines, line])) <= BUDGET:
             lines.insert(-1, line)
             ids.append(hit.id)
-    return "\n".join(lines) if ids else "", ids
+    if not ids:
+        return "", []
+    return "\n".join(lines), ids

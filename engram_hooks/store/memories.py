@@ -59,8 +59,7 @@ def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
 
 
 def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
-    memory = _first(db, "WHERE id = ?", id) if 0 < id <= _LARGEST_ID else None
-    if memory is None:
+    if not (0 < id <= _LARGEST_ID and (memory := _first(db, "WHERE id = ?", id))):
         raise InvalidInput(f"There is no memory #{id}: it was erased, or it never was. Search for it.")
     if memory.deleted_at and not deleted:
         raise InvalidInput(f"Memory #{id} is deleted. `engram-hook restore {id}` brings it back.")
@@ -136,7 +135,8 @@ def around(db: Database, memory: Memory, before: int, after: int) -> list[Memory
 
 def revisions(db: Database, id: int) -> list[Revision]:
     """Earlier texts, newest first."""
-    sql = "SELECT revision, updated_at, title, content, sections FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
+    columns = ", ".join(Revision.__annotations__)
+    sql = f"SELECT {columns} FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
     return [Revision(**row) for row in db.rows(sql, id)]
 
 
@@ -168,7 +168,8 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
         return
     with db.write():
         if changed.keys() & {"title", "content"} and memory.kind != "automatic":
-            add_revision(db, memory.id, Revision(**{name: getattr(memory, name) for name in Revision.__annotations__}))
+            earlier = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
+            add_revision(db, memory.id, earlier)
             changed.setdefault("revision", memory.revision + 1)
         db.update("memories", memory.id, changed)
         vars(memory).update(changed)

@@ -11,8 +11,9 @@ from engram_hooks.values import Json
 
 def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
     """With `args` the command runs as it is, and without them through a shell."""
-    shell = not isinstance(entry.get("args"), list)
-    command = str(entry.get("command")) if shell else [str(part) for part in (entry.get("command"), *entry["args"])]
+    command: str | list[str] = str(entry.get("command"))
+    if isinstance(entry.get("args"), list):
+        command = [str(entry.get("command")), *map(str, entry["args"])]
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(("ENGRAM_HOOKS_", "CLAUDE_CODE_"))
     }
@@ -20,7 +21,7 @@ def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
     try:
         done = subprocess.run(
             command,
-            shell=shell,
+            shell=isinstance(command, str),
             input=given.encode(),
             capture_output=True,
             cwd=folder,
@@ -34,7 +35,7 @@ def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
         raise EngramError("no answer in 30 seconds") from None
     if done.returncode:
         last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise EngramError(f"exit status {done.returncode}: {one_line(last, 200)}")
+        raise EngramError(f"exit status {done.returncode}: {one_line(last, limit=200)}")
     return done.stdout.decode(errors="replace")
 
 
