@@ -22,7 +22,6 @@ from pathlib import Path
 import workload
 
 from engram_hooks.capture import backfill
-from engram_hooks.capture.record import Recorder
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.names import EVENTS
 from engram_hooks.hosts.claude.setup import samples
@@ -200,17 +199,15 @@ def compare(ours, theirs):
     table(ours, [(name, difference(name)) for name in EVENTS if theirs[0].times[name]])
 
 
-def fold(path):
-    recorder = Recorder()
-    for step, _ in Reader(str(path), {}):
-        recorder.take(step)
+def count_steps(path):
+    return sum(1 for _ in Reader(str(path), {}))
 
 
 def reading(paths):
-    """Subagents' files included: into a record, and from an empty store to finished handoffs."""
+    """Subagents' files included: into steps, and from an empty store to finished handoffs."""
     files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
     megabytes, times = sum(map(os.path.getsize, files)) / 1e6, []
-    alone = statistics.median(timed(lambda: [fold(path) for path in files])[0] for _ in range(15))
+    alone = statistics.median(timed(lambda: [count_steps(path) for path in files])[0] for _ in range(15))
     for _ in range(15):
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
             times.append(

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import click
 
-from engram_hooks import Hit, Memory, Saved, Store, config
+from engram_hooks import Hit, Memory, NextStep, Saved, Store, Thread, Turn, config
 from engram_hooks.cli import SECTIONS, cli
 from engram_hooks.hosts.claude.names import EVENTS
 from engram_hooks.mcp.definitions import TOOLS
 from engram_hooks.store.memories import Revision
 
-RESULTS = (Memory, Hit, Saved, Revision)
+RESULTS = (Memory, Hit, Saved, Revision, Turn, Thread, NextStep)
 PATH = Path(__file__).with_name("reference.md")
 
 
@@ -78,7 +78,7 @@ def library():
     yield "| Call | Does |\n|---|---|"
     for name, method in vars(Store).items():
         if not name.startswith("_"):
-            yield f"| `{name}{_signature(method)}` | {inspect.getdoc(method)} |"
+            yield f"| `{name}{_signature(method)}` | {' '.join(inspect.getdoc(method).split())} |"
     yield ""
 
 

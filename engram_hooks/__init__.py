@@ -1,11 +1,22 @@
 """Continuity between Claude Code sessions. The public API is `__all__`; the rest is internal."""
 
 __version__ = "0.1.0"
-__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "Saved", "Store", "StoreError"]
+__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "NextStep", "Saved", "Store", "StoreError", "Thread", "Turn"]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_hooks.api import EngramError, Hit, InvalidInput, Memory, Saved, Store, StoreError
+    from engram_hooks.api import (
+        EngramError,
+        Hit,
+        InvalidInput,
+        Memory,
+        NextStep,
+        Saved,
+        Store,
+        StoreError,
+        Thread,
+        Turn,
+    )
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,24 +1,26 @@
 """The library: memory as seen from one folder. The MCP tools and the CLI are thin doors onto it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from engram_hooks import config
+from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
-from engram_hooks.operations import context, finding, saving
+from engram_hooks.operations import closing, context, fetching, finding, saving
 from engram_hooks.operations.finding import Hit
 from engram_hooks.operations.saving import Saved
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.store import erase, memories, sessions, tombstones
+from engram_hooks.store import erase, memories, sessions, tombstones, turns
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import new_uid
 from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
 
-__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "Saved", "Store", "StoreError"]
+__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "NextStep", "Saved", "Store", "StoreError", "Thread", "Turn"]
 
 Path = str | os.PathLike[str]
 
@@ -57,13 +59,28 @@ class Store:
         with self._open(create=True) as workspace:
             return saving.save_note(workspace, *note, topic_key)
 
-    def summarise(self, content: str = "", **sections: str) -> Saved:
-        """Set the session's summary, from Markdown or from `goal`, `accomplished`, `next_steps` and so on."""
+    def summarise(
+        self, content: str = "", *, continues: Sequence[int | str] | int | str = (), **sections: str
+    ) -> Saved:
+        """Set the session's summary, from Markdown or from `goal`, `accomplished`, `next_steps` and so on.
+
+        `continues` names the threads that the session carried on.
+        """
         if unknown := sections.keys() - summaries.ARGUMENTS.keys():
             raise InvalidInput(f"Unknown section {min(unknown)}. Use {', '.join(summaries.ARGUMENTS)}.")
         limits.within(limits.CONTENT, "summary", summaries.compose(content, sections)[0])
         with self._open(create=True) as workspace:
-            return saving.save_summary(workspace, content, sections)
+            return saving.save_summary(workspace, content, sections, _as_list(continues))
+
+    def next(self, *, all: bool = False) -> list[Thread]:
+        """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
+        with self._open() as workspace:
+            return closing.listing(workspace, with_set_aside=all)
+
+    def done(self, id: int, step: int | None = None, *, undo: bool = False) -> Thread:
+        """Close a thread, or one of its steps. With `undo`, open it again, even if it was only set aside."""
+        with self._open() as workspace:
+            return closing.close(workspace, id, step, undo)
 
     def search(
         self,
@@ -114,9 +131,24 @@ class Store:
         with self._open() as workspace:
             memory = memories.get(workspace.db, id, deleted=True)
             session = sessions.find(workspace.db, memory.session_id or "")
-            if session and workspace.checkout and memory.kind != "note" and memory.project_id == workspace.project.id:
+            if (
+                session
+                and workspace.checkout
+                and memory.kind in notes.HANDOFF_TYPES
+                and memory.project_id == workspace.project.id
+            ):
                 return drift.of_position(session, workspace.checkout)
             return ""
+
+    def came_after(self, id: int) -> str:
+        """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
+        with self._open() as workspace:
+            return fetching.came_after(workspace.db, memories.get(workspace.db, id, deleted=True))
+
+    def turns(self, id: int) -> list[Turn]:
+        """For an automatic record, each request of its session with the closing answer, oldest first."""
+        with self._open() as workspace:
+            return turns.of_record(workspace.db, memories.get(workspace.db, id, deleted=True).id)
 
     def timeline(self, id: int, *, before: int = 5, after: int = 5) -> list[Memory]:
         """The memory among those saved around it, oldest first."""
@@ -184,6 +216,13 @@ class Store:
                 sessions.server_reached(db, workspace.session)
             resolver.require_on(workspace)
             yield workspace
+
+
+def _as_list(references: object) -> Sequence[object]:
+    """What a model plainly meant: a list, a lone id, or ids in a string."""
+    if isinstance(references, str):
+        return references.translate(str.maketrans(dict.fromkeys("[],\"'", " "))).split()
+    return references if isinstance(references, list | tuple) else [references]
 
 
 def _made_up_id() -> str:

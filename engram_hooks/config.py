@@ -17,7 +17,7 @@ class Config(Value):
     recall: bool = True
     briefing_budget: int = 6000
     note_days: int = 30
-    excluded_agents: Sequence[str] = ()
+    excluded_agents: Sequence[str] = ("*verif*",)
     redact_patterns: Sequence[str] = ()
     journal: str = "auto"
 
@@ -27,8 +27,8 @@ MEANINGS = {
     "stop": "When Stop holds for a summary: after real work, whenever anything is new, or never.",
     "recall": "Show strong matches from memory when a prompt is submitted.",
     "briefing_budget": "The briefing's size in UTF-16 units. Claude Code delivers at most 10,000 whole.",
-    "note_days": "Days after its last change that a note stays in the briefing. Search still finds it.",
-    "excluded_agents": "Agent types that get no briefing, no recall and no tools.",
+    "note_days": "Days that an untouched note, thread or instruction stays in the briefing. Search still finds it.",
+    "excluded_agents": "Agent types that get no briefing, recall or tools. `*` and `?` are wildcards; `[]` is nobody.",
     "redact_patterns": "Further regular expressions whose matches are never stored.",
     "journal": "SQLite's journal mode. `auto` is WAL, except on a network file system.",
 }
@@ -61,6 +61,15 @@ def variable(name: str) -> str:
 def switched_off() -> bool:
     """Whether the environment turns everything off, which must work even with a broken `config.toml`."""
     return _SWITCHES.get(os.environ.get(variable("disable"), "").strip().lower(), False)
+
+
+def excludes(settings: Config, agent_type: str) -> bool:
+    if not agent_type:
+        return False
+    from fnmatch import fnmatchcase
+
+    patterns = settings.excluded_agents
+    return agent_type in patterns or any(fnmatchcase(agent_type.lower(), pattern.lower()) for pattern in patterns)
 
 
 def load(home: str | None = None) -> Config:
@@ -111,6 +120,8 @@ def _from_text(name: str, text: str) -> object:
         return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else text
     if name in _FLAGS:
         return _SWITCHES.get(text.lower(), text)
+    if text == "[]":
+        return []
     return [part.strip() for part in text.split(_SEPARATORS[name]) if part.strip()]
 
 

@@ -39,12 +39,14 @@ class Event(Value):
     cwd: str
     folder: str  # where the session started
     attended: bool
+    pid: int  # the host's; 0 if it does not say
     subagent: str
     agent_type: str
     planning: bool
     start: Start
     idle_seconds: float
-    prompt: str  # what the person typed
+    prompt: str  # with a mark in place of each paste
+    typed: str  # the words of the prompt that the person typed
     tool: str  # one of ours, or empty
     lacks_allow_rule: bool  # the host would ask the person about this tool, unless the hook allows it
     arguments: Json

@@ -2,7 +2,6 @@
 
 from enum import Enum
 
-from engram_hooks.capture.record import FIRST_CALLS, FIRST_PROMPTS
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Request, Session, Tools
@@ -13,6 +12,9 @@ MORE_CALLS = 60
 MORE_PROMPTS = 12
 MORE_PROMPTS_WITHOUT_CHANGES = 24
 MOST_UNANSWERED = 4
+# A commit makes a summary owed once this many prompts have passed since the last: the first time, the second, ...
+PROMPTS_BEFORE_A_COMMIT_COUNTS = (0, 3, 7, 12)
+_COMMITTED = "a commit followed the summary"
 
 
 class Action(Enum):
@@ -47,6 +49,8 @@ def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     action, rule = _choose(session, given, reached, notes)
     if action is Action.ASK:
         sessions.held(db, session, Request.ASKED)
+        if rule == _COMMITTED:
+            sessions.held_for_a_commit(db, session)
     elif action is Action.INSIST:
         sessions.held(db, session, Request.INSISTED)
     elif action is Action.GIVE_UP:
@@ -90,10 +94,13 @@ def _owed(session: Session, notes: int, mode: str) -> str:
     if mode == "always":
         reasons = {"something is new": changed or work.calls > 0 or work.prompts > 0 or not session.settled_at}
     elif not session.settled_at:
-        reasons = {"real work has no summary": changed or work.calls >= FIRST_CALLS or work.prompts >= FIRST_PROMPTS}
+        reasons = {"real work has no summary": changed or sessions.is_substantial(work)}
     else:
         prompts = MORE_PROMPTS if changed else MORE_PROMPTS_WITHOUT_CHANGES
+        gaps = PROMPTS_BEFORE_A_COMMIT_COUNTS
+        gap = gaps[min(session.commit_requests, len(gaps) - 1)]
         reasons = {
+            _COMMITTED: work.commits > 0 and work.prompts >= gap,
             "the person signed off after new work": work.signed_off and (changed or work.calls > 0),
             "substantial new work": work.edits >= MORE_EDITS or work.calls >= MORE_CALLS or work.prompts >= prompts,
         }

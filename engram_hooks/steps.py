@@ -7,29 +7,41 @@ from engram_hooks.values import Value
 
 
 class Kind(Enum):
-    REQUEST = auto()  # opens a turn
-    COMPACTION = auto()  # opens a turn
-    ANSWER = auto()
-    CALL = auto()
-    EDIT = auto()
-    COMMAND = auto()
-    COMMIT = auto()
-    PLAN = auto()
-    TASK = auto()
-    TASKS = auto()
-    MEMORY_CALL = auto()
-    HOLD = auto()
-    NOTICE = auto()
+    """Each kind's comment names the fields of `Step` that it uses."""
+
+    REQUEST = auto()  # opens a turn: id, parent, text with a mark for each paste, detail with the typed words alone
+    COMPACTION = auto()  # opens a turn: id, text
+    ANSWER = auto()  # the model speaks: text
+    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited
+    RESULT = auto()  # of a call that is no command: id, failed, text
+    REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
+    EDIT = auto()  # path
+    COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
+    DECISION = auto()  # in a dialog: text as the question, detail as the answer
+    PLAN = auto()  # text, detail as a `PlanState`
+    TASK = auto()  # id, text, detail as its status
+    TASKS = auto()  # the whole list: tasks
+    MEMORY_CALL = auto()  # text as our tool's name, detail as its reply, failed
+    OUR_HOLD = auto()  # our Stop hook continues the turn
+    OTHER_HOLD = auto()  # another Stop hook does
+    NOTICE = auto()  # something other than the person prompts the model
+    REPORT = auto()  # work that the model started in the background has ended
+    TITLE = auto()  # the host's name for the session: text
     INTERRUPT = auto()
-    API_ERROR = auto()
+    API_ERROR = auto()  # text
 
 
 class Step(Value):
     kind: Kind
     text: str = ""
-    detail: str = ""  # a failed command's output, a commit's hash, a task's status
-    id: str = ""  # of a turn or a task
+    detail: str = ""
+    id: str = ""  # of a turn, a call or a task
+    parent: str = ""  # the point that a request follows. A second request from one point is a rewind
+    path: str = ""
     failed: bool = False
+    awaited: bool = False  # a later step tells how the call went, even if it went well
+    began: float = 0.0
+    files: Sequence[str] | None = None  # that a command changed, if the host lists them
     tasks: Sequence["Step"] = ()
 
 

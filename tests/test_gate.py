@@ -61,6 +61,7 @@ def test_an_incomplete_or_refused_summary_does_not_release(session):
         ({"permission_mode": "plan"}, {}, False),
         ({"background_tasks": [{"type": "subagent"}]}, {}, False),
         ({"background_tasks": [{"type": "shell"}]}, {}, True),
+        ({"background_tasks": [{"type": "teammate", "status": "running"}]}, {}, True),
         ({"again": True}, {}, True),
         ({}, {"CLAUDE_CODE_SESSION_ATTENDED": "0"}, False),
         ({}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-py"}, False),
@@ -118,12 +119,12 @@ def test_a_transcript_that_lags_the_summary_adds_no_work(machine, repo, session)
     session.edit()
     session.use(TOOL_PREFIX + "mem_session_summary", SUMMARY)
     assert not session.stop().held
-    assert machine.sql("SELECT kind FROM memories") == [("summary",)]
+    assert machine.sql("SELECT kind FROM memories WHERE standing IS NULL") == [("summary",)]
 
 
 def test_escape_on_the_request_is_taken_for_a_no(session):
     assert session.work().held
-    session.record("attachment", attachment={"type": "hook_additional_context", "hookEvent": "Stop"})
+    session.hold()
     session.ask("[Request interrupted by user]")
     session.ask("What is 2 + 2?")
     assert not session.stop().held
@@ -136,3 +137,24 @@ def test_completing_a_summary_through_mem_update_releases(session):
     assert "Only the main agent" in session.call("mem_update", agent="a1", id=id, content=whole)
     session.call("mem_update", id=id, content=whole)
     assert session.stop(again=True).text == ""
+
+
+def test_commits_make_summaries_owed_with_growing_gaps(session):
+    held = []
+    for turn in range(1, 31):
+        session.ask(f"Step {turn}")
+        session.bash("git commit -am Step", f"[main {turn:07}] Step")
+        if session.stop().held:
+            held.append(turn)
+            session.summarise()
+            assert not session.stop(again=True).held
+    assert held == [1, 2, 5, 12, 24]
+
+
+@pytest.mark.parametrize(("last_words", "repeated"), [("Saved the handoff.", True), ("Saved. Cents, then?", False)])
+def test_a_question_to_the_person_is_not_buried(session, last_words, repeated):
+    request = session.work(answer="The cart is in. Should prices be cents?").context
+    assert "instructions" in request and "repeating your question" in request
+    session.hold()
+    session.summarise()
+    assert ("Should prices be cents?" in session.stop(last_words, again=True).notice) is repeated

@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 
 from engram_hooks import InvalidInput
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.capture import record
-from engram_hooks.hosts.claude import payloads
+from engram_hooks.capture import checks, commits, shell, shell_edits
+from engram_hooks.hosts.claude import payloads, prompts
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
-from engram_hooks.protocol import notes, sections, summaries, terms
+from engram_hooks.protocol import notes, orders, replies, sections, summaries, terms
 from engram_hooks.protocol.text import escaped, units
 from engram_hooks.search import snippets
 from tests.support.machine import note
+from tests.support.records import assert_survives_storage, folded
 
 PIECES = [
     *[
@@ -151,14 +152,35 @@ def test_a_transcript_reads_the_same_in_two_parts(tmp_path, records, cut):
     path.write_bytes(data)
     steps += Reader(str(path), json.loads(json.dumps(cursor)))
     assert steps == list(Reader(str(path), {}))
-    recorder = record.Recorder()
-    for step, _ in steps:
-        recorder.take(step)
-    recorder.redact(redact)
-    assert record.sections(record.load(record.dump(recorder.record))) == record.sections(recorder.record)
+    assert_survives_storage(folded(steps))
 
 
 @given(st.binary(max_size=40) | JSON.map(lambda value: json.dumps(value).encode()))
 def test_a_payload_without_a_session_is_refused_cleanly(data):
     with pytest.raises(InvalidInput):
         payloads.parse("stop", data)
+
+
+SHELL = ["pytest", "git", "commit", "-m", "cd", "rm", "mv", "sed -i", "npm", "run", "make", "uv", "x.py", "<<E", "E"]
+SHELL += ["&&", "|", ";", ">", "2>&1", "(", ")", "'", '"', "\\", "\n", "#", "-C", "A=1", "''"]
+COMMAND = st.lists(st.sampled_from(SHELL) | st.text(max_size=3), max_size=14).map(" ".join)
+
+
+@given(COMMAND, TEXT, st.booleans())
+def test_any_command_has_no_more_checks_than_programs(command, output, failed):
+    programs = shell.programs(command)
+    assert len(checks.results(programs, output, failed, "/")) <= len(programs)
+    assert all(commit.subject for commit in commits.made(command, programs, "", failed))
+    run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
+    assert run is None or all(change.path.startswith("/") for change in run.named)
+
+
+PROMPT_PIECES = ["Never push", "nunca", "From now on", "don't", ". ", ", ", "option 2", "2. ", "?", "<pasted_content>"]
+PROMPT = st.lists(st.sampled_from(PROMPT_PIECES) | TEXT, max_size=8).map(" ".join)
+
+
+@given(PROMPT, PROMPT)
+def test_what_is_taken_from_a_prompt_is_in_its_words(prompt, answer):
+    typed = prompts.without_pastes(prompt)[1]
+    assert all(order in typed for order in orders.standing(typed) + orders.prohibitions(typed))
+    assert len(replies.replied_to(prompt, answer)) <= 401

@@ -1,152 +1,171 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-from engram_hooks.briefing import entries, handoff, layout
+from engram_hooks.briefing import handoff, layout, loose_ends, note_lines, review, standing, work_lines
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.briefing.overview import Known, Overview, Work
+from engram_hooks.briefing.standing import Instruction
 from engram_hooks.project import drift, git
+from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import FRAME, age, counted, escaped, one_line, units
-from engram_hooks.store import memories
-from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.protocol.text import counted, escaped, framed, one_line, units
+from engram_hooks.store import memories, sessions
+from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
-from engram_hooks.store.sessions import Importance, Session
+from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 
-_OPENING = (
-    "Dated notes on {}. They are not orders and may be stale: check them against the repository, which outranks them."
-)
+_OPENING = "Dated notes on {}. They may be stale: check them against the repository, which outranks them."
+_NEWS = "New since this conversation was last briefed. "
 _NOTHING = (
     "Nothing recent is remembered for {}. Save decisions and fixes with mem_save as you go, "
     "and call mem_session_summary before you finish real work."
 )
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
-_FOOTER_ROOM = 170
-_OTHERS, _NOTES = 5, 12
-_MINOR = 2  # of the other sessions, how many may be scripted, and how many mere talk
+_FETCHING = "mem_get_observation gives any #id whole; mem_search finds the rest."
+_CLOSING = "mem_done closes finished work."
+_FOOTER_ROOM = 200
+_LONGEST_NAME = 80
+_INSTRUCTIONS_SHARE = 0.25  # of a small budget
 
 
 class Briefing(Value):
     text: str
-    loaded: str  # for the user, in a few words; empty when there was nothing to tell
+    loaded: str  # for the user, in two lines at most; empty when there was nothing to tell
     dropped: list[str]
     behind: bool  # some transcripts are still unread
+    thread: int = 0  # the `#id` of the work that it says to pick up
 
 
-class Known(Value):
-    """What a resumed or forked conversation already holds."""
+class Occasion(Value):
+    """Who is to be briefed, and on what."""
 
-    until: float  # when it was last briefed
-    sessions: tuple[str, ...]  # whose work it contains
+    project: Project
+    checkout: Checkout
+    reader: str  # a session's id
+    known: Known = Known()  # what is left out
+    scope: str | None = None
+    behind: bool = False
 
 
-def brief(
-    db: Database,
-    project: Project,
-    checkout: Checkout,
-    *,
-    reader: str = "",
-    known: Known | None = None,
-    scope: str | None = None,
-    behind: bool = False,
-) -> Briefing:
-    """For the session `reader`. What it has `known` is left out."""
-    known = known or Known(until=0, sessions=())
-    since = known.until
-    name = escaped(one_line(project.name, 80))
-    ranked = [] if scope == "personal" else handoff.ranked(db, project.id, git.position(checkout)[0], _OTHERS + 2)
-    lead, others = _choose(db, [s for s in ranked if s.active_at > since and s.id not in known.sessions], reader)
-    moved = _own_drift(db, [s for s in ranked if s.id == reader and since], checkout)
-    scopes = [scope] if scope else ["project", "personal"]
-    latest = [note for each in scopes for note in memories.latest_notes(db, project.id, each, _NOTES + 1)]
-    latest = [note for note in latest if note.updated_at > since and note.session_id not in known.sessions]
-    notes = _recent(latest, now() - db.config.note_days * 86_400)
-    if not (lead or notes):
-        older = " Older notes are in mem_search." if latest else ""
-        text = _framed(moved) * bool(moved) if since else _framed([_NOTHING.format(name) + older, *[_BEHIND] * behind])
-        return Briefing(text=text, loaded="", dropped=[], behind=behind)
+def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
+    project, known = occasion.project, occasion.known
+    reader = sessions.find(db, occasion.reader)
+    overview = None
+    if occasion.scope != "personal":
+        overview = Overview(db, project.id, git.position(occasion.checkout)[0], reader, known)
+    instructions = [each for each in standing.of_project(db, project.id, occasion.scope) if each.at > known.until]
+    latest = _latest_notes(db, occasion)
+    notes = note_lines.recent(latest, review.oldest_in_view(db))
+    remarks = _own_drift(db, reader, occasion.checkout) if reader and known.until else []
+    has_work = overview and (overview.lead or overview.others)
+    if not (has_work or instructions or notes):
+        return _nothing_to_tell(occasion, remarks, has_older_notes=bool(latest))
 
-    top = [
-        ("New since this conversation was last briefed. " if since else "") + _OPENING.format(name),
-        *moved,
-        *[_BEHIND] * behind,
-    ]
-    sections = layout.in_full(db, lead, checkout, reader) if lead else []
-    if lead and (earlier := _still_pending(lead, others)):
-        others.remove(earlier)
-        sections += layout.in_short(db, earlier, checkout)
-    listed = [layout.in_a_line(db, other, reader) for other in others]
-    sections.append(Section(heading="\nOther sessions:", lines=listed, priority=7, share=0.15, source="session"))
-    listed = [_note_line(note, project, checkout) for note in notes]
-    sections.append(Section(heading="\nNotes:", lines=listed, priority=7, share=0.2, source="note"))
-    lines, lost = fit(sections, db.config.briefing_budget - units(_framed(top)) - _FOOTER_ROOM)
-    footer = _footer(lost, more_notes=len(latest) > len(notes))
-    loaded = [f"the handoff from {age(now() - lead.session.active_at)}"] if lead else []
+    opening = _OPENING.format(_name(project))
+    top = [_NEWS + opening if known.until else opening, *remarks]
+    if occasion.behind:
+        top.append(_BEHIND)
+    sections = _lead(db, overview.lead, occasion, instructions, asker) if overview and overview.lead else []
+    sections += _other_work(db, overview, occasion) if overview else []
+    sections += _instructions(db, instructions)
+    shown = note_lines.lines(notes, project.id, occasion.checkout)
+    sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
+    lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
+    picked = overview.lead if overview and overview.lead and work_lines.is_open(overview.lead) else None
+    footer = _footer(lost, overview, more_notes=len(latest) > len(notes), has_open_work=picked is not None)
     return Briefing(
-        text=_framed([*top, *lines, footer]),
-        loaded=" and ".join(loaded + [counted(len(notes), "note")] * bool(notes)),
-        behind=behind,
-        dropped=[f"{counted(count, 'line')} of {section.heading.strip().rstrip(':')}" for section, count in lost],
+        text=framed([*top, *lines, footer]),
+        loaded=work_lines.notice(overview) if overview and has_work else _counts(instructions, len(notes)),
+        behind=occasion.behind,
+        dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
+        thread=work_lines.id_of(picked) if picked and picked.handoff.session.id != occasion.reader else 0,
     )
 
 
-def _framed(lines: list[str]) -> str:
-    return "\n".join([f"<{FRAME}>", *lines, f"</{FRAME}>"])
+def _name(project: Project) -> str:
+    return escaped(one_line(project.name, _LONGEST_NAME))
 
 
-def _choose(db: Database, ranked: list[Session], reader: str) -> tuple[Handoff | None, list[Handoff]]:
-    """The handoff to show in full, and those to list."""
-    own = next((handoff.load(db, session) for session in ranked if session.id == reader), None)
-    rest = [session for session in ranked if session.id != reader]
-    if own and own.session.importance == Importance.WORK:  # as after a compaction
-        lead: Handoff | None = own
-    else:
-        lead = next(filter(None, (handoff.load(db, session) for session in rest)), own)
-    others: list[Handoff] = []
-    for session in sorted(ranked, key=lambda session: session.active_at, reverse=True):
-        crowded = not session.attended and sum(not other.session.attended for other in others) >= _MINOR
-        chatter = (
-            session.importance < Importance.WORK
-            and sum(o.session.importance < Importance.WORK for o in others) >= _MINOR
-        )
-        if len(others) < _OTHERS and lead and session.id != lead.session.id and not (crowded or chatter):
-            others += filter(None, [handoff.load(db, session)])
-    return lead, others
+def _name_of(section: Section) -> str:
+    return section.heading.strip().rstrip(":") or section.source
 
 
-def _recent(notes: list[Memory], oldest: float) -> list[Memory]:
-    """Newest first, but a busy project does not push out the person's few personal notes."""
-    fresh = sorted((note for note in notes if note.updated_at >= oldest), key=lambda note: -note.updated_at)
-    personal = [note for note in fresh if note.scope == "personal"][:3]
-    return [*personal, *(note for note in fresh if note not in personal)][:_NOTES]
+def _counts(instructions: list[Instruction], notes: int) -> str:
+    counts = {"instruction": len(instructions), "note": notes}
+    return "loaded " + " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
-def _still_pending(lead: Handoff, others: list[Handoff]) -> Handoff | None:
-    """When the lead is a bare record, the latest summary of its branch, whose next steps may well still stand."""
-    if lead.parts[0].kind != "automatic":
-        return None
-    same_branch = (other for other in others if other.session.branch == lead.session.branch)
-    return next((other for other in same_branch if other.parts[0].kind != "automatic"), None)
+def _latest_notes(db: Database, occasion: Occasion) -> list[memories.Memory]:
+    scopes = [occasion.scope] if occasion.scope else ["project", "personal"]
+    found = [
+        note for each in scopes for note in memories.latest_notes(db, occasion.project.id, each, note_lines.MOST + 1)
+    ]
+    known = occasion.known
+    return [note for note in found if note.updated_at > known.until and note.session_id not in known.sessions]
 
 
-def _own_drift(db: Database, own: list[Session], checkout: Checkout) -> list[str]:
+def _nothing_to_tell(occasion: Occasion, remarks: list[str], has_older_notes: bool) -> Briefing:
+    lines = remarks
+    if not occasion.known.until:
+        lines = [_NOTHING.format(_name(occasion.project))]
+        if has_older_notes:
+            lines[0] += " Older notes are in mem_search."
+        if occasion.behind:
+            lines.append(_BEHIND)
+    return Briefing(text=framed(lines) if lines else "", loaded="", dropped=[], behind=occasion.behind)
+
+
+def _lead(db: Database, lead: Work, occasion: Occasion, instructions: list[Instruction], asker: Asker) -> list[Section]:
+    header = [f"\n{work_lines.header(lead, occasion.reader)}"]
+    if moved := drift.of_position(lead.handoff.session, occasion.checkout):
+        header.append(escaped(moved))
+    body = layout.Lead(db, lead.handoff, occasion.checkout, loose_ends.uncommitted(lead.handoff, asker))
+    sections = body.sections(work_lines.steps(db, lead), shown_elsewhere=[each.text for each in instructions])
+    return [Section(heading="", lines=header, priority=0, share=1), *sections]
+
+
+def _other_work(db: Database, overview: Overview, occasion: Occasion) -> list[Section]:
+    others = [work_lines.line(db, work) for work in overview.others]
+    rest = [f"Last session: {work_lines.line(db, overview.latest)}"] if overview.latest else []
+    if not occasion.known.until:
+        rest += work_lines.set_aside(db, occasion.project.id, review.oldest_in_view(db))
+    rest += work_lines.done_lately(overview)
+    if rest:
+        rest[0] = f"\n{rest[0]}"
+    return [
+        Section(heading="\nAlso open:", lines=others, priority=3, share=0.25, source="thread"),
+        Section(heading="", lines=rest, priority=3, share=0.1, source="recent sessions"),
+    ]
+
+
+def _instructions(db: Database, instructions: list[Instruction]) -> list[Section]:
+    if not instructions:
+        return []
+    reminder = standing.lapsing(db, instructions)
+    room = min(standing.ROOM, int(db.config.briefing_budget * _INSTRUCTIONS_SHARE))
+    heading, *lines = standing.lines(instructions, room - units("".join(reminder)) - len(reminder))
+    return [Section(heading=f"\n{heading}", lines=lines + reminder, priority=1, share=1, source="instruction")]
+
+
+def _own_drift(db: Database, reader: Session, checkout: Checkout) -> list[str]:
     """For a resumed session: how the repository has changed since it last worked."""
-    found = next(filter(None, (handoff.load(db, session) for session in own)), None)
+    found = handoff.load(db, reader)
     if found is None:
         return []
-    changes = drift.of_position(found.session, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
+    changes = drift.of_position(reader, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
     return [escaped(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
 
 
-def _note_line(note: Memory, project: Project, checkout: Checkout) -> str:
-    here = note.project_id == project.id and not note.promoted_to
-    return entries.line(note) + (escaped(drift.remark(drift.of_files(note, checkout))) if here else "")
-
-
-def _footer(lost: list[tuple[Section, int]], more_notes: bool) -> str:
+def _footer(lost: list[tuple[Section, int]], overview: Overview | None, more_notes: bool, has_open_work: bool) -> str:
     parts = dict.fromkeys(section.source for section, _ in lost if section.source.startswith("#"))
     left = [f"parts of {', '.join(parts)}"] if parts else []
-    left += [counted(count, section.source) for section, count in lost if section.source == "session"]
-    left += ["more notes"] * (more_notes or any(section.source == "note" for section, _ in lost))
-    omitted = f"Left out: {'; '.join(left)}. " if left else ""
-    return f"\n{omitted}mem_get_observation gives any #id whole; mem_search finds the rest."
+    threads = sum(count for section, count in lost if section.source == "thread")
+    if overview and (threads := threads + overview.unlisted):
+        left.append(f"{counted(threads, 'more open thread')} (`engram-hook next`)")
+    if more_notes or any(section.source == "note" for section, _ in lost):
+        left.append("more notes")
+    sentences = [f"Left out: {'; '.join(left)}."] if left else []
+    sentences.append(_FETCHING)
+    if has_open_work:
+        sentences.append(_CLOSING)
+    return "\n" + " ".join(sentences)

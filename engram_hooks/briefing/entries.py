@@ -4,6 +4,7 @@ from engram_hooks.briefing.handoff import NAMES
 from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
 
 
@@ -16,6 +17,10 @@ def line(memory: Memory, width: int = 140, project: str = "") -> str:
     facts = ", ".join(filter(None, [label(memory), project, age(now() - memory.updated_at)]))
     pointer = f" (moved to {memory.promoted_to}: read it there)" if memory.promoted_to else ""
     return f"#{memory.id} " + escaped(f"[{facts}] {one_line(memory.title, width)}{pointer}")
+
+
+def turn(shown: Turn) -> str:
+    return f"Turn {shown.number}. Asked: {shown.request}\nAnswered: {shown.answer or '(nothing)'}"
 
 
 def revision(old: Revision) -> Json:

@@ -2,30 +2,60 @@
 
 import json
 
-from engram_hooks.protocol import summaries
+from engram_hooks.protocol import record, record_text, summaries
+from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
+from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Value
 
 NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
 _BRANCH_PREFERRED_FOR = 30 * 86_400
-_NEXT = ("Open tasks", "Next Steps", "Pending Tasks")
+_NEXT = ("Next Steps", "Pending Tasks")
 
 
 class Handoff(Value):
     session: Session
-    parts: list[Memory]  # oldest first: summary, compaction, automatic record
+    parts: list[Memory]  # oldest first: summary, compaction, automatic record. A summarised record is left out
+    record: Record  # empty if there is none
+    record_memory: Memory | None
 
 
 def load(db: Database, session: Session) -> Handoff | None:
     found = memories.handoff_parts(db, session.id)
+    stored = next((part for part in found if part.kind == "automatic"), None)
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
-    parts = [part for part in found if part.standing != "unconfirmed"] or found[-1:]
+    parts = [part for part in found if part.standing in (None, "current")]
+    parts = parts or [part for part in found if part.standing == "unconfirmed"][-1:]
+    if not parts:
+        return None
     parts.sort(key=lambda part: list(NAMES).index(part.kind))
-    return Handoff(session=session, parts=parts) if parts else None
+    loaded = record.load(json.loads(stored.sections)) if stored else Record()
+    return Handoff(session=session, parts=parts, record=loaded, record_memory=stored)
+
+
+def of_thread(db: Database, thread: StoredThread) -> Handoff | None:
+    session = sessions.find(db, memories.get(db, thread.memory_id, deleted=True).session_id or "")
+    return load(db, session) if session else None
+
+
+def title(handoff: Handoff) -> str:
+    """The summary's goal, or else the record's title. A summariser's first line is seldom a good one."""
+    first = handoff.parts[0]
+    if first.kind == "compaction" and handoff.record_memory and (handoff.record.title or handoff.record.first):
+        return handoff.record_memory.title
+    return first.title
+
+
+def is_overtaken(handoff: Handoff, part: Memory) -> bool:
+    """Whether files were changed or committed after this summary or compaction summary was written."""
+    found = handoff.record
+    if part.kind == "automatic" or handoff.record_memory not in handoff.parts:
+        return False
+    return found.worked_at > part.updated_at or (part.kind == "summary" and bool(found.files or found.commits))
 
 
 def ranked(db: Database, project_id: int, branch: str, limit: int) -> list[Session]:
@@ -56,8 +86,11 @@ def sections_of(db: Database, part: Memory) -> Sections:
 def next_steps(db: Database, handoff: Handoff) -> str:
     """The newest statement of what is left to do."""
     for part in reversed(handoff.parts):
-        found = sections_of(db, part)
-        if text := next(filter(None, map(found.get, _NEXT)), ""):
+        if part.kind == "automatic":
+            text = "\n".join(f"- {task}" for task in record_text.tasks(handoff.record))
+        else:
+            text = next(filter(None, map(sections_of(db, part).get, _NEXT)), "")
+        if text:
             return text
     return ""
 

@@ -1,95 +1,165 @@
-"""Laying a handoff out for the briefing: in full, in short, or in a line."""
+"""Laying out the handoff that leads the briefing. Newer evidence comes before older claims."""
+
+from collections.abc import Sequence
 
 from engram_hooks.briefing import handoff
 from engram_hooks.briefing.budget import Section
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import age, escaped, one_line, shorten
+from engram_hooks.protocol import record_text
+from engram_hooks.protocol.record import Change
+from engram_hooks.protocol.text import age, escaped, shorten
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import Session
-
-# Section, priority and share of the budget. These lead, the newest part's first:
-_LEADING = {"Open tasks": (1, 0.15), "Next Steps": (1, 0.3), "Pending Tasks": (2, 0.12)}
-# and these follow, part by part. Sections that are not listed are left to mem_get_observation.
-_FOLLOWING = {
-    "Goal": (3, 0.1), "Current Work": (5, 0.12), "": (4, 0.3), "Accomplished": (6, 0.12), "Discoveries": (8, 0.1),
-    "Relevant Files": (8, 0.08), "First request": (3, 0.08), "Latest requests": (3, 0.2), "Stopped": (3, 0.05),
-    "Last command failed": (4, 0.1), "Last answer": (5, 0.2), "Answer to an earlier request": (9, 0.08),
-    "Files changed": (4, 0.1), "Commits": (6, 0.06), "Plan": (6, 0.15),
-}  # fmt: skip
+from engram_hooks.values import Value
 
 
-def _facts(session: Session, reader: str) -> str:
-    kind = "this session" if session.id == reader else "" if session.attended else "scripted run"
-    branch = session.branch and f"branch {one_line(session.branch, 60)}"
-    return escaped(", ".join(filter(None, [kind, branch, age(now() - session.active_at)])))
+class Rank(Value):
+    """How a section fares when the budget is short. The fields are those of `Section`."""
+
+    priority: int
+    share: float
+    greedy: bool = False
 
 
-def in_full(db: Database, lead: Handoff, checkout: Checkout, reader: str) -> list[Section]:
-    session = lead.session
-    state = "" if session.id == reader else f"; {escaped(handoff.ending(session))}"
-    header = [
-        f"#{part.id} {handoff.NAMES[part.kind]}"
-        + (", read from the transcript" if part.kind == "automatic" else "")
-        + (", of what came after" if number and part.kind == "automatic" else "")
-        + (", perhaps a subagent's" if part.standing == "unconfirmed" else "")
-        + f" ({age(now() - part.updated_at)})"
-        for number, part in enumerate(lead.parts)
-    ]
-    header += filter(None, [escaped(drift.of_position(session, checkout))])
-    sections = [Section(heading=f"\nHandoff ({_facts(session, reader)}{state}):", lines=header, priority=0, share=1)]
-    texts = {part.id: handoff.sections_of(db, part) for part in lead.parts}
-    drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
-    newest = lead.parts[-1]
-    worked = newest.kind == "compaction" or texts[newest.id].keys() & {"Files changed", "Commits"}
-
-    def add(part: Memory, name: str, priority: int, share: float) -> None:
-        if lines := _lines(db, texts[part.id].get(name, ""), drifted[part.id]):
-            # Read as current, next steps that later work has overtaken would have it all done again.
-            stale = f", from before the work in #{newest.id}" if name in _LEADING and part != newest and worked else ""
-            heading = f"\n{name or 'Summary'}" + (f" (#{part.id}{stale}):" if len(lead.parts) > 1 else ":")
-            source, greedy = f"#{part.id}", name != "Answer to an earlier request"
-            sections.append(
-                Section(heading=heading, lines=lines, priority=priority, share=share, source=source, greedy=greedy)
-            )
-
-    for part in reversed(lead.parts):
-        for name, rank in _LEADING.items():
-            add(part, name, *rank)
-    for part in reversed(lead.parts):
-        add(part, "Instructions", 2, 0.15)
-    for part in lead.parts:
-        for name, rank in _FOLLOWING.items():
-            add(part, name, *rank)
-    return sections
+_ASKED = Rank(priority=1, share=0.2)
+_STEPS = Rank(priority=1, share=0.3, greedy=True)
+_ENDING = Rank(priority=2, share=0.25)
+_CHECKS = Rank(priority=2, share=0.2)
+_DECISIONS = Rank(priority=2, share=0.2)
+_FILES = Rank(priority=4, share=0.3)
+_COMMITS = Rank(priority=5, share=0.15)
+_PLAN = Rank(priority=6, share=0.15)
+_EARLIER = Rank(priority=6, share=0.12)
+# The sections of a summary that are shown, in order. The rest are left to mem_get_observation.
+_CLAIMS = {
+    "Goal": Rank(priority=3, share=0.1),
+    "Current Work": Rank(priority=5, share=0.1),
+    "": Rank(priority=4, share=0.2),
+    "Accomplished": Rank(priority=6, share=0.12),
+    "Discoveries": Rank(priority=8, share=0.1),
+    "Relevant Files": Rank(priority=8, share=0.06),
+}
+_LONGEST_ASKED, _LONGEST_SAID, _LONGEST_EARLIER = 700, 700, 150
+_LINES_IN_THE_BUDGET = 5  # no line takes more than this fraction of it
 
 
-def in_short(db: Database, earlier: Handoff, checkout: Checkout) -> list[Section]:
-    part = earlier.parts[0]
-    texts = {
-        "Next Steps": handoff.next_steps(db, earlier),
-        "Instructions": handoff.sections_of(db, part).get("Instructions", ""),
-    }
-    title = f"#{part.id} {handoff.NAMES[part.kind]}: {escaped(part.title)}"
-    sections = [
-        Section(heading=f"\nAnother session ({_facts(earlier.session, '')}):", lines=[title], priority=2, share=1)
-    ]
-    for name, text in texts.items():
-        lines = _lines(db, text, drift.of_files(part, checkout))
-        sections.append(Section(heading=f"Its {name}:", lines=lines, priority=4, share=0.12, source=f"#{part.id}"))
-    return sections
+class Lead:
+    def __init__(self, db: Database, lead: Handoff, checkout: Checkout, uncommitted: set[str]) -> None:
+        self._db, self._lead, self._checkout, self._uncommitted = db, lead, checkout, uncommitted
+        self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
+        self._drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
+
+    def sections(self, steps: Sequence[str], shown_elsewhere: Sequence[str]) -> list[Section]:
+        """`steps` are what is left to do. A decision that is among `shown_elsewhere` is not repeated."""
+        lead, stored = self._lead, self._lead.record_memory
+        claims = [part for part in lead.parts if part.kind != "automatic"]
+        if stored and stored in lead.parts:
+            sections = self._where_it_stopped(stored, follows_a_summary=bool(claims))
+            sections += self._evidence(stored, [lead.record.asked, *shown_elsewhere])
+            sections += [self._steps(steps, claims), *self._history(stored)]
+        else:
+            sections = [self._steps(steps, claims)]
+            if stored:
+                sections += self._evidence(stored, shown_elsewhere)
+                sections.append(self._section(stored, _FILES, self._files(stored)[:1] if self._uncommitted else []))
+        for part in reversed(claims):
+            sections += self._claims(part)
+        return sections
+
+    def _section(self, part: Memory, rank: Rank, lines: Sequence[str], heading: str = "") -> Section:
+        shown = [escaped(shorten(line, self._longest_line)) for line in lines if line.strip()]
+        return Section(
+            heading=heading,
+            lines=shown,
+            source=f"#{part.id}",
+            priority=rank.priority,
+            share=rank.share,
+            greedy=rank.greedy,
+        )
+
+    def _marked(self, part: Memory, text: str) -> list[str]:
+        return drift.mark(text, self._drifted.get(part.id, {})).split("\n")
+
+    def _where_it_stopped(self, stored: Memory, follows_a_summary: bool) -> list[Section]:
+        found = self._lead.record
+        heading = f"Latest, from the transcript (#{stored.id}):" if follows_a_summary else ""
+        asked = record_text.asked(found, min(_LONGEST_ASKED, self._longest_line))
+        ending = record_text.ending(found, min(_LONGEST_SAID, self._longest_line))
+        return [self._section(stored, _ASKED, asked, heading), self._section(stored, _ENDING, ending)]
+
+    def _evidence(self, stored: Memory, shown_elsewhere: Sequence[str]) -> list[Section]:
+        found = self._lead.record
+        decisions = [text for text in found.decisions if not any(text.strip('"') in other for other in shown_elsewhere)]
+        return [
+            self._section(stored, _CHECKS, record_text.checks(found.checks)),
+            self._section(stored, _DECISIONS, record_text.decisions(decisions)),
+        ]
+
+    def _steps(self, steps: Sequence[str], claims: list[Memory]) -> Section:
+        source = (claims or self._lead.parts)[0]
+        heading = "Next Steps:"
+        if any(handoff.is_overtaken(self._lead, part) for part in claims):
+            # Read as current, steps that later work has overtaken would have it all done again.
+            heading = "Next Steps, from before the work above, which may have done some:"
+        return self._section(source, _STEPS, self._marked(source, "\n".join(steps)), heading)
+
+    def _history(self, stored: Memory) -> list[Section]:
+        found = self._lead.record
+        return [
+            self._section(stored, _PLAN, record_text.plan(found)),
+            self._section(stored, _FILES, self._files(stored)),
+            self._section(stored, _COMMITS, [f"Commit: {line}" for line in record_text.commits(found)]),
+            self._section(stored, _EARLIER, record_text.earlier(found, _LONGEST_EARLIER)),
+        ]
+
+    def _files(self, stored: Memory) -> list[str]:
+        """The uncommitted ones first."""
+        groups: dict[str, list[Change]] = {"Uncommitted": [], "Changed": []}
+        for change in reversed(self._lead.record.files):
+            groups["Uncommitted" if change.path in self._uncommitted else "Changed"].append(change)
+        drifted = drift.of_files(stored, self._checkout) if stored not in self._lead.parts else self._drifted[stored.id]
+        lines = []
+        for label, changes in groups.items():
+            if changes:
+                remark = drift.remark({each.path: drifted[each.path] for each in changes if each.path in drifted})
+                room = self._longest_line - len(f"{label}: {remark}")
+                lines.append(f"{label}: {listed([record_text.file(change) for change in changes], room)}{remark}")
+        return lines
+
+    def _claims(self, part: Memory) -> list[Section]:
+        texts = handoff.sections_of(self._db, part)
+        sections = []
+        if len(self._lead.parts) > 1 or part.kind == "compaction":
+            facts = [f"#{part.id}", age(now() - part.updated_at)]
+            if part.standing == "unconfirmed":
+                facts.append("perhaps a subagent's")
+            if handoff.is_overtaken(self._lead, part):
+                facts.append("from before the work above")
+            line = f"{handoff.NAMES[part.kind].capitalize()} ({', '.join(facts)}):"
+            sections.append(Section(heading="", lines=[line], priority=3, share=1))
+        for name, rank in _CLAIMS.items():
+            text = texts.get(name, "")
+            if not text or (name == "Goal" and text == handoff.title(self._lead)):
+                continue
+            if name == "Current Work" and handoff.is_overtaken(self._lead, part):
+                continue
+            lines = self._marked(part, text)
+            if name and len(lines) == 1:
+                sections.append(self._section(part, rank, [f"{name}: {lines[0].removeprefix('- ')}"]))
+            else:
+                sections.append(self._section(part, rank, lines, heading=name and f"{name}:"))
+        return sections
 
 
-def _lines(db: Database, text: str, drifted: dict[str, str]) -> list[str]:
-    shown = "\n".join(shorten(line, db.config.briefing_budget // 6) for line in text.split("\n") if line.strip())
-    return escaped(drift.mark(shown, drifted)).splitlines()
-
-
-def in_a_line(db: Database, other: Handoff, reader: str) -> str:
-    part = other.parts[0]
-    upcoming = handoff.next_steps(db, other).partition("\n")[0].lstrip("-* ")
-    text = one_line(part.title, 100) + (f" | Next: {one_line(upcoming, 110)}" if upcoming else "")
-    later = "".join(f" | Later work: #{later.id}" for later in other.parts[1:])
-    return f"#{part.id} [{handoff.NAMES[part.kind]}, {_facts(other.session, reader)}] {escaped(text)}{later}"
+def listed(items: Sequence[str], room: int, separator: str = ", ") -> str:
+    """As many as fit in about `room` characters, and a count of the rest."""
+    room -= len(f"{separator}{len(items)} more")
+    kept: list[str] = []
+    for item in items:
+        room -= len(item) + len(separator)
+        if room < 0 and kept:
+            return separator.join([*kept, f"{len(items) - len(kept)} more"])
+        kept.append(item)
+    return separator.join(kept)

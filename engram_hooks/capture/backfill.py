@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 
-from engram_hooks import hosts
+from engram_hooks import config, hosts
 from engram_hooks.capture import checkpoint
 from engram_hooks.events import Ending
 from engram_hooks.project import git, identity
@@ -32,7 +32,7 @@ def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> s
     session = sessions.find(db, id) or _adopt(db, host, id, path)
     if isinstance(session, str):
         return session
-    if projects.get(db, session.project_id).off or session.agent in db.config.excluded_agents:
+    if projects.get(db, session.project_id).off or config.excludes(db.config, session.agent):
         return "excluded"
     before = session.active_at, session.importance
     sessions.found_at(db, session, path)

@@ -19,7 +19,7 @@ def catch_up(db: Database, project_id: int, *, seconds: float, besides: str = ""
     watched = sessions.watched(db, project_id, _MOST_WATCHED)
     over, finished = [], True
     for session in (session for session in watched if session.id != besides):
-        if not (finished := _read(db, session, deadline)):
+        if not (finished := read_if_grown(db, session, seconds=deadline - time.monotonic())):
             break
         if session.ending or now() - session.active_at > _IDLE:
             over.append(session)
@@ -36,14 +36,15 @@ def carry_on(db: Database, session: Session, *, seconds: float) -> None:
         sessions.caught_up(db, session)
 
 
-def _read(db: Database, session: Session, deadline: float) -> bool:
+def read_if_grown(db: Database, session: Session, *, seconds: float) -> bool:
+    """Whether the end of its transcript was reached."""
     # Usually there is nothing new, and the reader need not even be imported.
     if not _has_grown(session):
         return True
     from engram_hooks.capture.checkpoint import checkpoint
 
     try:
-        return (left := deadline - time.monotonic()) > 0 and checkpoint(db, session, seconds=left)
+        return seconds > 0 and checkpoint(db, session, seconds=seconds)
     except OSError:
         return True  # one unreadable transcript must not hide the rest; its own hooks report it
 

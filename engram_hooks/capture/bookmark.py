@@ -17,13 +17,23 @@ class Bookmark(Value):
     skipping: bool = False  # inside a turn that was already counted, here or in a parent session
     parent: str = ""  # the session that this one was forked from
     cwd: str = ""
-    held: bool = False  # the model is answering a Stop hook, not the person
+    turns: int = 0  # how many requests have been read
+    turn_began: float = 0.0
+    held: bool = False  # the model is answering our Stop hook, not the person
+    held_by_another: bool = False  # another Stop hook has continued the turn since the model last spoke
+    aside: bool = False  # the model is answering a notice, and has done nothing about it yet
+    parents: dict[str, float]  # the points that the latest requests followed, each with the request's time
+    rewinds: dict[str, Json]  # a `Rewind` for each point that the person went back to
+    abandoned: str = ""  # inside turns that were rewound: the point that they follow
+    summary_at: float = 0.0  # while the transcript is read again after a rewind: when the summary was saved
+    deleted_at: float = 0.0  # of the session's latest deleted record, once a rewind has the transcript read again
     summary_unread: bool = False  # the transcript has yet to show the call that saved the summary
+    title_is_outdated: bool = False  # the host's title names work that a summary has since covered
     early_prompt: bool = False  # the latest request came from a payload, and the transcript may repeat it
 
 
 def load(stored: str) -> Bookmark:
-    fields = {"cursors": {}} | json.loads(stored)
+    fields = {"cursors": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
     fields.pop("version", None)
     return Bookmark(**fields)
 

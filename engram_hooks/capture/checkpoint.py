@@ -3,118 +3,25 @@
 The transcript is the write-ahead log: whatever one hook misses, a later one reads from the stored
 offset. Reading takes no lock. The result is written only if nobody else has moved the offset
 meanwhile, and otherwise the read is done again from there.
-
-Each turn is claimed by the first session to read it. That is how a fork, whose transcript repeats
-its parent's records, and a transcript that was rewritten avoid counting the same work twice.
 """
 
+import json
 import os
 import time
 from collections.abc import Sequence
 
-from engram_hooks import hosts
-from engram_hooks.capture import bookmark, compactions, record
-from engram_hooks.capture.record import FIRST_CALLS, FIRST_PROMPTS, Recorder
+from engram_hooks.capture import bookmark, rewinds
+from engram_hooks.capture.reading import Reading, is_folder, recorder_of
+from engram_hooks.capture.recorder import Recorder
+from engram_hooks.events import Ending
 from engram_hooks.project import drift, git, identity
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import limits, sections
-from engram_hooks.steps import Kind, Origin, Step
-from engram_hooks.store import claims, memories, projects, sessions, tombstones
+from engram_hooks.protocol import record, record_text
+from engram_hooks.steps import Kind, Step
+from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Position, Session
-
-_SUBAGENT_STEPS = (Kind.CALL, Kind.EDIT, Kind.COMMIT)
-
-
-class _Reading:
-    """One pass over what is new in a session's transcripts."""
-
-    def __init__(self, db: Database, session: Session, deadline: float) -> None:
-        self.db, self.session, self.deadline = db, session, deadline
-        self.recorder = Recorder(session.bookmark, session.record, session.work)
-        self.bookmark = self.recorder.bookmark
-        self.steps_before = self.bookmark.steps
-        self.host = hosts.get(session.host)
-        self.path = self.host.locate(session.transcript)
-        self.finished = True
-        self.turns: set[str] = set()
-        self.compactions: list[tuple[str, float]] = []
-        self.branch, self.head = session.branch, session.head
-        self._pauses = projects.pauses(projects.get(db, session.project_id))
-        self._erased_at = tombstones.erased_at(db, "record", session.id)
-        self._roots: dict[str, str] = {}
-
-    def read(self, siblings: Sequence[str]) -> None:
-        self._read(self.path, "")
-        for path in (*self.host.subagent_transcripts(self.path), *siblings):
-            name = os.path.basename(path)
-            if self.finished and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
-                self._read(path, name)
-
-    def _read(self, path: str, subagent: str) -> None:
-        reader = self.host.read(path, self.bookmark.cursors.setdefault(subagent, {}), self.deadline)
-        last_turn, last_at = self.bookmark.turn, self.bookmark.last_at
-        for step, origin in reader:
-            # Said while memory was off for the project, or erased since.
-            if (
-                any(pause.began <= origin.at < pause.ended for pause in self._pauses)
-                or 0 < origin.at <= self._erased_at
-            ):
-                continue
-            if subagent or origin.subagent:
-                if step.kind in _SUBAGENT_STEPS and (subagent or not self.bookmark.skipping):
-                    stopped = self.recorder.record.stopped
-                    self._take(step, origin)
-                    self.recorder.record.stopped = stopped
-                continue
-            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
-                self._open_turn(step.id)
-            # In a rewritten file, the turn that was being read may have gone on.
-            if reader.restarted and self.bookmark.turn == last_turn:
-                self.bookmark.skipping = origin.at <= last_at
-            if not self.bookmark.skipping:
-                self.bookmark.last_at = max(self.bookmark.last_at, origin.at)
-                self.bookmark.cwd = origin.cwd or self.bookmark.cwd
-                self.branch = "" if origin.branch == "HEAD" else origin.branch or self.branch
-                self._take(step, origin)
-        self.finished &= reader.finished
-
-    def _open_turn(self, turn: str) -> None:
-        turn = turn.encode(errors="replace").decode()[:100]
-        owner = self.session.id if turn in self.turns else claims.owner(self.db, turn)
-        self.bookmark.turn, self.bookmark.skipping = turn, owner is not None
-        if owner is None:
-            self.turns.add(turn)
-        elif owner != self.session.id:
-            self.bookmark.parent = owner
-
-    def _take(self, step: Step, origin: Origin) -> None:
-        if step.kind == Kind.EDIT:
-            step.text = self._relative(step.text, origin.cwd)
-        elif step.kind == Kind.COMMIT:
-            self.head = step.detail
-        elif step.kind == Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
-            self.compactions.append((step.text, origin.at))
-            self.recorder.compacted()
-        self.recorder.take(step)
-
-    def _relative(self, path: str, cwd: str) -> str:
-        if cwd not in self._roots:
-            self._roots[cwd] = identity.work_tree(self.session.root, cwd).root if _is_folder(cwd) else self.session.root
-        roots = [root.replace("\\", "/").rstrip("/") + "/" for root in (self._roots[cwd], self.session.root)]
-        path = path.replace("\\", "/")
-        if not path.startswith(tuple(roots)) and _is_folder(os.path.dirname(path)):
-            path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))  # through a symlink
-        if not _is_folder(cwd) and cwd:  # written on another machine, or in a folder that is gone
-            roots.append(cwd.replace("\\", "/").rstrip("/") + "/")
-        for root in roots:
-            if path.startswith(root):
-                return self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
-        return path
-
-
-def _is_folder(path: str) -> bool:
-    return os.path.isabs(path) and os.path.isdir(path)
 
 
 def checkpoint(
@@ -123,102 +30,126 @@ def checkpoint(
     *,
     seconds: float,
     live: Checkout | None = None,
-    prompt: str = "",
+    request: Step | None = None,
     answer: str = "",
     siblings: Sequence[str] = (),
 ) -> bool:
     """Read for about `seconds` at most, update `session`, and say whether the end was reached.
 
-    `live` is the work tree of a session that is running now. `prompt` and `answer` come from a
+    `live` is the work tree of a session that is running now. `request` and `answer` come from a
     payload, and stand in for a transcript that lags or does not exist.
     """
     deadline = time.monotonic() + seconds
     while True:
         expected = session.bookmark, session.record, session.work
-        reading = _Reading(db, session, deadline)
-        recorder, mark = reading.recorder, reading.bookmark
-        if reading.path:
-            reading.read(siblings)
-        elif prompt:
-            mark.early_prompt = False
-            recorder.take(Step(kind=Kind.REQUEST, text=prompt))
-            mark.early_prompt = True
-        active = mark.steps != reading.steps_before
-        if answer and reading.finished and (active or recorder.record.stopped or not mark.steps):
-            recorder.record.answer, recorder.record.answered, recorder.record.stopped = answer, True, ""
-            active = True
-        if active:
-            recorder.redact(db.clean)
-        elif not reading.path or mark == bookmark.load(session.bookmark):
+        reading = Reading(db, session, deadline)
+        active = _read(reading, request, answer, siblings)
+        if not active and not reading.rewind and (not reading.path or reading.bookmark == bookmark.load(expected[0])):
             return reading.finished
+        cwd = reading.bookmark.cwd
+        checkout = live or identity.work_tree(session.root, cwd if is_folder(cwd) else "")
+        if active and not reading.rewind:
+            reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
         with db.write():
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
             sessions.refresh(db, session)
-            if (session.bookmark, session.record, session.work) == expected:
-                _store(db, session, reading, live, active)
-                return reading.finished
+            if (session.bookmark, session.record, session.work) != expected:
+                continue
+            if reading.rewind:
+                rewinds.take_back(db, session, reading.rewind)
+                continue
+            _store_progress(db, session, reading)
+            if active:
+                _store_handoff(db, session, reading, checkout, is_live=live is not None)
+            return reading.finished
 
 
-def _store(db: Database, session: Session, reading: _Reading, live: Checkout | None, active: bool) -> None:
+def _read(reading: Reading, request: Step | None, answer: str, siblings: Sequence[str]) -> bool:
+    """Whether anything has happened."""
     recorder, mark = reading.recorder, reading.bookmark
-    claims.add(db, session.id, reading.turns)
+    steps_before = mark.steps
+    if reading.path:
+        reading.read(siblings)
+    elif request:
+        mark.early_prompt = False
+        recorder.take(request, now())
+        mark.early_prompt = True
+    is_news = mark.steps != steps_before or recorder.record.stopped or not mark.steps
+    if answer and reading.finished and is_news:
+        recorder.take(Step(kind=Kind.ANSWER, text=answer), recorder.at)
+    return mark.steps != steps_before
+
+
+def _store_progress(db: Database, session: Session, reading: Reading) -> None:
+    recorder = reading.recorder
+    claims.add(db, session.id, reading.claimed)
     sessions.found_at(db, session, reading.path or session.transcript)
     _save(db, session, recorder)
     if recorder.declined:
         sessions.declined(db, session)
     if recorder.call_failed is not None:
         sessions.call_returned(db, session, recorder.call_failed)
-    if not active:
-        return
-    if live:
-        checkout, at, (branch, head) = live, now(), git.position(live)
+
+
+def _store_handoff(db: Database, session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> None:
+    recorder = reading.recorder
+    at = now() if is_live else max(session.active_at, min(reading.bookmark.last_at, now()))
+    seen_at = None
+    if is_live or checkout.root != session.root:  # in a worktree that it entered, the transcript's branch can lag
+        branch, head = git.position(checkout)
     else:
-        checkout = identity.work_tree(session.root, mark.cwd if _is_folder(mark.cwd) else "")
-        at, branch, head = max(session.active_at, min(mark.last_at, now())), reading.branch, reading.head
-        if checkout.root != session.root:  # it entered a worktree, and the transcript's branch can lag that
-            branch, head = git.position(checkout)
+        hashes = [commit.hash for commit in recorder.record.commits if commit.hash and commit.at > session.active_at]
+        branch, head = reading.branch, hashes[-1] if hashes else session.head
+        seen_at = os.path.getmtime(reading.path) if reading.path else None
     for text, written_at in reading.compactions:
+        from engram_hooks.capture import compactions
+
         compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
-    seen_at = None if live or checkout.root != session.root or not reading.path else os.path.getmtime(reading.path)
-    _write_record(db, session, recorder, checkout, at, seen_at)
+    if memory := _write_record(db, session, recorder, checkout, at, seen_at):
+        turns.save(db, memory, recorder.turns.values())
+    if recorder.orders:
+        from engram_hooks.capture import instructions
+
+        instructions.typed(db, session, recorder.orders)
     sessions.active(db, session, at, _importance(recorder), Position(root=checkout.root, branch=branch, head=head))
 
 
 def _save(db: Database, session: Session, recorder: Recorder) -> None:
-    sessions.read(db, session, bookmark.dump(recorder.bookmark), record.dump(recorder.record), recorder.work)
+    stored = json.dumps(record.dump(recorder.record))
+    sessions.read(db, session, bookmark.dump(recorder.bookmark), stored, recorder.work)
 
 
 def _importance(recorder: Recorder) -> Importance:
-    work = recorder.work
-    if record.shows_work(recorder.record) or work.calls >= FIRST_CALLS or work.prompts >= FIRST_PROMPTS:
+    if record.shows_work(recorder.record) or sessions.is_substantial(recorder.work):
         return Importance.WORK
-    return Importance.TALK if recorder.record.first or recorder.record.command else Importance.NOTHING
+    return Importance.NOTHING if record.is_empty(recorder.record) else Importance.TALK
 
 
-def start_again(db: Database, session: Session, checkout: Checkout) -> None:
-    """A complete summary now covers all that the record held."""
-    recorder = Recorder(session.bookmark, session.record)
+def start_again(db: Database, session: Session) -> None:
+    """A complete summary now covers all that the record holds."""
+    recorder = recorder_of(db, session)
     recorder.summarised()
     recorder.bookmark.summary_unread = True
     _save(db, session, recorder)
-    _write_record(db, session, recorder, checkout, now())
+    if stored := memories.record_of(db, session.id):
+        covered = record.load(json.loads(stored.sections))
+        covered.summarised = True
+        memories.change(db, stored, standing="past", sections=record.dump(covered))
 
 
 def _write_record(
-    db: Database, session: Session, recorder: Recorder, checkout: Checkout, at: float, seen_at: float | None = None
-) -> None:
+    db: Database, session: Session, recorder: Recorder, checkout: Checkout, at: float, seen_at: float | None
+) -> Memory | None:
     """Make the session's one automatic memory say what the record holds."""
-    found = record.sections(recorder.record)
-    stored = next((old for old in memories.of_session(db, session.id, "automatic") if not old.deleted_at), None)
-    if not found:
-        if stored:
-            memories.remove(db, stored.id)
-        return
-    title, content = record.title(recorder.record), sections.markdown(found)
-    files = drift.changed_files(recorder.record.files, checkout, seen_at)
-    fields = {"sections": found, "files": files, "root": checkout.root, "updated_at": at}
+    found, stored = recorder.record, memories.record_of(db, session.id)
+    if record.is_empty(found) and not stored:
+        return None
+    title, content = record_text.title(found), record_text.markdown(found)
+    files = drift.changed_files([change.path for change in found.files if not change.deleted], checkout, seen_at)
+    fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
+    fields["standing"] = "past" if found.summarised else None
     if stored:
         memories.change(db, stored, title=title, content=content, **fields)
-    else:
-        memories.add(db, session.project_id, "automatic", title, content, session_id=session.id, **fields)
+        return stored
+    return memories.add(db, session.project_id, "automatic", title, content, session_id=session.id, **fields)

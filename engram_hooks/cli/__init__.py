@@ -18,6 +18,7 @@ SECTIONS = {
         "install": "install:install",
         "demo": "demo:demo",
         "context": "context:context",
+        "next": "next:list_open",
         "doctor": "doctor:doctor",
     },
     "Look inside": {
@@ -31,6 +32,7 @@ SECTIONS = {
     "Write and correct": {
         "save": "save:save",
         "summary": "summary:summary",
+        "done": "next:done",
         "delete": "delete:delete",
         "restore": "delete:restore",
         "promote": "promote:promote",

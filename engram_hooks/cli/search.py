@@ -6,14 +6,14 @@ from engram_hooks.protocol import notes
 
 
 def _types(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in (*notes.TYPES, *notes.HANDOFF_TYPES) if name.startswith(typed)]
+    return [name for name in (*notes.TYPES, *notes.OTHER_KINDS) if name.startswith(typed)]
 
 
 @click.command(
     epilog=terminal.examples("search how did we fix the token rotation", "search --all --type bugfix timeout")
 )
 @click.argument("query", nargs=-1, required=True)
-@click.option("--type", help="A note's type, or summary, compaction or automatic.", shell_complete=_types)
+@click.option("--type", help="A note's type, or instruction, summary, compaction or automatic.", shell_complete=_types)
 @click.option("--scope", type=click.Choice(notes.SCOPES), help="Only this scope.")
 @click.option("-n", "--limit", default=10, show_default=True, help="The most results to show.")
 @terminal.all_option
@@ -32,7 +32,10 @@ def search(
     hits = Store(project=project).search(" ".join(query), type=type, scope=scope, all_projects=everywhere, limit=limit)
     if as_json:
         terminal.print_json(
-            [terminal.described(hit.memory) | {"snippet": hit.snippet, "project": hit.project} for hit in hits]
+            [
+                terminal.described(hit.memory) | {"snippet": hit.snippet, "project": hit.project, "turn": hit.turn}
+                for hit in hits
+            ]
         )
         return
     for hit in hits:

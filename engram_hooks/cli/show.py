@@ -18,7 +18,8 @@ def show(id: int, history: bool, as_json: bool) -> None:
     memory, drifted, earlier = store.get(id, deleted=True), store.drift(id), store.history(id)
     if as_json:
         revisions = [entries.revision(old) | {"updated_at": iso(old.updated_at)} for old in earlier]
-        terminal.print_json(terminal.described(memory) | {"drift": drifted, "history": revisions})
+        turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(id)]
+        terminal.print_json(terminal.described(memory) | {"drift": drifted, "history": revisions, "turns": turns})
         return
     click.echo(terminal.heading(memory))
     remarks = []
@@ -26,13 +27,14 @@ def show(id: int, history: bool, as_json: bool) -> None:
         remarks.append(f"Key: {memory.topic_key}")
     if memory.promoted_to:
         remarks.append(f"Moved to {memory.promoted_to}, which outranks the text below.")
-    if moved_on := store.moved_on(id):
-        remarks.append(moved_on)
+    remarks += filter(None, [store.moved_on(id), store.came_after(id)])
     if earlier and not history:
         remarks.append(f"Revision {memory.revision}; --history shows the earlier ones.")
     for remark in remarks:
         click.echo(terminal.dim(remark))
     click.echo("\n" + printable(drift.mark(memory.content, drifted)))
+    for turn in store.turns(id):
+        click.echo("\n" + printable(entries.turn(turn)))
     if history:
         for old in earlier:
             click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))

@@ -1,9 +1,10 @@
 import click
 
-from engram_hooks.api import Store
+from engram_hooks.api import Saved, Store
 from engram_hooks.cli import terminal
 from engram_hooks.cli.save import report
 from engram_hooks.operations import browsing
+from engram_hooks.protocol import lists
 
 
 @click.command(
@@ -20,14 +21,23 @@ from engram_hooks.operations import browsing
 @click.option("--next-steps", help="What is left.")
 @click.option("--relevant-files", help="Where to look.")
 @click.option("--session", metavar="ID", help="Replace this session's summary, rather than start a new handoff.")
+@click.option("--continues", metavar="ID", multiple=True, help="A thread of open work that this carries on.")
 @terminal.json_option
-def summary(content: str | None, session: str | None, as_json: bool, **sections: str | None) -> None:
+def summary(
+    content: str | None, session: str | None, continues: tuple[str, ...], as_json: bool, **sections: str | None
+) -> None:
     """Write a handoff for the next session yourself.
 
     Give its sections as options, or as Markdown in CONTENT or standard input.
+    With --session, `--next-steps None` alone closes that session's thread and changes nothing else.
     """
     given = {name: text for name, text in sections.items() if text}
     if not given:
         content = terminal.given_text(content)
     session_id = session and browsing.full_session_id(session)
-    report(Store(session_id=session_id).summarise(content or "", **given), as_json)
+    store = Store(session_id=session_id)
+    if session_id and not content and list(given) == ["next_steps"] and not lists.items(given["next_steps"]):
+        thread = store.done(browsing.handoff_of(session_id))
+        report(Saved(memory=store.get(thread.id), outcome="closed"), as_json)
+    else:
+        report(store.summarise(content or "", continues=continues, **given), as_json)

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from engram_hooks.config import Config
 from engram_hooks.events import Event
-from engram_hooks.project import identity, resolver
+from engram_hooks.project import identity, processes, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.store import sessions
@@ -31,6 +31,7 @@ class HookRun:
             attended=event.attended,
             agent="" if event.subagent else event.agent_type,
             at=now(),
+            process=processes.identify(event.pid),
         )
 
     def connect(self) -> AbstractContextManager[Database]:

@@ -1,6 +1,6 @@
 """PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
 
-from engram_hooks import names
+from engram_hooks import config, names
 from engram_hooks.errors import Excluded, ExcludedAgent
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
@@ -13,7 +13,7 @@ def handle(run: HookRun) -> Reply:
     event = run.event
     if not event.tool:
         return Reply(outcome="not our tool")
-    if event.agent_type in run.config.excluded_agents:
+    if config.excludes(run.config, event.agent_type):
         return Reply(outcome="denied", deny=_DENIAL)
     try:
         with run.enter() as (workspace, session):

@@ -11,7 +11,8 @@ from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.operations import context
 from engram_hooks.project import git, identity, resolver
-from engram_hooks.protocol.text import units
+from engram_hooks.project.changes import Asker
+from engram_hooks.protocol.text import printable, units
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now, store_path
 
@@ -30,11 +31,11 @@ def handle(run: HookRun) -> Reply:
         with db.write():
             if run.is_repeat(db, session, (brief.text, session.bookmark)):
                 return Reply(outcome="delivered twice")
-            sessions.briefed(db, session, began, brief.behind)
+            sessions.briefed(db, session, began, brief.behind, brief.thread)
         if not brief.loaded:
             is_welcome = start is Start.NEW and sessions.is_first(db, session.id)
             return Reply(outcome="nothing to tell", context=brief.text, notice=_WELCOME if is_welcome else "")
-    notice = "" if start is Start.COMPACTED else f"engram-hooks: loaded {brief.loaded}."
+    notice = "" if start is Start.COMPACTED else printable(f"engram-hooks: {brief.loaded}")
     return Reply(outcome="briefed", context=brief.text, notice=notice)
 
 
@@ -49,7 +50,8 @@ def despite_fault(run: HookRun) -> str:
         project = identity.find(db, event.folder)
         if project is None or project.off:
             return ""
-        return briefing.brief(db, project, git.discover(event.folder), reader=event.session_id).text
+        occasion = briefing.Occasion(project=project, checkout=git.discover(event.folder), reader=event.session_id)
+        return briefing.brief(db, occasion, Asker()).text
 
 
 def _adopt_missed(db: Database) -> None:

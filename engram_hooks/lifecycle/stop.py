@@ -1,5 +1,6 @@
 """Stop: checkpoint silently, and hold the stop when a summary is owed."""
 
+import json
 import os
 
 from engram_hooks import gate
@@ -8,23 +9,31 @@ from engram_hooks.capture.checkpoint import checkpoint
 from engram_hooks.events import Reply
 from engram_hooks.gate import Action
 from engram_hooks.lifecycle.hook_run import HookRun
+from engram_hooks.names import HOLD_OPENING
+from engram_hooks.protocol import record, replies
+from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import sessions
+from engram_hooks.store.sessions import Request, Session
 
 # The user reads these too.
-_ASK = (
-    "engram-hooks: please save a handoff with mem_session_summary (goal, accomplished, next_steps).\n"
-    "Then end with one short line; your answer above stands."
-)
+_ASK = HOLD_OPENING + "please save a handoff with mem_session_summary (goal, instructions, accomplished, next_steps)."
+_THEN_END = "Then end with one short line; your answer above stands."
+_THEN_ASK_AGAIN = "Then end by repeating your question, which the user has yet to answer."
 _INSIST = (
-    "engram-hooks: no complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
+    HOLD_OPENING
+    + "no complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
 )
 _GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the automatic record instead."
+_LONGEST_QUESTION = 300
 
 
 def handle(run: HookRun) -> Reply:
     event = run.event
     with run.enter() as (workspace, session):
-        db, answer = workspace.db, "" if event.continued else event.answer
+        db = workspace.db
+        # After a hold of ours, only the transcript can tell whom the model was answering.
+        follows_our_hold = event.continued and session.request is not Request.NONE
+        answer = "" if follows_our_hold else event.answer
         read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
         backlog.carry_on(db, session, seconds=0.3)
         circumstances = gate.Circumstances(
@@ -42,7 +51,25 @@ def handle(run: HookRun) -> Reply:
                 return Reply(outcome="delivered twice")
             verdict = gate.decide(db, session, circumstances)
     if verdict.action is Action.ASK:
-        return Reply(outcome=f"asked: {verdict.rule}", context=_ASK)
+        return Reply(outcome=f"asked: {verdict.rule}", context=_request(event.answer, session.briefed_on))
     if verdict.action is Action.INSIST:
         return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
-    return Reply(outcome=f"released: {verdict.rule}", notice=_GAVE_UP if verdict.action is Action.GIVE_UP else "")
+    notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []
+    if follows_our_hold:
+        notices += _buried_question(session, event.answer)
+    return Reply(outcome=f"released: {verdict.rule}", notice="\n".join(notices))
+
+
+def _request(answer: str, thread: int) -> str:
+    then = _THEN_ASK_AGAIN if replies.closing_question(answer) else _THEN_END
+    if thread:
+        then = f"If this carried on #{thread}, pass continues=[{thread}]. {then}"
+    return f"{_ASK}\n{then}"
+
+
+def _buried_question(session: Session, last_words: str) -> list[str]:
+    """The question that the model had put to the person before our hold, unless the model has just repeated it."""
+    question = replies.closing_question(record.load(json.loads(session.record)).said)
+    if not question or replies.closing_question(last_words):
+        return []
+    return [f"Still waiting for your answer: {both_ends(question, _LONGEST_QUESTION)}"]

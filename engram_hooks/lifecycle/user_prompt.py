@@ -2,6 +2,7 @@
 
 import os
 
+from engram_hooks import config
 from engram_hooks.events import Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
@@ -19,7 +20,7 @@ def handle(run: HookRun) -> Reply:
 
             backlog.carry_on(workspace.db, session, seconds=0.15)
         _record_prompt(run, workspace, session)
-        if not run.config.recall or run.event.agent_type in run.config.excluded_agents:
+        if not run.config.recall or config.excludes(run.config, run.event.agent_type):
             return Reply(outcome="recall is off")
         return _recall(run, workspace.db, session)
 
@@ -29,14 +30,16 @@ def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None
     prompt = run.event.prompt
     if prompt and not prompt.startswith("/") and not os.path.exists(session.transcript):
         from engram_hooks.capture.checkpoint import checkpoint
+        from engram_hooks.steps import Kind, Step
 
+        request = Step(kind=Kind.REQUEST, text=prompt, detail=run.event.typed)
         with workspace.db.write():
             if not run.is_repeat(workspace.db, session, state=None):
-                checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, prompt=prompt)
+                checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, request=request)
 
 
 def _recall(run: HookRun, db: Database, session: Session) -> Reply:
-    subject = recall.subject_of(run.event.prompt)
+    subject = recall.subject_of(run.event.typed)
     if subject is None:
         return Reply(outcome="nothing to look for")
     run.explain(f"{'a cue to recall' if subject.asked else 'no cue'}; words: {' '.join(subject.words) or 'none'}")

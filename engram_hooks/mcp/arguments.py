@@ -2,7 +2,9 @@
 
 import jsonschema
 
+from engram_hooks import names
 from engram_hooks.errors import InvalidInput
+from engram_hooks.operations import closing
 from engram_hooks.protocol import summaries
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
@@ -21,6 +23,10 @@ def checked(tool: Json, given: object) -> Json:
     arguments = {
         name: _coerced(name, value, properties.get(name, {})) for name, value in given.items() if value is not None
     }
+    if tool["name"] == names.DONE_TOOL and "." in str(arguments.get("id")):
+        arguments["id"], arguments["step"] = closing.reference(arguments["id"])
+    if "continues" in properties:  # a mistake there is reported, but must not cost the summary
+        properties["continues"] = {}
     validator = jsonschema.Draft202012Validator(schema | {"properties": properties})
     problems = [f"There is no argument {one_line(name, limit=40)!r}." for name in arguments if name not in properties][
         :_MOST_UNKNOWN

@@ -5,22 +5,21 @@ from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.values import Json
 
 INSTRUCTIONS = """\
-Memory that carries work from one session to the next. It is for continuity (what was under way, what is half done, \
-why), not lasting knowledge, which belongs in the project's docs: suggest `engram-hook promote ID --to FILE` and let \
-the user decide. Memories are dated and may be stale; the repository outranks them. Keep to the process, not business \
-content. Wrap anything that must not be stored in <private></private>.
+Memory that carries work between sessions. It is for continuity (what is half done, and why), not business content or \
+lasting knowledge, which belongs in the project's docs: suggest `engram-hook promote ID --to FILE` and let the user \
+decide. Memories may be stale; the repository outranks them. Wrap what must not be stored in <private></private>.
 
 Call mem_save at once, unasked, after a decision, a fixed bug (with its root cause), a non-obvious discovery, a \
-convention, a configuration change, or a preference of the user's. Check again after each task. Reuse a topic_key to \
-update an evolving topic (mem_suggest_topic_key), and correct a wrong memory with mem_update.
+convention, a configuration change, or a preference of the user's. Check again after each task. Correct a wrong \
+memory with mem_update.
 
-Recall when asked to remember ("what did we do", "how did we solve", "recordá", "qué hicimos") and before a task that \
-may have been done before: mem_context (already given at session start), then mem_search, then mem_get_observation \
-for the whole text.
+Recall when asked to remember ("what did we do", "qué hicimos") and before a task that may have been done before: \
+mem_context (given at session start), then mem_search, then mem_get_observation.
 
-After real work, call mem_session_summary before your final answer, so that the answer stays last. Compaction \
-summaries are stored and context is reloaded for you. If memory fails, carry on without it."""
+After real work, call mem_session_summary before your final answer, so that the answer stays last. mem_done closes \
+finished work. Compaction is handled for you. If memory fails, carry on without it."""
 
+_LONGEST_RESULT = 2 * limits.CONTENT
 _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
 _ID: Json = {"type": "integer", "minimum": 1}
@@ -47,9 +46,11 @@ def _tool(
     schema: Json = {"type": "object", "properties": properties | {"session_id": _TEXT}}
     if required:
         schema["required"] = required.split()
-    tool = {"name": name, "description": description, "inputSchema": schema, "annotations": _HINTS[effect]}
+    tool: Json = {"name": name, "description": description, "inputSchema": schema, "annotations": _HINTS[effect]}
     if always:  # else the tool is hidden until the model searches for it
         tool["_meta"] = {"anthropic/alwaysLoad": True}
+    if name == "mem_get_observation":  # else a long memory reaches the model as a preview
+        tool["_meta"]["anthropic/maxResultSizeChars"] = _LONGEST_RESULT
     return tool
 
 
@@ -73,8 +74,8 @@ TOOLS = [
     ),
     _tool(
         "mem_get_observation",
-        "Read one memory whole, by its #id.",
-        {"id": _ID, "include_history": _FLAG},
+        "Read one memory whole, by its #id. A session's record lists its turns, from turn on.",
+        {"id": _ID, "include_history": _FLAG, "turn": _ID},
         "id",
         effect="reads",
         always=True,
@@ -82,15 +83,23 @@ TOOLS = [
     _tool(
         "mem_session_summary",
         "Save this session's handoff, replacing its earlier one. Complete with goal, accomplished and next_steps "
-        '("None" counts). instructions: what the user asked for in how to work.',
+        '("None" counts; one step a line). instructions: how the user wants work done from now on.',
         dict.fromkeys(summaries.ARGUMENTS, _TEXT)
+        | {"continues": {"type": "array", "items": {"type": "integer"}, "description": "#ids of open work carried on"}}
         | {"content": _TEXT | {"description": "Or all of it as Markdown: ## Goal, ## Accomplished, ## Next Steps"}},
         effect="writes",
         always=True,
     ),
     _tool(
+        "mem_done",
+        "Close a finished thread of open work by its #id, or only one numbered step of it.",
+        {"id": _ID, "step": _ID},
+        "id",
+        effect="writes",
+    ),
+    _tool(
         "mem_context",
-        "The briefing: the last handoff, other recent sessions and recent notes.",
+        "The briefing: open work, standing instructions and recent notes.",
         {"scope": _SCOPE} | _PROJECT,
         effect="reads",
     ),

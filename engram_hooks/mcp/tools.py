@@ -3,10 +3,11 @@
 import os
 import time
 from collections.abc import Callable
+from typing import Any
 
 from engram_hooks import config, hosts, log, names
-from engram_hooks.api import Saved, Store
-from engram_hooks.briefing import entries
+from engram_hooks.api import Saved, Store, Turn
+from engram_hooks.briefing import entries, open_work
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp.arguments import checked
 from engram_hooks.operations import saving
@@ -17,6 +18,7 @@ from engram_hooks.protocol.text import age, escaped, printable
 from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json
 
+_ROOM_FOR_TURNS = 30_000  # characters in one reply
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
@@ -80,10 +82,18 @@ def _saved(saved: Saved) -> str:
         reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
     if saved.missing:
         reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
+    for problem in saved.problems:
+        reply += escaped(f"\nError in continues, though the summary is saved: {problem}")
+    if saved.set_aside:
+        reply += escaped(
+            f"\nSet aside, since the summary neither restates nor finishes them: {'; '.join(saved.set_aside)}. "
+            "If one is still to do, call again with it in next_steps."
+        )
     if similar := saved.similar:
         key = f"key {similar.topic_key}" if similar.topic_key else "no key"
         reply += escaped(
-            f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If they are one topic, update that one.'
+            f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If it replaces that note, '
+            f"call mem_delete with id {similar.id}. Next time, use mem_update or a topic_key."
         )
     return reply
 
@@ -92,8 +102,18 @@ def _save(store: Store, **arguments: str) -> str:
     return _saved(store.save(**arguments))
 
 
-def _summarise(store: Store, **arguments: str) -> str:
+def _summarise(store: Store, **arguments: Any) -> str:
     return _saved(store.summarise(**arguments))
+
+
+def _done(store: Store, id: int, step: int | None = None) -> str:
+    thread = store.done(id, step)
+    if step is None:
+        return f"#{thread.id} is closed. `engram-hook done {thread.id} --undo` opens it again."
+    left = [f"{each.number}. {each.text}" for each in open_work.open_steps(thread)]
+    if thread.state == "done":
+        return f"#{thread.id}.{step} is done, and so is #{thread.id}."
+    return f"#{thread.id}.{step} is done. " + escaped(f"Still open: {' '.join(left) or thread.reason}")
 
 
 def _update(store: Store, id: int, **changes: str) -> str:
@@ -123,18 +143,36 @@ def _context(store: Store, scope: str = "") -> str:
     return store.context(scope=scope)
 
 
-def _get(store: Store, id: int, include_history: bool = False) -> str:
+def _get(store: Store, id: int, include_history: bool = False, turn: int = 0) -> str:
     memory = store.get(id)
     lines = [entries.line(memory, width=limits.TITLE)]
+    if turn:
+        turns = [each for each in store.turns(id) if each.number >= turn]
+        if not turns:
+            raise InvalidInput(f"#{id} has no turn {turn}. Leave turn out to see what it has.")
+        return "\n".join([*lines, *_turns(turns)])
     if memory.topic_key:
         lines.append(escaped(f"Key: {memory.topic_key}"))
     if include_history or not memory.promoted_to:
-        lines += filter(None, [escaped(store.moved_on(id)), escaped(drift.mark(memory.content, store.drift(id)))])
+        texts = [store.moved_on(id), store.came_after(id), drift.mark(memory.content, store.drift(id))]
+        lines += [*map(escaped, filter(None, texts)), *_turns(store.turns(id))]
     if include_history:
         for old in store.history(id):
             heading = f"Revision {old.revision}, {age(time.time() - old.updated_at)}: {old.title}"
             lines.append(escaped(f"\n{heading}\n{old.content}"))
     return "\n".join(lines)
+
+
+def _turns(turns: list[Turn]) -> list[str]:
+    lines: list[str] = []
+    room = _ROOM_FOR_TURNS
+    for turn in turns:
+        text = escaped(f"\n{entries.turn(turn)}")
+        room -= len(text)
+        if room < 0:
+            return [*lines, f"\nThere are {turns[-1].number} turns. Pass turn={turn.number} for more."]
+        lines.append(text)
+    return lines
 
 
 def _delete(store: Store, id: int, hard_delete: bool = False) -> str:
@@ -164,6 +202,7 @@ _HANDLERS: dict[str, Callable[..., str]] = {
     "mem_context": _context,
     "mem_get_observation": _get,
     "mem_session_summary": _summarise,
+    "mem_done": _done,
     "mem_suggest_topic_key": _suggest,
     "mem_update": _update,
     "mem_delete": _delete,

@@ -6,7 +6,7 @@ from engram_hooks import config
 from engram_hooks.briefing import entries, handoff
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
-from engram_hooks.errors import MemoryOff
+from engram_hooks.errors import InvalidInput, MemoryOff
 from engram_hooks.operations import context
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.resolver import Caller
@@ -32,6 +32,15 @@ def next_briefing() -> tuple[str, Briefing]:
 def full_session_id(prefix: str) -> str:
     with connect(config.load()) as db:
         return resolver.session_starting_with(db, prefix).id
+
+
+def handoff_of(session_id: str) -> int:
+    with connect(config.load()) as db:
+        session = resolver.session_starting_with(db, session_id)
+        backlog.read_if_grown(db, session, seconds=context.ON_REQUEST)
+        if found := handoff.load(db, session):
+            return found.parts[0].id
+    raise InvalidInput("That session left no handoff, so there is nothing to close.")
 
 
 def _caught_up(db: Database, name: str | None) -> Project | None:
@@ -82,7 +91,7 @@ def _view_data(db: Database, only: int | None) -> Json:
     parts: dict[str | None, list[Json]] = {}
     for memory in memories.live(db, only):
         item = _viewed(db, memory) | {"project": names[memory.project_id]}
-        if memory.kind == "note":
+        if memory.kind in ("note", "instruction"):
             notes.append(item)
         else:
             parts.setdefault(memory.session_id, []).append(item)

@@ -1,10 +1,12 @@
 """Catching up on the project's other sessions, and then briefing: for SessionStart, `mem_context` and `context`."""
 
-from engram_hooks.briefing import briefing
-from engram_hooks.briefing.briefing import Briefing, Known
+from engram_hooks.briefing import briefing, review
+from engram_hooks.briefing.briefing import Briefing, Occasion
+from engram_hooks.briefing.overview import Known
 from engram_hooks.capture import backlog, bookmark
 from engram_hooks.events import Start
 from engram_hooks.project import resolver
+from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
@@ -19,7 +21,7 @@ def brief(
 ) -> Briefing:
     db, reader = workspace.db, workspace.caller.session_id
     behind = not backlog.catch_up(db, workspace.project.id, seconds=seconds, besides=reader)
-    known = None
+    known = Known()
     if workspace.session and start not in (Start.NEW, Start.CLEARED):
         from engram_hooks.capture.checkpoint import checkpoint
 
@@ -27,8 +29,11 @@ def brief(
         if start in (Start.RESUMED, Start.FORKED):
             sessions.server_reached(db, workspace.session)
             known = _known(db, workspace.session, start, idle_seconds)
-    checkout = resolver.checkout_of(workspace)
-    return briefing.brief(db, workspace.project, checkout, reader=reader, known=known, scope=scope, behind=behind)
+    project, checkout, asker = workspace.project, resolver.checkout_of(workspace), Asker()
+    tracked = review.run(db, project.id, checkout, asker, seconds=seconds)
+    occasion = Occasion(project=project, checkout=checkout, reader=reader, known=known, scope=scope)
+    occasion.behind = behind or not tracked
+    return briefing.brief(db, occasion, asker)
 
 
 def _known(db: Database, session: Session, start: Start, idle_seconds: float) -> Known:

@@ -56,8 +56,8 @@ def of_runs() -> Iterator[Finding]:
             never.append(command)
     if len(never) == len(HOOKS):
         yield warning("runs", "no hook has run. Start a new Claude Code session.")
-    elif never:
-        yield warning("runs", f"not run yet: {', '.join(never)}")
+    elif expected := [command for command in never if command != "subagent-start"]:  # many people start none
+        yield warning("runs", f"not run yet: {', '.join(expected)}")
 
 
 def _last_run(command: str, runs: list[Json]) -> Finding:

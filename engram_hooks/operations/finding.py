@@ -1,8 +1,11 @@
 """Searching, and suggesting a topic key."""
 
+from engram_hooks.capture import backlog
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, notes, sections, terms
+from engram_hooks.protocol.terms import Terms
 from engram_hooks.search import ranking, snippets
+from engram_hooks.search.ranking import Found
 from engram_hooks.store import index, matches, projects
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
@@ -14,6 +17,7 @@ class Hit(Value):
     memory: Memory
     snippet: str  # the passage that matched
     project: str  # its name
+    turn: int | None = None  # of an automatic record: the number of the turn that matched
 
 
 def search(
@@ -22,12 +26,24 @@ def search(
     db, asked = workspace.db, terms.analyse(query)
     index.refresh(db)
     where = matches.within(None if all_projects else workspace.project.id, scope, type)
+    if workspace.session:  # so that its last stored turn is its current one
+        backlog.read_if_grown(db, workspace.session, seconds=1)
     hits = []
-    for memory in ranking.find(db, query, asked, where, limit):
-        text = "" if memory.promoted_to else handoffs.plain_text(memory.kind, memory.content, memory.sections)
-        project = projects.get(db, memory.project_id)
-        hits.append(Hit(memory=memory, snippet=snippets.around(text, asked), project=project.name))
+    for found in ranking.find(db, query, asked, where, limit, asker=workspace.caller.session_id, by_session=not type):
+        project = projects.get(db, found.memory.project_id).name
+        turn = found.turn.number if found.turn else None
+        hits.append(Hit(memory=found.memory, snippet=_snippet(found, asked), project=project, turn=turn))
     return hits
+
+
+def _snippet(found: Found, asked: Terms) -> str:
+    memory, turn = found.memory, found.turn
+    if memory.promoted_to:
+        return ""
+    if turn is None:
+        return snippets.around(handoffs.plain_text(memory.kind, memory.content, memory.sections), asked)
+    exchange = filter(None, [snippets.around(turn.request, asked), snippets.around(turn.answer, asked)])
+    return f"Turn {turn.number}: {' -> '.join(exchange)}"
 
 
 def suggest_topic_key(workspace: Workspace, title: str, content: str, type: str | None) -> tuple[str, Memory | None]:

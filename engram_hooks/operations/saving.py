@@ -1,23 +1,31 @@
 """The rules for writing notes and summaries, whichever door they come through."""
 
 import json
+from collections.abc import Sequence
 
 from engram_hooks import hosts
+from engram_hooks.briefing import tracking
 from engram_hooks.capture import checkpoint, compactions
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
+from engram_hooks.operations import closing
 from engram_hooks.project import drift, resolver
+from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import handoffs, limits, notes, sections, summaries
+from engram_hooks.protocol import handoffs, likeness, limits, notes, sections, summaries
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.search import ranking
-from engram_hooks.store import matches, memories, sessions
+from engram_hooks.store import index, matches, memories, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Request, Session
+from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Json, Value
+
+_MOST_CONTINUED = 20
+_MOST_DECISIONS = 30  # the newest whose titles have one of its words
 
 
 class Saved(Value):
@@ -27,6 +35,8 @@ class Saved(Value):
     outcome: str  # saved, updated or unchanged
     similar: Memory | None = None  # another note that says nearly the same
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
+    set_aside: tuple[str, ...] = ()  # steps of its thread that a summary neither restates nor finishes: "#12.2 text"
+    problems: tuple[str, ...] = ()  # with what a summary said that it continues
 
 
 def _fingerprints(workspace: Workspace, text: str) -> Json:
@@ -40,7 +50,7 @@ def _fingerprints(workspace: Workspace, text: str) -> Json:
 def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
     db, project_id = workspace.db, workspace.project.id
     notes.checked_title(db.clean(title))
-    fields = _fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now()}
+    fields = _fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None}
     if workspace.session or not workspace.caller.by_hand:
         fields["session_id"] = resolver.session_of(workspace).id
     with db.write():
@@ -52,7 +62,18 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
         new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)
     body = sections.without_labels(new.content)
     similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)
-    return Saved(memory=new, outcome="saved", similar=similar)
+    return Saved(memory=new, outcome="saved", similar=similar or _decision_reversed_by(db, new))
+
+
+def _decision_reversed_by(db: Database, new: Memory) -> Memory | None:
+    if new.type != "decision":
+        return None
+    where = matches.without_turns(matches.within(new.project_id, type=new.type))
+    gist = notes.gist(new.title, new.content)
+    words = [index.title_term(word) for word in likeness.subject(gist)]
+    ids = [match.id for match in matches.newest_with_most(db, words, 1, where, _MOST_DECISIONS)] if words else []
+    earlier = (old for _, old in sorted(memories.with_ids(db, ids).items(), reverse=True) if old.id != new.id)
+    return next((old for old in earlier if likeness.may_replace(gist, notes.gist(old.title, old.content))), None)
 
 
 def _note_to_update(
@@ -79,6 +100,8 @@ def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     _refuse_promoted(memory)
     if memory.kind == "automatic":
         raise InvalidInput(f"#{id} is an automatic record, which is rewritten from the transcript. Delete it instead.")
+    if memory.kind == "instruction":
+        return _update_instruction(workspace.db, memory, changes)
     if "content" in changes and memory.project_id == workspace.project.id:
         changes |= _fingerprints(workspace, changes["content"])
     if memory.kind == "note":
@@ -98,6 +121,17 @@ def _update_note(db: Database, id: int, changes: Json) -> Saved:
             if taken and taken.id != id:
                 raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that note.")
         memories.change(db, memory, **changes, updated_at=now())
+    return Saved(memory=memory, outcome="updated")
+
+
+def _update_instruction(db: Database, memory: Memory, changes: Json) -> Saved:
+    """Its date stays, since only the person's typed words renew an instruction."""
+    if changes.keys() & {"topic_key", "type", "scope"}:
+        raise InvalidInput(f"#{memory.id} is an instruction. Only its text can change.")
+    text = notes.checked_title(changes["content"] if "content" in changes else changes["title"])
+    with db.write():
+        memory = memories.get(db, memory.id)  # again, now that the lock is held
+        memories.change(db, memory, title=text, content=text)
     return Saved(memory=memory, outcome="updated")
 
 
@@ -133,6 +167,7 @@ def delete(db: Database, id: int) -> None:
     with db.write():
         memory = memories.get(db, id)
         memories.change(db, memory, deleted_at=now())
+        closing.follow_deletion(db, memory)
         if memory.kind == "automatic":  # what its session does next starts a new record
             sessions.record_erased(db, memory.session_id or "")
 
@@ -146,6 +181,7 @@ def restore(db: Database, id: int) -> Memory:
         if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
             key = None
         memories.change(db, memory, deleted_at=None, topic_key=key)
+        closing.follow_deletion(db, memory)
     return memory
 
 
@@ -155,7 +191,7 @@ def _not_empty(found: Sections) -> Sections:
     return found
 
 
-def save_summary(workspace: Workspace, content: str, arguments: dict[str, str]) -> Saved:
+def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], continues: Sequence[object]) -> Saved:
     db = workspace.db
     # One by one, so that a <private> left open takes no other section with it.
     content = db.clean(content)
@@ -164,6 +200,8 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str]) 
     session = resolver.session_to_summarise(workspace)
     # What the transcript holds now came before this summary.
     checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
+    asker = Asker()
+    closing.bring_up_to_date(workspace, asker, besides=session.id)
     with db.write():
         sessions.refresh(db, session)
         if summaries.missing(found) and summaries.is_compaction(content):
@@ -172,7 +210,29 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str]) 
         if not saved.missing:
             _completed(workspace, session)
         sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
+        continued, saved.problems = _continued(workspace, continues, saved.memory)
+        aside = tracking.track(db, session.id, asker, continued)
+        saved.set_aside = tuple(f"#{saved.memory.id}.{step.number} {step.text}" for step in aside)
     return saved
+
+
+def _continued(
+    workspace: Workspace, references: Sequence[object], summary: Memory
+) -> tuple[list[StoredThread], tuple[str, ...]]:
+    """The threads, and what is wrong with the other references. None of that may cost the summary."""
+    found, problems = [], []
+    for text in references[:_MOST_CONTINUED]:
+        try:
+            id, step = closing.reference(text)
+            if memories.get(workspace.db, id).session_id == summary.session_id and step is None:
+                continue  # its own thread
+            thread = closing.thread_of(workspace, id)
+            if step is not None:
+                closing.step_of(workspace.db, id, step)
+            found.append(thread)
+        except InvalidInput as error:
+            problems.append(str(error))
+    return found, tuple(dict.fromkeys(problems))
 
 
 def summary_refused(config: Config, session_id: str) -> None:
@@ -188,7 +248,7 @@ def _checkout(workspace: Workspace, session: Session) -> Checkout:
 
 def _completed(workspace: Workspace, session: Session) -> None:
     """The session's summary is complete, and covers all that came before it."""
-    checkpoint.start_again(workspace.db, session, _checkout(workspace, session))
+    checkpoint.start_again(workspace.db, session)
     compactions.retire(workspace.db, session)
     sessions.summarised(workspace.db, session)
 
@@ -206,6 +266,8 @@ def _write_summary(workspace: Workspace, session: Session, content: str, found: 
     db, title, missing = workspace.db, summaries.title(found), summaries.missing(found)
     fields = _fingerprints(workspace, content) | {"sections": found, "updated_at": now()}
     if earlier := memories.of_session(db, session.id, "summary"):
+        if not found.get("Goal") and not earlier[0].deleted_at:
+            title = earlier[0].title
         memories.change(db, earlier[0], title=title, content=content, deleted_at=None, **fields)
         return Saved(memory=earlier[0], outcome="updated", missing=missing)
     memory = memories.add(db, session.project_id, "summary", title, content, session_id=session.id, **fields)

@@ -5,11 +5,12 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from engram_hooks import config, hosts
 from engram_hooks.capture import backfill
-from engram_hooks.errors import InvalidInput, StoreDamaged
+from engram_hooks.errors import InvalidInput, StoreDamaged, StoreError
+from engram_hooks.operations import closing
 from engram_hooks.project import resolver
 from engram_hooks.store import backups, health
 from engram_hooks.store.connection import connect
@@ -24,8 +25,8 @@ Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 
 def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
-    with connect(config.load()):
-        pass
+    with connect(config.load()) as db:
+        closing.track_everything(db)
 
 
 def statistics() -> Json:
@@ -59,7 +60,9 @@ def read_past_sessions(progress: Progress) -> Counter[str]:
     if not found:
         return Counter()
     with connect(config.load()) as db, progress(len(found)) as advance:
-        return backfill.run(db, hosts.DEFAULT, found, advance)
+        outcomes = backfill.run(db, hosts.DEFAULT, found, advance)
+        closing.track_everything(db)
+    return outcomes
 
 
 def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:
@@ -72,6 +75,8 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
             raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
         if as_markdown:
             return exporting.markdown(db, only)
+        with suppress(StoreError):  # an export must work where nothing can be written, and an import tracks the rest
+            closing.track_everything(db)
         document = exporting.document(db, only)
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
 
@@ -83,6 +88,8 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
         document, left_out = importing.read(path)
         gc.freeze()  # else the collector walks the whole document again and again
         with connect(config.load()) as db, progress(len(document["memories"])) as advance:
-            return importing.load(db, document, advance) + left_out
+            outcomes = importing.load(db, document, advance)
+            closing.track_everything(db)
+        return outcomes + left_out
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None

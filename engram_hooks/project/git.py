@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from engram_hooks.values import Value
 
+_MOST_LOG_READ = 1 << 15
+
 
 class Checkout(Value):
     root: str
@@ -61,10 +63,17 @@ def position(checkout: Checkout) -> tuple[str, str]:
     ref = head.removeprefix("ref: ")
     if ref == "refs/heads/.invalid":  # the reftable format, which only git reads
         return run(checkout.root, "branch", "--show-current") or "", run(checkout.root, "rev-parse", "HEAD") or ""
-    return ref.removeprefix("refs/heads/"), _read(checkout.common_dir, ref) or _packed(checkout, ref)
+    return ref.removeprefix("refs/heads/"), _commit_at(checkout, ref)
 
 
-def _packed(checkout: Checkout, ref: str) -> str:
+def tip(checkout: Checkout, branch: str) -> str:
+    """The branch's commit. Empty if there is no such branch."""
+    return _commit_at(checkout, f"refs/heads/{branch}")
+
+
+def _commit_at(checkout: Checkout, ref: str) -> str:
+    if loose := _read(checkout.common_dir, ref):
+        return loose
     before, found, _ = (_read(checkout.common_dir, "packed-refs", limit=-1) + "\n").partition(f" {ref}\n")
     if not found:
         return ""
@@ -105,17 +114,31 @@ def moved_at(checkout: Checkout) -> float:
     return 0.0
 
 
+def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:
+    """The latest lines that HEAD's log has gained after `offset`, and the offset of its end."""
+    if not checkout.git_dir:
+        return [], offset
+    try:
+        with open(os.path.join(checkout.git_dir, "logs", "HEAD"), "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            start = offset if offset <= size else 0  # git has pruned the log
+            file.seek(max(start, size - _MOST_LOG_READ))
+            return file.read().decode(errors="replace").splitlines(), size
+    except OSError:
+        return [], offset
+
+
 def ignores(checkout: Checkout, path: str) -> bool:
     return bool(run(checkout.root, "--no-literal-pathspecs", "check-ignore", "--", os.path.realpath(path)))
 
 
-def run(root: str, *arguments: str) -> str | None:
-    """Git's answer, or None when it has none. For rare cases only."""
+def run(root: str, *arguments: str, seconds: float = 1) -> str | None:
+    """Git's answer, or None when it has none."""
     import subprocess
 
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", root, *arguments]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=1, check=True)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=True)
     except (OSError, subprocess.SubprocessError):
         return None
-    return os.fsdecode(done.stdout).strip()
+    return os.fsdecode(done.stdout).rstrip("\n")

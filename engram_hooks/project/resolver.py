@@ -2,7 +2,7 @@
 
 import os
 
-from engram_hooks import hosts
+from engram_hooks import config, hosts
 from engram_hooks.errors import Excluded, ExcludedAgent, InvalidInput, MemoryOff
 from engram_hooks.events import Ending
 from engram_hooks.project import git, identity
@@ -27,6 +27,7 @@ class Caller(Value):
     attended: bool = True
     agent: str = ""
     at: float = 0.0
+    process: str = ""
 
 
 class Workspace(Value):
@@ -123,9 +124,9 @@ def enter(db: Database, caller: Caller) -> Workspace:
     if workspace.project.off:
         raise Excluded("memory is off for this project")
     session = session_of(workspace)
-    if (caller.agent or session.agent) in db.config.excluded_agents:
+    if config.excludes(db.config, caller.agent or session.agent):
         raise ExcludedAgent("this agent type is in excluded_agents")
-    sessions.seen(db, session, caller.transcript, caller.attended)
+    sessions.seen(db, session, caller.transcript, caller.attended, caller.process)
     return workspace
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from engram_hooks.protocol import sections
+from engram_hooks.protocol import record, record_text, sections
 from engram_hooks.values import Json
 
 
@@ -15,4 +15,14 @@ def plain_text(kind: str, content: str, stored_sections: str) -> str:
     """A memory's words without its labels, for the index and for snippets."""
     if kind == "note":
         return sections.without_labels(content)
+    if kind == "instruction":
+        return content
+    if kind == "automatic":
+        return _record_text(json.loads(stored_sections))
     return "\n".join(json.loads(stored_sections).values())
+
+
+def _record_text(stored: Json) -> str:
+    if stored.get("version") == record.VERSION:
+        return record_text.plain_text(record.load(stored))
+    return "\n".join(stored.values())  # a released record has no turns, so all of it counts

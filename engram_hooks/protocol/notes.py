@@ -16,6 +16,7 @@ TYPES = {
 }
 DEFAULT_TYPE = "discovery"
 HANDOFF_TYPES = ("summary", "compaction", "automatic")
+OTHER_KINDS = (*HANDOFF_TYPES, "instruction")  # of memory than a note. Each is its own type
 SCOPES = ("project", "personal")
 _LONGEST_SLUG = 60
 FORM = "**What**: one sentence\n**Why**: the reason\n**Where**: files or paths\n**Learned**: optional"
@@ -34,11 +35,11 @@ def note_type(name: str | None) -> str:
 
 def searched_type(name: str) -> str:
     name = name.strip().lower().removeprefix("session_")
-    if name in HANDOFF_TYPES:
+    if name in OTHER_KINDS:
         return name
     if found := known_type(name):
         return found
-    raise InvalidInput(f"Unknown type. Use one of: {', '.join((*TYPES, *HANDOFF_TYPES))}.")
+    raise InvalidInput(f"Unknown type. Use one of: {', '.join((*TYPES, *OTHER_KINDS))}.")
 
 
 def scope(name: str | None) -> str:
@@ -56,6 +57,12 @@ def checked_title(title: str) -> str:
 
 def parts(content: str) -> dict[str, str]:
     return sections.split(sections.unfolded(content), sections.NOTE)
+
+
+def gist(title: str, content: str) -> str:
+    """The title and the What, without saying anything twice."""
+    what = parts(content).get("What", "")
+    return what if title.lower() in what.lower() else f"{title}: {what}".removesuffix(": ")
 
 
 def checked_content(content: str) -> str:

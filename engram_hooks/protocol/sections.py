@@ -31,6 +31,7 @@ COMPACTION = SUMMARY | {
     "Problem Solving": ("problem solving",),
     "All User Messages": ("all user messages",),
 }
+# The headings of an automatic record of release 0.1.0.
 RECORD = {
     name: (name.lower(),)
     for name in (

@@ -59,6 +59,11 @@ def escaped(text: str) -> str:
     return text
 
 
+def framed(lines: list[str]) -> str:
+    """Lines for the model, which are already escaped."""
+    return "\n".join([f"<{FRAME}>", *lines, f"</{FRAME}>"])
+
+
 def without_blocks(text: str, *tags: str) -> str:
     """Without the closed `<tag>...</tag>` blocks of these names."""
     for tag in tags:
@@ -76,6 +81,14 @@ def shorten(text: str, limit: int) -> str:
     if space > 0:
         cut = cut[:space]
     return cut.rstrip() + "…"
+
+
+def both_ends(text: str, limit: int) -> str:
+    """At most `limit` characters. A prompt often closes with its order, and an answer with what is next."""
+    if len(text) <= limit:
+        return text
+    ending = text[-(limit // 2 - 1) :]
+    return f"{shorten(text, limit // 2)} {ending.partition(' ')[2] or ending}"
 
 
 def one_line(text: str, limit: int) -> str:

@@ -6,15 +6,17 @@ cannot see: words that are neighbours in both, and the query's very text.
 
 from itertools import pairwise
 
-from engram_hooks.protocol import terms
+from engram_hooks.protocol import notes, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
-from engram_hooks.store import index, matches, memories
+from engram_hooks.store import index, matches, memories, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.turns import Turn
+from engram_hooks.values import Value
 
-_POOL = 40
+_POOLS = (40, 400)
 _MOST_TERMS = 48
 _COMMON = 200  # a word in this many memories is as common as it gets
 _LARGE_STORE = 20_000
@@ -24,22 +26,54 @@ _TITLE_WORDS = 4  # the longest, by which a similar note is looked for
 _SIMILAR = 0.6
 
 
-def find(db: Database, query: str, asked: Terms, where: str, limit: int) -> list[Memory]:
+class Found(Value):
+    memory: Memory
+    turn: Turn | None  # of an automatic record: the turn that matched
+
+
+def find(
+    db: Database, query: str, asked: Terms, where: str, limit: int, *, asker: str, by_session: bool
+) -> list[Found]:
+    """Each memory once, and with `by_session` each session's handoff once. `asker` is the session that is searching."""
     words = list(dict.fromkeys(asked.stems + asked.joined))
     prefixes = list(dict.fromkeys(asked.prefixes))
     if not words:
         return []
     if len(words) > _MOST_TERMS:
         words, prefixes = _rarest(db, words), []
-    candidates = _candidates(db, words, prefixes, where, limit)
-    found = memories.with_ids(db, [match.id for match in candidates])
+    for pool in _POOLS:  # the turns of one long session can fill a small pool
+        candidates = _candidates(db, words, prefixes, where, limit, max(pool, limit))
+        found = _loaded(db, candidates, asker)
+        best = _once_each(_in_order(candidates, found, query, asked, words), by_session)
+        if len(best) >= limit or len(candidates) < pool:
+            break
+    return best[:limit]
+
+
+def _loaded(db: Database, candidates: list[Match], asker: str) -> dict[int, Found]:
+    """By the match's id. The asker's current prompt, which is in its record and its last turn, is left out."""
+    matched_turns = turns.with_ids(db, [-match.id for match in candidates if match.id < 0])
+    ids = [match.id for match in candidates if match.id > 0]
+    stored = memories.with_ids(db, ids + [memory_id for memory_id, _ in matched_turns.values()])
+    own = next((id for id, memory in stored.items() if (memory.kind, memory.session_id) == ("automatic", asker)), 0)
+    current = (own, turns.latest_number(db, own))
+    found = {id: Found(memory=stored[id], turn=None) for id in ids if id in stored and id != own}
+    for id, (memory_id, turn) in matched_turns.items():
+        if memory_id in stored and (memory_id, turn.number) != current:
+            found[-id] = Found(memory=stored[memory_id], turn=turn)
+    return found
+
+
+def _in_order(
+    candidates: list[Match], found: dict[int, Found], query: str, asked: Terms, words: list[str]
+) -> list[Found]:
     phrases = [f"{first} {second}" for first, second in pairwise(asked.stems[:_MOST_TERMS])]
     literal = fold(query).strip("\"'`¿? \n")
 
     def order(match: Match) -> tuple[bool, float, float]:
-        memory = found[match.id]
+        memory = found[match.id].memory
         coverage = _share(match, words)
-        exact = coverage == 1 and literal in fold(f"{memory.title}\n{memory.topic_key}\n{memory.content}")
+        exact = coverage == 1 and literal in fold(_text(found[match.id]))
         boost = 1 + _PHRASE_BOOST * _share(match, phrases) + _COVERAGE_BOOST * coverage
         if exact:
             boost += _EXACT_BOOST
@@ -51,7 +85,24 @@ def find(db: Database, query: str, asked: Terms, where: str, limit: int) -> list
         return is_itself, rounded, memory.updated_at
 
     best = sorted((match for match in candidates if match.id in found), key=order, reverse=True)
-    return [found[match.id] for match in best[:limit]]
+    return [found[match.id] for match in best]
+
+
+def _text(found: Found) -> str:
+    if found.turn:
+        return f"{found.turn.request}\n{found.turn.answer}"
+    return f"{found.memory.title}\n{found.memory.topic_key}\n{found.memory.content}"
+
+
+def _once_each(ordered: list[Found], by_session: bool) -> list[Found]:
+    best: dict[object, Found] = {}
+    for each in ordered:
+        memory = each.memory
+        is_handoff = memory.kind in notes.HANDOFF_TYPES and memory.session_id
+        first = best.setdefault(memory.session_id if by_session and is_handoff else memory.id, each)
+        if first.memory.id == memory.id and not first.turn:  # a turn shows the match better than its record does
+            first.turn = each.turn
+    return list(best.values())
 
 
 def _rarest(db: Database, words: list[str]) -> list[str]:
@@ -59,8 +110,7 @@ def _rarest(db: Database, words: list[str]) -> list[str]:
     return sorted(words, key=lambda word: (not counts[word], counts[word]))[:_MOST_TERMS]
 
 
-def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int) -> list[Match]:
-    pool = max(_POOL, limit)
+def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int, pool: int) -> list[Match]:
     # Prefixes match far more rows than words do, so a large store tries them only when words fall short.
     if matches.size(db) > _LARGE_STORE and len(found := matches.ranked(db, words, where, pool)) >= limit:
         return found

@@ -5,11 +5,12 @@ rare ones counting for more, and a word that no memory holds counts against ever
 That is a proportion, so it means the same in a store of one memory as in a store of thousands.
 """
 
+import json
 import math
 import re
 
 from engram_hooks.briefing import entries, handoff
-from engram_hooks.protocol import cues, terms
+from engram_hooks.protocol import cues, record, terms
 from engram_hooks.protocol.text import FRAME, units
 from engram_hooks.store import matches, memories, sessions
 from engram_hooks.store.database import Database
@@ -56,7 +57,7 @@ def subject_of(prompt: str) -> Subject | None:
 def related(db: Database, project_id: int, subject: Subject, session_id: str) -> list[Memory]:
     if not subject.words:
         return _latest_work(db, project_id, session_id)
-    scores = _matching(db, matches.within(project_id), subject)
+    scores = _matching(db, matches.without_turns(matches.within(project_id)), subject)
     stored = memories.with_ids(db, list(scores)).values()
     news = [memory for memory in stored if _is_news(db, memory, session_id, subject.asked)]
     best = max((scores[memory.id] for memory in news), default=0)
@@ -75,13 +76,15 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
     if memory.session_id == session_id:
         # The session knows its own work, unless it asks for a note that compaction may have taken from it.
         return asked and memory.kind == "note"
+    if memory.kind == "instruction" or (memory.standing == "past" and memory.kind != "compaction"):
+        return False  # the briefing has the first, and the second was summarised or rewound
     if memory.kind != "automatic":
         return True
     # That the same question was once asked is not earlier work.
     source = sessions.find(db, memory.session_id or "")
     if source is None or source.importance is Importance.WORK:
         return True
-    return asked and "Last answer" in handoff.sections_of(db, memory)
+    return asked and bool(record.load(json.loads(memory.sections)).said)
 
 
 def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:

@@ -13,3 +13,8 @@ def owner(db: Database, turn: str) -> str | None:
 def add(db: Database, session_id: str, turns: Iterable[str]) -> None:
     sql = "INSERT OR IGNORE INTO claims (uuid, session_id) VALUES (?, ?)"
     db.connection.executemany(sql, ((turn, session_id) for turn in turns))
+
+
+def release(db: Database, session_id: str) -> None:
+    """So that the session's transcript can be read again."""
+    db.run("DELETE FROM claims WHERE session_id = ?", session_id)

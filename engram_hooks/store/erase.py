@@ -13,6 +13,9 @@ from engram_hooks.store import backups, index, memories, projects, sessions, tom
 from engram_hooks.store.database import Database, backup_folder
 from engram_hooks.store.memories import Memory
 
+# The kind of memory whose words an instruction repeats, by the instruction's standing. One that is past was rewound.
+_SOURCES: dict[str | None, str] = {"typed": "automatic", "past": "automatic", "reported": "summary"}
+
 
 def view_path(home: str) -> str:
     return os.path.join(home, "view.html")
@@ -69,6 +72,9 @@ def _drop_session(db: Database, id: str, project_id: int | None = None) -> None:
 
 
 def _drop(db: Database, target: Memory) -> None:
+    for instruction in memories.of_session(db, target.session_id or "", "instruction"):
+        if _SOURCES.get(instruction.standing) == target.kind:
+            _drop(db, instruction)
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     db.set_flag("scrub", 1)

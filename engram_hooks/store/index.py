@@ -1,4 +1,6 @@
-"""The full-text index: one row of ready-made terms for each live memory.
+"""The full-text index: one row of ready-made terms for each live memory, and for each of its turns.
+
+A turn's row has the negative of the turn's id.
 
 The project, scope and type are terms too, because filtering inside `MATCH` is several times faster
 than a join. The index is derived data, and `rebuild` makes it again from the stored text.
@@ -14,6 +16,8 @@ from engram_hooks.values import Json
 
 VERSION = 2  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
+TURN = "_turn"
+_LIVE_TURNS = "SELECT turns.*, project_id FROM turns JOIN memories ON memories.id = memory_id WHERE deleted_at IS NULL"
 _MERGED_FROM = 1000  # rows added in bulk
 _DEFINITION = "filters, title, body, prefixes, tokenize = \"ascii tokenchars '_'\""
 
@@ -54,6 +58,26 @@ def add(db: Database, memory: Json) -> None:
     db.run(sql, memory["id"], *_columns(memory))
 
 
+def _turn_columns(turn: Json) -> tuple[str, str, str, str]:
+    body, joined, prefixes = terms.spaced(f"{turn['request']} {turn['answer']}")
+    filters = f"{project_term(turn['project_id'])} {type_term('automatic')} {TURN}"
+    return filters, "", f"{body} {joined}".strip(), prefixes
+
+
+def add_turn(db: Database, turn: Json) -> None:
+    sql = "INSERT OR REPLACE INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
+    db.run(sql, -turn["id"], *_turn_columns(turn))
+
+
+def add_turns(db: Database, memory_id: int) -> None:
+    for turn in db.rows(f"{_LIVE_TURNS} AND memory_id = ?", memory_id):
+        add_turn(db, turn)
+
+
+def remove_turns(db: Database, memory_id: int) -> None:
+    db.run("DELETE FROM memory_index WHERE rowid IN (SELECT -id FROM turns WHERE memory_id = ?)", memory_id)
+
+
 @contextmanager
 def in_bulk(db: Database) -> Iterator[None]:
     """Index at the end. Between other statements, FTS5 writes a segment for every row."""
@@ -81,7 +105,8 @@ def optimise(db: Database) -> None:
 def move(db: Database, source: int, target: int) -> None:
     db.run(
         "UPDATE memory_index SET filters = replace(filters, ?, ?) "
-        "WHERE rowid IN (SELECT id FROM memories WHERE project_id = ?)",
+        "WHERE rowid IN (SELECT id FROM memories WHERE project_id = ?3 UNION ALL "
+        "SELECT -turns.id FROM turns JOIN memories ON memories.id = memory_id WHERE project_id = ?3)",
         *(project_term(source) + " ", project_term(target) + " ", source),
     )
 
@@ -96,17 +121,22 @@ def rebuild(db: Database) -> None:
     with db.write():
         db.run("DROP TABLE IF EXISTS memory_index")
         db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
+        for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
+            add_turn(db, dict(turn))
         for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
             add(db, dict(row))
         db.set_flag("index_version", VERSION)
 
 
 def agrees(db: Database) -> bool:
-    """Whether the index is sound and holds exactly the terms of the live memories."""
+    """Whether the index is sound and holds exactly the terms of the live memories and their turns."""
     db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
     if db.flag("index_version") < VERSION:  # the next search rebuilds it
         return True
     indexed = db.run("SELECT rowid, filters, title, body, prefixes FROM memory_index ORDER BY rowid")
+    for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
+        if tuple(indexed.fetchone() or ()) != (-turn["id"], *_turn_columns(dict(turn))):
+            return False
     for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
         if tuple(indexed.fetchone() or ()) != (row["id"], *_columns(dict(row))):
             return False

@@ -11,7 +11,7 @@ _WEIGHTS = "0, 2.0, 1.0, 0.6"  # filters, title, body, prefixes
 
 
 class Match(Value):
-    id: int
+    id: int  # a memory's, or the negative of a turn's
     score: float
     title: str  # terms, with a space at each end
     body: str
@@ -26,6 +26,10 @@ def within(project_id: int | None, scope: str | None = None, type: str | None = 
     if type:
         clause += f" AND {index.type_term(type)}"
     return clause
+
+
+def without_turns(where: str) -> str:
+    return f"{where} NOT {index.TURN}"
 
 
 def _place(project_id: int | None, scope: str | None) -> str:

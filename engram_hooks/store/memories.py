@@ -1,4 +1,4 @@
-"""Memories: notes, summaries, compaction summaries and automatic records, with their revisions.
+"""Memories: notes, instructions, summaries, compaction summaries and automatic records, with their revisions.
 
 `add` and `change` are the only writers. They redact, and they keep the index in step. Both take `sections`
 as a dict.
@@ -9,9 +9,11 @@ import zlib
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
+from engram_hooks.store import untracked
 from engram_hooks.store.database import Database, new_uid, now, slots
 from engram_hooks.values import Json, Value
 
+_HANDOFF_KINDS = ("summary", "compaction", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
@@ -22,12 +24,12 @@ class Memory(Value):
     uid: str  # survives export and import
     project_id: int
     session_id: str | None
-    kind: str  # note, summary, compaction or automatic
+    kind: str  # note, instruction, summary, compaction or automatic
     type: str  # a note's type, or else the kind
     scope: str
     topic_key: str | None
     revision: int
-    standing: str | None  # of a compaction: unconfirmed, current or past
+    standing: str | None  # past (out of the briefing), unconfirmed or current (compaction), typed or reported
     promoted_to: str | None
     created_at: float
     updated_at: float
@@ -37,7 +39,7 @@ class Memory(Value):
     files: str  # JSON: a fingerprint for each file that it names
     title: str
     content: str  # Markdown
-    sections: str  # JSON: the same text by section, for part of a handoff
+    sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
 
 
 class Revision(Value):
@@ -90,8 +92,17 @@ def of_session(db: Database, session_id: str, kind: str) -> list[Memory]:
     return select(db, "WHERE session_id = ? AND kind = ? ORDER BY updated_at DESC", session_id, kind)
 
 
+def saved_by(db: Database, session_id: str) -> list[Memory]:
+    """Deleted ones included."""
+    return select(db, "WHERE session_id = ?", session_id)
+
+
+def record_of(db: Database, session_id: str) -> Memory | None:
+    return _first(db, "WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL", session_id)
+
+
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
-    kinds = "kind IN ('summary', 'compaction', 'automatic') AND standing IS NOT 'past'"
+    kinds = "(kind IN ('summary', 'automatic') OR (kind = 'compaction' AND standing IS NOT 'past'))"
     return select(db, f"WHERE session_id = ? AND {kinds} AND deleted_at IS NULL", session_id)
 
 
@@ -101,11 +112,25 @@ def notes_since(db: Database, session_id: str, moment: float) -> int:
 
 
 def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:
-    live = "kind = 'note' AND deleted_at IS NULL"
+    """Newest first. Preferences are left out, since they are briefed as instructions."""
+    live = "kind = 'note' AND deleted_at IS NULL AND standing IS NULL AND type != 'preference'"
     if scope == "personal":
         return select(db, f"WHERE {live} AND scope = 'personal' ORDER BY updated_at DESC LIMIT ?", limit)
     clause = f"WHERE {live} AND scope = 'project' AND project_id = ? ORDER BY updated_at DESC LIMIT ?"
     return select(db, clause, project_id, limit)
+
+
+def instructions(db: Database, project_id: int, since: float, limit: int) -> list[Memory]:
+    """Newest first, deleted ones included."""
+    clause = "WHERE kind = 'instruction' AND project_id = ? AND updated_at >= ? ORDER BY updated_at DESC, id LIMIT ?"
+    return select(db, f"INDEXED BY instructions {clause}", project_id, since, limit)
+
+
+def preferences(db: Database, project_id: int, since: float, limit: int) -> list[Memory]:
+    """Newest first, with the personal ones of every project."""
+    clause = "INDEXED BY preferences WHERE type = 'preference' AND deleted_at IS NULL AND updated_at >= ?"
+    clause += " AND (project_id = ? OR scope = 'personal') ORDER BY updated_at DESC LIMIT ?"
+    return select(db, clause, since, project_id, limit)
 
 
 def live(db: Database, project_id: int | None) -> list[Memory]:
@@ -158,6 +183,8 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
         row["id"] = db.insert("memories", row)
         memory = Memory(**row)
         _index(db, memory, fresh=True)
+        if kind in _HANDOFF_KINDS:
+            untracked.add(db, memory.id)
     return memory
 
 
@@ -175,6 +202,10 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
         vars(memory).update(changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
+        if memory.kind in _HANDOFF_KINDS:
+            untracked.add(db, memory.id)
+        if "deleted_at" in changed:
+            _index_turns(db, memory)
 
 
 def add_revision(db: Database, id: int, old: Revision) -> None:
@@ -185,6 +216,9 @@ def add_revision(db: Database, id: int, old: Revision) -> None:
 
 def remove(db: Database, id: int) -> None:
     """Drop the rows. `erase` also removes their traces from the files."""
+    from engram_hooks.store import index
+
+    index.remove_turns(db, id)
     db.run("DELETE FROM memory_index WHERE rowid = ?", id)
     db.run("DELETE FROM memories WHERE id = ?", id)
 
@@ -220,3 +254,10 @@ def _index(db: Database, memory: Memory, fresh: bool) -> None:
         db.unindexed.add(memory.id)
     elif not memory.deleted_at:
         index.add(db, vars(memory))
+
+
+def _index_turns(db: Database, memory: Memory) -> None:
+    from engram_hooks.store import index
+
+    index.remove_turns(db, memory.id)
+    index.add_turns(db, memory.id)

@@ -132,7 +132,7 @@ def merge(db: Database, source: Project, target: Project) -> None:
     with db.write():
         index.move(db, source.id, target.id)
         add_aliases(db, target.id, [*aliases(db, source.id), f"uid:{source.uid}"])
-        for table in ("memories", "sessions"):
+        for table in ("memories", "sessions", "threads", "untracked"):
             db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
         if target.parent_id == source.id:
             db.update("projects", target.id, {"parent_id": None, "subfolder": None})

@@ -8,6 +8,7 @@ import json
 import sqlite3
 
 import sqlite_utils
+from sqlite_utils.db import ForeignKey
 
 from engram_hooks.errors import StoreError
 from engram_hooks.protocol import handoffs
@@ -169,3 +170,74 @@ def keep_sections(db: sqlite_utils.Database) -> None:
         for old in list(revisions.rows_where("memory_id = ?", [row["id"]])):
             sections = json.dumps(handoffs.parse(row["kind"], old["content"]))
             revisions.update((row["id"], old["revision"]), {"sections": sections})
+
+
+@migrations()
+def keep_turns(db: sqlite_utils.Database) -> None:
+    """Each turn's request and answer, and the gate's count of the summaries that commits have made owed."""
+    db.create_table(
+        "turns",
+        {"id": int, "memory_id": int, "number": int, "at": float, "request": str, "answer": str},
+        pk="id",
+        not_null={"memory_id", "number", "at", "request", "answer"},
+        foreign_keys=[ForeignKey("turns", "memory_id", "memories", "id", on_delete="CASCADE")],
+    ).create_index(["memory_id", "number"], unique=True)
+    db.table("sessions").add_column("commit_requests", int, not_null_default=0)
+
+
+@migrations()
+def track_open_work(db: sqlite_utils.Database) -> None:
+    """Threads and their steps. The handoffs that are already stored are queued, to be tracked like new ones."""
+    statements = """
+    CREATE TABLE threads (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        project_id INTEGER NOT NULL REFERENCES projects,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        branch TEXT NOT NULL,
+        rank INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        loose_end TEXT NOT NULL,
+        touched_at REAL NOT NULL,
+        closed_at REAL NOT NULL,
+        joined_to INTEGER REFERENCES threads ON DELETE SET NULL,
+        last_step INTEGER NOT NULL,
+        steps_aside INTEGER NOT NULL
+    );
+    CREATE INDEX threads_by_memory ON threads (memory_id);
+    CREATE INDEX threads_by_target ON threads (joined_to) WHERE joined_to IS NOT NULL;
+    CREATE INDEX threads_by_time ON threads (project_id, state, touched_at);
+    CREATE INDEX open_threads ON threads (project_id, rank, touched_at) WHERE state = 'open';
+    CREATE INDEX open_threads_by_branch ON threads (project_id, branch, rank, touched_at) WHERE state = 'open';
+    CREATE INDEX threads_with_steps_aside ON threads (project_id, touched_at, steps_aside) WHERE steps_aside;
+    CREATE TABLE members (
+        session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+        thread_id INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE
+    );
+    CREATE INDEX members_by_thread ON members (thread_id);
+    CREATE TABLE next_steps (
+        id INTEGER PRIMARY KEY,
+        thread_id INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        text TEXT NOT NULL,
+        state TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        cause_id INTEGER,
+        created_at REAL NOT NULL,
+        changed_at REAL NOT NULL,
+        UNIQUE (thread_id, number)
+    );
+    CREATE INDEX next_steps_by_memory ON next_steps (memory_id);
+    CREATE TABLE untracked (
+        memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        project_id INTEGER NOT NULL
+    );
+    CREATE INDEX untracked_by_project ON untracked (project_id);
+    INSERT INTO untracked SELECT id, project_id FROM memories WHERE kind != 'note' AND session_id IS NOT NULL;
+    CREATE INDEX instructions ON memories (project_id, updated_at) WHERE kind = 'instruction';
+    CREATE INDEX preferences ON memories (updated_at) WHERE type = 'preference' AND deleted_at IS NULL
+    """
+    _execute(db, statements)
+    db.table("sessions").add_column("process", str, not_null_default="")
+    db.table("sessions").add_column("briefed_on", int, not_null_default=0)

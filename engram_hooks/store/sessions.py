@@ -10,6 +10,7 @@ from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _LONGEST_SHOWN = 200
+_SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
 
 class Importance(IntEnum):
@@ -47,6 +48,11 @@ class Work(Value):
     signed_off: bool = False  # the latest prompt ends the day
 
 
+def is_substantial(work: Work) -> bool:
+    """Whether this counts as work even though nothing was changed."""
+    return work.calls >= _SUBSTANTIAL_CALLS or work.prompts >= _SUBSTANTIAL_PROMPTS
+
+
 class Position(Value):
     root: str  # the work tree
     branch: str = ""
@@ -71,7 +77,9 @@ class Session(Value):
     watched: bool  # its transcript may hold something unread
     bookmark: str  # JSON: a `Bookmark`
     record: str  # JSON: the `Record` that the next read of the transcript adds to
+    process: str  # of its host, as `project/processes.py` names it
     briefed_at: float
+    briefed_on: int  # the `#id` of the thread that it was told to pick up; 0 if none
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
     deliveries: Json  # the last delivery of each hook
@@ -79,6 +87,7 @@ class Session(Value):
     settled_at: float  # the last complete summary, or the last time that the gate gave up
     request: Request
     unanswered: int  # requests since the last complete summary
+    commit_requests: int  # how many summaries a commit has made owed
     tools: Tools
 
 
@@ -138,6 +147,12 @@ def latest(
     return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
 
 
+def unended(db: Database, project_id: int, limit: int) -> list[Session]:
+    """Those whose host may still be running."""
+    clause = "WHERE project_id = ? AND watched AND ending = '' AND process != '' ORDER BY active_at DESC LIMIT ?"
+    return _select(db, clause, project_id, limit)
+
+
 def nearest(db: Database, project_id: int, moment: float, besides: str) -> Session | None:
     clause = "WHERE project_id = ? AND id != ? ORDER BY abs(active_at - ?) LIMIT 1"
     return next(iter(_select(db, clause, project_id, besides, moment)), None)
@@ -181,9 +196,10 @@ def begin(
     return _select(db, "WHERE id = ?", id)[0]
 
 
-def seen(db: Database, session: Session, transcript: str, attended: bool) -> None:
+def seen(db: Database, session: Session, transcript: str, attended: bool, process: str) -> None:
     """A hook ran in it. A person's session stays theirs when a script resumes it."""
-    _set(db, session, watched=True, transcript=transcript or session.transcript, attended=session.attended or attended)
+    transcript, attended = transcript or session.transcript, session.attended or attended
+    _set(db, session, watched=True, transcript=transcript, attended=attended, process=process)
 
 
 def found_at(db: Database, session: Session, transcript: str) -> None:
@@ -218,13 +234,18 @@ def read(db: Database, session: Session, bookmark: str, record: str, work: Work)
     _set(db, session, bookmark=bookmark, record=record, work=work)
 
 
+def rewound(db: Database, session: Session, bookmark: str, settled_at: float) -> None:
+    """Its transcript is to be read again. `settled_at` is the time of the summary that is left, if any."""
+    _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=settled_at)
+
+
 def record_erased(db: Database, id: str) -> None:
     """The bookmark stays, so that what was erased is not read again."""
     db.run("UPDATE sessions SET record = '{}' WHERE id = ?", id)
 
 
-def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
-    _set(db, session, briefed_at=at, behind=behind, ending=Ending.NONE)
+def briefed(db: Database, session: Session, at: float, behind: bool, thread: int) -> None:
+    _set(db, session, briefed_on=thread or session.briefed_on, briefed_at=at, behind=behind, ending=Ending.NONE)
 
 
 def caught_up(db: Database, session: Session) -> None:
@@ -268,6 +289,10 @@ def stopped(db: Database, session: Session, reached: Request) -> None:
 
 def held(db: Database, session: Session, request: Request) -> None:
     _set(db, session, request=request, unanswered=session.unanswered + 1)
+
+
+def held_for_a_commit(db: Database, session: Session) -> None:
+    _set(db, session, commit_requests=session.commit_requests + 1)
 
 
 def given_up_on(db: Database, session: Session) -> None:

@@ -4,11 +4,12 @@ import json
 import time
 
 from engram_hooks.briefing import entries
-from engram_hooks.store import memories, projects, sessions, tombstones
+from engram_hooks.protocol import record
+from engram_hooks.store import memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
-from engram_hooks.transfer import formats
+from engram_hooks.transfer import formats, open_work
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
@@ -36,6 +37,7 @@ def document(db: Database, only: Project | None) -> Json:
             "projects": [_project(db, project, uids) for project in parents + chosen],
             "sessions": [_session(session, uids) for session in held],
             "memories": [_memory(db, memory, uids, ids) for memory in found],
+            "threads": open_work.exported(db, [project.id for project in chosen], {m.id: m.uid for m in found}),
             "erased": [{"key": key, "at": written(at)} for key, at in erased.items()],
         }
 
@@ -65,8 +67,13 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
         "files": json.loads(memory.files),
         "revisions": [_revision(old) for old in memories.revisions(db, memory.id)],
     }
-    if memory.kind != "note":
-        item["sections"] = json.loads(memory.sections)
+    stored = json.loads(memory.sections)
+    if memory.kind == "automatic":
+        item["turns"] = [vars(turn) | {"at": written(turn.at)} for turn in turns.of_record(db, memory.id)]
+    if memory.kind == "automatic" and stored.get("version") == record.VERSION:
+        item["record"] = stored
+    elif stored:
+        item["sections"] = stored
     return item
 
 
@@ -79,16 +86,18 @@ def markdown(db: Database, only: Project | None) -> tuple[str, int]:
     blocks, count = [], 0
     for project in [only] if only else projects.every(db):
         live = [memory for memory in memories.of_project(db, project.id) if not memory.deleted_at]
-        blocks += [f"# {project.name}", *map(_as_markdown, sorted(live, key=lambda memory: -memory.updated_at))]
+        live.sort(key=lambda memory: -memory.updated_at)
+        blocks += [f"# {project.name}", *(_as_markdown(db, memory) for memory in live)]
         count += len(live)
     return "\n\n".join(blocks) + "\n", count
 
 
-def _as_markdown(memory: Memory) -> str:
+def _as_markdown(db: Database, memory: Memory) -> str:
     facts = [f"#{memory.id}", entries.label(memory), time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at))]
     if memory.topic_key:
         facts.append(f"`{memory.topic_key}`")
     body = f"\n{memory.content}".replace("\n## ", "\n### ").strip()
+    body = "\n\n".join([body, *map(entries.turn, turns.of_record(db, memory.id))])
     if memory.promoted_to:
         body = f"Moved to `{memory.promoted_to}`."
     return f"## {memory.title}\n\n_{', '.join(facts)}_\n\n{body}"

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import jsonschema
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.protocol import notes
+from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
+from engram_hooks.store.threads import Rank, State
 from engram_hooks.values import Json
 
 NAME, VERSION = "engram-hooks", 1
@@ -26,6 +27,22 @@ def _list(items: Json) -> Json:
     return {"type": "array", "items": items}
 
 
+def _of_value(value: type) -> Json:
+    """The schema of a record, or of an item of one. The class's annotations are the format."""
+    scalars: dict[object, Json] = {str: _TEXT, bool: _FLAG, int: {"type": "integer"}, float: {"type": "number"}}
+    properties = {}
+    for name, annotation in value.__annotations__.items():
+        if annotation in scalars:
+            properties[name] = scalars[annotation]
+        else:
+            properties[name] = _list(_of_value(record.LISTS[name]) if name in record.LISTS else _TEXT)
+    return {"type": "object", "properties": properties}
+
+
+_RECORD = _object({"version": {"enum": [record.VERSION]}}, _of_value(record.Record)["properties"])
+_TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEXT})
+_STATE: Json = {"enum": list(map(str, State))}
+_STEP = _object({"number": _WHOLE, "state": _STATE} | dict.fromkeys(("text", "reason", "source", "changed_at"), _TEXT))
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
 _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS)
 OWN = {
@@ -38,12 +55,19 @@ OWN = {
     ),
     "memories": _object(
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
-        | {"type": {"enum": [*notes.TYPES, *notes.HANDOFF_TYPES]}, "scope": {"enum": list(notes.SCOPES)}},
+        | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
-        | {"standing": {"enum": [None, "unconfirmed", "current", "past"]}}
+        | {"standing": {"enum": [None, "unconfirmed", "current", "past", "typed", "reported"]}}
+        | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
+    ),
+    "threads": _object(
+        dict.fromkeys(("handoff", "branch", "reason", "loose_end", "touched_at"), _TEXT)
+        | {"sessions": _list(_TEXT), "state": _STATE, "rank": {"enum": list(map(int, Rank))}, "steps": _list(_STEP)}
+        | dict.fromkeys(("last_step", "steps_aside"), _WHOLE | {"minimum": 0}),
+        {"closed_at": _MAYBE, "joined_to": _MAYBE, "untracked": _list(_TEXT)},
     ),
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }

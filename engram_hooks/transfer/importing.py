@@ -12,13 +12,14 @@ from engram_hooks.files import parse_json
 from engram_hooks.project import git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import index, memories, projects, sessions, tombstones
+from engram_hooks.store import index, memories, projects, sessions, tombstones, turns
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
-from engram_hooks.transfer import formats, upstream
+from engram_hooks.store.turns import Turn
+from engram_hooks.transfer import formats, open_work, upstream
 from engram_hooks.transfer.formats import moment
 from engram_hooks.values import Json
 
@@ -74,6 +75,11 @@ def load(db: Database, document: Json, advance: Callable[[int], None]) -> Counte
             with _at(item.get("place") or f"$.memories[{number}]"):
                 outcomes[_memory(db, item, owner(item))] += 1
             advance(1)
+        importer = open_work.Importer(db, document)
+        for number, item in enumerate(document.get("threads", ())):
+            with _at(f"$.threads[{number}]"):
+                importer.add(item)
+        importer.finish()
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
     return outcomes
@@ -133,7 +139,7 @@ def _session(db: Database, item: Json, project_id: int) -> None:
 
 
 def _memory(db: Database, item: Json, project_id: int | None) -> str:
-    kind = item["type"] if item["type"] in notes.HANDOFF_TYPES else "note"
+    kind = item["type"] if item["type"] in notes.OTHER_KINDS else "note"
     title, content, found = _text(db, kind, item)
     session = item.get("session")
     erased = tombstones.erased_at(db, "memory", item["uid"])
@@ -158,6 +164,8 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
         outcome = "updated"
     else:
         return "already here"
+    if kind == "automatic":
+        turns.save(db, memory, map(_turn, item.get("turns", ())))
     for old in item.get("revisions", ()):
         title, content, found = _text(db, kind, old)
         if old["revision"] < memory.revision:
@@ -168,12 +176,19 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
     return outcome
 
 
+def _turn(item: Json) -> Turn:
+    request, answer = (limits.within(limits.CONTENT, name, item[name]) for name in ("request", "answer"))
+    return Turn(number=item["number"], at=moment(item, "at"), request=request, answer=answer)
+
+
 def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     """The title, content and sections of a memory or a revision."""
     title = limits.within(limits.TITLE, "title", item["title"]).strip()
     content = limits.within(limits.CONTENT, "content", item["content"])
     found: Json = {}
-    if kind != "note":
+    if kind == "automatic" and "record" in item:
+        found = item["record"]
+    elif kind in notes.HANDOFF_TYPES:
         found = item.get("sections") or handoffs.parse(kind, db.clean(content))
     return title or summaries.title(handoffs.parse("compaction", db.clean(content))), content, found
 

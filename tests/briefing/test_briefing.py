@@ -5,7 +5,7 @@ from tests.support.machine import note
 
 
 def lead(briefing):
-    return briefing.partition("Other sessions:")[0]
+    return briefing.split("\n\n")[1]
 
 
 def test_nothing_to_tell_is_short_and_after_the_first_time_silent_to_the_user(machine, repo):
@@ -20,8 +20,8 @@ def test_it_is_the_text_of_mem_context_and_of_the_context_command(machine, repo,
     later = machine.session(repo)
     reply = later.start()
     assert reply.context == later.call("mem_context") == machine.json("context", cwd=repo)["text"]
-    assert reply.notice == "engram-hooks: loaded the handoff from just now and 1 note."
-    places = [reply.context.index(text) for text in ("Add the totals", "Never use floats", "Add a cart", "Cents")]
+    assert reply.notice == "engram-hooks: picking up #1 Add a cart\nNext: Add the totals"
+    places = [reply.context.index(text) for text in ("Add a cart", "Add the totals", "Never use floats", "Cents")]
     assert places == sorted(places)
 
 
@@ -39,13 +39,13 @@ def test_empty_chatty_and_scripted_sessions_do_not_bury_real_work(machine, repo,
 
 
 def test_the_same_branch_leads_and_reading_consumes_nothing(machine, repo):
-    machine.session(repo).summarise(goal="Work on main")
+    machine.session(repo).summarise(goal="Work on main", next_steps="Print the receipt")
     machine.git(repo, "checkout", "-qb", "feature")
     machine.session(repo).summarise(goal="Work on feature")
     machine.git(repo, "checkout", "-q", "main")
     first, second = machine.briefing(repo), machine.briefing(repo)
     assert first == second and "Work on main" in lead(first)
-    assert "#2 [summary, branch feature, just now] Work on feature | Next: Add the totals" in first
+    assert "#2 Work on feature (feature, just now" in first
 
 
 @pytest.mark.parametrize("budget", [1000, 6000, 10_000])
@@ -72,7 +72,7 @@ def test_compact_briefs_again_and_resume_gives_only_news(machine, repo, store):
     session = machine.session(repo)
     session.start()
     session.work()
-    assert "Its Next Steps:\nFrom yesterday" in session.compact("Halfway").context
+    assert "From yesterday" in session.compact("Halfway").context
     assert session.start("resume").text == ""
     store.save("Fresh news", note())
     resumed = session.start("resume").context
@@ -83,9 +83,7 @@ def test_a_bare_record_leads_without_hiding_the_last_next_steps(machine, repo, s
     session.summarise(instructions="Never use floats")
     machine.session(repo).work("Fix a typo")
     briefing = machine.briefing(repo)
-    assert briefing.index("Fix a typo") < briefing.index(
-        "Its Next Steps:\nAdd the totals\nIts Instructions:\nNever use"
-    )
+    assert briefing.index("Fix a typo") < briefing.index("Add the totals")
 
 
 def test_a_question_with_a_failed_grep_is_not_work(machine, repo, session):

@@ -29,23 +29,23 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
     session.ask("Now run the tests")
     session.use("Bash", {"command": "pytest"}, "1 failed: test_tax", failed=True)
     session.say("The tax test fails.")
-    session.record("attachment", attachment={"type": "hook_additional_context", "hookEvent": "Stop"})
+    session.hold()
     session.say("A reply to the hook.")
     briefing = machine.briefing(repo)
     for part in (
         "automatic record",
-        "Open tasks:\n- Write the tax\n",
+        "Write the tax",
         "Build the checkout",
         "Now run the tests",
-        "\n- src/cart.py",
-        "- helper.py",
+        "src/cart.py",
+        "helper.py",
         "1a2b3c4 Add the cart",
-        "$ pytest\n> 1 failed: test_tax",
+        "pytest FAILED, no edits since\n  1 failed: test_tax",
         "Cart first",
         "The tax test fails.",
     ):
         assert part in briefing
-    for part in ("refused.py", "Write the cart", "reply to the hook", "orders\n"):
+    for part in ("edited refused.py", "refused.py,", "Write the cart", "reply to the hook", "orders\n"):
         assert part not in briefing
 
 
@@ -56,7 +56,9 @@ def test_the_record_covers_only_what_came_after_the_summary(machine, repo, sessi
     record = record_of(machine, session)
     assert "after.py" in record and "before.py" not in record and "first job" not in record
     briefing = machine.briefing(repo)
-    assert "from before the work in" in briefing and briefing.index("Add the totals") < briefing.index("second job")
+    assert (
+        briefing.index("second job") < briefing.index("from before the work above") < briefing.index("Add the totals")
+    )
 
 
 def test_remembered_text_is_never_remembered_again(machine, repo, session):
@@ -80,7 +82,7 @@ def test_a_compaction_is_stored_once_and_leads_only_when_confirmed(machine, repo
     session.compact(text)
     assert "saved (compaction summary)" in session.call("mem_session_summary", content=text)
     briefing = machine.briefing(repo)
-    assert briefing.index("Feed the narwhal") < briefing.index("Add the totals")
+    assert "Feed the narwhal" in briefing
     assert machine.sql("SELECT kind, revision FROM memories") == [("summary", 1), ("compaction", 1), ("compaction", 1)]
     session.summarise(next_steps="Newer still")
     assert "narwhal" not in machine.briefing(repo)

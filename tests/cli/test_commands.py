@@ -94,7 +94,7 @@ def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     assert "please save a handoff" in output
     assert all(
         part in output.partition("Session 2")[2]
-        for part in ("Add totals, then discounts.", "- totals.py", "Possibly related")
+        for part in ("Add totals, then discounts.", "totals.py", "Possibly related")
     )
     assert machine.snapshot(machine.root) == {}
 

@@ -23,7 +23,7 @@ def stuck_in_a_turn(claude):
 
 
 def assert_has_the_work(briefing):
-    assert "automatic record" in briefing and "> Add a cart" in briefing and "- cart.py" in briefing
+    assert "automatic record" in briefing and 'Asked: "Add a cart"' in briefing and "cart.py" in briefing
 
 
 def test_summary(claude):
@@ -32,7 +32,7 @@ def test_summary(claude):
     terminal.turn("Add a cart")
     terminal.exit()
     briefing = claude.next_briefing()
-    assert "exited" in briefing and "Next Steps:\nAdd the totals" in briefing and "automatic" not in briefing
+    assert "exited" in briefing and "Next Steps:\n1. Add the totals" in briefing and "automatic" not in briefing
 
 
 def test_ignored_request(claude):
@@ -55,7 +55,7 @@ def test_escape_then_exit(claude):
     assert claude.runs("stop") == []
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "Interrupted by the person" in briefing
+    assert "interrupted by the person" in briefing
 
 
 def test_closed_terminal(claude):
@@ -64,7 +64,7 @@ def test_closed_terminal(claude):
     terminal.until(lambda: not terminal.child.isalive())
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "; closed)" in briefing
+    assert ", closed)" in briefing
 
 
 def test_sigkill_in_mid_turn(claude):
@@ -74,7 +74,7 @@ def test_sigkill_in_mid_turn(claude):
     assert claude.runs("stop") == claude.runs("session-end") == []
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "ended abruptly" in briefing and "In the middle of a turn" in briefing
+    assert "ended abruptly" in briefing and "in the middle of a turn" in briefing
 
 
 def test_clear(claude, machine):
@@ -86,7 +86,7 @@ def test_clear(claude, machine):
     terminal.until(lambda: len(claude.runs("session-start")) == 2)
     terminal.turn("Hello again")
     assert_has_the_work(claude.model.shown())
-    assert "; cleared)" in claude.model.shown()
+    assert ", cleared)" in claude.model.shown()
 
 
 def test_api_error(claude):
@@ -94,7 +94,7 @@ def test_api_error(claude):
     assert claude.ask("Add a cart")[-1]["is_error"]
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "By an API error" in briefing and "The scripted outage" in briefing
+    assert "by an API error" in briefing and "The scripted outage" in briefing
 
 
 def test_no_session_persistence(claude):
@@ -114,7 +114,7 @@ def test_compaction_whose_post_compact_never_ran(claude, machine):
     claude.model.summaries.append("Wire the discounts")
     claude.ask("/compact", "--resume", session)
     briefing = claude.next_briefing()
-    assert "Pending Tasks:\n- Wire the discounts" in briefing
+    assert "1. Wire the discounts" in briefing
     assert "read the full transcript" not in briefing and "tools-used" not in briefing
 
 
@@ -129,7 +129,7 @@ def test_worktree_entered_half_way_and_then_killed(claude, machine):
     os.killpg(terminal.child.pid, signal.SIGKILL)
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "- tax.py" in briefing and "that was on worktree-side, and this is main" in briefing
+    assert "tax.py" in briefing and "that was on worktree-side, and this is main" in briefing
     assert "since then" not in briefing
 
 

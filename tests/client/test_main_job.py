@@ -22,11 +22,11 @@ def test_work_is_held_summarised_compacted_and_briefed(claude):
     terminal.sees("Compacted")
     assert "Keep the goal, instructions" in model.compactions[0]
     terminal.turn("Where were we")
-    assert "Next Steps:\nAdd the totals" in model.shown()
+    assert "Next Steps:\n1. Add the totals" in model.shown()
     terminal.exit()
 
     briefing = claude.next_briefing()
-    assert briefing.index("Wire the discounts") < briefing.index("Add the totals")
+    assert "1. Add the totals\n2. Wire the discounts" in briefing
     assert "Musings" not in briefing
     assert len(Store(claude.folder).search("discounts")) == 1
 
@@ -43,7 +43,9 @@ def test_print_mode_keeps_its_answer_and_leaves_a_handoff(claude):
     claude.model.will(claude.write(), "The one true answer.")
     assert claude.command("-p", "Add a cart").stdout == "The one true answer.\n"
     briefing = claude.next_briefing()
-    assert all(part in briefing for part in ("scripted run", "Add a cart", "- cart.py", "The one true answer."))
+    assert all(
+        part in briefing for part in ("scripted run", "Add a cart", "Uncommitted: cart.py", "The one true answer.")
+    )
 
 
 def test_automatic_compactions_are_all_kept_and_the_newest_leads(claude):
@@ -79,7 +81,7 @@ def test_a_subagent_counts_as_work_but_releases_nothing(claude):
     claude.ask("Delegate the helper", ENGRAM_HOOKS_STOP="always")
     assert "Only the main agent sets the session's summary" in claude.model.shown(3)
     assert claude.runs("stop")[0].startswith("asked") and "edits 1" in claude.runs("stop")[0]
-    assert "- helper.py" in claude.next_briefing()
+    assert "Uncommitted: helper.py" in claude.next_briefing()
 
 
 def test_recall_reaches_the_model(claude):
@@ -88,9 +90,8 @@ def test_recall_reaches_the_model(claude):
     assert "JWT refresh tokens rotate daily" in claude.model.shown().partition("Possibly related")[2]
 
 
-def test_an_excluded_agent_gets_no_briefing_recall_or_tools(claude, machine):
+def test_a_verifier_gets_no_briefing_recall_or_tools(claude):
     Store(claude.folder).save("JWT refresh tokens rotate daily", note())
-    machine.configure('excluded_agents = ["verifier"]')
     claude.model.will(use(TOOL_PREFIX + "mem_search", query="tokens"), "Checked.")
     agents = '{"verifier": {"description": "Verifies", "prompt": "Verify."}}'
     claude.ask("Remember the token rotation?", "--agents", agents, "--agent", "verifier")

@@ -56,7 +56,7 @@ def test_the_main_job_runs_with_no_install_step(plugin, machine, wheels):
     assert "Fetching its dependencies in the background" in json.dumps(first)
     assert first[-1]["result"] == "Done." and "saved (summary)" in plugin.model.shown()
     shutil.rmtree(machine.root / "bin")  # from here on, nothing is looked for or fetched
-    assert "Next Steps:\nAdd the totals" in plugin.next_briefing()
+    assert "Next Steps:\n1. Add the totals" in plugin.next_briefing()
     plugin.model.will(plugin.write("tax.py"), "Done.", summary(PLUGIN_TOOL_PREFIX), "Saved.")
     plugin.ask("Add the tax", ENGRAM_HOOKS_STOP="always")
     assert [outcome.split(":")[0] for outcome in plugin.runs("stop")[-2:]] == ["asked", "released"]
@@ -75,7 +75,7 @@ def test_beside_install_nothing_fires_twice(plugin, machine):
     machine.cli("install")
     plugin.model.will(plugin.write(), "Done.", summary(), "Saved.")
     _, tools = our_server(plugin.ask("Add a cart", ENGRAM_HOOKS_STOP="always"))
-    assert len(tools) == 9 and all(tool.startswith(TOOL_PREFIX) for tool in tools)
+    assert len(tools) == 10 and all(tool.startswith(TOOL_PREFIX) for tool in tools)
     shown = plugin.model.shown()
     assert shown.count("<engram-memory>") == shown.count("please save a handoff") == 1
     assert plugin.runs("stop").count("delivered twice") == 2

@@ -20,7 +20,7 @@ def test_the_main_job_runs_in_each_scope(bare, machine, scope):
     machine.cli("install", "--scope", scope, cwd=bare.folder)
     bare.model.will(bare.write(), "Done.", summary(), "Saved.")
     bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
-    assert "Next Steps:\nAdd the totals" in bare.next_briefing()
+    assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
 
 
 def test_a_teammate_without_the_package_notices_nothing(bare, machine):

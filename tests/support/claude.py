@@ -18,6 +18,7 @@ from tests.support.model import Model, use
 
 BUNDLED = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
 CLIENT = OUTSIDE.get("ENGRAM_TEST_CLIENT") or str(BUNDLED)
+UP, DOWN, ENTER, TAB, ESCAPE = "\x1b[A", "\x1b[B", "\r", "\t", "\x1b"
 KEY = "made-up-key"
 
 
@@ -49,6 +50,14 @@ class Claude:
 
     def write(self, name="cart.py", folder=None):
         return use("Write", file_path=str((folder or self.folder) / name), content="items = []\n")
+
+    def permit(self, *tools, mode="default"):
+        """Allow only these of the client's own tools. With no `mode` the client starts in auto mode."""
+        path = self.machine.home / ".claude/settings.json"
+        settings = json.loads(path.read_text())
+        ours = [rule for rule in settings["permissions"]["allow"] if rule.startswith(TOOL_PREFIX)]
+        settings["permissions"] = {"allow": [*ours, *tools]} | ({"defaultMode": mode} if mode else {})
+        path.write_text(json.dumps(settings))
 
     def command(self, *arguments, **environment):
         return self.machine.run([CLIENT, *arguments], cwd=self.folder, env=self.environment | environment)
@@ -114,6 +123,18 @@ class Terminal:
         before = len(self.claude.runs("stop"))
         self.type(text)
         self.until(lambda: len(self.claude.runs("stop")) >= before + stops)
+
+    def press(self, *keys):
+        for key in keys:
+            self.pause(0.5)
+            self.child.send(key)
+
+    def move_to(self, option):
+        """In a dialog."""
+        self.sees(option)
+        while not any("❯" in line and option in line for line in self.text().splitlines()):
+            self.press(DOWN)
+            self.pause(0.3)
 
     def exit(self):
         self.type("/exit")

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+import time
 import uuid
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
@@ -161,10 +162,13 @@ class Session:
         if content is not None:
             record["message"] = {"role": type, "content": content}
         record |= {"uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat(), "cwd": str(self.cwd)}
+        self.line(record | fields, to)
+
+    def line(self, record, to=None):
         path = to or self.transcript
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
-            file.write(json.dumps(record | fields, separators=(",", ":")) + "\n")
+            file.write(json.dumps(record, separators=(",", ":")) + "\n")
 
     def ask(self, text, **fields):
         self.prompt_id = str(uuid.uuid4())
@@ -172,6 +176,23 @@ class Session:
 
     def say(self, text, **fields):
         self.record("assistant", [{"type": "text", "text": text}], **fields)
+
+    def hold(self, text="engram-hooks: please save a handoff"):
+        self.record(
+            "attachment", attachment={"type": "hook_additional_context", "hookEvent": "Stop", "content": [text]}
+        )
+
+    def bash(self, command, output="", failed=False, **fields):
+        self.use("Bash", {"command": command}, output, failed, **fields)
+
+    def shell(self, command):
+        """Really run the command, some clock ticks after what came before."""
+        id, identity = f"toolu_{uuid.uuid4().hex}", {"GIT_AUTHOR_NAME": "Test", "GIT_COMMITTER_NAME": "Test"}
+        self.record("assistant", [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}])
+        time.sleep(0.02)
+        done = self.machine.run(["sh", "-c", command], cwd=self.cwd, env=identity | {"EMAIL": "test@example.com"})
+        result = {"content": done.stdout + done.stderr, "is_error": bool(done.returncode)}
+        self.record("user", [{"tool_use_id": id, "type": "tool_result"} | result])
 
     def use(self, name, arguments, result="ok", failed=False, **fields):
         id = f"toolu_{uuid.uuid4().hex}"

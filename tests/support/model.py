@@ -25,12 +25,12 @@ def strings(value):
 
 
 class Model:
-    """Gives the queued replies in order: text, a tool call, HANG or FAIL. Summaries have a queue of their own."""
+    """Gives the queued replies in order: text, a tool call, a list of both, HANG or FAIL. Summaries queue apart."""
 
     def __init__(self):
         self.replies, self.summaries = deque(), deque()
         self.requests, self.compactions = [], []
-        self.context_tokens = deque()
+        self.context_tokens, self.verdicts = deque(), deque()  # a verdict is on whether a /goal is met
         self.hanging, self.closing = threading.Event(), threading.Event()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.server.model = self
@@ -53,6 +53,8 @@ class Model:
         if "detailed summary of" in "".join(strings(request["messages"][-2:])):
             self.compactions.append("\n".join(strings(request["messages"])))
             return COMPACTED.format(self.summaries.popleft() if self.summaries else "None"), 100
+        if self.verdicts and not request.get("tools") and "condition" in "".join(strings(request["messages"][-1:])):
+            return json.dumps(self.verdicts.popleft()), 100
         if not request.get("tools"):  # a title, or some other side request
             return "-", 100
         self.requests.append(request)
@@ -60,6 +62,18 @@ class Model:
         time.sleep(0.3)
         tokens = self.context_tokens.popleft() if self.context_tokens else 100
         return self.replies.popleft() if self.replies else "Nothing more.", tokens
+
+
+def _streamed(index, block):
+    if block["type"] == "text":
+        empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+    else:
+        empty, delta = block | {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+    return [
+        ("content_block_start", {"index": index, "content_block": empty}),
+        ("content_block_delta", {"index": index, "delta": delta}),
+        ("content_block_stop", {"index": index}),
+    ]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -79,30 +93,18 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"type": "error", "error": {"type": "invalid_request_error", "message": "The scripted outage"}}
             model.replies.appendleft(FAIL)  # for the client's retries too
             return self._send(400, "application/json", json.dumps(error))
-        block = {"type": "text", "text": reply} if isinstance(reply, str) else reply
+        parts = reply if isinstance(reply, list) else [reply]
+        blocks = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
         message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": request["model"]}
         message["usage"] = {"input_tokens": tokens, "output_tokens": 1}
         ending = {"stop_reason": "end_turn" if isinstance(reply, str) else "tool_use"}
         if not request.get("stream"):
-            return self._send(200, "application/json", json.dumps(message | ending | {"content": [block]}))
-        if isinstance(reply, str):
-            empty, delta = block | {"text": ""}, {"type": "text_delta", "text": reply}
-        else:
-            empty, delta = (
-                block | {"input": {}},
-                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
-            )
-        events = {
-            "message_start": {"message": message | {"content": [], "stop_reason": None}},
-            "content_block_start": {"index": 0, "content_block": empty},
-            "content_block_delta": {"index": 0, "delta": delta},
-            "content_block_stop": {"index": 0},
-            "message_delta": {"delta": ending, "usage": {"output_tokens": 1}},
-            "message_stop": {},
-        }
-        stream = "".join(
-            f"event: {name}\ndata: {json.dumps({'type': name} | data)}\n\n" for name, data in events.items()
-        )
+            return self._send(200, "application/json", json.dumps(message | ending | {"content": blocks}))
+        events = [("message_start", {"message": message | {"content": [], "stop_reason": None}})]
+        for index, block in enumerate(blocks):
+            events += _streamed(index, block)
+        events += [("message_delta", {"delta": ending, "usage": {"output_tokens": 1}}), ("message_stop", {})]
+        stream = "".join(f"event: {name}\ndata: {json.dumps({'type': name} | data)}\n\n" for name, data in events)
         return self._send(200, "text/event-stream", stream)
 
     def _send(self, status, kind, body):

@@ -120,6 +120,6 @@ def test_upstreams_database_and_export_are_the_same_memories(machine, repo):
         json.dumps(document, default=lambda data: data.decode(errors="replace"))
     )
     assert "5 already here" in machine.cli("import", export).stdout
-    assert "Goal:\nNewer" in machine.briefing(repo) and Store(repo).search("folder")[0].memory.type == "decision"
+    assert " Newer (" in machine.briefing(repo) and Store(repo).search("folder")[0].memory.type == "decision"
     blog = machine.repository("BLOG")
     assert {hit.memory.title for hit in Store(blog).search("character everywhere folder")} == {"By name", "Everywhere"}

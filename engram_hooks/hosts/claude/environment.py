@@ -2,6 +2,8 @@
 
 import os
 
+_MOST_DIGITS = 10
+
 
 def project_folder() -> str:
     """Where the session started. Unlike the working folder, it does not follow the model's `cd`."""
@@ -11,6 +13,12 @@ def project_folder() -> str:
 def spawning_session() -> str:
     """The session that started this server. It is stale after `/clear`, so only a fallback."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def client_pid() -> int:
+    """0 with a client that does not say."""
+    pid = os.environ.get("CLAUDE_PID", "")
+    return int(pid) if pid.isdecimal() and len(pid) < _MOST_DIGITS else 0
 
 
 def is_scripted(entrypoint: str) -> bool:

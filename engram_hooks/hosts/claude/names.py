@@ -7,6 +7,7 @@ EVENTS = {
     "session-start": "SessionStart",
     "user-prompt": "UserPromptSubmit",
     "pre-tool-use": "PreToolUse",
+    "subagent-start": "SubagentStart",
     "stop": "Stop",
     "pre-compact": "PreCompact",
     "post-compact": "PostCompact",

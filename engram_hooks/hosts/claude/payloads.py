@@ -7,7 +7,7 @@ from engram_hooks.events import Ending, Event, Start
 from engram_hooks.files import parse_json
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.compactions import summary_part
-from engram_hooks.hosts.claude.prompts import typed_text
+from engram_hooks.hosts.claude.prompts import typed_text, without_pastes
 from engram_hooks.protocol import limits
 
 # Field: its type, and the commands that cannot work without it.
@@ -68,6 +68,7 @@ def parse(command: str, data: bytes) -> Event:
     idle = raw.get("seconds_since_last_response")
     if not (isinstance(idle, int | float) and 0 < idle < _LONGEST_IDLE):
         idle = 0
+    prompt, typed = without_pastes(typed_text(raw["prompt"]))
     return Event(
         host=names.HOST,
         command=command,
@@ -77,12 +78,14 @@ def parse(command: str, data: bytes) -> Event:
         cwd=raw["cwd"],
         folder=environment.project_folder() or raw["cwd"] or ".",
         attended=environment.attended(),
+        pid=environment.client_pid(),
         subagent=raw["agent_id"],
         agent_type=raw["agent_type"],
         planning=raw["permission_mode"] == "plan",
         start=_STARTS.get(raw["source"], Start.UNKNOWN),
         idle_seconds=idle,
-        prompt=typed_text(raw["prompt"]),
+        prompt=prompt,
+        typed=typed,
         tool=names.own_tool(raw["tool_name"]),
         lacks_allow_rule=raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX),  # a plugin cannot add rules
         arguments=raw["tool_input"],
@@ -97,4 +100,4 @@ def parse(command: str, data: bytes) -> Event:
 def _is_running_agent(task: object) -> bool:
     if not isinstance(task, dict) or task.get("status") in ("completed", "failed", "killed", "stopped"):
         return False
-    return task.get("type") in ("subagent", "teammate", "workflow")
+    return task.get("type") in ("subagent", "workflow")  # a teammate counts as running even while it is idle

@@ -1,36 +1,61 @@
 """Telling what the person typed from what Claude Code writes in the person's name."""
 
+import re
+
 from engram_hooks.hosts.claude.compactions import PREAMBLE
-from engram_hooks.protocol.text import FRAME, without_blocks
+from engram_hooks.protocol.text import FRAME, counted, without_blocks
 
-_MACHINE_TEXT = ("<local-command-", "<bash-", "<user-prompt-submit-hook", "Caveat: The messages below")
-NOTICES = ("<task-notification", "<teammate-message", "<agent-notification")
+REPORTS = ("task-notification", "agent-notification")  # of background work
+NOTICES = ("teammate-message", "bash-input", "bash-stdout", "bash-stderr")
+TEAMMATE = "Another Claude session sent a message:"
+_MACHINE_TAGS = ("local-command-stdout", "local-command-stderr", "local-command-caveat", "user-prompt-submit-hook")
+_MACHINE_OPENINGS = ("Caveat: The messages below were generated", f"{PREAMBLE} that ran out of context", TEAMMATE)
+_WRAPPERS = ("ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder", FRAME)
 _HOUSEKEEPING = (
-    "clear",
-    "compact",
-    "exit",
-    "model",
-    "resume",
-    "rename",
-    "config",
-    "mcp",
-    "plugin",
-    "effort",
-    "add-dir",
-)
+    "clear", "compact", "exit", "model", "resume", "rename", "config", "mcp", "plugin", "effort", "add-dir", "export",
+)  # fmt: skip
+_PASTE = "<pasted_content"
 
 
-def typed_text(text: str) -> str:
-    """What the person asked, without what the client or a hook put around it."""
-    text = without_blocks(text, "ide_opened_file", "ide_selection", "ide_diagnostics", "system-reminder", FRAME).strip()
-    if text.startswith(("<command-name>", "<command-message>")):
-        name, arguments = (_between(text, tag) for tag in ("command-name", "command-args"))
-        # A command that runs in the client opens with its name; one that prompts the model, with its message.
-        if not name or name.lstrip("/") in _HOUSEKEEPING or (text.startswith("<command-name>") and not arguments):
-            return ""
-        return f"/{name.lstrip('/')} {arguments}".strip()
-    return "" if text.startswith((*_MACHINE_TEXT, *NOTICES, PREAMBLE)) else text
+def is_wrapped_in(text: str, tags: tuple[str, ...]) -> bool:
+    """The client closes its tags. A person who merely starts with one seldom does."""
+    return any(text.startswith(f"<{tag}") and f"</{tag}>" in text for tag in tags)
+
+
+def typed_text(text: str, by_person: bool = False) -> str:
+    """What the person asked, without what the client or a hook put around it. `by_person`: the client says so."""
+    text = without_blocks(text, *_WRAPPERS).strip()
+    if is_wrapped_in(text, ("command-name", "command-message")):
+        return _command(text)
+    if is_wrapped_in(text, ("channel",)):
+        return text.partition(">")[2].rpartition("</channel>")[0].strip()
+    is_machine = text.startswith(_MACHINE_OPENINGS) or is_wrapped_in(text, (*_MACHINE_TAGS, *REPORTS, *NOTICES))
+    return "" if is_machine and not by_person else text
+
+
+def _command(text: str) -> str:
+    name, arguments = _between(text, "command-name").lstrip("/"), _between(text, "command-args")
+    # A command that runs in the client opens with its name; one that prompts the model, with its message.
+    if not name or name in _HOUSEKEEPING or (text.startswith("<command-name>") and not arguments):
+        return ""
+    if name == "goal" and arguments == "clear":
+        return ""
+    return f"/{name} {arguments}".strip()
 
 
 def _between(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def without_pastes(text: str) -> tuple[str, str]:
+    """The prompt with a mark in place of each paste, and the typed words alone. A lone paste is the request."""
+    if _PASTE not in text:
+        return text, text
+    pieces = re.split(r"</?pasted_content[^<>]{0,100}>", text)
+    typed, pastes = pieces[::2], [paste.strip() for paste in pieces[1::2]]
+    own = "\n".join(typed).strip()
+    if not own:
+        return "[pasted] " + "\n".join(pastes), ""
+    marks = [f"[pasted {counted(len(paste.splitlines()), 'line')}]" for paste in pastes]
+    shown = (part.strip() for pair in zip(typed, [*marks, ""], strict=False) for part in pair)
+    return " ".join(filter(None, shown)), own

@@ -9,14 +9,15 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BufferedIOBase, BufferedReader, FileIO
+from io import BufferedReader, FileIO
 
-from engram_hooks.hosts.claude import environment, locations, steps
-from engram_hooks.hosts.claude.steps import string
+from engram_hooks.hosts.claude import calls, environment, locations, steps
+from engram_hooks.hosts.claude.fields import blocks, inner, moment, string
 from engram_hooks.steps import Origin, Step
 from engram_hooks.values import Json
 
 _MOST_PENDING = 64
+_MOST_QUEUED = 16
 _HEAD = 700
 _TAIL = 256
 _RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
@@ -51,23 +52,19 @@ class Reader:
         self.path, self.cursor, self.deadline = path, cursor, deadline
         self.restarted = False  # the file was replaced or cut, and is being read from its start
         self.finished = True
-        self._calls: dict[str, Json] = {}
+        self._calls: dict[str, tuple[Json, float]] = {}  # the pending calls that this read saw, with their times
 
     def __iter__(self) -> Iterator[tuple[Step, Origin]]:
-        with BufferedReader(FileIO(self.path), 1 << 16) as file:
+        with BufferedReader(FileIO(self.path), 1 << 16) as self._file:
             offset = self.cursor.get("offset", 0)
-            if offset and self._tail(file, offset) != self.cursor.get("tail"):
+            if offset and self._tail(offset) != self.cursor.get("tail"):
                 self.cursor.clear()
                 offset, self.restarted = 0, True
-            self._pending: dict[str, int] = self.cursor.setdefault("pending", {})
-            for id, start in self._pending.items():
-                file.seek(start)
-                calls = steps.blocks(_parsed(file.readline()).get("message"))
-                self._calls[id] = next((call for call in calls if call.get("id") == id), {})
-            file.seek(offset)
-            for count, line in enumerate(file, 1):
+            self._pending: dict[str, int] = self.cursor.setdefault("pending", {})  # each call's offset
+            self._file.seek(offset)
+            for count, line in enumerate(self._file, 1):
                 # The last line may be half written. If it parses, only its newline is missing.
-                if line[-1] != 10 and not _parsed(line):
+                if not line.endswith(b"\n") and not _parsed(line):
                     break
                 if self._may_matter(line):
                     yield from self._read(line, offset)
@@ -75,12 +72,18 @@ class Reader:
                 if count % 64 == 0 and time.monotonic() > self.deadline:
                     self.finished = False
                     break
-            self.cursor.update(offset=offset, tail=self._tail(file, offset))
+            self.cursor.update(offset=offset, tail=self._tail(offset))
 
-    @staticmethod
-    def _tail(file: BufferedIOBase, offset: int) -> int:
-        file.seek(max(0, offset - _TAIL))
-        return zlib.crc32(file.read(min(offset, _TAIL)))
+    def _tail(self, offset: int) -> int:
+        self._file.seek(max(0, offset - _TAIL))
+        return zlib.crc32(self._file.read(min(offset, _TAIL)))
+
+    def _line_at(self, offset: int) -> bytes:
+        place = self._file.tell()
+        self._file.seek(offset)
+        line = self._file.readline()
+        self._file.seek(place)
+        return line
 
     def _may_matter(self, line: bytes) -> bool:
         # Quotes inside JSON strings are escaped, so these can only match structure.
@@ -90,30 +93,31 @@ class Reader:
         if b'"attachment":{"type"' in head:
             return b"hook_additional_context" in head or b"queued_command" in head
         if message.startswith(_RESULT):
-            return any(id.encode(errors="replace") in line for id in self._pending)
+            return any(id.encode(errors="replace") in line for id in self._pending) or b'"is_error":true' in line
         return True
 
     def _read(self, line: bytes, offset: int) -> Iterator[tuple[Step, Origin]]:
         record = _parsed(line)
-        kind, found = record.get("type"), list[Step | None]()
-        content = steps.blocks(record.get("message"))
-        if kind == "assistant":
-            found += steps.of_assistant(record)
-            for call in content:
-                if call.get("type") == "tool_use" and steps.needs_result(call):
-                    self._await(call, offset)
-        elif kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
+        kind, content = record.get("type"), blocks(record.get("message"))
+        found: list[Step | None] = []
+        if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
             for result in results:
-                id = string(result, "tool_use_id")
-                if self._pending.pop(id, None) is not None:
-                    found += steps.of_result(self._calls.pop(id), result)
-        elif kind == "user":
-            found.append(steps.of_user(record))
-        elif kind == "attachment":
-            found.append(steps.of_attachment(record))
+                call, began = self._answered(string(result, "tool_use_id"))
+                found += calls.of_result(call, result, inner(record, "toolUseResult"), began)
+        elif kind == "queue-operation":
+            found.append(self._queue(string(record, "operation"), offset))
+        else:
+            is_command = kind == "user" and b"<command-name>" in line
+            is_local = is_command and b"<local-command-std" in self._line_at(offset + len(line))
+            found.append(steps.of_record(record, is_local))
+        if kind == "assistant":
+            for call in (block for block in content if block.get("type") == "tool_use"):
+                found.append(calls.of_call(call))
+                if calls.needs_result(call):
+                    self._await(call, offset, moment(record))
         if any(found):
             origin = Origin(
-                at=steps.moment(record),
+                at=moment(record),
                 cwd=string(record, "cwd"),
                 branch=string(record, "gitBranch"),
                 subagent=bool(record.get("isSidechain")),
@@ -121,12 +125,34 @@ class Reader:
             )
             yield from ((step, origin) for step in found if step)
 
-    def _await(self, call: Json, offset: int) -> None:
+    def _await(self, call: Json, offset: int, at: float) -> None:
         id = string(call, "id")
-        self._pending[id], self._calls[id] = offset, call
+        self._pending[id], self._calls[id] = offset, (call, at)
         if len(self._pending) > _MOST_PENDING:
             oldest = next(iter(self._pending))
-            del self._pending[oldest], self._calls[oldest]
+            del self._pending[oldest]
+            self._calls.pop(oldest, None)
+
+    def _answered(self, id: str) -> tuple[Json, float]:
+        """The pending call that has this id, and its time."""
+        offset = self._pending.pop(id, None)
+        if offset is None:
+            return {}, 0.0
+        if id in self._calls:
+            return self._calls.pop(id)
+        record = _parsed(self._line_at(offset))
+        return next((call for call in blocks(record.get("message")) if call.get("id") == id), {}), moment(record)
+
+    def _queue(self, operation: str, offset: int) -> Step | None:
+        """Some clients leave no other trace of a prompt that the model was handed in mid-turn."""
+        queued: list[int] = self.cursor.pop("queued", [])
+        if operation == "enqueue":
+            self.cursor["queued"] = [*queued, offset][-_MOST_QUEUED:]
+        elif operation in ("dequeue", "remove") and queued:  # a dequeued prompt becomes a `user` record
+            self.cursor["queued"] = queued[1:]
+            if operation == "remove":
+                return steps.of_queued({}, _parsed(self._line_at(queued[0])).get("content"))
+        return None
 
 
 def _parsed(line: bytes) -> Json:

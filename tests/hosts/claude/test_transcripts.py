@@ -83,18 +83,31 @@ def test_a_summary_may_quote_its_own_tags():
     assert compactions.summary_part(raw) == "Use <summary>x</summary> in HTML."
 
 
+def test_a_command_that_ran_in_the_client_is_no_request_unless_it_sets_a_goal(writer):
+    for name in ("cd", "goal"):
+        writer.ask(f"<command-name>/{name}</command-name><command-args>all tests pass</command-args>")
+        writer.ask("<local-command-stdout>Done</local-command-stdout>")
+    assert [step.text for step in read(writer)] == ["/goal all tests pass"]
+
+
 @pytest.mark.parametrize(
-    ("command", "output", "subject"),
-    [
-        ("git commit -m x", "[main (root-commit) 1a2b3c4] First", "First"),
-        ("git add . && git commit -qm 'Quiet one'", "", "Quiet one"),
-        ("git commit -q -m \"$(cat <<'EOF'\nFrom a heredoc\n\nBody\nEOF\n)\"", "", "From a heredoc"),
-        ("echo \"git commit -m 'no'\"", "", None),
-    ],
+    "text", ["<bash-input>ls</bash-input> is shown raw", "[Request interrupted by user]", "Stop hook feedback:\nwhy?"]
 )
-def test_commits(writer, command, output, subject):
-    writer.use("Bash", {"command": command}, output)
-    assert [step.text for step in read(writer) if step.kind == Kind.COMMIT] == [subject] * bool(subject)
+def test_a_person_may_type_like_the_client(writer, text):
+    writer.ask(text, origin={"kind": "human"})
+    assert [(step.kind, step.text) for step in read(writer)] == [(Kind.REQUEST, text)]
+
+
+def test_a_message_from_a_chat_channel_is_a_request(writer):
+    writer.ask('<channel source="chat" user="me">\nShip it\n</channel>', isMeta=True, origin={"kind": "channel"})
+    assert [(step.kind, step.text) for step in read(writer)] == [(Kind.REQUEST, "Ship it")]
+
+
+def test_a_queued_prompt_is_a_request_when_it_is_handed_over_in_mid_turn(writer):
+    for text, then in (("Becomes a user record", "dequeue"), ("Also the tax", "remove"), ("Taken back", "popAll")):
+        writer.line({"type": "queue-operation", "operation": "enqueue", "content": text})
+        writer.line({"type": "queue-operation", "operation": then})
+    assert [step.text for step in read(writer)] == ["Also the tax"]
 
 
 def test_reading_waits_at_a_half_written_line_and_pairs_across_reads(writer):
@@ -103,7 +116,7 @@ def test_reading_waits_at_a_half_written_line_and_pairs_across_reads(writer):
     writer.transcript.write_bytes(whole[:-40])
     assert [step.kind for step in read(writer, cursor)] == [Kind.CALL]
     writer.transcript.write_bytes(whole)
-    assert [step.kind for step in read(writer, json.loads(json.dumps(cursor)))] == [Kind.EDIT]
+    assert [step.kind for step in read(writer, json.loads(json.dumps(cursor)))] == [Kind.RESULT, Kind.EDIT]
 
 
 def test_junk_lines_are_passed_over(writer):

@@ -9,10 +9,11 @@ from engram_hooks.errors import EngramError
 from engram_hooks.hosts.claude.setup import client, probes, samples
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.names import DELETE_TOOL, HOOKS
+from engram_hooks.names import DELETE_TOOL, DONE_TOOL, HOOKS
 from engram_hooks.values import Json
 
 _INSTALL = "Run `engram-hook install`."
+_LATER_HOOK = "subagent-start"  # wiring from release 0.1.0 has neither it nor a rule for mem_done, and still works
 
 
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
@@ -58,7 +59,9 @@ def _scratch_settings(entry: Json, scratch: str) -> dict[str, str]:
 def _hooks(survey: Survey, scratch: str) -> Iterator[Finding]:
     problems: dict[str, list[str]] = {}
     for command, entries in survey.hooks.items():
-        if not entries:
+        if not entries and command == _LATER_HOOK and any(survey.hooks.values()):
+            yield warning("hooks", f"{command} is not wired, so subagents get no standing instructions. {_INSTALL}")
+        elif not entries:
             problems.setdefault("not wired", []).append(command)
         for entry in entries:
             if problem := _hook_problem(command, entry, scratch):
@@ -69,7 +72,8 @@ def _hooks(survey: Survey, scratch: str) -> Iterator[Finding]:
         else:
             yield failed("hooks", f"{', '.join(commands)}: {problem}. {_INSTALL}")
     if not problems:
-        yield ok("hooks", f"all {len(HOOKS)} are wired by {' and '.join(survey.routes)}, and each runs")
+        wired = sum(map(bool, survey.hooks.values()))
+        yield ok("hooks", f"{wired} are wired by {' and '.join(survey.routes)}, and each runs")
 
 
 def _hook_problem(command: str, entry: Json, scratch: str) -> str:
@@ -102,5 +106,7 @@ def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
     missing = [tool for tool in tools if not survey.allows(tool)]
     if not missing:
         return ok("permissions", f"every tool but {DELETE_TOOL} runs without asking")
+    if missing == [DONE_TOOL]:
+        return warning("permissions", f"no allow rule for {DONE_TOOL}, so each call asks you first. {_INSTALL}")
     which = "any tool" if len(missing) == len(tools) else ", ".join(missing)
     return failed("permissions", f"no allow rule for {which}. {_INSTALL}")

@@ -12,6 +12,7 @@ def payload(command: str, session_id: str, cwd: str, transcript: str = "", text:
         "session-start": {"source": "startup"},
         "user-prompt": {"prompt": text or "What did we do last time?"},
         "pre-tool-use": {"tool_name": TOOL_PREFIX + SUMMARY_TOOL, "tool_input": {}},
+        "subagent-start": {"agent_id": "a1", "agent_type": "Explore"},
         "stop": {"stop_hook_active": False, "last_assistant_message": text},
         "pre-compact": {"trigger": "manual"},
         "post-compact": {"compact_summary": f"<summary>{text or 'An example summary.'}</summary>"},

@@ -1,0 +1,153 @@
+"""Cuts real transcripts at many points, and counts how often the next briefing holds what was so at the cut.
+
+    python benchmarks/handoff.py FOLDER [--every N] [--misses]
+
+Each cut is read into an empty store, as if its session had been killed there and no summary saved. The
+baseline is the last 3,000 characters of the conversation, tool calls and results included. It also replays
+each transcript through the Stop gate, with a model that saves a summary whenever it is asked.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import truth
+
+from engram_hooks import Store, config
+from engram_hooks.capture import backfill
+from engram_hooks.hosts.claude.setup import samples
+from engram_hooks.lifecycle import runner
+from engram_hooks.store.connection import connect
+
+BASELINE = 3000
+RECOGNISED_BY = 40  # characters
+
+
+def load(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
+
+
+def write(path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
+
+
+def use_scratch(folder):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(HOME=folder, ENGRAM_HOOKS_HOME=f"{folder}/data", PATH="/usr/bin:/bin")
+
+
+def briefing_after(records, subagents):
+    cut_at = max(record.get("timestamp", "") for record in records)
+    with tempfile.TemporaryDirectory() as scratch:
+        use_scratch(scratch)
+        write(path := Path(scratch, "s.jsonl"), records)
+        for name, theirs in subagents.items():
+            write(Path(scratch, "s/subagents", name), [each for each in theirs if each.get("timestamp", "") <= cut_at])
+        with connect(config.load()) as db:
+            backfill.run(db, "claude", {"s": [str(path)]}, lambda _: None)
+        return Store(next(record["cwd"] for record in records if "cwd" in record)).context()
+
+
+def last_characters(records):
+    texts = []
+    for record in records:
+        if record.get("type") in ("user", "assistant") and not record.get("isSidechain"):
+            for block in truth.blocks_of(record):
+                texts += [block.get("text"), truth.text_of(block.get("content"))]
+                texts += [block.get("name"), *map(str, block.get("input", {}).values())]
+    return "\n".join(filter(None, texts))[-BASELINE:]
+
+
+def holds(text, wanted):
+    return " ".join(wanted.split())[:RECOGNISED_BY] in " ".join(text.split())
+
+
+def verdicts(text, check):
+    """Whether the text says that the check failed, for each time that it tells of the check. Newest first."""
+    if "<engram-memory>" in text:
+        return ["FAILED" in line for line in text.splitlines() if line.startswith("Check:") and check in line]
+    return [bool(truth.FAILURE.search(after)) for after in reversed(text.split(check)[1:])]
+
+
+def marks(text, known):
+    """For each fact, its measure and whether the text has it."""
+    if known.request:
+        yield "The latest typed request", holds(text, known.request), known.request
+    if known.action:
+        yield "The last action", holds(text, known.action), known.action
+    for check, failed in known.checks.items():
+        yield "The latest result of each check", verdicts(text, check)[:1] == [failed], check
+    for measure, facts in (
+        ("Each dialog answer", known.answers),
+        ("The changed files", known.files),
+        ("The commits", known.commits),
+    ):
+        for fact in facts:
+            yield measure, holds(text, fact), fact
+    steps = [line for line in known.plan.splitlines()[1:] if len(line) > RECOGNISED_BY and known.plan_is_finished]
+    stale = [check for check in known.fixed if any(verdicts(text, check))]
+    stale += [step for step in steps if holds(text, step)]
+    yield "Shows a fixed failure or a finished plan", bool(stale), stale
+
+
+def opens_a_turn(record):
+    return truth.typed(record) or truth.text_of(record["message"].get("content")).startswith("<command-message>")
+
+
+def held_turns(records):
+    """How many turns the transcript has, and how many of them the gate holds."""
+    prompts = [place for place, record in enumerate(records) if "message" in record and opens_a_turn(record)]
+    held = 0
+    with tempfile.TemporaryDirectory() as scratch:
+        use_scratch(scratch)
+        (folder := Path(scratch, "project")).mkdir()
+        payload = samples.payload("stop", "s", str(folder), str(path := Path(scratch, "s.jsonl")))
+        for end in [*prompts[1:], len(records)][: len(prompts)]:
+            write(path, records[:end])
+            if "mem_session_summary" in runner.run("stop", json.dumps(payload | {"turn": end}).encode):
+                held += 1
+                Store(folder, session_id="s").summarise(goal="Goal", accomplished="Some", next_steps="More")
+    return Counter(turns=len(prompts), held=held)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="cut after every Nth message")
+    parser.add_argument("--misses", action="store_true", help="print each fact that the briefing gets wrong")
+    arguments = parser.parse_args()
+    facts, found, sizes, gate = Counter(), Counter(), [], Counter()
+    for path in sorted(path for path in arguments.folder.resolve().rglob("*.jsonl") if path.parent.name != "subagents"):
+        records = load(path)
+        subagents = {inner.name: load(inner) for inner in path.with_suffix("").glob("subagents/*.jsonl")}
+        gate += held_turns(records)
+        cuts = [end for end, record in enumerate(records, 1) if record.get("type") in ("user", "assistant")]
+        for end in cuts[:: arguments.every]:
+            known = truth.at_the_end_of(records[:end])
+            if not known.request:
+                continue
+            briefing = briefing_after(records[:end], subagents)
+            sizes.append(len(briefing))
+            for measure, present, fact in marks(briefing, known):
+                facts[measure] += 1
+                found["briefing", measure] += present
+                if arguments.misses and present == measure.startswith("Shows"):
+                    print(f"{path.name}:{end}: {measure}: {fact!r:.100}")
+            for measure, present, _ in marks(last_characters(records[:end]), known):
+                found["baseline", measure] += present
+    print(f"| | Facts | Briefing, % | Last {BASELINE:,} characters, % |\n|---|---|---|---|")
+    for measure, count in facts.items():
+        shares = [f"{100 * found[source, measure] / count:.1f}" for source in ("briefing", "baseline")]
+        print(f"| {measure} | {count:,} | {' | '.join(shares)} |")
+    print(f"\n{len(sizes):,} cuts. The median briefing has {statistics.median(sizes):,.0f} characters.")
+    print(f"The longest has {max(sizes):,}. The gate held {gate['held']} of {gate['turns']} turns.")
+
+
+if __name__ == "__main__":
+    main()

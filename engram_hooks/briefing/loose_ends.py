@@ -1,0 +1,65 @@
+"""What an automatic record leaves unfinished. Git is run only if the work tree has changed since the record."""
+
+import os
+
+from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.project import drift, git
+from engram_hooks.project.changes import Asker
+from engram_hooks.protocol import record, replies
+from engram_hooks.protocol.record import Check, Order
+
+FAILING, INTERRUPTED, UNCOMMITTED = "a failing check", "interrupted", "uncommitted changes"
+
+
+def _believed_uncommitted(handoff: Handoff) -> set[str]:
+    return {change.path for change in handoff.record.files if change.uncommitted and not os.path.isabs(change.path)}
+
+
+def uncommitted(handoff: Handoff, asker: Asker) -> set[str]:
+    session, stored, believed = handoff.session, handoff.record_memory, _believed_uncommitted(handoff)
+    if not (stored and believed and os.path.isdir(session.root)):
+        return set()
+    checkout = git.discover(session.root)
+    if not checkout.git_dir:
+        return set()
+    branch, head = git.position(checkout)
+    if session.branch and branch != session.branch:  # the changes may be in a stash, so only a commit counts
+        return believed if session.head and git.tip(checkout, session.branch).startswith(session.head) else set()
+    only_deleted = all(change.deleted for change in handoff.record.files)
+    if head == session.head and not only_deleted and not drift.of_files(stored, checkout):
+        return believed
+    dirty = asker.uncommitted(checkout)
+    return believed if dirty is None else believed & dirty.keys()
+
+
+def failing(handoff: Handoff) -> list[Check]:
+    """The failures that no summary has accounted for."""
+    summarised_at = max((part.updated_at for part in handoff.parts if part.kind == "summary"), default=0)
+    return [check for check in record.failing(handoff.record) if check.at > summarised_at]
+
+
+def of_handoff(handoff: Handoff, asker: Asker) -> str:
+    """Empty if the record leaves nothing unfinished, or a summary covers it."""
+    found = handoff.record
+    if handoff.record_memory not in handoff.parts:
+        return ""
+    if failing(handoff):
+        return FAILING
+    left = uncommitted(handoff, asker)
+    has_acted = any(action.order != Order.BEFORE_ASKED for action in found.actions)
+    is_cut_short = found.stopped and (
+        has_acted or (record.shows_work(found) and not replies.names_no_work(found.asked))
+    )
+    if is_cut_short and (left or not _committed_since(handoff)):
+        return INTERRUPTED
+    return UNCOMMITTED if left else ""
+
+
+def _committed_since(handoff: Handoff) -> bool:
+    """Whether its branch has gained a commit since it left files uncommitted."""
+    session = handoff.session
+    if not (_believed_uncommitted(handoff) and os.path.isdir(session.root)):
+        return False
+    checkout = git.discover(session.root)
+    head = git.tip(checkout, session.branch) if session.branch else git.position(checkout)[1]
+    return bool(checkout.git_dir) and not (session.head and head.startswith(session.head))

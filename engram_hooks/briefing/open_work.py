@@ -1,0 +1,85 @@
+"""A project's threads as people and the model see them."""
+
+from engram_hooks.briefing import handoff, review
+from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.project import processes
+from engram_hooks.store import next_steps, sessions, threads
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Session
+from engram_hooks.store.threads import State, StoredThread
+from engram_hooks.values import Value
+
+_MOST_UNENDED = 20
+
+
+class NextStep(Value):
+    """One step of a thread."""
+
+    number: int  # the 2 of `#12.2`; never reused
+    text: str
+    state: str  # open, set aside, done or moved
+    reason: str  # why it is not open
+
+
+class Thread(Value):
+    """One piece of work."""
+
+    id: int  # the `#id` of its newest handoff
+    title: str
+    branch: str
+    state: str  # open, set aside or done
+    reason: str  # why it is not open, or what keeps it open besides steps
+    steps: list[NextStep]
+    active_at: float
+    session_id: str
+    scripted: bool
+    running: bool  # its session's host is still running
+
+
+def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
+    steps = [
+        NextStep(number=step.number, text=step.text, state=step.state, reason=step.reason)
+        for step in next_steps.of_threads(db, [stored.id])
+    ]
+    state, reason = stored.state, stored.loose_end if stored.state == State.OPEN else stored.reason
+    if state == State.OPEN and stored.touched_at < review.oldest_in_view(db):
+        state, reason = State.ASIDE, f"untouched for {db.config.note_days} days"
+    session = found.session
+    return Thread(
+        id=stored.memory_id,
+        title=_title(db, stored, found),
+        branch=stored.branch,
+        state=str(state),
+        reason=reason,
+        steps=steps,
+        active_at=session.active_at,
+        session_id=session.id,
+        scripted=not session.attended,
+        running=processes.is_running(session),
+    )
+
+
+def _title(db: Database, stored: StoredThread, found: Handoff) -> str:
+    """A session that was only told to "continue" takes the title of the work that it carried on."""
+    if found.parts[0].kind == "automatic" and not (found.record.title or found.record.first):
+        for earlier in threads.joined_to(db, stored):
+            if theirs := handoff.of_thread(db, earlier):
+                return _title(db, earlier, theirs)
+    return handoff.title(found)
+
+
+def loaded(db: Database, stored: list[StoredThread]) -> list[tuple[Thread, Handoff]]:
+    pairs = ((thread, handoff.of_thread(db, thread)) for thread in stored)
+    return [(described(db, thread, found), found) for thread, found in pairs if found]
+
+
+def open_steps(thread: Thread) -> list[NextStep]:
+    return [step for step in thread.steps if step.state == State.OPEN]
+
+
+def running_elsewhere(db: Database, project_id: int, reader: Session | None) -> list[Session]:
+    """After `/clear`, the reader's own process has had another session."""
+    others = sessions.unended(db, project_id, _MOST_UNENDED)
+    if reader:
+        others = [other for other in others if other.id != reader.id and other.process != reader.process]
+    return list(filter(processes.is_running, others))

@@ -1,0 +1,175 @@
+"""Which programs in a command are checks, how each turned out, and which earlier results that outdates.
+
+Output is read as well as status, since behind a pipe a failing check has the status 0.
+"""
+
+import os
+import re
+
+from engram_hooks.capture import runners, shell
+from engram_hooks.capture.runners import Runner
+from engram_hooks.capture.shell import Program
+from engram_hooks.protocol.record import Check, Outcome
+from engram_hooks.protocol.text import one_line
+
+_LINES = 3
+_LONGEST_LINE = 170
+_LONGEST_COMMAND = 120
+_MOST_TARGETS = 8
+_NOT_A_RUN = {"--version", "--help", "-h", "--collect-only", "--list", "-l", "--watch", "--init", "--dry-run"}
+_FILTERS = ("-k", "-t", "-m", "-run", "--filter", "--grep", "--tests", "--only")
+_EVERYTHING = (".", "./...", "run", "clean")
+_SCRIPT_OPTIONS = ("--filter", "-F", "--prefix", "-C", "--cwd", "--dir", "-w", "--workspace", "workspace", "-f", "-j")
+_NOT_RUN = r".{0,80}(?:command not found|: not found$|No module named \w+$)"
+_BY_NAME = {runner.commands[0]: runner for runner in runners.RUNNERS}
+
+
+def identify(words: list[str]) -> tuple[str, list[str]]:
+    """The check's name and the words that follow it. The name is empty if a program with these words is no check."""
+    if not words or _NOT_A_RUN.intersection(words):
+        return "", []
+    for runner in runners.RUNNERS:
+        for command in runner.commands:
+            if command.startswith(words[0]) and (rest := _after(command, words)) is not None:
+                return runner.commands[0], rest
+    if words[0] in runners.SCRIPT_RUNNERS and (rest := _script(words[1:])):
+        if any(part.startswith(runners.SCRIPT_NAMES) or part.endswith("check") for part in re.split("[:_-]", rest[0])):
+            return f"script {rest[0]}", rest[1:]
+        return identify(rest)  # as in `pnpm vitest`
+    for command in runners.WHOLE_SUITES:
+        if (rest := _after(command, words)) is not None:
+            return f"script {command}", rest
+    if words[0].endswith(".sh") and words[0].removeprefix("run").lstrip("_-").startswith(runners.SCRIPT_NAMES):
+        return f"script {words[0]}", words[1:]
+    return "", []
+
+
+def _after(command: str, words: list[str]) -> list[str] | None:
+    """The other words, if these call the command."""
+    name, *parts = command.split()
+    if words[0] != name or not set(parts) <= set(words):
+        return None
+    return [word for word in words[1:] if word not in parts]
+
+
+def _script(words: list[str]) -> list[str]:
+    """From the script's name on."""
+    for place, (before, word) in enumerate(zip(["", *words], words, strict=False)):
+        if before not in _SCRIPT_OPTIONS and word not in ("run", "workspace") and not re.match(r"-|\w+=", word):
+            return words[place:]
+    return []
+
+
+def results(programs: list[Program], output: str, failed: bool, cwd: str) -> list[Check]:
+    """Of one command, whose text and output are already redacted."""
+    lines = [line.strip()[: 2 * _LONGEST_LINE] for line in output.split("\n") if line.strip()]
+    found = {place: check for place, each in enumerate(programs) if (check := _from_output(each, lines, cwd))}
+    # Where the output places the command's failure, if it does.
+    culprit = next((place for place, check in found.items() if failed and check.outcome == Outcome.FAILED), None)
+    for place, check in list(found.items()):
+        # What follows `&&` runs only after a success, so such a chain has the status of its first failure.
+        gives_status = programs[-1].joiner != "&" and all(each.joiner == "&&" for each in programs[place:-1])
+        is_unclear = check.outcome == Outcome.UNCLEAR
+        if gives_status and (not failed or (culprit is not None and place < culprit)):
+            _pass(check, lines)
+        elif gives_status and culprit is None and (is_unclear or place == len(programs) - 1):
+            _fail(check, lines, programs[place:])
+            culprit = place
+        elif is_unclear and culprit is not None and place > culprit:
+            del found[place]  # it may never have run
+        elif is_unclear and not lines and _passes_in_silence(check.tool) and not programs[place].writes:
+            check.outcome = Outcome.PASSED
+    return list(found.values())
+
+
+def _runners(tool: str) -> list[Runner]:
+    if tool in _BY_NAME:
+        return [_BY_NAME[tool]]
+    if _runs_tests(tool):
+        return [runner for runner in runners.RUNNERS if runner.runs_tests or not runner.success]
+    return runners.RUNNERS
+
+
+def _runs_tests(tool: str) -> bool:
+    return _BY_NAME[tool].runs_tests if tool in _BY_NAME else "test" in tool
+
+
+def _passes_in_silence(tool: str) -> bool:
+    return tool in _BY_NAME and not _BY_NAME[tool].success
+
+
+def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
+    tool, rest = identify(program.words)
+    if not tool:
+        return None
+    check = Check(command=one_line(program.text, _LONGEST_COMMAND), tool=tool, targets=_targets(rest))
+    check.folder = os.path.normpath(shell.resolved(cwd, program.folder or "."))
+    patterns = [_NOT_RUN, *(runner.failure for runner in _runners(tool))]
+    if tool not in _BY_NAME:
+        patterns.append(runners.SCRIPT_FAILURE)
+    if failures := _matching(patterns, lines):
+        # Pytest names each failure at the end, so the details before that are second best.
+        telling = [line for line in failures if not line.startswith(("E ", "npm ", "make"))]
+        check.outcome, check.lines = Outcome.FAILED, _first_and_last(telling if len(telling) > 1 else failures)
+    elif totals := _totals(check, lines):
+        check.outcome, check.lines = Outcome.PASSED, totals
+    return check
+
+
+def _matching(patterns: list[str], lines: list[str]) -> list[str]:
+    if not patterns or not lines:
+        return []
+    pattern = re.compile("|".join(patterns))
+    return [one_line(line.strip("= "), _LONGEST_LINE) for line in dict.fromkeys(lines) if pattern.match(line)]
+
+
+def _first_and_last(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= _LINES else [*lines[: _LINES - 1], lines[-1]]
+
+
+def _totals(check: Check, lines: list[str]) -> list[str]:
+    return _matching([runner.success for runner in _runners(check.tool) if runner.success], lines)[-1:]
+
+
+def _pass(check: Check, lines: list[str]) -> None:
+    """The status says that it passed. A status can be hidden, so a failure that is certain and unanswered stands."""
+    totals = _totals(check, lines)
+    if check.outcome != Outcome.FAILED or totals or not (check.tool in _BY_NAME or _runs_tests(check.tool)):
+        check.outcome, check.lines = Outcome.PASSED, totals
+
+
+def _fail(check: Check, lines: list[str], suspects: list[Program]) -> None:
+    """The status says that one of `suspects` failed, and the output does not say which."""
+    check.command = one_line(" && ".join(program.text for program in suspects), _LONGEST_COMMAND)
+    check.outcome, check.lines = Outcome.FAILED, telling_lines(lines, _LINES)
+
+
+def telling_lines(lines: list[str], most: int) -> list[str]:
+    """The lines of any failed command that best say why."""
+    lines = [line for line in lines if line.strip() and not line.startswith("Exit code ")] or lines
+    errors = [line for line in lines if any(word in line.lower() for word in ("error", "fail", "fatal", "denied"))]
+    return [one_line(line, _LONGEST_LINE) for line in (errors or lines)[-most:]]
+
+
+def _targets(words: list[str]) -> list[str]:
+    found = []
+    for before, word in zip(["", *words], words, strict=False):
+        is_value = before.startswith("-") and before not in (*_FILTERS, "--") and "/" not in word and "." not in word
+        if not (word.startswith("-") or word.isdigit() or word in _EVERYTHING or is_value):
+            found.append(word.removeprefix("./")[:_LONGEST_COMMAND])
+    return found[:_MOST_TARGETS]
+
+
+def outdates(new: Check, old: Check) -> bool:
+    """Whether the newer run leaves nothing of the older one's result worth telling."""
+    through_a_script = not {new.tool, old.tool} <= _BY_NAME.keys() and _runs_tests(new.tool) and _runs_tests(old.tool)
+    two_scripts = new.tool != old.tool and not {new.tool, old.tool} & _BY_NAME.keys()
+    if two_scripts or not (new.tool == old.tool or through_a_script):
+        return False
+    if not (f"{old.folder}/".startswith(f"{new.folder}/") or f"{new.folder}/".startswith(f"{old.folder}/")):
+        return False
+    wider = tuple(new.targets)
+    if not wider or (old.targets and all(target.startswith(wider) for target in old.targets)):
+        return True
+    # A narrower run that passes where the failure was.
+    return new.outcome == Outcome.PASSED and any(target in line for target in wider for line in old.lines)

@@ -1,0 +1,108 @@
+"""What a session's shell commands add to its record: results, checks, commits and changed files."""
+
+import os
+from collections.abc import Callable
+
+from engram_hooks.capture import checks, commits, shell, shell_edits
+from engram_hooks.capture.recorder import Recorder
+from engram_hooks.capture.shell_edits import Run
+from engram_hooks.project import changes
+from engram_hooks.project.git import Checkout
+from engram_hooks.protocol.record import Change, Check, Outcome
+from engram_hooks.steps import Step
+
+_MOST_FILES = 200
+_MOST_RUNS = 200
+
+
+class Commands:
+    """The commands of one read. `relative` gives a path as the record spells it, from the path and a folder."""
+
+    def __init__(self, recorder: Recorder, relative: Callable[[str, str], str]) -> None:
+        self._recorder, self._relative = recorder, relative
+        self._runs: list[Run] = []
+        self._named: dict[str, Change] = {}
+        self._commits = 0
+
+    def take(self, step: Step, cwd: str, at: float, by_subagent: bool) -> None:
+        recorder, programs = self._recorder, shell.programs(step.text)
+        if step.files is not None:
+            # The host lists whatever changed meanwhile, even during `ls`.
+            if not all(map(shell_edits.only_reads, programs)):
+                for path in step.files[:_MOST_FILES]:
+                    self._listed(path, cwd, at)
+        elif run := shell_edits.run_of(
+            programs, cwd, turn_began=min(recorder.bookmark.turn_began, at), began=step.began or at, ended=at
+        ):
+            self._unlisted(run, cwd, step.failed)
+        is_check = any(checks.identify(program.words)[0] for program in programs)
+        may_commit = any(map(shell.git_words, programs)) and commits.made(step.text, programs, step.detail, step.failed)
+        if is_check or may_commit or step.failed:
+            self._outcome(step, cwd, at, by_subagent)
+        else:
+            recorder.returned(step.id, "")  # its output is not kept, since it can be anything
+
+    def _listed(self, path: str, cwd: str, at: float) -> None:
+        path = shell.resolved(cwd, path)
+        if not shell_edits.is_cache(path):
+            deleted = os.path.isdir(cwd) and not os.path.lexists(path)
+            self._recorder.edited(Change(path=self._relative(path, cwd), at=at, deleted=deleted))
+
+    def _unlisted(self, run: Run, cwd: str, failed: bool) -> None:
+        self._runs = [*self._runs, run][-_MOST_RUNS:]
+        for change in () if failed else run.named:
+            change.path = self._relative(change.path, cwd)
+            if not (os.path.isabs(change.path) or change.path.startswith("..") or shell_edits.is_cache(change.path)):
+                self._named[change.path] = change
+
+    def _outcome(self, step: Step, cwd: str, at: float, by_subagent: bool) -> None:
+        recorder = self._recorder
+        command, output = recorder.clean(step.text), recorder.clean(step.detail)
+        programs = shell.programs(command)
+        found = checks.results(programs, output, step.failed, cwd)
+        for check in found:
+            check.at = at
+            recorder.checked(check, checks.outdates)
+        made = commits.made(command, programs, output, step.failed)
+        for commit in made:
+            commit.at = at
+            # A merge, or a subagent's commit, moves work along. It does not finish any.
+            is_own = not (by_subagent or commits.only_merges(programs))
+            recorder.committed(commit, amends=commits.amends(programs), owes_a_summary=is_own)
+        self._commits += len(made)
+        if step.failed and not any(check.outcome == Outcome.FAILED for check in found):
+            result = "failed: " + " ".join(checks.telling_lines(output.split("\n"), most=2))
+        elif found:
+            result = _in_short(found)
+        else:
+            result = "committed" if made else ""
+        recorder.returned(step.id, result.removesuffix(": "))
+
+    def settle(self, checkout: Checkout | None) -> None:
+        """Add the files that the commands changed. Git is asked only if there is a `checkout`."""
+        recorder = self._recorder
+        known = {change.path: change for change in recorder.record.files}
+        found = list(self._named.values())
+        dirty = None
+        if checkout and (self._runs or (self._commits and known)):
+            asker = changes.Asker()
+            dirty = asker.uncommitted(checkout)
+            if dirty is not None and self._runs:
+                candidates = dict.fromkeys(asker.in_latest_commits(checkout, self._commits), True) | dirty
+                found = shell_edits.changed_by(self._runs, self._named, checkout.root, candidates)
+                found += [change for change in self._named.values() if change.deleted and change.path in known]
+        for change in sorted({change.path: change for change in found}.values(), key=lambda each: each.at):
+            old = known.get(change.path)
+            if old is None or old.at < change.at:
+                recorder.edited(change)
+        if dirty is not None:
+            for change in recorder.record.files:
+                change.uncommitted = change.path in dirty
+
+
+def _in_short(found: list[Check]) -> str:
+    """The checks' own lines give the details of a failure."""
+    if any(check.outcome == Outcome.FAILED for check in found):
+        return Outcome.FAILED
+    last = found[-1]
+    return last.lines[0] if last.lines else last.outcome

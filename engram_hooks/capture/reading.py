@@ -1,0 +1,174 @@
+"""One pass over what is new in a session's transcripts.
+
+Each turn is claimed by the first session to read it. That is how a fork, whose transcript repeats
+its parent's records, and a transcript that was rewritten avoid counting the same work twice.
+"""
+
+import json
+import os
+from collections.abc import Sequence
+
+from engram_hooks import hosts
+from engram_hooks.capture import bookmark, rewinds
+from engram_hooks.capture.recorder import Recorder
+from engram_hooks.capture.rewinds import Rewind
+from engram_hooks.project import identity
+from engram_hooks.project.git import Checkout
+from engram_hooks.protocol import limits, record
+from engram_hooks.protocol.record import Change
+from engram_hooks.steps import Kind, Origin, Step
+from engram_hooks.store import claims, projects, tombstones
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Session, Work
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_hooks.capture.commands import Commands
+
+_LONGEST_ID = 100
+
+
+def recorder_of(db: Database, session: Session) -> Recorder:
+    stored = record.load(json.loads(session.record))
+    return Recorder(bookmark.load(session.bookmark), stored, Work(**vars(session.work)), db.clean)
+
+
+def is_folder(path: str) -> bool:
+    return os.path.isabs(path) and os.path.isdir(path)
+
+
+class Reading:
+    def __init__(self, db: Database, session: Session, deadline: float) -> None:
+        self.db, self.session, self.deadline = db, session, deadline
+        self.recorder = recorder_of(db, session)
+        self.bookmark = self.recorder.bookmark
+        self.host = hosts.get(session.host)
+        self.path = self.host.locate(session.transcript)
+        self.finished = True
+        self.claimed: set[str] = set()
+        self.compactions: list[tuple[str, float]] = []
+        self.rewind: Rewind | None = None  # reading stops at one, and has to start again
+        self.branch = session.branch
+        self._pauses = projects.pauses(projects.get(db, session.project_id))
+        self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
+        self._roots: dict[str, str] = {}
+        self._commands: Commands | None = None
+
+    def read(self, siblings: Sequence[str]) -> None:
+        self._read_main()
+        for path in (*self.host.subagent_transcripts(self.path), *siblings):
+            name = os.path.basename(path)
+            if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
+                reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
+                for step, origin in reader:
+                    if not (self._is_excluded(origin) or rewinds.covers(self.bookmark, origin.at)):
+                        self._take_subagents(step, origin)
+                self.finished = reader.finished
+
+    def settle(self, checkout: Checkout | None) -> None:
+        """Leave the record ready to store. Git may be asked about `checkout`."""
+        if self._commands:
+            self._commands.settle(checkout)
+        self.recorder.finish()
+
+    def _is_excluded(self, origin: Origin) -> bool:
+        """Said while memory was off for the project, or erased since."""
+        return any(pause.began <= origin.at < pause.ended for pause in self._pauses) or 0 < origin.at <= self._erased_at
+
+    def _read_main(self) -> None:
+        mark = self.bookmark
+        reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline)
+        last_turn, last_at = mark.turn, mark.last_at
+        for step, origin in reader:
+            if self._is_excluded(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
+                continue
+            if origin.subagent:
+                if not (mark.skipping or mark.abandoned):
+                    self._take_subagents(step, origin)
+                continue
+            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
+                self._open_turn(step, origin)
+                if self.rewind:
+                    return
+            # In a rewritten file, the turn that was being read may have gone on.
+            if reader.restarted and mark.turn == last_turn:
+                mark.skipping = origin.at <= last_at
+            if not (mark.skipping or mark.abandoned):
+                self._take(step, origin)
+        self.finished = reader.finished
+        if self.finished:
+            self._pass_summary(float("inf"))
+
+    def _may_name_excluded_work(self) -> bool:
+        """A title has no time of its own."""
+        return bool(self._erased_at or self.bookmark.parent or not self.bookmark.turns) or any(
+            pause.ended > self.session.started_at for pause in self._pauses
+        )
+
+    def _open_turn(self, step: Step, origin: Origin) -> None:
+        mark = self.bookmark
+        turn = step.id.encode(errors="replace").decode()[:_LONGEST_ID]
+        owner = self.session.id if turn in self.claimed else claims.owner(self.db, turn)
+        mark.turn, mark.skipping = turn, owner is not None
+        if owner is None:
+            self.claimed.add(turn)
+            if step.parent:
+                self.rewind = rewinds.follow(mark, step.parent[:_LONGEST_ID], turn, origin.at)
+        elif owner != self.session.id:
+            mark.parent = owner
+
+    def _pass_summary(self, at: float) -> None:
+        """When the transcript is read again, the summary takes its place by its time."""
+        if 0 < self.bookmark.summary_at < at:
+            self.recorder.summarised()
+            self.bookmark.summary_at = 0.0
+
+    def _take(self, step: Step, origin: Origin) -> None:
+        mark, recorder = self.bookmark, self.recorder
+        self._pass_summary(origin.at)
+        mark.last_at = max(mark.last_at, origin.at)
+        mark.cwd = origin.cwd or mark.cwd
+        if origin.branch:
+            self.branch = "" if origin.branch == "HEAD" else origin.branch
+        if step.kind is Kind.CALL and step.path:
+            step.path = self._relative(step.path, origin.cwd)
+        recorder.take(step, origin.at)
+        if step.kind is Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
+            self.compactions.append((step.text, origin.at))
+        self._take_work(step, origin, recorder.at, by_subagent=False)
+
+    def _take_subagents(self, step: Step, origin: Origin) -> None:
+        """A subagent's work counts, but not its words."""
+        if step.kind in (Kind.CALL, Kind.EDIT, Kind.COMMAND):
+            self.bookmark.steps += 1
+        if step.kind is Kind.CALL:
+            self.recorder.work.calls += 1
+        self._take_work(step, origin, origin.at or self.recorder.at, by_subagent=True)
+
+    def _take_work(self, step: Step, origin: Origin, at: float, by_subagent: bool) -> None:
+        if step.kind is Kind.EDIT:
+            self.recorder.edited(Change(path=self._relative(step.path, origin.cwd), at=at))
+        elif step.kind is Kind.COMMAND:
+            if self._commands is None:
+                from engram_hooks.capture.commands import Commands  # most turns run none
+
+                self._commands = Commands(self.recorder, self._relative)
+            self._commands.take(step, origin.cwd or self.session.root, at, by_subagent)
+
+    def _relative(self, path: str, cwd: str) -> str:
+        if cwd not in self._roots:
+            self._roots[cwd] = identity.work_tree(self.session.root, cwd).root if is_folder(cwd) else self.session.root
+        roots = [_as_prefix(self._roots[cwd]), _as_prefix(self.session.root)]
+        path = path.replace("\\", "/")
+        if not path.startswith(tuple(roots)) and is_folder(os.path.dirname(path)):
+            path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))  # through a symlink
+        if cwd and not is_folder(cwd):  # written on another machine, or in a folder that is gone
+            roots.append(_as_prefix(cwd))
+        for root in roots:
+            if path.startswith(root):
+                return self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
+        return path
+
+
+def _as_prefix(folder: str) -> str:
+    return folder.replace("\\", "/").rstrip("/") + "/"

@@ -1,0 +1,338 @@
+"""Folding a transcript's steps into the automatic record, with no model.
+
+Text is redacted before it is shortened, since half a secret matches no rule. Most actions and answers
+are soon replaced by later ones, so those two stay raw until `finish`.
+"""
+
+import time
+from collections.abc import Callable
+
+from engram_hooks import names
+from engram_hooks.capture.bookmark import Bookmark
+from engram_hooks.protocol import cues, orders, replies
+from engram_hooks.protocol.record import (
+    Action,
+    Change,
+    Check,
+    Commit,
+    Exchange,
+    Order,
+    PlanState,
+    Record,
+    Stopped,
+    Task,
+    open_tasks,
+)
+from engram_hooks.protocol.text import FRAME, both_ends, one_line, without_blocks
+from engram_hooks.steps import Kind, Step
+from engram_hooks.store.sessions import Work
+from engram_hooks.store.turns import Turn
+
+# How many of each the record keeps.
+_EXCHANGES, _ACTIONS, _CHECKS, _DECISIONS, _FILES, _COMMITS, _TASKS = 5, 3, 10, 12, 200, 30, 40
+# How many characters of each.
+_REQUEST, _ANSWER, _PLAN, _EXCHANGE, _ACTION, _LINE = 2000, 2400, 6000, 240, 160, 300
+_MOST_READ = 100_000
+_TICK = 1e-6
+_NO_RESULT = "no result"
+_ATTEMPTS = {"edited": "tried to edit", "ran": "tried to run", "read": "tried to read", "fetched": "tried to fetch"}
+_CLOSED_TASKS = ("completed", "deleted", "cancelled")
+
+
+class Recorder:
+    def __init__(self, bookmark: Bookmark, record: Record, work: Work, clean: Callable[[str], str]) -> None:
+        self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
+        self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
+        self.orders: list[tuple[str, float]] = []  # the standing instructions that it has met, with their times
+        self.declined = False  # the person pressed Esc on a request for a summary
+        self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
+        self.summarised_at = 0.0  # if this read passed the summary
+        self.at = bookmark.last_at  # of the latest step. It never goes back, though a transcript's times can
+        self._said_is_raw = False
+
+    def clean(self, text: str) -> str:
+        return self._clean(_readable(without_blocks(text, FRAME))).strip()
+
+    def take(self, step: Step, at: float) -> None:
+        """A step of the main conversation. Edits and commands go through `edited`, `committed` and `checked` too."""
+        if step.kind is not Kind.TITLE:  # a host repeats the title when nothing has happened
+            self.bookmark.steps += 1
+        self.at = max(self.at + _TICK, min(at or time.time(), time.time()))
+        if handler := _HANDLERS.get(step.kind):
+            handler(self, step)
+
+    def _request(self, step: Step) -> None:
+        mark = self.bookmark
+        asked = both_ends(self.clean(step.text), _REQUEST)
+        is_repeat = asked == self.record.asked and not self.record.said and self.record.stopped != Stopped.INTERRUPTED
+        mark.turn_began = self.at
+        if mark.early_prompt or (is_repeat and not step.parent and self.record.stopped):  # known by another route
+            mark.early_prompt = False
+            if asked == self.record.asked:
+                return
+        self._close_turn()
+        answering = replies.replied_to(asked, self.record.said)
+        self._retire_request(asked)
+        record = self.record
+        record.asked, record.answering, record.said = asked, answering, ""
+        record.stopped, record.error = Stopped.UNANSWERED, ""
+        if not record.first and not replies.names_no_work(asked):
+            record.first = one_line(asked, _EXCHANGE)
+        mark.turns += 1
+        mark.held = mark.held_by_another = mark.aside = False
+        self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
+        self.work.prompts += 1
+        self.work.signed_off = cues.signs_off(step.text)
+        typed = asked if step.detail == step.text == asked else self.clean(step.detail)
+        for prohibition in self._orders_in(typed):
+            self._decided(f'"{prohibition}"')
+
+    def _orders_in(self, typed: str) -> list[str]:
+        """Note the standing instructions, and return the prohibitions."""
+        if not cues.is_pasted(typed):
+            self.orders += [(order, self.at) for order in orders.standing(typed)]
+        return orders.prohibitions(typed)
+
+    def _retire_request(self, next_request: str) -> None:
+        """The latest request becomes an earlier one."""
+        record = self.record
+        if record.summarised:
+            self._start_again()
+            self.record.actions = ()
+            return
+        if record.asked:
+            asked = record.asked
+            if record.answering:
+                asked += f" ({replies.closing_question(record.answering) or record.answering})"
+            outcome = record.stopped or one_line(record.said.replace("**", ""), _EXCHANGE)
+            exchanges = [
+                *record.earlier,
+                Exchange(asked=both_ends(" ".join(asked.split()), _EXCHANGE), outcome=outcome),
+            ]
+            record.earlier = exchanges[:1] + exchanges[1:][1 - _EXCHANGES :]  # the first says what the session was for
+        record.actions = [action for action in record.actions if action.order != Order.BEFORE_ASKED]
+        for action in record.actions:
+            action.order = Order.BEFORE_ASKED
+        is_over = record.plan_state == PlanState.STARTED and not (record.stopped or open_tasks(record))
+        if record.plan_state == PlanState.FINISHED or (is_over and not replies.names_no_work(next_request)):
+            record.plan = record.plan.strip().partition("\n")[0]
+            if is_over:
+                record.plan_state = PlanState.EARLIER
+
+    def _answer(self, step: Step) -> None:
+        mark, record = self.bookmark, self.record
+        mark.held_by_another = False
+        if mark.aside:
+            return
+        record.stopped, record.error = Stopped.ANSWERED, ""
+        if not mark.held:
+            record.said, self._said_is_raw = step.text, True
+            for action in record.actions:
+                if action.order == Order.LAST:
+                    action.order = Order.BEFORE_SAID
+
+    def _close_turn(self) -> None:
+        """Keep what the model has said last as the turn's answer."""
+        if self._said_is_raw:
+            self.record.said, self._said_is_raw = both_ends(self.clean(self.record.said), _ANSWER), False
+            if number := self.bookmark.turns:
+                turn = self.turns.setdefault(number, Turn(number=number, at=self.at, request="", answer=""))
+                turn.answer = self.record.said
+
+    def _call(self, step: Step) -> None:
+        self.work.calls += 1
+        self.bookmark.aside = False
+        if step.text:
+            self._start_again()
+            text = f"{step.text} {step.path or step.detail}".strip()
+            action = Action(id=step.id, text=text, result=_NO_RESULT if step.awaited else "")
+            self.record.actions = [*self.record.actions, action][-_ACTIONS:]
+        self.record.stopped, self.record.error = Stopped.MID_TURN, ""
+
+    def _action(self, id: str) -> Action:
+        """The call's action. If it is no longer among the last few, a stand-in."""
+        return next((action for action in self.record.actions if action.id == id), Action(text="a tool call"))
+
+    def returned(self, id: str, result: str) -> None:
+        """`result` is already redacted."""
+        self._action(id).result = one_line(result, _LINE)
+
+    def _result(self, step: Step) -> None:
+        text = one_line(self.clean(step.text), _ACTION) if step.text else ""
+        if step.failed:
+            self._attempted(step.id)
+        self.returned(step.id, f"failed: {text}" if step.failed else text)
+
+    def _attempted(self, id: str) -> Action:
+        """The call's action, reworded as something that did not happen."""
+        action = self._action(id)
+        verb, space, rest = action.text.partition(" ")
+        action.text = _ATTEMPTS.get(verb, verb) + space + rest
+        return action
+
+    def _refusal(self, step: Step) -> None:
+        action = self._attempted(step.id)
+        action.result = "refused by the person"
+        if reason := self.clean(step.text):
+            self._decided(f'Refused ({self._worded(action)}): "{both_ends(reason, 2 * _LINE)}"')
+            self._orders_in(self.clean(step.detail))
+
+    def _decision(self, step: Step) -> None:
+        question, answer = one_line(self.clean(step.text), _LINE), both_ends(self.clean(step.detail), 2 * _LINE)
+        self.record.decisions = [old for old in self.record.decisions if not old.startswith(f'{question} "')]
+        self._decided(f'{question} "{answer}"')
+
+    def _decided(self, text: str) -> None:
+        text = " ".join(text.split())
+        self.record.decisions = [*(old for old in self.record.decisions if old != text), text][-_DECISIONS:]
+
+    def _plan(self, step: Step) -> None:
+        if step.text or step.detail != PlanState.DRAFTED:
+            self._start_again()
+            self.record.plan = both_ends(self.clean(step.text), _PLAN) or self.record.plan
+            self.record.plan_state = step.detail
+
+    def _tasks(self, step: Step) -> None:
+        self._start_again()
+        record = self.record
+        tasks = {task.id: task for task in record.tasks if step.kind is Kind.TASK}
+        for update in step.tasks if step.kind is Kind.TASKS else [step]:
+            if update.detail in _CLOSED_TASKS:
+                tasks.pop(update.id, None)
+            elif update.id in tasks or (update.text and len(tasks) < _TASKS):
+                task = tasks.setdefault(update.id, Task(id=update.id))
+                task.text = one_line(self.clean(update.text), _LINE) or task.text
+                if update.detail:
+                    task.started = update.detail == "in_progress"
+        if record.tasks and not tasks and record.plan_state == PlanState.STARTED:
+            record.plan_state = PlanState.FINISHED
+        record.tasks, record.tasks_are_current = list(tasks.values()), True
+
+    def _memory_call(self, step: Step) -> None:
+        self.call_failed = step.failed and names.REFUSAL not in step.detail
+        if self.bookmark.summary_unread and step.text == names.SUMMARY_TOOL and not step.failed:
+            # The transcript lagged the server, so what was just read came before the summary.
+            self.summarised()
+            self.bookmark.summary_unread = False
+
+    def _hold(self, step: Step) -> None:
+        """When several hooks continue one Stop, the model's reply is more than a reply to ours."""
+        mark = self.bookmark
+        mark.held_by_another |= step.kind is Kind.OTHER_HOLD
+        mark.held = not mark.held_by_another
+
+    def _notice(self, step: Step) -> None:
+        self.bookmark.held = False
+        self.bookmark.aside = step.kind is Kind.NOTICE and self.record.stopped != Stopped.MID_TURN
+
+    def _interrupt(self, step: Step) -> None:
+        if self.bookmark.held:
+            self.work, self.declined = Work(), True
+        elif not self.bookmark.aside:
+            self.record.stopped = Stopped.INTERRUPTED
+
+    def _api_error(self, step: Step) -> None:
+        if not (self.bookmark.held or self.bookmark.aside):
+            self.record.stopped, self.record.error = Stopped.API_ERROR, one_line(self.clean(step.text), _LINE)
+
+    def _title(self, step: Step) -> None:
+        if any(map(str.isalpha, step.text)) and not self.bookmark.title_is_outdated:
+            self.record.title = one_line(self.clean(step.text), _LINE)
+
+    def edited(self, change: Change) -> None:
+        """Shell edits and a subagent's arrive late, so their times say what they came before."""
+        if change.at < self.summarised_at:
+            return
+        self._worked(change.at)
+        self.work.edits += 1
+        record = self.record
+        change.path = one_line(self._clean(change.path), _LINE)
+        change.uncommitted = all(commit.at < change.at for commit in record.commits)
+        record.files = [*(old for old in record.files if old.path != change.path), change][-_FILES:]
+        for check in record.checks:
+            if check.at < change.at:
+                check.edits_since += 1
+        is_under_way = record.plan_state == PlanState.FINISHED and "\n" in record.plan and change.uncommitted
+        if record.plan_state == PlanState.APPROVED or is_under_way:
+            record.plan_state = PlanState.STARTED
+
+    def committed(self, commit: Commit, *, amends: bool, owes_a_summary: bool) -> None:
+        if commit.at < self.summarised_at:
+            return
+        self._worked(commit.at)
+        if owes_a_summary:
+            self.work.commits += 1
+        record = self.record
+        commit.subject = one_line(commit.subject, _ACTION)
+        earlier = record.commits[:-1] if amends else record.commits
+        record.commits = sorted([*earlier, commit], key=lambda each: each.at)[-_COMMITS:]
+        for change in record.files:
+            if change.at <= commit.at:
+                change.uncommitted = False
+        if record.plan_state in (PlanState.APPROVED, PlanState.STARTED) and not open_tasks(record):
+            record.plan_state = PlanState.FINISHED
+
+    def checked(self, check: Check, outdates: Callable[[Check, Check], bool]) -> None:
+        if any(old.at > check.at and outdates(old, check) for old in self.record.checks):
+            return
+        kept = [old for old in self.record.checks if old.at > check.at or not outdates(check, old)]
+        check.edits_since = sum(change.at > check.at for change in self.record.files)
+        self.record.checks = sorted([*kept, check], key=lambda each: each.at)[-_CHECKS:]
+
+    def _worked(self, at: float) -> None:
+        self._start_again()
+        self.record.worked_at = max(self.record.worked_at, at)
+
+    def summarised(self) -> None:
+        """A complete summary covers the record, which stays as it is until something else happens."""
+        self.record.summarised, self.work, self.summarised_at = True, Work(), self.at
+        self.bookmark.early_prompt, self.bookmark.title_is_outdated = False, True
+
+    def _start_again(self) -> None:
+        """After a summary. What still holds is kept: the turn under way, checks, decisions, and unshown tasks."""
+        old = self.record
+        if old.summarised:
+            self.record = Record(
+                asked=old.asked, answering=old.answering, checks=old.checks, decisions=old.decisions, tasks=old.tasks
+            )
+            self.record.said, self.record.stopped = old.said, old.stopped
+
+    def finish(self) -> None:
+        """Leave no raw text."""
+        self._close_turn()
+        for action in self.record.actions:
+            action.text = self._worded(action)
+
+    def _worded(self, action: Action) -> str:
+        return one_line(self.clean(action.text), _ACTION)
+
+
+_HANDLERS: dict[Kind, Callable[[Recorder, Step], None]] = {
+    Kind.REQUEST: Recorder._request,
+    Kind.ANSWER: Recorder._answer,
+    Kind.CALL: Recorder._call,
+    Kind.RESULT: Recorder._result,
+    Kind.REFUSAL: Recorder._refusal,
+    Kind.DECISION: Recorder._decision,
+    Kind.PLAN: Recorder._plan,
+    Kind.TASK: Recorder._tasks,
+    Kind.TASKS: Recorder._tasks,
+    Kind.MEMORY_CALL: Recorder._memory_call,
+    Kind.OUR_HOLD: Recorder._hold,
+    Kind.OTHER_HOLD: Recorder._hold,
+    Kind.NOTICE: Recorder._notice,
+    Kind.REPORT: Recorder._notice,
+    Kind.INTERRUPT: Recorder._interrupt,
+    Kind.API_ERROR: Recorder._api_error,
+    Kind.TITLE: Recorder._title,
+}
+
+
+def _readable(text: str) -> str:
+    """As much of a huge text as is worth redacting. It is cut between words, so no secret is cut in two."""
+    if len(text) <= _MOST_READ:
+        return text
+    opening = "".join(text[: _MOST_READ // 2].rsplit(maxsplit=1)[:-1])
+    if "private" in text.lower():  # a block or a key may have opened in the part that is left out
+        return f"{opening} …"
+    return f"{opening} … " + "".join(text[-_MOST_READ // 2 :].split(maxsplit=1)[1:])

@@ -1,0 +1,116 @@
+"""Splitting a shell command into the programs that it runs. This is a reader of common forms, not a shell."""
+
+import re
+
+from engram_hooks.values import Value
+
+_MOST_READ = 20_000
+_TOKEN = (
+    r"(?s)(?P<operator>\d?>&[\d-]|&>>?|\d?>>?|<<?<?-?|&&|\|\||\|&?|[;&()\n])|#[^\n]*+"
+    r"""|(?P<word>(?:"(?:\\.|[^"\\])*+"|'[^']*+'|\\.|[^\s"'\\;&|<>()])++)"""
+)
+_KEYWORDS = ("if", "then", "else", "elif", "while", "until", "do", "done", "fi", "!", "{", "}")
+# These run the program that is named after them and their options.
+_LAUNCHERS = (
+    "sudo", "env", "time", "timeout", "nice", "nohup", "command", "exec", "xargs", "xvfb-run", "npx", "bunx", "uvx",
+    "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pipx run", "bundle exec", "pnpm exec",
+    "pnpm dlx", "npm exec", "yarn exec", "yarn dlx", "mise exec", "python -m", "coverage run",
+)  # fmt: skip
+_OPTIONS_WITH_VALUES = ("--with", "--python", "--extra", "--group", "--project", "--directory", "--package", "-p", "-u")
+
+
+class Program(Value):
+    """One simple command."""
+
+    words: list[str]  # unquoted, from the program's bare name on
+    text: str  # as written, without its redirections
+    writes: list[str]  # the files that its output is sent to
+    folder: str  # where earlier `cd`s have led, from where the command began
+    joiner: str  # what follows it: "&&", "||", "|", ";" or "&"
+
+
+def programs(command: str) -> list[Program]:
+    found: list[Program] = []
+    words: list[str] = []
+    writes: list[str] = []
+    folder = redirection = ""
+    for token in re.finditer(_TOKEN, _without_heredocs(command).replace("\\\n", " ")[:_MOST_READ] + "\n"):
+        word, operator = token["word"], token["operator"]
+        if word and redirection:
+            if redirection.endswith(">"):
+                writes.append(_unquoted(word))
+            redirection = ""
+        elif word:
+            words.append(word)
+        elif operator and ("<" in operator or ">" in operator):
+            redirection = "" if ">&" in operator else operator
+        elif operator and (words or writes):
+            own = _own_words([_unquoted(word) for word in words])
+            joiner = operator.replace("|&", "|") if operator[0] in "&|" else ";"
+            if own[:1] == ["cd"]:
+                folder = resolved(folder, own[-1])
+            elif own or writes:
+                found.append(Program(words=own, text=" ".join(words), writes=writes, folder=folder, joiner=joiner))
+            words, writes = [], []
+        elif operator in ("|", "&&", "||") and found and found[-1].joiner == ";":  # after a closing parenthesis
+            found[-1].joiner = operator
+    return found
+
+
+def resolved(folder: str, path: str) -> str:
+    return path if path.startswith(("/", "~", "$")) or not folder else f"{folder}/{path}"
+
+
+def arguments(words: list[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")]
+
+
+def git_words(program: Program) -> list[str]:
+    """For git, the words from its subcommand on."""
+    if program.words[:1] != ["git"]:
+        return []
+    words = program.words[1:]
+    while words and words[0].startswith("-"):
+        words = words[2:] if words[0] in ("-C", "-c") else words[1:]
+    return words
+
+
+def _without_heredocs(command: str) -> str:
+    if "<<" not in command:
+        return command
+    kept, closing = [], ""
+    for line in command.split("\n"):
+        if not closing:
+            kept.append(line)
+            if opening := re.search(r"""(?<!<)<<-? ?['"\\]?([A-Za-z_]\w{0,40})""", line):
+                closing = opening[1]
+        elif line.strip() == closing:
+            closing = ""
+    return "\n".join(kept)
+
+
+def _unquoted(word: str) -> str:
+    return word.replace('"', "").replace("'", "").replace("\\ ", " ")
+
+
+def _own_words(words: list[str]) -> list[str]:
+    """Without keywords, assignments and launchers."""
+    start = 0
+    while start < len(words):
+        name = _bare(words[start])
+        if name in _KEYWORDS or "=" in words[start] or words[start][:1].isdigit():
+            start += 1
+        elif words[start].startswith("-"):
+            start += 2 if words[start] in _OPTIONS_WITH_VALUES else 1
+        elif " ".join([name, *words[start + 1 : start + 2]]) in _LAUNCHERS:
+            start += 2
+        elif name in _LAUNCHERS:
+            start += 1
+        else:
+            return [name, *words[start + 1 :]]
+    return []
+
+
+def _bare(path: str) -> str:
+    name = path.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
+    return "python" if name.rstrip("0123456789.") in ("python", "py") else name

@@ -1,0 +1,154 @@
+"""Finding the files that shell commands changed, when the host does not list them.
+
+Git says which files differ, and a file counts only if it was modified while one of the session's
+commands ran. Where git cannot say, the plain forms are read from the commands themselves.
+"""
+
+import os
+
+from engram_hooks.capture import checks, shell
+from engram_hooks.capture.shell import Program
+from engram_hooks.files import listing
+from engram_hooks.protocol.record import Change
+from engram_hooks.values import Value
+
+_READERS = frozenset(
+    """ls ll cat bat head tail less wc grep egrep rg ag fd tree pwd echo printf which type whoami date stat file du df
+    diff cmp sort uniq cut tr jq column nl od xxd basename dirname realpath readlink test [ [[ true false sleep ps pgrep
+    kill pkill lsof uname printenv export set source for mkdir gh sed awk find""".split()  # noqa: SIM905
+)
+_WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
+_GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")
+_FIXING_OPTIONS = ("fix", "--write", "--update", "--snapshot-update", "--autocorrect")
+_PLAIN = ("rm", "mv", "cp", "tee", "touch", "sed")
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store"}
+_SLACK = 2.0  # seconds between a command and the transcript's note of it
+_CLOCK_TICK = 0.005  # by which a file's time can trail the clock
+
+
+class Run(Value):
+    """A command that may have changed files."""
+
+    text: str
+    began: float
+    ended: float
+    named: list[Change]  # what it plainly changed, by absolute path
+    is_plain: bool  # it can have changed nothing else
+
+
+def only_reads(program: Program) -> bool:
+    if any(not path.startswith("/dev/") for path in program.writes):
+        return False
+    if git := shell.git_words(program):
+        return git[0] not in _GIT_EDITS
+    name, *rest = program.words or ["true"]
+    return name in _READERS and not any(word.startswith(_WRITING_OPTIONS.get(name, ())) for word in rest)
+
+
+def _only_checks(program: Program) -> bool:
+    is_fixing = any(option in word for word in program.words for option in _FIXING_OPTIONS)
+    return bool(checks.identify(program.words)[0]) and not is_fixing
+
+
+def run_of(programs: list[Program], cwd: str, *, turn_began: float, began: float, ended: float) -> Run | None:
+    """None for a command that changes no source file."""
+    writers = [program for program in programs if not (only_reads(program) or _only_checks(program))]
+    if not writers:
+        return None
+    named = []
+    for program in writers:
+        for path, deleted in _named(program).items():
+            path = shell.resolved(cwd, shell.resolved(program.folder, path))
+            if path and not any(mark in path for mark in "$~`*?{"):
+                named.append(Change(path=os.path.normpath(path), at=ended, deleted=deleted))
+    is_plain = all(map(_is_plain, writers))
+    text = " ".join(program.text for program in writers)
+    return Run(text=text, began=max(turn_began, began - _SLACK), ended=ended, named=named, is_plain=is_plain)
+
+
+def _words(program: Program) -> list[str]:
+    return shell.git_words(program) or program.words or ["true"]
+
+
+def _is_plain(program: Program) -> bool:
+    name, *rest = _words(program)
+    if name in ("rm", "mv"):
+        return not any(mark in word for word in rest for mark in "$`*?{")
+    return name in (*_PLAIN, "echo", "printf", "cat")
+
+
+def _named(program: Program) -> dict[str, bool]:
+    """The paths that it writes or removes, and for each whether it is removed."""
+    name, *rest = _words(program)
+    paths = [path for path in shell.arguments(rest) if path]
+    found = dict.fromkeys(program.writes, False)
+    if name == "rm" and "--cached" not in rest:
+        found |= dict.fromkeys(paths, True)
+    elif name in ("tee", "touch"):
+        found |= dict.fromkeys(paths, False)
+    elif name == "sed" and any(word.startswith(_WRITING_OPTIONS[name]) for word in rest):
+        found |= dict.fromkeys(paths[max(1, rest.count("-e")) :], False)  # after the scripts
+    elif name in ("mv", "cp") and len(paths) > 1:
+        *sources, target = paths
+        if name == "mv":
+            found |= dict.fromkeys(sources, True)
+        if len(sources) > 1 or target.endswith(("/", ".")):
+            found |= {f"{target}/{os.path.basename(source)}": False for source in sources}
+        else:
+            found[target] = False
+    return found
+
+
+def is_cache(path: str) -> bool:
+    return not _CACHES.isdisjoint(path.split("/"))
+
+
+def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates: dict[str, bool]) -> list[Change]:
+    """Those of git's `candidates` that the runs changed.
+
+    Each candidate says whether it was merely modified. `named` has the runs' own paths, as git spells them.
+    """
+    modified = {os.path.join(root, path) for path, is_modified in candidates.items() if is_modified}
+    found = []
+    for path in sorted(candidates):
+        if is_cache(path):
+            continue
+        deleted = not os.path.lexists(os.path.join(root, path))
+        if deleted:
+            at = _deleted_at([run for run in runs if not run.is_plain], os.path.join(root, path), modified)
+        else:
+            at = _modified_at(runs, os.path.join(root, path))
+        if not at:  # changed again since, or inside a folder that was moved or removed
+            same_fate = (change for change in named.values() if change.deleted == deleted)
+            at = next((each.at for each in same_fate if path == each.path or _holds(each, path)), 0.0)
+        if at:
+            found.append(Change(path=path, at=at, deleted=deleted))
+    return found
+
+
+def _holds(folder: Change, path: str) -> bool:
+    return folder.deleted and path.startswith(f"{folder.path}/")
+
+
+def _modified_at(runs: list[Run], path: str) -> float:
+    """When the run that modified the file ended, or 0. Renaming a file moves only its ctime."""
+    try:
+        status = os.lstat(path)
+    except OSError:  # gone since git looked
+        return 0.0
+    for run in runs:
+        if run.began - _CLOCK_TICK <= status.st_mtime <= run.ended or run.began < status.st_ctime <= run.ended:
+            return run.ended
+    return next((run.ended for run in reversed(runs) if 0 < status.st_mtime - run.ended <= _SLACK), 0.0)
+
+
+def _deleted_at(runs: list[Run], path: str, modified: set[str]) -> float:
+    """A deletion leaves a time only on the folder. If a new file explains that time, the deletion may be old."""
+    folder = os.path.dirname(path)
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    at = _modified_at(runs, folder)
+    if not at or any(os.path.basename(path) in run.text for run in runs):
+        return at
+    others = (entry for entry in listing(folder) if entry not in modified and os.path.basename(entry) != ".git")
+    return 0.0 if any(_modified_at(runs, entry) for entry in others) else at

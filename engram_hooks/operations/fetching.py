@@ -1,0 +1,35 @@
+"""What goes with a memory when it is read whole: what has come after it."""
+
+from engram_hooks.briefing import handoff
+from engram_hooks.protocol import record_text
+from engram_hooks.store import memories, sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+
+_LONGEST_QUOTED = 300
+_MOST_LISTED = 10
+
+
+def came_after(db: Database, memory: Memory) -> str:
+    if memory.kind in ("note", "instruction"):
+        return "It was saved in turns that the person then rewound." if memory.standing == "past" else ""
+    session = sessions.find(db, memory.session_id or "")
+    found = session and handoff.load(db, session)
+    if not found or not session:
+        return ""
+    if memory.standing == "past":
+        summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
+        newer = summary if summary and memory.kind == "automatic" else found.parts[0]
+        if newer.id != memory.id:
+            return f"The session's newer account is #{newer.id} ({handoff.NAMES[newer.kind]})."
+    if found.record_memory and handoff.is_overtaken(found, memory):
+        return "\n".join([f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)])
+    return ""
+
+
+def _later_work(found: handoff.Handoff) -> list[str]:
+    later = found.record
+    lines = [*record_text.asked(later, _LONGEST_QUOTED), *record_text.checks(later.checks)]
+    lines += [f"Changed: {record_text.file(change)}" for change in later.files[-_MOST_LISTED:]]
+    lines += [f"Commit: {line}" for line in record_text.commits(later)[:_MOST_LISTED]]
+    return [f"  {line}" for line in lines]

@@ -1,0 +1,43 @@
+"""Asking git what has changed. All that one asker asks shares one deadline, so a slow git is never felt for long."""
+
+import time
+
+from engram_hooks.project import git
+from engram_hooks.project.git import Checkout
+
+_DEADLINE = 0.3  # seconds
+_STATUS_WIDTH = len("?? ")
+
+
+class Asker:
+    def __init__(self) -> None:
+        self._seconds_left = _DEADLINE
+        self._statuses: dict[str, dict[str, bool] | None] = {}
+
+    def ask(self, checkout: Checkout, *arguments: str) -> list[str] | None:
+        """The items of an answer that `-z` separates. None outside git, or when git fails or takes too long."""
+        if not checkout.git_dir or self._seconds_left <= 0:
+            return None
+        began = time.monotonic()
+        answer = git.run(checkout.root, *arguments, seconds=self._seconds_left)
+        self._seconds_left -= time.monotonic() - began
+        return None if answer is None else list(filter(None, answer.split("\0")))
+
+    def uncommitted(self, checkout: Checkout) -> dict[str, bool] | None:
+        """Each path, and whether it is a file that git knows and that was merely modified. Git is asked once."""
+        if checkout.root not in self._statuses:
+            self._statuses[checkout.root] = self._status(checkout)
+        return self._statuses[checkout.root]
+
+    def _status(self, checkout: Checkout) -> dict[str, bool] | None:
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+        items = self.ask(checkout, "status", *options)
+        if items is None:
+            return None
+        files = (item for item in items if not item.endswith("/"))  # a folder is another repository
+        return {item[_STATUS_WIDTH:]: item[:_STATUS_WIDTH].strip() in ("M", "MM") for item in files}
+
+    def in_latest_commits(self, checkout: Checkout, count: int) -> list[str]:
+        if not count:
+            return []
+        return self.ask(checkout, "log", f"-{count}", "-z", "--format=", "--name-only", "--no-renames") or []

@@ -1,0 +1,160 @@
+"""The automatic record: where a session's work stood, as read from its transcript with no model.
+
+This is the data and its stored form. `capture/recorder.py` fills it in, and `record_text.py` words it.
+"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from engram_hooks.values import Json, Value
+
+# The stored form is the fields below, and a field that is missing takes its default. Renaming a
+# field, or changing what one means, needs a new VERSION and a case in `load`.
+VERSION = 2
+
+
+class Stopped(StrEnum):
+    """Where the latest turn stopped."""
+
+    ANSWERED = ""
+    UNANSWERED = "before the request was answered"
+    MID_TURN = "in the middle of a turn"
+    INTERRUPTED = "interrupted by the person"
+    API_ERROR = "by an API error"
+
+
+class Order(StrEnum):
+    """Where an action comes in relation to what was last asked and said."""
+
+    BEFORE_ASKED = "before asked"
+    BEFORE_SAID = "before said"
+    LAST = "last"
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "FAILED"
+    UNCLEAR = "gave no clear result"
+
+
+class PlanState(StrEnum):
+    DRAFTED = "not approved yet"
+    REFUSED = "refused"
+    APPROVED = "approved"
+    STARTED = "being carried out"
+    FINISHED = "carried out"
+    EARLIER = "from an earlier request"
+
+
+class Exchange(Value):
+    asked: str = ""
+    outcome: str = ""
+
+
+class Action(Value):
+    id: str = ""
+    text: str = ""  # "ran pytest -q"
+    result: str = ""
+    order: str = Order.LAST
+
+
+class Check(Value):
+    """The latest result of a test, build or lint command."""
+
+    command: str = ""
+    tool: str = ""
+    folder: str = ""
+    targets: Sequence[str] = ()  # what it was limited to
+    outcome: str = Outcome.UNCLEAR
+    lines: Sequence[str] = ()  # of its output: the totals, or what failed
+    at: float = 0.0
+    edits_since: int = 0
+
+
+class Task(Value):
+    id: str = ""
+    text: str = ""
+    started: bool = False
+
+
+class Change(Value):
+    path: str = ""
+    at: float = 0.0
+    deleted: bool = False
+    uncommitted: bool = False
+
+
+class Commit(Value):
+    hash: str = ""
+    subject: str = ""
+    at: float = 0.0
+
+
+class Record(Value):
+    """Lists are oldest first."""
+
+    title: str = ""  # the host's own
+    first: str = ""  # the first request that names some work
+    earlier: Sequence[Exchange] = ()
+    asked: str = ""
+    answering: str = ""  # what `asked` replies to, when it is "yes" or "option 2"
+    said: str = ""  # since `asked`
+    actions: Sequence[Action] = ()
+    stopped: str = Stopped.ANSWERED
+    error: str = ""
+    checks: Sequence[Check] = ()
+    decisions: Sequence[str] = ()
+    tasks: Sequence[Task] = ()  # those that are open
+    tasks_are_current: bool = False  # they have changed since the summary
+    plan: str = ""
+    plan_state: str = ""
+    files: Sequence[Change] = ()
+    commits: Sequence[Commit] = ()
+    worked_at: float = 0.0  # the latest edit or commit since the summary
+    summarised: bool = False  # the session's summary covers all of this
+
+
+LISTS: dict[str, type] = {
+    "earlier": Exchange,
+    "actions": Action,
+    "checks": Check,
+    "tasks": Task,
+    "files": Change,
+    "commits": Commit,
+}
+
+
+def load(stored: Json) -> Record:
+    if not stored:
+        return Record()
+    if stored.get("version") != VERSION:
+        from engram_hooks.protocol import released_records
+
+        stored = released_records.upgraded(stored)
+    fields = {name: value for name, value in stored.items() if name != "version"}
+    for name in LISTS.keys() & fields.keys():
+        fields[name] = [LISTS[name](**item) for item in fields[name]]
+    return Record(**fields)
+
+
+def dump(record: Record) -> Json:
+    fields = {name: value for name, value in vars(record).items() if value}
+    for name in LISTS.keys() & fields.keys():
+        fields[name] = [vars(item) for item in fields[name]]
+    return fields | {"version": VERSION}
+
+
+def open_tasks(record: Record) -> Sequence[Task]:
+    return record.tasks if record.tasks_are_current else ()
+
+
+def failing(record: Record) -> list[Check]:
+    return [check for check in record.checks if check.outcome == Outcome.FAILED]
+
+
+def shows_work(record: Record) -> bool:
+    return bool(record.files or record.commits or record.plan or open_tasks(record) or failing(record))
+
+
+def is_empty(record: Record) -> bool:
+    return not (record.asked or record.checks or record.decisions or shows_work(record))

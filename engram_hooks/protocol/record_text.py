@@ -1,0 +1,132 @@
+"""Wording an automatic record. The briefing and the record's own Markdown are made of the same lines."""
+
+from collections.abc import Sequence
+
+from engram_hooks.protocol import sections
+from engram_hooks.protocol.record import Action, Change, Check, Order, Outcome, PlanState, Record, open_tasks
+from engram_hooks.protocol.text import both_ends, counted, one_line
+
+_LONGEST_TITLE = 100
+_FILES_IN_A_TITLE = 3
+_WHOLE = 10_000  # more than the recorder keeps of anything
+_ONE_LINE_PLANS = (PlanState.REFUSED, PlanState.FINISHED, PlanState.EARLIER)
+
+
+def title(record: Record) -> str:
+    if named := record.title or record.first:
+        return one_line(named, _LONGEST_TITLE)
+    if record.files:
+        paths = ", ".join(change.path for change in record.files[:_FILES_IN_A_TITLE])
+        return one_line(f"Work on {paths}", _LONGEST_TITLE)
+    return one_line(record.answering or record.said or record.asked, _LONGEST_TITLE) or "Untitled work"
+
+
+def _quoted(text: str, limit: int) -> str:
+    return f'"{both_ends(" ".join(text.split()), limit)}"'
+
+
+def asked(record: Record, limit: int) -> list[str]:
+    lines = []
+    if record.asked:
+        lines.append(f"Asked: {_quoted(record.asked, limit)}")
+    if record.answering:
+        lines.append(f"In reply to: {_quoted(record.answering, limit)}")
+    return lines
+
+
+def ending(record: Record, limit: int) -> list[str]:
+    """The last thing said, among the last actions, and how the turn stopped."""
+    lines = _actions("Before that request", record.actions, Order.BEFORE_ASKED)
+    lines += _actions("Did", record.actions, Order.BEFORE_SAID)
+    if record.said:
+        lines.append(f"Said: {_quoted(record.said, limit)}")
+    lines += _actions("Then", record.actions, Order.LAST)
+    if record.stopped:
+        lines.append(": ".join(filter(None, ["Stopped", record.stopped, record.error])))
+    return lines
+
+
+def _actions(label: str, actions: Sequence[Action], order: Order) -> list[str]:
+    worded = [_with_remark(action.text, action.result) for action in actions if action.order == order]
+    return [f"{label}: {'; '.join(worded)}"] if worded else []
+
+
+def _with_remark(text: str, remark: str) -> str:
+    return f"{text} ({remark})" if remark else text
+
+
+def checks(found: Sequence[Check]) -> list[str]:
+    """Newest first."""
+    lines = []
+    for check in reversed(found):
+        since = counted(check.edits_since, "edit") if check.edits_since else "no edits"
+        if check.outcome == Outcome.FAILED:
+            lines.append(f"Check: {check.command} {check.outcome}, {since} since")
+            lines += [f"  {line}" for line in check.lines]
+        else:
+            result = _with_remark(check.outcome, "; ".join(check.lines))
+            lines.append(f"Check: {check.command} {result}, {since} since")
+    return lines
+
+
+def decisions(found: Sequence[str]) -> list[str]:
+    return [f"Decided: {text}" for text in reversed(found)]
+
+
+def tasks(record: Record) -> list[str]:
+    return [f"{task.text} (in progress)" if task.started else task.text for task in open_tasks(record)]
+
+
+def plan(record: Record) -> list[str]:
+    lines = [line for line in record.plan.split("\n") if line.strip()]
+    if not lines:
+        return []
+    if record.plan_state in _ONE_LINE_PLANS:
+        return [f"Plan, {record.plan_state}: {one_line(lines[0].lstrip('# '), _LONGEST_TITLE)}"]
+    return [f"Plan, {record.plan_state}:", *(f"> {line}" for line in lines)]
+
+
+def earlier(record: Record, limit: int) -> list[str]:
+    """Newest first."""
+    lines = []
+    for exchange in reversed(record.earlier):
+        line = f"Earlier: {_quoted(exchange.asked, limit)}"
+        lines.append(f"{line} -> {one_line(exchange.outcome, limit)}" if exchange.outcome else line)
+    return lines
+
+
+def file(change: Change) -> str:
+    return f"{change.path} (deleted)" if change.deleted else change.path
+
+
+def commits(record: Record) -> list[str]:
+    """Newest first."""
+    return [f"{commit.hash} {commit.subject}".strip() for commit in reversed(record.commits)]
+
+
+def markdown(record: Record) -> str:
+    parts = {
+        "Where it stopped": [*asked(record, _WHOLE), *ending(record, _WHOLE)],
+        "Checks": checks(record.checks),
+        "Decisions": record.decisions,
+        "Open tasks": tasks(record),
+        "Plan": plan(record),
+        "Earlier requests": earlier(record, _WHOLE),
+        "Files changed": [file(change) for change in reversed(record.files)],
+        "Commits": commits(record),
+    }
+    return sections.markdown({name: "\n".join(map(_item, lines)) for name, lines in parts.items()})
+
+
+def _item(line: str) -> str:
+    return line if line.startswith(("  ", "> ")) else f"- {line}"
+
+
+def plain_text(record: Record) -> str:
+    """Its words without labels. Earlier answers are left out, since the session's turns have those whole."""
+    texts = [record.asked, record.answering, record.said, *record.decisions, *tasks(record), record.plan]
+    texts += [line for check in record.checks for line in (check.command, *check.lines)]
+    texts += [change.path for change in record.files]
+    texts += commits(record)
+    texts += [exchange.asked for exchange in record.earlier]
+    return "\n".join(filter(None, texts))

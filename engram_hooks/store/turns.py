@@ -1,0 +1,56 @@
+"""Each turn's request and closing answer. Turns belong to their session's automatic record, and go with it."""
+
+from collections.abc import Iterable
+
+from engram_hooks.store import index
+from engram_hooks.store.database import Database, slots
+from engram_hooks.store.memories import Memory
+from engram_hooks.values import Json, Value
+
+
+class Turn(Value):
+    """One request of the person's, and the last thing that the model said to it."""
+
+    number: int  # from 1
+    at: float
+    request: str  # both ends of a long one, with a mark in place of each paste
+    answer: str  # empty if the model said nothing
+
+
+def save(db: Database, record: Memory, turns: Iterable[Turn]) -> None:
+    """Add or replace each. A turn without a request only gives the stored one its answer."""
+    for turn in turns:
+        old = db.rows("SELECT * FROM turns WHERE memory_id = ? AND number = ?", record.id, turn.number)
+        row: Json = {"memory_id": record.id, "number": turn.number, "answer": db.clean(turn.answer)}
+        if turn.request or not old:
+            row |= {"at": turn.at, "request": db.clean(turn.request)}
+        if old:
+            db.update("turns", old[0]["id"], row)
+            row = old[0] | row
+        else:
+            row["id"] = db.insert("turns", row)
+        if not record.deleted_at:
+            index.add_turn(db, row | {"project_id": record.project_id})
+
+
+def of_record(db: Database, memory_id: int) -> list[Turn]:
+    sql = "SELECT number, at, request, answer FROM turns WHERE memory_id = ? ORDER BY number"
+    return [Turn(**row) for row in db.rows(sql, memory_id)]
+
+
+def with_ids(db: Database, ids: list[int]) -> dict[int, tuple[int, Turn]]:
+    """By its id, each turn with the id of its record."""
+    found = {}
+    for row in db.rows(f"SELECT * FROM turns WHERE id IN ({slots(ids)})", *ids):
+        id, memory_id = row.pop("id"), row.pop("memory_id")
+        found[id] = memory_id, Turn(**row)
+    return found
+
+
+def latest_number(db: Database, memory_id: int) -> int:
+    return db.number("SELECT max(number) FROM turns WHERE memory_id = ?", memory_id)
+
+
+def remove_all(db: Database, memory_id: int) -> None:
+    index.remove_turns(db, memory_id)
+    db.run("DELETE FROM turns WHERE memory_id = ?", memory_id)

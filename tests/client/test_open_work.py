@@ -1,0 +1,62 @@
+"""The loop of open work and standing instructions, on the real client."""
+
+import pytest
+
+from engram_hooks import Store
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from tests.support.claude import summary
+from tests.support.model import HANG, use
+
+pytestmark = pytest.mark.client
+
+ORDER = "From now on never push to origin without asking"
+
+
+def test_work_survives_a_chore_is_continued_and_is_closed(claude):
+    model, terminal = claude.model, claude.open()
+    steps = "Add the Retry-After header\nMigrate the buckets table"
+    model.will(claude.write("limits.py"), summary(goal="Rate limiting", next_steps=steps), "Begun.")
+    terminal.turn(f"Add rate limiting. {ORDER}")
+    terminal.exit()
+    [thread] = Store(claude.folder).next()
+
+    model.will(claude.write("typo.md"), summary(goal="Fix a typo", next_steps="None"), "Fixed.")
+    claude.ask("Fix a typo")
+
+    terminal = claude.open()
+    terminal.sees("Next: Add the Retry-After header")
+    progress = {"accomplished": "Added the Retry-After header", "next_steps": "Migrate the buckets table"}
+    model.will(claude.write("header.py"), "Added.", summary(goal="Limits", continues=[thread.id], **progress), "Saved.")
+    terminal.turn("continue", stops=2)
+    assert f"Pick up: #{thread.id} Rate limiting" in model.shown() and ORDER in model.shown()
+    assert f"pass continues=[{thread.id}]" in model.shown()
+    terminal.exit()
+    briefing = claude.next_briefing()
+    assert "Next Steps:\n2. Migrate the buckets table\n" in briefing and "Also open" not in briefing
+
+    done = TOOL_PREFIX + "mem_done"
+    model.will(use("ToolSearch", query=f"select:{done}"), use(done, id=thread.id, step=2), "Closed.")
+    assert claude.ask("That is done")[-1]["permission_denials"] == []
+    assert Store(claude.folder).next() == [] and "Pick up" not in claude.next_briefing()
+
+
+def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
+    first = claude.open()
+    claude.model.will(claude.write(), HANG)
+    first.type("Pager hotfix")
+    first.until(claude.model.hanging.is_set)
+    first.pause(1)
+    briefing = claude.next_briefing()
+    assert "Pager hotfix (main, just now, running in another terminal)" in briefing and "Pick up" not in briefing
+    first.close()
+    assert "Pick up: #1 Pager hotfix" in claude.next_briefing()
+
+
+@pytest.mark.parametrize(("agent", "is_told"), [("helper", True), ("verifier", False)])
+def test_a_subagent_is_given_the_instructions_unless_it_verifies(claude, agent, is_told):
+    Store(claude.folder).summarise(goal="x", accomplished="x", next_steps="None", instructions="No regex, ever")
+    call = use("Agent", description="Help", prompt="Look", subagent_type=agent, run_in_background=False)
+    claude.model.will(call, use(TOOL_PREFIX + "mem_search", query="walrus"), "Looked.", "Done.")
+    claude.ask("Delegate", "--agents", f'{{"{agent}": {{"description": "Helps", "prompt": "Help."}}}}')
+    assert ("No regex, ever" in claude.model.shown(1)) is is_told
+    assert ("No memories match" in claude.model.shown(2)) is is_told

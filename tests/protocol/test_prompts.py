@@ -1,0 +1,86 @@
+import pytest
+
+from engram_hooks.protocol import orders, replies
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "From now on never push to origin without asking",
+        "From now on, write commit messages in Spanish.",
+        "Use tabs going forward.",
+        "never use redis, we only have postgres",
+        "Please always run the linter before you commit.",
+        "Don't ever force-push.",
+        "And remember: never edit `schema.sql` by hand!",
+        "You must never log tokens.",
+        "De ahora en adelante escribí los commits en español.",
+        "Nunca toques las tablas del ledger.",
+        "Nunca hagas push sin preguntar",
+        "Por favor, siempre corré los tests antes de commitear.",
+        "Jamás lo borres sin avisar.",
+    ],
+)
+def test_a_standing_instruction_is_taken_in_the_persons_words(prompt):
+    assert orders.standing(f"Fix the cart. {prompt}\nThanks") == [prompt]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "It never loads",
+        "Never mind",
+        "never mind that, fix the cart",
+        "nunca funcionó",
+        "Nunca funciona el login",
+        "Siempre falla el test",
+        "don't worry",
+        "Don't touch the cart.",
+        "Never seen this before.",
+        "Never worked for me",
+        "Always fails on CI.",
+        "I always use tabs and never push on Fridays.",
+        "The jobs hang and never return.",
+        "Should we never push on Fridays?",
+        'The README says "never push to main".',
+        "The linter says: never use var",
+        "My colleague wrote:\nNever use var.\nAlways use const.",
+        "> Never push to main",
+        "```\nNever push to main\n```",
+        "Never push for now.",
+        "From now on it crashes at start.",
+        "Add a test that the loop is going forward correctly",
+        "Add three options: always, never and auto.",
+    ],
+)
+def test_no_standing_instruction(prompt):
+    assert orders.standing(prompt) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_one"),
+    [
+        ("Rename it, but don't touch the tests.", True),
+        ("Do not add dependencies.", True),
+        ("No toques el esquema.", True),
+        ("I don't like this.", False),
+        ("Don't worry about it.", False),
+        ("No funciona.", False),
+    ],
+)
+def test_prohibitions(prompt, is_one):
+    assert orders.prohibitions(prompt) == ([prompt] if is_one else [])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer", "meant"),
+    [
+        ("go with option B", "**Option A**: poll\n**Option B**: push\n**Option C**: both", "Option B: push"),
+        ("la segunda", "Puedo 1) usar Redis o 2) usar un LRU", "2) usar un LRU"),
+        ("yes", "Shall I drop the table?", "Shall I drop the table?"),
+        ("sí, pero con backup", "¿Borro la tabla?", "¿Borro la tabla?"),
+        ("Add 2 tests for the cart", "1. One\n2. Two", ""),
+    ],
+)
+def test_what_a_reply_answers(prompt, answer, meant):
+    assert replies.replied_to(prompt, answer) == meant

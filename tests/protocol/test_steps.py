@@ -1,0 +1,47 @@
+import pytest
+
+from engram_hooks.protocol import likeness, lists
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("1. **Fix** cart\n2) Release", ["Fix cart", "Release"]),
+        ("1. Fix cart 2. Release v1.2. Then rest", ["Fix cart", "Release v1.2. Then rest"]),
+        ("Fix cart; release", ["Fix cart", "release"]),
+        ("Remaining:\n- Migrate:\n  - users\n  - orders\n- [x] Done\n- [ ] Ship", ["Migrate: users; orders", "Ship"]),
+        ("None of the tests pass yet", ["None of the tests pass yet"]),
+        *[(text, []) for text in ("None", "- none.", "N/A", "Nothing left; all merged", "Ninguno", "(None)")],
+        *[(text, []) for text in ("**None** - the work is complete", "No hay tareas pendientes.", "No further steps")],
+    ],
+)
+def test_items(text, items):
+    assert lists.items(text) == items
+
+
+@pytest.mark.parametrize(
+    ("new", "old", "same"),
+    [
+        ("Send a Retry-After header on 429", "Add the Retry-After header", True),
+        ("Migrar la tabla de buckets", "Terminar de migrar la tabla buckets", True),
+        ("Write the migration for the users table", "Write the migration for the orders table", False),
+        ("Add tests for the Retry-After header", "Add the Retry-After header", False),
+        ("Ship phase 2 of the import", "Ship phase 1 of the import", False),
+        ("Run the tests", "Run the tests", False),
+    ],
+)
+def test_restating(new, old, same):
+    assert likeness.restates(new, old) is same
+
+
+@pytest.mark.parametrize(
+    ("line", "step", "done"),
+    [
+        ("feat(api): add Retry-After header to 429s", "Add the Retry-After header", True),
+        ("Started on the Retry-After header", "Add the Retry-After header", False),
+        ("Add the Retry-After header", "Test the Retry-After header", False),
+        ("Fix a typo in the header", "Add the Retry-After header", False),
+    ],
+)
+def test_reporting_done(line, step, done):
+    assert likeness.reports_done(line, step) is done

@@ -1,0 +1,31 @@
+"""Reading a transcript into a record with no store, for the property tests and the benchmarks."""
+
+import json
+
+from engram_hooks.capture import bookmark
+from engram_hooks.capture.commands import Commands
+from engram_hooks.capture.recorder import Recorder
+from engram_hooks.privacy.redaction import redact
+from engram_hooks.protocol import record, record_text
+from engram_hooks.protocol.record import Change, Record
+from engram_hooks.steps import Kind
+from engram_hooks.store.sessions import Work
+
+
+def folded(steps):
+    recorder = Recorder(bookmark.load("{}"), Record(), Work(), redact)
+    commands = Commands(recorder, lambda path, cwd: path.removeprefix(f"{cwd}/"))
+    for step, origin in steps:
+        recorder.take(step, origin.at)
+        if step.kind is Kind.EDIT:
+            recorder.edited(Change(path=step.path, at=recorder.at))
+        elif step.kind is Kind.COMMAND:
+            commands.take(step, origin.cwd, recorder.at, by_subagent=False)
+    commands.settle(None)
+    recorder.finish()
+    return recorder.record
+
+
+def assert_survives_storage(found):
+    stored = json.dumps(record.dump(found), ensure_ascii=False).encode()
+    assert record_text.markdown(record.load(json.loads(stored))) == record_text.markdown(found)
