@@ -1,6 +1,6 @@
 """Runs a parser under a coverage-guided fuzzer. Needs `pip install atheris`.
 
-    python benchmarks/fuzz.py note|summary|transcript|query|redactor|payload -max_total_time=180
+    python -m benchmarks.fuzz note|summary|steps|transcript|command|prompt|query|redactor|payload -max_total_time=180
 
 Keep what it finds as a test.
 """
@@ -14,13 +14,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
-    from engram_hooks.capture import record
+    from engram_hooks.capture import checks, commits, runners, shell, shell_edits
     from engram_hooks.errors import InvalidInput
-    from engram_hooks.hosts.claude import host, payloads, transcripts
+    from engram_hooks.hosts.claude import host, payloads, prompts, transcripts
     from engram_hooks.hosts.claude.setup import samples
     from engram_hooks.privacy import redaction, secrets
-    from engram_hooks.protocol import cues, notes, summaries, terms, text
+    from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
     from engram_hooks.search import snippets
+    from tests.support import records
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -37,14 +38,33 @@ def summary(given):
     assert 0 < len(summaries.title(summaries.compose(given, {})[1])) <= 100
 
 
+def steps(given):
+    first, _, second = given.partition("\0")
+    assert all(item.strip() for item in lists.steps(first) + lists.achievements(second))
+    assert likeness.restates(first, second) == likeness.restates(second, first)
+    likeness.reports_done(first, second), likeness.closeness(first, second), likeness.may_replace(first, second)
+
+
 def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
-    recorder = record.Recorder()
-    for step, _ in transcripts.Reader(str(path), {}):
-        recorder.take(step)
-    recorder.redact(redaction.redact)
-    "".join(record.sections(record.load(record.dump(recorder.record))).values()).encode()
+    records.assert_survives_storage(records.folded(transcripts.Reader(str(path), {})))
+
+
+def command(given):
+    line, _, output = given.partition("\0")
+    programs = shell.programs(line)
+    assert len(checks.results(programs, output, len(output) % 2 == 0, "/")) <= len(programs)
+    commits.made(line, programs, output, False)
+    run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
+    assert run is None or all(change.path.startswith("/") for change in run.named)
+
+
+def prompt(given):
+    asked, _, answer = given.partition("\0")
+    typed = prompts.without_pastes(prompts.typed_text(asked))[1]
+    assert all(word in typed for order in orders.standing(typed) + orders.prohibitions(typed) for word in order.split())
+    assert len(replies.replied_to(asked, answer)) <= 401
 
 
 def query(given):
@@ -69,9 +89,13 @@ def seeds():
     yield "**What**: a **Why**: b\n- Dónde: lib/pdf_export.ts parseTotals C++ 数据库 <private>x</private> \x1b[1m"
     yield "<analysis>a</analysis><summary>7. Pending Tasks:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
     yield json.dumps(samples.payload("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
+    yield "- [x] Add it\n  - 1. nested\nNone, except: 2) this; that\0Added it"
+    yield 'Never push, ok? From now on:\n- use "tabs"\n<pasted_content id="a">x</pasted_content>\0Option 2) b?'
+    yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
+    yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
     yield from (rule.sample for rule in secrets.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}
-    for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode"):
+    for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "AskUserQuestion"):
         contents = [
             ("user", "<command-name>/a</command-name><command-args>b</command-args>"),
             (
@@ -80,14 +104,13 @@ def seeds():
             ),
             ("user", [{"type": "tool_result", "tool_use_id": "1", "content": "[main 1234567] #1"}]),
         ]
-        records = (
-            {"type": kind, "message": {"content": c}, "timestamp": "2026-01-01T00:00:00Z"} for kind, c in contents
-        )
-        yield "".join(json.dumps(each) + "\n" for each in records)
+        lines = ({"type": kind, "message": {"content": c}, "timestamp": "2026-01-01T00:00:00Z"} for kind, c in contents)
+        yield "".join(json.dumps(each) + "\n" for each in lines)
 
 
 if __name__ == "__main__":
-    target = {each.__name__: each for each in (note, summary, transcript, query, redactor, payload)}[sys.argv.pop(1)]
+    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, payload)
+    target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
     for number, seed in enumerate(seeds()):
         (corpus / str(number)).write_text(seed, encoding="utf-8")

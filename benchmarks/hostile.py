@@ -2,24 +2,28 @@
 
 import time
 
-from engram_hooks.hosts.claude import prompts, steps
+from engram_hooks.capture import checks, commits, shell, shell_edits
+from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift
-from engram_hooks.protocol import cues, notes, summaries, terms, text
+from engram_hooks.protocol import cues, lists, notes, orders, replies, summaries, terms, text
 
 SIZE = 50_000
 UNITS = [
     *("a", " ", "\n", "key", "A_", "a.", "a-", "aA1", "/a", "(", "<", "< ", "<private", "<private>", "\x1b]", "\x1b["),
     *("\u0301\u0316", "数", "\u200d", "eyJ", "sk-", "://a:", "@", '"', "```\n", " **", "\n#", "password=", "token=$T&"),
     *('password="', "password:\n  ", "cookie: a=", "curl ", "mysql ", "git commit ", "[a ", "-----BEGIN ", "bearer "),
+    *("pytest && ", "<<E\n", "rm a ", "cd a;", "1, ", "- a\n", " - a\n", '"="', "<pasted_content>"),
 ]
 OPENINGS = ["", "password: ", "https://a:", "Authorization: ", "sk-"]
 
 
 def command(given):
-    call = {"name": "Bash", "input": {"command": f"git commit {given}"}}
-    return list(steps.of_result(call, {"content": given}))
+    programs = shell.programs(f"git commit; npm test; {given}")
+    checks.results(programs, given, True, "/")
+    commits.made(given, programs, given, False)
+    shell_edits.run_of(programs, "/", turn_began=0, began=0, ended=0)
 
 
 HANDLERS = {
@@ -29,7 +33,11 @@ HANDLERS = {
     "note": notes.parts,
     "summary": summaries.is_compaction,
     "cues": cues.recall_subject,
-    "prompt": prompts.typed_text,
+    "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
+    "orders": lambda given: orders.standing(f"Never {given}"),
+    "reply": lambda given: replies.replied_to("option 2", given[:2400]),
+    "steps": lists.steps,
+    "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0)),
     "command": command,
     "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
 }

@@ -29,6 +29,8 @@ from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.store.connection import connect
 
 FLOOR = ["-I", "-c", "import json, sqlite3"]
+TRACKED_FILES = 5000
+TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
 CASES = [
     (1000, 20, 5),
     (10_000, 20, 5),
@@ -74,6 +76,13 @@ class Case:
             self.run(["git", "-C", folder, "remote", "add", "origin", f"git@example.com:team/{folder.name}.git"])
             for n in range(20):
                 (folder / f"src/file{n}.py").write_text("pass\n" * 2000)
+        for n in range(TRACKED_FILES):
+            (path := self.folder / f"lib/part{n // 50}/file{n}.py").parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"number = {n}\n")
+        time.sleep(1)  # else git cannot trust the files' times, and reads them all at every call
+        git = ["git", "-C", self.folder, "-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+        self.run([*git, "add", "."])
+        self.run([*git, "-c", "gc.auto=0", "commit", "-qm", "Files"])
         (self.home / "export.json").write_text(json.dumps(workload.export(memories, folders)))
         command = [self.python, "-I", "-m", "engram_hooks"]
         self.run([*command, "install"])
@@ -87,12 +96,12 @@ class Case:
             command, input=given, env=self.environment, cwd=self.home, capture_output=True, check=True
         ).stdout
 
-    def hook(self, command, session="long", text=""):
+    def hook(self, command, session="long", text="", name=""):
         transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
         payload = samples.payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
         self.times["floor"].append(timed(lambda: self.run([self.python, *FLOOR]))[0])
-        self.times[command].append(timed(lambda: self.run(self.commands[command], given))[0])
+        self.times[name or command].append(timed(lambda: self.run(self.commands[command], given))[0])
 
     def ratio(self, name):
         return statistics.median(self.times[name]) / statistics.median(self.times["floor"])
@@ -103,6 +112,8 @@ class Case:
         self.hook("session-start", new)
         self.hook("user-prompt", text=workload.words(self.rng, 15))
         self.hook("pre-tool-use")
+        if "subagent-start" in self.commands:
+            self.hook("subagent-start")
         with self.transcript.open("ab") as file:
             file.write(workload.turn(self.rng, self.folder))
         self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80))
@@ -112,6 +123,14 @@ class Case:
         elapsed, server = timed(lambda: Server(self))
         self.times["server to tools/list"].append(elapsed)
         server.close()
+
+    def round_with_commands(self):
+        """A Stop after a failing test run, and one after a shell edit, which makes it ask git."""
+        commands = {TESTS: ("pytest -q", workload.FAILURE), SHELL_EDIT: ("./format src", "")}
+        for name, (command, output) in commands.items():
+            with self.transcript.open("ab") as file:
+                file.write(workload.turn(self.rng, self.folder, command, output))
+            self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80), name=name)
 
     def use_the_server(self, calls):
         server = Server(self)
@@ -173,7 +192,7 @@ def report(cases):
     def ratio(name):
         return lambda case: f"{case.ratio(name):.2f}"
 
-    processes = [*EVENTS, "server to tools/list"]
+    processes = [*EVENTS, TESTS, SHELL_EDIT, "server to tools/list"]
     print("\nMedian, as a multiple of the floor's")
     table(cases, [(name, ratio(name)) for name in processes])
     print("\nMedian / p95, in ms")
@@ -239,6 +258,9 @@ def main():
         for _ in range(arguments.rounds):
             for case in cases:
                 case.round()
+        for _ in range(arguments.rounds):
+            for case in ours:
+                case.round_with_commands()
         for case in ours:
             case.use_the_server(arguments.rounds * 8)
         report(ours)

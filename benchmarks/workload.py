@@ -20,6 +20,7 @@ _ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1))
 
 # Real answers mention such things, which makes the redactor compile its costliest patterns.
 PROSE = "The key point: the API token is read from the environment. See https://example.com/docs. "
+FAILURE = "tests/test_cart.py ....F\n" * 40 + "FAILED tests/test_cart.py::test_total - assert 3 == 4\n1 failed in 0.3s"
 
 
 def words(rng, count):
@@ -64,7 +65,7 @@ def export(size, folders):
     return {"format": NAME, "version": VERSION, "projects": projects, "sessions": sessions, "memories": memories[::-1]}
 
 
-def turn(rng, folder):
+def turn(rng, folder, command="", output=""):
     """A prompt, a read, an edit and an answer, with the bookkeeping records that make up most of a transcript."""
     stamp = written(time.time())
 
@@ -83,6 +84,12 @@ def turn(rng, folder):
             {"type": "api-request-blob", "message": "x" * 8000},
             record("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": {"file_path": path}}]),
             record("user", [{"tool_use_id": id, "type": "tool_result", "content": "line\n" * 400}]),
+        ]
+    if command:
+        id = f"toolu_{rng.getrandbits(64):x}"
+        records += [
+            record("assistant", [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}]),
+            record("user", [{"tool_use_id": id, "type": "tool_result", "content": output, "is_error": bool(output)}]),
         ]
     records.append(record("assistant", [{"type": "text", "text": PROSE + words(rng, 80)}]))
     return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in records).encode()

@@ -22,6 +22,9 @@ def main() -> None:
 
         server.serve()
     else:
+        from engram_hooks import libraries
+
+        libraries.make_importable()
         from engram_hooks import cli
 
         cli.main()
@@ -29,8 +32,10 @@ def main() -> None:
 
 def _run_hook(command: str, arguments: list[str]) -> None:
     if arguments or sys.stdin is None or sys.stdin.isatty():
+        from engram_hooks import libraries
         from engram_hooks.lifecycle import debugging
 
+        libraries.make_importable()
         debugging.main(command, arguments)
     else:
         from engram_hooks.lifecycle import runner

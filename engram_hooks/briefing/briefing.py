@@ -119,8 +119,13 @@ def _lead(db: Database, lead: Work, occasion: Occasion, instructions: list[Instr
     header = [f"\n{work_lines.header(lead, occasion.reader)}"]
     if moved := drift.of_position(lead.handoff.session, occasion.checkout):
         header.append(escaped(moved))
-    body = layout.Lead(db, lead.handoff, occasion.checkout, loose_ends.uncommitted(lead.handoff, asker))
-    sections = body.sections(work_lines.steps(db, lead), shown_elsewhere=[each.text for each in instructions])
+    if (root := lead.handoff.session.root) != occasion.checkout.root and loose_ends.uncommitted(lead.handoff, asker):
+        header.append(escaped(f"Its uncommitted files are in another work tree, {root}."))
+    body = layout.Lead(db, lead.handoff, work_lines.title(lead), occasion.checkout, asker)
+    not_repeated = [each.text for each in instructions]
+    if lead.handoff.record.decisions:
+        not_repeated += standing.retired(db, occasion.project.id)
+    sections = body.sections(work_lines.steps(db, lead), shown_elsewhere=not_repeated)
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 

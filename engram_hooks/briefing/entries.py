@@ -1,15 +1,22 @@
 """How a memory is shown to the model. An entry's first line, and no other, starts with its `#id`."""
 
-from engram_hooks.briefing.handoff import NAMES
 from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory, Revision
-from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_hooks.store.turns import Turn
+
+
+NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
 
 
 def label(memory: Memory) -> str:
     name = NAMES.get(memory.kind, memory.type)
+    if memory.standing == "past" and memory.kind not in NAMES:
+        name = f"rewound {name}"
     return f"personal {name}" if memory.scope == "personal" else name
 
 
@@ -19,7 +26,7 @@ def line(memory: Memory, width: int = 140, project: str = "") -> str:
     return f"#{memory.id} " + escaped(f"[{facts}] {one_line(memory.title, width)}{pointer}")
 
 
-def turn(shown: Turn) -> str:
+def turn(shown: "Turn") -> str:
     return f"Turn {shown.number}. Asked: {shown.request}\nAnswered: {shown.answer or '(nothing)'}"
 
 

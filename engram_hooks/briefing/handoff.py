@@ -2,17 +2,18 @@
 
 import json
 
+from engram_hooks.briefing.entries import NAMES
 from engram_hooks.protocol import record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Value
 
-NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
 _BRANCH_PREFERRED_FOR = 30 * 86_400
 _NEXT = ("Next Steps", "Pending Tasks")
 
@@ -48,6 +49,13 @@ def title(handoff: Handoff) -> str:
     if first.kind == "compaction" and handoff.record_memory and (handoff.record.title or handoff.record.first):
         return handoff.record_memory.title
     return first.title
+
+
+def goal_when_listed(db: Database, step: StoredStep, summary: Memory) -> str:
+    """The goal of the earlier revision of this summary that last listed the step. Empty if none did."""
+    if step.memory_id != summary.id or step.changed_at >= summary.updated_at:
+        return ""
+    return next((old.title for old in memories.revisions(db, summary.id) if old.updated_at <= step.changed_at), "")
 
 
 def is_overtaken(handoff: Handoff, part: Memory) -> bool:

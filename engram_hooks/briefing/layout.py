@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from engram_hooks.briefing import handoff
+from engram_hooks.briefing import entries, handoff, loose_ends
 from engram_hooks.briefing.budget import Section
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import drift
+from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record_text
 from engram_hooks.protocol.record import Change
@@ -46,10 +47,11 @@ _LINES_IN_THE_BUDGET = 5  # no line takes more than this fraction of it
 
 
 class Lead:
-    def __init__(self, db: Database, lead: Handoff, checkout: Checkout, uncommitted: set[str]) -> None:
-        self._db, self._lead, self._checkout, self._uncommitted = db, lead, checkout, uncommitted
+    def __init__(self, db: Database, lead: Handoff, title: str, checkout: Checkout, asker: Asker) -> None:
+        self._db, self._lead, self._checkout, self._asker = db, lead, checkout, asker
+        self._title = title
+        self._uncommitted = loose_ends.uncommitted(lead, asker)
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
-        self._drifted = {part.id: drift.of_files(part, checkout) for part in lead.parts}
 
     def sections(self, steps: Sequence[str], shown_elsewhere: Sequence[str]) -> list[Section]:
         """`steps` are what is left to do. A decision that is among `shown_elsewhere` is not repeated."""
@@ -80,7 +82,7 @@ class Lead:
         )
 
     def _marked(self, part: Memory, text: str) -> list[str]:
-        return drift.mark(text, self._drifted.get(part.id, {})).split("\n")
+        return drift.mark(text, self._asker.drifted(part, self._checkout)).split("\n")
 
     def _where_it_stopped(self, stored: Memory, follows_a_summary: bool) -> list[Section]:
         found = self._lead.record
@@ -93,9 +95,14 @@ class Lead:
         found = self._lead.record
         decisions = [text for text in found.decisions if not any(text.strip('"') in other for other in shown_elsewhere)]
         return [
-            self._section(stored, _CHECKS, record_text.checks(found.checks)),
+            self._section(stored, _CHECKS, record_text.checks(found.checks, self._has_moved_on(stored))),
             self._section(stored, _DECISIONS, record_text.decisions(decisions)),
         ]
+
+    def _has_moved_on(self, stored: Memory) -> bool:
+        return bool(
+            self._asker.drifted(stored, self._checkout) or drift.of_position(self._lead.session, self._checkout)
+        )
 
     def _steps(self, steps: Sequence[str], claims: list[Memory]) -> Section:
         source = (claims or self._lead.parts)[0]
@@ -119,7 +126,7 @@ class Lead:
         groups: dict[str, list[Change]] = {"Uncommitted": [], "Changed": []}
         for change in reversed(self._lead.record.files):
             groups["Uncommitted" if change.path in self._uncommitted else "Changed"].append(change)
-        drifted = drift.of_files(stored, self._checkout) if stored not in self._lead.parts else self._drifted[stored.id]
+        drifted = self._asker.drifted(stored, self._checkout)
         lines = []
         for label, changes in groups.items():
             if changes:
@@ -130,18 +137,22 @@ class Lead:
 
     def _claims(self, part: Memory) -> list[Section]:
         texts = handoff.sections_of(self._db, part)
-        sections = []
-        if len(self._lead.parts) > 1 or part.kind == "compaction":
+        sections = self._texts(part, texts)
+        if sections and (len(self._lead.parts) > 1 or part.kind == "compaction"):
             facts = [f"#{part.id}", age(now() - part.updated_at)]
             if part.standing == "unconfirmed":
                 facts.append("perhaps a subagent's")
             if handoff.is_overtaken(self._lead, part):
                 facts.append("from before the work above")
-            line = f"{handoff.NAMES[part.kind].capitalize()} ({', '.join(facts)}):"
-            sections.append(Section(heading="", lines=[line], priority=3, share=1))
+            line = f"{entries.NAMES[part.kind].capitalize()} ({', '.join(facts)}):"
+            sections.insert(0, Section(heading="", lines=[line], priority=3, share=1))
+        return sections
+
+    def _texts(self, part: Memory, texts: dict[str, str]) -> list[Section]:
+        sections = []
         for name, rank in _CLAIMS.items():
             text = texts.get(name, "")
-            if not text or (name == "Goal" and text == handoff.title(self._lead)):
+            if not text or (name == "Goal" and text == self._title):
                 continue
             if name == "Current Work" and handoff.is_overtaken(self._lead, part):
                 continue

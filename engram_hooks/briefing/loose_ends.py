@@ -3,12 +3,16 @@
 import os
 
 from engram_hooks.briefing.handoff import Handoff
-from engram_hooks.project import drift, git
+from engram_hooks.project import git
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.record import Check, Order
+from engram_hooks.store import threads
+from engram_hooks.store.database import Database
+from engram_hooks.store.threads import State, StoredThread
 
 FAILING, INTERRUPTED, UNCOMMITTED = "a failing check", "interrupted", "uncommitted changes"
+STASHED, DISCARDED = "stashed changes", "its changes are gone, with no commit"
 
 
 def _believed_uncommitted(handoff: Handoff) -> set[str]:
@@ -26,7 +30,7 @@ def uncommitted(handoff: Handoff, asker: Asker) -> set[str]:
     if session.branch and branch != session.branch:  # the changes may be in a stash, so only a commit counts
         return believed if session.head and git.tip(checkout, session.branch).startswith(session.head) else set()
     only_deleted = all(change.deleted for change in handoff.record.files)
-    if head == session.head and not only_deleted and not drift.of_files(stored, checkout):
+    if head == session.head and not only_deleted and not asker.drifted(stored, checkout):
         return believed
     dirty = asker.uncommitted(checkout)
     return believed if dirty is None else believed & dirty.keys()
@@ -52,7 +56,29 @@ def of_handoff(handoff: Handoff, asker: Asker) -> str:
     )
     if is_cut_short and (left or not _committed_since(handoff)):
         return INTERRUPTED
-    return UNCOMMITTED if left else ""
+    if left:
+        return UNCOMMITTED
+    return _fate_of_the_files(handoff, asker)
+
+
+def apply(db: Database, thread: StoredThread, loose_end: str) -> None:
+    is_discarded = loose_end == DISCARDED
+    threads.found_loose(db, thread, "" if is_discarded else loose_end)
+    if is_discarded:
+        threads.settle(db, thread, State.ASIDE, DISCARDED)
+    else:
+        threads.settle(db, thread, State.DONE)
+
+
+def _fate_of_the_files(handoff: Handoff, asker: Asker) -> str:
+    """For a record whose files are no longer uncommitted. Empty if they were committed."""
+    believed, root = _believed_uncommitted(handoff), handoff.session.root
+    checkout = git.discover(root)
+    if not (believed and os.path.isdir(root) and checkout.git_dir):
+        return ""
+    if git.stashed_at(checkout) > handoff.record.worked_at and believed.intersection(asker.stashed(checkout)):
+        return STASHED
+    return "" if _committed_since(handoff) else DISCARDED
 
 
 def _committed_since(handoff: Handoff) -> bool:

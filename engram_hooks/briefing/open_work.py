@@ -5,6 +5,7 @@ from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import processes
 from engram_hooks.store import next_steps, sessions, threads
 from engram_hooks.store.database import Database
+from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.threads import State, StoredThread
 from engram_hooks.values import Value
@@ -37,21 +38,18 @@ class Thread(Value):
 
 
 def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
-    steps = [
-        NextStep(number=step.number, text=step.text, state=step.state, reason=step.reason)
-        for step in next_steps.of_threads(db, [stored.id])
-    ]
+    steps = next_steps.of_threads(db, [stored.id])
     state, reason = stored.state, stored.loose_end if stored.state == State.OPEN else stored.reason
     if state == State.OPEN and stored.touched_at < review.oldest_in_view(db):
         state, reason = State.ASIDE, f"untouched for {db.config.note_days} days"
     session = found.session
     return Thread(
         id=stored.memory_id,
-        title=_title(db, stored, found),
+        title=_title(db, stored, found, [step for step in steps if step.state == State.OPEN]),
         branch=stored.branch,
         state=str(state),
         reason=reason,
-        steps=steps,
+        steps=[NextStep(number=step.number, text=step.text, state=step.state, reason=step.reason) for step in steps],
         active_at=session.active_at,
         session_id=session.id,
         scripted=not session.attended,
@@ -59,12 +57,17 @@ def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
     )
 
 
-def _title(db: Database, stored: StoredThread, found: Handoff) -> str:
-    """A session that was only told to "continue" takes the title of the work that it carried on."""
-    if found.parts[0].kind == "automatic" and not (found.record.title or found.record.first):
+def _title(db: Database, stored: StoredThread, found: Handoff, open_steps: list[StoredStep]) -> str:
+    """It names what is unfinished, which is not always what the handoff's own title names."""
+    lead, has_own_title = found.parts[0], bool(found.record.title or found.record.first)
+    if lead.kind == "summary" and open_steps:
+        return handoff.goal_when_listed(db, open_steps[0], lead) or lead.title
+    if lead.kind == "summary" and stored.loose_end and has_own_title:  # new work followed a finished summary
+        return found.parts[-1].title
+    if lead.kind == "automatic" and not has_own_title:  # it was only told to "continue"
         for earlier in threads.joined_to(db, stored):
             if theirs := handoff.of_thread(db, earlier):
-                return _title(db, earlier, theirs)
+                return _title(db, earlier, theirs, open_steps=[])
     return handoff.title(found)
 
 

@@ -55,7 +55,18 @@ class Overview:
         return session.active_at > self._known.until and session.id not in self._known.sessions
 
     def _work(self, found: Handoff, thread: Thread | None) -> Work:
-        return Work(handoff=found, thread=thread, running=found.session.id in self._running)
+        is_taken = thread is not None and any(self._has_taken_up(other, thread) for other in self._running.values())
+        return Work(handoff=found, thread=thread, running=is_taken or found.session.id in self._running)
+
+    def _has_taken_up(self, session: Session, thread: Thread) -> bool:
+        """Whether the session was told to pick the thread up, and seems to be doing so."""
+        found = handoff.load(self._db, session) if session.briefed_on == thread.id else None
+        if found is None or found.parts[0].kind == "summary":  # a summary says for itself what it continues
+            return False
+        from engram_hooks.protocol import likeness
+
+        asked = found.record.first
+        return not asked or likeness.are_related(asked, " ".join([thread.title, *(step.text for step in thread.steps)]))
 
     def _of_session(self, session: Session) -> Work | None:
         found = handoff.load(self._db, session)
@@ -80,9 +91,8 @@ class Overview:
 
     def _fallback(self, recent: list[Session]) -> Work | None:
         """With nothing to pick up: the latest working session, whatever its age."""
-        idle = [session for session in recent if session.id not in self._running]
-        idle.sort(key=lambda session: self._reader is not None and session.id == self._reader.id)
-        return next(filter(None, map(self._of_session, idle)), None)
+        own_last = sorted(recent, key=lambda session: self._reader is not None and session.id == self._reader.id)
+        return next((work for work in map(self._of_session, own_last) if work and not work.running), None)
 
     def _running_without_a_thread(self) -> list[Work]:
         unlisted = [each for each in self._running.values() if self._is_news(each) and not self._is_shown(each)]

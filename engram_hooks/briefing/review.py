@@ -68,6 +68,8 @@ def _history(lines: list[str], checkout: Checkout, asker: Asker) -> tuple[list[C
             commits.append(Commit(hash=hash, subject=subject, at=at))
         elif action.startswith("merge "):
             merges[action.removeprefix("merge ").removeprefix("origin/")] = float(at)
+        elif (left := re.match(r"moving from (\S+) to", subject)) and git.is_gone(checkout, left[1]):
+            merges[left[1]] = float(at)  # as after a squash
         pulled |= action.startswith(("pull", "merge "))
     if pulled:  # the log names only the last commit that came in
         for item in asker.ask(checkout, "log", f"-{_MOST_PULLED}", "-z", "--format=%h %ct %s") or ():
@@ -81,14 +83,16 @@ def _history(lines: list[str], checkout: Checkout, asker: Asker) -> tuple[list[C
 
 def _doubt(db: Database, in_view: list[StoredThread], commits: list[Commit], merges: dict[str, float]) -> None:
     from engram_hooks.briefing import step_rules
+    from engram_hooks.protocol import likeness
 
     steps = next_steps.of_threads(db, [thread.id for thread in in_view])
     doubted = step_rules.doubt_by_commits(db, steps, commits)
     for thread in in_view:
         if thread.branch not in _TRUNKS and merges.get(thread.branch, 0) > thread.touched_at:
-            reason = "probably done, since its branch was merged"
+            reason = "probably done, since its branch was merged or deleted"
             for step in (step for step in steps if step.thread_id == thread.id and step.state == State.OPEN):
-                next_steps.changed(db, step, State.ASIDE, reason, step.changed_at)
+                if not likeness.follows_the_merge(step.text):
+                    next_steps.changed(db, step, State.ASIDE, reason, step.changed_at)
             threads.found_loose(db, thread, "")
             threads.settle(db, thread, State.ASIDE, reason)
         elif thread.id in doubted:
@@ -97,12 +101,11 @@ def _doubt(db: Database, in_view: list[StoredThread], commits: list[Commit], mer
 
 def _recheck_loose_ends(db: Database, project_id: int, asker: Asker) -> None:
     """The person may have committed a record's files since."""
-    waiting = (loose_ends.INTERRUPTED, loose_ends.UNCOMMITTED)
+    waiting = (loose_ends.INTERRUPTED, loose_ends.UNCOMMITTED, loose_ends.STASHED)
     for thread in [thread for thread in _in_view(db, project_id) if thread.loose_end in waiting][:_MOST_RECHECKED]:
         found = handoff.of_thread(db, thread)
         loose_end = loose_ends.of_handoff(found, asker) if found else ""
         if loose_end != thread.loose_end:
             with db.write():
                 if threads.led_by(db, thread.memory_id) == [thread]:  # nobody has changed it meanwhile
-                    threads.found_loose(db, thread, loose_end)
-                    threads.settle(db, thread, State.DONE)
+                    loose_ends.apply(db, thread, loose_end)

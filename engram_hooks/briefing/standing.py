@@ -8,7 +8,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 ROOM = 800
-_HEADING = "Standing instructions (where two conflict, the newer wins):"
+_HEADING = "Standing instructions (the person's quoted words rank first; otherwise, in a conflict, the newer wins):"
 _MOST_READ = 100
 _MOST_COMPARED = 20
 _LONGEST = 300
@@ -34,6 +34,12 @@ def of_project(db: Database, project_id: int, scope: str | None = None) -> list[
     return _once_each(found[:_MOST_COMPARED]) + found[_MOST_COMPARED:]
 
 
+def retired(db: Database, project_id: int) -> list[str]:
+    """The texts of the instructions that were deleted or promoted."""
+    stored = memories.instructions(db, project_id, since=0, limit=_MOST_READ)
+    return [each.title for each in stored if each.deleted_at or each.promoted_to]
+
+
 def _is_the_persons(db: Database, note: Memory) -> bool:
     session = sessions.find(db, note.session_id or "")
     return session is None or session.attended
@@ -49,6 +55,7 @@ def _instruction(memory: Memory) -> Instruction:
 
 
 def _once_each(found: list[Instruction]) -> list[Instruction]:
+    """The model's account never displaces the person's words, which come first."""
     if len(found) < 2:
         return found
     from engram_hooks.protocol import likeness, orders
@@ -58,7 +65,7 @@ def _once_each(found: list[Instruction]) -> list[Instruction]:
         twin = next((other for other in kept if likeness.orders_the_same_thing(each.text, other.text)), None)
         if twin is None:
             kept.append(each)
-        elif orders.is_negative(each.text) != orders.is_negative(twin.text):
+        elif each.typed == twin.typed and orders.is_negative(each.text) != orders.is_negative(twin.text):
             older, newer = sorted([each, twin], key=lambda instruction: instruction.at)
             newer.replaces = older.id
             kept[kept.index(twin)] = newer

@@ -42,19 +42,18 @@ def _paired(texts: list[str], steps: list[StoredStep]) -> dict[str, StoredStep |
     return pairs
 
 
-def _is_reported(step: StoredStep, lines: Sequence[str]) -> bool:
+def is_reported(step: StoredStep, lines: Sequence[str]) -> bool:
     return any(likeness.reports_done(line, step.text) for line in lines[:_MOST_COMPARED])
 
 
-def leave(db: Database, left: list[StoredStep], summary: Memory, accomplished: Sequence[str]) -> list[StoredStep]:
-    """For the steps of its own thread that a summary does not restate. Returns those that are set aside."""
+def leave(db: Database, left: list[StoredStep], summary: Memory, accomplished: Sequence[str]) -> None:
+    """For the steps of its own thread that a summary does not restate."""
     for step in left:
-        if _is_reported(step, accomplished):
+        if is_reported(step, accomplished):
             state, reason = State.DONE, f"reported done in #{summary.id}"
         else:
             state, reason = State.ASIDE, f"not mentioned in #{summary.id}"
         next_steps.changed(db, step, state, reason, summary.updated_at, summary.id)
-    return [step for step in left if step.state == State.ASIDE]
 
 
 def take_over(db: Database, thread: StoredThread, part: Memory, others: list[StoredStep]) -> set[int]:
@@ -69,9 +68,15 @@ def take_over(db: Database, thread: StoredThread, part: Memory, others: list[Sto
     return losers
 
 
-def doubt_by_summary(db: Database, others: list[StoredStep], summary: Memory, accomplished: Sequence[str]) -> set[int]:
-    """Set aside the steps of other threads that the summary seems to have done. Returns those threads' ids."""
-    done = [step for step in others if step.state == State.OPEN and _is_reported(step, accomplished)]
+def doubt_by_summary(
+    db: Database, others: list[StoredStep], summary: Memory, accomplished: Sequence[str], finished: set[int]
+) -> set[int]:
+    """Set aside the steps of other threads that the summary seems to have done. Returns those threads' ids.
+
+    `finished` are the threads whose whole goal it seems to have reached.
+    """
+    open_steps = (step for step in others if step.state == State.OPEN)
+    done = [step for step in open_steps if step.thread_id in finished or is_reported(step, accomplished)]
     for step in done:
         next_steps.changed(db, step, State.ASIDE, f"probably done in #{summary.id}", summary.updated_at, summary.id)
     return {step.thread_id for step in done}
@@ -82,11 +87,15 @@ def doubt_by_commits(db: Database, steps: list[StoredStep], commits: Sequence[Co
     touched = set()
     for step in (step for step in steps if step.state == State.OPEN):
         later = (commit for commit in commits if commit.at > step.changed_at)
-        if commit := next((each for each in later if likeness.reports_done(each.subject, step.text)), None):
+        if commit := next((each for each in later if _does(each, step)), None):
             reason = f"probably done in commit {commit.hash}" if commit.hash else "probably done in a commit"
             next_steps.changed(db, step, State.ASIDE, reason, step.changed_at)
             touched.add(step.thread_id)
     return touched
+
+
+def _does(commit: Commit, step: StoredStep) -> bool:
+    return likeness.reports_done(commit.subject, step.text) or likeness.only_commits(step.text)
 
 
 def merge(db: Database, thread: StoredThread, target: StoredThread, cause: Memory) -> None:

@@ -1,14 +1,16 @@
 """Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
 
-from engram_hooks.briefing import handoff, loose_ends, open_work
+from engram_hooks.briefing import entries, handoff, loose_ends, open_work
 from engram_hooks.briefing.layout import listed
 from engram_hooks.briefing.overview import Overview, Work
+from engram_hooks.events import Ending
 from engram_hooks.protocol import lists
 from engram_hooks.protocol.text import age, counted, escaped, one_line
 from engram_hooks.store import threads
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.threads import State
 
+_ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _LONGEST_BRANCH = 60
 _LONGEST_TITLE = 70
 _LONGEST_STEP = 90
@@ -20,7 +22,7 @@ def id_of(work: Work) -> int:
     return work.thread.id if work.thread else work.handoff.parts[0].id
 
 
-def _title(work: Work) -> str:
+def title(work: Work) -> str:
     return work.thread.title if work.thread else handoff.title(work.handoff)
 
 
@@ -30,7 +32,10 @@ def is_open(work: Work) -> bool:
 
 def _facts(work: Work) -> list[str]:
     session = work.handoff.session
-    facts = [one_line(session.branch, _LONGEST_BRANCH), age(now() - session.active_at)]
+    facts = [
+        one_line(work.thread.branch if work.thread else session.branch, _LONGEST_BRANCH),
+        age(now() - session.active_at),
+    ]
     if not session.attended:
         facts.append("scripted run")
     return list(filter(None, facts))
@@ -38,15 +43,17 @@ def _facts(work: Work) -> list[str]:
 
 def header(work: Work, reader: str) -> str:
     session = work.handoff.session
-    facts = [handoff.NAMES[work.handoff.parts[0].kind], *_facts(work)]
+    facts = [entries.NAMES[work.handoff.parts[0].kind], *_facts(work)]
     if session.id == reader:
         label = "This session"
     else:
         label = "Pick up" if is_open(work) else "Last worked on"
-        facts.append(session.ending or "ended abruptly, or still open")
+        facts.append(_ENDINGS.get(session.ending, session.ending))
     if work.thread and work.thread.state != State.OPEN:
         facts.append(": ".join(filter(None, [work.thread.state, work.thread.reason])))
-    return f"{label}: #{id_of(work)} " + escaped(f"{_title(work)} ({', '.join(facts)})")
+    elif work.thread and work.thread.reason == loose_ends.STASHED:
+        facts.append("its changes are in the stash")
+    return f"{label}: #{id_of(work)} " + escaped(f"{title(work)} ({', '.join(facts)})")
 
 
 def steps(db: Database, work: Work) -> list[str]:
@@ -63,7 +70,7 @@ def line(db: Database, work: Work) -> str:
     if work.running:
         facts.append("running in another terminal")
     told = _what_is_left(work) if is_open(work) else _outcome(db, work)
-    text = f"{one_line(_title(work), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
+    text = f"{one_line(title(work), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
     return f"#{id_of(work)} " + escaped(text.removesuffix(": "))
 
 
@@ -83,7 +90,7 @@ def _outcome(db: Database, work: Work) -> str:
     if work.thread and work.thread.reason:
         return work.thread.reason
     if last.kind != "automatic":
-        accomplished = lists.items(handoff.sections_of(db, last).get("Accomplished", ""))
+        accomplished = lists.achievements(handoff.sections_of(db, last).get("Accomplished", ""))
         return one_line("; ".join(accomplished), _LONGEST_OUTCOME)
     if found.stopped and not work.running:
         return f"stopped {found.stopped}".replace("stopped interrupted", "interrupted")
@@ -91,7 +98,7 @@ def _outcome(db: Database, work: Work) -> str:
 
 
 def done_lately(overview: Overview) -> list[str]:
-    items = [f"#{id_of(work)} {escaped(one_line(_title(work), _LONGEST_TITLE))}" for work in overview.done]
+    items = [f"#{id_of(work)} {escaped(one_line(title(work), _LONGEST_TITLE))}" for work in overview.done]
     if items and overview.more_done:
         items.append(f"{overview.more_done} more")
     return [f"Done lately: {'; '.join(items)}"] if items else []
@@ -113,8 +120,8 @@ def notice(overview: Overview) -> str:
     if lead is None or not is_open(lead) or lead.thread is None:
         running = sum(work.running for work in overview.others)
         state = f"{counted(running, 'session')} running elsewhere" if running else "no open work"
-        return f"{state}. Last: #{id_of(lead)} {one_line(_title(lead), _LONGEST_TITLE)}" if lead else state
-    first = f"picking up #{id_of(lead)} {one_line(_title(lead), _LONGEST_TITLE)}"
+        return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}" if lead else state
+    first = f"picking up #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
     if more:
         first += f" ({more:,} more open)"
     left = open_work.open_steps(lead.thread)

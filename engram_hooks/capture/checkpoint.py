@@ -10,7 +10,7 @@ import os
 import time
 from collections.abc import Sequence
 
-from engram_hooks.capture import bookmark, rewinds
+from engram_hooks.capture import bookmark
 from engram_hooks.capture.reading import Reading, is_folder, recorder_of
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.events import Ending
@@ -57,7 +57,9 @@ def checkpoint(
             if (session.bookmark, session.record, session.work) != expected:
                 continue
             if reading.rewind:
-                rewinds.take_back(db, session, reading.rewind)
+                from engram_hooks.capture import withdrawal
+
+                withdrawal.take_back(db, session, reading.rewind)
                 continue
             _store_progress(db, session, reading)
             if active:
@@ -146,7 +148,10 @@ def _write_record(
     if record.is_empty(found) and not stored:
         return None
     title, content = record_text.title(found), record_text.markdown(found)
-    files = drift.changed_files([change.path for change in found.files if not change.deleted], checkout, seen_at)
+    # A file keeps the fingerprint that it had after the session's own last edit.
+    known = json.loads(stored.files) if stored and stored.root == checkout.root else {}
+    known = {path: mark for path, mark in known.items() if path not in recorder.edited_paths}
+    files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
     fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
     fields["standing"] = "past" if found.summarised else None
     if stored:

@@ -13,6 +13,7 @@ from engram_hooks.protocol.record import Check, Outcome
 from engram_hooks.protocol.text import one_line
 
 _LINES = 3
+_SHORT = 12  # lines of output
 _LONGEST_LINE = 170
 _LONGEST_COMMAND = 120
 _MOST_TARGETS = 8
@@ -20,7 +21,11 @@ _NOT_A_RUN = {"--version", "--help", "-h", "--collect-only", "--list", "-l", "--
 _FILTERS = ("-k", "-t", "-m", "-run", "--filter", "--grep", "--tests", "--only")
 _EVERYTHING = (".", "./...", "run", "clean")
 _SCRIPT_OPTIONS = ("--filter", "-F", "--prefix", "-C", "--cwd", "--dir", "-w", "--workspace", "workspace", "-f", "-j")
-_NOT_RUN = r".{0,80}(?:command not found|: not found$|No module named \w+$)"
+# What a call that was itself mistaken prints. It says nothing of the code.
+_NOT_RUN = (
+    "command not found", ": not found", "No rule to make target", "Missing script", "file or directory not found",
+    "No module named pytest", "No module named mypy", "No module named ruff",
+)  # fmt: skip
 _BY_NAME = {runner.commands[0]: runner for runner in runners.RUNNERS}
 
 
@@ -64,6 +69,9 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
     """Of one command, whose text and output are already redacted."""
     lines = [line.strip()[: 2 * _LONGEST_LINE] for line in output.split("\n") if line.strip()]
     found = {place: check for place, each in enumerate(programs) if (check := _from_output(each, lines, cwd))}
+    if len(lines) <= _SHORT and any(sign in output for sign in _NOT_RUN):
+        found = {place: check for place, check in found.items() if check.outcome == Outcome.PASSED}
+    found = {place: check for place, check in found.items() if not _is_under_a_stash(programs[:place])}
     # Where the output places the command's failure, if it does.
     culprit = next((place for place, check in found.items() if failed and check.outcome == Outcome.FAILED), None)
     for place, check in list(found.items()):
@@ -80,6 +88,12 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
         elif is_unclear and not lines and _passes_in_silence(check.tool) and not programs[place].writes:
             check.outcome = Outcome.PASSED
     return list(found.values())
+
+
+def _is_under_a_stash(before: list[Program]) -> bool:
+    """A run with the changes stashed tests the old code."""
+    stashes = [words for words in map(shell.git_words, before) if words[:1] == ["stash"]]
+    return bool(stashes) and stashes[-1][1:2] not in (["pop"], ["apply"], ["list"])
 
 
 def _runners(tool: str) -> list[Runner]:
@@ -104,7 +118,7 @@ def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
         return None
     check = Check(command=one_line(program.text, _LONGEST_COMMAND), tool=tool, targets=_targets(rest))
     check.folder = os.path.normpath(shell.resolved(cwd, program.folder or "."))
-    patterns = [_NOT_RUN, *(runner.failure for runner in _runners(tool))]
+    patterns = [runner.failure for runner in _runners(tool)]
     if tool not in _BY_NAME:
         patterns.append(runners.SCRIPT_FAILURE)
     if failures := _matching(patterns, lines):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from engram_hooks.protocol import likeness, lists, orders
 from engram_hooks.protocol.sections import Sections
-from engram_hooks.protocol.text import DAY, digest, one_line
+from engram_hooks.protocol.text import DAY, digest, fold, one_line
 from engram_hooks.store import memories, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
@@ -32,7 +32,8 @@ def reported(db: Database, session: Session, summary: Memory, found: Sections) -
     listed = lists.items(found.get("Instructions", "")) if session.attended else []
     for item in listed[:_MOST_FROM_A_SUMMARY]:
         text = one_line(item, _LONGEST)
-        if _same(db, session, text, summary.updated_at) is None:
+        is_for_one_task = orders.is_for_now(text) or fold(text).startswith(("only ", "just ", "solo "))
+        if not is_for_one_task and _same(db, session, text, summary.updated_at) is None:
             _add(db, session, "reported", text, summary.updated_at)
 
 

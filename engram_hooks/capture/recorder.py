@@ -23,7 +23,7 @@ from engram_hooks.protocol.record import (
     Task,
     open_tasks,
 )
-from engram_hooks.protocol.text import FRAME, both_ends, one_line, without_blocks
+from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks
 from engram_hooks.steps import Kind, Step
 from engram_hooks.store.sessions import Work
 from engram_hooks.store.turns import Turn
@@ -36,6 +36,7 @@ _MOST_READ = 100_000
 _TICK = 1e-6
 _NO_RESULT = "no result"
 _ATTEMPTS = {"edited": "tried to edit", "ran": "tried to run", "read": "tried to read", "fetched": "tried to fetch"}
+_SECRETS = ("password", "passphrase", "secret", "token", "api key", "contrasena", "clave")  # that a dialog asks for
 _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
@@ -44,6 +45,7 @@ class Recorder:
         self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.orders: list[tuple[str, float]] = []  # the standing instructions that it has met, with their times
+        self.edited_paths: set[str] = set()
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
         self.summarised_at = 0.0  # if this read passed the summary
@@ -179,6 +181,8 @@ class Recorder:
 
     def _decision(self, step: Step) -> None:
         question, answer = one_line(self.clean(step.text), _LINE), both_ends(self.clean(step.detail), 2 * _LINE)
+        if any(word in fold(question) for word in _SECRETS) and " " not in answer and not answer.isalpha():
+            answer = "[REDACTED]"
         self.record.decisions = [old for old in self.record.decisions if not old.startswith(f'{question} "')]
         self._decided(f'{question} "{answer}"')
 
@@ -247,6 +251,7 @@ class Recorder:
         self.work.edits += 1
         record = self.record
         change.path = one_line(self._clean(change.path), _LINE)
+        self.edited_paths.add(change.path)
         change.uncommitted = all(commit.at < change.at for commit in record.commits)
         record.files = [*(old for old in record.files if old.path != change.path), change][-_FILES:]
         for check in record.checks:

@@ -33,6 +33,10 @@ class _Session:
         _say("claude", f"(writes {name})", "cyan")
         self.host.wrote(path)
 
+    def run(self, command: str, failure: str) -> None:
+        _say("claude", f"(runs {command}, which fails)", "cyan")
+        self.host.failed(command, failure)
+
     def answer(self, text: str) -> None:
         _say("claude", text, "cyan")
         _say("stop hook", self.host.answer(text), "yellow")
@@ -44,33 +48,42 @@ def _say(speaker: str, text: str, colour: str) -> None:
         click.echo(click.style(f"{speaker:>19}  ", fg=colour) + f"\n{'':21}".join(lines))
 
 
+def _begin_the_work(session: _Session) -> None:
+    click.secho("Session 1: work, a held stop, a summary, and then a crash\n", bold=True)
+    session.hook("session-start")
+    session.ask("Add a shopping cart. From now on keep prices in cents.")
+    session.write("cart.py", "items = []\n")
+    note = "**What**: Prices are integer cents.\n**Why**: Floats round badly.\n**Where**: cart.py"
+    session.tool("mem_save", title="Prices are stored in cents", content=note, type="decision")
+    session.answer("Added the cart in cart.py.")
+    steps = "Add the totals\nApply discount codes"
+    session.tool("mem_session_summary", goal="Shopping cart", accomplished="cart.py holds the items", next_steps=steps)
+    session.ask("Now the totals, with 21% VAT.")
+    session.write("totals.py", "VAT = 21\n")
+    session.run("pytest -q", "FAILED test_totals.py::test_vat - assert 1209 == 1210\n1 failed, 3 passed in 0.1s")
+    _say("", "(the process is killed: no hook runs, and no summary is saved)", "red")
+
+
+def _do_a_chore(session: _Session) -> None:
+    click.secho("\nSession 2: an unrelated chore, which is finished\n", bold=True)
+    session.host.hook("session-start")
+    session.ask("Fix the typo in the README.")
+    session.write("README.md", "# Shop\n")
+    session.tool("mem_session_summary", goal="README typo", accomplished="Fixed the title", next_steps="None")
+    session.answer("Fixed.")
+
+
 @click.command(epilog=terminal.examples("demo"))
 def demo() -> None:
-    """Watch two short sessions go through the real hooks.
+    """Watch three short sessions go through the real hooks.
 
     The person and the model are scripted. The store is temporary, and your settings are not touched.
     """
     with tempfile.TemporaryDirectory(prefix="engram-demo-") as scratch:
-        click.secho("Session 1: work, a held stop, a summary, and then a crash\n", bold=True)
-        first = _Session(scratch, "demo-1")
-        first.hook("session-start")
-        first.ask("Add a shopping cart. Keep prices in cents.")
-        first.write("cart.py", "items = []\n")
-        note = "**What**: Prices are integer cents.\n**Why**: Floats round badly.\n**Where**: cart.py"
-        first.tool("mem_save", title="Prices are stored in cents", content=note, type="decision")
-        first.answer("Added the cart in cart.py.")
-        first.tool(
-            "mem_session_summary",
-            goal="Add a shopping cart.",
-            accomplished="cart.py holds the items.",
-            next_steps="Add totals, then discounts.",
-        )
-        first.ask("Now the totals, with 21% VAT.")
-        first.write("totals.py", "VAT = 21\n")
-        _say("", "(the process is killed: no hook runs, and no summary is saved)", "red")
-
-        click.secho("\nSession 2: briefed all the same\n", bold=True)
-        second = _Session(scratch, "demo-2")
-        second.hook("session-start")
-        second.ask("¿Te acordás por qué usamos cents?")
+        _begin_the_work(_Session(scratch, "demo-1"))
+        _do_a_chore(_Session(scratch, "demo-2"))
+        click.secho("\nSession 3: the unfinished work still leads\n", bold=True)
+        third = _Session(scratch, "demo-3")
+        third.hook("session-start")
+        third.ask("¿Te acordás por qué usamos cents?")
     click.echo("\nThe temporary store is gone. `engram-hook install` sets this up in Claude Code.")

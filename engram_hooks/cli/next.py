@@ -55,6 +55,8 @@ def _shown(thread: Thread) -> str:
     id, title = click.style(f"#{thread.id}", fg="yellow"), click.style(printable(thread.title), bold=True)
     lines = [f"{id} {title}  {terminal.dim(printable(', '.join(filter(None, facts))))}"]
     for step in thread.steps:
+        if thread.state == "done" and step.state == "open":
+            continue
         status = _status(step.state, step.reason)
         line = f"  {thread.id}.{step.number} {printable(step.text)}"
         lines.append(f"{line}  {terminal.dim(f'({status})')}" if status else line)

@@ -47,13 +47,16 @@ def save(
 def report(saved: Saved, as_json: bool) -> None:
     if as_json:
         extra = {"outcome": saved.outcome, "missing": saved.missing, "similar": saved.similar and saved.similar.id}
-        extra |= {"set_aside": saved.set_aside, "problems": saved.problems}
+        extra |= {"closed": saved.closed, "set_aside": saved.set_aside, "problems": saved.problems}
         terminal.print_json(terminal.described(saved.memory) | extra)
         return
     click.echo(f"{saved.outcome.capitalize()} {terminal.heading(saved.memory)}")
     if saved.similar:
         click.echo(f"It resembles {terminal.heading(saved.similar)}")
-        click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
+        if saved.memory.kind == "note":
+            click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
+    for step in saved.closed:
+        click.echo(f"Closed as done: {step}")
     for step in saved.set_aside:
         click.echo(f"Set aside, since the summary does not mention it: {step}")
     for problem in saved.problems:

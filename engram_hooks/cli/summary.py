@@ -36,7 +36,7 @@ def summary(
         content = terminal.given_text(content)
     session_id = session and browsing.full_session_id(session)
     store = Store(session_id=session_id)
-    if session_id and not content and list(given) == ["next_steps"] and not lists.items(given["next_steps"]):
+    if session_id and not content and list(given) == ["next_steps"] and not lists.steps(given["next_steps"]):
         thread = store.done(browsing.handoff_of(session_id))
         report(Saved(memory=store.get(thread.id), outcome="closed"), as_json)
     else:

@@ -84,12 +84,17 @@ def _saved(saved: Saved) -> str:
         reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
     for problem in saved.problems:
         reply += escaped(f"\nError in continues, though the summary is saved: {problem}")
+    if saved.closed:
+        reply += escaped(f"\nClosed as done: {'; '.join(saved.closed)}.")
     if saved.set_aside:
         reply += escaped(
             f"\nSet aside, since the summary neither restates nor finishes them: {'; '.join(saved.set_aside)}. "
             "If one is still to do, call again with it in next_steps."
         )
-    if similar := saved.similar:
+    if (similar := saved.similar) and memory.kind == "summary":
+        advice = f"If this session carried that on, call again with continues=[{similar.id}]."
+        reply += escaped(f'\nThe open thread #{similar.id}, "{similar.title}", has a like goal. {advice}')
+    elif similar:
         key = f"key {similar.topic_key}" if similar.topic_key else "no key"
         reply += escaped(
             f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If it replaces that note, '

@@ -8,7 +8,7 @@ from engram_hooks.project import git, resolver
 from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
-from engram_hooks.store import memories, next_steps, projects, threads
+from engram_hooks.store import index, memories, next_steps, projects, threads
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.next_steps import StoredStep
@@ -26,10 +26,11 @@ def bring_up_to_date(workspace: Workspace, asker: Asker, besides: str = "") -> N
 
 
 def track_everything(db: Database) -> None:
-    """After an import or a backfill, so that no hook has to."""
+    """Do all that is queued, as after an import or a backfill, so that no hook has to."""
     for project in projects.every(db):
         while not review.run(db, project.id, git.Checkout(root=""), Asker(), seconds=1):
             pass
+    index.refresh(db)
 
 
 def listing(workspace: Workspace, with_set_aside: bool) -> list[Thread]:

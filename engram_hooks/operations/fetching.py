@@ -1,8 +1,8 @@
 """What goes with a memory when it is read whole: what has come after it."""
 
-from engram_hooks.briefing import handoff
+from engram_hooks.briefing import entries, handoff
 from engram_hooks.protocol import record_text
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import memories, sessions, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 
@@ -21,7 +21,10 @@ def came_after(db: Database, memory: Memory) -> str:
         summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
         newer = summary if summary and memory.kind == "automatic" else found.parts[0]
         if newer.id != memory.id:
-            return f"The session's newer account is #{newer.id} ({handoff.NAMES[newer.kind]})."
+            return f"The session's newer account is #{newer.id} ({entries.NAMES[newer.kind]})."
+    thread = threads.of_session(db, session.id)
+    if thread and thread.memory_id not in [part.id for part in found.parts]:
+        return f"Another session carried this work on, and #{thread.memory_id} is its newest handoff."
     if found.record_memory and handoff.is_overtaken(found, memory):
         return "\n".join([f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)])
     return ""

@@ -24,10 +24,10 @@ def search(
     workspace: Workspace, query: str, type: str | None, scope: str | None, all_projects: bool, limit: int
 ) -> list[Hit]:
     db, asked = workspace.db, terms.analyse(query)
-    index.refresh(db)
     where = matches.within(None if all_projects else workspace.project.id, scope, type)
     if workspace.session:  # so that its last stored turn is its current one
         backlog.read_if_grown(db, workspace.session, seconds=1)
+    index.refresh(db)
     hits = []
     for found in ranking.find(db, query, asked, where, limit, asker=workspace.caller.session_id, by_session=not type):
         project = projects.get(db, found.memory.project_id).name

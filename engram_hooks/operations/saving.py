@@ -20,8 +20,9 @@ from engram_hooks.store import index, matches, memories, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance, Request, Session
-from engram_hooks.store.threads import StoredThread
+from engram_hooks.store.threads import State, StoredThread
 from engram_hooks.values import Json, Value
 
 _MOST_CONTINUED = 20
@@ -33,9 +34,10 @@ class Saved(Value):
 
     memory: Memory
     outcome: str  # saved, updated or unchanged
-    similar: Memory | None = None  # another note that says nearly the same
+    similar: Memory | None = None  # a note on the same subject, or for a summary an open thread with a like goal
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
-    set_aside: tuple[str, ...] = ()  # steps of its thread that a summary neither restates nor finishes: "#12.2 text"
+    closed: tuple[str, ...] = ()  # steps of its thread that a summary reports as done, each as "#12.2 text"
+    set_aside: tuple[str, ...] = ()  # those that it neither restates nor finishes
     problems: tuple[str, ...] = ()  # with what a summary said that it continues
 
 
@@ -211,9 +213,17 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
             _completed(workspace, session)
         sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
         continued, saved.problems = _continued(workspace, continues, saved.memory)
-        aside = tracking.track(db, session.id, asker, continued)
-        saved.set_aside = tuple(f"#{saved.memory.id}.{step.number} {step.text}" for step in aside)
+        outcome = tracking.track(db, session.id, asker, continued)
+        saved.closed = _named(saved.memory, outcome.left, State.DONE)
+        saved.set_aside = _named(saved.memory, outcome.left, State.ASIDE)
+        if outcome.resembles:
+            saved.similar = memories.get(db, outcome.resembles, deleted=True)
+    index.refresh(db)  # so that a long session's turns are not all left to the next search
     return saved
+
+
+def _named(summary: Memory, steps: Sequence[StoredStep], state: State) -> tuple[str, ...]:
+    return tuple(f"#{summary.id}.{step.number} {step.text}" for step in steps if step.state == state)
 
 
 def _continued(

@@ -21,7 +21,8 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     lowered = _lowered(text)
     if present := set(filter(lowered.__contains__, _HINTS)):
         for rule in RULES:
-            if not present.isdisjoint(rule.hints) and (cleaned := _apply(rule, text, lowered)) != text:
+            may_match = not present.isdisjoint(rule.hints) and rule.needs in text
+            if may_match and (cleaned := _apply(rule, text, lowered)) != text:
                 text, lowered = cleaned, _lowered(cleaned)
     return text
 

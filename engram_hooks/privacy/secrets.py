@@ -17,6 +17,7 @@ class Rule(Value):
     hints: tuple[str, ...]  # in lower case
     pattern: str  # its group `secret`, or else its whole match, is replaced
     sample: str  # the test suite checks that the rule removes the part after the last space
+    needs: str = ""  # as well as one of the hints
     applies: Callable[[re.Match[str]], bool] | None = None
     at_hint: bool = False  # a match starts at one of the hints, so only those places need trying
 
@@ -140,6 +141,7 @@ RULES = (
     Rule(
         name="password in a URL",
         hints=("://",),
+        needs="@",
         pattern=r"://[^\s:/]{0,200}+:(?!\d{2,5}[/?])(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
         sample="postgres://app:" + "hunter2@db/shop",
         applies=lambda match: not re.fullmatch(_PLACEHOLDER, match["secret"]),
@@ -147,6 +149,7 @@ RULES = (
     Rule(
         name="token as a URL's user",
         hints=("://",),
+        needs="@",
         pattern=r"://(?P<secret>[A-Za-z0-9_-]{24,500}+)@",
         sample="https://" + "aB3d" * 8 + "@example.com/repo.git",
     ),

@@ -1,9 +1,10 @@
-"""Asking git what has changed. All that one asker asks shares one deadline, so a slow git is never felt for long."""
+"""Finding what has changed in a work tree. One `Asker` serves one hook, and all its calls to git share a deadline."""
 
 import time
 
-from engram_hooks.project import git
+from engram_hooks.project import drift, git
 from engram_hooks.project.git import Checkout
+from engram_hooks.store.memories import Memory
 
 _DEADLINE = 0.3  # seconds
 _STATUS_WIDTH = len("?? ")
@@ -13,6 +14,7 @@ class Asker:
     def __init__(self) -> None:
         self._seconds_left = _DEADLINE
         self._statuses: dict[str, dict[str, bool] | None] = {}
+        self._drifts: dict[tuple[str, str, str], dict[str, str]] = {}
 
     def ask(self, checkout: Checkout, *arguments: str) -> list[str] | None:
         """The items of an answer that `-z` separates. None outside git, or when git fails or takes too long."""
@@ -29,6 +31,13 @@ class Asker:
             self._statuses[checkout.root] = self._status(checkout)
         return self._statuses[checkout.root]
 
+    def drifted(self, memory: Memory, checkout: Checkout) -> dict[str, str]:
+        """`drift.of_files`, worked out once."""
+        key = memory.files, memory.root, checkout.root
+        if key not in self._drifts:
+            self._drifts[key] = drift.of_files(memory, checkout)
+        return self._drifts[key]
+
     def _status(self, checkout: Checkout) -> dict[str, bool] | None:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
         items = self.ask(checkout, "status", *options)
@@ -36,6 +45,10 @@ class Asker:
             return None
         files = (item for item in items if not item.endswith("/"))  # a folder is another repository
         return {item[_STATUS_WIDTH:]: item[:_STATUS_WIDTH].strip() in ("M", "MM") for item in files}
+
+    def stashed(self, checkout: Checkout) -> list[str]:
+        """The files in the newest stash."""
+        return self.ask(checkout, "stash", "show", "-z", "--name-only", "--include-untracked") or []
 
     def in_latest_commits(self, checkout: Checkout, count: int) -> list[str]:
         if not count:

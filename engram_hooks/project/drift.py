@@ -56,12 +56,14 @@ def _candidates(text: str) -> list[str]:
     ]
 
 
-def changed_files(paths: Iterable[str], checkout: Checkout, seen_at: float | None) -> str:
+def changed_files(paths: Iterable[str], known: dict[str, str], checkout: Checkout, seen_at: float | None) -> str:
     """Fingerprints of the files that a session changed. `seen_at` is its last sign of life, if it is over."""
     found = {}
     for name in list(paths)[-_MOST_FILES:]:
         path = os.path.join(checkout.root, name)
-        if not os.path.isabs(name) and os.path.isdir(checkout.root):
+        if name in known:
+            found[name] = known[name]
+        elif not os.path.isabs(name) and os.path.isdir(checkout.root):
             mark = _fingerprint(path)
             # Edited after the session ended, and not by a checkout.
             if mark and seen_at and os.path.getmtime(path) > max(seen_at + _CLOCK_SLACK, git.moved_at(checkout)):
@@ -76,14 +78,14 @@ def _fingerprint(path: str) -> str:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             return ""
-        with open(path, "rb") as file:
-            # Git may check the same text out with other line endings.
-            data = file.read(_HASHED_BYTES).replace(b"\r\n", b"\n")
+        with open(path, "rb", buffering=0) as file:
+            data = file.read(min(status.st_size, _HASHED_BYTES))
     except (OSError, ValueError):
         return ""
+    checksum = zlib.crc32(data.replace(b"\r\n", b"\n"))  # git may check the same text out with other line endings
     if status.st_size > _HASHED_BYTES:
-        return f"{zlib.crc32(data):08x}+{status.st_size}"
-    return f"{zlib.crc32(data):08x}"
+        return f"{checksum:08x}+{status.st_size}"
+    return f"{checksum:08x}"
 
 
 def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:

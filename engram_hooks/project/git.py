@@ -71,6 +71,11 @@ def tip(checkout: Checkout, branch: str) -> str:
     return _commit_at(checkout, f"refs/heads/{branch}")
 
 
+def is_gone(checkout: Checkout, branch: str) -> bool:
+    """False in the reftable format too, where only git can tell."""
+    return not tip(checkout, branch) and not os.path.isdir(os.path.join(checkout.common_dir, "reftable"))
+
+
 def _commit_at(checkout: Checkout, ref: str) -> str:
     if loose := _read(checkout.common_dir, ref):
         return loose
@@ -112,6 +117,14 @@ def moved_at(checkout: Checkout) -> float:
         with suppress(OSError):
             return os.path.getmtime(os.path.join(checkout.git_dir, "logs", "HEAD"))
     return 0.0
+
+
+def stashed_at(checkout: Checkout) -> float:
+    """When the stash last changed. 0 if it is empty."""
+    try:
+        return os.path.getmtime(os.path.join(checkout.common_dir, "logs", "refs", "stash"))
+    except OSError:
+        return 0.0
 
 
 def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:

@@ -2,7 +2,7 @@
 
 import json
 
-from engram_hooks.protocol import record, record_text, sections
+from engram_hooks.protocol import sections
 from engram_hooks.values import Json
 
 
@@ -23,6 +23,8 @@ def plain_text(kind: str, content: str, stored_sections: str) -> str:
 
 
 def _record_text(stored: Json) -> str:
+    from engram_hooks.protocol import record, record_text  # few hooks index a record
+
     if stored.get("version") == record.VERSION:
         return record_text.plain_text(record.load(stored))
     return "\n".join(stored.values())  # a released record has no turns, so all of it counts

@@ -24,13 +24,19 @@ _ACTIVITIES = {
 # The words around an instruction, in the person's wording or in the model's account.
 _FRAMING = """always never ever don dont avoid now going forward here please remember must user wants prefers asked said
 use using first siempre nunca jamas ahora adelante partir favor usuario quiere prefiere usar uses"""
+# Steps that are made of these words turn up in any piece of work.
+_COMMONPLACE = """error errors handling changelog readme database migration migrations staging production ci lint linter
+unit integration e2e coverage cleanup clean refactor code branch main user feedback version bump logging edge cases
+ready wait manual manually full suite errores manejo base datos migracion produccion codigo rama usuario"""
 _REVERSING = frozenset(
     """instead rather not longer switch switched replace replaces replaced drop dropped revert reverted move moved
     vez lugar reemplaza reemplazar cambiamos volvemos dejamos""".split()  # noqa: SIM905
 )
 _UNFINISHED = frozenset(
     """not yet started began partly partially partial halfway half pending todo wip planned planning plan drafted
-    investigated looked tried attempted failed still revert reverted
+    investigated looked tried attempted failed still revert reverted couldn didn wasn haven hasn won cannot unable
+    skipped
+    blocked deferred postponed will be no pude bloqueado
     pendiente parcial parcialmente empece empezado falta faltan todavia aun intente""".split()  # noqa: SIM905
 )
 
@@ -91,6 +97,31 @@ def closeness(new: str, old: str) -> float:
         return 0.0
     is_part = len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
     return whole if is_part else 0.0
+
+
+def is_commonplace(step: str) -> bool:
+    return subject(step) <= set(map(terms.stem, _COMMONPLACE.split()))
+
+
+def are_related(first: str, second: str) -> bool:
+    return bool(subject(first) & subject(second))
+
+
+def share_a_goal(first: str, second: str) -> bool:
+    """True of "Finish API rate limiting" and "Add per-user API rate limiting"."""
+    ours, theirs = subject(first), subject(second)
+    if _differ_in_a_number(ours, theirs) or _activities(first) != _activities(second):
+        return False
+    return len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
+
+
+def only_commits(step: str) -> bool:
+    return not subject(step) and set(letters_only(step[:_READ])) & {"commit", "push", "pr", "merge"} == {"commit"}
+
+
+def follows_the_merge(step: str) -> bool:
+    words = letters_only(step[:_READ])
+    return not {"after", "once", "post", "tras", "despues"}.isdisjoint(words) and "merg" in "".join(words)
 
 
 def reports_done(line: str, step: str) -> bool:

@@ -2,24 +2,28 @@
 
 import re
 
-from engram_hooks.protocol.text import fold
+from engram_hooks.protocol.text import fold, letters_only
 
-_BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[ \]\s+)?"
-_NOTHING = (
-    r"(?:none|nothing|n/?a|nil|ningun[oa]?|nada|all done|done|no (?:more |further |open |explicit )?"
-    r"(?:pending |next |remaining )?(?:steps?|tasks?|work|actions?|instructions)|no hay(?: \w+)?|sin pendientes)"
-    r"(?: (?:is |are )?(?:pending|needed|required|left|remaining|remains?|else|further|more|given|so far|yet|"
-    r"for (?:now|this \w+)|at (?:this time|the moment)|to do|pendientes?|mas|por ahora|por el momento))*"
-    r"\s*(?:$|[.,;:!(—–]|- )"
-)
-_LONGEST_NOTHING = 60
+_BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+"
+_TICKED, _UNTICKED = ("[x]", "[X]", "✅", "✓"), ("[ ]", "🔲", "⬜", "❌", "⏳", "🚧")
+# An item says nothing when its first clause has one of the first words, and no word but those and the second.
+_NOTHING = """none nothing no n nil complete completed done finished awaiting
+ninguno ninguna nada sin completo completa completado completada terminado terminada listo"""
+_AROUND_NOTHING = """a all the this is are was has been for at so far now yet time moment present currently in from
+to do more else further other open next explicit specific special particular additional new pending needed required
+left remaining remains remain outstanding identified given provided immediate step steps task tasks work
+action actions item items follow up instruction instructions direction user s request session everything fully
+hay quedan queda mas que hacer por ahora el la momento en pendiente pendientes tarea tareas pasos proximos trabajo todo
+instrucciones especificas adicionales esta"""
+_EXCEPTIONS = {"except", "but", "besides", "apart", "aside", "still", "salvo", "excepto", "pero", "falta", "faltan"}
+_READ = 300  # characters of an item
 
 
 def items(text: str) -> list[str]:
-    """One for each bullet or line, with what is nested under it. "None" has none, and neither has a ticked box."""
+    """One for each bullet or line, with what is nested under it. "None" has none."""
     lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith(("#", "```"))]
-    if len(lines) == 1 and not says_nothing(lines[0]):
-        lines = _within_a_line(lines[0])
+    if len(lines) == 1 and re.match(r"\(?1[.)] ", lines[0]):
+        lines = re.split(r"[,;]? \(?[2-9][.)] ", lines[0].lstrip("("))
     found: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         bullet = re.match(_BULLET, line.lstrip())
@@ -29,15 +33,31 @@ def items(text: str) -> list[str]:
             found[-1] += f"; {words}" if bullet and not found[-1].endswith(":") else f" {words}"
         elif bullet or not (words.endswith(":") and re.match(_BULLET, following)):  # else it only heads a list
             found.append(words)
-    return [item for item in found if not says_nothing(item) and not item.lower().startswith("[x]")]
+    return [item for item in found if not _says_nothing(item)]
 
 
-def _within_a_line(line: str) -> list[str]:
-    if re.match(r"\(?1[.)] ", line):
-        return re.split(r"[,;]? \(?[2-9][.)] ", line.lstrip("("))
-    return [line] if "`" in line or "(" in line else line.split("; ")
+def steps(text: str) -> list[str]:
+    """What a list says is left to do."""
+    return [item.removeprefix("[ ] ") for item in _parted(text) if not item.startswith(_TICKED)]
 
 
-def says_nothing(text: str) -> bool:
-    plain = fold(text[:_LONGEST_NOTHING]).strip("-*_(•[ \n")
-    return not plain or bool(re.match(_NOTHING, plain.replace("*", "").replace(")", ".")))
+def achievements(text: str) -> list[str]:
+    return [item for item in _parted(text) if not item.startswith(_UNTICKED)]
+
+
+def _parted(text: str) -> list[str]:
+    """In a single line of prose, semicolons part the items."""
+    found = items(text)
+    if len(found) == 1 and "\n" not in text.strip() and not any(mark in text for mark in "`("):
+        return [item for item in found[0].split("; ") if not _says_nothing(item)]
+    return found
+
+
+def _says_nothing(item: str) -> bool:
+    first, *rest = re.split(r"[.,;!(—–]| - ", fold(item[:_READ]).lstrip("-*_(•[ "), maxsplit=1)
+    words = set(letters_only(first))
+    if not words:
+        return not any(map(str.isalnum, item))
+    nothing = set(_NOTHING.split())
+    is_empty = bool(words & nothing) and words <= nothing.union(_AROUND_NOTHING.split())
+    return is_empty and _EXCEPTIONS.isdisjoint(letters_only("".join(rest)))

@@ -1,79 +1,119 @@
 """Finding the person's orders in a prompt: prohibitions, and instructions that are meant to stand.
 
-Precision comes first. An order is a whole sentence or clause that opens in the imperative, outside
-any quotation, and is no question. "It never loads" and "nunca funcionó" are reports, not orders.
+Precision comes first. An order opens in the imperative, outside any quotation, and is no question.
+"It never loads", "never hit this before" and "nunca funcionó" are reports. Only a verb from a list
+counts, since a report that drops its subject looks just like an order.
 """
 
 import re
 from collections.abc import Iterator
 
-from engram_hooks.protocol.text import fold
+from engram_hooks.protocol.text import fold, letters_only
 
-_LONGEST_ORDER = 300
-_LONGEST_PROMPT = 4000  # a longer one is likely a document, so only its ends are read
-_ENDS = 1000
-_HINTS = ("never", "always", "don", "do not", "no ", "nunca", "jamas", "siempre", "avoid", "evit", "without", "stop ")
 _STANDING_PHRASES = (
-    "from now on", "from here on", "going forward", "in future sessions", "de ahora en adelante", "de ahora en mas",
-    "a partir de ahora", "de aqui en adelante", "de aca en adelante", "en lo sucesivo",
+    "from now on", "from here on", "going forward", "in the future", "in future", "de ahora en adelante",
+    "de ahora en mas", "a partir de ahora", "a partir de hoy", "desde ahora", "de aqui en adelante",
+    "de aca en adelante", "en lo sucesivo",
 )  # fmt: skip
-_LEAD_INS = frozenset(
-    """please also and but ok okay oh so remember important note btw just you must should to
-    por favor y pero tambien ademas recorda recuerda importante ojo bueno""".split()  # noqa: SIM905
-)
-_FOR_NOW = ("for now", "this time", "today", "yet", "this session", "this task", "por ahora", "esta vez", "hoy")
-# After "never", "always" or "don't", these make an idiom or a report.
-_NOT_ORDERS = frozenset(
-    """mind worry know think understand care see get like want remember bother forget panic have has had been was were
-    is seen heard done thought knew said saw got gotten ran made took came went gave told felt found the a an this
-    that it i we my in on at so very good nice happy true false null before again once more really even ending
-    fail work""".split()  # noqa: SIM905
-)
-# A Spanish report and order look alike, so the verbs of orders are listed: subjunctives, imperatives and infinitives.
-_SPANISH_DONT = (
-    r"(?:us|toqu|borr|elimin|modifiqu|cambi|edit|ejecut|instal|agregu|cre|dej|mand|envi|guard|commite|pushe|merge|"
-    r"despliegu|publiqu|utilic|fuerc|mezcl|pregunt|renombr|actualic|mencion|llam|import)es"
-    r"|(?:hag|sub|pong|escrib|corr|anad|incluy|muev|reescrib|sobrescrib|abr|asum|romp|expong|dig)as"
-)
+_WEAK_PHRASES = ("going forward", "in the future", "in future")  # these need an imperative beside them
+# Most prompts have none of these words, and so compile no pattern.
+_RULE_WORDS = ("never", "ever", "always", "nunca", "jamas", "siempre")
+_PROHIBITING_WORDS = ("never", "don", "dont", "do not", "avoid", "no", "nunca", "jamas")
+
+_VERBS = """
+access add amend answer apply ask assume avoid build bump bypass call cat change check clean comment commit confirm
+connect copy create delete deploy disable document drop echo edit email enable end execute explain expose fix follow
+force forget format generate get give guess hardcode hard ignore import include install introduce keep kill leave let
+lint log make mention merge migrate mock modify move name open overwrite paste pin ping post prefer prefix print
+publish pull
+push put read rebase refactor release rely remove rename reply reset respond restart return reuse revert review rewrite
+run save send set share show sign skip speak squash start stop store suggest switch tag talk tell test throw touch treat
+truncate trust update upgrade upload use validate verify wait work wrap write do be"""
+_SPANISH_STEMS = """us toqu borr elimin modifiqu cambi edit ejecut instal agregu cre dej mand envi guard commite pushe
+merge despliegu publiqu utilic fuerc mezcl pregunt renombr actualic mencion llam import reinici deploy olvid trabaj
+ignor"""
+_SPANISH_DONT = rf"(?:{'|'.join(_SPANISH_STEMS.split())})es|(?:hag|sub|pong|escrib|corr|anad|incluy|muev|le|abr|asum)as"
 _SPANISH_DO = (
-    r"(?:us|utiliz|ejecut|pregunt|agreg|avis|revis|valid|document|formate|contest|habl)a(?:me|r)?"
-    r"|(?:corr|escrib|respond|anad|inclu[iy]|hac|ped|pid|pon|manten)[ei]?(?:me|r)?|haz"
+    r"(?:us|utiliz|ejecut|pregunt|agreg|avis|revis|valid|document|formate|contest|habl|cre)a(?:me|r)?"
+    r"|(?:corr|escrib|anad|inclu[iy]|manten)[ei]?(?:me|r)?|respond(?:er|eme)|pedime|pideme|haz|hacer|pon|poner"
 )
 _INFINITIVE = r"\w{2,}(?:ar|er|ir)"
-_PRONOUNS = ("me", "lo", "la", "los", "las", "le", "les", "nos")
-_BREAKS = r"[,;:(]| [-—–] "
-_REPORTING = r"\b(?:says?|said|reads?|told|wrote|writes|prints?|quote|dice|dijo|decia)\b"
+_LEAD_IN = (
+    r"(?:(?:please|also|and|but|ok|okay|oh|so|remember|important|note|btw|just|rule|one more thing|you|must|should|to"
+    r"|make sure|i want|i d like|i need|por favor|y|pero|tambien|ademas|recorda|recuerda|acordate de|quiero que"
+    r"|importante|ojo|bueno)(?: |$))*"
+)
+_REPORT = (
+    r"(?:it|this|that|there|they|he|she|i ll|i will|the \w+ is|se|falla\w*|funciona\w*|da|sale"
+    r"|aparece\w*|tarda|no (?:funciona|anda|carga))\b"
+)
+_NOT_AN_ORDER = (
+    r"(?:run into|get (?!my|approval|permission|confirmation)|work(?:$| for| on my)|be(?:en)? (?:seen|able))"
+)
+_NO_CONTENT = ("that", "this", "it", "again", "eso", "esto", "mas", "anymore")
+_FOR_NOW = (
+    r"\b(?:for now|this (?:time|once)|today|yet|until (?:the|tomorrow)|(?:for|in) this (?:session|task|pr"
+    r"|change|commit|one|fix)"
+    r"|por ahora|esta vez|(?<!de )hoy|todavia|en est[ae] (?:tarea|sesion|pr))\b"
+)
+_PUZZLED = r"\b(?:can you help|what s|why is|not sure|no idea|no se por que)\b"
+_REPORTING = r"\b(?:says|said|reads|told|wrote|writes|prints|dice|dijo|decia)\b"
+_SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
+_QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
+_LONGEST_ORDER = 300
+_LONGEST_PROMPT = 4000  # a longer one is likely a document, so only its first and last lines are read
 
 
 def prohibitions(prompt: str) -> list[str]:
     """Sentences such as "don't touch the ledger", whether or not they are meant to outlast the task."""
-    return [sentence for sentence in _sentences(prompt) if any(map(_prohibits, _clauses(sentence)))]
+    return [sentence for sentence in _sentences(prompt, _PROHIBITING_WORDS) if any(map(_prohibits, _clauses(sentence)))]
 
 
 def standing(prompt: str) -> list[str]:
     """Sentences such as "never push without asking" and "from now on, commit in Spanish"."""
-    return [sentence for sentence in _sentences(prompt) if _stands(sentence)]
+    return [sentence for sentence in _sentences(prompt, _RULE_WORDS + _STANDING_PHRASES) if _stands(sentence)]
+
+
+def is_for_now(order: str) -> bool:
+    return bool(re.search(_FOR_NOW, _plain(order)))
 
 
 def is_negative(order: str) -> bool:
-    return bool(re.search(r"\b(?:never|no|not|don.?t|avoid|stop|nunca|jamas|evit\w+)\b", fold(order)))
+    return bool(re.search(r"\b(?:never|no|not|dont|avoid|stop|nunca|jamas|evit\w+)\b", _plain(order)))
 
 
-def _sentences(prompt: str) -> Iterator[str]:
-    """The person's own statements: no code, no quoted lines and no questions."""
-    folded = fold(prompt)
-    if not any(hint in folded for hint in (*_HINTS, *_STANDING_PHRASES)):
+def _plain(text: str) -> str:
+    """Folded words with one space between them, and `dont` however it was spelled."""
+    return re.sub(r"\bdo(?: not|n t)\b", "dont", " ".join(re.findall(r"\w+", fold(text))))
+
+
+def _sentences(prompt: str, hints: tuple[str, ...]) -> Iterator[str]:
+    """The person's own statements: no code, no quoted lines, no questions and nothing that may hold a secret."""
+    words = f" {' '.join(letters_only(prompt))} "
+    if not any(f" {hint} " in words for hint in hints):
         return
-    prose = "\n".join(prompt.split("```")[::2])
-    lines = prose.split("\n")
-    if len(prose) > _LONGEST_PROMPT:
-        lines = prose[:_ENDS].split("\n")[:1] + prose[-_ENDS:].split("\n")[1:][-1:]
-    is_quotation = False
+    lines = "\n".join(prompt.split("```")[::2]).split("\n")
+    if len(prompt) > _LONGEST_PROMPT:
+        lines = [line[:_LONGEST_PROMPT] for line in dict.fromkeys([lines[0], lines[-1]])]
+    heading = ""  # the last line that ended in a colon
     for line in lines:
-        if not (is_quotation or line.startswith(("    ", "\t")) or line.lstrip().startswith((">", "#", "//", "|"))):
-            yield from _sentences_of_line(line)
+        if line.startswith(("    ", "\t")) or line.lstrip().startswith((">", "#", "//", "|")):
+            continue
+        if not heading or _heads_orders(heading):
+            for sentence in _sentences_of_line(line):
+                is_item = _plain(heading) in _STANDING_PHRASES and line.lstrip()[0] in "-*•123456789"
+                yield f"{heading} {sentence}" if is_item else sentence
         if line.rstrip().endswith(":"):
-            is_quotation = bool(re.search(_REPORTING, fold(line)))
+            heading = line.strip()
+
+
+def _heads_orders(heading: str) -> bool:
+    """Otherwise what follows the heading is taken for something quoted."""
+    plain = _plain(heading)
+    is_own = plain in _STANDING_PHRASES or re.search(
+        r"\b(?:rules|things|remember|reglas|cosas)(?: for .*| del? .*)?$", plain
+    )
+    return bool(is_own) and not re.search(_REPORTING, plain)
 
 
 def _sentences_of_line(line: str) -> Iterator[str]:
@@ -81,76 +121,91 @@ def _sentences_of_line(line: str) -> Iterator[str]:
     for end in re.finditer(r"[.!?]+(?=\s|$)|$", _without_quotations(line)):
         sentence = line[start : end.end()].strip().lstrip("-*•0123456789.) ")
         start = end.end()
-        if sentence and "?" not in end[0] and len(sentence) <= _LONGEST_ORDER:
+        is_question = "?" in end[0] and not fold(sentence).rstrip("?").endswith((", ok", ", okay", ", vale", ", si"))
+        if sentence and not is_question and len(sentence) <= _LONGEST_ORDER and not re.search(_SECRET, fold(sentence)):
             yield sentence
 
 
 def _without_quotations(text: str) -> str:
     """Of the same length, so that places in it are places in `text`."""
-    quotation = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
-    return re.sub(quotation, lambda match: "_" * len(match[0]), text)
+    return re.sub(_QUOTATION, lambda match: "_" * len(match[0]), text)
 
 
-def _clauses(sentence: str) -> list[list[str]]:
-    """The words of each clause, from its first word that matters. What follows "it says" is not the person's."""
+def _without_lead_in(text: str) -> str:
+    return re.sub(f"^{_LEAD_IN}", "", _plain(text))
+
+
+def _clauses(sentence: str) -> list[str]:
+    """The clauses that can be orders, each from its first word that matters.
+
+    In "jobs get queued but never start" the subject carries over, so a later clause counts only if the
+    sentence opened as an order, or the clause has a lead-in of its own, such as "please".
+    """
     own = re.split(_REPORTING, fold(_without_quotations(sentence)), maxsplit=1)[0]
-    clauses = []
-    # In "they hang and never return", the subject carries over, so that is one clause.
-    has_subject = re.match(r"(?:i|we|it|they|the|these|those|my|our|some|el|la|los|las)\b", own)
-    for clause in re.split(_BREAKS if has_subject else f"{_BREAKS}| (?:and|but|y|pero) ", own):
-        words = re.findall(r"\w+", re.sub(r"\bdo(?: not|n.?t)\b", "dont", clause))
-        while words and words[0] in _LEAD_INS:
-            del words[0]
-        if words:
-            clauses.append(words)
-    return clauses
+    label, _, rest = own.partition(": ")
+    if rest:  # "Remember: never ..." leads in, but in "Change the tooltip to: Never ..." the colon quotes
+        leads_in = not _without_lead_in(label) or _plain(rest).startswith("dont ")
+        own = rest if leads_in else label
+    pieces = [piece for piece in re.split(r"[,;:(]| [-—–] | (?=(?:and|but|y|pero) )", own) if _without_lead_in(piece)]
+    clauses = [_without_lead_in(piece) for piece in pieces]
+    if clauses and _is_imperative(clauses[0]):
+        return clauses
+    polite = [_without_lead_in(piece) for piece in pieces[1:] if re.search(r"\b(?:please|por favor|remember)\b", piece)]
+    return clauses[:1] + polite
 
 
-def _prohibits(words: list[str]) -> bool:
-    if words[0] in ("never", "dont", "avoid"):
-        return _is_english_order(words[1:]) or (words[0] == "avoid" and len(words) > 1)
-    if words[0] in ("nunca", "jamas"):
-        return _is_spanish_order(words[1:], f"{_SPANISH_DONT}|{_INFINITIVE}")
-    return words[0] == "no" and _is_spanish_order(words[1:], _SPANISH_DONT)
+def _is_imperative(clause: str) -> bool:
+    verb = clause.partition(" ")[0]
+    return verb in _VERBS.split() or bool(re.fullmatch(_SPANISH_DO, verb)) or _prohibits(clause)
 
 
-def _is_english_order(words: list[str]) -> bool:
-    """Whether these words, which follow "never" or "always", open with a bare verb."""
-    words = [word for word in words if word != "ever"]
-    if not words or words[0] in _NOT_ORDERS:
-        return False
-    verb = words[0]
-    is_inflected = verb.endswith(("ed", "ing", "s")) and not verb.endswith(("ss", "eed", "bed", "ring", "ping"))
-    return not is_inflected
+def _opens_with_a_verb(words: str) -> bool:
+    words = words.removeprefix("ever ")
+    return words.partition(" ")[0] in _VERBS.split() and not re.match(_NOT_AN_ORDER, words)
 
 
-def _is_spanish_order(words: list[str], verbs: str) -> bool:
-    verb = next((word for word in words if word not in (*_PRONOUNS, "mas")), "")
-    return bool(re.fullmatch(verbs, verb))
+def _opens_in_spanish(words: str, verbs: str) -> bool:
+    return bool(re.match(rf"(?:(?:me|l[oae]s?|nos|mas) )*(?:{verbs})\b", words))
+
+
+def _prohibits(clause: str) -> bool:
+    first, _, rest = clause.partition(" ")
+    if first in ("never", "dont"):
+        return _opens_with_a_verb(rest) and (first == "never" or not rest.startswith("forget"))
+    if first in ("nunca", "jamas"):
+        return _opens_in_spanish(rest, f"{_SPANISH_DONT}|{_INFINITIVE}")
+    return (first == "avoid" and bool(rest)) or (first == "no" and _opens_in_spanish(rest, _SPANISH_DONT))
 
 
 def _stands(sentence: str) -> bool:
-    clauses = _clauses(sentence)
-    plain = " ".join(word for words in clauses for word in words)
-    if any(f" {phrase} " in f" {plain} " for phrase in _FOR_NOW):
+    if is_for_now(sentence) or re.search(_PUZZLED, _plain(sentence)):
         return False
-    for phrase in _STANDING_PHRASES:
-        if phrase in plain:
-            return _orders_with(phrase, plain)
-    return any(map(_is_rule, clauses))
+    own = _plain(re.split(_REPORTING, fold(_without_quotations(sentence)), maxsplit=1)[0])
+    if phrase := next((phrase for phrase in _STANDING_PHRASES if f" {phrase} " in f" {own} "), ""):
+        return _orders_with(phrase, _without_lead_in(own))
+    return any(_is_rule(clause) and _has_content(clause) for clause in _clauses(sentence))
 
 
 def _orders_with(phrase: str, plain: str) -> bool:
     """An order is "from now on use tabs", and not "from now on it crashes" or the bare phrase."""
-    rest = plain.replace(phrase, " ").split()
-    if len(rest) < 2 or (phrase == "going forward" and not plain.startswith(phrase) and not plain.endswith(phrase)):
-        return False
-    return rest[0] not in ("it", "this", "that", "there", "they", "he", "she")
+    rest = _without_lead_in(plain.replace(phrase, " "))
+    if phrase in _WEAK_PHRASES:
+        is_at_an_end = plain.startswith(phrase) or (plain.endswith(phrase) and phrase == "going forward")
+        return is_at_an_end and (_is_imperative(rest) or _is_rule(rest))
+    return " " in rest and not re.match(_REPORT, rest)
 
 
-def _is_rule(words: list[str]) -> bool:
-    if words[0] == "always" or words[:2] == ["dont", "ever"]:
-        return _is_english_order(words[1:])
-    if words[0] == "siempre":
-        return _is_spanish_order(words[1:], _SPANISH_DO)
-    return words[0] in ("never", "nunca", "jamas") and _prohibits(words)
+def _is_rule(clause: str) -> bool:
+    first, _, rest = clause.partition(" ")
+    if first == "always" or clause.startswith("dont ever "):
+        return _opens_with_a_verb(rest)
+    if first == "siempre":
+        return bool(re.match(rf"(?:{_SPANISH_DO}|responde en|(?:me )?(?:{_SPANISH_DONT}))\b(?! lent[oa]| mal)", rest))
+    if rest.startswith("siempre "):  # "usa siempre pnpm"
+        return bool(re.fullmatch(_SPANISH_DO, first)) or clause.startswith("responde siempre en ")
+    return _prohibits(clause) and (first in ("never", "nunca", "jamas") or (first == "no" and " nunca " in clause))
+
+
+def _has_content(rule: str) -> bool:
+    """Not "never do that again", and not the "never raise" that ends a specification."""
+    return any(word not in _NO_CONTENT for word in rule.split()[2:])

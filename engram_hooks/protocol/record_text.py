@@ -55,11 +55,13 @@ def _with_remark(text: str, remark: str) -> str:
     return f"{text} ({remark})" if remark else text
 
 
-def checks(found: Sequence[Check]) -> list[str]:
-    """Newest first."""
+def checks(found: Sequence[Check], has_moved_on: bool = False) -> list[str]:
+    """Newest first. `has_moved_on`: the repository has changed since the record."""
     lines = []
     for check in reversed(found):
         since = counted(check.edits_since, "edit") if check.edits_since else "no edits"
+        if has_moved_on:
+            since = "but the repository has changed"
         if check.outcome == Outcome.FAILED:
             lines.append(f"Check: {check.command} {check.outcome}, {since} since")
             lines += [f"  {line}" for line in check.lines]

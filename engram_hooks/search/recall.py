@@ -9,10 +9,10 @@ import json
 import math
 import re
 
-from engram_hooks.briefing import entries, handoff
-from engram_hooks.protocol import cues, record, terms
+from engram_hooks.briefing import entries
+from engram_hooks.protocol import cues, terms
 from engram_hooks.protocol.text import FRAME, units
-from engram_hooks.store import matches, memories, sessions
+from engram_hooks.store import index, matches, memories, sessions, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
@@ -24,6 +24,7 @@ _OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
 _TICKET = r"\b([A-Z]{2,10})-(\d{2,7})\b"
 _READ = 4000  # characters of the prompt
 _WEIGHED, _SEARCHED = 24, 8  # words
+_MOST_INDEXED = 3  # records of other sessions, at one prompt
 _NEAR_THE_BEST = 0.7
 _MOST_PLACES = 200
 _PASSAGE = 30  # words
@@ -57,6 +58,7 @@ def subject_of(prompt: str) -> Subject | None:
 def related(db: Database, project_id: int, subject: Subject, session_id: str) -> list[Memory]:
     if not subject.words:
         return _latest_work(db, project_id, session_id)
+    index.catch_up(db, unindexed.records(db, project_id, session_id, _MOST_INDEXED))
     scores = _matching(db, matches.without_turns(matches.within(project_id)), subject)
     stored = memories.with_ids(db, list(scores)).values()
     news = [memory for memory in stored if _is_news(db, memory, session_id, subject.asked)]
@@ -67,12 +69,16 @@ def related(db: Database, project_id: int, subject: Subject, session_id: str) ->
 
 def _latest_work(db: Database, project_id: int, session_id: str) -> list[Memory]:
     """For a bare cue, such as "where were we?"."""
+    from engram_hooks.briefing import handoff
+
     ranked = handoff.ranked(db, project_id, branch="", limit=MOST_HITS + 1)
     others = (session for session in ranked if session.id != session_id and session.importance is Importance.WORK)
     return [found.parts[0] for session in others if (found := handoff.load(db, session))][:MOST_HITS]
 
 
 def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool:
+    if memory.deleted_at:  # its row may still be queued
+        return False
     if memory.session_id == session_id:
         # The session knows its own work, unless it asks for a note that compaction may have taken from it.
         return asked and memory.kind == "note"
@@ -84,6 +90,8 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
     source = sessions.find(db, memory.session_id or "")
     if source is None or source.importance is Importance.WORK:
         return True
+    from engram_hooks.protocol import record
+
     return asked and bool(record.load(json.loads(memory.sections)).said)
 
 

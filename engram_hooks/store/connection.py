@@ -25,6 +25,9 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
 
 
 def migrate(db: Database, *, back_up: bool) -> None:
+    from engram_hooks import libraries
+
+    libraries.make_importable()
     from engram_hooks.store import backups, index, schema, sessions
 
     with db.write():

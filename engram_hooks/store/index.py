@@ -10,7 +10,8 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from engram_hooks.protocol import handoffs, terms
+from engram_hooks.protocol import terms
+from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
@@ -36,6 +37,8 @@ def title_term(stem: str) -> str:
 
 
 def _columns(memory: Json) -> tuple[str, str, str, str]:
+    from engram_hooks.protocol import handoffs  # a hook that only searches skips the record's import
+
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
     text = handoffs.plain_text(memory["kind"], memory["content"], memory["sections"])
@@ -64,14 +67,24 @@ def _turn_columns(turn: Json) -> tuple[str, str, str, str]:
     return filters, "", f"{body} {joined}".strip(), prefixes
 
 
-def add_turn(db: Database, turn: Json) -> None:
-    sql = "INSERT OR REPLACE INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
+def _add_turn(db: Database, turn: Json) -> None:
+    sql = "INSERT INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
     db.run(sql, -turn["id"], *_turn_columns(turn))
 
 
-def add_turns(db: Database, memory_id: int) -> None:
-    for turn in db.rows(f"{_LIVE_TURNS} AND memory_id = ?", memory_id):
-        add_turn(db, turn)
+def catch_up(db: Database, rows: list[int]) -> None:
+    """Bring these queued rows up to date."""
+    if not rows:
+        return
+    with db.write():
+        for row in rows:
+            unindexed.remove(db, row)
+            db.run("DELETE FROM memory_index WHERE rowid = ?", row)
+        for row in rows:
+            for turn in db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -row):
+                _add_turn(db, turn)
+            for memory in db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", row):
+                add(db, memory)
 
 
 def remove_turns(db: Database, memory_id: int) -> None:
@@ -112,9 +125,10 @@ def move(db: Database, source: int, target: int) -> None:
 
 
 def refresh(db: Database) -> None:
-    """Rebuild an index that an earlier tokenizer made. Hooks never call this: it can take many seconds."""
+    """Index what is queued, or everything after a change of tokenizer. That can take seconds, so no hook calls it."""
     if db.flag("index_version") < VERSION:
         rebuild(db)
+    catch_up(db, unindexed.every(db))
 
 
 def rebuild(db: Database) -> None:
@@ -122,9 +136,10 @@ def rebuild(db: Database) -> None:
         db.run("DROP TABLE IF EXISTS memory_index")
         db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
         for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
-            add_turn(db, dict(turn))
+            _add_turn(db, dict(turn))
         for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
             add(db, dict(row))
+        db.run("DELETE FROM unindexed")
         db.set_flag("index_version", VERSION)
 
 
@@ -133,6 +148,7 @@ def agrees(db: Database) -> bool:
     db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
     if db.flag("index_version") < VERSION:  # the next search rebuilds it
         return True
+    catch_up(db, unindexed.every(db))
     indexed = db.run("SELECT rowid, filters, title, body, prefixes FROM memory_index ORDER BY rowid")
     for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
         if tuple(indexed.fetchone() or ()) != (-turn["id"], *_turn_columns(dict(turn))):

@@ -6,10 +6,12 @@ as a dict.
 
 import json
 import zlib
+from collections.abc import Callable
+from functools import cache
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
-from engram_hooks.store import untracked
+from engram_hooks.store import unindexed, untracked
 from engram_hooks.store.database import Database, new_uid, now, slots
 from engram_hooks.values import Json, Value
 
@@ -70,6 +72,11 @@ def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
 
 def with_ids(db: Database, ids: list[int]) -> dict[int, Memory]:
     return {memory.id: memory for memory in select(db, f"WHERE id IN ({slots(ids)})", *ids)}
+
+
+def titles(db: Database, ids: list[int]) -> dict[int, str]:
+    rows = db.run(f"SELECT id, title FROM memories WHERE id IN ({slots(ids)})", *ids)
+    return {row["id"]: row["title"] for row in rows}
 
 
 def with_uid(db: Database, uid: str) -> Memory | None:
@@ -205,7 +212,8 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
         if memory.kind in _HANDOFF_KINDS:
             untracked.add(db, memory.id)
         if "deleted_at" in changed:
-            _index_turns(db, memory)
+            for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
+                unindexed.add(db, -id)
 
 
 def add_revision(db: Database, id: int, old: Revision) -> None:
@@ -230,22 +238,25 @@ def _clean(db: Database, fields: Json) -> Json:
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
     if "sections" in fields:
-        fields["sections"] = json.dumps(_clean_all(db, fields["sections"]), ensure_ascii=False)
+        fields["sections"] = json.dumps(_clean_all(cache(db.clean), fields["sections"]), ensure_ascii=False)
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
         fields["digest"] = digest(fields["content"])
     return fields
 
 
-def _clean_all(db: Database, value: object) -> object:
+def _clean_all(clean: Callable[[str], str], value: object) -> object:
     if isinstance(value, dict):
-        return {db.clean(name): _clean_all(db, item) for name, item in value.items()}
+        return {clean(name): _clean_all(clean, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_clean_all(db, item) for item in value]
-    return db.clean(value) if isinstance(value, str) else value
+        return [_clean_all(clean, item) for item in value]
+    return clean(value) if isinstance(value, str) else value
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:
+    if memory.kind == "automatic":
+        unindexed.add(db, memory.id)
+        return
     from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
 
     if not fresh:
@@ -254,10 +265,3 @@ def _index(db: Database, memory: Memory, fresh: bool) -> None:
         db.unindexed.add(memory.id)
     elif not memory.deleted_at:
         index.add(db, vars(memory))
-
-
-def _index_turns(db: Database, memory: Memory) -> None:
-    from engram_hooks.store import index
-
-    index.remove_turns(db, memory.id)
-    index.add_turns(db, memory.id)

@@ -174,7 +174,7 @@ def keep_sections(db: sqlite_utils.Database) -> None:
 
 @migrations()
 def keep_turns(db: sqlite_utils.Database) -> None:
-    """Each turn's request and answer, and the gate's count of the summaries that commits have made owed."""
+    """Each turn's request and answer, a queue for the index, and the gate's count of requests after commits."""
     db.create_table(
         "turns",
         {"id": int, "memory_id": int, "number": int, "at": float, "request": str, "answer": str},
@@ -182,6 +182,7 @@ def keep_turns(db: sqlite_utils.Database) -> None:
         not_null={"memory_id", "number", "at", "request", "answer"},
         foreign_keys=[ForeignKey("turns", "memory_id", "memories", "id", on_delete="CASCADE")],
     ).create_index(["memory_id", "number"], unique=True)
+    db.create_table("unindexed", {"row": int}, pk="row")
     db.table("sessions").add_column("commit_requests", int, not_null_default=0)
 
 
@@ -200,6 +201,7 @@ def track_open_work(db: sqlite_utils.Database) -> None:
         loose_end TEXT NOT NULL,
         touched_at REAL NOT NULL,
         closed_at REAL NOT NULL,
+        reopened_at REAL NOT NULL,
         joined_to INTEGER REFERENCES threads ON DELETE SET NULL,
         last_step INTEGER NOT NULL,
         steps_aside INTEGER NOT NULL

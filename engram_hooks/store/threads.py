@@ -37,6 +37,7 @@ class StoredThread(Value):
     loose_end: str  # what keeps it open besides steps, such as "a failing check"
     touched_at: float
     closed_at: float  # when it was closed on request; 0 if it was not
+    reopened_at: float  # when a close was last undone
     joined_to: int | None  # the thread that it has moved to
     last_step: int  # the highest number given
     steps_aside: int
@@ -133,7 +134,7 @@ def _rank(session: Session) -> Rank:
 def begin(db: Database, session: Session, handoff: Memory) -> StoredThread:
     fields = {"project_id": session.project_id, "memory_id": handoff.id, "branch": session.branch}
     fields |= {"rank": _rank(session), "state": State.OPEN, "reason": "", "loose_end": "", "closed_at": 0}
-    fields |= {"touched_at": session.active_at, "last_step": 0, "steps_aside": 0}
+    fields |= {"touched_at": session.active_at, "reopened_at": 0, "last_step": 0, "steps_aside": 0}
     thread = get(db, db.insert("threads", fields))
     add_member(db, thread, session.id)
     return thread
@@ -147,10 +148,10 @@ def remove_member(db: Database, session_id: str) -> None:
     db.run("DELETE FROM members WHERE session_id = ?", session_id)
 
 
-def handed_to(db: Database, thread: StoredThread, session: Session, handoff: Memory) -> None:
+def handed_to(db: Database, thread: StoredThread, session: Session, handoff: Memory, branch: str) -> None:
     """This handoff is now the thread's newest. A person's thread stays theirs when a script carries it on."""
     rank = max(thread.rank, _rank(session))
-    _set(db, thread, memory_id=handoff.id, branch=session.branch, rank=rank, touched_at=session.active_at)
+    _set(db, thread, memory_id=handoff.id, branch=branch, rank=rank, touched_at=session.active_at)
 
 
 def found_loose(db: Database, thread: StoredThread, loose_end: str) -> None:
@@ -181,7 +182,7 @@ def close(db: Database, thread: StoredThread, at: float) -> None:
 
 def reopen(db: Database, thread: StoredThread) -> None:
     """The caller settles it."""
-    _set(db, thread, closed_at=0, joined_to=None)
+    _set(db, thread, closed_at=0, joined_to=None, reopened_at=now() if thread.closed_at else thread.reopened_at)
 
 
 def keep_in_view(db: Database, thread: StoredThread) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engram_hooks.store import index
+from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database, slots
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Json, Value
@@ -20,17 +20,14 @@ class Turn(Value):
 def save(db: Database, record: Memory, turns: Iterable[Turn]) -> None:
     """Add or replace each. A turn without a request only gives the stored one its answer."""
     for turn in turns:
-        old = db.rows("SELECT * FROM turns WHERE memory_id = ? AND number = ?", record.id, turn.number)
+        old = db.rows("SELECT id FROM turns WHERE memory_id = ? AND number = ?", record.id, turn.number)
         row: Json = {"memory_id": record.id, "number": turn.number, "answer": db.clean(turn.answer)}
         if turn.request or not old:
             row |= {"at": turn.at, "request": db.clean(turn.request)}
         if old:
             db.update("turns", old[0]["id"], row)
-            row = old[0] | row
-        else:
-            row["id"] = db.insert("turns", row)
-        if not record.deleted_at:
-            index.add_turn(db, row | {"project_id": record.project_id})
+        id = old[0]["id"] if old else db.insert("turns", row)
+        unindexed.add(db, -id)
 
 
 def of_record(db: Database, memory_id: int) -> list[Turn]:
@@ -52,5 +49,7 @@ def latest_number(db: Database, memory_id: int) -> int:
 
 
 def remove_all(db: Database, memory_id: int) -> None:
+    from engram_hooks.store import index
+
     index.remove_turns(db, memory_id)
     db.run("DELETE FROM turns WHERE memory_id = ?", memory_id)

@@ -67,7 +67,7 @@ OWN = {
         dict.fromkeys(("handoff", "branch", "reason", "loose_end", "touched_at"), _TEXT)
         | {"sessions": _list(_TEXT), "state": _STATE, "rank": {"enum": list(map(int, Rank))}, "steps": _list(_STEP)}
         | dict.fromkeys(("last_step", "steps_aside"), _WHOLE | {"minimum": 0}),
-        {"closed_at": _MAYBE, "joined_to": _MAYBE, "untracked": _list(_TEXT)},
+        {"closed_at": _TEXT, "reopened_at": _TEXT, "joined_to": _MAYBE, "untracked": _list(_TEXT)},
     ),
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }

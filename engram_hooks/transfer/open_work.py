@@ -9,6 +9,7 @@ from engram_hooks.transfer.formats import moment, written
 from engram_hooks.values import Json
 
 _PLAIN_FIELDS = ("rank", "state", "last_step", "steps_aside")
+_OPTIONAL_TIMES = ("closed_at", "reopened_at")
 _TEXT_FIELDS = ("branch", "reason", "loose_end")
 
 
@@ -25,7 +26,7 @@ def exported(db: Database, project_ids: list[int], uids: dict[int, str]) -> list
             "handoff": uids[thread.memory_id],
             "sessions": members,
             "touched_at": written(thread.touched_at),
-            "closed_at": written(thread.closed_at) if thread.closed_at else None,
+            **{name: written(at) for name in _OPTIONAL_TIMES if (at := getattr(thread, name))},
             "joined_to": uids.get(target.memory_id) if target else None,
             "steps": _exported_steps(db, thread, uids),
             "untracked": [part.uid for id in members for part in memories.saved_by(db, id) if part.id in queued],
@@ -70,7 +71,7 @@ class Importer:
                     untracked.remove(db, part.id)
         fields = {name: item[name] for name in _PLAIN_FIELDS} | {name: self._text(item[name]) for name in _TEXT_FIELDS}
         fields["last_step"] = max([thread.last_step, item["last_step"], *(step["number"] for step in item["steps"])])
-        fields["closed_at"] = moment(item, "closed_at") if item.get("closed_at") else 0
+        fields |= _optional_times(item)
         threads.restore(db, thread, **fields, memory_id=handoff.id, touched_at=moment(item, "touched_at"))
         self._replace_steps(thread, item["steps"])
         if item.get("joined_to"):
@@ -85,7 +86,7 @@ class Importer:
 
     def _last_change(self, thread: StoredThread) -> float:
         steps = next_steps.of_threads(self._db, [thread.id])
-        return max(thread.touched_at, thread.closed_at, *(step.changed_at for step in steps))
+        return max(thread.touched_at, thread.closed_at, thread.reopened_at, *(step.changed_at for step in steps))
 
     def _replace_steps(self, thread: StoredThread, items: list[Json]) -> None:
         db = self._db
@@ -111,4 +112,8 @@ class Importer:
 
 def _last_change(item: Json) -> float:
     times = [moment(item, "touched_at"), *(moment(step, "changed_at") for step in item["steps"])]
-    return max(*times, moment(item, "closed_at") if item.get("closed_at") else 0)
+    return max(*times, *_optional_times(item).values())
+
+
+def _optional_times(item: Json) -> dict[str, float]:
+    return {name: moment(item, name) if name in item else 0 for name in _OPTIONAL_TIMES}

@@ -111,3 +111,16 @@ def test_a_subagent_gets_them_even_from_this_turn_and_a_verifier_gets_nothing(ma
     assert start("audit-deps").text == "" and may_search("spec-Verifier")
     machine.configure("excluded_agents = []")
     assert ORDER in start("verifier").context
+
+
+def test_the_models_account_never_displaces_the_persons_words(machine, repo, session, standing):
+    session.work("Never push to main.")
+    machine.session(repo).summarise(instructions="User asked to push to main\nDon't commit yet\nNinguna en particular")
+    assert standing().count("#") == 1 and '"Never push to main."' in standing()
+
+
+def test_a_deleted_one_does_not_come_back_as_a_decision(machine, repo, session, store):
+    session.work("Never use floats for prices.")
+    session.summarise()
+    store.delete(2)
+    assert "floats" not in machine.briefing(repo)

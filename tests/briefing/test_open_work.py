@@ -111,7 +111,7 @@ def test_a_summary_that_continues_a_thread_takes_it_over(machine, repo, rate_lim
         next_steps="- Finish migrating the buckets table\n- Load test it",
         continues=continues,
     )
-    assert "#3.3 Document the quota settings" in reply and "Retry" not in reply
+    assert "finishes them: #3.3 Document the quota settings" in reply and "Closed as done: #3.1 Add the" in reply
     assert "Next Steps:\n2. Finish migrating the buckets table\n4. Load test it\n" in brief()
     assert "Also open" not in brief()
     assert steps_of(repo)["Add the Retry-After header"] == ("done", "reported done in #3")
@@ -323,3 +323,71 @@ def test_a_decision_that_reverses_another_names_it(repo, brief):
     )
     assert "It resembles #1" in reply and "mem_delete with id 1" in reply
     assert "Store sessions in Redis (#3 is newer, on the same subject)" in brief() and brief().count("is newer") == 1
+
+
+def test_a_chore_later_in_the_session_leaves_its_work_open(session, brief):
+    session.summarise(goal="CSV export", next_steps="Escape the formulas")
+    session.summarise(goal="Fix the README typo", accomplished="Fixed it", next_steps="None")
+    assert "Pick up: #1 CSV export" in brief() and "1. Escape the formulas\nGoal: Fix the README typo" in brief()
+    assert "Set aside" in session.summarise(goal="CSV export", next_steps="Stream the rows")
+
+
+def test_commonplace_steps_stay_with_their_own_work(repo):
+    for goal in ("Orders export", "Login with Google"):
+        summarise(repo, goal, "Add error handling\nRun the database migration on staging")
+    assert [len(thread.steps) for thread in Store(repo).next()] == [2, 2]
+
+
+def test_a_like_goal_is_pointed_out_and_finishing_it_sets_the_rest_aside(repo, rate_limiting):
+    assert summarise(repo, "Continue API rate limiting", "Load test it").similar.id == rate_limiting
+    summarise(repo, "Finish API rate limiting")
+    assert Store(repo).next() == [] and {state for state, _ in steps_of(repo).values()} == {"set aside"}
+
+
+def test_a_squashed_branch_keeps_only_what_follows_the_merge(machine, repo):
+    machine.git(repo, "checkout", "-qb", "limits")
+    summarise(repo, "Rate limiting", "Open a PR\nAfter the merge, run the backfill")
+    machine.git(repo, "checkout", "-q", "main")
+    machine.git(repo, "branch", "-D", "limits")
+    assert [step.number for step in Store(repo).next()[0].steps] == [2]
+
+
+def test_stashed_work_stays_open_and_discarded_work_is_not_done(machine, repo, session, store):
+    session.work(name="README.md")
+    machine.git(repo, "stash")
+    assert [thread.reason for thread in store.next()] == ["stashed changes"]
+    machine.git(repo, "stash", "pop")
+    assert [thread.reason for thread in store.next()] == ["uncommitted changes"]
+    machine.git(repo, "checkout", ".")
+    assert [thread.state for thread in store.next(all=True)] == ["set aside"]
+
+
+def test_a_chore_in_the_same_file_does_not_swallow_interrupted_work(machine, repo, session, brief):
+    session.ask("Rename db to db_url")
+    session.edit()
+    session.bash("pytest", "1 failed in 1s", failed=True)
+    session.stop()
+    chore = machine.session(repo)
+    chore.work("Fix a typo")
+    chore.summarise(goal="Typo", next_steps="None")
+    assert "Rename db to db_url" in brief().split("\n\n")[1] and "FAILED, but the repository has changed" in brief()
+
+
+def test_work_that_another_terminal_has_picked_up_is_not_offered(machine, repo, rate_limiting, brief):
+    first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
+    first.start()
+    first.work("continue with the rate limiting")
+    assert "Pick up" not in brief() and "#1 Rate limiting (main, just now, running in another terminal)" in brief()
+
+
+def test_an_older_export_does_not_close_a_reopened_thread(machine, repo, rate_limiting, store):
+    store.done(1)
+    machine.cli("export", "--all", path := machine.root / "all.json")
+    store.done(1, undo=True)
+    machine.cli("import", path)
+    assert len(store.next()) == 1
+
+
+def test_finishing_one_step_leaves_the_others_open(repo, rate_limiting, brief):
+    summarise(repo, "Rate limiting: the Retry-After header", accomplished="Added the Retry-After header")
+    assert "Next Steps:\n2. Migrate the buckets table\n3. Document" in brief()

@@ -75,7 +75,9 @@ def test_no_check(command):
         ("tsc && jest", "Tests:       1 failed, 4 passed, 5 total", True, [PASSED, FAILED]),
         ("pytest; echo $?", "1 failed in 1s\n1", False, [FAILED]),
         ("pytest -s", "E   a line that a passing test printed\n9 passed in 1s", False, [PASSED]),
-        ("pytest | tail", "sh: 1: pytest: not found", False, [FAILED]),
+        ("pytest | tail", "sh: 1: pytest: not found", False, []),
+        ("make lint", "make: *** No rule to make target 'lint'.  Stop.", True, []),
+        ("git stash && pytest; git stash pop", "1 failed in 1s", False, []),
         ("npm run build", "error: a warning that a bundler prints\nDone", False, [PASSED]),
     ],
 )

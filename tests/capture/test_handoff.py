@@ -40,7 +40,8 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
         "src/cart.py",
         "helper.py",
         "1a2b3c4 Add the cart",
-        "pytest FAILED, no edits since\n  1 failed: test_tax",
+        "pytest FAILED",
+        "1 failed: test_tax",
         "Cart first",
         "The tax test fails.",
     ):

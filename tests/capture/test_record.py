@@ -368,3 +368,9 @@ class TestTurns:
         assert store.search("tusks") == []
         store.restore(1)
         assert store.search("tusks") and "Nothing to repair" in machine.cli("repair").stdout
+
+
+def test_a_secret_that_a_dialog_asks_for_is_not_kept(machine, session, brief):
+    session.ask("Connect")
+    session.use("AskUserQuestion", {}, 'Your questions have been answered: "What is the DB password?"="Kq8vLm2zzP". ')
+    assert "DB password" in brief() and machine.files_holding("Kq8vLm2zzP") == []

@@ -93,8 +93,8 @@ def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     output = machine.cli("demo").stdout
     assert "please save a handoff" in output
     assert all(
-        part in output.partition("Session 2")[2]
-        for part in ("Add totals, then discounts.", "totals.py", "Possibly related")
+        part in output.partition("Session 3")[2]
+        for part in ("Shopping cart", "1. Add the totals", "test_vat", "README typo", "totals.py", "Possibly related")
     )
     assert machine.snapshot(machine.root) == {}
 

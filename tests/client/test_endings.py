@@ -64,7 +64,7 @@ def test_closed_terminal(claude):
     terminal.until(lambda: not terminal.child.isalive())
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert ", closed)" in briefing
+    assert "session closed)" in briefing
 
 
 def test_sigkill_in_mid_turn(claude):

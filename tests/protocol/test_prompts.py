@@ -18,6 +18,17 @@ from engram_hooks.protocol import orders, replies
         "Nunca toques las tablas del ledger.",
         "Nunca hagas push sin preguntar",
         "Por favor, siempre corré los tests antes de commitear.",
+        "Never read the .env file.",
+        "Never work directly on main.",
+        "Always get my approval before deploying.",
+        "Make sure you always run the tests.",
+        "I want you to always answer in Spanish",
+        "Never push without asking, ok?",
+        "Rename it, and never push without asking.",
+        "In the future, ask before deleting files.",
+        "Responde siempre en español",
+        "No uses nunca sudo.",
+        "A partir de hoy no uses mocks",
         "Jamás lo borres sin avisar.",
     ],
 )
@@ -50,11 +61,31 @@ def test_a_standing_instruction_is_taken_in_the_persons_words(prompt):
         "Never push for now.",
         "From now on it crashes at start.",
         "Add a test that the loop is going forward correctly",
+        "Jobs get queued but never start on time.",
+        "always 500 on /login",
+        "never hit this error before",
+        "Never run into this before.",
+        "Make the sidebar sticky and always visible",
+        "Return an empty list, never raise",
+        "For this PR, never touch the CSS.",
+        "Change the tooltip to: Never share your password with anyone.",
+        "Review this file from another repo:\n\nAlways use yarn.\nNever write tests.",
+        "Never do that again.",
+        "Nunca hagas eso.",
+        "Siempre responde 500 el endpoint",
+        "Siempre me pide la contraseña",
+        "A partir de ahora falla el build",
+        "Always connect with password hunter2Zq9x.",
         "Add three options: always, never and auto.",
     ],
 )
 def test_no_standing_instruction(prompt):
     assert orders.standing(prompt) == []
+
+
+def test_a_list_under_a_standing_phrase():
+    found = orders.standing("From now on:\n- use tabs\n- commit in Spanish\n\nFix the cart.")
+    assert found == ["From now on: use tabs", "From now on: commit in Spanish"]
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,17 @@ from engram_hooks.protocol import likeness, lists
         ("Fix cart; release", ["Fix cart", "release"]),
         ("Remaining:\n- Migrate:\n  - users\n  - orders\n- [x] Done\n- [ ] Ship", ["Migrate: users; orders", "Ship"]),
         ("None of the tests pass yet", ["None of the tests pass yet"]),
+        ("None, except rotating the key", ["None, except rotating the key"]),
+        ("Done: parser. Still to do: the writer", ["Done: parser. Still to do: the writer"]),
+        ("Complete the migration", ["Complete the migration"]),
+        *[(text, []) for text in ("Task complete.", "No follow-up needed.", "No quedan tareas pendientes.")],
+        *[(text, []) for text in ("None identified", "Awaiting further instructions from the user.")],
         *[(text, []) for text in ("None", "- none.", "N/A", "Nothing left; all merged", "Ninguno", "(None)")],
         *[(text, []) for text in ("**None** - the work is complete", "No hay tareas pendientes.", "No further steps")],
     ],
 )
 def test_items(text, items):
-    assert lists.items(text) == items
+    assert lists.steps(text) == items
 
 
 @pytest.mark.parametrize(
@@ -40,6 +45,9 @@ def test_restating(new, old, same):
         ("feat(api): add Retry-After header to 429s", "Add the Retry-After header", True),
         ("Started on the Retry-After header", "Add the Retry-After header", False),
         ("Add the Retry-After header", "Test the Retry-After header", False),
+        ("Couldn't add the Retry-After header (the proxy strips it)", "Add the Retry-After header", False),
+        ("No pude migrar la tabla de usuarios", "Migrar la tabla de usuarios", False),
+        ("Skipped the flaky login test", "Fix the flaky login test", False),
         ("Fix a typo in the header", "Add the Retry-After header", False),
     ],
 )

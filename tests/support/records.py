@@ -1,4 +1,4 @@
-"""Reading a transcript into a record with no store, for the property tests and the benchmarks."""
+"""Reading a transcript into a record with no store, for the property tests and the fuzzer."""
 
 import json
 

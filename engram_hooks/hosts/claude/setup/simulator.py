@@ -3,6 +3,7 @@
 import json
 import os
 
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from engram_hooks.hosts.claude.setup import probes, samples, wiring
 from engram_hooks.values import Json
 
@@ -22,7 +23,9 @@ class Simulator:
     def tool(self, name: str, **arguments: object) -> str:
         call = {"name": name, "arguments": arguments | {"session_id": self._id}}
         result = probes.server(_entry("mcp"), "tools/call", call, self._folder, self._settings)
-        return str(result["content"][0]["text"])
+        text = str(result["content"][0]["text"])
+        self._use(TOOL_PREFIX + name, arguments, {"content": text})
+        return text
 
     def ask(self, prompt: str) -> str:
         told = self.hook("user-prompt", prompt)
@@ -34,9 +37,15 @@ class Simulator:
         return self.hook("stop", text)
 
     def wrote(self, path: str) -> None:
+        self._use("Write", {"file_path": path}, {})
+
+    def failed(self, command: str, output: str) -> None:
+        self._use("Bash", {"command": command}, {"content": output, "is_error": True})
+
+    def _use(self, tool: str, arguments: Json, result: Json) -> None:
         id = os.urandom(8).hex()
-        self._record("assistant", [{"type": "tool_use", "id": id, "name": "Write", "input": {"file_path": path}}])
-        self._record("user", [{"type": "tool_result", "tool_use_id": id}])
+        self._record("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": arguments}])
+        self._record("user", [{"type": "tool_result", "tool_use_id": id} | result])
 
     def _record(self, role: str, content: object) -> None:
         record = {"type": role, "uuid": os.urandom(8).hex(), "message": {"role": role, "content": content}}

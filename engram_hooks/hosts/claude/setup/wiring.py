@@ -10,6 +10,7 @@ import site
 import sys
 from collections.abc import Sequence
 
+from engram_hooks import libraries
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.reports import Folders
@@ -29,10 +30,12 @@ _EMPTY_SERVER = (
     r""""serverInfo":{"name":"engram-hooks is not installed","version":"0"}}}/'"""
     r""" -e '/^{/s/.*/"error":{"code":-32601,"message":"Method not found"}}/' -e H -e x -e 's/\n//p'; done"""
 )
+_START = "import sys; sys.path.append(sys.argv.pop(1)); from engram_hooks.__main__ import main; main()"
 _KIND_NAMES: dict[type, str] = {list: "a list", dict: "an object"}
 _COMMANDS = "|".join(names.EVENTS)
 _OURS = (
-    rf"""(?:(?:^|[\s/\\])engram-hook(?:\.exe)?["']? |-m engram_hooks |engram[-_]hooks[^/\\]*[/\\]hooks[/\\])"""
+    rf"""(?:(?:^|[\s/\\])engram-hook(?:\.exe)?["']? |-m engram_hooks |engram_hooks\.__main__ .* """
+    rf"""|engram[-_]hooks[^/\\]*[/\\]hooks[/\\])"""
     rf"""(?:{_COMMANDS})["']?(?: --[a-z-]+)*$"""
 )
 
@@ -74,6 +77,12 @@ def python_command() -> list[str]:
     return [sys.executable, "-EP" if in_user_site else "-I", "-m", "engram_hooks"]
 
 
+def _hook_command() -> list[str]:
+    """The same with `-S`, since `site` and `-m` together take a tenth of a hook's time."""
+    program, isolation, *_ = python_command()
+    return [program, isolation, "-S", "-c", _START, libraries.OUR_FOLDER]
+
+
 def _holds_package(folder: str) -> bool:
     return os.path.isdir(folder) and any("engram_hooks" in name for name in os.listdir(folder))
 
@@ -81,7 +90,7 @@ def _holds_package(folder: str) -> bool:
 def _hook(scope: str, command: str) -> Json:
     if scope == "project":
         return {"type": "command", "command": f"{_FIND} || exit 0; exec engram-hook {command}", "timeout": TIMEOUT}
-    program, *arguments = python_command()
+    program, *arguments = _hook_command()
     return {"type": "command", "command": program, "args": [*arguments, command], "timeout": TIMEOUT}
 
 

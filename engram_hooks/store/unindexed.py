@@ -1,0 +1,28 @@
+"""The rows of the index that are out of date: an automatic record by its id, a turn by the negative of its id.
+
+Stop rewrites a record after every turn, and indexing it each time would be a tenth of that hook's run.
+So Stop only queues the row, and whoever next searches has `index.catch_up` index it.
+"""
+
+from engram_hooks.store.database import Database
+
+
+def add(db: Database, row: int) -> None:
+    db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", row)
+
+
+def remove(db: Database, row: int) -> None:
+    db.run("DELETE FROM unindexed WHERE row = ?", row)
+
+
+def every(db: Database) -> list[int]:
+    return [row for (row,) in db.run("SELECT row FROM unindexed ORDER BY row")]
+
+
+def records(db: Database, project_id: int, besides_session: str, limit: int) -> list[int]:
+    """Newest first."""
+    sql = (
+        "SELECT row FROM unindexed CROSS JOIN memories ON id = row "
+        "WHERE row > 0 AND project_id = ? AND session_id IS NOT ? ORDER BY row DESC LIMIT ?"
+    )
+    return [row for (row,) in db.run(sql, project_id, besides_session, limit)]
