@@ -10,6 +10,7 @@ def main() -> None:
     if not sys.flags.ignore_environment and (extra := os.environ.get("PYTHONPATH")):
         theirs = {os.path.abspath(entry) for entry in extra.split(os.pathsep)}
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
+    from engram_hooks import imports
     from engram_hooks.names import HOOKS
 
     command, *arguments = sys.argv[1:] or [""]
@@ -22,22 +23,22 @@ def main() -> None:
 
         server.serve()
     else:
-        from engram_hooks import libraries
-
-        libraries.make_importable()
+        imports.allow_libraries()
         from engram_hooks import cli
 
         cli.main()
 
 
 def _run_hook(command: str, arguments: list[str]) -> None:
+    from engram_hooks import imports
+
     if arguments or sys.stdin is None or sys.stdin.isatty():
-        from engram_hooks import libraries
         from engram_hooks.lifecycle import debugging
 
-        libraries.make_importable()
+        imports.allow_libraries()
         debugging.main(command, arguments)
     else:
+        imports.find_own_modules_directly()
         from engram_hooks.lifecycle import runner
 
         runner.emit(runner.run(command, runner.read_input))

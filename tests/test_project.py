@@ -10,7 +10,7 @@ import pytest
 from tests.support.machine import ROOT
 
 LAYERS = [
-    {"values", "errors", "names", "libraries"},
+    {"values", "errors", "names", "imports"},
     {"files", "protocol"},
     {"privacy", "events", "steps"},
     {"config", "log"},

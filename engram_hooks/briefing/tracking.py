@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from engram_hooks.briefing import handoff, loose_ends, step_rules
 from engram_hooks.briefing.handoff import Handoff
-from engram_hooks.capture import instructions
 from engram_hooks.project import processes
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import likeness, lists, record, record_text
@@ -48,6 +47,8 @@ def track(db: Database, session_id: str, asker: Asker, continues: Sequence[Store
     if found is None or found.parts[0].standing == "unconfirmed":
         return Outcome()
     if found.parts[0].kind == "summary" and found.parts[0].id in changed:
+        from engram_hooks.capture import instructions
+
         instructions.reported(db, found.session, found.parts[0], handoff.sections_of(db, found.parts[0]))
     return _Tracking(db, found, asker).apply(changed, continues)
 

@@ -5,6 +5,7 @@ import time
 
 from engram_hooks import hosts
 from engram_hooks.capture import bookmark
+from engram_hooks.project.git import Checkout
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -36,16 +37,18 @@ def carry_on(db: Database, session: Session, *, seconds: float) -> None:
         sessions.caught_up(db, session)
 
 
-def read_if_grown(db: Database, session: Session, *, seconds: float) -> bool:
-    """Whether the end of its transcript was reached."""
+def read_if_grown(db: Database, session: Session, *, seconds: float, live: Checkout | None = None) -> bool:
+    """Whether the end of its transcript was reached. `live` is as for `checkpoint`."""
     # Usually there is nothing new, and the reader need not even be imported.
     if not _has_grown(session):
         return True
     from engram_hooks.capture.checkpoint import checkpoint
 
     try:
-        return seconds > 0 and checkpoint(db, session, seconds=seconds)
+        return seconds > 0 and checkpoint(db, session, seconds=seconds, live=live)
     except OSError:
+        if live:
+            raise
         return True  # one unreadable transcript must not hide the rest; its own hooks report it
 
 

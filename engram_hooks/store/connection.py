@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from engram_hooks import imports
 from engram_hooks.config import Config
 from engram_hooks.store import database
 from engram_hooks.store.database import PATIENCE, Database
@@ -25,9 +26,7 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
 
 
 def migrate(db: Database, *, back_up: bool) -> None:
-    from engram_hooks import libraries
-
-    libraries.make_importable()
+    imports.allow_libraries()
     from engram_hooks.store import backups, index, schema, sessions
 
     with db.write():

@@ -10,7 +10,7 @@ import site
 import sys
 from collections.abc import Sequence
 
-from engram_hooks import libraries
+from engram_hooks import imports
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.reports import Folders
@@ -80,7 +80,7 @@ def python_command() -> list[str]:
 def _hook_command() -> list[str]:
     """The same with `-S`, since `site` and `-m` together take a tenth of a hook's time."""
     program, isolation, *_ = python_command()
-    return [program, isolation, "-S", "-c", _START, libraries.OUR_FOLDER]
+    return [program, isolation, "-S", "-c", _START, imports.OUR_FOLDER]
 
 
 def _holds_package(folder: str) -> bool:
