@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from engram_hooks import config
 from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
-from engram_hooks.operations import closing, context, fetching, finding, saving
+from engram_hooks.operations import closing, context, editing, fetching, finding, saving, summarising
 from engram_hooks.operations.finding import Hit
 from engram_hooks.operations.saving import Saved
 from engram_hooks.project import drift, git, resolver
@@ -70,7 +70,7 @@ class Store:
             raise InvalidInput(f"Unknown section {min(unknown)}. Use {', '.join(summaries.ARGUMENTS)}.")
         limits.within(limits.CONTENT, "summary", summaries.compose(content, sections)[0])
         with self._open(create=True) as workspace:
-            return saving.save_summary(workspace, content, sections, _as_list(continues))
+            return summarising.save_summary(workspace, content, sections, _as_list(continues))
 
     def next(self, *, all: bool = False) -> list[Thread]:
         """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
@@ -180,7 +180,7 @@ class Store:
         if not changes:
             raise InvalidInput("Nothing to change. Pass at least one of title, content, type, scope, topic_key.")
         with self._open() as workspace:
-            return saving.update(workspace, id, changes)
+            return editing.update(workspace, id, changes)
 
     def delete(self, id: int, *, hard: bool = False) -> None:
         """Hide the memory until it is restored, or with `hard` erase it from every file for good."""
@@ -188,12 +188,12 @@ class Store:
             if hard:
                 erase.several(workspace.db, [memories.get(workspace.db, id, deleted=True)])
             else:
-                saving.delete(workspace.db, id)
+                editing.delete(workspace.db, id)
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""
         with self._open() as workspace:
-            return saving.restore(workspace.db, id)
+            return editing.restore(workspace.db, id)
 
     def suggest_topic_key(
         self, title: str = "", content: str = "", *, type: str | None = None
@@ -222,7 +222,9 @@ def _as_list(references: object) -> Sequence[object]:
     """What a model plainly meant: a list, a lone id, or ids in a string."""
     if isinstance(references, str):
         return references.translate(str.maketrans(dict.fromkeys("[],\"'", " "))).split()
-    return references if isinstance(references, list | tuple) else [references]
+    if isinstance(references, list | tuple):
+        return references
+    return [references]
 
 
 def _made_up_id() -> str:

@@ -142,5 +142,8 @@ def _fetch(libraries: str) -> None:
             os.rename(aside, libraries)
     except (OSError, subprocess.SubprocessError) as error:
         print(error)
-        reason = "python -m venv failed" if "'venv'" in str(error) else "the installer failed"
+        if "'venv'" in str(error):
+            reason = "python -m venv failed"
+        else:
+            reason = "the installer failed"
         write_atomically(f"{libraries}.failed", reason.encode())

@@ -117,7 +117,9 @@ def _from_text(name: str, text: str) -> object:
     if name in _CHOICES:
         return text.lower()
     if name in _RANGES:
-        return int(text) if text.isdecimal() and len(text) <= _MOST_DIGITS else text
+        if text.isdecimal() and len(text) <= _MOST_DIGITS:
+            return int(text)
+        return text
     if name in _FLAGS:
         return _SWITCHES.get(text.lower(), text)
     if text == "[]":

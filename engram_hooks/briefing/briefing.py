@@ -50,36 +50,60 @@ class Occasion(Value):
 def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
     project, known = occasion.project, occasion.known
     reader = sessions.find(db, occasion.reader)
-    overview = None
-    if occasion.scope != "personal":
-        overview = Overview(db, project.id, git.position(occasion.checkout)[0], reader, known)
+    overview = _overview(db, occasion, reader)
     instructions = [each for each in standing.of_project(db, project.id, occasion.scope) if each.at > known.until]
     latest = _latest_notes(db, occasion)
     notes = note_lines.recent(latest, review.oldest_in_view(db))
-    remarks = _own_drift(db, reader, occasion.checkout) if reader and known.until else []
-    has_work = overview and (overview.lead or overview.others)
-    if not (has_work or instructions or notes):
+    remarks = _own_drift(db, reader, occasion)
+    if not (overview or instructions or notes):
         return _nothing_to_tell(occasion, remarks, has_older_notes=bool(latest))
 
-    opening = _OPENING.format(_name(project))
-    top = [_NEWS + opening if known.until else opening, *remarks]
-    if occasion.behind:
-        top.append(_BEHIND)
-    sections = _lead(db, overview.lead, occasion, instructions, asker) if overview and overview.lead else []
-    sections += _other_work(db, overview, occasion) if overview else []
+    sections = []
+    if overview:
+        sections += _lead(db, overview, occasion, instructions, asker) + _other_work(db, overview, occasion)
     sections += _instructions(db, instructions)
     shown = note_lines.lines(notes, project.id, occasion.checkout)
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
+    top = _top(occasion, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
-    picked = overview.lead if overview and overview.lead and work_lines.is_open(overview.lead) else None
+    picked = _work_to_pick_up(overview)
     footer = _footer(lost, overview, more_notes=len(latest) > len(notes), has_open_work=picked is not None)
-    return Briefing(
+    briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=work_lines.notice(overview) if overview and has_work else _counts(instructions, len(notes)),
+        loaded=_notice(overview, instructions, len(notes)),
         behind=occasion.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
-        thread=work_lines.id_of(picked) if picked and picked.handoff.session.id != occasion.reader else 0,
     )
+    if picked and picked.handoff.session.id != occasion.reader:
+        briefing.thread = work_lines.id_of(picked)
+    return briefing
+
+
+def _overview(db: Database, occasion: Occasion, reader: Session | None) -> Overview | None:
+    """None if there is no work to tell of."""
+    if occasion.scope == "personal":
+        return None
+    branch, _ = git.position(occasion.checkout)
+    overview = Overview(db, occasion.project.id, branch, reader, occasion.known)
+    if overview.lead or overview.others:
+        return overview
+    return None
+
+
+def _work_to_pick_up(overview: Overview | None) -> Work | None:
+    if overview and overview.lead and work_lines.is_open(overview.lead):
+        return overview.lead
+    return None
+
+
+def _top(occasion: Occasion, remarks: list[str]) -> list[str]:
+    opening = _OPENING.format(_name(occasion.project))
+    if occasion.known.until:
+        opening = _NEWS + opening
+    lines = [opening, *remarks]
+    if occasion.behind:
+        lines.append(_BEHIND)
+    return lines
 
 
 def _name(project: Project) -> str:
@@ -90,7 +114,9 @@ def _name_of(section: Section) -> str:
     return section.heading.strip().rstrip(":") or section.source
 
 
-def _counts(instructions: list[Instruction], notes: int) -> str:
+def _notice(overview: Overview | None, instructions: list[Instruction], notes: int) -> str:
+    if overview:
+        return work_lines.notice(overview)
     counts = {"instruction": len(instructions), "note": notes}
     return "loaded " + " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
@@ -115,7 +141,12 @@ def _nothing_to_tell(occasion: Occasion, remarks: list[str], has_older_notes: bo
     return Briefing(text=framed(lines) if lines else "", loaded="", dropped=[], behind=occasion.behind)
 
 
-def _lead(db: Database, lead: Work, occasion: Occasion, instructions: list[Instruction], asker: Asker) -> list[Section]:
+def _lead(
+    db: Database, overview: Overview, occasion: Occasion, instructions: list[Instruction], asker: Asker
+) -> list[Section]:
+    lead = overview.lead
+    if lead is None:
+        return []
     header = [f"\n{work_lines.header(lead, occasion.reader)}"]
     if moved := drift.of_position(lead.handoff.session, occasion.checkout):
         header.append(escaped(moved))
@@ -131,7 +162,9 @@ def _lead(db: Database, lead: Work, occasion: Occasion, instructions: list[Instr
 
 def _other_work(db: Database, overview: Overview, occasion: Occasion) -> list[Section]:
     others = [work_lines.line(db, work) for work in overview.others]
-    rest = [f"Last session: {work_lines.line(db, overview.latest)}"] if overview.latest else []
+    rest = []
+    if overview.latest:
+        rest.append(f"Last session: {work_lines.line(db, overview.latest)}")
     if not occasion.known.until:
         rest += work_lines.set_aside(db, occasion.project.id, review.oldest_in_view(db))
     rest += work_lines.done_lately(overview)
@@ -152,25 +185,30 @@ def _instructions(db: Database, instructions: list[Instruction]) -> list[Section
     return [Section(heading=f"\n{heading}", lines=lines + reminder, priority=1, share=1, source="instruction")]
 
 
-def _own_drift(db: Database, reader: Session, checkout: Checkout) -> list[str]:
+def _own_drift(db: Database, reader: Session | None, occasion: Occasion) -> list[str]:
     """For a resumed session: how the repository has changed since it last worked."""
-    found = handoff.load(db, reader)
-    if found is None:
+    if not (reader and occasion.known.until and (found := handoff.load(db, reader))):
         return []
+    checkout = occasion.checkout
     changes = drift.of_position(reader, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
-    return [escaped(f"The repository is not as this session left it. {changes.strip()}")] if changes else []
+    if not changes:
+        return []
+    return [escaped(f"The repository is not as this session left it. {changes.strip()}")]
 
 
 def _footer(lost: list[tuple[Section, int]], overview: Overview | None, more_notes: bool, has_open_work: bool) -> str:
     parts = dict.fromkeys(section.source for section, _ in lost if section.source.startswith("#"))
-    left = [f"parts of {', '.join(parts)}"] if parts else []
+    left = []
+    if parts:
+        left.append(f"parts of {', '.join(parts)}")
     threads = sum(count for section, count in lost if section.source == "thread")
     if overview and (threads := threads + overview.unlisted):
         left.append(f"{counted(threads, 'more open thread')} (`engram-hook next`)")
     if more_notes or any(section.source == "note" for section, _ in lost):
         left.append("more notes")
-    sentences = [f"Left out: {'; '.join(left)}."] if left else []
-    sentences.append(_FETCHING)
+    sentences = [_FETCHING]
+    if left:
+        sentences.insert(0, f"Left out: {'; '.join(left)}.")
     if has_open_work:
         sentences.append(_CLOSING)
     return "\n" + " ".join(sentences)

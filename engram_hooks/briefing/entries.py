@@ -22,7 +22,9 @@ def label(memory: Memory) -> str:
 
 def line(memory: Memory, width: int = 140, project: str = "") -> str:
     facts = ", ".join(filter(None, [label(memory), project, age(now() - memory.updated_at)]))
-    pointer = f" (moved to {memory.promoted_to}: read it there)" if memory.promoted_to else ""
+    pointer = ""
+    if memory.promoted_to:
+        pointer = f" (moved to {memory.promoted_to}: read it there)"
     return f"#{memory.id} " + escaped(f"[{facts}] {one_line(memory.title, width)}{pointer}")
 
 

@@ -65,7 +65,8 @@ class Lead:
             sections = [self._steps(steps, claims)]
             if stored:
                 sections += self._evidence(stored, shown_elsewhere)
-                sections.append(self._section(stored, _FILES, self._files(stored)[:1] if self._uncommitted else []))
+            if stored and self._uncommitted:
+                sections.append(self._section(stored, _FILES, self._files(stored)[:1]))
         for part in reversed(claims):
             sections += self._claims(part)
         return sections
@@ -86,7 +87,9 @@ class Lead:
 
     def _where_it_stopped(self, stored: Memory, follows_a_summary: bool) -> list[Section]:
         found = self._lead.record
-        heading = f"Latest, from the transcript (#{stored.id}):" if follows_a_summary else ""
+        heading = ""
+        if follows_a_summary:
+            heading = f"Latest, from the transcript (#{stored.id}):"
         asked = record_text.asked(found, min(_LONGEST_ASKED, self._longest_line))
         ending = record_text.ending(found, min(_LONGEST_SAID, self._longest_line))
         return [self._section(stored, _ASKED, asked, heading), self._section(stored, _ENDING, ending)]
@@ -125,7 +128,10 @@ class Lead:
         """The uncommitted ones first."""
         groups: dict[str, list[Change]] = {"Uncommitted": [], "Changed": []}
         for change in reversed(self._lead.record.files):
-            groups["Uncommitted" if change.path in self._uncommitted else "Changed"].append(change)
+            if change.path in self._uncommitted:
+                groups["Uncommitted"].append(change)
+            else:
+                groups["Changed"].append(change)
         drifted = self._asker.drifted(stored, self._checkout)
         lines = []
         for label, changes in groups.items():

@@ -28,7 +28,9 @@ def uncommitted(handoff: Handoff, asker: Asker) -> set[str]:
         return set()
     branch, head = git.position(checkout)
     if session.branch and branch != session.branch:  # the changes may be in a stash, so only a commit counts
-        return believed if session.head and git.tip(checkout, session.branch).startswith(session.head) else set()
+        if session.head and git.tip(checkout, session.branch).startswith(session.head):
+            return believed
+        return set()
     only_deleted = all(change.deleted for change in handoff.record.files)
     if head == session.head and not only_deleted and not asker.drifted(stored, checkout):
         return believed
@@ -62,11 +64,11 @@ def of_handoff(handoff: Handoff, asker: Asker) -> str:
 
 
 def apply(db: Database, thread: StoredThread, loose_end: str) -> None:
-    is_discarded = loose_end == DISCARDED
-    threads.found_loose(db, thread, "" if is_discarded else loose_end)
-    if is_discarded:
+    if loose_end == DISCARDED:
+        threads.found_loose(db, thread, "")
         threads.settle(db, thread, State.ASIDE, DISCARDED)
     else:
+        threads.found_loose(db, thread, loose_end)
         threads.settle(db, thread, State.DONE)
 
 
@@ -87,5 +89,8 @@ def _committed_since(handoff: Handoff) -> bool:
     if not (_believed_uncommitted(handoff) and os.path.isdir(session.root)):
         return False
     checkout = git.discover(session.root)
-    head = git.tip(checkout, session.branch) if session.branch else git.position(checkout)[1]
+    if session.branch:
+        head = git.tip(checkout, session.branch)
+    else:
+        head = git.position(checkout)[1]
     return bool(checkout.git_dir) and not (session.head and head.startswith(session.head))

@@ -39,9 +39,12 @@ class Thread(Value):
 
 def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
     steps = next_steps.of_threads(db, [stored.id])
-    state, reason = stored.state, stored.loose_end if stored.state == State.OPEN else stored.reason
-    if state == State.OPEN and stored.touched_at < review.oldest_in_view(db):
+    if stored.state != State.OPEN:
+        state, reason = stored.state, stored.reason
+    elif stored.touched_at < review.oldest_in_view(db):
         state, reason = State.ASIDE, f"untouched for {db.config.note_days} days"
+    else:
+        state, reason = State.OPEN, stored.loose_end
     session = found.session
     return Thread(
         id=stored.memory_id,

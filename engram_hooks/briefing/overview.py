@@ -60,7 +60,9 @@ class Overview:
 
     def _has_taken_up(self, session: Session, thread: Thread) -> bool:
         """Whether the session was told to pick the thread up, and seems to be doing so."""
-        found = handoff.load(self._db, session) if session.briefed_on == thread.id else None
+        if session.briefed_on != thread.id:
+            return False
+        found = handoff.load(self._db, session)
         if found is None or found.parts[0].kind == "summary":  # a summary says for itself what it continues
             return False
         from engram_hooks.protocol import likeness
@@ -73,8 +75,9 @@ class Overview:
         if found is None:
             return None
         stored = threads.of_session(self._db, session.id)
-        is_its_handoff = stored and stored.memory_id in [part.id for part in found.parts]
-        return self._work(found, open_work.described(self._db, stored, found) if stored and is_its_handoff else None)
+        if stored and stored.memory_id in [part.id for part in found.parts]:
+            return self._work(found, open_work.described(self._db, stored, found))
+        return self._work(found, thread=None)
 
     def _leads(self, session: Session) -> bool:
         return self.lead is not None and self.lead.handoff.session.id == session.id
@@ -103,7 +106,9 @@ class Overview:
         others = [session for session in recent if not (self._reader and session.id == self._reader.id)]
         newest_first = sorted(others, key=lambda session: -session.active_at)
         latest = next(filter(None, map(self._of_session, newest_first)), None)
-        return None if latest is None or self._is_shown(latest.handoff.session) else latest
+        if latest is None or self._is_shown(latest.handoff.session):
+            return None
+        return latest
 
     def _done_lately(self) -> tuple[list[Work], int]:
         db, since = self._db, max(now() - _LATELY, self._known.until)

@@ -52,7 +52,10 @@ def _follow_git(db: Database, project_id: int, checkout: Checkout, asker: Asker)
     lines, end = git.moves_since(checkout, db.flag(flag))
     if not lines:
         return
-    commits, merges = _history(lines, checkout, asker) if _in_view(db, project_id) else ([], {})
+    if _in_view(db, project_id):
+        commits, merges = _history(lines, checkout, asker)
+    else:
+        commits, merges = [], {}
     with db.write():
         db.set_flag(flag, end)
         if commits or merges:

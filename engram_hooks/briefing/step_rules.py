@@ -88,7 +88,9 @@ def doubt_by_commits(db: Database, steps: list[StoredStep], commits: Sequence[Co
     for step in (step for step in steps if step.state == State.OPEN):
         later = (commit for commit in commits if commit.at > step.changed_at)
         if commit := next((each for each in later if _does(each, step)), None):
-            reason = f"probably done in commit {commit.hash}" if commit.hash else "probably done in a commit"
+            reason = "probably done in a commit"
+            if commit.hash:
+                reason = f"probably done in commit {commit.hash}"
             next_steps.changed(db, step, State.ASIDE, reason, step.changed_at)
             touched.add(step.thread_id)
     return touched

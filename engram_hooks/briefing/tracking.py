@@ -92,17 +92,23 @@ class _Tracking:
         if own and not continues and not self._is_news_to(own):
             return None
         # The thread whose step numbers people know is the one that lives on.
-        candidates = [own, *continues] if own and own.last_step else [*continues, own]
-        thread, *others = {each.id: each for each in candidates if each}.values() or [None]
-        if thread is None:
+        candidates = [*continues, own]
+        if own and own.last_step:
+            candidates = [own, *continues]
+        distinct = {each.id: each for each in candidates if each}
+        if not distinct:
             return threads.begin(db, session, lead) if is_worth_one else None
+        thread, *others = distinct.values()
         if own is None:
             threads.add_member(db, thread, session.id)
         threads.reopen(db, thread)
         # Going back to another branch after the work does not move the work there.
-        branch = session.branch if continues or self._worked_at() > thread.touched_at else thread.branch
+        if continues or self._worked_at() > thread.touched_at:
+            branch = session.branch
+        else:
+            branch = thread.branch
         threads.handed_to(db, thread, session, lead, branch)
-        for other in filter(None, others):
+        for other in others:
             step_rules.merge(db, other, thread, lead)
         return thread
 
@@ -136,7 +142,10 @@ class _Tracking:
             self._drop_unlisted(left, part)
             return
         accomplished = lists.achievements(handoff.sections_of(db, part).get("Accomplished", ""))
-        self.outcome.left = left if is_named else [step for step in left if not self._is_other_work(step, part)]
+        if is_named:
+            self.outcome.left = left
+        else:
+            self.outcome.left = [step for step in left if not self._is_other_work(step, part)]
         step_rules.leave(db, list(self.outcome.left), part, accomplished)
         finished = {id for id in related if not texts and self._has_the_whole_goal(id, theirs)}
         self._doubt(step_rules.doubt_by_summary(db, theirs, part, accomplished, finished), neighbours)
@@ -145,9 +154,9 @@ class _Tracking:
         """If all that is left of the other thread is such as "open a PR", the work has moved here."""
         db = self.db
         left = [step for step in next_steps.of_threads(db, [other.id]) if step.state == State.OPEN]
-        accomplished = (
-            lists.achievements(handoff.sections_of(db, part).get("Accomplished", "")) if part.kind == "summary" else []
-        )
+        accomplished = []
+        if part.kind == "summary":
+            accomplished = lists.achievements(handoff.sections_of(db, part).get("Accomplished", ""))
         rest = [step for step in left if not step_rules.is_reported(step, accomplished)]
         if is_related and not other.loose_end and all(likeness.is_commonplace(step.text) for step in rest):
             for step in left:
@@ -184,10 +193,14 @@ class _Tracking:
     def _listed_in(self, part: Memory) -> list[str] | None:
         """What the part says is left to do. None if it does not say."""
         if part.kind == "automatic":
-            return record_text.tasks(self.found.record) if self.found.record.tasks_are_current else None
+            if not self.found.record.tasks_are_current:
+                return None
+            return record_text.tasks(self.found.record)
         found = handoff.sections_of(self.db, part)
         if part.kind == "summary":
-            return lists.steps(found["Next Steps"]) if found.get("Next Steps") else None
+            if not found.get("Next Steps"):
+                return None
+            return lists.steps(found["Next Steps"])
         # The summariser's "next step" is one of its pending tasks, in other words and with quotations.
         return lists.steps(found.get("Pending Tasks", "")) or lists.steps(found.get("Next Steps", ""))[:1]
 

@@ -23,7 +23,9 @@ def id_of(work: Work) -> int:
 
 
 def title(work: Work) -> str:
-    return work.thread.title if work.thread else handoff.title(work.handoff)
+    if work.thread:
+        return work.thread.title
+    return handoff.title(work.handoff)
 
 
 def is_open(work: Work) -> bool:
@@ -119,11 +121,18 @@ def notice(overview: Overview) -> str:
     lead, more = overview.lead, overview.open_besides_lead
     if lead is None or not is_open(lead) or lead.thread is None:
         running = sum(work.running for work in overview.others)
-        state = f"{counted(running, 'session')} running elsewhere" if running else "no open work"
-        return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}" if lead else state
+        state = "no open work"
+        if running:
+            state = f"{counted(running, 'session')} running elsewhere"
+        if lead:
+            return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
+        return state
     first = f"picking up #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
     if more:
         first += f" ({more:,} more open)"
     left = open_work.open_steps(lead.thread)
-    second = f"Next: {one_line(left[0].text, _LONGEST_STEP)}" if left else f"Left: {_what_is_left(lead)}"
+    if left:
+        second = f"Next: {one_line(left[0].text, _LONGEST_STEP)}"
+    else:
+        second = f"Left: {_what_is_left(lead)}"
     return f"{first}\n{second}"

@@ -40,7 +40,9 @@ def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> s
         pass
     if session.importance is Importance.NOTHING:
         return "empty"
-    return "already known" if before == (session.active_at, session.importance) else "read"
+    if before == (session.active_at, session.importance):
+        return "already known"
+    return "read"
 
 
 def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
@@ -51,7 +53,10 @@ def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
     if "\0" in first.cwd or not (first.cwd + id).isprintable():
         return "unreadable"
     # A worktree that the client made and removed again belongs to the repository that held it.
-    folder = first.cwd if os.path.isdir(first.cwd) else hosts.get(host).without_worktree(first.cwd)
+    if os.path.isdir(first.cwd):
+        folder = first.cwd
+    else:
+        folder = hosts.get(host).without_worktree(first.cwd)
     checkout = git.discover(folder)
     started_at = min(first.at or os.path.getmtime(path), now())
     aliases = identity.aliases(db, checkout)

@@ -46,8 +46,7 @@ def checkpoint(
         active = _read(reading, request, answer, siblings)
         if not active and not reading.rewind and (not reading.path or reading.bookmark == bookmark.load(expected[0])):
             return reading.finished
-        cwd = reading.bookmark.cwd
-        checkout = live or identity.work_tree(session.root, cwd if is_folder(cwd) else "")
+        checkout = live or _last_work_tree(session, reading.bookmark.cwd)
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
         with db.write():
@@ -65,6 +64,12 @@ def checkpoint(
             if active:
                 _store_handoff(db, session, reading, checkout, is_live=live is not None)
             return reading.finished
+
+
+def _last_work_tree(session: Session, cwd: str) -> Checkout:
+    if is_folder(cwd):
+        return identity.work_tree(session.root, cwd)
+    return identity.work_tree(session.root, "")
 
 
 def _read(reading: Reading, request: Step | None, answer: str, siblings: Sequence[str]) -> bool:
@@ -96,14 +101,20 @@ def _store_progress(db: Database, session: Session, reading: Reading) -> None:
 
 def _store_handoff(db: Database, session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> None:
     recorder = reading.recorder
-    at = now() if is_live else max(session.active_at, min(reading.bookmark.last_at, now()))
+    if is_live:
+        at = now()
+    else:
+        at = max(session.active_at, min(reading.bookmark.last_at, now()))
     seen_at = None
     if is_live or checkout.root != session.root:  # in a worktree that it entered, the transcript's branch can lag
         branch, head = git.position(checkout)
     else:
         hashes = [commit.hash for commit in recorder.record.commits if commit.hash and commit.at > session.active_at]
-        branch, head = reading.branch, hashes[-1] if hashes else session.head
-        seen_at = os.path.getmtime(reading.path) if reading.path else None
+        branch, head = reading.branch, session.head
+        if hashes:
+            head = hashes[-1]
+        if reading.path:
+            seen_at = os.path.getmtime(reading.path)
     for text, written_at in reading.compactions:
         from engram_hooks.capture import compactions
 
@@ -125,7 +136,9 @@ def _save(db: Database, session: Session, recorder: Recorder) -> None:
 def _importance(recorder: Recorder) -> Importance:
     if record.shows_work(recorder.record) or sessions.is_substantial(recorder.work):
         return Importance.WORK
-    return Importance.NOTHING if record.is_empty(recorder.record) else Importance.TALK
+    if record.is_empty(recorder.record):
+        return Importance.NOTHING
+    return Importance.TALK
 
 
 def start_again(db: Database, session: Session) -> None:
@@ -149,7 +162,9 @@ def _write_record(
         return None
     title, content = record_text.title(found), record_text.markdown(found)
     # A file keeps the fingerprint that it had after the session's own last edit.
-    known = json.loads(stored.files) if stored and stored.root == checkout.root else {}
+    known = {}
+    if stored and stored.root == checkout.root:
+        known = json.loads(stored.files)
     known = {path: mark for path, mark in known.items() if path not in recorder.edited_paths}
     files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
     fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}

@@ -105,7 +105,9 @@ def _runners(tool: str) -> list[Runner]:
 
 
 def _runs_tests(tool: str) -> bool:
-    return _BY_NAME[tool].runs_tests if tool in _BY_NAME else "test" in tool
+    if tool in _BY_NAME:
+        return _BY_NAME[tool].runs_tests
+    return "test" in tool
 
 
 def _passes_in_silence(tool: str) -> bool:
@@ -138,7 +140,9 @@ def _matching(patterns: list[str], lines: list[str]) -> list[str]:
 
 
 def _first_and_last(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= _LINES else [*lines[: _LINES - 1], lines[-1]]
+    if len(lines) <= _LINES:
+        return lines
+    return [*lines[: _LINES - 1], lines[-1]]
 
 
 def _totals(check: Check, lines: list[str]) -> list[str]:

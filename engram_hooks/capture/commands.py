@@ -50,7 +50,9 @@ class Commands:
 
     def _unlisted(self, run: Run, cwd: str, failed: bool) -> None:
         self._runs = [*self._runs, run][-_MOST_RUNS:]
-        for change in () if failed else run.named:
+        if failed:
+            return
+        for change in run.named:
             change.path = self._relative(change.path, cwd)
             if not (os.path.isabs(change.path) or change.path.startswith("..") or shell_edits.is_cache(change.path)):
                 self._named[change.path] = change

@@ -18,7 +18,9 @@ _LIFETIMES_REMEMBERED = 2  # so that a lapsed or deleted instruction is not brou
 
 def typed(db: Database, session: Session, found: Iterable[tuple[str, float]]) -> None:
     """The person's own words, each with its time."""
-    for text, at in found if session.attended else ():
+    if not session.attended:
+        return
+    for text, at in found:
         same = _same(db, session, text, at)
         if same is None or (same.deleted_at or at) < at:
             _add(db, session, "typed", text, at)
@@ -29,7 +31,9 @@ def typed(db: Database, session: Session, found: Iterable[tuple[str, float]]) ->
 
 def reported(db: Database, session: Session, summary: Memory, found: Sections) -> None:
     """The model's account, from a summary's Instructions."""
-    listed = lists.items(found.get("Instructions", "")) if session.attended else []
+    listed = []
+    if session.attended:
+        listed = lists.items(found.get("Instructions", ""))
     for item in listed[:_MOST_FROM_A_SUMMARY]:
         text = one_line(item, _LONGEST)
         is_for_one_task = orders.is_for_now(text) or fold(text).startswith(("only ", "just ", "solo "))

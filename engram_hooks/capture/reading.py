@@ -108,7 +108,9 @@ class Reading:
     def _open_turn(self, step: Step, origin: Origin) -> None:
         mark = self.bookmark
         turn = step.id.encode(errors="replace").decode()[:_LONGEST_ID]
-        owner = self.session.id if turn in self.claimed else claims.owner(self.db, turn)
+        owner: str | None = self.session.id
+        if turn not in self.claimed:
+            owner = claims.owner(self.db, turn)
         mark.turn, mark.skipping = turn, owner is not None
         if owner is None:
             self.claimed.add(turn)
@@ -157,7 +159,9 @@ class Reading:
 
     def _relative(self, path: str, cwd: str) -> str:
         if cwd not in self._roots:
-            self._roots[cwd] = identity.work_tree(self.session.root, cwd).root if is_folder(cwd) else self.session.root
+            self._roots[cwd] = self.session.root
+            if is_folder(cwd):
+                self._roots[cwd] = identity.work_tree(self.session.root, cwd).root
         roots = [_as_prefix(self._roots[cwd]), _as_prefix(self.session.root)]
         path = path.replace("\\", "/")
         if not path.startswith(tuple(roots)) and is_folder(os.path.dirname(path)):

@@ -85,7 +85,10 @@ class Recorder:
         self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
         self.work.prompts += 1
         self.work.signed_off = cues.signs_off(step.text)
-        typed = asked if step.detail == step.text == asked else self.clean(step.detail)
+        if step.detail == step.text == asked:
+            typed = asked
+        else:
+            typed = self.clean(step.detail)
         for prohibition in self._orders_in(typed):
             self._decided(f'"{prohibition}"')
 
@@ -163,7 +166,8 @@ class Recorder:
         text = one_line(self.clean(step.text), _ACTION) if step.text else ""
         if step.failed:
             self._attempted(step.id)
-        self.returned(step.id, f"failed: {text}" if step.failed else text)
+            text = f"failed: {text}"
+        self.returned(step.id, text)
 
     def _attempted(self, id: str) -> Action:
         """The call's action, reworded as something that did not happen."""

@@ -58,7 +58,9 @@ def programs(command: str) -> list[Program]:
 
 
 def resolved(folder: str, path: str) -> str:
-    return path if path.startswith(("/", "~", "$")) or not folder else f"{folder}/{path}"
+    if path.startswith(("/", "~", "$")) or not folder:
+        return path
+    return f"{folder}/{path}"
 
 
 def arguments(words: list[str]) -> list[str]:
@@ -113,4 +115,6 @@ def _own_words(words: list[str]) -> list[str]:
 
 def _bare(path: str) -> str:
     name = path.replace("\\", "/").rpartition("/")[2].removesuffix(".exe").removesuffix(".cmd")
-    return "python" if name.rstrip("0123456789.") in ("python", "py") else name
+    if name.rstrip("0123456789.") in ("python", "py"):
+        return "python"
+    return name

@@ -151,4 +151,6 @@ def _deleted_at(runs: list[Run], path: str, modified: set[str]) -> float:
     if not at or any(os.path.basename(path) in run.text for run in runs):
         return at
     others = (entry for entry in listing(folder) if entry not in modified and os.path.basename(entry) != ".git")
-    return 0.0 if any(_modified_at(runs, entry) for entry in others) else at
+    if any(_modified_at(runs, entry) for entry in others):
+        return 0.0
+    return at

@@ -52,9 +52,10 @@ def _withdraw(db: Database, memory: Memory, rewind: Rewind) -> None:
 def _withdraw_steps(db: Database, memory: Memory, since: float) -> None:
     """Put the threads back as they were. Tracking the session again does the rest."""
     concerned = next_steps.take_back(db, memory.id, since)
-    for thread in threads.led_by(db, memory.id) if memory.deleted_at else ():
-        _hand_back(db, thread, memory)
-        concerned.add(thread.id)
+    if memory.deleted_at:
+        for thread in threads.led_by(db, memory.id):
+            _hand_back(db, thread, memory)
+            concerned.add(thread.id)
     for thread in (threads.get(db, id) for id in concerned):
         if not thread.closed_at:
             threads.reopen(db, thread)

@@ -23,8 +23,10 @@ def show_config(name: str | None, value: str | None, only_path: bool, as_json: b
         return
     settings, in_file = config.load(), config.read_file(path)
     values = {each: getattr(settings, each) for each in config.MEANINGS}
-    if name:
-        click.echo(values[name] if isinstance(values[name], str) and not as_json else json.dumps(values[name]))
+    if name and isinstance(values[name], str) and not as_json:
+        click.echo(values[name])
+    elif name:
+        click.echo(json.dumps(values[name]))
     elif as_json:
         terminal.print_json(values)
     else:

@@ -41,7 +41,10 @@ def install(scope: str, dry_run: bool) -> None:
         _show_diffs(outcome.changes)
         return
     _show_changes(outcome)
-    click.echo(f"Installed for {scope} scope." if outcome.changes else f"Already installed for {scope} scope.")
+    if outcome.changes:
+        click.echo(f"Installed for {scope} scope.")
+    else:
+        click.echo(f"Already installed for {scope} scope.")
     for remark in outcome.remarks:
         terminal.warn(remark)
     checkout = git.discover(".")
@@ -67,7 +70,10 @@ def uninstall(scope: str, dry_run: bool) -> None:
         _show_diffs(outcome.changes)
         return
     _show_changes(outcome)
-    done = f"Uninstalled from {scope} scope." if outcome.changes else f"Not installed for {scope} scope."
+    if outcome.changes:
+        done = f"Uninstalled from {scope} scope."
+    else:
+        done = f"Not installed for {scope} scope."
     click.echo(f"{done} Your memories stay in {config.data_home()}.")
     for remark in outcome.remarks:
         click.echo(remark)

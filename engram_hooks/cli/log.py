@@ -30,5 +30,7 @@ def show_log(limit: int, faults: bool, as_json: bool) -> None:
         if faults:
             for run in runs:
                 click.echo(printable(f"\n{run['event']}: {run['error']}\n{run.get('traceback', '')}").rstrip())
+    elif faults:
+        click.echo("No faults.", err=True)
     else:
-        click.echo("No faults." if faults else "No hook has run yet. `engram-hook doctor` checks the wiring.", err=True)
+        click.echo("No hook has run yet. `engram-hook doctor` checks the wiring.", err=True)

@@ -19,9 +19,10 @@ def list_open(everything: bool, project: str | None, as_json: bool) -> None:
         terminal.print_json([_described(thread) for thread in threads])
     elif threads:
         click.echo("\n\n".join(map(_shown, threads)))
+    elif everything:
+        click.echo("No work is open.", err=True)
     else:
-        hint = "" if everything else " --all lists what is set aside."
-        click.echo(f"No work is open.{hint}", err=True)
+        click.echo("No work is open. --all lists what is set aside.", err=True)
 
 
 @click.command(epilog=terminal.examples("done 12", "done 12.2", "done 12.2 --undo"))
@@ -43,7 +44,9 @@ def _described(thread: Thread) -> Json:
 
 
 def _status(state: str, reason: str) -> str:
-    return reason if state == "open" else ": ".join(filter(None, [state, reason]))
+    if state == "open":
+        return reason
+    return ": ".join(filter(None, [state, reason]))
 
 
 def _shown(thread: Thread) -> str:
@@ -59,5 +62,7 @@ def _shown(thread: Thread) -> str:
             continue
         status = _status(step.state, step.reason)
         line = f"  {thread.id}.{step.number} {printable(step.text)}"
-        lines.append(f"{line}  {terminal.dim(f'({status})')}" if status else line)
+        if status:
+            line += "  " + terminal.dim(f"({status})")
+        lines.append(line)
     return "\n".join(lines)

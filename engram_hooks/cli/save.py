@@ -40,7 +40,10 @@ def save(
     missing = [f"--{name}" for name in ("what", "why", "where") if not parts[name]]
     if labelled and missing and not content:
         raise click.UsageError(f"A note also needs {' and '.join(missing)}.")
-    text = "\n".join([content or "", *labelled]) if labelled else terminal.given_text(content)
+    if labelled:
+        text = "\n".join([content or "", *labelled])
+    else:
+        text = terminal.given_text(content)
     report(Store(project=project).save(title, text, type=type, scope=scope, topic_key=topic_key), as_json)
 
 

@@ -40,7 +40,10 @@ def search(
         return
     for hit in hits:
         click.echo(terminal.heading(hit.memory, hit.project if everywhere else ""))
-        click.echo(f"   Moved to {hit.memory.promoted_to}" if hit.memory.promoted_to else f"   {hit.snippet}")
+        if hit.memory.promoted_to:
+            click.echo(f"   Moved to {hit.memory.promoted_to}")
+        else:
+            click.echo(f"   {hit.snippet}")
     if not hits:
         wider = "" if everywhere else ", or --all for every project"
         click.echo(f"No memories match. Try other words{wider}.", err=True)

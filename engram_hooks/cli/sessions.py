@@ -28,4 +28,6 @@ def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bo
 
 def _short(id: str) -> str:
     """Enough to tell it apart, also when it starts with a word such as `manual-`."""
-    return id[:15] if id.startswith(("manual-", "engram-", "mcp-")) else id[:8]
+    if id.startswith(("manual-", "engram-", "mcp-")):
+        return id[:15]
+    return id[:8]

@@ -52,7 +52,10 @@ def run(
     except Exception as fault:
         entry = log.describe(fault, list(settings.redact_patterns))
         explain(f"fault: {entry['error']}\n{entry.get('traceback', '')}".rstrip())
-        reply = _despite_fault(HookRun(event, settings, dry_run, explain)) if event else Reply(outcome="")
+        if event:
+            reply = _despite_fault(HookRun(event, settings, dry_run, explain))
+        else:
+            reply = Reply(outcome="")
         reply.outcome = "fault"
         reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
     explain(f"outcome of the dry run: {reply.outcome}" if dry_run else f"outcome: {reply.outcome}")

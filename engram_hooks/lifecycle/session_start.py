@@ -35,7 +35,10 @@ def handle(run: HookRun) -> Reply:
         if not brief.loaded:
             is_welcome = start is Start.NEW and sessions.is_first(db, session.id)
             return Reply(outcome="nothing to tell", context=brief.text, notice=_WELCOME if is_welcome else "")
-    notice = "" if start is Start.COMPACTED else printable(f"engram-hooks: {brief.loaded}")
+    if start is Start.COMPACTED:
+        notice = ""
+    else:
+        notice = printable(f"engram-hooks: {brief.loaded}")
     return Reply(outcome="briefed", context=brief.text, notice=notice)
 
 

@@ -42,7 +42,8 @@ def _recall(run: HookRun, db: Database, session: Session) -> Reply:
     subject = recall.subject_of(run.event.typed)
     if subject is None:
         return Reply(outcome="nothing to look for")
-    run.explain(f"{'a cue to recall' if subject.asked else 'no cue'}; words: {' '.join(subject.words) or 'none'}")
+    cue = "a cue to recall" if subject.asked else "no cue"
+    run.explain(f"{cue}; words: {' '.join(subject.words) or 'none'}")
     hits = recall.related(db, session.project_id, subject, session.id)
     if not hits:
         return Reply(outcome="no strong match")

@@ -10,7 +10,7 @@ from engram_hooks.api import Saved, Store, Turn
 from engram_hooks.briefing import entries, open_work
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp.arguments import checked
-from engram_hooks.operations import saving
+from engram_hooks.operations import summarising
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift
 from engram_hooks.protocol import limits
@@ -25,7 +25,10 @@ _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 def call(tool: Json, given: object) -> tuple[str, bool]:
     """The reply, and whether it is an error."""
     started = time.monotonic()
-    failure = "Memory is unavailable." if tool["annotations"].get("readOnlyHint") else "Not saved."
+    if tool["annotations"].get("readOnlyHint"):
+        failure = "Memory is unavailable."
+    else:
+        failure = "Not saved."
     patterns: list[str] = []
     try:
         settings = config.load()
@@ -36,14 +39,17 @@ def call(tool: Json, given: object) -> tuple[str, bool]:
             return _run(tool, checked(tool, given)), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
-                saving.summary_refused(settings, printable(_session_id(given)))
+                summarising.summary_refused(settings, printable(_session_id(given)))
             return names.REFUSAL + escaped(str(error)), True
     except MemoryOff as reason:
         return f"{failure} {escaped(str(reason))} Carry on without it.", True
     except Exception as fault:
         entry = log.describe(fault, patterns)
         log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
-        remedy = "" if isinstance(fault, EngramError) else " The user can run `engram-hook doctor`."
+        if isinstance(fault, EngramError):
+            remedy = ""
+        else:
+            remedy = " The user can run `engram-hook doctor`."
         return printable(f"{failure} {entry['error']}{remedy}"), True
 
 
@@ -76,7 +82,10 @@ def _saved(saved: Saved) -> str:
         facts.append(f"key {memory.topic_key}")
     if memory.revision > 1:
         facts.append(f"revision {memory.revision}")
-    outcome = "was already saved" if saved.outcome == "unchanged" else saved.outcome
+    if saved.outcome == "unchanged":
+        outcome = "was already saved"
+    else:
+        outcome = saved.outcome
     reply = f"#{memory.id} " + escaped(f"{outcome} ({', '.join(facts)}).")
     if MARK in memory.content:
         reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
@@ -182,7 +191,9 @@ def _turns(turns: list[Turn]) -> list[str]:
 
 def _delete(store: Store, id: int, hard_delete: bool = False) -> str:
     store.delete(id, hard=hard_delete)
-    return f"#{id} erased for good." if hard_delete else f"#{id} deleted. `engram-hook restore {id}` brings it back."
+    if hard_delete:
+        return f"#{id} erased for good."
+    return f"#{id} deleted. `engram-hook restore {id}` brings it back."
 
 
 def _timeline(store: Store, observation_id: int, before: int = 5, after: int = 5) -> str:

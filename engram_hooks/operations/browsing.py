@@ -24,7 +24,10 @@ def next_briefing() -> tuple[str, Briefing]:
     with connect(config.load(), dry_run=True) as db:
         workspace = resolver.resolve(db, Caller(folder="."), create=True)
         if workspace.project.off or db.config.disable:
-            remedy = "`engram-hook on` turns it back on" if workspace.project.off else "See `engram-hook config`"
+            if workspace.project.off:
+                remedy = "`engram-hook on` turns it back on"
+            else:
+                remedy = "See `engram-hook config`"
             raise MemoryOff(f"Memory is off here, so the next session would be told nothing. {remedy}.")
         return workspace.project.name, context.brief(workspace, seconds=context.AT_START)
 

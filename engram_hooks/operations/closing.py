@@ -43,8 +43,9 @@ def listing(workspace: Workspace, with_set_aside: bool) -> list[Thread]:
         aside += threads.latest(db, project_id, State.OPEN, _EVERY, until=since)
         stored += sorted(aside, key=lambda thread: -thread.touched_at)
     found = [thread for thread, _ in open_work.loaded(db, list({each.id: each for each in stored}.values()))]
-    for thread in found if not with_set_aside else ():
-        thread.steps = open_work.open_steps(thread)
+    if not with_set_aside:
+        for thread in found:
+            thread.steps = open_work.open_steps(thread)
     return found
 
 
@@ -53,7 +54,9 @@ def reference(text: object) -> tuple[int, int | None]:
     id, dot, step = str(text).strip().lstrip("#").partition(".")
     if len(str(text)) > _LONGEST_REFERENCE or not id.isdecimal() or (dot and not step.isdecimal()):
         raise InvalidInput("A thread is named by its #id, such as 12, and a step as in 12.2.")
-    return int(id), int(step) if dot else None
+    if dot:
+        return int(id), int(step)
+    return int(id), None
 
 
 def thread_of(workspace: Workspace, id: int) -> StoredThread:
@@ -62,7 +65,10 @@ def thread_of(workspace: Workspace, id: int) -> StoredThread:
     memory = memories.get(db, id)
     if memory.project_id != workspace.project.id:
         raise InvalidInput(f"#{id} belongs to another project, {projects.get(db, memory.project_id).name}.")
-    thread = threads.of_session(db, memory.session_id or "") if memory.kind in notes.HANDOFF_TYPES else None
+    if memory.kind in notes.HANDOFF_TYPES:
+        thread = threads.of_session(db, memory.session_id or "")
+    else:
+        thread = None
     if thread is None or thread.state == State.WITHDRAWN:
         raise InvalidInput(f"#{id} is not part of any open work. `engram-hook next` lists what is.")
     return thread
@@ -74,7 +80,9 @@ def step_of(db: Database, id: int, number: int) -> StoredStep:
     steps = {step.number: step for step in next_steps.of_threads(db, [thread.id] if thread else [])}
     if number not in steps:
         numbers = ", ".join(str(each.number) for each in steps.values() if each.state == State.OPEN)
-        known = f"Its open steps are {numbers}." if numbers else "It has no open steps."
+        known = "It has no open steps."
+        if numbers:
+            known = f"Its open steps are {numbers}."
         raise InvalidInput(f"#{id} has no step {number}. {known}")
     if steps[number].state == State.MOVED:
         raise InvalidInput(f"Step #{id}.{number} is {steps[number].reason}. Use that.")

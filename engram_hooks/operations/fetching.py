@@ -12,14 +12,19 @@ _MOST_LISTED = 10
 
 def came_after(db: Database, memory: Memory) -> str:
     if memory.kind in ("note", "instruction"):
-        return "It was saved in turns that the person then rewound." if memory.standing == "past" else ""
+        if memory.standing == "past":
+            return "It was saved in turns that the person then rewound."
+        return ""
     session = sessions.find(db, memory.session_id or "")
     found = session and handoff.load(db, session)
     if not found or not session:
         return ""
     if memory.standing == "past":
         summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
-        newer = summary if summary and memory.kind == "automatic" else found.parts[0]
+        if summary and memory.kind == "automatic":
+            newer = summary
+        else:
+            newer = found.parts[0]
         if newer.id != memory.id:
             return f"The session's newer account is #{newer.id} ({entries.NAMES[newer.kind]})."
     thread = threads.of_session(db, session.id)

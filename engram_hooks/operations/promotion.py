@@ -41,7 +41,9 @@ def promote(id: int, path: str) -> str:
     """Append the memory to the file, in the file's encoding and line endings. Returns the name it now points to."""
     target = os.path.realpath(path)
     checkout = git.discover(os.path.dirname(target))
-    name = os.path.relpath(target, checkout.root).replace(os.sep, "/") if checkout.git_dir else target
+    name = target
+    if checkout.git_dir:
+        name = os.path.relpath(target, checkout.root).replace(os.sep, "/")
     os.makedirs(os.path.dirname(target), exist_ok=True)
     with connect(config.load()) as db, db.write():
         memory = memories.get(db, id)

@@ -23,7 +23,9 @@ class Asker:
         began = time.monotonic()
         answer = git.run(checkout.root, *arguments, seconds=self._seconds_left)
         self._seconds_left -= time.monotonic() - began
-        return None if answer is None else list(filter(None, answer.split("\0")))
+        if answer is None:
+            return None
+        return list(filter(None, answer.split("\0")))
 
     def uncommitted(self, checkout: Checkout) -> dict[str, bool] | None:
         """Each path, and whether it is a file that git knows and that was merely modified. Git is asked once."""

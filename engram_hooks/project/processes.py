@@ -20,7 +20,9 @@ def identify(pid: int) -> str:
             fields = file.read().rpartition(b")")[2].decode().split()
     except (OSError, OverflowError):
         return ""
-    return "" if fields[_STATE] in "ZX" else f"{pid}:{fields[_START_TIME]}"
+    if fields[_STATE] in "ZX":
+        return ""
+    return f"{pid}:{fields[_START_TIME]}"
 
 
 def is_running(session: Session) -> bool:

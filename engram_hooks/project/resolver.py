@@ -111,7 +111,10 @@ def session_to_summarise(workspace: Workspace) -> Session:
 
 
 def _begin_by_hand(workspace: Workspace, id: str) -> Session:
-    where = position(workspace.checkout) if workspace.checkout else Position(root="")
+    if workspace.checkout:
+        where = position(workspace.checkout)
+    else:
+        where = Position(root="")
     host = workspace.caller.host
     return sessions.begin(workspace.db, id, workspace.project.id, now(), where, host=host, ending=Ending.BY_HAND)
 
@@ -155,5 +158,8 @@ def session_starting_with(db: Database, prefix: str) -> Session:
     found = sessions.starting_with(db, prefix)
     if prefix and len(found) == 1:
         return found[0]
-    which = "Several sessions start" if prefix and found else "No session starts"
+    if prefix and found:
+        which = "Several sessions start"
+    else:
+        which = "No session starts"
     raise InvalidInput(f"{which} with that id. See `engram-hook sessions --all --json`.")

@@ -30,7 +30,9 @@ def items(text: str) -> list[str]:
         words = line.lstrip()[bullet.end() :] if bullet else line
         words = " ".join(words.replace("**", "").split())
         if found and line[0].isspace():
-            found[-1] += f"; {words}" if bullet and not found[-1].endswith(":") else f" {words}"
+            if bullet and not found[-1].endswith(":"):
+                found[-1] += ";"
+            found[-1] += f" {words}"
         elif bullet or not (words.endswith(":") and re.match(_BULLET, following)):  # else it only heads a list
             found.append(words)
     return [item for item in found if not _says_nothing(item)]

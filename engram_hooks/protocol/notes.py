@@ -62,7 +62,9 @@ def parts(content: str) -> dict[str, str]:
 def gist(title: str, content: str) -> str:
     """The title and the What, without saying anything twice."""
     what = parts(content).get("What", "")
-    return what if title.lower() in what.lower() else f"{title}: {what}".removesuffix(": ")
+    if title.lower() in what.lower():
+        return what
+    return f"{title}: {what}".removesuffix(": ")
 
 
 def checked_content(content: str) -> str:

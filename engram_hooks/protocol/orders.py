@@ -25,10 +25,9 @@ access add amend answer apply ask assume avoid build bump bypass call cat change
 connect copy create delete deploy disable document drop echo edit email enable end execute explain expose fix follow
 force forget format generate get give guess hardcode hard ignore import include install introduce keep kill leave let
 lint log make mention merge migrate mock modify move name open overwrite paste pin ping post prefer prefix print
-publish pull
-push put read rebase refactor release rely remove rename reply reset respond restart return reuse revert review rewrite
-run save send set share show sign skip speak squash start stop store suggest switch tag talk tell test throw touch treat
-truncate trust update upgrade upload use validate verify wait work wrap write do be"""
+publish pull push put read rebase refactor release rely remove rename reply reset respond restart return reuse revert
+review rewrite run save send set share show sign skip speak squash start stop store suggest switch tag talk tell test
+throw touch treat truncate trust update upgrade upload use validate verify wait work wrap write do be"""
 _SPANISH_STEMS = """us toqu borr elimin modifiqu cambi edit ejecut instal agregu cre dej mand envi guard commite pushe
 merge despliegu publiqu utilic fuerc mezcl pregunt renombr actualic mencion llam import reinici deploy olvid trabaj
 ignor"""

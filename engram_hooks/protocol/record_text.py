@@ -59,7 +59,10 @@ def checks(found: Sequence[Check], has_moved_on: bool = False) -> list[str]:
     """Newest first. `has_moved_on`: the repository has changed since the record."""
     lines = []
     for check in reversed(found):
-        since = counted(check.edits_since, "edit") if check.edits_since else "no edits"
+        if check.edits_since:
+            since = counted(check.edits_since, "edit")
+        else:
+            since = "no edits"
         if has_moved_on:
             since = "but the repository has changed"
         if check.outcome == Outcome.FAILED:
@@ -98,7 +101,9 @@ def earlier(record: Record, limit: int) -> list[str]:
 
 
 def file(change: Change) -> str:
-    return f"{change.path} (deleted)" if change.deleted else change.path
+    if change.deleted:
+        return f"{change.path} (deleted)"
+    return change.path
 
 
 def commits(record: Record) -> list[str]:

@@ -34,7 +34,10 @@ def upgraded(stored: Json) -> Json:
         new["actions"] = [{"text": f"ran {old['command']}", "result": f"failed: {' '.join(old['output'].split())}"}]
     if plan := old.get("plan"):
         new["plan"] = plan.removeprefix(_NOT_APPROVED)
-        new["plan_state"] = "not approved yet" if plan.startswith(_NOT_APPROVED) else "from an earlier request"
+        if plan.startswith(_NOT_APPROVED):
+            new["plan_state"] = "not approved yet"
+        else:
+            new["plan_state"] = "from an earlier request"
     return new
 
 

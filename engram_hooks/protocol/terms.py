@@ -86,7 +86,10 @@ def _code(chunk: str) -> tuple[list[str], list[str]]:
     for name in re.findall(r"\w+(?:[-./\\]\w+)*", chunk):
         runs = re.findall(r"[^\W_]+", name)
         for run in runs:
-            pieces = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", run) if run.isascii() else [run]
+            if run.isascii():
+                pieces = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", run)
+            else:
+                pieces = [run]
             words += [piece.casefold() for piece in pieces]
             if len(pieces) > 1:
                 joined.append(stem(run.lower()))

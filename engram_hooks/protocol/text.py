@@ -123,4 +123,6 @@ def age(seconds: float) -> str:
 def iso(moment: float | None) -> str | None:
     from datetime import UTC, datetime
 
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds") if moment else None
+    if not moment:
+        return None
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

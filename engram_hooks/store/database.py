@@ -132,7 +132,10 @@ def opened(config: Config, *, patience: float = PATIENCE, dry_run: bool = False)
     """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
     path = store_path(config.home)
     with translated_errors(path):
-        location = None if dry_run and not os.path.exists(path) else _prepared(config.home)
+        if dry_run and not os.path.exists(path):
+            location = None
+        else:
+            location = _prepared(config.home)
         with closing(sqlite3.connect(location or ":memory:", timeout=patience, isolation_level=None)) as connection:
             db = Database(connection, config, location)
             if not db.version():

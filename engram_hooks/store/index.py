@@ -44,7 +44,10 @@ def _columns(memory: Json) -> tuple[str, str, str, str]:
     text = handoffs.plain_text(memory["kind"], memory["content"], memory["sections"])
     title, title_joined, title_prefixes = terms.spaced(f"{memory['title']} {key}")
     body, body_joined, body_prefixes = terms.spaced(text)
-    place = PERSONAL if memory["scope"] == "personal" else project_term(memory["project_id"])
+    if memory["scope"] == "personal":
+        place = PERSONAL
+    else:
+        place = project_term(memory["project_id"])
     filters = [place, type_term(memory["type"])]
     if memory["kind"] == "note":
         filters += map(title_term, title.split())

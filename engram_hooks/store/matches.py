@@ -38,7 +38,9 @@ def _place(project_id: int | None, scope: str | None) -> str:
     if project_id is None:
         return f" NOT {index.PERSONAL}" if scope else ""
     own = index.project_term(project_id)
-    return f" AND {own}" if scope else f" AND ({own} OR {index.PERSONAL})"
+    if scope:
+        return f" AND {own}"
+    return f" AND ({own} OR {index.PERSONAL})"
 
 
 def _joined(words: Iterable[str], operator: str) -> str:

@@ -44,7 +44,9 @@ def _repair_in_place(config: Config) -> str:
         if not sound:
             index.rebuild(db)
         erase.scrub(db)
-    return "The store is sound. Nothing to repair." if sound else _REBUILT
+    if sound:
+        return "The store is sound. Nothing to repair."
+    return _REBUILT
 
 
 def _replace(config: Config, damaged: str) -> str:
@@ -52,7 +54,10 @@ def _replace(config: Config, damaged: str) -> str:
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as rescued:
         whole = salvage.copy(damaged, rescued)
         count = schema.library(rescued).table("memories").count
-        backup = None if whole else next(filter(_is_usable, reversed(backups.existing(config.home))), None)
+        if whole:
+            backup = None
+        else:
+            backup = next(filter(_is_usable, reversed(backups.existing(config.home))), None)
         if backup:
             backups.copy(backup, store_path(config.home))
         with database.opened(config) as db:  # with foreign keys off, since a row's parent may be lost
@@ -60,7 +65,9 @@ def _replace(config: Config, damaged: str) -> str:
             _overlay(db, rescued)
     if whole:
         return _REBUILT
-    restored = f"Restored {backup}." if backup else "There was no usable backup."
+    restored = "There was no usable backup."
+    if backup:
+        restored = f"Restored {backup}."
     return (
         f"{restored}\nRecovered {counted(count, 'memory', 'memories')} from the damaged file. Any others that "
         "no backup had are lost, but `engram-hook backfill` recovers handoffs from the transcripts."

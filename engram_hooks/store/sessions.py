@@ -307,5 +307,8 @@ def declined(db: Database, session: Session) -> None:
 
 def summarised(db: Database, session: Session) -> None:
     """A complete summary has arrived."""
-    request = Request.NONE if session.request is Request.NONE else Request.SETTLED
+    if session.request is Request.NONE:
+        request = Request.NONE
+    else:
+        request = Request.SETTLED
     _set(db, session, request=request, settled_at=now(), unanswered=0, work=Work())

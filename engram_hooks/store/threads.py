@@ -108,7 +108,9 @@ def ranked(db: Database, project_id: int, branch: str, since: float, limit: int)
         same = _select(db, f"{where} AND branch = ? {order}", project_id, rank, since, branch, limit)
         others = _select(db, f"{where} {order}", project_id, rank, since, limit)
         found |= {thread.id: thread for thread in same + others}
-    return list(found.values())[:limit] if limit >= 0 else list(found.values())
+    if limit >= 0:
+        return list(found.values())[:limit]
+    return list(found.values())
 
 
 def count(db: Database, project_id: int, state: State, since: float = 0, until: float = float("inf")) -> int:
@@ -128,7 +130,9 @@ def count_steps_aside(db: Database, project_id: int, since: float) -> int:
 def _rank(session: Session) -> Rank:
     if not session.attended:
         return Rank.SCRIPTED
-    return Rank.WORK if session.importance is Importance.WORK else Rank.TALK
+    if session.importance is Importance.WORK:
+        return Rank.WORK
+    return Rank.TALK
 
 
 def begin(db: Database, session: Session, handoff: Memory) -> StoredThread:
@@ -171,8 +175,10 @@ def settle(db: Database, thread: StoredThread, otherwise: State, reason: str = "
     aside = db.number(sql, thread.id, State.ASIDE)
     if thread.loose_end or db.number(sql, thread.id, State.OPEN):
         _set(db, thread, state=State.OPEN, reason="", steps_aside=aside)
+    elif otherwise is State.DONE:
+        _set(db, thread, state=State.DONE, reason=reason, steps_aside=aside)
     else:
-        _set(db, thread, state=otherwise, reason=reason, steps_aside=aside if otherwise is State.DONE else 0)
+        _set(db, thread, state=otherwise, reason=reason, steps_aside=0)
 
 
 def close(db: Database, thread: StoredThread, at: float) -> None:
@@ -182,7 +188,9 @@ def close(db: Database, thread: StoredThread, at: float) -> None:
 
 def reopen(db: Database, thread: StoredThread) -> None:
     """The caller settles it."""
-    _set(db, thread, closed_at=0, joined_to=None, reopened_at=now() if thread.closed_at else thread.reopened_at)
+    if thread.closed_at:
+        _set(db, thread, reopened_at=now())
+    _set(db, thread, closed_at=0, joined_to=None)
 
 
 def keep_in_view(db: Database, thread: StoredThread) -> None:

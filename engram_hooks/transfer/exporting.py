@@ -26,7 +26,9 @@ def document(db: Database, only: Project | None) -> Json:
             chosen, erased = [only], {}
         else:
             chosen, erased = sorted(projects.every(db), key=lambda project: project.id), tombstones.every(db)
-        parents = [projects.get(db, only.parent_id)] if only and only.parent_id else []
+        parents = []
+        if only and only.parent_id:
+            parents = [projects.get(db, only.parent_id)]
         held = [session for project in chosen for session in sessions.of_project(db, project.id)]
         ids = {session.id for session in held}
         found = sorted((m for project in chosen for m in memories.of_project(db, project.id)), key=lambda m: m.id)

@@ -30,7 +30,11 @@ def read(path: str) -> tuple[Json, Counter[str]]:
     """The file as a checked document of our format, and counts of what that leaves out."""
     with open(path, "rb") as file:
         data = file.read(len(_SQLITE))
-        source = upstream_database.read(path) if data == _SQLITE else parse_json(data + file.read(), path)
+        source: object
+        if data == _SQLITE:
+            source = upstream_database.read(path)
+        else:
+            source = parse_json(data + file.read(), path)
     with _at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
             if source.get("version") != formats.VERSION:
@@ -158,7 +162,10 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
         memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
     elif memory.updated_at < fields["updated_at"]:
-        revision = memory.revision if memory.content == content else memory.revision + 1
+        if memory.content == content:
+            revision = memory.revision
+        else:
+            revision = memory.revision + 1
         fields["revision"] = max(item.get("revision", 1), revision)
         memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"
@@ -196,7 +203,9 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
 def _fields(db: Database, item: Json) -> Json:
     fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
     fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
-    fields["deleted_at"] = moment(item, "deleted_at") if item.get("deleted_at") else None
+    fields["deleted_at"] = None
+    if item.get("deleted_at"):
+        fields["deleted_at"] = moment(item, "deleted_at")
     fields["files"] = json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})
     fields["root"] = db.clean(item.get("root", ""))
     return fields

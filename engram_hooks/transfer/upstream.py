@@ -58,8 +58,14 @@ def _uid(*parts: object) -> str:
 
 def _memory(row: Json) -> Json:
     created = formats.moment(row, "created_at")
-    updated = formats.moment(row, "updated_at") if row.get("updated_at") else created
-    identity = [row["sync_id"]] if row.get("sync_id") else [row["id"], row.get("session_id") or "", int(created)]
+    if row.get("updated_at"):
+        updated = formats.moment(row, "updated_at")
+    else:
+        updated = created
+    if row.get("sync_id"):
+        identity = [row["sync_id"]]
+    else:
+        identity = [row["id"], row.get("session_id") or "", int(created)]
     memory = {
         "uid": _uid(*identity),
         "content": row["content"].rstrip("\ufffd"),

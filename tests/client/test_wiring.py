@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.claude import summary
-from tests.support.machine import COMMAND
+from tests.support.machine import ROOT
 
 pytestmark = pytest.mark.client
 
@@ -45,10 +45,20 @@ def test_hooks_wired_in_two_places_count_once(claude, machine):
 @pytest.mark.parametrize("gone", ["package", "interpreter"])
 def test_prompts_and_compaction_work_once_the_package_is_deleted(claude, machine, gone):
     path = machine.home / ".claude/settings.json"
-    old, new = (COMMAND[-1], "deleted_package") if gone == "package" else (sys.executable, "/deleted/python")
-    path.write_text(path.read_text().replace(json.dumps(old), json.dumps(new)))
+    old, new = ("engram_hooks", "deleted_package") if gone == "package" else (sys.executable, "/deleted/python")
+    path.write_text(path.read_text().replace(old, new))
     claude.model.will("Still here.")
     result = claude.ask("Hello")[-1]
     claude.ask("/compact", "--resume", result["session_id"])
     assert result["result"] == "Still here."
     assert len(claude.model.compactions) == 1 and claude.runs("user-prompt") == []
+
+
+def test_hooks_survive_an_environment_rebuilt_for_another_python(claude, machine):
+    path = machine.home / ".claude/settings.json"
+    wired = path.read_text()
+    assert json.dumps(str(ROOT)) in wired
+    path.write_text(wired.replace(json.dumps(str(ROOT)), '"/gone/python3.10/site-packages"'))
+    claude.model.will("Hello.")
+    claude.ask("Hello")
+    assert "<engram-memory>" in claude.model.shown()

@@ -18,7 +18,9 @@ def spawning_session() -> str:
 def client_pid() -> int:
     """0 with a client that does not say."""
     pid = os.environ.get("CLAUDE_PID", "")
-    return int(pid) if pid.isdecimal() and len(pid) < _MOST_DIGITS else 0
+    if pid.isdecimal() and len(pid) < _MOST_DIGITS:
+        return int(pid)
+    return 0
 
 
 def is_scripted(entrypoint: str) -> bool:

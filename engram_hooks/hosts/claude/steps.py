@@ -66,7 +66,9 @@ def _of_client(record: Json, text: str, origin: str) -> Step | None:
         return None
     is_scheduled = record.get("promptSource") == "system"
     is_message = text.startswith(prompts.TEAMMATE) or prompts.is_wrapped_in(text, prompts.NOTICES)
-    return Step(kind=Kind.NOTICE) if is_scheduled or is_message or origin not in _PERSON else None
+    if is_scheduled or is_message or origin not in _PERSON:
+        return Step(kind=Kind.NOTICE)
+    return None
 
 
 def _parent(record: Json) -> str:

@@ -76,7 +76,10 @@ def has_server(folders: Folders) -> bool:
         target = wiring.target(scope, folders)
         with suppress(EngramError, OSError):
             server = wiring.lookup(settings_files.read(target.servers), *target.servers_key, SERVER)
-            program = "engram-hook" if scope == "project" else str(wiring.lookup(server, "command"))
+            if scope == "project":
+                program = "engram-hook"
+            else:
+                program = str(wiring.lookup(server, "command"))
             if server and (shutil.which(program) or shutil.which(program, path=wiring.link_folder())):
                 return True
     return False

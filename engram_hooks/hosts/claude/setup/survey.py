@@ -44,7 +44,9 @@ class Survey:
                     self.hooks[command].append(hook)
         self.allowed.update(map(str, wiring.listed(settings, "permissions", "allow")))
         if "disableAllHooks" in settings:
-            self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
+            self.hooks_disabled_in = ""
+            if settings["disableAllHooks"]:
+                self.hooks_disabled_in = target.settings
         if isinstance(plugins := settings.get("enabledPlugins"), dict):
             self._plugins |= plugins
 

@@ -30,7 +30,12 @@ _EMPTY_SERVER = (
     r""""serverInfo":{"name":"engram-hooks is not installed","version":"0"}}}/'"""
     r""" -e '/^{/s/.*/"error":{"code":-32601,"message":"Method not found"}}/' -e H -e x -e 's/\n//p'; done"""
 )
-_START = "import sys; sys.path.append(sys.argv.pop(1)); from engram_hooks.__main__ import main; main()"
+# The package's folder is the first argument. It moves when the environment is rebuilt for a newer Python,
+# and then `site` finds the new one.
+_START = (
+    "import os, sys; folder = sys.argv.pop(1); sys.path.append(folder); "
+    "os.path.isdir(folder) or __import__('site').main(); from engram_hooks.__main__ import main; main()"
+)
 _KIND_NAMES: dict[type, str] = {list: "a list", dict: "an object"}
 _COMMANDS = "|".join(names.EVENTS)
 _OURS = (

@@ -1,0 +1,105 @@
+"""Correcting, hiding and restoring a memory that is already stored."""
+
+import json
+
+from engram_hooks.capture import checkpoint
+from engram_hooks.errors import InvalidInput
+from engram_hooks.operations import closing, summarising
+from engram_hooks.operations.saving import Saved, fingerprints, refuse_promoted
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol import handoffs, limits, notes, summaries
+from engram_hooks.store import memories, sessions
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Request
+from engram_hooks.values import Json
+
+
+def update(workspace: Workspace, id: int, changes: Json) -> Saved:
+    memory = memories.get(workspace.db, id)
+    refuse_promoted(memory)
+    if memory.kind == "automatic":
+        raise InvalidInput(f"#{id} is an automatic record, which is rewritten from the transcript. Delete it instead.")
+    if memory.kind == "instruction":
+        return _update_instruction(workspace.db, memory, changes)
+    if "content" in changes and memory.project_id == workspace.project.id:
+        changes |= fingerprints(workspace, changes["content"])
+    if memory.kind == "note":
+        return _update_note(workspace.db, id, changes)
+    return _update_summary(workspace, memory, changes)
+
+
+def _update_note(db: Database, id: int, changes: Json) -> Saved:
+    if "content" in changes:
+        notes.checked_content(changes["content"])
+    with db.write():
+        memory = memories.get(db, id)  # again, now that the lock is held
+        after = vars(memory) | changes
+        key = memories.clean_key(db, after["topic_key"])
+        if key and changes.keys() & {"topic_key", "type", "scope"}:
+            taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)
+            if taken and taken.id != id:
+                raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that note.")
+        memories.change(db, memory, **changes, updated_at=now())
+    return Saved(memory=memory, outcome="updated")
+
+
+def _update_instruction(db: Database, memory: Memory, changes: Json) -> Saved:
+    """Its date stays, since only the person's typed words renew an instruction."""
+    if changes.keys() & {"topic_key", "type", "scope"}:
+        raise InvalidInput(f"#{memory.id} is an instruction. Only its text can change.")
+    text = notes.checked_title(changes.get("content") or changes.get("title", ""))
+    with db.write():
+        memory = memories.get(db, memory.id)  # again, now that the lock is held
+        memories.change(db, memory, title=text, content=text)
+    return Saved(memory=memory, outcome="updated")
+
+
+def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Saved:
+    db = workspace.db
+    if changes.keys() & {"topic_key", "type", "scope"}:
+        raise InvalidInput(f"#{memory.id} is a summary. Only its title and content can change.")
+    was_missing = summaries.missing(json.loads(memory.sections))
+    rewritten = changes.get("content", memory.content).strip() != memory.content
+    if rewritten:
+        found = handoffs.parse(memory.kind, db.clean(limits.within(limits.CONTENT, "summary", changes["content"])))
+        changes = {"title": summaries.title(summarising.not_empty(found)), "sections": found} | changes
+    session = sessions.find(db, memory.session_id or "")
+    is_own = session is not None and session.id == workspace.caller.session_id
+    if session and is_own:
+        checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
+    with db.write():
+        memory = memories.get(db, memory.id)  # again, now that the lock is held
+        memories.change(db, memory, **changes, updated_at=now())
+        if memory.kind != "summary":
+            return Saved(memory=memory, outcome="updated")
+        missing = summaries.missing(json.loads(memory.sections))
+        if session and rewritten and not missing:
+            sessions.refresh(db, session)
+            if is_own and (was_missing or session.request in (Request.ASKED, Request.INSISTED)):
+                summarising.completed(workspace, session)
+            elif was_missing:  # completed by someone else, who may not know what the record has seen since
+                sessions.summarised(db, session)
+    return Saved(memory=memory, outcome="updated", missing=missing)
+
+
+def delete(db: Database, id: int) -> None:
+    with db.write():
+        memory = memories.get(db, id)
+        memories.change(db, memory, deleted_at=now())
+        closing.follow_deletion(db, memory)
+        if memory.kind == "automatic":  # what its session does next starts a new record
+            sessions.record_erased(db, memory.session_id or "")
+
+
+def restore(db: Database, id: int) -> Memory:
+    with db.write():
+        memory = memories.get(db, id, deleted=True)
+        if not memory.deleted_at:
+            raise InvalidInput(f"Memory #{id} is not deleted. `engram-hook show {id}` shows it.")
+        key = memory.topic_key
+        if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
+            key = None
+        memories.change(db, memory, deleted_at=None, topic_key=key)
+        closing.follow_deletion(db, memory)
+    return memory
