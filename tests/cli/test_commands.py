@@ -2,7 +2,7 @@ import pexpect
 import pytest
 
 from engram_hooks.cli import SECTIONS
-from tests.support.machine import COMMAND, call, note
+from tests.support.machine import COMMAND, ROOT, call, note
 
 
 def test_the_everyday_round(machine, repo):
@@ -118,3 +118,9 @@ def test_promote_waits_for_a_yes_and_then_points_to_the_file(machine, repo, stor
     ]
     replies.append(call(repo, "mem_save", title="Cents", content=note("New"), topic_key="money"))
     assert all("decisions.md" in reply and "Floats" not in reply for reply, _ in replies)
+
+
+def test_the_readmes_briefing_is_the_demos(machine):
+    sample = (ROOT / "README.md").read_text().split("```")[1]
+    played = machine.cli("demo").stdout
+    assert [line for line in sample.strip().split("\n") if line != "…" and line not in played] == []
