@@ -1,4 +1,7 @@
-"""Kills saves, checkpoints, imports and migrations at seeded random moments, and checks the store after each.
+"""Kills saves, checkpoints, imports, migrations, repairs and erasures at seeded random moments.
+
+A repair or an erasure has another process saving beside it, and is then run again. After each kill the
+store must be sound, hold every acknowledged write, and have no file with text that was forgotten.
 
 python -m benchmarks.kills [KILLS]
 """

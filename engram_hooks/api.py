@@ -1,21 +1,22 @@
 """The library: memory as seen from one folder. The MCP tools and the CLI are thin doors onto it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from engram_hooks import config
 from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
-from engram_hooks.operations import closing, context, editing, fetching, finding, saving, summarising
+from engram_hooks.operations import closing, context, editing, fetching, finding, reading, saving, summarising
 from engram_hooks.operations.finding import Hit
+from engram_hooks.operations.reading import Result
 from engram_hooks.operations.saving import Saved
-from engram_hooks.project import drift, git, resolver
+from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.store import erase, memories, sessions, tombstones, turns
 from engram_hooks.store.connection import connect
-from engram_hooks.store.database import new_uid
+from engram_hooks.store.database import Database, new_uid
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
@@ -74,8 +75,7 @@ class Store:
 
     def next(self, *, all: bool = False) -> list[Thread]:
         """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
-        with self._open() as workspace:
-            return closing.listing(workspace, with_set_aside=all)
+        return self._read(lambda workspace: closing.listing(workspace, with_set_aside=all))
 
     def done(self, id: int, step: int | None = None, *, undo: bool = False) -> Thread:
         """Close a thread, or one of its steps. With `undo`, open it again, even if it was only set aside."""
@@ -97,63 +97,40 @@ class Store:
         if not 1 <= limit <= limits.RESULTS:
             raise InvalidInput(f"The limit must be from 1 to {limits.RESULTS}.")
         type, scope = type and notes.searched_type(type), scope and notes.scope(scope)
-        with self._open() as workspace:
-            return finding.search(workspace, query, type, scope, all_projects, limit)
+        return self._read(lambda workspace: finding.search(workspace, query, type, scope, all_projects, limit))
 
     def context(self, *, scope: str | None = None) -> str:
         """The briefing that a session starting here would get."""
         scope = scope and notes.scope(scope)
-        with self._open() as workspace:
-            return context.brief(workspace, seconds=context.ON_REQUEST, scope=scope).text
+        return self._read(lambda workspace: context.brief(workspace, seconds=context.ON_REQUEST, scope=scope).text)
 
     def get(self, id: int, *, deleted: bool = False) -> Memory:
         """One memory, whole. With `deleted`, even one that is deleted."""
-        with self._open() as workspace:
-            return memories.get(workspace.db, id, deleted=deleted)
+        return self._read(lambda workspace: fetching.get(workspace, id, deleted=deleted))
 
     def history(self, id: int) -> list[Revision]:
         """The memory's earlier texts, newest first."""
-        with self._open() as workspace:
-            return memories.revisions(workspace.db, memories.get(workspace.db, id, deleted=True).id)
+        return self._about(id, lambda workspace, memory: memories.revisions(workspace.db, memory.id))
 
     def drift(self, id: int) -> dict[str, str]:
         """`changed` or `gone`, for each file that the memory names and that is no longer as it was."""
-        with self._open() as workspace:
-            memory = memories.get(workspace.db, id, deleted=True)
-            if memory.project_id == workspace.project.id and workspace.checkout:
-                return drift.of_files(memory, workspace.checkout)
-            if os.path.isdir(memory.root):
-                return drift.of_files(memory, git.discover(memory.root))
-            return {}
+        return self._about(id, fetching.drifted_files)
 
     def moved_on(self, id: int) -> str:
         """For part of a handoff, a sentence on how the branch or HEAD differs now. Otherwise empty."""
-        with self._open() as workspace:
-            memory = memories.get(workspace.db, id, deleted=True)
-            session = sessions.find(workspace.db, memory.session_id or "")
-            if (
-                session
-                and workspace.checkout
-                and memory.kind in notes.HANDOFF_TYPES
-                and memory.project_id == workspace.project.id
-            ):
-                return drift.of_position(session, workspace.checkout)
-            return ""
+        return self._about(id, fetching.moved_on)
 
     def came_after(self, id: int) -> str:
         """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
-        with self._open() as workspace:
-            return fetching.came_after(workspace.db, memories.get(workspace.db, id, deleted=True))
+        return self._about(id, lambda workspace, memory: fetching.came_after(workspace.db, memory))
 
     def turns(self, id: int) -> list[Turn]:
         """For an automatic record, each request of its session with the closing answer, oldest first."""
-        with self._open() as workspace:
-            return turns.of_record(workspace.db, memories.get(workspace.db, id, deleted=True).id)
+        return self._about(id, lambda workspace, memory: turns.of_record(workspace.db, memory.id))
 
     def timeline(self, id: int, *, before: int = 5, after: int = 5) -> list[Memory]:
         """The memory among those saved around it, oldest first."""
-        with self._open() as workspace:
-            return memories.around(workspace.db, memories.get(workspace.db, id), max(0, before), max(0, after))
+        return self._read(lambda workspace: fetching.timeline(workspace, id, max(0, before), max(0, after)))
 
     def update(
         self,
@@ -180,19 +157,23 @@ class Store:
         if not changes:
             raise InvalidInput("Nothing to change. Pass at least one of title, content, type, scope, topic_key.")
         with self._open() as workspace:
+            fetching.get(workspace, id, deleted=True)
             return editing.update(workspace, id, changes)
 
     def delete(self, id: int, *, hard: bool = False) -> None:
         """Hide the memory until it is restored, or with `hard` erase it from every file for good."""
         with self._open() as workspace:
             if hard:
-                erase.several(workspace.db, [memories.get(workspace.db, id, deleted=True)])
+                erase.scrub(workspace.db)  # an earlier try may have been interrupted
+                erase.several(workspace.db, [fetching.get(workspace, id, deleted=True)])
             else:
+                fetching.get(workspace, id, deleted=True)
                 editing.delete(workspace.db, id)
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""
         with self._open() as workspace:
+            fetching.get(workspace, id, deleted=True)
             return editing.restore(workspace.db, id)
 
     def suggest_topic_key(
@@ -202,20 +183,30 @@ class Store:
         limits.within(limits.TITLE, "title", title)
         limits.within(limits.CONTENT, "content", content)
         type = type and notes.note_type(type)
-        with self._open() as workspace:
-            return finding.suggest_topic_key(workspace, title, content, type)
+        return self._read(lambda workspace: finding.suggest_topic_key(workspace, title, content, type))
+
+    def _about(self, id: int, action: Callable[[Workspace, Memory], Result]) -> Result:
+        return self._read(lambda workspace: action(workspace, fetching.get(workspace, id, deleted=True)))
+
+    def _read(self, action: Callable[[Workspace], Result]) -> Result:
+        return reading.read(config.load(self._home), lambda db: action(self._resolve(db, create=False)))
 
     @contextmanager
     def _open(self, create: bool = False) -> Iterator[Workspace]:
         with connect(config.load(self._home)) as db:
-            id = self._caller.session_id
-            if create and not sessions.find(db, id) and tombstones.erased_at(db, "session", id):
-                self._caller.session_id = _made_up_id()
-            workspace = resolver.resolve(db, self._caller, create=create)
-            if workspace.session:
-                sessions.server_reached(db, workspace.session)
-            resolver.require_on(workspace)
-            yield workspace
+            yield self._resolve(db, create)
+
+    def _resolve(self, db: Database, create: bool) -> Workspace:
+        id = self._caller.session_id
+        if create and not sessions.find(db, id) and tombstones.erased_at(db, "session", id):
+            self._caller.session_id = _made_up_id()
+        workspace = resolver.resolve(db, self._caller)
+        if workspace.session:
+            sessions.server_reached(db, workspace.session)
+        resolver.require_on(workspace)
+        if create and not workspace.project.id:
+            return resolver.resolve(db, self._caller, create=True)
+        return workspace
 
 
 def _as_list(references: object) -> Sequence[object]:

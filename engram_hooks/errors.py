@@ -21,12 +21,16 @@ class Excluded(MemoryOff):
     """The hooks are to leave this session alone."""
 
 
-class ExcludedAgent(Excluded):
-    """The session's calls to the tools are to be refused as well."""
+class Denied(Excluded):
+    """The hook is to refuse the session's calls to the tools as well, since the server cannot tell."""
 
 
 class StoreError(EngramError):
     """The store could not be read or written."""
+
+
+class StoreUnwritable(StoreError):
+    """The disk is full or read-only. What is stored can still be read."""
 
 
 class StoreDamaged(StoreError):

@@ -25,6 +25,7 @@ class Ending(StrEnum):
     CLEARED = "cleared"
     LOGGED_OUT = "logged out"
     SWITCHED = "left for another"
+    MOVED = "moved to another project"
     BACKFILLED = "backfilled"
     IMPORTED = "imported"
     BY_HAND = "saved by hand"

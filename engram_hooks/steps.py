@@ -27,6 +27,7 @@ class Kind(Enum):
     NOTICE = auto()  # something other than the person prompts the model
     REPORT = auto()  # work that the model started in the background has ended
     TITLE = auto()  # the host's name for the session: text
+    MOVE = auto()  # the person moved the session to another folder, which is its origin's `cwd`
     INTERRUPT = auto()
     API_ERROR = auto()  # text
 

@@ -1,6 +1,6 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-from engram_hooks.briefing import handoff, layout, loose_ends, note_lines, review, standing, work_lines
+from engram_hooks.briefing import handoff, layout, loose_ends, neighbours, note_lines, review, standing, work_lines
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, Work
 from engram_hooks.briefing.standing import Instruction
@@ -54,9 +54,14 @@ def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
     instructions = [each for each in standing.of_project(db, project.id, occasion.scope) if each.at > known.until]
     latest = _latest_notes(db, occasion)
     notes = note_lines.recent(latest, review.oldest_in_view(db))
-    remarks = _own_drift(db, reader, occasion)
+    remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
+    offer = ""
+    if project.id and not known.until:
+        offer = neighbours.renamed_folder(db, project, occasion.checkout)
+    if offer:
+        remarks.append(offer)
     if not (overview or instructions or notes):
-        return _nothing_to_tell(occasion, remarks, has_older_notes=bool(latest))
+        return _nothing_to_tell(occasion, remarks, offer, has_older_notes=bool(latest))
 
     sections = []
     if overview:
@@ -70,7 +75,7 @@ def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
     footer = _footer(lost, overview, more_notes=len(latest) > len(notes), has_open_work=picked is not None)
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=_notice(overview, instructions, len(notes)),
+        loaded=offer or _notice(overview, instructions, len(notes)),
         behind=occasion.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
@@ -130,15 +135,15 @@ def _latest_notes(db: Database, occasion: Occasion) -> list[memories.Memory]:
     return [note for note in found if note.updated_at > known.until and note.session_id not in known.sessions]
 
 
-def _nothing_to_tell(occasion: Occasion, remarks: list[str], has_older_notes: bool) -> Briefing:
+def _nothing_to_tell(occasion: Occasion, remarks: list[str], offer: str, has_older_notes: bool) -> Briefing:
     lines = remarks
     if not occasion.known.until:
-        lines = [_NOTHING.format(_name(occasion.project))]
+        lines = [_NOTHING.format(_name(occasion.project)), *remarks]
         if has_older_notes:
             lines[0] += " Older notes are in mem_search."
         if occasion.behind:
             lines.append(_BEHIND)
-    return Briefing(text=framed(lines) if lines else "", loaded="", dropped=[], behind=occasion.behind)
+    return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=occasion.behind)
 
 
 def _lead(

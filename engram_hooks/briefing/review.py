@@ -10,14 +10,13 @@ from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.record import Commit
 from engram_hooks.protocol.text import DAY
-from engram_hooks.store import next_steps, threads, untracked
+from engram_hooks.store import misdated, next_steps, threads, untracked
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.threads import State, StoredThread
 
 _MOST_COMPARED = 40  # open threads, the newest
 _MOST_RECHECKED = 8  # of those that a record keeps open
 _MOST_PULLED = 100  # commits
-_TRUNKS = ("", "main", "master", "develop", "trunk")
 _MOVE = r"\w+ (\w{7})\w* .*> (\d+) [-+]\d+\t([^:]*): (.*)"  # the new commit, the time, the action and its subject
 _MERGED = r"Merge (?:branch '|remote-tracking branch '[^/']+/|pull request #\d+ from [^/ ]+/)([^' ]+)"
 _GIT_TICK = 1  # git's times are in whole seconds
@@ -31,6 +30,7 @@ def oldest_in_view(db: Database) -> float:
 def run(db: Database, project_id: int, checkout: Checkout, asker: Asker, *, seconds: float, besides: str = "") -> bool:
     """False if time ran out. The session `besides` is left untracked."""
     finished = True
+    misdated.pull_back(db, project_id)
     if untracked.has_any(db, project_id):
         from engram_hooks.briefing import tracking
 
@@ -91,7 +91,7 @@ def _doubt(db: Database, in_view: list[StoredThread], commits: list[Commit], mer
     steps = next_steps.of_threads(db, [thread.id for thread in in_view])
     doubted = step_rules.doubt_by_commits(db, steps, commits)
     for thread in in_view:
-        if thread.branch not in _TRUNKS and merges.get(thread.branch, 0) > thread.touched_at:
+        if thread.branch not in git.TRUNKS and merges.get(thread.branch, 0) > thread.touched_at:
             reason = "probably done, since its branch was merged or deleted"
             for step in (step for step in steps if step.thread_id == thread.id and step.state == State.OPEN):
                 if not likeness.follows_the_merge(step.text):

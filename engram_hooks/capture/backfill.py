@@ -8,7 +8,8 @@ from collections.abc import Callable
 from engram_hooks import config, hosts
 from engram_hooks.capture import checkpoint
 from engram_hooks.events import Ending
-from engram_hooks.project import git, identity
+from engram_hooks.project import git, identity, missing
+from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Importance, Position, Session
@@ -17,22 +18,25 @@ from engram_hooks.store.sessions import Importance, Position, Session
 def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None]) -> Counter[str]:
     """Read each of the host's `past_sessions` from where it was last left. Counts them by what became of them."""
     outcomes: Counter[str] = Counter()
+    exclusion = Exclusion(db)
     for id, (path, *siblings) in found.items():
         try:
-            outcomes[_read(db, host, id, path, siblings)] += 1
+            outcomes[_read(db, exclusion, host, id, path, siblings)] += 1
         except OSError:
             outcomes["unreadable"] += 1
         advance(1)
     return outcomes
 
 
-def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> str:
+def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, siblings: list[str]) -> str:
     if tombstones.erased_at(db, "session", id):
         return "forgotten"
-    session = sessions.find(db, id) or _adopt(db, host, id, path)
+    session = sessions.find(db, id) or _adopt(db, exclusion, host, id, path)
     if isinstance(session, str):
         return session
-    if projects.get(db, session.project_id).off or config.excludes(db.config, session.agent):
+    if exclusion.off_now(projects.get(db, session.project_id), session.root) or config.excludes(
+        db.config, session.agent
+    ):
         return "excluded"
     before = session.active_at, session.importance
     sessions.found_at(db, session, path)
@@ -45,26 +49,27 @@ def _read(db: Database, host: str, id: str, path: str, siblings: list[str]) -> s
     return "read"
 
 
-def _adopt(db: Database, host: str, id: str, path: str) -> Session | str:
+def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:
     """A new session for the transcript, or the reason why not."""
     first = next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
     if first is None:
         return "empty"
-    if "\0" in first.cwd or not (first.cwd + id).isprintable():
+    if not (first.cwd + id).isprintable():
         return "unreadable"
-    # A worktree that the client made and removed again belongs to the repository that held it.
     if os.path.isdir(first.cwd):
         folder = first.cwd
     else:
-        folder = hosts.get(host).without_worktree(first.cwd)
+        branch = "" if first.branch == "HEAD" else first.branch
+        folder = missing.repository_of(db, hosts.get(host).without_worktree(first.cwd), branch)
     checkout = git.discover(folder)
     started_at = min(first.at or os.path.getmtime(path), now())
-    aliases = identity.aliases(db, checkout)
-    if any(tombstones.erased_at(db, "project", aliases[kind]) > started_at for kind in aliases if kind != "birth"):
+    offered = identity.offer(db, checkout)
+    aliases = [offered.path, *offered.remotes, *offered.repos]
+    if any(tombstones.erased_at(db, "project", alias) > started_at for alias in aliases):
         return "forgotten"
-    project = identity.resolve(db, folder)
-    if project.off:
+    if exclusion.off_now(None, folder) or exclusion.off_now(None, first.cwd):
         return "excluded"
+    project = identity.resolve(db, folder)
     if project.parent_id and tombstones.erased_at(db, "project", f"uid:{project.uid}") > started_at:
         return "forgotten"
     position = Position(root=checkout.root)

@@ -29,6 +29,8 @@ class Bookmark(Value):
     deleted_at: float = 0.0  # of the session's latest deleted record, once a rewind has the transcript read again
     summary_unread: bool = False  # the transcript has yet to show the call that saved the summary
     title_is_outdated: bool = False  # the host's title names work that a summary has since covered
+    excluding: bool = False  # the rest of this turn is left out, since memory was off for a part of it
+    has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
     early_prompt: bool = False  # the latest request came from a payload, and the transcript may repeat it
 
 

@@ -44,8 +44,12 @@ def checkpoint(
         expected = session.bookmark, session.record, session.work
         reading = Reading(db, session, deadline)
         active = _read(reading, request, answer, siblings)
-        if not active and not reading.rewind and (not reading.path or reading.bookmark == bookmark.load(expected[0])):
+        is_unchanged = not reading.path or reading.bookmark == bookmark.load(expected[0])
+        if is_unchanged and not (active or reading.rewind or reading.move):
             return reading.finished
+        was_live = live is not None
+        if reading.move:
+            live = None
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
@@ -63,7 +67,13 @@ def checkpoint(
             _store_progress(db, session, reading)
             if active:
                 _store_handoff(db, session, reading, checkout, is_live=live is not None)
-            return reading.finished
+            if reading.move is None:
+                return reading.finished
+            from engram_hooks.capture import moving
+
+            moving.follow(db, session, reading.move, reading.bookmark)
+            if was_live:
+                live = git.discover(session.root)
 
 
 def _last_work_tree(session: Session, cwd: str) -> Checkout:
@@ -83,7 +93,7 @@ def _read(reading: Reading, request: Step | None, answer: str, siblings: Sequenc
         recorder.take(request, now())
         mark.early_prompt = True
     is_news = mark.steps != steps_before or recorder.record.stopped or not mark.steps
-    if answer and reading.finished and is_news:
+    if answer and reading.finished and is_news and not (reading.move or mark.excluding):
         recorder.take(Step(kind=Kind.ANSWER, text=answer), recorder.at)
     return mark.steps != steps_before
 

@@ -4,6 +4,7 @@ PostCompact has the text first, but a subagent's compaction looks the same there
 joins the handoff only when the main transcript confirms it. Until then search alone finds it.
 """
 
+from engram_hooks.capture import bookmark
 from engram_hooks.project import drift
 from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks
@@ -14,12 +15,12 @@ from engram_hooks.store.sessions import Importance, Session
 
 
 def store(db: Database, session: Session, text: str, root: str, *, confirmed: bool, at: float = 0) -> Memory | None:
-    """None when there is nothing to keep."""
+    """None when there is nothing to keep, or when it could repeat what was said while memory was off."""
     # A summariser may copy the briefing, which would then be remembered again at every compaction.
     text = db.clean(without_blocks(limits.within(limits.CONTENT, "compaction summary", text), FRAME)).strip()
     uid = f"compaction:{session.id}:{digest(text):08x}"
     with db.write():
-        if not text or tombstones.erased_at(db, "memory", uid):
+        if not text or bookmark.load(session.bookmark).has_excluded or tombstones.erased_at(db, "memory", uid):
             return None
         earlier = memories.of_session(db, session.id, "compaction")
         memory = next((old for old in earlier if old.uid == uid or (confirmed and _opens(text, old))), None)

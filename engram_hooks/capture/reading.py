@@ -12,12 +12,13 @@ from engram_hooks import hosts
 from engram_hooks.capture import bookmark, rewinds
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.rewinds import Rewind
+from engram_hooks.capture.screening import Screen
 from engram_hooks.project import identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
-from engram_hooks.protocol.record import Change
+from engram_hooks.protocol.record import Change, Stopped
 from engram_hooks.steps import Kind, Origin, Step
-from engram_hooks.store import claims, projects, tombstones
+from engram_hooks.store import claims, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session, Work
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from engram_hooks.capture.commands import Commands
 
 _LONGEST_ID = 100
+_UNDER_WAY = (Stopped.UNANSWERED, Stopped.MID_TURN)
+_LEFT_OUT = "[The rest of this turn is not recorded, since memory was off for a part of it.]"
 
 
 def recorder_of(db: Database, session: Session) -> Recorder:
@@ -49,7 +52,8 @@ class Reading:
         self.compactions: list[tuple[str, float]] = []
         self.rewind: Rewind | None = None  # reading stops at one, and has to start again
         self.branch = session.branch
-        self._pauses = projects.pauses(projects.get(db, session.project_id))
+        self.move: Origin | None = None  # the same, where the person took the session to another project
+        self._screen = Screen(db, session)
         self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
         self._roots: dict[str, str] = {}
         self._commands: Commands | None = None
@@ -61,7 +65,7 @@ class Reading:
             if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
                 reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
                 for step, origin in reader:
-                    if not (self._is_excluded(origin) or rewinds.covers(self.bookmark, origin.at)):
+                    if not (self._is_left_out(step, origin) or rewinds.covers(self.bookmark, origin.at)):
                         self._take_subagents(step, origin)
                 self.finished = reader.finished
 
@@ -71,20 +75,29 @@ class Reading:
             self._commands.settle(checkout)
         self.recorder.finish()
 
-    def _is_excluded(self, origin: Origin) -> bool:
-        """Said while memory was off for the project, or erased since."""
-        return any(pause.began <= origin.at < pause.ended for pause in self._pauses) or 0 < origin.at <= self._erased_at
+    def _is_erased(self, origin: Origin) -> bool:
+        return 0 < origin.at <= self._erased_at
+
+    def _is_left_out(self, step: Step, origin: Origin) -> bool:
+        """For a subagent's step."""
+        is_after_move = self.move is not None and origin.at > self.move.at
+        return is_after_move or self._is_erased(origin) or self._screen.excludes(step, origin)
 
     def _read_main(self) -> None:
         mark = self.bookmark
         reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline)
         last_turn, last_at = mark.turn, mark.last_at
         for step, origin in reader:
-            if self._is_excluded(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
+            if self._is_erased(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
                 continue
             if origin.subagent:
-                if not (mark.skipping or mark.abandoned):
+                if not (mark.skipping or mark.abandoned or self._is_left_out(step, origin)):
                     self._take_subagents(step, origin)
+                continue
+            if step.kind is Kind.MOVE:
+                if self._is_another_project(origin):
+                    self.move = origin
+                    return
                 continue
             if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
                 self._open_turn(step, origin)
@@ -93,7 +106,7 @@ class Reading:
             # In a rewritten file, the turn that was being read may have gone on.
             if reader.restarted and mark.turn == last_turn:
                 mark.skipping = origin.at <= last_at
-            if not (mark.skipping or mark.abandoned):
+            if not (self._excludes_turn(step, origin) or mark.skipping or mark.abandoned):
                 self._take(step, origin)
         self.finished = reader.finished
         if self.finished:
@@ -101,9 +114,30 @@ class Reading:
 
     def _may_name_excluded_work(self) -> bool:
         """A title has no time of its own."""
-        return bool(self._erased_at or self.bookmark.parent or not self.bookmark.turns) or any(
-            pause.ended > self.session.started_at for pause in self._pauses
-        )
+        mark = self.bookmark
+        if self._erased_at or mark.parent or mark.has_excluded or not mark.turns:
+            return True
+        return self._screen.paused_since(self.session.started_at)
+
+    def _excludes_turn(self, step: Step, origin: Origin) -> bool:
+        """From its first excluded step to its end, since the answer is about what came before."""
+        mark = self.bookmark
+        if step.kind is Kind.REQUEST:
+            mark.excluding = False
+        if not mark.excluding and step.kind is not Kind.TITLE and self._screen.excludes(step, origin):
+            mark.excluding = mark.has_excluded = True
+            if step.kind is not Kind.REQUEST and self.recorder.record.stopped in _UNDER_WAY:
+                self.recorder.take(Step(kind=Kind.ANSWER, text=_LEFT_OUT), origin.at)
+        return mark.excluding
+
+    def _is_another_project(self, origin: Origin) -> bool:
+        """A move into a folder that is off is none: the session stays where it was, and its steps are left out."""
+        if self.bookmark.skipping or not (origin.at and is_folder(origin.cwd)):
+            return False
+        if self._screen.is_off(origin.cwd, origin.at):
+            return False
+        project = identity.find(self.db, origin.cwd)
+        return project is None or project.id != self.session.project_id
 
     def _open_turn(self, step: Step, origin: Origin) -> None:
         mark = self.bookmark
@@ -112,7 +146,9 @@ class Reading:
         if turn not in self.claimed:
             owner = claims.owner(self.db, turn)
         mark.turn, mark.skipping = turn, owner is not None
-        if owner is None:
+        if owner is None and tombstones.erased_at(self.db, "turn", turn):  # in another store, or before a rewind
+            mark.skipping = True
+        elif owner is None:
             self.claimed.add(turn)
             if step.parent:
                 self.rewind = rewinds.follow(mark, step.parent[:_LONGEST_ID], turn, origin.at)

@@ -1,3 +1,6 @@
+import os
+import sys
+
 import click
 
 from engram_hooks.cli import terminal
@@ -11,16 +14,22 @@ from engram_hooks.protocol.text import counted
 @click.option("--format", type=click.Choice(["json", "markdown"]), help="[default: markdown for a .md FILE, else json]")
 @terminal.all_option
 @terminal.project_option
-def export(file: str, format: str | None, everywhere: bool, project: str | None) -> None:
+@terminal.yes_option
+def export(file: str, format: str | None, everywhere: bool, project: str | None, yes: bool) -> None:
     """Write memories to a file: JSON to import, Markdown to read.
 
-    A FILE of - is standard output.
+    A FILE of - is standard output. In a terminal, it asks before replacing a file that is not an earlier export.
     """
     terminal.check_output(file)
     as_markdown = format == "markdown" or (not format and file.lower().endswith((".md", ".markdown")))
     text, count = upkeep.export(project, everywhere=everywhere, as_markdown=as_markdown)
     if file == "-":
         click.echo(text.encode(), nl=False)
+    elif os.path.exists(file) and not os.path.isfile(file):  # a pipe or a device
+        with open(file, "wb") as stream:
+            stream.write(text.encode())
     else:
+        if sys.stdin.isatty() and upkeep.holds_other_text(file):
+            terminal.confirm(f"{file} is not an earlier export. Replace it?", yes)
         write_atomically(file, text.encode())
         click.echo(f"Wrote {counted(count, 'memory', 'memories')} to {file}.")

@@ -1,7 +1,11 @@
+import shlex
+
 import click
 
 from engram_hooks.cli import terminal
+from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import erasing
+from engram_hooks.store import erase
 
 
 @click.command(epilog=terminal.examples("forget 12", "forget --session 3f2a", "forget --project shop --yes"))
@@ -17,14 +21,29 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
         raise click.UsageError("Name one thing to forget: an ID, --session or --project.")
-    if id is not None:
-        plan = erasing.of_memory(id)
-    elif session is not None:
-        plan = erasing.of_session(session)
-    else:
-        plan = erasing.of_project(project or "")
+    was_interrupted = erasing.finish_interrupted()
+    if was_interrupted:
+        click.echo(erase.FINISHED)
+    try:
+        plan = _plan(id, session, project)
+    except InvalidInput:
+        if was_interrupted:  # the same command again, and its subject is gone
+            return
+        raise
+    for part in plan.spared:
+        click.echo(
+            f"{part} was split from it, and stays. `engram-hook forget --project {shlex.quote(part)}` erases it."
+        )
     terminal.confirm(f"Erase {plan.subject} for good?", yes)
     set_aside = erasing.carry_out(plan)
     click.echo("Erased.")
     for path in set_aside:
-        terminal.warn(f"{path}, which repair set aside, may still hold it. Delete that file.")
+        terminal.warn(f"{path}, which was set aside, may still hold it. Delete that if you no longer need it.")
+
+
+def _plan(id: int | None, session: str | None, project: str | None) -> erasing.Plan:
+    if id is not None:
+        return erasing.of_memory(id)
+    if session is not None:
+        return erasing.of_session(session)
+    return erasing.of_project(project or "")

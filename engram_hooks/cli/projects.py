@@ -55,6 +55,8 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
     click.echo(f"{moved} would move from {old['name']} to {new['name']}.")
     for folder in old["folders"]:
         click.echo(f"{folder} would then belong to {new['name']}.")
+    if old["off"] and not new["off"]:
+        click.echo(f"Memory is off for {old['name']}, and would then be off for {new['name']}, until `engram-hook on`.")
     if not dry_run:
         terminal.confirm("Merge them? This cannot be undone.", yes)
         organising.merge(source, target)
@@ -67,7 +69,7 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
 def split(folder: str, name: str | None) -> None:
     """Make a monorepo's subfolder, or a whole clone, its own project.
 
-    Sessions that start in it from now on get a new memory, and so do clones that have the same
+    Sessions that start in it from now on get a new memory, and so do new clones that have the same
     origin. Merging it back undoes this.
     """
     click.echo(f"Sessions that start in {folder} now belong to {organising.split(folder, name)}.")

@@ -4,6 +4,7 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.operations import erasing
+from engram_hooks.store import erase
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
 
@@ -20,6 +21,8 @@ def prune(older_than: str, project: str | None, yes: bool) -> None:
     age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
     if not age:
         raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
+    if erasing.finish_interrupted():
+        click.echo(erase.FINISHED)
     plan = erasing.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
     if plan is None:
         click.echo("No automatic record is that old.")

@@ -7,13 +7,22 @@ from engram_hooks.operations import organising
 @click.command(epilog=terminal.examples("off", "off --project client-work"))
 @terminal.project_option
 def off(project: str | None) -> None:
-    """Exclude this project: nothing is recorded or injected."""
-    name = organising.switch(project, off=True)
-    click.echo(f"Memory is off for {name}. What it has stays; `engram-hook forget` erases that.")
+    """Exclude this project and the folders below it.
+
+    Nothing is recorded or injected, and what is said meanwhile is never read later.
+    """
+    switched = organising.switch(project, off=True)
+    click.echo(f"Memory is off for {switched.name}. What it has stays; `engram-hook forget` erases that.")
+    if switched.is_home:
+        click.echo("This is your home folder, so the projects below it stay on. `disable = true` turns off everything.")
 
 
 @click.command(epilog=terminal.examples("on"))
 @terminal.project_option
 def on(project: str | None) -> None:
     """Include this project again."""
-    click.echo(f"Memory is on for {organising.switch(project, off=False)}.")
+    switched = organising.switch(project, off=False)
+    if switched.still_off:
+        click.echo(f"Memory stays off for {switched.name}. {switched.still_off}")
+    else:
+        click.echo(f"Memory is on for {switched.name}.")

@@ -10,11 +10,8 @@ from importlib import resources
 
 import click
 
-from engram_hooks import config
 from engram_hooks.cli import terminal
-from engram_hooks.files import write_atomically
 from engram_hooks.operations import browsing
-from engram_hooks.store import erase
 from engram_hooks.values import Json
 
 
@@ -24,10 +21,9 @@ from engram_hooks.values import Json
 @click.option("--project", metavar="NAME", help="Only this project, not all of them.")
 def view(output: str | None, no_open: bool, project: str | None) -> None:
     """Browse sessions and notes in one self-contained page."""
-    data = browsing.view_data(project)
-    path = output or erase.view_path(config.data_home())
-    terminal.check_output(path)
-    write_atomically(path, _page(data).encode())
+    if output:
+        terminal.check_output(output)
+    path = browsing.write_view(project, output, _page)
     click.echo(f"Wrote {path}")
     # With no display, Python would start a text browser that cannot show the page.
     has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

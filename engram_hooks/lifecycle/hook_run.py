@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
 from engram_hooks.config import Config
+from engram_hooks.errors import Denied
 from engram_hooks.events import Event
 from engram_hooks.project import identity, processes, resolver
+from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller, Workspace
-from engram_hooks.store import sessions
+from engram_hooks.store import disabled, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -38,13 +40,30 @@ class HookRun:
         return connect(self.config, patience=_PATIENCE, dry_run=self.dry_run)
 
     @contextmanager
-    def enter(self) -> Iterator[tuple[Workspace, Session]]:
+    def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
+        """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
         with self.connect() as db:
-            workspace = resolver.enter(db, self.caller)
+            disabled.ended(db, self.event.session_id, self.event.transcript)
+            workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)
+            if not wherever and Exclusion(db).off_now(None, self.event.cwd):
+                raise Denied("memory is off for the folder that the session is in")
             workspace.checkout = self.work_tree(session)
             self.explain(f"project: {workspace.project.name}, in {session.root}")
             yield workspace, session
+
+    def _follow_move(self, workspace: Workspace) -> Workspace:
+        """Only the transcript tells the person's move to another project from the model's `cd`."""
+        db, session, cwd = workspace.db, resolver.session_of(workspace), self.event.cwd
+        if self.event.subagent or cwd == session.root or not os.path.isabs(cwd):
+            return workspace
+        here = identity.find(db, cwd)
+        if here and here.id == session.project_id:
+            return workspace
+        from engram_hooks.capture import backlog
+
+        backlog.read_if_grown(db, session, seconds=0.3, live=self.work_tree(session))
+        return resolver.resolve(db, self.caller)
 
     def work_tree(self, session: Session) -> Checkout:
         return identity.work_tree(session.root, self.event.cwd)

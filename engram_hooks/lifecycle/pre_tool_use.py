@@ -1,12 +1,13 @@
 """PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
 
 from engram_hooks import config, names
-from engram_hooks.errors import Excluded, ExcludedAgent
+from engram_hooks.errors import Denied, Excluded
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
+from engram_hooks.project import resolver
 from engram_hooks.store import sessions
 
-_DENIAL = "Memory is off for this agent type. Carry on without it."
+_DENIAL = "engram-hooks: {}. Carry on without it."
 
 
 def handle(run: HookRun) -> Reply:
@@ -14,7 +15,7 @@ def handle(run: HookRun) -> Reply:
     if not event.tool:
         return Reply(outcome="not our tool")
     if config.excludes(run.config, event.agent_type):
-        return Reply(outcome="denied", deny=_DENIAL)
+        return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT))
     try:
         with run.enter() as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
@@ -22,8 +23,8 @@ def handle(run: HookRun) -> Reply:
             # The server confirms the call when it arrives. If it never does, Stop knows not to insist.
             if event.tool == names.SUMMARY_TOOL and not event.subagent:
                 sessions.call_sent(workspace.db, session)
-    except ExcludedAgent:
-        return Reply(outcome="denied", deny=_DENIAL)
+    except Denied as reason:
+        return Reply(outcome="denied", deny=_DENIAL.format(reason))
     except Excluded:
         pass  # the server gives the reason
     return stamp(event)

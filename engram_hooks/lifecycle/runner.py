@@ -12,6 +12,7 @@ from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable
+from engram_hooks.store import disabled
 
 _STANDARD_OUTPUT = 1
 _LONGEST_NOTICE = 500
@@ -37,6 +38,9 @@ def run(
     """What to print for the payload that `read` gives."""
     if config.switched_off():
         explain("outcome: disabled by the environment")
+        if not dry_run:
+            with suppress(Exception):  # a hook that is turned off says nothing, not even of a bad payload
+                _note_disabled(hosts.get().parse(command, read()))
         return ""
     started, host = time.monotonic(), hosts.get()
     settings, event, entry = config.Config(home=config.data_home()), None, {}
@@ -44,6 +48,8 @@ def run(
         event = host.parse(command, read())
         settings = config.load()
         if settings.disable:
+            if not dry_run:
+                _note_disabled(event)
             raise Excluded("disabled in config.toml")
         handler = __import__(f"engram_hooks.lifecycle.{command.replace('-', '_')}", fromlist=["handle"])
         reply: Reply = handler.handle(HookRun(event, settings, dry_run, explain))
@@ -64,6 +70,10 @@ def run(
     if not dry_run and not settings.disable:
         log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
     return host.render(command, reply)
+
+
+def _note_disabled(event: Event) -> None:
+    disabled.began(config.data_home(), event.session_id, event.transcript)
 
 
 def _despite_fault(run: HookRun) -> Reply:

@@ -7,7 +7,7 @@ from engram_hooks.store import sessions
 
 
 def handle(run: HookRun) -> Reply:
-    with run.enter() as (workspace, session):
+    with run.enter(wherever=True) as (workspace, session):
         sessions.ended(workspace.db, session, run.event.ending)
         backlog.read_if_grown(workspace.db, session, seconds=0.6, live=workspace.checkout)
     return Reply(outcome=run.event.ending)

@@ -10,51 +10,64 @@ from engram_hooks.files import remove
 from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.operations import context
-from engram_hooks.project import git, identity, resolver
+from engram_hooks.project import resolver
 from engram_hooks.project.changes import Asker
+from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol.text import printable, units
-from engram_hooks.store import sessions
-from engram_hooks.store.database import Database, now, store_path
+from engram_hooks.store import folder, sessions
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.sessions import Session
 
 _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
+_STORE_MISSING = "engram-hooks: the store had gone missing. `engram-hook repair` brings its backup back."
 
 
 def handle(run: HookRun) -> Reply:
-    start = run.event.start
     with run.enter() as (workspace, session):
-        db, began = workspace.db, now()
         if not run.dry_run:
-            _adopt_missed(db)
-        brief = context.brief(workspace, seconds=context.AT_START, start=start, idle_seconds=run.event.idle_seconds)
-        run.explain(f"briefing: {units(brief.text)} of {run.config.briefing_budget} units")
-        run.explain(f"the budget dropped: {'; '.join(brief.dropped) or 'nothing'}")
-        with db.write():
-            if run.is_repeat(db, session, (brief.text, session.bookmark)):
-                return Reply(outcome="delivered twice")
-            sessions.briefed(db, session, began, brief.behind, brief.thread)
-        if not brief.loaded:
-            is_welcome = start is Start.NEW and sessions.is_first(db, session.id)
-            return Reply(outcome="nothing to tell", context=brief.text, notice=_WELCOME if is_welcome else "")
+            _adopt_missed(workspace.db)
+        return brief(run, workspace, session, run.event.start)
+
+
+def brief(run: HookRun, workspace: Workspace, session: Session, start: Start) -> Reply:
+    db, began = workspace.db, now()
+    told = context.brief(workspace, seconds=context.AT_START, start=start, idle_seconds=run.event.idle_seconds)
+    run.explain(f"briefing: {units(told.text)} of {run.config.briefing_budget} units")
+    run.explain(f"the budget dropped: {'; '.join(told.dropped) or 'nothing'}")
+    with db.write():
+        if run.is_repeat(db, session, (told.text, session.bookmark)):
+            return Reply(outcome="delivered twice")
+        sessions.briefed(db, session, began, told.behind, told.thread)
+    if not told.loaded:
+        return Reply(outcome="nothing to tell", context=told.text, notice=_greeting(db, session, start))
     if start is Start.COMPACTED:
-        notice = ""
-    else:
-        notice = printable(f"engram-hooks: {brief.loaded}")
-    return Reply(outcome="briefed", context=brief.text, notice=notice)
+        return Reply(outcome="briefed", context=told.text)
+    return Reply(outcome="briefed", context=told.text, notice=printable(f"engram-hooks: {told.loaded}"))
+
+
+def _greeting(db: Database, session: Session, start: Start) -> str:
+    """For the first session of a store."""
+    if start is not Start.NEW or not sessions.is_first(db, session.id):
+        return ""
+    if folder.unmerged(db.config.home):
+        return _STORE_MISSING
+    return _WELCOME
 
 
 def despite_fault(run: HookRun) -> str:
-    """The briefing from what can still be read, as when another process holds the write lock."""
+    """The briefing from a copy in memory, as when the disk is full or another process holds the write lock."""
     event = run.event
     if event.start in (Start.RESUMED, Start.FORKED) or event.agent_type:
         return ""
-    if not os.path.exists(store_path(run.config.home)):
+    if not os.path.exists(folder.store_path(run.config.home)):
         return ""
-    with run.connect() as db:
-        project = identity.find(db, event.folder)
-        if project is None or project.off:
-            return ""
-        occasion = briefing.Occasion(project=project, checkout=git.discover(event.folder), reader=event.session_id)
-        return briefing.brief(db, occasion, Asker()).text
+    with HookRun(event, run.config, dry_run=True, explain=run.explain).enter() as (workspace, _):
+        with suppress(Exception):  # the fault may lie in catching up
+            return context.brief(workspace, seconds=context.AT_START).text
+        occasion = briefing.Occasion(
+            project=workspace.project, checkout=resolver.checkout_of(workspace), reader=event.session_id
+        )
+        return briefing.brief(workspace.db, occasion, Asker()).text
 
 
 def _adopt_missed(db: Database) -> None:

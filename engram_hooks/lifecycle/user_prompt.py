@@ -3,7 +3,7 @@
 import os
 
 from engram_hooks import config
-from engram_hooks.events import Reply
+from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.search import recall
@@ -20,6 +20,10 @@ def handle(run: HookRun) -> Reply:
 
             backlog.carry_on(workspace.db, session, seconds=0.15)
         _record_prompt(run, workspace, session)
+        if session.changed_project:
+            from engram_hooks.lifecycle import session_start
+
+            return session_start.brief(run, workspace, session, Start.NEW)
         if not run.config.recall or config.excludes(run.config, run.event.agent_type):
             return Reply(outcome="recall is off")
         return _recall(run, workspace.db, session)

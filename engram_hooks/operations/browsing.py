@@ -1,19 +1,22 @@
 """What a person looks at: the next briefing, the list of sessions, and the data of the view."""
 
 import os
+from collections.abc import Callable
 
 from engram_hooks import config
 from engram_hooks.briefing import entries, handoff
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput, MemoryOff
-from engram_hooks.operations import context
+from engram_hooks.files import private_opener
+from engram_hooks.operations import context, reading
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.resolver import Caller
 from engram_hooks.protocol.text import age, iso
-from engram_hooks.store import memories, projects, sessions
+from engram_hooks.store import erase, memories, projects, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.folder import view_path
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Json
@@ -23,18 +26,16 @@ def next_briefing() -> tuple[str, Briefing]:
     """The project's name, and what a session that started here now would be told. Nothing is changed."""
     with connect(config.load(), dry_run=True) as db:
         workspace = resolver.resolve(db, Caller(folder="."), create=True)
-        if workspace.project.off or db.config.disable:
-            if workspace.project.off:
-                remedy = "`engram-hook on` turns it back on"
-            else:
-                remedy = "See `engram-hook config`"
-            raise MemoryOff(f"Memory is off here, so the next session would be told nothing. {remedy}.")
+        told_nothing = "Memory is off here, so the next session would be told nothing."
+        if off := resolver.turned_off_by(workspace):
+            raise MemoryOff(f"{told_nothing} {resolver.how_to_turn_on(off, workspace.project)}")
+        if db.config.disable:
+            raise MemoryOff(f"{told_nothing} See `engram-hook config`.")
         return workspace.project.name, context.brief(workspace, seconds=context.AT_START)
 
 
 def full_session_id(prefix: str) -> str:
-    with connect(config.load()) as db:
-        return resolver.session_starting_with(db, prefix).id
+    return reading.read(config.load(), lambda db: resolver.session_starting_with(db, prefix).id)
 
 
 def handoff_of(session_id: str) -> int:
@@ -53,7 +54,7 @@ def _caught_up(db: Database, name: str | None) -> Project | None:
 
 
 def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> list[Json]:
-    with connect(config.load()) as db:
+    def listed(db: Database) -> list[Json]:
         chosen = _caught_up(db, project)
         if everywhere:
             recent = sessions.with_handoffs(db, None, limit)
@@ -78,13 +79,36 @@ def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> lis
             if (found := handoff.load(db, session))
         ]
 
+    return reading.read(config.load(), listed)
 
-def view_data(project: str | None) -> Json:
-    """Of every project, unless one is named."""
-    with connect(config.load()) as db:
-        here = _caught_up(db, project)
-        with db.snapshot():
-            data = _view_data(db, here.id if here and project else None)
+
+def write_view(project: str | None, path: str | None, render: Callable[[Json], str]) -> str:
+    """The page of every project, unless one is named. Returns where it is."""
+    settings = config.load()
+    if path:
+        _write(path, render(reading.read(settings, lambda db: _view_of(db, project))))
+        return path
+    # An erasure removes the page in the data folder, and must not be followed by a page that was made before it.
+    with connect(settings) as db:
+        while True:
+            erasures = erase.count(db)
+            page = render(_view_of(db, project))
+            with db.write():
+                if erase.count(db) == erasures:
+                    _write(view_path(settings.home), page)
+                    return view_path(settings.home)
+
+
+def _write(path: str, page: str) -> None:
+    """In place: a temporary file that a kill left behind would keep the text where nobody looks for it."""
+    with open(path, "wb", opener=private_opener) as file:
+        file.write(page.encode())
+
+
+def _view_of(db: Database, project: str | None) -> Json:
+    here = _caught_up(db, project)
+    with db.snapshot():
+        data = _view_data(db, here.id if here and project else None)
     return data | {"current": here.name if here else ""}
 
 

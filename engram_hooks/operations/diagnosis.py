@@ -7,11 +7,12 @@ from engram_hooks import config, log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.names import HOOKS
-from engram_hooks.project import identity
+from engram_hooks.project import resolver
 from engram_hooks.protocol.text import age
-from engram_hooks.store import health
+from engram_hooks.store import backups, health
 from engram_hooks.store.connection import connect
-from engram_hooks.store.database import Database, now, store_path
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.folder import store_path, unmerged
 from engram_hooks.values import Json
 
 
@@ -24,26 +25,32 @@ def of_store() -> Iterator[Finding]:
     if settings.disable:
         yield warning("config", "everything is turned off. Unset `disable`; see `engram-hook config`.")
     path = store_path(settings.home)
+    if unmerged(settings.home) or (backups.existing(settings.home) and not os.path.exists(path)):
+        yield warning("store", "an earlier store went missing. `engram-hook repair` brings its backup back.")
     if not os.path.exists(path):
         yield ok("store", f"none yet; it will be {path}")
         return
     try:
         with connect(settings, patience=5, dry_run=True) as db:
             yield _soundness(db)
-            if (project := identity.find(db, ".")) and project.off:
-                yield warning("project", f"memory is off for {project.name}. `engram-hook on` turns it on.")
+            workspace = resolver.resolve(db, resolver.Caller(folder="."))
+            if off := resolver.turned_off_by(workspace):
+                yield warning(
+                    "project", f"memory is off for {off.name}. {resolver.how_to_turn_on(off, workspace.project)}"
+                )
     except EngramError as error:
         yield failed("store", str(error))
 
 
 def _soundness(db: Database) -> Finding:
+    path = store_path(db.config.home)
     if not health.file_is_sound(db.connection):
-        return failed("store", f"{db.path} is damaged. Run `engram-hook repair`.")
+        return failed("store", f"{path} is damaged. Run `engram-hook repair`.")
     if not health.index_is_sound(db):
         return failed("store", "the search index does not match the memories. Run `engram-hook repair`.")
     if db.flag("scrub"):
         return failed("store", "an erasure was interrupted. `engram-hook repair` finishes it.")
-    return ok("store", f"{db.path} is sound")
+    return ok("store", f"{path} is sound")
 
 
 def of_runs() -> Iterator[Finding]:

@@ -1,13 +1,48 @@
-"""What goes with a memory when it is read whole: what has come after it."""
+"""Reading one memory whole, with what has happened since it was saved."""
+
+import os
 
 from engram_hooks.briefing import entries, handoff
-from engram_hooks.protocol import record_text
+from engram_hooks.errors import MemoryOff
+from engram_hooks.project import drift, git, resolver
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import memories, sessions, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 
 _LONGEST_QUOTED = 300
 _MOST_LISTED = 10
+
+
+def get(workspace: Workspace, id: int, *, deleted: bool = False) -> Memory:
+    memory = memories.get(workspace.db, id, deleted=deleted)
+    if memory.project_id in resolver.hidden_projects(workspace) and memory.scope != "personal":
+        raise MemoryOff(f"#{id} belongs to a project for which memory is off.")
+    return memory
+
+
+def timeline(workspace: Workspace, id: int, before: int, after: int) -> list[Memory]:
+    memory = get(workspace, id)
+    if memory.project_id in resolver.hidden_projects(workspace):
+        return [memory]
+    return memories.around(workspace.db, memory, before, after)
+
+
+def drifted_files(workspace: Workspace, memory: Memory) -> dict[str, str]:
+    if memory.project_id == workspace.project.id and workspace.checkout:
+        return drift.of_files(memory, workspace.checkout)
+    if os.path.isdir(memory.root):
+        return drift.of_files(memory, git.discover(memory.root))
+    return {}
+
+
+def moved_on(workspace: Workspace, memory: Memory) -> str:
+    session = sessions.find(workspace.db, memory.session_id or "")
+    is_handoff_here = memory.kind in notes.HANDOFF_TYPES and memory.project_id == workspace.project.id
+    if session and workspace.checkout and is_handoff_here:
+        return drift.of_position(session, workspace.checkout)
+    return ""
 
 
 def came_after(db: Database, memory: Memory) -> str:

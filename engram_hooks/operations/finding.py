@@ -1,6 +1,7 @@
 """Searching, and suggesting a topic key."""
 
 from engram_hooks.capture import backlog
+from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, notes, sections, terms
 from engram_hooks.protocol.terms import Terms
@@ -25,6 +26,8 @@ def search(
 ) -> list[Hit]:
     db, asked = workspace.db, terms.analyse(query)
     where = matches.within(None if all_projects else workspace.project.id, scope, type)
+    if all_projects:
+        where = matches.without_projects(where, resolver.hidden_projects(workspace))
     if workspace.session:  # so that its last stored turn is its current one
         backlog.read_if_grown(db, workspace.session, seconds=1)
     index.refresh(db)

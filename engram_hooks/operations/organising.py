@@ -1,25 +1,32 @@
 """Listing, renaming, merging, splitting and excluding projects."""
 
+import os
+
 from engram_hooks import config
-from engram_hooks.project import identity, resolver
+from engram_hooks.operations import reading
+from engram_hooks.project import aliases, exclusion, git, identity, resolver
+from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller
 from engram_hooks.store import health, projects
 from engram_hooks.store.connection import connect
-from engram_hooks.values import Json
+from engram_hooks.store.database import Database
+from engram_hooks.store.projects import Project
+from engram_hooks.values import Json, Value
 
 
 def listing() -> list[Json]:
     """Each project with its counts and folders."""
-    with connect(config.load()) as db:
+
+    def listed(db: Database) -> list[Json]:
         here = resolver.named_or_here(db, name=None)
-        rows = []
+        rows, off = [], exclusion.projects_off(db)
         for row in health.counts(db):
             project = projects.get(db, row.pop("id"))
-            folders = projects.folders(db, project.parent_id or project.id)
-            if project.subfolder:
-                folders = [f"{folder}/{project.subfolder}" for folder in folders]
-            rows.append(row | {"off": bool(project.off), "current": project == here, "folders": folders})
-    return rows
+            folders = identity.folders(db, project)
+            rows.append(row | {"off": project.id in off, "current": project == here, "folders": folders})
+        return rows
+
+    return reading.read(config.load(), listed)
 
 
 def describe(name: str) -> Json:
@@ -47,8 +54,30 @@ def split(folder: str, name: str | None) -> str:
         return identity.split(db, folder, name).name
 
 
-def switch(name: str | None, *, off: bool) -> str:
+class Switched(Value):
+    name: str
+    is_home: bool  # so `off` does not cover the folders below
+    still_off: str  # why, if a project above it is off
+
+
+def switch(name: str | None, *, off: bool) -> Switched:
     with connect(config.load()) as db:
         project = resolver.named_or_here(db, name) or resolver.resolve(db, Caller(folder="."), create=True).project
         projects.set_off(db, project.id, off)
-    return project.name
+        folders = identity.folders(db, project)
+        if off:
+            _remember_worktrees(db, project, folders)
+        still_off = ""
+        if not off and (above := Exclusion(db).off_now(project, next(iter(folders), ""))):
+            still_off = f"It is inside {above.name}, which is off. {resolver.how_to_turn_on(above, project)}"
+    return Switched(
+        name=project.name, is_home=os.path.realpath(os.path.expanduser("~")) in folders, still_off=still_off
+    )
+
+
+def _remember_worktrees(db: Database, project: Project, folders: list[str]) -> None:
+    """So that `backfill` knows whose they were once they have been removed."""
+    checkouts = [checkout for checkout in map(git.discover, folders) if checkout.git_dir]
+    known = [aliases.worktree(folder) for checkout in checkouts for folder in git.worktrees(checkout)]
+    with db.write():
+        projects.add_aliases(db, project.parent_id or project.id, known)

@@ -35,6 +35,8 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
     session = resolver.session_to_summarise(workspace)
     # What the transcript holds now came before this summary.
     checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
+    if session.changed_project:  # perhaps just now
+        workspace = resolver.resolve(db, workspace.caller)
     asker = Asker()
     closing.bring_up_to_date(workspace, asker, besides=session.id)
     with db.write():
@@ -106,7 +108,9 @@ def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved
     text = hosts.get(session.host).compaction_text(text)
     memory = compactions.store(workspace.db, session, text, _checkout(workspace, session).root, confirmed=True)
     if memory is None:
-        raise InvalidInput("That compaction summary was deleted for good. Write a summary of your own.")
+        raise InvalidInput(
+            "That compaction summary was erased, or may repeat what was excluded. Write a summary of your own."
+        )
     sessions.summarised(workspace.db, session)
     return Saved(memory=memory, outcome="saved")
 

@@ -5,19 +5,21 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 
 from engram_hooks import config, hosts
 from engram_hooks.capture import backfill
-from engram_hooks.errors import InvalidInput, StoreDamaged, StoreError
-from engram_hooks.operations import closing
+from engram_hooks.errors import InvalidInput, StoreDamaged
+from engram_hooks.operations import closing, reading
 from engram_hooks.project import resolver
 from engram_hooks.store import backups, health
 from engram_hooks.store.connection import connect
-from engram_hooks.store.database import store_path
+from engram_hooks.store.database import Database
+from engram_hooks.store.folder import store_path
 from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
+_OPENING = 20_000  # characters by which an export is recognised
 
 # Given a total, it yields the function to call as the work advances.
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
@@ -30,13 +32,12 @@ def prepare() -> None:
 
 
 def statistics() -> Json:
-    with connect(config.load()) as db:
-        rows = health.counts(db)
-    path = store_path(db.config.home)
+    settings = config.load()
+    rows, path = reading.read(settings, health.counts), store_path(settings.home)
     return {
         "path": path,
-        "bytes": os.path.getsize(path),
-        "backups": len(backups.existing(db.config.home)),
+        "bytes": os.path.getsize(path) if os.path.exists(path) else 0,
+        "backups": len(backups.existing(settings.home)),
         **{name: sum(row[name] for row in rows) for name in COUNTED},
         "projects": [{name: row[name] for name in ("name", *COUNTED)} for row in rows],
     }
@@ -49,10 +50,11 @@ def back_up(file: str | None) -> str:
     with connect(config.load()) as db:
         if not health.file_is_sound(db.connection):  # else it would push out a good backup
             raise StoreDamaged("The store is damaged, so no backup was made. Run `engram-hook repair`.")
-        if not file:
+        if file:
+            backups.copy(store_path(db.config.home), file)
+            return file
+        with db.write():
             return backups.create(db.config.home)
-        backups.copy(store_path(db.config.home), file)
-        return file
 
 
 def read_past_sessions(progress: Progress) -> Counter[str]:
@@ -69,16 +71,28 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
     """The text, and how many memories it holds."""
     from engram_hooks.transfer import exporting  # jsonschema is slow to import
 
-    with connect(config.load()) as db:
+    def written(db: Database) -> tuple[str, int]:
         only = None
         if not everywhere and not (only := resolver.named_or_here(db, project)):
             raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
         if as_markdown:
             return exporting.markdown(db, only)
-        with suppress(StoreError):  # an export must work where nothing can be written, and an import tracks the rest
-            closing.track_everything(db)
+        closing.track_everything(db)
         document = exporting.document(db, only)
-    return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
+        return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
+
+    return reading.read(config.load(), written)
+
+
+def holds_other_text(path: str) -> bool:
+    """Whether writing to `path` would destroy something other than an earlier export."""
+    from engram_hooks.transfer import exporting
+
+    if not os.path.isfile(path):
+        return False
+    with open(path, encoding="utf-8", errors="replace") as file:
+        opening = file.read(_OPENING)
+    return bool(opening) and not exporting.is_export(opening)
 
 
 def import_file(path: str, progress: Progress) -> Counter[str]:

@@ -92,12 +92,22 @@ def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
     """`changed` or `gone` for each of the memory's files that is not as it was."""
     recorded: dict[str, str] = json.loads(memory.files)
     safe = (name for name in recorded if not os.path.isabs(name) and ".." not in name.split("/"))
-    now = {name: _fingerprint(os.path.join(checkout.root, name)) for name in safe}
+    root = _root_of_files(memory, checkout)
+    now = {name: _fingerprint(os.path.join(root, name)) for name in safe}
     drifted = {name: "changed" if mark else "gone" for name, mark in now.items() if mark != recorded[name]}
-    if drifted and memory.root and memory.root != checkout.root and checkout.git_dir:
+    if drifted and memory.root and memory.root != root and checkout.git_dir:
         for name in _only_uncommitted(list(drifted), recorded, memory.root, checkout):
             del drifted[name]
     return drifted
+
+
+def _root_of_files(memory: Memory, checkout: Checkout) -> str:
+    """Outside git, paths start from wherever the session did, which can be above or below this session's folder."""
+    theirs, ours = os.path.join(memory.root, ""), os.path.join(checkout.root, "")
+    is_nested = theirs != ours and (theirs.startswith(ours) or ours.startswith(theirs))
+    if is_nested and os.path.isdir(memory.root) and not os.path.exists(os.path.join(memory.root, ".git")):
+        return memory.root
+    return checkout.root
 
 
 def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, here: Checkout) -> list[str]:

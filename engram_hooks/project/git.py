@@ -4,8 +4,10 @@ import os
 import zlib
 from contextlib import suppress
 
+from engram_hooks.files import listing
 from engram_hooks.values import Value
 
+TRUNKS = ("", "main", "master", "develop", "trunk")
 _MOST_LOG_READ = 1 << 15
 
 
@@ -85,24 +87,40 @@ def _commit_at(checkout: Checkout, ref: str) -> str:
     return before.rpartition("\n")[2]
 
 
-def remote(checkout: Checkout) -> str:
-    """The URL of `origin`, or else of the first remote."""
-    urls, section = {}, ""
-    for line in map(str.strip, _read(checkout.common_dir, "config").splitlines()):
-        name, _, value = line.partition("=")
-        if line.startswith("["):
-            section = line
-        elif section.startswith("[remote ") and name.strip() == "url":
-            urls[section] = value.strip().strip('"')
-    return urls.get('[remote "origin"]') or next(iter(urls.values()), "")
+def remote_settings(checkout: Checkout) -> list[str]:
+    """The lines of the repository's config that could bear on its remotes. Only git can say what they mean."""
+    lines = _read(checkout.common_dir, "config").splitlines()
+    return [line for line in lines if any(word in line.lower() for word in ("[remote", "url", "insteadof", "path"))]
 
 
-def instance(checkout: Checkout) -> str:
-    """Names this very `.git`, through any rename. An inode alone would be reused after a deletion."""
-    born = 0
-    with suppress(OSError):
-        born = os.stat(os.path.join(checkout.common_dir, "description")).st_mtime_ns
-    return f"{os.stat(checkout.common_dir).st_ino}:{born}"
+def worktrees(checkout: Checkout) -> list[str]:
+    """The folders of the repository's linked worktrees, including deleted ones that git has not pruned."""
+    entries = listing(os.path.join(checkout.common_dir, "worktrees"))
+    return [os.path.dirname(os.path.normpath(os.path.join(entry, _read(entry, "gitdir")))) for entry in entries]
+
+
+def knows_branch(checkout: Checkout, branch: str) -> bool:
+    """Whether it has this branch, or has merged it."""
+    return bool(tip(checkout, branch)) or f"\tmerge {branch}:" in _read(checkout.common_dir, "logs", "HEAD")
+
+
+def stamps(checkout: Checkout) -> list[str]:
+    """Names for this very `.git`, through any rename. An inode alone would be reused after a deletion.
+
+    Git never touches `description` again. Without it, two folders that seldom change stand in.
+    """
+    inode = os.stat(checkout.common_dir).st_ino
+    found = []
+    for name in ("description", "objects/info", "refs/tags"):
+        with suppress(OSError):
+            found.append(f"{inode}:{os.stat(os.path.join(checkout.common_dir, name)).st_mtime_ns}")
+            if name == "description":
+                break
+    return found
+
+
+def has_lasting_stamp(checkout: Checkout) -> bool:
+    return os.path.exists(os.path.join(checkout.common_dir, "description"))
 
 
 def birth(checkout: Checkout) -> str:

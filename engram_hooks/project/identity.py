@@ -1,25 +1,17 @@
-"""Which project a folder belongs to.
-
-A folder offers aliases, and a project keeps all that it has been seen with. In order of trust:
-
-    remote:  host and path of the remote, so ssh and https clones agree
-    repo:    this very .git folder, whatever it has been renamed to
-    path:    the main work tree, unless another repository has since taken its place
-    birth:   the first reflog entry, once the project's old folders are gone
-    name:    left by an import, and used up by the first folder of that name
-
-Nothing is written to the repository.
-"""
+"""Which project a folder belongs to, by the names in `aliases.py`. Nothing is written to the repository."""
 
 import os
+from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import git
+from engram_hooks.project import aliases, git
+from engram_hooks.project.aliases import Offer
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import printable
 from engram_hooks.store import projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
+
+_SHARED_FOLDERS = ("/tmp", "/private/tmp", "/var/tmp")
 
 
 def resolve(db: Database, folder: str) -> Project:
@@ -27,19 +19,62 @@ def resolve(db: Database, folder: str) -> Project:
     if project := find(db, folder, learn=True):
         return project
     checkout = git.discover(folder)
-    return _part(db, _learn(db, checkout, aliases(db, checkout)), checkout, folder)
+    whole = _learn(db, checkout, offer(db, checkout))
+    _learn_worktree(db, whole, checkout)
+    return [*_parts(db, whole, checkout, folder), whole][0]
 
 
 def find(db: Database, folder: str, learn: bool = False) -> Project | None:
     """The folder's project, if it has one. It writes only with `learn`, to keep aliases that are new."""
+    return next(iter(lineage(db, folder, learn)), None)
+
+
+def lineage(db: Database, folder: str, learn: bool = False) -> list[Project]:
+    """The folder's project, and then those of the same checkout that contain it."""
     checkout = git.discover(folder)
-    offered = aliases(db, checkout)
-    project = _match(db, offered)
+    found = _older_than_the_repository(db, checkout, folder)
+    if whole := _whole(db, checkout, learn):
+        found += [*_parts(db, whole, checkout, folder), whole]
+    return found
+
+
+def _whole(db: Database, checkout: Checkout, learn: bool) -> Project | None:
+    project = None
+    if checkout.git_dir:
+        project = next(iter(projects.with_alias(db, aliases.seen(checkout))), None)
     if project is None:
-        return None
-    if learn and not set(offered.values()) <= set(projects.aliases(db, project.id)):
-        project = _learn(db, checkout, offered)
-    return _part(db, project, checkout, folder)
+        offered = offer(db, checkout)
+        project = _match(db, offered)
+        if project and learn and not set(aliases.every(offered)) <= set(projects.aliases(db, project.id)):
+            project = _learn(db, checkout, offered)
+    if project and learn:
+        _learn_worktree(db, project, checkout)
+    return project
+
+
+def _older_than_the_repository(db: Database, checkout: Checkout, folder: str) -> list[Project]:
+    """Plain folders that were projects before `git init` was run above them. They stay projects."""
+    inside = [each for each in git.upwards(os.path.realpath(folder)) if len(each) > len(checkout.root)]
+    return [
+        project
+        for each in inside
+        for project in projects.with_alias(db, aliases.path(each))
+        if is_plain(db, project) and (project.off or projects.has_memories(db, project.id))
+    ]
+
+
+def is_plain(db: Database, project: Project) -> bool:
+    """Whether it has never been seen with git."""
+    known = projects.aliases(db, project.id)
+    return not (project.parent_id or any(alias.startswith(("repo:", "remote:", "birth:")) for alias in known))
+
+
+def folders(db: Database, project: Project) -> list[str]:
+    """Those in which it has been opened, whether or not they still exist."""
+    found = projects.folders(db, project.parent_id or project.id)
+    if project.subfolder:
+        return [f"{folder}/{project.subfolder}" for folder in found]
+    return found
 
 
 def unsaved(checkout: Checkout) -> Project:
@@ -54,117 +89,117 @@ def split(db: Database, folder: str, name: str | None) -> Project:
     with db.write():
         whole = resolve(db, checkout.root)
         if subfolder == ".":
-            path = _path_alias(git.main_root(checkout))
-            own = aliases(db, checkout) if checkout.git_dir else {"path": path}
             if set(projects.folders(db, whole.id)) <= {git.main_root(checkout)}:
                 raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of it.")
-            projects.remove_aliases(db, whole.id, own.values())
+            own = aliases.every(aliases.offer(db, checkout))
+            projects.remove_aliases(db, whole.id, own)
             project = projects.create(db, name or os.path.basename(checkout.root))
-            projects.add_aliases(db, project.id, own.values())
-            return project
+            projects.add_aliases(db, project.id, own)
+            projects.add_pauses(db, project.id, projects.pauses_of(whole))
+            return projects.get(db, project.id)
         known = next((part for part in projects.parts(db, whole.id) if part.subfolder == subfolder), None)
         return known or projects.create(
             db, name or f"{whole.name}/{subfolder}", parent_id=whole.id, subfolder=subfolder
         )
 
 
-def aliases(db: Database, checkout: Checkout) -> dict[str, str]:
-    offered = {"path": _path_alias(git.main_root(checkout))}
-    if checkout.git_dir:
-        offered["repo"] = f"repo:{git.instance(checkout)}"
-        if url := git.remote(checkout):
-            offered["remote"] = _remote_alias(db, url, git.main_root(checkout))
-        if birth := git.birth(checkout):
-            offered["birth"] = f"birth:{birth}"
-    else:
-        # Outside git, a subfolder belongs to the nearest folder that already is a project.
-        shared = ("/tmp", "/private/tmp", "/var/tmp")
-        chain = [_path_alias(folder) for folder in git.upwards(checkout.root) if folder not in shared]
-        offered["path"] = next((alias for alias in chain if _claims(db, alias, alias == chain[0])), offered["path"])
+def offer(db: Database, checkout: Checkout) -> Offer:
+    """Outside git, a subfolder belongs to the nearest folder that already is a project."""
+    offered = aliases.offer(db, checkout)
+    if not checkout.git_dir and not projects.with_alias(db, offered.path):
+        above = [aliases.path(folder) for folder in git.upwards(checkout.root)[1:] if folder not in _SHARED_FOLDERS]
+        offered.path = next((alias for alias in above if _claims_subfolders(db, alias)), offered.path)
     return offered
 
 
-def _claims(db: Database, alias: str, own: bool) -> bool:
-    """A folder in which Claude Code was merely started once has no claim on what is below it."""
-    return any(
-        own or project.off or projects.has_memories(db, project.id) for project in projects.with_alias(db, alias)
-    )
+def _claims_subfolders(db: Database, alias: str) -> bool:
+    """A folder in which someone merely asked a question has no claim on what is below it."""
+    return any(project.off or projects.has_work(db, project.id) for project in projects.with_alias(db, alias))
 
 
-def name_alias(name: str) -> str:
-    return f"name:{name.strip().casefold()}"
+def _with_any(db: Database, offered: list[str]) -> list[Project]:
+    """Oldest first."""
+    found = {project.id: project for alias in offered for project in projects.with_alias(db, alias)}
+    return [found[id] for id in sorted(found)]
 
 
-def _path_alias(folder: str) -> str:
-    return f"path:{printable(folder)}"
-
-
-def _remote_alias(db: Database, url: str, root: str) -> str:
-    scheme, has_scheme, address = url.partition("://")
-    after_host = "/"
-    if not has_scheme:  # git@host:path, or a folder
-        address, after_host = url, ":"
-    if scheme == "file" or not (has_scheme or ":" in url.partition("/")[0][2:]):  # C: is a drive, not a host
-        local = os.path.realpath(os.path.join(root, address))
-        return "remote:" + printable(local.removesuffix(os.sep + ".git"))
-    without_credentials = address.partition("?")[0].rpartition("@")[2]
-    host, _, path = without_credentials.partition(after_host)
-    alias = f"remote:{host.partition(':')[0].removeprefix('ssh.')}/{path.strip('/').removesuffix('.git')}"
-    if projects.with_alias(db, alias.lower()):  # already clean, which spares each session start the redactor
-        return alias.lower()
-    return db.clean(alias).lower()
-
-
-def _match(db: Database, offered: dict[str, str]) -> Project | None:
-    remote = offered.get("remote", "")
+def _match(db: Database, offered: Offer) -> Project | None:
     # A clone of a local repository, and that repository, are each known by the other's path.
-    kin = [remote.replace("remote:", "path:", 1), offered["path"].replace("path:", "remote:", 1)]
-    for alias in filter(None, [remote, offered.get("repo"), *kin]):
-        if found := projects.with_alias(db, alias):
+    kin = [remote.replace("remote:", "path:", 1) for remote in offered.remotes]
+    kin.append(offered.path.replace("path:", "remote:", 1))
+    for trusted in (offered.remotes, offered.repos, kin):
+        if found := _with_any(db, trusted):
             return found[0]
-    for project in reversed(projects.with_alias(db, offered["path"])):
-        known = projects.aliases(db, project.id)
-        if offered.get("birth") in known or not any(
-            kind in offered and _has(known, kind) for kind in ("remote", "repo")
-        ):
+    for project in reversed(projects.with_alias(db, offered.path)):
+        if not _is_another_repository(offered, projects.aliases(db, project.id)):
             return project
-    for project in projects.with_alias(db, offered.get("birth", "")):
-        if not any(map(os.path.exists, projects.folders(db, project.id))) and not remote:
+    for project in _with_any(db, offered.births):
+        if not any(map(os.path.exists, projects.folders(db, project.id))) and not offered.remotes:
             return project
-    return next(iter(_waiting(db, offered)), None)
+    names = [_folder_name(offered.path.removeprefix("path:")), *map(os.path.basename, offered.remotes[:1])]
+    return next((project for name in names for project in projects.with_alias(db, aliases.name(name))), None)
 
 
-def _has(known: list[str], kind: str) -> bool:
-    return any(alias.startswith(f"{kind}:") for alias in known)
+def _is_another_repository(offered: Offer, known: list[str]) -> bool:
+    """Than the one that used to be at this path."""
+    if not offered.repos or set(offered.births) & set(known):
+        return False
+    if any(alias.startswith("repo:") for alias in known) and aliases.of_kind(known, "birth"):
+        return True
+    return bool(aliases.of_kind(known, "repo") or (offered.remotes and aliases.of_kind(known, "remote")))
 
 
-def _waiting(db: Database, offered: dict[str, str]) -> list[Project]:
-    names = [os.path.basename(offered[kind]) for kind in ("path", "remote") if kind in offered]
-    return [project for name in dict.fromkeys(map(name_alias, names)) for project in projects.with_alias(db, name)]
+def _folder_name(main_root: str) -> str:
+    parent, name = os.path.split(main_root)
+    if name == ".bare":
+        return os.path.basename(parent)
+    return name.removesuffix(".git")
 
 
-def _learn(db: Database, checkout: Checkout, offered: dict[str, str]) -> Project:
+def _learn(db: Database, checkout: Checkout, offered: Offer) -> Project:
+    root = git.main_root(checkout)
     with db.write():
         project = _match(db, offered)  # again, now that the lock is held
         if project is None:
-            parent, name = os.path.split(git.main_root(checkout))
-            project = projects.create(db, name.removesuffix(".git"), os.path.basename(parent))
-        # This repository was known before it had a remote, and a clone of it was opened first.
-        for earlier in projects.with_alias(db, offered.get("repo", "")):
-            if earlier.id != project.id and not _has(projects.aliases(db, earlier.id), "remote"):
-                projects.merge(db, earlier, project)
-        projects.remove_aliases(db, project.id, [a for a in projects.aliases(db, project.id) if a.startswith("name:")])
-        projects.add_aliases(db, project.id, offered.values())
+            above = os.path.dirname(root.removesuffix(f"{os.sep}.bare"))
+            project = projects.create(db, _folder_name(root), os.path.basename(above))
+        elif os.path.basename(project.name) == ".bare":  # as 0.1.0 named it
+            with suppress(InvalidInput):
+                projects.rename(db, project.id, _folder_name(root))
+        for other in _with_any(db, offered.remotes + offered.repos):
+            if other.id != project.id:
+                _absorb(db, project, other, offered)
+        projects.remove_aliases(db, project.id, aliases.of_kind(projects.aliases(db, project.id), "name"))
+        projects.add_aliases(db, project.id, aliases.every(offered))
         return projects.get(db, project.id)
+
+
+def _absorb(db: Database, project: Project, other: Project, offered: Offer) -> None:
+    """`other` has this remote under another spelling, or was this repository before it had this remote."""
+    remotes = aliases.of_kind(projects.aliases(db, other.id), "remote")
+    if not remotes or set(remotes) & set(offered.remotes):
+        projects.merge(db, other, project)
+    else:  # its memories stay with its old remote, but the folder must not be turned back on
+        projects.add_pauses(db, project.id, projects.pauses_of(other))
+
+
+def _learn_worktree(db: Database, project: Project, checkout: Checkout) -> None:
+    alias = aliases.worktree(checkout.root)
+    if checkout.git_dir != checkout.common_dir and project not in (earlier := projects.with_alias(db, alias)):
+        with db.write():
+            for other in earlier:
+                projects.remove_aliases(db, other.id, [alias])
+            projects.add_aliases(db, project.id, [alias])
 
 
 def _subfolder(checkout: Checkout, folder: str) -> str:
     return os.path.relpath(os.path.realpath(folder), checkout.root).replace(os.sep, "/")
 
 
-def _part(db: Database, whole: Project, checkout: Checkout, folder: str) -> Project:
+def _parts(db: Database, whole: Project, checkout: Checkout, folder: str) -> list[Project]:
+    """Those that contain the folder, deepest first."""
     inside = _subfolder(checkout, folder) + "/"
-    return next((part for part in projects.parts(db, whole.id) if inside.startswith(f"{part.subfolder}/")), whole)
+    return [part for part in projects.parts(db, whole.id) if inside.startswith(f"{part.subfolder}/")]
 
 
 def work_tree(folder: str, cwd: str) -> Checkout:

@@ -3,15 +3,18 @@
 import os
 
 from engram_hooks import config, hosts
-from engram_hooks.errors import Excluded, ExcludedAgent, InvalidInput, MemoryOff
+from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Ending
-from engram_hooks.project import git, identity
+from engram_hooks.project import exclusion, git, identity
+from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Position, Session
 from engram_hooks.values import Value
+
+EXCLUDED_AGENT = "memory is off for this agent type, which is in excluded_agents"
 
 
 class Caller(Value):
@@ -72,10 +75,38 @@ def _names_another(caller: Caller, own: Project | None, checkout: Checkout) -> b
     return caller.project.strip().casefold() not in own_names
 
 
+def turned_off_by(workspace: Workspace) -> Project | None:
+    """The project whose being off covers the call, if there is one."""
+    db, session = workspace.db, workspace.session
+    folder = os.path.abspath(workspace.caller.folder)
+    if session and session.root and not workspace.caller.by_hand:  # the person may have moved it
+        folder = session.root
+    covering = Exclusion(db)
+    if found := covering.off_now(workspace.own_project, folder) or covering.off_now(workspace.project):
+        return found
+    if workspace.checkout is None and workspace.project.id in exclusion.projects_off(db):
+        return workspace.project
+    return None
+
+
 def require_on(workspace: Workspace) -> None:
-    for project in (workspace.own_project, workspace.project):
-        if project and project.off:
-            raise MemoryOff(f"Memory is off for {project.name}. `engram-hook on` turns it back on.")
+    if project := turned_off_by(workspace):
+        raise MemoryOff(f"Memory is off for {project.name}. {how_to_turn_on(project, workspace.own_project)}")
+
+
+def hidden_projects(workspace: Workspace) -> set[int]:
+    """The person may look into a project that is off, and the model may not."""
+    if workspace.caller.by_hand:
+        return set()
+    return exclusion.projects_off(workspace.db)
+
+
+def how_to_turn_on(off: Project, here: Project | None) -> str:
+    import shlex
+
+    if here and here.id == off.id:
+        return "`engram-hook on` turns it back on."
+    return f"`engram-hook on --project {shlex.quote(off.name)}` turns it back on."
 
 
 def session_of(workspace: Workspace) -> Session:
@@ -123,12 +154,14 @@ def enter(db: Database, caller: Caller) -> Workspace:
     """For a hook: find or begin the session, and have its transcript watched. Any event can be the first."""
     if tombstones.erased_at(db, "session", caller.session_id):
         raise Excluded("this session was forgotten")
-    workspace = resolve(db, caller, create=True)
-    if workspace.project.off:
+    workspace = resolve(db, caller)
+    if turned_off_by(workspace):
         raise Excluded("memory is off for this project")
+    if workspace.own_project is None:
+        workspace = resolve(db, caller, create=True)
     session = session_of(workspace)
     if config.excludes(db.config, caller.agent or session.agent):
-        raise ExcludedAgent("this agent type is in excluded_agents")
+        raise Denied(EXCLUDED_AGENT)
     sessions.seen(db, session, caller.transcript, caller.attended, caller.process)
     return workspace
 

@@ -6,24 +6,45 @@ import time
 from contextlib import closing
 
 from engram_hooks.files import listing, private_folder, private_opener, remove
-from engram_hooks.store.database import PATIENCE, backup_folder, store_path
+from engram_hooks.store import health
+from engram_hooks.store.database import PATIENCE, read_only_uri
+from engram_hooks.store.folder import backup_folder, stamp, store_path
 
 KEPT = 5
 
 
 def existing(home: str) -> list[str]:
-    """Oldest first."""
-    return [path for path in listing(backup_folder(home)) if path.endswith(".db")]
+    return _oldest_first(backup_folder(home))
 
 
-def stamp() -> str:
-    moment = time.time()
-    return time.strftime("%Y%m%dT%H%M%S", time.gmtime(moment)) + f"{moment % 1:.6f}"[1:] + "Z"
+def _oldest_first(folder: str) -> list[str]:
+    """A backup that is dated in the future was made before the clock was put right, so it counts as old."""
+    present = os.path.join(folder, _name(time.time()))
+    return sorted((path for path in listing(folder) if path.endswith(".db")), key=lambda path: path <= present)
+
+
+def latest_sound(folder: str) -> str | None:
+    return next(filter(is_sound, reversed(_oldest_first(folder))), None)
+
+
+def is_sound(backup: str) -> bool:
+    try:
+        with closing(sqlite3.connect(read_only_uri(backup), uri=True)) as connection:
+            return os.path.getsize(backup) > 0 and health.file_is_sound(connection)
+    except sqlite3.DatabaseError:
+        return False
+
+
+def _name(moment: float) -> str:
+    return f"memory-{stamp(moment)}.db"
 
 
 def create(home: str) -> str:
-    """A new backup in the data folder, where only the latest few are kept."""
-    target = os.path.join(private_folder(backup_folder(home)), f"memory-{stamp()}.db")
+    """A new backup in the data folder, where only the latest few are kept.
+
+    The caller holds the write lock, so that no erasure can come between the copy and its appearing here.
+    """
+    target = os.path.join(private_folder(backup_folder(home)), _name(time.time()))
     copy(store_path(home), target)
     for old in existing(home)[:-KEPT]:
         remove(old)

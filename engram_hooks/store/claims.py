@@ -18,3 +18,7 @@ def add(db: Database, session_id: str, turns: Iterable[str]) -> None:
 def release(db: Database, session_id: str) -> None:
     """So that the session's transcript can be read again."""
     db.run("DELETE FROM claims WHERE session_id = ?", session_id)
+
+
+def of_session(db: Database, session_id: str) -> list[str]:
+    return [row[0] for row in db.run("SELECT uuid FROM claims WHERE session_id = ?", session_id)]

@@ -1,28 +1,72 @@
 """Connecting to a store of the current format, which creates or migrates the store if need be."""
 
+import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from engram_hooks import imports
 from engram_hooks.config import Config
-from engram_hooks.store import database
+from engram_hooks.store import database, folder, lock
 from engram_hooks.store.database import PATIENCE, Database
 
 
 @contextmanager
 def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False) -> Iterator[Database]:
-    """With `dry_run`, every change is thrown away."""
-    with database.opened(config, patience=patience, dry_run=dry_run) as db:
-        # A migration that rebuilds a table needs foreign keys off, and they cannot change inside a transaction.
-        outdated = db.version() < database.VERSION
-        if outdated and dry_run:
-            db.run("BEGIN IMMEDIATE")
-        if outdated:
+    """With `dry_run`, it is a copy in memory: that keeps nobody waiting, and needs no writable disk."""
+    with _copy(config, patience) if dry_run else database.opened(config, patience=patience) as db:
+        if db.version() < database.VERSION:
             migrate(db, back_up=not dry_run)
-        db.run("PRAGMA foreign_keys = ON")
-        if dry_run and not outdated:
-            db.run("BEGIN IMMEDIATE")
+        db.run("PRAGMA foreign_keys = ON")  # only now, since a migration that rebuilds a table needs them off
         yield db
+
+
+@contextmanager
+def copy_of(backup: str, config: Config) -> Iterator[Database]:
+    """In memory, and in the current format."""
+    with database.at(None, config) as db:
+        with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as reader:
+            reader.backup(db.connection)
+        migrate(db, back_up=False)
+        yield db
+
+
+@contextmanager
+def _copy(config: Config, patience: float) -> Iterator[Database]:
+    path = folder.store_path(config.home)
+    with database.translated_errors(path), database.at(None, config) as db:
+        with ExitStack() as held:
+            if os.path.exists(folder.lock_path(config.home)):
+                held.enter_context(lock.shared(config.home, patience))
+            database.refuse_unrepaired(config.home)
+            if os.path.exists(path):
+                with closing(_reader(path, patience)) as reader:
+                    reader.backup(db.connection)
+        database.refuse_foreign(db)
+        yield db
+
+
+def _reader(path: str, patience: float) -> sqlite3.Connection:
+    """Reading a WAL database normally writes its side files, which a full or read-only disk does not allow."""
+    try:
+        return _begin_reading(path, "mode=rw", patience)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+            raise
+    if os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal"):
+        return _begin_reading(path, "mode=ro&readonly_shm=1", patience)
+    return _begin_reading(path, "immutable=1", patience)
+
+
+def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(database.file_uri(path, options), uri=True, timeout=patience, isolation_level=None)
+    try:
+        connection.execute("BEGIN")
+        connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
 
 
 def migrate(db: Database, *, back_up: bool) -> None:
@@ -39,3 +83,13 @@ def migrate(db: Database, *, back_up: bool) -> None:
         sessions.servers_outdated(db)
         if not version:
             index.rebuild(db)
+            _skip_ids_of_lost_store(db)
+
+
+def _skip_ids_of_lost_store(db: Database) -> None:
+    """So that its memories can keep their `#id` when `repair` merges them back."""
+    from engram_hooks.store import backups, salvage
+
+    for backup in filter(None, map(backups.latest_sound, folder.unmerged(db.config.home))):
+        with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as source:
+            salvage.keep_ids_used(source, db.connection)

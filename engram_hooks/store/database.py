@@ -1,24 +1,24 @@
 """The store's file, and the transaction that every write goes through.
 
 A connection lives for one hook event or one tool call. An open one would go on writing to a file
-that was migrated or set aside, so each write checks both again once it holds the lock.
+that was migrated or deleted, so each write checks both again once it holds the write lock.
 """
 
 import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from engram_hooks.config import Config
-from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew
-from engram_hooks.files import listing, private_folder, private_opener
-from engram_hooks.store import volumes
+from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew, StoreUnwritable
+from engram_hooks.files import listing, private_opener
+from engram_hooks.store import folder, lock, volumes
 from engram_hooks.values import Json
 
-VERSION = 5  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 6  # the number of migrations, repeated so that opening a current store imports no library
 PATIENCE = 20.0  # seconds to wait for the write lock
-_RETRY_AFTER = 0.01
+RETRY_AFTER = 0.01
 _SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
 
 
@@ -28,10 +28,6 @@ def now() -> float:
 
 def new_uid() -> str:
     return os.urandom(16).hex()
-
-
-def store_path(home: str) -> str:
-    return os.path.join(home, "memory.db")
 
 
 class Database:
@@ -114,46 +110,55 @@ def slots(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 
 
-def backup_folder(home: str) -> str:
-    return os.path.join(home, "backups")
+def file_uri(path: str, options: str) -> str:
+    from pathlib import Path
+
+    return f"{Path(path).resolve().as_uri()}?{options}"
 
 
 def read_only_uri(path: str) -> str:
     """For a database that is not ours to change. With no WAL, `immutable` keeps SQLite from creating one."""
-    from pathlib import Path
-
-    file = Path(path).resolve()
-    mode = "mode=ro" if os.path.exists(f"{file}-wal") else "immutable=1"
-    return f"{file.as_uri()}?{mode}"
+    if os.path.exists(f"{os.path.realpath(path)}-wal"):
+        return file_uri(path, "mode=ro")
+    return file_uri(path, "immutable=1")
 
 
 @contextmanager
-def opened(config: Config, *, patience: float = PATIENCE, dry_run: bool = False) -> Iterator[Database]:
+def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
     """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
-    path = store_path(config.home)
-    with translated_errors(path):
-        if dry_run and not os.path.exists(path):
-            location = None
-        else:
-            location = _prepared(config.home)
-        with closing(sqlite3.connect(location or ":memory:", timeout=patience, isolation_level=None)) as connection:
-            db = Database(connection, config, location)
-            if not db.version():
-                _refuse_foreign(db)
+    path = folder.store_path(config.home)
+    with translated_errors(path), lock.shared(config.home, patience):
+        refuse_unrepaired(config.home)
+        if not os.path.exists(path):
+            _create(config.home)
+        with at(path, config, patience) as db:
+            refuse_foreign(db)
             db.run("PRAGMA synchronous = FULL")
-            if not dry_run:
-                _set_journal(db, patience)
+            _set_journal(db, patience)
             yield db
 
 
-def _prepared(home: str) -> str:
-    path = store_path(home)
-    if not os.path.exists(path):
-        private_folder(home)
-        open(path, "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
-    elif not os.path.getsize(path) and listing(backup_folder(home)):
+@contextmanager
+def at(path: str | None, config: Config, patience: float = PATIENCE) -> Iterator[Database]:
+    """Any file, or a database in memory, with no lock and no checks."""
+    with closing(sqlite3.connect(path or ":memory:", timeout=patience, isolation_level=None)) as connection:
+        yield Database(connection, config, path)
+
+
+def refuse_unrepaired(home: str) -> None:
+    path = folder.store_path(home)
+    if os.path.exists(folder.finished_repair(home)):
+        raise StoreDamaged("A repair was interrupted, and nothing is lost. Run `engram-hook repair` to finish it.")
+    if os.path.exists(path) and not os.path.getsize(path) and listing(folder.backup_folder(home)):
         raise StoreDamaged(f"{path} is empty, though it has backups. Run `engram-hook repair`.")
-    return path
+
+
+def _create(home: str) -> None:
+    """If there are backups, a store has gone missing. They are kept apart, or the new store's would push them out."""
+    if listing(folder.backup_folder(home)):
+        with suppress(FileNotFoundError):  # another process was first
+            os.rename(folder.backup_folder(home), folder.unmerged_folder(home, now()))
+    open(folder.store_path(home), "ab", opener=private_opener).close()  # SQLite gives its other files the same mode
 
 
 @contextmanager
@@ -176,14 +181,16 @@ def translated_errors(path: str) -> Iterator[None]:
         raise
 
 
-def _unwritable(path: str, reason: str) -> StoreError:
-    return StoreError(f"Cannot write {path} ({reason}). Free some disk space, or fix the folder's permissions.")
+def _unwritable(path: str, reason: str) -> StoreUnwritable:
+    return StoreUnwritable(f"Cannot write {path} ({reason}). Free some disk space, or fix the folder's permissions.")
 
 
-def _refuse_foreign(db: Database) -> None:
+def refuse_foreign(db: Database) -> None:
+    """Raise for a database that is not a store, or that is a later release's."""
     # One statement, since another process may be creating the store right now.
-    if db.number("SELECT count(*) FROM sqlite_master, pragma_user_version WHERE user_version = 0"):
-        raise StoreError(f"{db.path} is another program's database. Move it, or set ENGRAM_HOOKS_HOME elsewhere.")
+    if not db.version() and db.number("SELECT count(*) FROM sqlite_master, pragma_user_version WHERE user_version = 0"):
+        path = folder.store_path(db.config.home)
+        raise StoreError(f"{path} is another program's database. Move it, or set ENGRAM_HOOKS_HOME elsewhere.")
 
 
 def _set_journal(db: Database, patience: float) -> None:
@@ -199,4 +206,4 @@ def _set_journal(db: Database, patience: float) -> None:
             # Two processes that switch at once can fail without waiting for the busy timeout.
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
-            time.sleep(_RETRY_AFTER)
+            time.sleep(RETRY_AFTER)

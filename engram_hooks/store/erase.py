@@ -5,25 +5,33 @@ the free list and the WAL, and the backups and the HTML view hold copies. A flag
 deletion stays until all of that is done, so an interrupted run is finished by the next.
 """
 
-import os
+import time
 
 from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
-from engram_hooks.store import backups, index, memories, projects, sessions, tombstones
-from engram_hooks.store.database import Database, backup_folder
+from engram_hooks.store import backups, claims, folder, index, memories, projects, sessions, tombstones
+from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory
+
+FINISHED = "Finished an erasure that had been interrupted."
 
 # The kind of memory whose words an instruction repeats, by the instruction's standing. One that is past was rewound.
 _SOURCES: dict[str | None, str] = {"typed": "automatic", "past": "automatic", "reported": "summary"}
 
 
-def view_path(home: str) -> str:
-    return os.path.join(home, "view.html")
-
-
 def set_aside(home: str) -> list[str]:
-    """Damaged stores that `repair` kept. They can be neither cleaned nor deleted for the user."""
-    return [path for path in listing(home) if os.path.basename(path).startswith("damaged-")]
+    """Damaged stores, and the backups of a lost store. They can be neither cleaned nor deleted for the user."""
+    return folder.damaged(home) + folder.unmerged(home)
+
+
+def count(db: Database) -> int:
+    """It rises with each erasure. A copy of the store's text is out of date once it has."""
+    return db.flag("erasures")
+
+
+def _needs_scrubbing(db: Database) -> None:
+    db.set_flag("erasures", count(db) + 1)
+    db.set_flag("scrub", 1)
 
 
 def session(db: Database, id: str) -> None:
@@ -34,18 +42,31 @@ def session(db: Database, id: str) -> None:
 
 def project(db: Database, id: int) -> None:
     with db.write():
-        target = projects.get(db, id)
-        for row in db.rows("SELECT id FROM sessions WHERE project_id = ?", id):
-            _drop_session(db, row["id"], project_id=id)
-        for found in memories.select(db, "WHERE project_id = ?", id):
-            _drop(db, found)
-        for alias in [*projects.aliases(db, id), f"uid:{target.uid}"]:
-            tombstones.add(db, "project", alias)
-        # An excluded project must stay excluded, and a monorepo's parts must stay apart.
-        if not (target.off or target.parent_id or projects.parts(db, id)):
-            db.run("DELETE FROM projects WHERE id = ?", id)
-        db.set_flag("scrub", 1)
+        _drop_project(db, id)
     scrub(db)
+
+
+def again(db: Database) -> None:
+    """Drop what a tombstone names and an older copy of the store has brought back. The caller scrubs."""
+    for id in [row["id"] for row in db.rows("SELECT id FROM sessions")]:
+        if tombstones.erased_at(db, "session", id):
+            _drop_session(db, id)
+    for found in memories.select(db, "WHERE 'memory:' || uid IN (SELECT key FROM tombstones)"):
+        _drop(db, found)
+
+
+def _drop_project(db: Database, id: int) -> None:
+    target = projects.get(db, id)
+    for row in db.rows("SELECT id FROM sessions WHERE project_id = ?", id):
+        _drop_session(db, row["id"], project_id=id)
+    for found in memories.select(db, "WHERE project_id = ?", id):
+        _drop(db, found)
+    for alias in [*projects.aliases(db, id), f"uid:{target.uid}"]:
+        tombstones.add(db, "project", alias)
+    # What was excluded must stay excluded, and a monorepo's parts must stay apart.
+    if not (projects.pauses_of(target) or target.parent_id or projects.parts(db, id)):
+        db.run("DELETE FROM projects WHERE id = ?", id)
+    _needs_scrubbing(db)
 
 
 def old_records(db: Database, before: float, project_id: int | None) -> list[Memory]:
@@ -68,7 +89,14 @@ def _drop_session(db: Database, id: str, project_id: int | None = None) -> None:
             memories.change(db, found, session_id=None)
     db.run("DELETE FROM sessions WHERE id = ?", id)
     tombstones.add(db, "session", id)
-    db.set_flag("scrub", 1)
+    _bury_turns(db, id)
+    _needs_scrubbing(db)
+
+
+def _bury_turns(db: Database, session_id: str) -> None:
+    """A fork's transcript repeats them under another session's id."""
+    for turn in claims.of_session(db, session_id):
+        tombstones.add(db, "turn", turn)
 
 
 def _drop(db: Database, target: Memory) -> None:
@@ -77,25 +105,43 @@ def _drop(db: Database, target: Memory) -> None:
             _drop(db, instruction)
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
-    db.set_flag("scrub", 1)
+    _needs_scrubbing(db)
     if target.kind == "automatic" and target.session_id:
         sessions.record_erased(db, target.session_id)
         tombstones.add(db, "record", target.session_id)
+        _bury_turns(db, target.session_id)
 
 
-def scrub(db: Database) -> None:
+def scrub(db: Database) -> bool:
+    """Whether there was anything to do."""
     if not db.flag("scrub"):
-        return
+        return False
     with db.write():
+        covered = count(db)
         index.optimise(db)
     db.run("VACUUM")
-    if db.number("PRAGMA wal_checkpoint(TRUNCATE)"):
-        raise StoreError("Deleted, but another process keeps old pages alive. Close it, then run `engram-hook repair`.")
-    home = db.config.home
-    remove(view_path(home))
-    if old := listing(backup_folder(home)):
+    _empty_wal(db)
+    with db.write():  # whoever makes a backup or the view holds this lock too
+        _remove_copies(db.config.home)
+        if count(db) == covered:
+            db.set_flag("scrub", 0)
+    return True
+
+
+def _empty_wal(db: Database) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while db.number("PRAGMA wal_checkpoint(TRUNCATE)"):  # it does not wait for another process's checkpoint
+        if time.monotonic() > deadline:
+            raise StoreError("Deleted, but another process keeps old pages alive. Close it, and run this again.")
+        time.sleep(RETRY_AFTER)
+
+
+def _remove_copies(home: str) -> None:
+    """With whatever an interrupted backup, view or repair left behind."""
+    old = listing(folder.backup_folder(home))
+    if old:
         backups.create(home)
-        for path in old:
-            remove(path)
-    with db.write():
-        db.set_flag("scrub", 0)
+    for prefix in (folder.view_path(home), folder.unfinished_repair(home)):
+        old += folder.starting_with(prefix)
+    for path in old:
+        remove(path)

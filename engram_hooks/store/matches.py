@@ -32,6 +32,10 @@ def without_turns(where: str) -> str:
     return f"{where} NOT {index.TURN}"
 
 
+def without_projects(where: str, ids: Iterable[int]) -> str:
+    return where + "".join(f" NOT {index.project_term(id)}" for id in ids)
+
+
 def _place(project_id: int | None, scope: str | None) -> str:
     if scope == "personal":
         return f" AND {index.PERSONAL}"

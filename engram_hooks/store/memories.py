@@ -150,6 +150,10 @@ def of_project(db: Database, project_id: int) -> list[Memory]:
     return select(db, "WHERE project_id = ? ORDER BY id", project_id)
 
 
+def newest(db: Database, project_id: int, limit: int = 20) -> list[Memory]:
+    return select(db, "WHERE project_id = ? AND deleted_at IS NULL ORDER BY created_at DESC LIMIT ?", project_id, limit)
+
+
 def last_id(db: Database) -> int:
     """The highest id ever given."""
     return db.number("SELECT seq FROM sqlite_sequence WHERE name = 'memories'")

@@ -1,11 +1,13 @@
 """Projects, and the aliases by which folders are recognised as theirs."""
 
-import json
 from collections.abc import Iterable
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import one_line
+from engram_hooks.store import pauses
 from engram_hooks.store.database import Database, new_uid, now
+from engram_hooks.store.pauses import Pause
+from engram_hooks.store.sessions import Importance
 from engram_hooks.values import Value
 
 _LONGEST_NAME = 80
@@ -20,7 +22,7 @@ class Project(Value):
     parent_id: int | None
     subfolder: str | None
     off: int
-    pauses: str = "[]"  # JSON: the times at which it was turned off and on, in turn
+    pauses: str = "[]"  # as `pauses.py` stores them
 
 
 def _select(db: Database, clause: str, *parameters: object) -> list[Project]:
@@ -94,25 +96,38 @@ def has_memories(db: Database, id: int) -> bool:
     return bool(db.number("SELECT 1 FROM memories WHERE project_id = ? LIMIT 1", id))
 
 
+def has_work(db: Database, id: int) -> bool:
+    """Whether more has happened in it than talk."""
+    worked = db.number("SELECT 1 FROM sessions WHERE project_id = ? AND importance = ? LIMIT 1", id, Importance.WORK)
+    return bool(worked or db.number("SELECT 1 FROM memories WHERE project_id = ? AND kind = 'note' LIMIT 1", id))
+
+
+def ever_paused(db: Database) -> list[Project]:
+    return _select(db, "WHERE off OR pauses != '[]'")
+
+
+def pauses_of(project: Project) -> list[Pause]:
+    found = pauses.load(project.pauses)
+    if project.off and not pauses.is_open(found):  # 0.1.0 imported it, with no word of when it was turned off
+        found.append(Pause(began=0))
+    return found
+
+
 def set_off(db: Database, id: int, off: bool) -> None:
     with db.write():
-        times = json.loads(get(db, id).pauses)
-        was_off = len(times) % 2 == 1
-        if off != was_off:
-            times.append(now())
-        db.update("projects", id, {"off": off, "pauses": json.dumps(times)})
+        if off:
+            add_pauses(db, id, [Pause(began=now())])
+        else:
+            _set_pauses(db, id, pauses.closed(pauses_of(get(db, id)), now()))
 
 
-class Pause(Value):
-    """A time during which memory was off for a project."""
-
-    began: float
-    ended: float
+def add_pauses(db: Database, id: int, more: list[Pause]) -> None:
+    """An open one turns the project off."""
+    _set_pauses(db, id, pauses_of(get(db, id)) + more)
 
 
-def pauses(project: Project) -> list[Pause]:
-    times = [*json.loads(project.pauses), float("inf")]
-    return [Pause(began=began, ended=ended) for began, ended in zip(times[::2], times[1::2], strict=False)]
+def _set_pauses(db: Database, id: int, found: list[Pause]) -> None:
+    db.update("projects", id, {"off": pauses.is_open(found), "pauses": pauses.dump(found)})
 
 
 def rename(db: Database, id: int, name: str) -> None:
@@ -131,6 +146,7 @@ def merge(db: Database, source: Project, target: Project) -> None:
         raise InvalidInput("A project cannot be merged into itself. Name two different ones.")
     with db.write():
         index.move(db, source.id, target.id)
+        add_pauses(db, target.id, pauses_of(source))  # a merge never turns memory back on
         add_aliases(db, target.id, [*aliases(db, source.id), f"uid:{source.uid}"])
         for table in ("memories", "sessions", "threads", "untracked"):
             db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)

@@ -1,97 +1,137 @@
-"""Making a damaged store sound, by the step that loses least. The damaged file is never deleted."""
+"""Making a damaged store sound, by the step that loses least. The damaged file is never deleted.
+
+The new store is built aside, under a lock that keeps every other process out. Until it is whole, the
+old store is untouched, and an interrupted repair simply starts again. Once it is whole it gets another
+name, nothing else opens the store, and an interrupted repair has only renaming left to do.
+"""
 
 import os
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from engram_hooks.config import Config
-from engram_hooks.errors import StoreDamaged
+from engram_hooks.errors import InvalidInput, StoreDamaged
+from engram_hooks.files import private_opener, remove
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import backups, database, erase, health, index, salvage, schema
+from engram_hooks.store import backups, database, erase, folder, health, index, lock, salvage, schema
 from engram_hooks.store.connection import connect, migrate
-from engram_hooks.store.database import Database, slots, store_path
+from engram_hooks.store.database import PATIENCE, Database
 
 _REBUILT = "Rebuilt the search index. No memory was lost."
 
 
-def run(config: Config) -> str:
-    """Repair, and say what that took."""
-    path = store_path(config.home)
-    if not os.path.exists(path):
-        if backups.existing(config.home):
-            return _replace(config, damaged=path)
-        return "There is no store to repair yet."
+def run(config: Config) -> list[str]:
+    """Repair, and say what that took. Nothing, if the store was sound."""
     with suppress(StoreDamaged, sqlite3.DatabaseError):
         if _is_sound(config):
             return _repair_in_place(config)
-    aside = os.path.join(config.home, f"damaged-{backups.stamp()}.db")
-    for suffix in ("-wal", "-shm", "-journal", ""):
-        with suppress(FileNotFoundError):
-            os.rename(path + suffix, aside + suffix)
-    return f"Set the damaged store aside as {aside}.\n{_replace(config, aside)}"
+    with _alone(config):
+        report = _replace(config)
+    return report + _repair_in_place(config)
+
+
+def _repair_in_place(config: Config) -> list[str]:
+    report = []
+    with connect(config) as db:
+        index.refresh(db)
+        if not health.index_is_sound(db):
+            index.rebuild(db)
+            report.append(_REBUILT)
+        if erase.scrub(db):
+            report.append(erase.FINISHED)
+    return report
+
+
+def restore(config: Config, backup: str) -> list[str]:
+    """Go back to this backup, whatever state the store is in."""
+    if not (backups.is_sound(backup) and _is_ours(backup)):
+        raise InvalidInput(f"{backup} is not a sound backup of engram-hooks. Nothing was changed.")
+    with _alone(config):
+        report = _swap(config.home)
+        with _new_store(config, backup):
+            pass
+        return [*report, *_swap(config.home), f"Restored {backup}."]
+
+
+def _is_ours(backup: str) -> bool:
+    with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as connection:
+        return bool(connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID)
+
+
+@contextmanager
+def _alone(config: Config) -> Iterator[None]:
+    with database.translated_errors(folder.store_path(config.home)), lock.exclusive(config.home, PATIENCE):
+        yield
 
 
 def _is_sound(config: Config) -> bool:
     """Checked before any migration, which would write to the damaged file and back it up."""
-    with database.opened(config) as db:
-        return health.file_is_sound(db.connection)
-
-
-def _repair_in_place(config: Config) -> str:
-    with connect(config) as db:
-        index.refresh(db)
-        sound = health.index_is_sound(db)
-        if not sound:
-            index.rebuild(db)
-        erase.scrub(db)
-    if sound:
-        return "The store is sound. Nothing to repair."
-    return _REBUILT
-
-
-def _replace(config: Config, damaged: str) -> str:
-    """A new store of every row that can still be read, over the latest sound backup if some cannot."""
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as rescued:
-        whole = salvage.copy(damaged, rescued)
-        count = schema.library(rescued).table("memories").count
-        if whole:
-            backup = None
-        else:
-            backup = next(filter(_is_usable, reversed(backups.existing(config.home))), None)
-        if backup:
-            backups.copy(backup, store_path(config.home))
-        with database.opened(config) as db:  # with foreign keys off, since a row's parent may be lost
-            migrate(db, back_up=False)
-            _overlay(db, rescued)
-    if whole:
-        return _REBUILT
-    restored = "There was no usable backup."
-    if backup:
-        restored = f"Restored {backup}."
-    return (
-        f"{restored}\nRecovered {counted(count, 'memory', 'memories')} from the damaged file. Any others that "
-        "no backup had are lost, but `engram-hook backfill` recovers handoffs from the transcripts."
-    )
-
-
-def _overlay(db: Database, rescued: sqlite3.Connection) -> None:
-    with db.write():
-        for table in salvage.tables(rescued):
-            for row in rescued.execute(f"SELECT * FROM {table}"):
-                db.run(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", *row)
-        salvage.keep_ids_used(rescued, db.connection)
-        db.run(
-            "INSERT INTO projects (id, uid, name) SELECT id, 'recovered-' || id, 'recovered-' || id FROM "
-            "(SELECT project_id AS id FROM memories UNION SELECT project_id FROM sessions "
-            "EXCEPT SELECT id FROM projects)"
-        )
-        db.run("UPDATE memories SET session_id = NULL WHERE session_id NOT IN (SELECT id FROM sessions)")
-        index.rebuild(db)
-
-
-def _is_usable(backup: str) -> bool:
-    try:
-        with closing(sqlite3.connect(backup)) as connection:
-            return os.path.getsize(backup) > 0 and health.file_is_sound(connection)
-    except sqlite3.DatabaseError:
+    if not os.path.exists(folder.store_path(config.home)):
         return False
+    with database.opened(config) as db:
+        return health.file_is_sound(db.connection) and salvage.has_every_table(db)
+
+
+def _replace(config: Config) -> list[str]:
+    """A new store of every row that can still be read, over the latest sound backup if some cannot."""
+    home = config.home
+    if os.path.exists(folder.finished_repair(home)):
+        return [*_swap(home), "Finished a repair that had been interrupted."]
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as rescued:
+        whole = salvage.copy(folder.store_path(home), rescued)
+        count = schema.library(rescued).table("memories").count
+        backup = None
+        if not whole:
+            backup = backups.latest_sound(folder.backup_folder(home))
+        with _new_store(config, backup) as db, db.write():
+            salvage.overlay(rescued, db)
+            index.rebuild(db)
+            erase.again(db)
+    report = _swap(home)
+    if whole:
+        return [*report, _REBUILT]
+    return [
+        *report,
+        f"Restored {backup}." if backup else "There was no usable backup.",
+        f"Recovered {counted(count, 'memory', 'memories')} from the damaged file. Any others that "
+        "no backup had are lost, but `engram-hook backfill` recovers handoffs from the transcripts.",
+    ]
+
+
+@contextmanager
+def _new_store(config: Config, backup: str | None) -> Iterator[Database]:
+    """In the current format, with foreign keys off. If the block ends well, it is ready for `_swap`."""
+    path = folder.unfinished_repair(config.home)
+    _discard(path)
+    try:
+        if backup:
+            backups.copy(backup, path)
+        else:
+            open(path, "wb", opener=private_opener).close()
+        with database.at(path, config) as db:
+            migrate(db, back_up=False)
+            yield db
+        os.replace(path, folder.finished_repair(config.home))
+    finally:
+        _discard(path)
+
+
+def _discard(path: str) -> None:
+    for file in folder.starting_with(path):
+        remove(file)
+
+
+def _swap(home: str) -> list[str]:
+    """Put the finished store, if there is one, in the old store's place. Safe to repeat from any point."""
+    new, path = folder.finished_repair(home), folder.store_path(home)
+    if not os.path.exists(new):
+        return []
+    aside = folder.damaged_path(home, os.path.getmtime(new))
+    for suffix in (*folder.SIDE_FILES, ""):  # an old WAL would corrupt the new store
+        with suppress(FileNotFoundError):
+            os.rename(path + suffix, aside + suffix)
+    os.replace(new, path)
+    if os.path.exists(aside):
+        return [f"Set the old store aside as {aside}."]
+    return []

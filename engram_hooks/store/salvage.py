@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from engram_hooks.store import database, schema
-from engram_hooks.store.database import read_only_uri, slots
+from engram_hooks.store.database import Database, read_only_uri, slots
 
 _MOST_FAILURES = 2000  # in a row, in one table
 
@@ -20,6 +20,7 @@ def copy(damaged: str, target: sqlite3.Connection) -> bool:
     target.execute("BEGIN")
     if os.path.exists(damaged):
         with closing(sqlite3.connect(read_only_uri(damaged), uri=True)) as source:
+            source.execute("PRAGMA writable_schema = ON")  # or a file that was cut short gives no row at all
             if version := _format(source):
                 schema.migrate(target, version)
                 whole = _copy_tables(source, target)
@@ -28,9 +29,46 @@ def copy(damaged: str, target: sqlite3.Connection) -> bool:
     return whole
 
 
+def overlay(rescued: sqlite3.Connection, db: Database) -> None:
+    """Write the rescued rows over those that `db` has, and mend what refers to a row that was lost."""
+    for table in tables(rescued):
+        for row in rescued.execute(f"SELECT * FROM {table}"):
+            db.run(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", *row)
+    keep_ids_used(rescued, db.connection)
+    db.run(
+        "INSERT INTO projects (id, uid, name) SELECT id, 'recovered-' || id, 'recovered-' || id FROM "
+        "(SELECT project_id AS id FROM memories UNION SELECT project_id FROM sessions "
+        "EXCEPT SELECT id FROM projects)"
+    )
+    while dangling := db.rows('SELECT DISTINCT "table", fkid FROM pragma_foreign_key_check'):
+        _cut_loose(db, dangling[0]["table"], dangling[0]["fkid"])
+    db.run(  # a handoff whose thread was lost is tracked anew
+        "INSERT OR IGNORE INTO untracked SELECT id, project_id FROM memories WHERE kind NOT IN ('note', 'instruction') "
+        "AND session_id IN (SELECT id FROM sessions EXCEPT SELECT session_id FROM members)"
+    )
+
+
+def _cut_loose(db: Database, table: str, key: int) -> None:
+    """A row loses its reference to a lost row, or goes too if it cannot do without."""
+    [reference] = db.rows("SELECT * FROM pragma_foreign_key_list(?) WHERE id = ?", table, key)
+    column = reference["from"]
+    lost = f"{column} NOT IN (SELECT id FROM {reference['table']})"
+    if db.number('SELECT "notnull" OR pk FROM pragma_table_info(?) WHERE name = ?', table, column):
+        db.run(f"DELETE FROM {table} WHERE {lost}")
+    else:
+        db.run(f"UPDATE {table} SET {column} = NULL WHERE {lost}")
+
+
+def has_every_table(db: Database) -> bool:
+    """Of the store's own format."""
+    with closing(sqlite3.connect(":memory:")) as pattern:
+        schema.migrate(pattern, db.version())
+        return set(tables(pattern)) <= set(tables(db.connection))
+
+
 def tables(connection: sqlite3.Connection) -> list[str]:
     """The tables that hold what the user stored. The search index is made again from them."""
-    derived = ("memory_index", "meta", "sqlite_", schema.migrations.migrations_table)
+    derived = ("memory_index", "sqlite_", schema.migrations.migrations_table)
     return [name for name in schema.library(connection).table_names() if not name.startswith(derived)]
 
 

@@ -243,3 +243,16 @@ def track_open_work(db: sqlite_utils.Database) -> None:
     _execute(db, statements)
     db.table("sessions").add_column("process", str, not_null_default="")
     db.table("sessions").add_column("briefed_on", int, not_null_default=0)
+
+
+@migrations()
+def remember_exclusions(db: sqlite_utils.Database) -> None:
+    """Erased turns get tombstones, which an export carries. A session can have pauses, as a project can."""
+    db.table("claims").create_index(["session_id"])
+    db.execute(
+        "INSERT OR IGNORE INTO tombstones SELECT 'turn:' || uuid, erased_at FROM claims JOIN tombstones "
+        "ON key IN ('session:' || session_id, 'record:' || session_id) WHERE NOT EXISTS "
+        "(SELECT 1 FROM memories WHERE memories.session_id = claims.session_id AND kind = 'automatic')"
+    )
+    db.create_table("disabled", {"session_id": str, "pauses": str}, pk="session_id", not_null={"pauses"})
+    db.table("sessions").add_column("changed_project", int, not_null_default=0)

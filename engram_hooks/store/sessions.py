@@ -10,6 +10,7 @@ from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _LONGEST_SHOWN = 200
+_LONGEST_LEFT_ID = 180
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
 
@@ -80,6 +81,7 @@ class Session(Value):
     process: str  # of its host, as `project/processes.py` names it
     briefed_at: float
     briefed_on: int  # the `#id` of the thread that it was told to pick up; 0 if none
+    changed_project: bool  # and has not been briefed on the new one
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
     deliveries: Json  # the last delivery of each hook
@@ -92,7 +94,7 @@ class Session(Value):
 
 
 def _loaded(row: Json) -> Session:
-    row |= {name: bool(row[name]) for name in ("attended", "watched", "behind")}
+    row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
     row["work"] = Work(**json.loads(row["work"]))
     row["importance"] = Importance(row["importance"])
@@ -210,6 +212,19 @@ def moved(db: Database, session: Session, root: str) -> None:
     _set(db, session, root=root)
 
 
+def changed_project(db: Database, session: Session, project_id: int, to: Position, at: float, bookmark: str) -> None:
+    """All that it has saved stays behind, under a session of its own. The caller holds the lock."""
+    [row] = db.rows("SELECT * FROM sessions WHERE id = ?", session.id)
+    left = f"{session.id[:_LONGEST_LEFT_ID]}~{int(at * 1000)}"
+    if not find(db, left):
+        db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
+    for table in ("memories", "members", "claims"):
+        db.run(f"UPDATE OR REPLACE {table} SET session_id = ? WHERE session_id = ?", left, session.id)
+    _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
+    _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=0.0, request=Request.NONE)
+    _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
+
+
 def active(db: Database, session: Session, at: float, importance: Importance, position: Position | None = None) -> None:
     """It did something that its handoff now shows. Importance only ever rises."""
     fields = vars(position) if position else {}
@@ -245,7 +260,8 @@ def record_erased(db: Database, id: str) -> None:
 
 
 def briefed(db: Database, session: Session, at: float, behind: bool, thread: int) -> None:
-    _set(db, session, briefed_on=thread or session.briefed_on, briefed_at=at, behind=behind, ending=Ending.NONE)
+    thread = thread or session.briefed_on
+    _set(db, session, briefed_on=thread, briefed_at=at, behind=behind, ending=Ending.NONE, changed_project=False)
 
 
 def caught_up(db: Database, session: Session) -> None:

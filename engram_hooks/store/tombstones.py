@@ -11,8 +11,8 @@ def _key(kind: str, identity: str) -> str:
     return f"{kind}:{identity}"
 
 
-def add(db: Database, kind: str, identity: str) -> None:
-    db.run("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", _key(kind, identity), now())
+def add(db: Database, kind: str, identity: str, at: float = 0.0) -> None:
+    db.run("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", _key(kind, identity), at or now())
 
 
 def erased_at(db: Database, kind: str, identity: str) -> float:
@@ -26,4 +26,5 @@ def every(db: Database) -> dict[str, float]:
 
 
 def adopt(db: Database, others: dict[str, float]) -> None:
-    db.connection.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?)", others.items())
+    sql = "INSERT INTO tombstones VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET erased_at = max(erased_at, ?2)"
+    db.connection.executemany(sql, others.items())

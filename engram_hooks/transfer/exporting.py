@@ -1,15 +1,17 @@
 """Writing memories out: JSON to import elsewhere, or Markdown to read."""
 
 import json
+import re
 import time
 
 from engram_hooks.briefing import entries
+from engram_hooks.project import aliases
 from engram_hooks.protocol import record
-from engram_hooks.store import memories, projects, sessions, tombstones, turns
+from engram_hooks.store import disabled, memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
-from engram_hooks.transfer import formats, open_work
+from engram_hooks.transfer import exclusions, formats, open_work
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
@@ -20,12 +22,13 @@ _PLAIN_FIELDS = (
 
 def document(db: Database, only: Project | None) -> Json:
     """Everything, or one project with the notes that were saved from it."""
+    paused = disabled.every(db)
     with db.snapshot():
         uids = {project.id: project.uid for project in projects.every(db)}
         if only:
-            chosen, erased = [only], {}
+            chosen = [only]
         else:
-            chosen, erased = sorted(projects.every(db), key=lambda project: project.id), tombstones.every(db)
+            chosen = sorted(projects.every(db), key=lambda project: project.id)
         parents = []
         if only and only.parent_id:
             parents = [projects.get(db, only.parent_id)]
@@ -40,13 +43,15 @@ def document(db: Database, only: Project | None) -> Json:
             "sessions": [_session(session, uids) for session in held],
             "memories": [_memory(db, memory, uids, ids) for memory in found],
             "threads": open_work.exported(db, [project.id for project in chosen], {m.id: m.uid for m in found}),
-            "erased": [{"key": key, "at": written(at)} for key, at in erased.items()],
+            "disabled": [{"session": id, "pauses": exclusions.exported(found)} for id, found in paused.items()],
+            "erased": [{"key": key, "at": written(at)} for key, at in tombstones.every(db).items()],
         }
 
 
 def _project(db: Database, project: Project, uids: dict[int, str]) -> Json:
-    portable = [alias for alias in projects.aliases(db, project.id) if not alias.startswith("repo:")]
+    portable = [alias for alias in projects.aliases(db, project.id) if not alias.startswith(aliases.LOCAL)]
     item = {"uid": project.uid, "name": project.name, "aliases": portable, "off": bool(project.off)}
+    item["pauses"] = exclusions.exported(projects.pauses_of(project))
     if project.parent_id:
         item |= {"parent": uids[project.parent_id], "subfolder": project.subfolder}
     return item
@@ -81,6 +86,13 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
 
 def _revision(old: Revision) -> Json:
     return vars(old) | {"updated_at": written(old.updated_at), "sections": json.loads(old.sections)}
+
+
+def is_export(opening: str) -> bool:
+    """Whether a file that opens like this was written by `document` or `markdown`."""
+    as_json = rf'\{{\s*"format": "{formats.NAME}"'
+    as_markdown = r"(# .*\n\n)+## .*\n\n_#\d+, .*_\n"
+    return bool(re.match(as_json, opening) or re.match(as_markdown, opening))
 
 
 def markdown(db: Database, only: Project | None) -> tuple[str, int]:

@@ -45,10 +45,13 @@ _STATE: Json = {"enum": list(map(str, State))}
 _STEP = _object({"number": _WHOLE, "state": _STATE} | dict.fromkeys(("text", "reason", "source", "changed_at"), _TEXT))
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
 _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS)
+_PAUSES = _list(_object({"began": _TEXT}, {"ended": _MAYBE}))
 OWN = {
     "projects": _object(
-        {"uid": _TEXT, "name": _TEXT}, {"aliases": _list(_TEXT), "parent": _MAYBE, "subfolder": _MAYBE, "off": _FLAG}
+        {"uid": _TEXT, "name": _TEXT},
+        {"aliases": _list(_TEXT), "parent": _MAYBE, "subfolder": _MAYBE, "off": _FLAG, "pauses": _PAUSES},
     ),
+    "disabled": _object({"session": _TEXT, "pauses": _PAUSES}),
     "sessions": _object(
         {"id": _TEXT, "project": _TEXT, "started_at": _TEXT, "active_at": _TEXT, "weight": {"enum": [0, 1, 2]}},
         {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "attended": _FLAG},

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
-from engram_hooks.project import git, identity
+from engram_hooks.privacy.redaction import MARK
+from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import index, memories, projects, sessions, tombstones, turns
@@ -19,7 +20,7 @@ from engram_hooks.store.memories import Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.store.turns import Turn
-from engram_hooks.transfer import formats, open_work, upstream
+from engram_hooks.transfer import exclusions, formats, open_work, upstream
 from engram_hooks.transfer.formats import moment
 from engram_hooks.values import Json
 
@@ -58,7 +59,8 @@ def _at(place: str) -> Iterator[None]:
         raise InvalidInput(f"{place}: an identifier is not valid Unicode.") from None
 
 
-def load(db: Database, document: Json, advance: Callable[[int], None]) -> Counter[str]:
+def load(db: Database, document: Json, advance: Callable[[int], None], same_ids: bool = False) -> Counter[str]:
+    """`same_ids` says that this store has left the document's ids free for it."""
     outcomes: Counter[str] = Counter()
     ids: dict[str, int | None] = {}  # None: the project was forgotten here
 
@@ -70,14 +72,19 @@ def load(db: Database, document: Json, advance: Callable[[int], None]) -> Counte
     with db.write(), index.in_bulk(db):
         for number, item in sorted(enumerate(document["projects"]), key=lambda pair: bool(pair[1].get("parent"))):
             with _at(f"$.projects[{number}]"):
-                ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
+                id = ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
+                if id:
+                    exclusions.adopt_for_project(db, id, item)
+        for number, item in enumerate(document.get("disabled", ())):
+            with _at(f"$.disabled[{number}]"):
+                exclusions.adopt_for_session(db, item)
         for number, item in enumerate(document["sessions"]):
             with _at(f"$.sessions[{number}]"):
                 if (project_id := owner(item)) and not tombstones.erased_at(db, "session", item["id"]):
                     _session(db, item, project_id)
         for number, item in enumerate(document["memories"]):
             with _at(item.get("place") or f"$.memories[{number}]"):
-                outcomes[_memory(db, item, owner(item))] += 1
+                outcomes[_memory(db, item, owner(item), same_ids)] += 1
             advance(1)
         importer = open_work.Importer(db, document)
         for number, item in enumerate(document.get("threads", ())):
@@ -98,26 +105,25 @@ def _project(db: Database, item: Json, parent_id: int | None) -> int | None:
     if parent_id:
         subfolder = db.clean(item.get("subfolder") or "")
         known = next((part for part in projects.parts(db, parent_id) if part.subfolder == subfolder), None)
-        fields = {"uid": uid, "parent_id": parent_id, "subfolder": subfolder, "off": item.get("off", False)}
-        return (known or projects.create(db, item["name"], **fields)).id
-    aliases = [db.clean(alias) for alias in item.get("aliases", ())]
-    recorded = [alias.removeprefix("path:") for alias in aliases if alias.startswith("path:")]
+        return (known or projects.create(db, item["name"], uid=uid, parent_id=parent_id, subfolder=subfolder)).id
+    kept = [db.clean(alias) for alias in item.get("aliases", ())]
+    recorded = [alias.removeprefix("path:") for alias in kept if alias.startswith("path:")]
     folder = next((f for f in recorded + item.get("folders", []) if os.path.isabs(f) and os.path.isdir(f)), None)
-    remotes = [alias for alias in aliases if alias.startswith("remote:")]
+    remotes = [alias for alias in kept if alias.startswith("remote:")]
     known = next((found for alias in remotes for found in projects.with_alias(db, alias)), None)
     if known is None and folder:
         known = identity.find(db, folder)
         if not known and not recorded:
-            aliases += identity.aliases(db, git.discover(folder)).values()
+            kept += aliases.every(identity.offer(db, git.discover(folder)))
     elif known is None and not remotes:
         known = _namesake(db, item["name"], recorded)
         names = [path.replace("\\", "/").rpartition("/")[2] for path in recorded] or [db.clean(item["name"])]
-        aliases += map(identity.name_alias, names)
+        kept += map(aliases.name, names)
     if known:
-        projects.add_aliases(db, known.id, [*remotes, f"uid:{uid}"])
+        projects.add_aliases(db, known.id, [*remotes, *aliases.of_kind(kept, "worktree"), f"uid:{uid}"])
         return known.id
-    project = projects.create(db, item["name"], uid=uid, off=item.get("off", False))
-    projects.add_aliases(db, project.id, aliases)
+    project = projects.create(db, item["name"], uid=uid)
+    projects.add_aliases(db, project.id, kept)
     return project.id
 
 
@@ -142,7 +148,7 @@ def _session(db: Database, item: Json, project_id: int) -> None:
     sessions.ended(db, session, item.get("ending", session.ending))
 
 
-def _memory(db: Database, item: Json, project_id: int | None) -> str:
+def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) -> str:
     kind = item["type"] if item["type"] in notes.OTHER_KINDS else "note"
     title, content, found = _text(db, kind, item)
     session = item.get("session")
@@ -157,7 +163,8 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
     if memory is None and session and kind in ("summary", "automatic"):  # a session has one of each
         memory = next(iter(memories.of_session(db, session, kind)), None)
     if memory is None:
-        if item.get("id", 0) > memories.last_id(db):  # the `#id` that people know, unless it was given out here
+        # The `#id` that people know, unless it was given out here.
+        if item.get("id", 0) > memories.last_id(db) or (same_ids and not memories.with_ids(db, [item["id"]])):
             fields["id"] = item["id"]
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
         memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
@@ -184,14 +191,20 @@ def _memory(db: Database, item: Json, project_id: int | None) -> str:
 
 
 def _turn(item: Json) -> Turn:
-    request, answer = (limits.within(limits.CONTENT, name, item[name]) for name in ("request", "answer"))
+    request, answer = (_within(limits.CONTENT, name, item[name]) for name in ("request", "answer"))
     return Turn(number=item["number"], at=moment(item, "at"), request=request, answer=answer)
+
+
+def _within(limit: int, name: str, text: str) -> str:
+    """Text was within its limit when it was saved, but a mark can be longer than the secret that it replaced."""
+    limits.within(limit, name, text.replace(MARK, "*"))
+    return text
 
 
 def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     """The title, content and sections of a memory or a revision."""
-    title = limits.within(limits.TITLE, "title", item["title"]).strip()
-    content = limits.within(limits.CONTENT, "content", item["content"])
+    title = _within(limits.TITLE, "title", item["title"]).strip()
+    content = _within(limits.CONTENT, "content", item["content"])
     found: Json = {}
     if kind == "automatic" and "record" in item:
         found = item["record"]

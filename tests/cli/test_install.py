@@ -84,7 +84,7 @@ def test_symlinks_modes_and_the_config_folder(machine):
         (folder / "settings.json").is_symlink() and "hooks" in real.read_text() and real.stat().st_mode & 0o777 == 0o640
     )
     assert "engram-hooks" in (folder / ".claude.json").read_text() and not list(machine.home.glob(".claude*"))
-    assert {path.read_text() for path in folder.glob("engram-hooks-backups/*")} == {"{}"}
+    assert {path.read_text() for path in machine.data.glob("settings-backups/*")} == {"{}"}
 
 
 @pytest.mark.parametrize(
@@ -139,3 +139,21 @@ def test_the_example_settings_run_as_written(machine, repo):
     assert [run["event"] for run in machine.json("log") if "error" not in run] == list(EVENTS)
     machine.cli("install")
     assert example["permissions"] == json.loads((machine.home / ".claude/settings.json").read_text())["permissions"]
+
+
+def test_copies_of_the_settings_stay_out_of_the_folder_that_people_keep_in_git(machine):
+    original = '{"mcpServers": {"theirs": {"env": {"TOKEN": "walrus"}}}}'
+    (machine.home / ".claude.json").write_text(original)
+    assert "profile" not in machine.cli("install").stderr
+    assert b"walrus" not in b"".join(machine.snapshot(machine.home / ".claude").values())
+    old = (machine.data / "settings-backups").rename(machine.home / ".claude/engram-hooks-backups")
+    assert "check its history" in machine.cli("install").stderr
+    assert not old.exists() and machine.files_holding("walrus")
+    (machine.data / "settings-backups").rename(old)
+    machine.cli("uninstall")
+    assert not old.exists() and (machine.home / ".claude.json").read_text() == original
+
+
+def test_a_second_profile_is_told_that_memory_is_shared(machine):
+    told = machine.cli("install", env={"CLAUDE_CONFIG_DIR": "~/.claude-work"}).stderr
+    assert "share one memory" in told and "ENGRAM_HOOKS_HOME" in told

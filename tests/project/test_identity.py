@@ -1,8 +1,10 @@
+import shlex
 import shutil
 
 import pytest
 
 from engram_hooks import Store
+from engram_hooks.project import git
 from tests.support.machine import note
 
 
@@ -114,3 +116,170 @@ def test_clones_of_a_template_can_be_split(machine):
     machine.git(second, "remote", "set-url", "origin", "git@example.com:b.git")
     machine.cli("projects", "split", cwd=second)
     assert knows(first) and not knows(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("gh:team/shop", "https://github.com/team/shop"),
+        ("git@work:team/shop.git", "https://github.com/team/shop"),
+        ("ssh://lab-2/team/shop.git", "https://lab-2.example.com/team/shop"),
+        ("git@ssh.dev.azure.com:v3/org/My%20Team/shop", "https://org@dev.azure.com/org/My%20Team/_git/shop"),
+        ("org@vs-ssh.visualstudio.com:v3/org/p/shop", "https://org.visualstudio.com/DefaultCollection/p/_git/shop"),
+        ("git@ssh.dev.azure.com:v3/org/shop/shop", "https://dev.azure.com/org/_git/shop"),
+        ("ssh://git@code.example.com:7999/team/shop.git", "https://code.example.com/bitbucket/scm/TEAM/shop.git"),
+    ],
+)
+def test_a_clone_by_another_spelling(machine, first, second):
+    machine.git(machine.home, "config", "--global", "url.git@github.com:.insteadOf", "gh:")
+    (machine.home / ".ssh").mkdir()
+    (machine.home / ".ssh/config").write_text("Include more\r\nHost lab-* !lab-1\r\n  HostName=%h.example.com\r\n")
+    (machine.home / ".ssh/more").write_text('Host home "work" # mine\n\thostname github.com\n', encoding="utf-8-sig")
+    remember(machine.repository("one", first))
+    assert knows(machine.repository("two", second))
+    assert not knows(machine.repository("three", second.replace("shop", "blog")))
+
+
+def test_a_second_url_on_origin_joins_the_projects_that_are_stored(machine):
+    urls = ["https://example.com/shop", "https://mirror.example.com/shop"]
+    first, second = (machine.repository(name, url) for name, url in zip("ab", urls, strict=True))
+    remember(first)
+    remember(second, "Narwhal")
+    machine.git(first, "remote", "set-url", "--add", "origin", urls[1])
+    assert knows(first, "Narwhal") and knows(second) and len(machine.json("projects")) == 1
+
+
+def test_git_is_asked_about_a_remote_only_on_first_sight(machine, monkeypatch):
+    remember(folder := machine.repository("one", "https://example.com/shop"))
+    monkeypatch.setattr(git, "run", None)
+    assert knows(folder)
+
+
+@pytest.mark.parametrize("commits", [True, False])
+def test_with_no_description_a_new_repository_inherits_nothing(machine, commits):
+    folder = machine.root / "scratch"
+    for number in range(5):
+        machine.git(machine.root, "init", "-q", "--template=", folder)
+        if commits:
+            machine.commit(folder, "a.txt", str(number))
+        assert not knows(folder)
+        remember(folder)
+        machine.commit(folder, "a.txt", "more")
+        assert knows(folder)
+        for command in ("tag v1", "reflog expire --expire=now --all", "gc -q"):
+            machine.git(folder, *command.split())
+        assert knows(folder)
+        shutil.rmtree(folder)
+
+
+def test_what_the_first_release_stored_for_such_a_repository_is_kept(machine, repo):
+    (repo / ".git/description").unlink()
+    remember(repo)
+    machine.sql("DELETE FROM aliases WHERE alias LIKE 'seen:%' OR alias LIKE 'repo:%'")
+    machine.sql("INSERT INTO aliases VALUES (?, 1)", f"repo:{(repo / '.git').stat().st_ino}:0")
+    assert knows(repo.rename(machine.root / "renamed"))
+
+
+def test_git_init_above_a_plain_folder(machine):
+    (folder := machine.root / "code/notes").mkdir(parents=True)
+    (folder / "cart.py").write_text("items = []")
+    remember(folder)
+    machine.git(folder.parent, "init", "-q")
+    machine.briefing(folder.parent)
+    assert "Walrus" in machine.briefing(folder) and Store(folder).drift(1) == {}
+
+
+def test_a_renamed_plain_folder_is_offered_its_project(machine):
+    (folder := machine.root / "old notes").mkdir()
+    (folder / "cart.py").write_text("items = []")
+    remember(folder)
+    renamed = folder.rename(machine.root / "new")
+    (unrelated := machine.root / "unrelated").mkdir()
+    assert machine.session(unrelated).start().notice.count("merge") == 0
+    command = machine.session(renamed).start().notice.split("`")[1]
+    machine.cli(*shlex.split(command)[1:], "--yes")
+    assert "Walrus" in machine.briefing(renamed)
+
+
+def test_a_question_in_a_folder_does_not_join_those_below_it(machine):
+    first, second = machine.home / "Documents/thesis", machine.home / "Documents/taxes"
+    first.mkdir(parents=True)
+    second.mkdir()
+    question = machine.session(first.parent)
+    question.ask("What is a monad?")
+    question.stop()
+    machine.session(first).work("Paint the walrus")
+    assert "walrus" not in machine.briefing(second) and "walrus" in machine.briefing(first)
+
+
+@pytest.mark.parametrize("hooks_run", [True, False])
+def test_after_the_persons_cd_later_work_belongs_there(machine, repo, hooks_run):
+    other, session = machine.repository("other"), machine.session(repo)
+    remember(other, "Otter")
+    session.ask("Paint the walrus")
+    session.edit("walrus.py")
+    if hooks_run:
+        session.summarise(goal="Walrus")
+    session.move(other)
+    if hooks_run:
+        assert "Otter" in session.prompt("Feed the narwhal").context
+        session.call("mem_save", title="Narwhal", content=note("Narwhal"))
+    else:
+        session.ask("Feed the narwhal")
+    session.edit("narwhal.py")
+    for _ in range(2):  # and the same in another store
+        machine.cli("backfill")
+        here, there = machine.briefing(repo).lower(), machine.briefing(other).lower()
+        assert "walrus" in here and "narwhal" not in here and "moved to another project" in here
+        assert "narwhal.py" in there and "walrus" not in there and f"{other}/narwhal" not in there
+        machine.cli("export", "--all", export := machine.root / "export.json")
+        shutil.rmtree(machine.data)
+        machine.cli("import", export)
+
+
+def test_the_persons_cd_within_the_project_changes_nothing(machine, repo, session):
+    session.work("Paint the walrus")
+    (repo / "src").mkdir()
+    session.move(repo / "src")
+    session.work("Feed the narwhal")
+    assert len(machine.json("sessions", cwd=repo)) == 1
+
+
+def test_a_submodule_is_told_of_its_parents_work_in_it(machine, repo, session):
+    machine.git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.repository("x"), "lib")
+    session.ask("Paint the walrus")
+    session.edit("lib/paint.py")
+    session.edit("cart.py")
+    assert "#1 Paint the walrus (just now) changed paint.py here." in machine.briefing(repo / "lib")
+
+
+def test_a_bare_layout_is_named_after_its_folder(machine, repo):
+    machine.git(machine.root, "clone", "-q", "--bare", repo, bare := machine.root / "work/store/.bare")
+    machine.git(bare, "worktree", "add", "-q", "../main", "main")
+    remember(bare.parent / "main")
+    assert [project["name"] for project in machine.json("projects")] == ["store"]
+
+
+@pytest.mark.parametrize(
+    ("place", "how"),
+    [("shop-hotfix", "remove"), ("shop-worktrees/a1", "remove"), ("pager", "remove"), ("trees/a1", "delete")],
+)
+def test_backfill_of_a_removed_sibling_worktree(machine, repo, place, how):
+    machine.git(repo, "worktree", "add", "-q", "-b", "fix/pager", tree := machine.root / place)
+    session = machine.session(tree)
+    session.ask("Paint the walrus", gitBranch="fix/pager")
+    session.edit("paint.py")
+    if how == "remove":
+        machine.git(repo, "worktree", "remove", "--force", tree)
+    else:
+        shutil.rmtree(tree)
+    machine.session(machine.root / "shop-api").ask("A repository of its own", gitBranch="main")
+    machine.cli("backfill")
+    assert "paint.py" in machine.briefing(repo) and len(machine.json("projects")) == 2
+
+
+@pytest.mark.parametrize("sign", [{"entrypoint": "claude-code-github-action"}, {"cwd": "/home/runner/work/shop/shop"}])
+def test_backfill_of_a_ci_run(machine, repo, sign):
+    machine.session(repo).ask("Review the change", **sign)
+    machine.cli("backfill")
+    assert [session["attended"] for session in machine.json("sessions", "--all")] == [False]

@@ -57,7 +57,7 @@ def test_a_damaged_store_of_an_older_format_is_recovered_whole(machine, store, n
         store.save(f"Note {n}", note(f"marker {n}"))
     damage_the_index(machine)
     next_release(rebuild_memories)
-    assert "No memory was lost" in repair.run(config.load())
+    assert "No memory was lost" in " ".join(repair.run(config.load()))
     assert len(store.search("marker", limit=100)) == 30
 
 

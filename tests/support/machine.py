@@ -157,12 +157,14 @@ class Session:
     def end(self, reason="other"):
         return self.hook("session-end", reason=reason)
 
-    def record(self, type, content=None, to=None, **fields):
+    def _record(self, type, content=None):
         record = {"parentUuid": None, "isSidechain": False, "type": type}
         if content is not None:
             record["message"] = {"role": type, "content": content}
-        record |= {"uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat(), "cwd": str(self.cwd)}
-        self.line(record | fields, to)
+        return record | {"uuid": str(uuid.uuid4()), "timestamp": datetime.now(UTC).isoformat(), "cwd": str(self.cwd)}
+
+    def record(self, type, content=None, to=None, **fields):
+        self.line(self._record(type, content) | fields, to)
 
     def line(self, record, to=None):
         path = to or self.transcript
@@ -176,6 +178,12 @@ class Session:
 
     def say(self, text, **fields):
         self.record("assistant", [{"type": "text", "text": text}], **fields)
+
+    def move(self, folder):
+        """The person's /cd."""
+        self.cwd = folder
+        command = f"<command-name>/cd</command-name>\n<command-args>{folder}</command-args>"
+        self.line(self._record("system") | {"subtype": "local_command", "content": command})
 
     def hold(self, text="engram-hooks: please save a handoff"):
         self.record(

@@ -4,16 +4,20 @@ import copy
 import itertools
 import json
 import os
+import sqlite3
 import sys
+from contextlib import closing, suppress
 
-from engram_hooks import Store, config
+from engram_hooks import Store, StoreError, config
 from engram_hooks.capture import checkpoint
+from engram_hooks.operations import browsing, erasing, repairing, upkeep
 from engram_hooks.project import identity
-from engram_hooks.store import database, memories, schema, sessions
+from engram_hooks.store import database, lock, memories, schema, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer import importing
 
 BATCH = 20
+PAGE = 4096
 
 
 def save(name, n):
@@ -65,11 +69,47 @@ def step_back(connection):
     connection.execute(f"PRAGMA user_version = {connection.execute('PRAGMA user_version').fetchone()[0] - 1}")
 
 
+def damage(home, table="memories_by_time"):
+    """Garble the first page of a table or an index. The index's rows can all be had from its table."""
+    path = os.path.join(home, "memory.db")
+    with lock.exclusive(str(home), database.PATIENCE):
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            [page] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [table]).fetchone()
+        with open(path, "r+b") as file:
+            file.seek((page - 1) * PAGE)
+            file.write(b"\xff" * PAGE)
+
+
+def repair(name, n):
+    save(name, n)
+    damage(config.data_home())
+    repairing.run()
+
+
+def forget(name, n):
+    """Before it forgets a note, it prints the negative of the note's id."""
+    save(name, n)
+    id = Store().save(f"doomed{name}x{n}x", "What: a\nWhy: b\nWhere: c").memory.id
+    upkeep.back_up(None)
+    browsing.write_view(None, None, json.dumps)
+    print(-id, flush=True)
+    erasing.carry_out(erasing.of_memory(id))
+
+
+def bystander(name, n):
+    """Saves beside a repair or an erasure, and tries again when it is refused."""
+    while True:
+        with suppress(StoreError):
+            return save(name, n)
+
+
 JOBS = {"save": save, "checkpoint": read_transcript, "import": load, "migrate": migrate}
+JOBS |= {"repair": repair, "forget": forget}
 
 if __name__ == "__main__":
     job, name = sys.argv[1:]
     print("ready", flush=True)
     for n in itertools.count():
-        JOBS[job](name, n)
+        (JOBS | {"bystander": bystander})[job](name, n)
         print(n, flush=True)

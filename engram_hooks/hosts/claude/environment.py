@@ -24,7 +24,12 @@ def client_pid() -> int:
 
 
 def is_scripted(entrypoint: str) -> bool:
-    return entrypoint.startswith("sdk-")
+    return entrypoint.startswith("sdk-") or entrypoint.endswith("github-action")
+
+
+def is_ci_folder(folder: str) -> bool:
+    """For the transcripts of clients that named no entry point."""
+    return folder.startswith(("/home/runner/work/", "/Users/runner/work/", "/github/workspace", "/builds/"))
 
 
 def attended() -> bool:
@@ -33,8 +38,12 @@ def attended() -> bool:
     return not is_scripted(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""))
 
 
+def default_config_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.path.join("~", ".claude")))
+
+
 def config_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join("~", ".claude")))
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or default_config_folder()))
 
 
 def user_servers_file() -> str:

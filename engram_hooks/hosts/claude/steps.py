@@ -21,6 +21,8 @@ def of_record(record: Json, is_local: bool) -> Step | None:
         return _of_user(record, is_local)
     if kind == "attachment":
         return _of_attachment(record)
+    if kind == "system" and "<command-name>/cd</command-name>" in string(record, "content"):
+        return Step(kind=Kind.MOVE)
     if kind in _TITLES:
         return Step(kind=Kind.TITLE, text=string(record, _TITLES[kind]))
     return None

@@ -116,12 +116,13 @@ class Reader:
                 if calls.needs_result(call):
                     self._await(call, offset, moment(record))
         if any(found):
+            cwd, entrypoint = string(record, "cwd"), string(record, "entrypoint")
             origin = Origin(
                 at=moment(record),
-                cwd=string(record, "cwd"),
+                cwd=cwd,
                 branch=string(record, "gitBranch"),
                 subagent=bool(record.get("isSidechain")),
-                scripted=environment.is_scripted(string(record, "entrypoint")),
+                scripted=environment.is_scripted(entrypoint) or environment.is_ci_folder(cwd),
             )
             yield from ((step, origin) for step in found if step)
 

@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import private_folder, write_atomically
+from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import client, settings_files, wiring
 from engram_hooks.hosts.claude.setup.checks import check
 from engram_hooks.hosts.claude.setup.samples import example_payload, payload_schema
@@ -25,17 +27,20 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     outcome = _plan(settings_files.adding, scope, folders, tools)
     if dry_run:
         return outcome
+    remarks = _move_old_backups() + _shared_profiles()
     settings_files.apply(outcome.changes)
     if scope == "project":
         _write_launcher()
     if scope == "local":
         outcome.unshared_file = wiring.target(scope, folders).settings
     if complaint := client.complaint(client.version()):
-        outcome.remarks = [complaint]
+        remarks.append(complaint)
+    outcome.remarks = remarks
     return outcome
 
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
     outcome = _plan(settings_files.removing, scope, folders, tools)
     if dry_run:
         return outcome
@@ -45,7 +50,28 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
             os.rmdir(os.path.dirname(wiring.target(scope, folders).settings))
     routes = Survey(folders).routes
     outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
+    outcome.remarks += moved
     return outcome
+
+
+def _move_old_backups() -> list[str]:
+    if not settings_files.move_old_backups():
+        return []
+    return [
+        f"Moved the backups of your settings from {environment.config_folder()} to {settings_files.backup_folder()}. "
+        "They can hold other servers' tokens: if that folder is in git, check its history."
+    ]
+
+
+def _shared_profiles() -> list[str]:
+    folder = environment.config_folder()
+    if folder == environment.default_config_folder():
+        return []
+    return [
+        f"Claude Code profiles share one memory unless you part them, and this profile uses {config.data_home()}. "
+        "To give it its own, set ENGRAM_HOOKS_HOME to another folder wherever you set CLAUDE_CONFIG_DIR, "
+        f'or under "env" in {os.path.join(folder, "settings.json")}.'
+    ]
 
 
 def _plan(plan: Callable[[str, Edit, Edit], Change], scope: str, folders: Folders, tools: Sequence[str]) -> Outcome:

@@ -4,12 +4,14 @@ import codecs
 import json
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 
+from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import PRIVATE, decode, mode_of, parse_json, private_folder, remove, write_atomically
+from engram_hooks.files import PRIVATE, decode, listing, mode_of, parse_json, private_folder, remove, write_atomically
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.reports import Change
 from engram_hooks.values import Json
@@ -53,7 +55,24 @@ def _serialise(document: Json, like: bytes | None) -> bytes:
 
 
 def backup_folder() -> str:
+    """Not beside the settings, which people keep in git: `.claude.json` holds other servers' tokens."""
+    return os.path.join(config.data_home(), "settings-backups")
+
+
+def _old_backup_folder() -> str:
+    """Where 0.1.0 kept them."""
     return os.path.join(environment.config_folder(), "engram-hooks-backups")
+
+
+def move_old_backups() -> bool:
+    """Whether there were any."""
+    old = listing(_old_backup_folder())
+    for path in old:
+        private_folder(config.data_home())
+        shutil.move(path, os.path.join(private_folder(backup_folder()), os.path.basename(path)))
+    with suppress(OSError):
+        os.rmdir(_old_backup_folder())
+    return bool(old)
 
 
 def _backup(path: str, kind: str) -> str:
@@ -93,6 +112,7 @@ def apply(changes: list[Change]) -> None:
         for change in changes:
             if _bytes(change.path) != change.before:  # a running client rewrites its files
                 raise EngramError(f"{change.path} changed while it was being edited. Run the command again.")
+            private_folder(config.data_home())
             private_folder(backup_folder())
             _put(_backup(change.path, "previous"), change.before)
             if change.first:

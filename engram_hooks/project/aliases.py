@@ -1,0 +1,88 @@
+"""The names by which a folder can be recognised. A project keeps all that it has been seen with.
+
+seen:      a digest of the next five, so that git is asked only when something is new
+remote:    host and path of the remote, so that ssh and https clones agree
+repo:      this very .git folder, whatever it has been renamed to
+path:      the main work tree, unless another repository has since taken its place
+birth:     the first reflog entry; in a repository with no `description`, also the first commit
+worktree:  a linked worktree, for when it has been removed
+name:      left by an import, and used up by the first folder of that name
+uid:       a project that was merged into this one
+"""
+
+import os
+import zlib
+
+from engram_hooks.project import git
+from engram_hooks.project.git import Checkout
+from engram_hooks.protocol.text import printable
+from engram_hooks.store.database import Database
+from engram_hooks.values import Value
+
+LOCAL = ("seen:", "repo:")  # these mean nothing on another machine
+
+
+class Offer(Value):
+    """The aliases that a checkout has now."""
+
+    path: str
+    remotes: list[str]
+    repos: list[str]
+    births: list[str]
+    seen: str = ""  # empty outside git, and when git could not be asked
+
+
+def path(folder: str) -> str:
+    return f"path:{printable(folder)}"
+
+
+def worktree(folder: str) -> str:
+    return f"worktree:{printable(folder)}"
+
+
+def name(text: str) -> str:
+    return f"name:{text.strip().casefold()}"
+
+
+def seen(checkout: Checkout) -> str:
+    stamps = git.stamps(checkout)
+    facts = [git.main_root(checkout), git.birth(checkout), *stamps, *git.remote_settings(checkout)]
+    return f"seen:{''.join(stamps[:1])}:{zlib.crc32(ascii(facts).encode()):08x}"
+
+
+def offer(db: Database, checkout: Checkout) -> Offer:
+    found = Offer(path=path(git.main_root(checkout)), remotes=[], repos=[], births=[])
+    if not checkout.git_dir:
+        return found
+    found.repos = [f"repo:{stamp}" for stamp in git.stamps(checkout)]
+    births = [git.birth(checkout)]
+    if not git.has_lasting_stamp(checkout):
+        births += (git.run(checkout.root, "rev-list", "--max-parents=0", "HEAD") or "").split()[-1:]
+    found.births = [f"birth:{birth}" for birth in births if birth]
+    names = _remote_names(checkout)
+    if names is not None:
+        found.remotes, found.seen = [_remote(db, each) for each in names], seen(checkout)
+    return found
+
+
+def _remote_names(checkout: Checkout) -> list[str] | None:
+    if not git.remote_settings(checkout):
+        return []
+    from engram_hooks.project import remotes
+
+    return remotes.names(checkout)
+
+
+def _remote(db: Database, remote: str) -> str:
+    if os.path.isabs(remote):
+        return f"remote:{printable(remote)}"
+    return db.clean(f"remote:{remote}").lower()
+
+
+def every(offered: Offer) -> list[str]:
+    return list(filter(None, [offered.path, *offered.remotes, *offered.repos, *offered.births, offered.seen]))
+
+
+def of_kind(known: list[str], kind: str) -> list[str]:
+    """0.1.0 stored a bare inode for a repository with no `description`, and that says nothing."""
+    return [each for each in known if each.startswith(f"{kind}:") and not (kind == "repo" and each.endswith(":0"))]

@@ -1,0 +1,74 @@
+"""When each session ran with `disable` set, so that no later hook catches up on what was said meanwhile.
+
+A disabled hook does not open the store. It leaves a small file with the session's id and a time, and
+whoever next asks about pauses moves that into the store.
+"""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+
+from engram_hooks.files import listing, private_folder, private_opener, remove
+from engram_hooks.store import pauses
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.folder import disabled_folder, store_path
+from engram_hooks.store.pauses import Pause
+
+_CLOCK_TICK = 0.01  # a file's time can lag the clock by this much
+
+
+def began(home: str, session_id: str, transcript: str) -> None:
+    """Where there is no store, nothing is written."""
+    if os.path.exists(store_path(home)):
+        path = os.path.join(private_folder(disabled_folder(home)), f"{zlib.crc32(session_id.encode()):08x}")
+        with suppress(FileExistsError), open(path, "x", encoding="utf-8", opener=private_opener) as file:
+            json.dump([session_id, _last_written(transcript) or 0.0], file)
+
+
+def ended(db: Database, session_id: str, transcript: str) -> None:
+    """An enabled hook has run in the session."""
+    if pauses.is_open(of_session(db, session_id)):
+        with db.write():
+            _set(db, session_id, pauses.closed(of_session(db, session_id), _last_written(transcript) or now()))
+
+
+def _last_written(transcript: str) -> float | None:
+    """A pause begins and ends here, and not when the hook runs, since a prompt is dated before its own hook."""
+    try:
+        return min(now(), os.path.getmtime(transcript) + _CLOCK_TICK)
+    except OSError:
+        return None
+
+
+def of_session(db: Database, session_id: str) -> list[Pause]:
+    _collect(db)
+    return _stored(db, session_id)
+
+
+def every(db: Database) -> dict[str, list[Pause]]:
+    _collect(db)
+    return {id: pauses.load(stored) for id, stored in db.run("SELECT session_id, pauses FROM disabled")}
+
+
+def add(db: Database, session_id: str, more: list[Pause]) -> None:
+    _set(db, session_id, _stored(db, session_id) + more)
+
+
+def _stored(db: Database, session_id: str) -> list[Pause]:
+    row = db.run("SELECT pauses FROM disabled WHERE session_id = ?", session_id).fetchone()
+    return pauses.load(row[0]) if row else []
+
+
+def _set(db: Database, session_id: str, found: list[Pause]) -> None:
+    db.run("INSERT OR REPLACE INTO disabled VALUES (?, ?)", session_id, pauses.dump(found))
+
+
+def _collect(db: Database) -> None:
+    for path in listing(disabled_folder(db.config.home)):
+        with suppress(FileNotFoundError, ValueError):  # another process is moving it, or is still writing it
+            with db.write(), open(path, "rb") as file:
+                session_id, since = json.load(file)
+                add(db, session_id, [Pause(began=since)])
+            if db.path:  # and not a copy in memory
+                remove(path)

@@ -1,0 +1,78 @@
+"""Where a session's work is kept, and where it is not, as the real client moves about."""
+
+import json
+
+import pytest
+
+from tests.support.claude import summary
+from tests.support.model import use
+
+pytestmark = pytest.mark.client
+
+
+@pytest.fixture
+def other(machine, claude):
+    folder = machine.repository("other")
+    path = machine.home / ".claude.json"
+    state = json.loads(path.read_text())
+    state["projects"][str(folder)] = {"hasTrustDialogAccepted": True}
+    path.write_text(json.dumps(state))
+    machine.configure('stop = "off"')
+    return folder
+
+
+def move(terminal, folder):
+    before = terminal.text().count("Moved to")
+    terminal.type(f"/cd ../{folder.name}")
+    terminal.until(lambda: terminal.text().count("Moved to") > before)
+
+
+def test_cd_to_another_repository(machine, repo, claude, other):
+    machine.cli("summary", "--goal", "Otters", "--accomplished", "Some", "--next-steps", "Count them", cwd=other)
+    terminal = claude.open()
+    claude.model.replies += [claude.write("walrus.py"), "Painted."]
+    terminal.turn("Paint the walrus")
+    move(terminal, other)
+    claude.model.replies += [claude.write("narwhal.py", other), summary(goal="Feed the narwhal"), "Fed."]
+    terminal.turn("Feed the narwhal")
+    assert "Count them" in claude.model.shown()
+    terminal.exit()
+    here, there = machine.briefing(repo), machine.briefing(other)
+    assert "walrus.py" in here and "narwhal" not in here and "Feed the narwhal" in there and "walrus" not in there
+
+
+def test_cd_into_a_folder_that_is_off(machine, repo, claude, other):
+    machine.cli("off", cwd=other)
+    terminal = claude.open()
+    terminal.turn("Add a cart")
+    move(terminal, other)
+    claude.model.replies += [summary(goal="The walrus deal"), "The walrus costs 5."]
+    terminal.turn("Price the walrus deal")
+    move(terminal, repo)
+    terminal.turn("Add the totals")
+    terminal.exit()
+    machine.cli("backfill")
+    assert machine.files_holding("walrus") == [] and "Add the totals" in machine.briefing(repo)
+
+
+def test_the_models_cd_into_a_folder_that_is_off(machine, repo, claude):
+    machine.cli("off", cwd=machine.repository("shop/client"))
+    claude.model.replies += [use("Bash", command="cd client && echo walrus"), "The walrus costs 5."]
+    claude.ask("Look at the client")
+    assert "Look at the client" in claude.next_briefing() and machine.files_holding("walrus") == []
+
+
+def test_a_session_resumed_with_the_hooks_disabled(machine, claude):
+    id = claude.ask("Add a cart")[-1]["session_id"]
+    claude.ask("Price the walrus deal", "--resume", id, ENGRAM_HOOKS_DISABLE="1")
+    claude.ask("Add the totals", "--resume", id)
+    machine.cli("backfill")
+    assert "Add the totals" in claude.next_briefing() and machine.files_holding("walrus") == []
+
+
+def test_a_profile_can_have_its_own_memory_through_its_settings(machine, claude):
+    path, own = machine.home / ".claude/settings.json", machine.root / "own"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"env": {"ENGRAM_HOOKS_HOME": str(own)}}))
+    claude.model.replies += [summary(goal="Paint the walrus"), "Saved."]
+    claude.ask("Paint the walrus")
+    assert "Add the totals" in claude.next_briefing() and machine.files_holding("walrus") == []

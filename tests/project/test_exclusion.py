@@ -1,0 +1,202 @@
+"""What is said while memory is off is never stored, whichever way it might be read later."""
+
+import json
+import shutil
+
+import pytest
+
+from engram_hooks import Store
+from tests.support.machine import call, note
+
+SECRET = "Price the walrus deal"
+
+
+@pytest.fixture
+def leaks(machine):
+    def after_backfill():
+        machine.cli("backfill")
+        return machine.files_holding("walrus")
+
+    return after_backfill
+
+
+@pytest.fixture
+def client(machine):
+    """A repository for which memory is off."""
+    folder = machine.repository("client")
+    machine.cli("off", cwd=folder)
+    return folder
+
+
+def say_it(machine, folder):
+    session = machine.session(folder)
+    session.start()
+    session.prompt(SECRET)
+    session.edit()
+    assert not session.stop("The walrus costs 5.").held
+    assert call(folder, "mem_save", title="Walrus", content=note(), session_id=session.id)[1]
+    session.end()
+
+
+@pytest.mark.parametrize("below", ["repository", "submodule", "part", "plain folder"])
+def test_off_covers_what_is_below(machine, repo, leaks, below):
+    outer = machine.root / "clients" if below in ("repository", "plain folder") else repo
+    inner = outer / "inner"
+    if below == "submodule":
+        machine.git(
+            repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.repository("x"), "inner"
+        )
+    elif below == "repository":
+        machine.repository("clients/inner")
+    else:
+        inner.mkdir(parents=True)
+    if below == "part":
+        machine.cli("projects", "split", inner)
+    Store(inner).save("Narwhal", note())
+    machine.cli("off", cwd=outer)
+    say_it(machine, inner)
+    assert "stays off" in machine.cli("on", cwd=inner).stdout
+    assert "on --project" in machine.cli("context", cwd=inner, status=1).stderr and not leaks()
+    machine.cli("on", cwd=outer)
+    assert not leaks() and "Narwhal" in machine.briefing(inner)
+
+
+def test_off_in_the_home_folder_spares_the_projects_below(machine):
+    assert "stay on" in machine.cli("off").stdout
+    Store(folder := machine.repository("home/shop")).save("Narwhal", note())
+    assert "Narwhal" in machine.briefing(folder)
+
+
+@pytest.mark.parametrize("by_person", [True, False])
+def test_a_session_that_moves_into_it_and_back(machine, repo, session, client, leaks, by_person):
+    session.work("Add a cart")
+    if by_person:
+        session.move(client)
+    session.cwd = client
+    session.prompt(SECRET)
+    session.edit("walrus.py")
+    assert not session.stop("The walrus costs 5.").held
+    denied = session.hook("pre-tool-use", tool_name="mcp__engram-hooks__mem_save", tool_input={})
+    assert denied.specific["permissionDecision"] == "deny"
+    if by_person:
+        session.move(repo)
+    session.cwd = repo
+    session.line({"type": "ai-title", "aiTitle": "Walrus pricing"})
+    session.work("Add the totals")
+    session.compact("1. Primary Request and Intent:\n The walrus deal")
+    session.stop()
+    machine.cli("on", cwd=client)
+    assert not leaks() and "Add the totals" in machine.briefing(repo)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("Bash", {"command": "cd ../client && grep walrus deals"}), ("Read", {"file_path": "../client/walrus.txt"})],
+)
+def test_a_turn_that_reaches_into_it_is_left_out_from_there(machine, repo, session, client, leaks, tool, arguments):
+    session.ask("Compare the two carts")
+    session.edit()
+    session.use(tool, arguments)
+    session.stop("The walrus costs 5.")
+    briefing = machine.briefing(repo)
+    assert not leaks() and "Compare the two carts" in briefing and "not recorded" in briefing
+
+
+@pytest.mark.parametrize("hooks_ran", [True, False])
+def test_a_sibling_worktree_that_was_removed(machine, repo, leaks, hooks_ran):
+    machine.git(repo, "worktree", "add", "-q", "--detach", tree := machine.root / "elsewhere/tree")
+    machine.cli("off", cwd=repo)
+    if hooks_ran:
+        say_it(machine, tree)
+    else:
+        machine.session(tree).ask(SECRET)
+    machine.git(repo, "worktree", "remove", "--force", tree)
+    assert not leaks()
+    machine.cli("on", cwd=repo)
+    assert not leaks()
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_a_merge_does_not_turn_it_back_on(machine, client, leaks, by_hand):
+    Store(machine.repository("known", "https://example.com/a")).save("Narwhal", note())
+    if by_hand:
+        assert "would then be off" in machine.cli("projects", "merge", "client", "known", "--yes").stdout
+    else:
+        machine.git(client, "remote", "add", "origin", "git@example.com:a.git")
+    say_it(machine, client)
+    machine.cli("on", cwd=client)
+    assert not leaks() and "Narwhal" in machine.briefing(client)
+
+
+@pytest.mark.parametrize("still_off", [True, False])
+def test_an_export_carries_it(machine, client, leaks, still_off):
+    say_it(machine, client)
+    if not still_off:
+        machine.cli("on", cwd=client)
+    machine.cli("export", "--all", export := machine.root / "export.json")
+    shutil.rmtree(machine.data)
+    machine.briefing(client)  # so the project is known here, and on
+    machine.cli("import", export)
+    assert not leaks() and machine.json("projects")[0]["off"] == still_off
+    machine.cli("on", cwd=client)
+    machine.cli("import", export)
+    assert not leaks() and not machine.json("projects")[0]["off"]
+
+
+def test_an_export_of_the_first_release_says_only_that_it_is_off(machine, client, leaks):
+    say_it(machine, client)
+    document = json.loads(machine.cli("export", "--all", "-").stdout)
+    del document["projects"][0]["pauses"], document["disabled"]
+    (export := machine.root / "export.json").write_text(json.dumps(document))
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    machine.cli("on", cwd=client)
+    assert not leaks()
+
+
+@pytest.mark.parametrize("in_environment", [True, False])
+def test_what_is_said_while_disabled_is_not_caught_up_on(machine, repo, session, leaks, in_environment):
+    session.work("Add a cart")
+    session.ask("Then the totals")  # no hook has read this
+    if in_environment:
+        session.environment["ENGRAM_HOOKS_DISABLE"] = "1"
+    else:
+        machine.configure("disable = true")
+    session.start("resume")
+    session.prompt(SECRET)
+    session.stop("The walrus costs 5.")
+    session.environment.pop("ENGRAM_HOOKS_DISABLE", None)
+    machine.configure("")
+    assert "Then the totals" in machine.briefing(repo) and not leaks()
+    session.start("resume")
+    session.prompt("Print the receipt")
+    session.stop()
+    assert "Print the receipt" in machine.briefing(repo) and not leaks()
+    machine.cli("export", "--all", export := machine.root / "export.json")
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    assert not leaks()
+
+
+def test_the_model_cannot_read_it_and_the_person_can(machine, repo):
+    outer, inner = machine.repository("client"), machine.repository("client/inner")
+    for folder in (outer, inner):
+        Store(folder).save("Walrus", note())
+    machine.cli("off", cwd=outer)
+    assert "No memories match" in call(repo, "mem_search", query="walrus", all_projects=True)[0]
+    for id, name in ((1, "client"), (2, "inner")):
+        for tool, arguments in {
+            "mem_get_observation": {"id": id},
+            "mem_timeline": {"observation_id": id},
+            "mem_update": {"id": id, "scope": "personal"},
+            "mem_search": {"query": "walrus", "project": name},
+        }.items():
+            text, failed = call(repo, tool, **arguments)
+            assert failed and "Walrus" not in text
+    assert len(machine.json("search", "walrus", "--all", cwd=repo)) == 2
+
+
+def test_forgetting_a_project_names_the_parts_that_stay(machine, repo):
+    (repo / "billing").mkdir()
+    machine.cli("projects", "split", repo / "billing")
+    assert "shop/billing was split from it, and stays" in machine.cli("forget", "--project", "shop", "--yes").stdout
