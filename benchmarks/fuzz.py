@@ -1,7 +1,8 @@
 """Runs a parser under a coverage-guided fuzzer. Needs `pip install atheris`.
 
-    python -m benchmarks.fuzz note|summary|steps|transcript|command|prompt|query|redactor|payload -max_total_time=180
+    python -m benchmarks.fuzz PARSER -max_total_time=180
 
+PARSER is note, summary, steps, transcript, command, prompt, query, redactor, remote or payload.
 Keep what it finds as a test.
 """
 
@@ -19,6 +20,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.claude import host, payloads, prompts, transcripts
     from engram_hooks.hosts.claude.setup import samples
     from engram_hooks.privacy import redaction, secrets
+    from engram_hooks.project import remotes
     from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
     from engram_hooks.search import snippets
     from tests.support import records
@@ -77,6 +79,15 @@ def query(given):
 def redactor(given):
     cleaned = redaction.redact(given)
     assert text.printable(cleaned) == cleaned and "</engram-memory" not in text.escaped(cleaned)
+    assert redaction.redact(cleaned) == cleaned
+    cleaned = redaction.redact(given, [r"[A-Z]{3}\W", r"\d\d"])
+    assert redaction.redact(cleaned, [r"[A-Z]{3}\W", r"\d\d"]) == cleaned
+
+
+def remote(given):
+    url, _, settings = given.partition("\0")
+    assert all(remotes.of_url(url, "/"))
+    remotes.ssh_host(url, remotes.ssh_lines(settings))
 
 
 def payload(given):
@@ -93,6 +104,7 @@ def seeds():
     yield 'Never push, ok? From now on:\n- use "tabs"\n<pasted_content id="a">x</pasted_content>\0Option 2) b?'
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
     yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
+    yield "git@ssh.dev.azure.com:v3/a/b/c\0Host a* !b\n HostName=%h.c\nMatch x\nInclude 'y'"
     yield from (rule.sample for rule in secrets.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}
     for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "AskUserQuestion"):
@@ -109,7 +121,7 @@ def seeds():
 
 
 if __name__ == "__main__":
-    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, payload)
+    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, remote, payload)
     target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
     for number, seed in enumerate(seeds()):

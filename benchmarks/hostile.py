@@ -6,7 +6,7 @@ from engram_hooks.capture import checks, commits, shell, shell_edits
 from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
-from engram_hooks.project import drift
+from engram_hooks.project import drift, remotes
 from engram_hooks.protocol import cues, lists, notes, orders, replies, summaries, terms, text
 
 SIZE = 50_000
@@ -15,8 +15,18 @@ UNITS = [
     *("\u0301\u0316", "数", "\u200d", "eyJ", "sk-", "://a:", "@", '"', "```\n", " **", "\n#", "password=", "token=$T&"),
     *('password="', "password:\n  ", "cookie: a=", "curl ", "mysql ", "git commit ", "[a ", "-----BEGIN ", "bearer "),
     *("pytest && ", "<<E\n", "rm a ", "cd a;", "1, ", "- a\n", " - a\n", '"="', "<pasted_content>"),
+    *("pass ", "key is ", "Aa", "aB3d", "a:", "a/", "-u ", " -p", "\\\n", "<Private>", "[REDACTED]", "login ", "echo "),
 ]
-OPENINGS = ["", "password: ", "https://a:", "Authorization: ", "sk-"]
+OPENINGS = [
+    "",
+    "password: ",
+    "https://a:",
+    "Authorization: ",
+    "sk-",
+    "the password is ",
+    "curl ",
+    "-----BEGIN PRIVATE" + " KEY-----",
+]
 
 
 def command(given):
@@ -39,6 +49,7 @@ HANDLERS = {
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0)),
     "command": command,
+    "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
 }
 

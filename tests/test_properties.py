@@ -14,6 +14,7 @@ from engram_hooks.hosts.claude import payloads, prompts
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
+from engram_hooks.project import remotes
 from engram_hooks.protocol import notes, orders, replies, sections, summaries, terms
 from engram_hooks.protocol.text import escaped, units
 from engram_hooks.search import snippets
@@ -113,6 +114,12 @@ def test_any_text_splits_into_known_sections_and_has_a_title(text):
 def test_a_secret_goes_whatever_surrounds_it(before, after, rule):
     cleaned = redact(f"{before}\n\n{rule.sample} {after}")
     assert rule.sample not in cleaned and cleaned.encode() and "\x1b" not in cleaned
+    assert redact(cleaned) == cleaned
+
+
+@given(TEXT)
+def test_any_url_or_ssh_config_gives_a_name(text):
+    assert all(remotes.of_url(f"git@{text}:a", "/")) and remotes.ssh_host("work", remotes.ssh_lines(f"Host {text}"))
 
 
 @given(TEXT)

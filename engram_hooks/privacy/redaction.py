@@ -1,7 +1,7 @@
 """Removing secrets and `<private>` blocks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from engram_hooks.privacy.secrets import RULES, Rule
 from engram_hooks.protocol.text import printable
@@ -10,20 +10,33 @@ MARK = "[REDACTED]"
 _LONGEST_OVERLAPPED = 300  # looking inside longer matches would be quadratic
 _WHOLE_MATCH = 0
 _HINTS = {hint for rule in RULES for hint in rule.hints}
+_PRIVATE_TAG = r"(?i)<\s{0,9}(?P<closing>/?)\s{0,9}(?P<name>private)(?P<attributes>\s[^<>]{0,200})?>"
+
+Span = tuple[int, int]
 
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
-    """Printable text without secrets. Call it before shortening: half a key matches no rule."""
-    # Escape codes go first, since one could split a secret in two.
-    text = _without_private(printable(text))
+    """Printable text without secrets. Call it before shortening: half a key matches no rule.
+
+    Redacting the result changes nothing, since passes are made until one finds nothing.
+    """
+    text = printable(text)  # first, since an escape code could split a secret in two
+    while (cleaned := _one_pass(text, patterns)) != text:
+        text = printable(cleaned)
+    return text
+
+
+def _one_pass(text: str, patterns: Sequence[str]) -> str:
+    if "<" in text and "private" in text.lower():
+        text = _replaced(text, _private_blocks(text))
     for pattern in patterns:
-        text = re.sub(pattern, MARK, text)
+        text = _replaced(text, (match.span() for match in re.finditer(pattern, text)))
     lowered = _lowered(text)
-    if present := set(filter(lowered.__contains__, _HINTS)):
-        for rule in RULES:
-            may_match = not present.isdisjoint(rule.hints) and rule.needs in text
-            if may_match and (cleaned := _apply(rule, text, lowered)) != text:
-                text, lowered = cleaned, _lowered(cleaned)
+    present = set(filter(lowered.__contains__, _HINTS))
+    for rule in RULES:
+        may_match = not present.isdisjoint(rule.hints) and rule.needs in text
+        if may_match and (cleaned := _apply(rule, text, lowered)) != text:
+            text, lowered = cleaned, _lowered(cleaned)
     return text
 
 
@@ -32,43 +45,75 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def _apply(rule: Rule, text: str, lowered: str) -> str:
+def _replaced(text: str, spans: Iterable[Span]) -> str:
+    """With a mark for each span. A span that touches a mark takes in the whole mark, so that marks never nest."""
     pieces, kept = [], 0
-    for match in _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text):
-        if match.start() >= kept and (rule.applies is None or rule.applies(match)):
-            start, end = match.span(match.re.groupindex.get("secret", _WHOLE_MATCH))
-            pieces += [text[kept:start], MARK]
-            kept = end
+    for start, end in spans:
+        if start < end and start >= kept:
+            pieces += [text[kept : max(kept, _mark_around(text, start)[0])], MARK]
+            kept = _mark_around(text, end)[1]
     return "".join(pieces) + text[kept:]
+
+
+def _mark_around(text: str, place: int) -> Span:
+    """The mark that `place` lies within, or else just the place."""
+    start = text.find(MARK, max(0, place - len(MARK) + 1), place + len(MARK) - 1)
+    if start < 0:
+        return place, place
+    return start, start + len(MARK)
+
+
+def _apply(rule: Rule, text: str, lowered: str) -> str:
+    matches = _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text)
+    found = (match for match in matches if rule.applies is None or rule.applies(match))
+    return _replaced(text, (match.span(match.re.groupindex.get("secret", _WHOLE_MATCH)) for match in found))
 
 
 def _at_hints(rule: Rule, text: str, lowered: str) -> Iterator[re.Match[str]]:
     """Overlapping matches, since a harmless value can hold a real assignment: token=$T&password=hunter2."""
-    places = []
+    places = set()
     for hint in rule.hints:
         place = -1
         while (place := lowered.find(hint, place + 1)) >= 0:
-            places.append(place)
-    pattern, passed = re.compile(rule.pattern), 0
+            places.add(place)
+    passed = 0
     for place in sorted(places):
-        if place >= passed and (match := pattern.match(text, place)):
+        if place < passed or (rule.worth_trying and not rule.worth_trying(text, place)):
+            continue
+        if match := re.compile(rule.pattern).match(text, place):
             yield match
             if match.end() - place > _LONGEST_OVERLAPPED:
                 passed = match.end()
 
 
-def _without_private(text: str) -> str:
-    if "<" not in text:
-        return text
-    pieces, depth, kept = [], 0, 0
-    for tag in re.finditer(r"(?i)<\s{0,9}(/?)\s{0,9}private(?:\s[^<>]{0,200})?>", text):
-        if not tag[1]:
-            if not depth:
-                pieces += [text[kept : tag.start()], MARK]
-            depth += 1
-        elif depth:
-            depth -= 1
-            kept = tag.end()
-    if not depth:  # a block that is left open hides all that follows
-        pieces.append(text[kept:])
-    return "".join(pieces)
+def _private_blocks(text: str) -> list[Span]:
+    """In order, outer ones first. A block that is left open hides all that follows, if it was plainly meant as one."""
+    blocks: list[Span] = []
+    unclosed: list[re.Match[str]] = []
+    for tag in re.finditer(_PRIVATE_TAG, text):
+        if _is_mentioned(tag) or _is_component(tag):
+            continue
+        if not tag["closing"]:
+            unclosed.append(tag)
+        elif unclosed:
+            blocks.append((unclosed.pop().start(), tag.end()))
+    blocks += [(tag.start(), len(text)) for tag in unclosed if _is_plainly_meant(tag)]
+    return sorted(blocks)
+
+
+def _is_mentioned(tag: re.Match[str]) -> bool:
+    """As in "wrap it in `<private>` tags"."""
+    before, after = tag.string[tag.start() - 1 : tag.start()], tag.string[tag.end() : tag.end() + 2]
+    return before in ("`", '"', "'") and after[:1] == before and not after[1:].isalnum()
+
+
+def _is_component(tag: re.Match[str]) -> bool:
+    """As in <Private path="/admin" />."""
+    attributes = tag["attributes"] or ""
+    return attributes.endswith("/") or (tag["name"] == "Private" and "=" in attributes)
+
+
+def _is_plainly_meant(tag: re.Match[str]) -> bool:
+    """Unlike the type in PKey<Private>, or the placeholder <private ip>."""
+    attributes = (tag["attributes"] or "").strip()
+    return tag["name"] != "Private" and (not attributes or "=" in attributes)

@@ -1,14 +1,15 @@
 """What a secret looks like: a table of rules, each with a sample that the tests run it on.
 
 Each rule names the substrings without which it cannot match, so ordinary text compiles and runs
-almost none of them. Time is linear: a repeat is bounded, or it is possessive and its match is
-consumed, or a look-behind lets it start only once in a run of its own characters. When in doubt
-whether a value is a secret, it goes.
+few of them. Time is linear: a repeat is bounded, or it is possessive and its match is consumed, or a
+look-behind lets it start only once in a run of its own characters. A pattern finds a candidate, and
+`naming.py` and `shapes.py` judge it.
 """
 
 import re
 from collections.abc import Callable
 
+from engram_hooks.privacy import naming, shapes
 from engram_hooks.values import Value
 
 
@@ -20,6 +21,7 @@ class Rule(Value):
     needs: str = ""  # as well as one of the hints
     applies: Callable[[re.Match[str]], bool] | None = None
     at_hint: bool = False  # a match starts at one of the hints, so only those places need trying
+    worth_trying: Callable[[str, int], bool] | None = None  # at this place. It spares most hooks a slow compilation
 
 
 _START = r"(?<![A-Za-z0-9_-])"
@@ -27,73 +29,78 @@ _VALUE = (
     r"""(?P<secret>\\"[^"\n]{1,2000}+"|"(?:\\.|[^"\\\n]){1,2000}+"|'[^'\n]{1,2000}+'|`[^`\n]{1,2000}+`"""
     r"""|[|>][+-]?(?:\n[ \t]++[^\n]++)++|[^\s]++)"""
 )
-_PLACEHOLDER = r"\$[A-Z_][A-Z_0-9]*|\$[a-z_]+|\$[({].*|%\w+%|\{\{.*|\{\w+\}|<.*>|\[REDACTED.*|[*x.…•_{\[-]+"
-_CODE = (
-    r"(?:process\.|import\.meta\.|os\.)?env(?:iron)?[.\[].*|[a-z_]\w*(?:\.\w+)*[(\[](?:[A-Za-z_\"'].*|)"
-    r"|[a-z_]\w*(?:\.[A-Za-z_]+)+|[\w.-]+(?:/[a-z_.-]+)+\.[a-z]{1,4}|[A-Z]\w*(?:Token|Key)"
+_NAME_HINTS = (
+    "pass", "pw", "psk", "secret", "token", "key", "contrase", "clave", "llave", "creden", "auth", "sig", "_pat",
+    "salt", "sessid", "sessionid",
+)  # fmt: skip
+_REST_OF_NAME = r"(?P<name>[\w-]{1,60}+(?:\u0303[\w-]{1,60}+)?"
+_SIGN = (
+    r"""["'`*\\\]]{0,3}+(?:: ?(?:str|string|String)(?= ?=))?"""
+    r"(?P<sign>[^\S\n]{0,20}+(?:=>|:=|\?=|[:=](?![=:])|\uff1a)(?:\*\*)?[^\S\n]{0,20}+"
+    r"(?:\n[^\S\n]{0,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)"  # or alone on the next line
 )
-_NOT_A_VALUE = frozenset(
-    """none null nil undefined true false yes no str string bool boolean int bytes any text optional required secretstr
-    same-origin include omit the a an is it not must should use see we when to and flag option
-    el la los las un una se es debe password token secret""".split()  # noqa: SIM905
+_LINK = (
+    r"(?P<link>(?i:(?: (?:for|of|to|on|del?|para|en)(?: [\w.@'-]{1,30}+){1,4}?)?"
+    rf"(?: (?:will|should))?(?: (?:{'|'.join(naming.LINKS)})){{1,2}}:?))?"
 )
+_KEY_LINE = r"""(?:[\s"'+,>#]|\\{1,2}[nr]){0,40}+"""
+_ARGUMENTS = r"(?:(?: |\\\n){1,20}+[^\s;&|]{1,200}+(?<!\\)){0,24}?(?: |\\\n){1,20}+"  # up to the next, in one command
+_OPTIONS = r"(?: \S{1,200}+)??(?= {1,9}-)" + _ARGUMENTS  # the same, where a sentence could be taken for them
 
 
-def _is_literal(match: re.Match[str], maybe_code: bool = True) -> bool:
-    """Whether a value is the thing itself, and not a placeholder, a type, code or the next word of a sentence."""
-    raw = match["secret"]
-    value = _bare(raw)
-    if len(value) > 300:
-        return True
-    if value.lower() in _NOT_A_VALUE or re.fullmatch(_PLACEHOLDER, value):
-        return False
-    return not maybe_code or raw[0] in "\"'\\" or not re.fullmatch(_CODE, value)
-
-
-def _bare(raw: str) -> str:
-    return raw.rstrip(",;.:)*").strip("\"'`\\") or "-"
-
-
-def _is_assigned_secret(match: re.Match[str]) -> bool:
-    raw, key, sign = match["secret"], match["key"], match["sign"]
-    value, word = _bare(raw), key.lower()
-    quoted, is_password = raw[0] in "\"'\\|>", word.startswith(("passw", "passp", "pwd", "contrase"))
-    before = match.string[max(0, match.start() - 1) : match.start()]
-    if word in ("pass", "key", "auth", "sig") and before.isalpha():
-        return False
-    # In a .env or YAML file, correct.horse is a password. Code would name what it refers to.
-    in_code = " =" in sign or len(value) > 300 or any(name in value.lower() for name in ("pass", "env", "secret", "("))
-    if not _is_literal(match, maybe_code=in_code or not (is_password or key.isupper())):
-        return False
-    if word in ("key", "auth", "sig"):  # too common to go by the name alone
-        return len(value) >= 20 and _is_random(match) and "/" not in value[:12]
-    if value.isdecimal():
-        return is_password or word in ("pass", "clave") or len(value) >= 12
-    if quoted or (sign == "=" and key.isupper()):
-        return True
-    variable = r"[a-z]+(?:Password|Token|Secret|Key)"
-    if " =" in sign:
-        variable += r"|[a-z]+(?:_[a-z]+)+"
-    if sign != "=" and len(value) < 60 and re.fullmatch(variable, value):
-        return False
-    mixed = value[1:] != value[1:].lower() and not value.isupper()
-    return is_password or (len(value) >= 6 and (len(value) >= 24 or mixed or any(map(str.isdigit, value))))
-
-
-def _is_random(match: re.Match[str]) -> bool:
+def _has_random_run(match: re.Match[str]) -> bool:
     """Whether a token has an unbroken run that no hyphenated name would have."""
     runs = re.split("[-_]", match.groupdict().get("secret") or match[0])
     return any(len(run) >= 20 or (len(run) >= 8 and not run.isalpha() and not run.isdigit()) for run in runs)
 
 
 def _is_credential(match: re.Match[str]) -> bool:
-    """Whether a header's value is a credential, and not the next word of a sentence."""
-    secret = match["secret"]
-    if not _is_literal(match):
-        return False
-    if len(secret) >= 16:
+    """Whether a header's value is a credential, and not code or the next word of a sentence."""
+    if len(match["secret"]) > shapes.LONGEST_JUDGED:
         return True
-    return bool(match["scheme"]) and len(secret) >= 7 and not (secret.isalpha() and secret.islower())
+    secret = shapes.bare(match["secret"])
+    if shapes.is_placeholder(secret) or shapes.is_code(secret) or shapes.is_path(secret):
+        return False
+    if secret.isalpha() and shapes.is_made_of_words(secret):
+        return False
+    return len(secret) >= 16 or (bool(match["scheme"]) and len(secret) >= 7 and shapes.is_like_a_password(secret))
+
+
+def _is_url_password(match: re.Match[str]) -> bool:
+    """In a web address, digits after the host are a port, whatever @ comes later."""
+    is_web = match.string.endswith(("http", "https", "ws", "wss"), 0, match.start())
+    if is_web and re.match(r"\d{2,5}[/?#]", match["secret"]):
+        return False
+    return match["secret"].isalnum() or not shapes.is_placeholder(match["secret"])
+
+
+def _is_unlabelled_token(match: re.Match[str]) -> bool:
+    """Hexadecimal is left alone, since commits and checksums are far commoner than keys."""
+    token, before = match[0][: shapes.LONGEST_JUDGED], match.string[max(0, match.start() - 12) : match.start()]
+    if re.match(r"sha\d+-|AAAA[BCE]|(?:toolu|srvtoolu|msg|req|call|price|prod|pi|sub|evt|pk)_|0x", token):
+        return False
+    if before.endswith(("/", "base64,", "SHA256:", "h1:")):  # part of a path, an image or a checksum
+        return False
+    runs = [run for run in re.findall(r"[A-Za-z0-9]{20,}", token) if _is_mixed(run)]
+    return any(map(shapes.is_random, runs)) and not shapes.is_made_of_words(token)
+
+
+def _is_mixed(run: str) -> bool:
+    return min(sum(map(str.islower, run)), sum(map(str.isupper, run))) >= 2
+
+
+def _option(programs: str, option: str, sample: str) -> Rule:
+    """`option` matches from the program's name to where the password begins."""
+    names = programs.split()
+    return Rule(
+        name=f"password given to {names[0]}",
+        hints=tuple(names),
+        pattern=f"(?:{'|'.join(map(re.escape, names))}){option}{_VALUE}",
+        sample=f"{names[0]}{sample}hunter2",
+        needs="-",
+        applies=naming.is_argument,
+        at_hint=True,
+    )
 
 
 def _token(name: str, prefixes: str, rest: str, sample: str) -> Rule:
@@ -107,7 +114,12 @@ RULES = (
     Rule(
         name="private key",
         hints=("private key",),
-        pattern=r"(?s)-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,50}-----|\Z)",
+        pattern=r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+        rf"(?:{_KEY_LINE}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{1,99}}+)*+"
+        # Lines of base64, of which the last can be short. A header with none after it is only a mention.
+        rf"(?:{_KEY_LINE}(?:[A-Za-z0-9+/=]{{16,}}+|(?=[A-Za-z]*+[\d+=][A-Za-z\d+/=]*+(?![.)]))[A-Za-z0-9+/=]{{4,}}+"
+        rf"|[A-Za-z0-9+/=]++(?={_KEY_LINE}-----END)(?<! and)(?<! to)(?<! y)))++"
+        rf"(?:{_KEY_LINE}-----END [A-Z0-9 ]{{0,50}}-----)?",
         sample="-----BEGIN RSA PRIVATE" + " KEY-----\n MIIEowIBAAKCAQEA",
     ),
     Rule(
@@ -115,7 +127,7 @@ RULES = (
         hints=("sk-",),
         pattern=_START + r"sk-[A-Za-z0-9_-]{16,}+",
         sample="sk-" + "ant-api03-" + "aB3d" * 8,
-        applies=_is_random,
+        applies=_has_random_run,
     ),
     _token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"[A-Za-z0-9_]{20,}+", "aB3d" * 9),
     _token("GitLab token", "glpat- glrt- gldt-", r"[A-Za-z0-9_.-]{16,}+", "aB3d" * 5),
@@ -125,11 +137,18 @@ RULES = (
     _token("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_ whsec_", r"[A-Za-z0-9]{10,}+", "aB3d" * 6),
     _token("registry or platform token", "npm_ hf_ gsk_ xai- dop_v1_ shpat_ sbp_", r"[A-Za-z0-9]{30,}+", "aB3d" * 9),
     _token("PyPI or Vault token", "pypi-AgE hvs.", r"[A-Za-z0-9_-]{20,}+", "aB3d" * 9),
+    _token(
+        "token in hexadecimal",
+        "dapi doo_v1_ dor_v1_ shpss_ shpca_ rubygems_ sntryu_ PMAK- pul- key- xkeysib-",
+        r"[0-9a-f-]{32,}+",
+        "a1b2" * 9,
+    ),
+    _token("age key", "AGE-SECRET-KEY-", r"[A-Z0-9]{20,}+", "AB3D" * 9),
     _token("SendGrid key", "SG.", r"[A-Za-z0-9_-]{16,64}+\.[A-Za-z0-9_-]{16,}+", "aB3d" * 5 + "." + "aB3d" * 9),
     Rule(
         name="webhook URL",
         hints=("hooks.slack.com/", "/api/webhooks/"),
-        pattern=r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,}+)",
+        pattern=r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,}+)",
         sample="https://hooks.slack.com/services/" + "T0/B0/" + "aB3d" * 6,
     ),
     Rule(
@@ -142,9 +161,16 @@ RULES = (
         name="password in a URL",
         hints=("://",),
         needs="@",
-        pattern=r"://[^\s:/]{0,200}+:(?!\d{2,5}[/?])(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
+        pattern=r"://[^\s:/]{0,200}+:(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
         sample="postgres://app:" + "hunter2@db/shop",
-        applies=lambda match: not re.fullmatch(_PLACEHOLDER, match["secret"]),
+        applies=_is_url_password,
+    ),
+    Rule(
+        name="password in a connection string",
+        hints=("@tcp(", "@unix(", "jdbc:oracle", "sqlplus"),
+        pattern=r"(?<![\w-])[\w-]{1,64}+[:/](?P<secret>[^\s@:/]{1,100}+)@",
+        sample="app:" + "hunter2@tcp(db:3306)/shop",
+        applies=naming.is_argument,
     ),
     Rule(
         name="token as a URL's user",
@@ -169,40 +195,71 @@ RULES = (
         hints=("bearer ",),
         pattern=r"(?i)bearer (?P<secret>[A-Za-z0-9._~+/=-]{16,}+)",
         sample="Bearer " + "aB3d" * 6,
-        applies=_is_random,
+        applies=_has_random_run,
         at_hint=True,
     ),
+    _option("mysql mariadb", r"[a-z-]{0,6}+(?= {1,9}-| \S{1,200} -[uh])" + _ARGUMENTS + r"-p(?=\S)", " -u root -p"),
+    _option(
+        "curl", _ARGUMENTS + r"""(?:--(?:proxy-)?user[ =]|-[a-zA-Z]{0,6}[uU] ?)["']?[\w.@-]{0,99}+:""", " -su ana:"
+    ),
+    _option("curl", _ARGUMENTS + r"""(?:--cookie|-b) (?=["']?[\w.-]{1,99}=)""", " -b session="),
+    _option("smbclient rpcclient", _ARGUMENTS + r"""-U ?["']?[\w.@\\/-]{1,99}+%""", " -U ana%"),
+    _option("sshpass", " -p ?", " -p "),
+    _option("login mongosh mongodump mongorestore mongo", _OPTIONS + "-p ", " -u ana -p "),
+    _option("redis-cli valkey-cli", _ARGUMENTS + "(?:-a|AUTH) ", " -a "),
+    _option("sqlcmd osql mosquitto_pub mosquitto_sub ipmitool zip", _OPTIONS + "-P ?", " -U sa -P "),
+    _option("ldapsearch ldapadd ldapmodify ldapwhoami", _OPTIONS + "-w ", " -x -w "),
+    _option("openssl", _ARGUMENTS + r"(?:-pass\w{0,4} pass:|-k )", " enc -k "),
+    _option("htpasswd", r" -[a-zA-Z]{0,5}b[a-zA-Z]{0,5}+(?: \S{1,200}+){1,2} (?=\S{1,200}+(?! \w))", " -b users ana "),
     Rule(
-        name="password on a command line",
-        hints=("--pass", "--token", "--api-key", "curl ", "sshpass", "mysql", " login ", "redis-cli"),
-        pattern=r"(?:--(?:password|passwd|token|api-key) (?!-)|curl [^\n]{0,300}?(?:--user|-u) [\"']?[\w.@-]{1,99}+:"
-        r"|sshpass -p ?|mysql\w{0,9} [^\n]{0,120}?(?<= )-p(?=\S)| login [^\n]{0,120}?(?<= )-p "
-        r"|redis-cli [^\n]{0,120}?(?<= )-a )" + _VALUE,
-        sample="psql --password " + "hunter2",
-        applies=_is_literal,
-        at_hint=True,
+        name="password piped to a program",
+        hints=("chpasswd", "sudo -s", "--password-stdin"),
+        pattern=r"""echo (?:-n )?["']?(?P<secret>[^\s"'|]{1,200}+)["']? ?\| ?"""
+        r"(?:(?:sudo )?chpasswd|sudo -S|[^\n|]{1,200}?--password-stdin)",
+        sample="echo " + "hunter2|chpasswd",
+        applies=naming.is_argument,
     ),
     Rule(
-        name="password after its name",
-        hints=("password", "secret_access_key", "identified by"),
-        pattern=r"""(?:(?i:password|identified by) (?=')|(?<=[A-Z]_)PASSWORD["'], ?(?=["'])|(?i:(?<=<)password>)"""
-        r"""|PASSWORD\n {0,40}+value: |(?<=_)PASSWORD (?=\S{0,99}\d)|secret_access_key (?=\S{16}))""" + _VALUE,
+        name="password in SQL, XML or a call",
+        hints=("password", "identified "),
+        pattern=r"""(?:(?i:password|identified (?:with \w{1,40} )?by) (?=')|(?<=[A-Z]_)PASSWORD["'], ?(?=["'])"""
+        r"""|(?i:(?<=<)password>)(?=[^<\s]{1,200}</)|(?<=set)Password\((?=["'])|(?i:password)" value=(?=")"""
+        r"|PASSWORD\n {0,40}+value: )" + _VALUE,
         sample="CREATE USER app WITH PASSWORD " + "'hunter2'",
-        applies=_is_literal,
+        applies=naming.is_argument,
+        at_hint=True,
+    ),
+    Rule(
+        name="user and password as a pair",
+        hints=("auth=(", "basicauth(", "login(", "credential("),
+        pattern=r"""(?i:auth=|basicauth|login|credential)\(["'][^"'\n]{1,99}["'], ?(?=["'])""" + _VALUE,
+        sample="auth=('ana', " + "'hunter2')",
+        applies=naming.is_argument,
         at_hint=True,
     ),
     Rule(
         name="assigned secret",
-        hints=tuple("pass pwd secret token key contrase clave credential auth sig= api access".split()),  # noqa: SIM905
-        pattern=r"(?i)(?P<key>(?:pass(?:word|wd|phrase)|secret)(?:\d{1,2}|(?-i:_[A-Z0-9_]{1,30}+))?"
-        r"|pass|pwd(?<=[_;]pwd)|secreto"
-        r"|contrase(?:ñ|n\u0303?)a(?: del?(?: \w{1,20}+){1,5})?"
-        r"|token|clave|credentials?|(?:api|access)[ _-]?key|key|auth|sig)"
-        r"""["'`*\\\]]{0,3}+(?:: ?(?:str|string)(?= ?=))?"""
-        r"""(?P<sign>[ \t]{0,20}+(?:=>|:=|[:=](?![=:]))(?:\*\*)?[ \t]{0,20}+"""
-        r"""(?:\n {2,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)""" + _VALUE,
+        hints=_NAME_HINTS,
+        pattern=_REST_OF_NAME + r"(?: del?(?: \w{1,20}+){1,5})?)" + _SIGN + _VALUE,
         sample="contraseña: " + "hunter2",
-        applies=_is_assigned_secret,
+        applies=naming.is_assigned_secret,
+        worth_trying=naming.may_be_assigned,
         at_hint=True,
+    ),
+    Rule(
+        name="secret after its name",
+        hints=_NAME_HINTS,
+        pattern=_REST_OF_NAME + ")" + _LINK + r"[^\S\n]{1,20}+" + _VALUE,
+        sample="la clave del wifi es " + "hunter2",
+        applies=naming.is_told_secret,
+        worth_trying=naming.may_be_told,
+        at_hint=True,
+    ),
+    Rule(
+        name="random token of any provider",
+        hints=("",),
+        pattern=r"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{28,}+(?:/[A-Za-z0-9+]++)*+={0,2}",
+        sample="acme_" + "x7Kq2ZpB9fLw4TnR8vYc3HdM",
+        applies=_is_unlabelled_token,
     ),
 )

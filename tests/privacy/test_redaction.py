@@ -64,6 +64,22 @@ def test_each_rule_removes_its_own_sample(rule):
         "a <private>x <private>y</private> hunter2</private> b",
         "a <private>\nhunter2 and never closed",
         "-----BEGIN PRIVATE" + " KEY-----\nhunter2 and cut off",
+        '"-----BEGIN PRIVATE' + ' KEY-----\\nMIIEvQIBADANBgkqhkiG9w0B\\nhunter\\n-----END PRIVATE KEY-----\\n"',
+        "Rsa<Private> and <private>hunter</private>",
+        "<Private>hunter</Private>",
+        "a <PRIVATE> hunter",
+        '<private reason="x"> hunter',
+        "`<private>hunter</private>`",
+        "my password for the staging db is hunter2, thanks",
+        "cambié la clave a hunter2",
+        "password:\u00a0hunter2",
+        "SMTP_PASS: hunter",
+        "keytool -list -storepass hunter2",
+        "curl -X POST \\\n  -u ana:hunter https://example.com",
+        "mysql shop -u root -phunter",
+        '<add key="DbPassword" value="hunter" />',
+        "amqp://guest:5/hunter@mq",
+        "try zz_hunterX7Kq2ZpB9fLw4TnR8vYc3HdM first",
     ],
 )
 def test_secrets_go(text):
@@ -103,6 +119,23 @@ def test_secrets_go(text):
         "if password == other",
         "la clave: usar enteros",
         "docker run -u 1000:1000 app",
+        "Result<Rsa<Private>, Error> is returned, and <Private> wraps the route",
+        'Mount <Private role="admin"> around <Private to="/" /> and close it with </Private>',
+        "Between `<private>` and `</private>`, nothing is kept. Then ssh <private ip> again",
+        "It opens with -----BEGIN RSA PRIVATE" + " KEY----- and fails.\n\n7. Pending Tasks: mend it",
+        "-----BEGIN PRIVATE" + " KEY----- and -----END PRIVATE KEY----- are the markers",
+        "--- PASS: TestCart2 (0.00s)\nPASS: test_totals\npass: 12, fail: 3",
+        "TOKEN_TTL=3600 SECRET_KEY_FILE=/run/secrets/key AUTH_PROVIDER=google",
+        "connect(password=db_password, token=refreshToken)",
+        "password: String!",
+        "const password = generatePassword(16)",
+        "Reset password: sends an email",
+        "the password is hashed with argon2id, and la clave es OAuth2",
+        '"password": "Password is required"',
+        "docker run --name mysql -p 3306:3306",
+        "https://example.com:8443/users/ana@example.com",
+        "AbstractSingletonProxyFactoryBean2Test and test_HTTP2ServerPushWithTLS13AndIPv6Only",
+        "integrity sha512-x7Kq2ZpB9fLw4TnR8vYc3HdMx7Kq2ZpB9fLw4TnR8vYc3HdM==",
     ],
 )
 def test_look_alikes_survive(text):
@@ -115,3 +148,9 @@ def test_what_surrounds_a_private_block_stays():
 
 def test_users_can_add_patterns():
     assert redact("ticket ACME-1234", [r"ACME-\d+"]) == f"ticket {MARK}"
+
+
+@pytest.mark.parametrize("pattern", [r"[A-Z]{4,}", r"\[\w+", r"(?<=code )\S+", r"\S{12}", r"(?=ACME)", r"\bD\b|\]\w"])
+def test_redacting_twice_changes_nothing_whatever_the_users_pattern(pattern):
+    once = redact("code ACME-1234 and password=hunter2 <private>a</private>b", [pattern])
+    assert redact(once, [pattern]) == once and once.count("[") == once.count(MARK)
