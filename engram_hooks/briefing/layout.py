@@ -16,7 +16,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 
-class Rank(Value):
+class Allotment(Value):
     """How a section fares when the budget is short. The fields are those of `Section`."""
 
     priority: int
@@ -24,26 +24,26 @@ class Rank(Value):
     greedy: bool = False
 
 
-_ASKED = Rank(priority=1, share=0.2)
-_STEPS = Rank(priority=1, share=0.3, greedy=True)
-_ENDING = Rank(priority=2, share=0.25)
-_CHECKS = Rank(priority=2, share=0.2)
-_DECISIONS = Rank(priority=2, share=0.2)
-_FILES = Rank(priority=4, share=0.3)
-_COMMITS = Rank(priority=5, share=0.15)
-_PLAN = Rank(priority=6, share=0.15)
-_EARLIER = Rank(priority=6, share=0.12)
+_ASKED = Allotment(priority=1, share=0.2)
+_STEPS = Allotment(priority=1, share=0.3, greedy=True)
+_ENDING = Allotment(priority=2, share=0.25)
+_CHECKS = Allotment(priority=2, share=0.2)
+_DECISIONS = Allotment(priority=2, share=0.2)
+_FILES = Allotment(priority=4, share=0.3)
+_COMMITS = Allotment(priority=5, share=0.15)
+_PLAN = Allotment(priority=6, share=0.15)
+_EARLIER = Allotment(priority=6, share=0.12)
 # The sections of a summary that are shown, in order. The rest are left to mem_get_observation.
 _CLAIMS = {
-    "Goal": Rank(priority=3, share=0.1),
-    "Current Work": Rank(priority=5, share=0.1),
-    "": Rank(priority=4, share=0.2),
-    "Accomplished": Rank(priority=6, share=0.12),
-    "Discoveries": Rank(priority=8, share=0.1),
-    "Relevant Files": Rank(priority=8, share=0.06),
+    "Goal": Allotment(priority=3, share=0.1),
+    "Current Work": Allotment(priority=5, share=0.1),
+    "": Allotment(priority=4, share=0.2),
+    "Accomplished": Allotment(priority=6, share=0.12),
+    "Discoveries": Allotment(priority=8, share=0.1),
+    "Relevant Files": Allotment(priority=8, share=0.06),
 }
 _LONGEST_ASKED, _LONGEST_SAID, _LONGEST_EARLIER = 700, 700, 150
-_LINES_IN_THE_BUDGET = 5  # no line takes more than this fraction of it
+_LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
 
 
 class Lead:
@@ -71,7 +71,7 @@ class Lead:
             sections += self._claims(part)
         return sections
 
-    def _section(self, part: Memory, rank: Rank, lines: Sequence[str], heading: str = "") -> Section:
+    def _section(self, part: Memory, rank: Allotment, lines: Sequence[str], heading: str = "") -> Section:
         shown = [escaped(shorten(line, self._longest_line)) for line in lines if line.strip()]
         return Section(
             heading=heading,

@@ -6,7 +6,7 @@ from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import git
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import record, replies
-from engram_hooks.protocol.record import Check, Order
+from engram_hooks.protocol.record import Check, Timing
 from engram_hooks.store import threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.threads import State, StoredThread
@@ -52,7 +52,7 @@ def of_handoff(handoff: Handoff, asker: Asker) -> str:
     if failing(handoff):
         return FAILING
     left = uncommitted(handoff, asker)
-    has_acted = any(action.order != Order.BEFORE_ASKED for action in found.actions)
+    has_acted = any(action.order != Timing.BEFORE_ASKED for action in found.actions)
     is_cut_short = found.stopped and (
         has_acted or (record.shows_work(found) and not replies.names_no_work(found.asked))
     )

@@ -65,7 +65,7 @@ def _once_each(found: list[Instruction]) -> list[Instruction]:
         twin = next((other for other in kept if likeness.orders_the_same_thing(each.text, other.text)), None)
         if twin is None:
             kept.append(each)
-        elif each.typed == twin.typed and orders.is_negative(each.text) != orders.is_negative(twin.text):
+        elif each.typed == twin.typed and orders.contradicts(each.text, twin.text):
             older, newer = sorted([each, twin], key=lambda instruction: instruction.at)
             newer.replaces = older.id
             kept[kept.index(twin)] = newer

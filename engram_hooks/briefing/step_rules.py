@@ -1,4 +1,7 @@
-"""What a handoff's lists, and later commits, do to the steps of threads. A guess never closes a step."""
+"""What a handoff's lists, and later commits, do to the steps of threads.
+
+A step closes only when its own thread's summary reports it as done. Any other match merely sets it aside.
+"""
 
 from collections.abc import Sequence
 
@@ -13,12 +16,12 @@ from engram_hooks.store.threads import State, StoredThread
 _MOST_COMPARED = 60  # of a list's items; any more are taken for new steps
 
 
-def state(db: Database, thread: StoredThread, part: Memory, texts: Sequence[str]) -> list[StoredStep]:
+def add_or_restate(db: Database, thread: StoredThread, part: Memory, texts: Sequence[str]) -> list[StoredStep]:
     """Make `texts` steps of the thread, each once. Returns its open steps that they do not mention."""
     unmatched = [step for step in next_steps.of_threads(db, [thread.id]) if step.state != State.MOVED]
     matches = _paired(list(dict.fromkeys(texts)), unmatched)
     for text, step in matches.items():
-        if step is None:
+        if step is None or (step.state == State.DONE and likeness.asks_again(text, step.text)):
             next_steps.add(db, thread, part.id, text, part.updated_at)
         elif step.state == State.DONE:
             continue  # a model copies what it was briefed on
@@ -46,7 +49,7 @@ def is_reported(step: StoredStep, lines: Sequence[str]) -> bool:
     return any(likeness.reports_done(line, step.text) for line in lines[:_MOST_COMPARED])
 
 
-def leave(db: Database, left: list[StoredStep], summary: Memory, accomplished: Sequence[str]) -> None:
+def close_or_set_aside(db: Database, left: list[StoredStep], summary: Memory, accomplished: Sequence[str]) -> None:
     """For the steps of its own thread that a summary does not restate."""
     for step in left:
         if is_reported(step, accomplished):
@@ -54,6 +57,12 @@ def leave(db: Database, left: list[StoredStep], summary: Memory, accomplished: S
         else:
             state, reason = State.ASIDE, f"not mentioned in #{summary.id}"
         next_steps.changed(db, step, state, reason, summary.updated_at, summary.id)
+
+
+def close_all(db: Database, thread: StoredThread) -> None:
+    for step in next_steps.of_threads(db, [thread.id]):
+        if step.state in (State.OPEN, State.ASIDE):
+            next_steps.changed(db, step, State.DONE, thread.reason, thread.closed_at)
 
 
 def take_over(db: Database, thread: StoredThread, part: Memory, others: list[StoredStep]) -> set[int]:

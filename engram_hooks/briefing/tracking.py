@@ -23,7 +23,7 @@ _LONGEST_STEP = 600
 _PROBABLY_DONE = "its steps are probably done, or have moved"
 
 
-class Outcome(Value):
+class Report(Value):
     """What a summary's author should be told."""
 
     left: Sequence[StoredStep] = ()  # steps of its own thread that it has closed or set aside
@@ -40,12 +40,12 @@ def update(db: Database, session_ids: Sequence[str], asker: Asker, seconds: floa
     return True
 
 
-def track(db: Database, session_id: str, asker: Asker, continues: Sequence[StoredThread] = ()) -> Outcome:
+def track(db: Database, session_id: str, asker: Asker, continues: Sequence[StoredThread] = ()) -> Report:
     """Apply what has changed in the session's handoff."""
     changed, session = untracked.take(db, session_id), sessions.find(db, session_id)
     found = handoff.load(db, session) if session else None
     if found is None or found.parts[0].standing == "unconfirmed":
-        return Outcome()
+        return Report()
     if found.parts[0].kind == "summary" and found.parts[0].id in changed:
         from engram_hooks.capture import instructions
 
@@ -56,15 +56,15 @@ def track(db: Database, session_id: str, asker: Asker, continues: Sequence[Store
 class _Tracking:
     def __init__(self, db: Database, found: Handoff, asker: Asker) -> None:
         self.db, self.found, self.session, self.asker = db, found, found.session, asker
-        self.outcome = Outcome()
+        self.report = Report()
         self._goals: dict[int, str] = {}  # of the neighbours, by thread
 
-    def apply(self, changed: set[int], continues: Sequence[StoredThread]) -> Outcome:
+    def apply(self, changed: set[int], continues: Sequence[StoredThread]) -> Report:
         db, found = self.db, self.found
         loose_end = loose_ends.of_handoff(found, self.asker)
         thread = self._thread(continues, is_worth_one=bool(loose_end) or self.session.importance is Importance.WORK)
         if thread is None:
-            return self.outcome
+            return self.report
         since = self.session.active_at - db.config.note_days * DAY
         earlier = threads.latest(db, thread.project_id, State.OPEN, _MOST_NEIGHBOURS, since, self.session.active_at)
         neighbours = {other.id: other for other in earlier if other.id != thread.id}
@@ -82,8 +82,8 @@ class _Tracking:
                 threads.settle(db, thread, State.DONE)
         goal = handoff.title(found)
         alike = (other for id, other in neighbours.items() if likeness.share_a_goal(goal, self._goals[id]))
-        self.outcome.resembles = next((other.memory_id for other in alike if other.state == State.OPEN), 0)
-        return self.outcome
+        self.report.resembles = next((other.memory_id for other in alike if other.state == State.OPEN), 0)
+        return self.report
 
     def _thread(self, continues: Sequence[StoredThread], is_worth_one: bool) -> StoredThread | None:
         """The thread that the handoff now leads. None if it has nothing to add to any."""
@@ -101,6 +101,8 @@ class _Tracking:
         thread, *others = distinct.values()
         if own is None:
             threads.add_member(db, thread, session.id)
+        if thread.closed_at and not continues:  # the session has gone on to other work, and the old steps stay closed
+            step_rules.close_all(db, thread)
         threads.reopen(db, thread)
         # Going back to another branch after the work does not move the work there.
         if continues or self._worked_at() > thread.touched_at:
@@ -130,7 +132,7 @@ class _Tracking:
         db, texts = self.db, self._listed_in(part)
         if texts is None:
             return
-        left = step_rules.state(db, thread, part, [one_line(text, _LONGEST_STEP) for text in texts])
+        left = step_rules.add_or_restate(db, thread, part, [one_line(text, _LONGEST_STEP) for text in texts])
         theirs = next_steps.of_threads(db, list(neighbours))
         goal = handoff.title(self.found)
         related = {id for id, other in self._goals.items() if likeness.are_related(goal, other)}
@@ -141,22 +143,25 @@ class _Tracking:
         if part.kind != "summary":
             self._drop_unlisted(left, part)
             return
-        accomplished = lists.achievements(handoff.sections_of(db, part).get("Accomplished", ""))
+        accomplished = self._accomplished(part)
         if is_named:
-            self.outcome.left = left
+            self.report.left = left
         else:
-            self.outcome.left = [step for step in left if not self._is_other_work(step, part)]
-        step_rules.leave(db, list(self.outcome.left), part, accomplished)
+            self.report.left = [step for step in left if not self._is_other_work(step, part)]
+        step_rules.close_or_set_aside(db, list(self.report.left), part, accomplished)
         finished = {id for id in related if not texts and self._has_the_whole_goal(id, theirs)}
         self._doubt(step_rules.doubt_by_summary(db, theirs, part, accomplished, finished), neighbours)
+
+    def _accomplished(self, part: Memory) -> list[str]:
+        if part.kind != "summary":
+            return []
+        return lists.achievements(handoff.sections_of(self.db, part).get("Accomplished", ""))
 
     def _after_losing_steps(self, other: StoredThread, thread: StoredThread, part: Memory, is_related: bool) -> None:
         """If all that is left of the other thread is such as "open a PR", the work has moved here."""
         db = self.db
         left = [step for step in next_steps.of_threads(db, [other.id]) if step.state == State.OPEN]
-        accomplished = []
-        if part.kind == "summary":
-            accomplished = lists.achievements(handoff.sections_of(db, part).get("Accomplished", ""))
+        accomplished = self._accomplished(part)
         rest = [step for step in left if not step_rules.is_reported(step, accomplished)]
         if is_related and not other.loose_end and all(likeness.is_commonplace(step.text) for step in rest):
             for step in left:

@@ -5,6 +5,7 @@ from engram_hooks.briefing.layout import listed
 from engram_hooks.briefing.overview import Overview, Work
 from engram_hooks.events import Ending
 from engram_hooks.protocol import lists
+from engram_hooks.protocol.record import Stopped
 from engram_hooks.protocol.text import age, counted, escaped, one_line
 from engram_hooks.store import threads
 from engram_hooks.store.database import Database, now
@@ -95,7 +96,7 @@ def _outcome(db: Database, work: Work) -> str:
         accomplished = lists.achievements(handoff.sections_of(db, last).get("Accomplished", ""))
         return one_line("; ".join(accomplished), _LONGEST_OUTCOME)
     if found.stopped and not work.running:
-        return f"stopped {found.stopped}".replace("stopped interrupted", "interrupted")
+        return found.stopped if found.stopped == Stopped.INTERRUPTED else f"stopped {found.stopped}"
     return one_line(found.said, _LONGEST_OUTCOME)
 
 

@@ -6,11 +6,12 @@ import time
 from engram_hooks import hosts
 from engram_hooks.capture import bookmark
 from engram_hooks.project.git import Checkout
+from engram_hooks.protocol.text import DAY
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
-_IDLE = 86_400  # after this long, a session with no recorded end is no longer looked at
+_IDLE = DAY  # after this long, a session with no recorded end is no longer looked at
 _MOST_WATCHED = 40
 
 

@@ -17,15 +17,18 @@ _SHORT = 12  # lines of output
 _LONGEST_LINE = 170
 _LONGEST_COMMAND = 120
 _MOST_TARGETS = 8
+_LEFT_OUT = "!"  # before a target that the run skips
 _NOT_A_RUN = {"--version", "--help", "-h", "--collect-only", "--list", "-l", "--watch", "--init", "--dry-run"}
 _FILTERS = ("-k", "-t", "-m", "-run", "--filter", "--grep", "--tests", "--only")
+_EXCLUSIONS = ("--ignore", "--deselect", "--exclude", "--skip", "-skip", "--testPathIgnorePatterns")
+_SWITCHES = ("-q", "-qq", "-v", "-vv", "-x", "-s", "-xvs", "-xq", "--quiet", "--verbose", "--release", "--strict", "--")
 _EVERYTHING = (".", "./...", "run", "clean")
 _SCRIPT_OPTIONS = ("--filter", "-F", "--prefix", "-C", "--cwd", "--dir", "-w", "--workspace", "workspace", "-f", "-j")
 # What a call that was itself mistaken prints. It says nothing of the code.
 _NOT_RUN = (
-    "command not found", ": not found", "No rule to make target", "Missing script", "file or directory not found",
-    "No module named pytest", "No module named mypy", "No module named ruff",
-)  # fmt: skip
+    r"command not found|sh: (?:line )?\d*:? ?\S+: not found|No rule to make target|Missing script"
+    r"|file or directory not found|No module named (?:pytest|mypy|ruff)\b"
+)
 _BY_NAME = {runner.commands[0]: runner for runner in runners.RUNNERS}
 
 
@@ -69,7 +72,7 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
     """Of one command, whose text and output are already redacted."""
     lines = [line.strip()[: 2 * _LONGEST_LINE] for line in output.split("\n") if line.strip()]
     found = {place: check for place, each in enumerate(programs) if (check := _from_output(each, lines, cwd))}
-    if len(lines) <= _SHORT and any(sign in output for sign in _NOT_RUN):
+    if len(lines) <= _SHORT and found and re.search(_NOT_RUN, output):
         found = {place: check for place, check in found.items() if check.outcome == Outcome.PASSED}
     found = {place: check for place, check in found.items() if not _is_under_a_stash(programs[:place])}
     # Where the output places the command's failure, if it does.
@@ -150,7 +153,7 @@ def _totals(check: Check, lines: list[str]) -> list[str]:
 
 
 def _pass(check: Check, lines: list[str]) -> None:
-    """The status says that it passed. A status can be hidden, so a failure that is certain and unanswered stands."""
+    """The status says that it passed. `|| true` can hide a status, so a failure with no line of success stands."""
     totals = _totals(check, lines)
     if check.outcome != Outcome.FAILED or totals or not (check.tool in _BY_NAME or _runs_tests(check.tool)):
         check.outcome, check.lines = Outcome.PASSED, totals
@@ -172,8 +175,11 @@ def telling_lines(lines: list[str], most: int) -> list[str]:
 def _targets(words: list[str]) -> list[str]:
     found = []
     for before, word in zip(["", *words], words, strict=False):
-        is_value = before.startswith("-") and before not in (*_FILTERS, "--") and "/" not in word and "." not in word
-        if not (word.startswith("-") or word.isdigit() or word in _EVERYTHING or is_value):
+        is_value = before.startswith("-") and before not in (*_FILTERS, *_SWITCHES) and "=" not in before
+        is_value = is_value and "/" not in word and "." not in word
+        if word.startswith(_EXCLUSIONS) or before in _EXCLUSIONS:
+            found.append(f"{_LEFT_OUT}{word}"[:_LONGEST_COMMAND])
+        elif not (word.startswith("-") or word.isdigit() or word in _EVERYTHING or is_value):
             found.append(word.removeprefix("./")[:_LONGEST_COMMAND])
     return found[:_MOST_TARGETS]
 
@@ -186,7 +192,11 @@ def outdates(new: Check, old: Check) -> bool:
         return False
     if not (f"{old.folder}/".startswith(f"{new.folder}/") or f"{new.folder}/".startswith(f"{old.folder}/")):
         return False
+    if any(target.startswith(_LEFT_OUT) for target in new.targets):
+        return new.targets == old.targets
     wider = tuple(new.targets)
+    if len(new.folder) > len(old.folder):  # a run in a subfolder covers only that
+        wider = tuple(os.path.join(os.path.relpath(new.folder, old.folder), each) for each in wider or [""])
     if not wider or (old.targets and all(target.startswith(wider) for target in old.targets)):
         return True
     # A narrower run that passes where the failure was.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from engram_hooks.capture import checks, commits, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.shell_edits import Run
-from engram_hooks.project import changes
+from engram_hooks.project import changes, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.record import Change, Check, Outcome
 from engram_hooks.steps import Step
@@ -65,7 +65,7 @@ class Commands:
         for check in found:
             check.at = at
             recorder.checked(check, checks.outdates)
-        made = commits.made(command, programs, output, step.failed)
+        made = commits.made(command, [each for each in programs if self._is_here(each, cwd)], output, step.failed)
         for commit in made:
             commit.at = at
             # A merge, or a subagent's commit, moves work along. It does not finish any.
@@ -79,6 +79,14 @@ class Commands:
         else:
             result = "committed" if made else ""
         recorder.returned(step.id, result.removesuffix(": "))
+
+    def _is_here(self, program: shell.Program, cwd: str) -> bool:
+        """False for git in another repository. A worktree of this one is here."""
+        folder = shell.git_folder(program)
+        if not (folder and os.path.isdir(cwd)):
+            return True
+        there = os.path.join(cwd, os.path.expanduser(folder))
+        return not os.path.isdir(there) or git.discover(there).common_dir in ("", git.discover(cwd).common_dir)
 
     def settle(self, checkout: Checkout | None) -> None:
         """Add the files that the commands changed. Git is asked only if there is a `checkout`."""

@@ -46,7 +46,7 @@ def _same(db: Database, session: Session, text: str, at: float) -> Memory | None
     known = memories.instructions(db, session.project_id, since, _MOST_COMPARED)
     for old in known:
         if likeness.orders_the_same_thing(text, old.title):
-            if orders.is_negative(text) == orders.is_negative(old.title):
+            if not orders.contradicts(text, old.title):
                 return old
             if not old.deleted_at and old.standing != "past":
                 return None  # it reverses the newest instruction on the subject

@@ -16,11 +16,11 @@ from engram_hooks.protocol.record import (
     Check,
     Commit,
     Exchange,
-    Order,
     PlanState,
     Record,
     Stopped,
     Task,
+    Timing,
     open_tasks,
 )
 from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks
@@ -115,9 +115,9 @@ class Recorder:
                 Exchange(asked=both_ends(" ".join(asked.split()), _EXCHANGE), outcome=outcome),
             ]
             record.earlier = exchanges[:1] + exchanges[1:][1 - _EXCHANGES :]  # the first says what the session was for
-        record.actions = [action for action in record.actions if action.order != Order.BEFORE_ASKED]
+        record.actions = [action for action in record.actions if action.order != Timing.BEFORE_ASKED]
         for action in record.actions:
-            action.order = Order.BEFORE_ASKED
+            action.order = Timing.BEFORE_ASKED
         is_over = record.plan_state == PlanState.STARTED and not (record.stopped or open_tasks(record))
         if record.plan_state == PlanState.FINISHED or (is_over and not replies.names_no_work(next_request)):
             record.plan = record.plan.strip().partition("\n")[0]
@@ -133,8 +133,8 @@ class Recorder:
         if not mark.held:
             record.said, self._said_is_raw = step.text, True
             for action in record.actions:
-                if action.order == Order.LAST:
-                    action.order = Order.BEFORE_SAID
+                if action.order == Timing.LAST:
+                    action.order = Timing.BEFORE_SAID
 
     def _close_turn(self) -> None:
         """Keep what the model has said last as the turn's answer."""

@@ -1,6 +1,7 @@
 """Splitting a shell command into the programs that it runs. This is a reader of common forms, not a shell."""
 
 import re
+from itertools import pairwise
 
 from engram_hooks.values import Value
 
@@ -33,6 +34,7 @@ def programs(command: str) -> list[Program]:
     found: list[Program] = []
     words: list[str] = []
     writes: list[str] = []
+    outer_folders: list[str] = []  # a `cd` ends with its subshell
     folder = redirection = ""
     for token in re.finditer(_TOKEN, _without_heredocs(command).replace("\\\n", " ")[:_MOST_READ] + "\n"):
         word, operator = token["word"], token["operator"]
@@ -54,6 +56,10 @@ def programs(command: str) -> list[Program]:
             words, writes = [], []
         elif operator in ("|", "&&", "||") and found and found[-1].joiner == ";":  # after a closing parenthesis
             found[-1].joiner = operator
+        if operator == "(":
+            outer_folders.append(folder)
+        elif operator == ")" and outer_folders:
+            folder = outer_folders.pop()
     return found
 
 
@@ -77,6 +83,16 @@ def git_words(program: Program) -> list[str]:
     return words
 
 
+def git_folder(program: Program) -> str:
+    """Where git ran, from where the command began."""
+    options = program.words[: len(program.words) - len(git_words(program))]
+    folder = program.folder
+    for option, value in pairwise(options):
+        if option == "-C":
+            folder = resolved(folder, value)
+    return folder
+
+
 def _without_heredocs(command: str) -> str:
     if "<<" not in command:
         return command
@@ -92,6 +108,8 @@ def _without_heredocs(command: str) -> str:
 
 
 def _unquoted(word: str) -> str:
+    if "'" in word and '"' in word:  # one kind may be inside the other
+        return re.sub(r""""([^"]*+)"|'([^']*+)'""", r"\1\2", word).replace("\\ ", " ")
     return word.replace('"', "").replace("'", "").replace("\\ ", " ")
 
 

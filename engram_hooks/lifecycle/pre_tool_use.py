@@ -7,7 +7,7 @@ from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import resolver
 from engram_hooks.store import sessions
 
-_DENIAL = "engram-hooks: {}. Carry on without it."
+_DENIAL = "{}. Carry on without it."
 
 
 def handle(run: HookRun) -> Reply:
@@ -15,7 +15,7 @@ def handle(run: HookRun) -> Reply:
     if not event.tool:
         return Reply(outcome="not our tool")
     if config.excludes(run.config, event.agent_type):
-        return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT))
+        return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT.capitalize()))
     try:
         with run.enter() as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
@@ -24,7 +24,7 @@ def handle(run: HookRun) -> Reply:
             if event.tool == names.SUMMARY_TOOL and not event.subagent:
                 sessions.call_sent(workspace.db, session)
     except Denied as reason:
-        return Reply(outcome="denied", deny=_DENIAL.format(reason))
+        return Reply(outcome="denied", deny=_DENIAL.format(str(reason).capitalize()))
     except Excluded:
         pass  # the server gives the reason
     return stamp(event)

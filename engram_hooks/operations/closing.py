@@ -118,13 +118,13 @@ def _close_step(db: Database, thread: StoredThread, step: StoredStep, undo: bool
         threads.reopen(db, thread)
     else:
         next_steps.changed(db, step, State.DONE, "closed on request", now())
-    threads.settle(db, thread, State.DONE)
+    threads.settle(db, thread, if_nothing_left=State.DONE)
 
 
 def _reopen(db: Database, thread: StoredThread) -> None:
     """If nothing of it is open, the steps that were last closed or set aside come back."""
     threads.reopen(db, thread)
-    threads.settle(db, thread, State.DONE)
+    threads.settle(db, thread, if_nothing_left=State.DONE)
     if thread.state == State.OPEN:
         return
     steps = [step for step in next_steps.of_threads(db, [thread.id]) if step.state != State.MOVED]
@@ -134,7 +134,7 @@ def _reopen(db: Database, thread: StoredThread) -> None:
         raise InvalidInput(f"#{thread.memory_id} left nothing unfinished, so there is nothing to open again.")
     for step in wanted:
         next_steps.changed(db, step, State.OPEN, "", now())
-    threads.settle(db, thread, State.DONE)
+    threads.settle(db, thread, if_nothing_left=State.DONE)
 
 
 def follow_deletion(db: Database, memory: Memory) -> None:
@@ -145,4 +145,4 @@ def follow_deletion(db: Database, memory: Memory) -> None:
         elif thread.closed_at:
             threads.close(db, thread, thread.closed_at)
         else:
-            threads.settle(db, thread, State.DONE)
+            threads.settle(db, thread, if_nothing_left=State.DONE)

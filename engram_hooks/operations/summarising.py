@@ -48,11 +48,11 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
             completed(workspace, session)
         sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
         continued, saved.problems = _continued(workspace, continues, saved.memory)
-        outcome = tracking.track(db, session.id, asker, continued)
-        saved.closed = _named(saved.memory, outcome.left, State.DONE)
-        saved.set_aside = _named(saved.memory, outcome.left, State.ASIDE)
-        if outcome.resembles:
-            saved.similar = memories.get(db, outcome.resembles, deleted=True)
+        report = tracking.track(db, session.id, asker, continued)
+        saved.closed = _named(saved.memory, report.left, State.DONE)
+        saved.set_aside = _named(saved.memory, report.left, State.ASIDE)
+        if report.resembles:
+            saved.similar = memories.get(db, report.resembles, deleted=True)
     index.refresh(db)  # so that a long session's turns are not all left to the next search
     return saved
 

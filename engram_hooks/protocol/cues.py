@@ -27,6 +27,7 @@ _FAREWELLS = (
 _LAST_WORDS = {"listo", "terminamos", "cerremos", "voy", "chau", "chao", "adios", "bye", "goodbye", "done", "wrap"}
 _COURTESY = """ok okay thanks thank you great perfect we re are i m am all up
 gracias muchas por todo perfecto bueno dale genial ya me"""
+_AFTER_A_FAREWELL = "for today tonight now here then and bye tomorrow morning manana hoy luego el lunes la semana"
 _LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
 _LINES_JUDGED = 60
 _LONGEST_SIGN_OFF = 200
@@ -63,11 +64,21 @@ def signs_off(prompt: str) -> bool:
         return False
     words = letters_only(prompt)
     plain = " ".join(words)
-    if any(phrase in plain for phrase in _FAREWELLS):
+    clauses = [" ".join(letters_only(clause)) for clause in re.split(r"[.,;!\n]", prompt)]
+    if any(_bids_farewell(clause, clauses[place + 1 :]) for place, clause in enumerate(clauses)):
         return not any(denial in plain for denial in ("not done", "n t done", "no terminamos"))
     # "listo" alone ends the day; "listo, ahora los tests" does not.
     rest = set(words).difference(_COURTESY.split())
     return (bool(rest) and rest <= _LAST_WORDS) or rest == {"that", "s", "it"}
+
+
+def _bids_farewell(clause: str, later: list[str]) -> bool:
+    """Not "fix the good night message", nor "good enough for now, next add the tests"."""
+    for phrase in _FAREWELLS:
+        _, found, rest = clause.partition(phrase)
+        if found and set(rest.split()) <= {*_COURTESY.split(), *_AFTER_A_FAREWELL.split()}:
+            return not (phrase.endswith(" now") and any(each.startswith(("next", "now", "then")) for each in later))
+    return False
 
 
 def is_pasted(prompt: str) -> bool:

@@ -35,7 +35,7 @@ _REVERSING = frozenset(
 _UNFINISHED = frozenset(
     """not yet started began partly partially partial halfway half pending todo wip planned planning plan drafted
     investigated looked tried attempted failed still revert reverted couldn didn wasn haven hasn won cannot unable
-    skipped
+    skipped read researched discussed explored studied considered designed scoped investigue lei analice
     blocked deferred postponed will be no pude bloqueado
     pendiente parcial parcialmente empece empezado falta faltan todavia aun intente""".split()  # noqa: SIM905
 )
@@ -99,8 +99,13 @@ def closeness(new: str, old: str) -> float:
     return whole if is_part else 0.0
 
 
+@lru_cache(maxsize=1)
+def _commonplace() -> frozenset[str]:
+    return frozenset(map(terms.stem, _COMMONPLACE.split()))
+
+
 def is_commonplace(step: str) -> bool:
-    return subject(step) <= set(map(terms.stem, _COMMONPLACE.split()))
+    return subject(step) <= _commonplace()
 
 
 def are_related(first: str, second: str) -> bool:
@@ -158,3 +163,9 @@ def may_replace(new: str, old: str) -> bool:
         return False
     needed = 0.5 if _REVERSING.isdisjoint(letters_only(new[:_READ])) else 0.3
     return shared / min(len(ours), len(theirs)) >= needed
+
+
+def asks_again(new: str, old: str) -> bool:
+    """For a step that restates a finished one: whether it asks for a repeat, and is no mere copy."""
+    added = set(letters_only(new[:_READ])).difference(letters_only(old[:_READ]))
+    return not added.isdisjoint(("again", "re", "rerun", "redo", "repeat", "nuevamente", "otra", "volver", "repetir"))

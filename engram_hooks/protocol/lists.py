@@ -6,7 +6,7 @@ from engram_hooks.protocol.text import fold, letters_only
 
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+"
 _TICKED, _UNTICKED = ("[x]", "[X]", "✅", "✓"), ("[ ]", "🔲", "⬜", "❌", "⏳", "🚧")
-# An item says nothing when its first clause has one of the first words, and no word but those and the second.
+# A clause says nothing when it has a word of `_NOTHING`, and no others but those of `_AROUND_NOTHING`.
 _NOTHING = """none nothing no n nil complete completed done finished awaiting
 ninguno ninguna nada sin completo completa completado completada terminado terminada listo"""
 _AROUND_NOTHING = """a all the this is are was has been for at so far now yet time moment present currently in from
@@ -15,7 +15,13 @@ left remaining remains remain outstanding identified given provided immediate st
 action actions item items follow up instruction instructions direction user s request session everything fully
 hay quedan queda mas que hacer por ahora el la momento en pendiente pendientes tarea tareas pasos proximos trabajo todo
 instrucciones especificas adicionales esta"""
-_EXCEPTIONS = {"except", "but", "besides", "apart", "aside", "still", "salvo", "excepto", "pero", "falta", "faltan"}
+# After such a clause, one of these words, or a clause that opens with one of the verbs, says that work is left.
+_EXCEPTIONS = """except but besides apart aside still next then remember should need needs must optionally
+salvo excepto pero falta faltan luego despues queda quedan"""
+_VERBS = """add deploy run fix write update merge push open review test release ship migrate remove check verify
+implement finish create document publish commit rotate monitor watch ask consider try
+agregar anadir desplegar correr ejecutar arreglar escribir actualizar revisar probar migrar terminar crear subir"""
+_MOST_IN_A_LINE = 20
 _READ = 300  # characters of an item
 
 
@@ -23,7 +29,7 @@ def items(text: str) -> list[str]:
     """One for each bullet or line, with what is nested under it. "None" has none."""
     lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith(("#", "```"))]
     if len(lines) == 1 and re.match(r"\(?1[.)] ", lines[0]):
-        lines = re.split(r"[,;]? \(?[2-9][.)] ", lines[0].lstrip("("))
+        lines = _numbered_in(lines[0].lstrip("("))
     found: list[str] = []
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         bullet = re.match(_BULLET, line.lstrip())
@@ -36,6 +42,17 @@ def items(text: str) -> list[str]:
         elif bullet or not (words.endswith(":") and re.match(_BULLET, following)):  # else it only heads a list
             found.append(words)
     return [item for item in found if not _says_nothing(item)]
+
+
+def _numbered_in(line: str) -> list[str]:
+    """The numbers must run on from 1, so "1. Bump to Python 3. Then test" is one item."""
+    found = [line]
+    while len(found) < _MOST_IN_A_LINE:
+        pieces = re.split(rf"[,;]? \(?{len(found) + 1}[.)] ", found[-1], maxsplit=1)
+        if len(pieces) == 1:
+            break
+        found[-1:] = pieces
+    return found
 
 
 def steps(text: str) -> list[str]:
@@ -56,10 +73,20 @@ def _parted(text: str) -> list[str]:
 
 
 def _says_nothing(item: str) -> bool:
-    first, *rest = re.split(r"[.,;!(—–]| - ", fold(item[:_READ]).lstrip("-*_(•[ "), maxsplit=1)
-    words = set(letters_only(first))
-    if not words:
+    clauses = re.split(r"[.,;!(—–]| - ", fold(item[:_READ]).lstrip("-*_(•[ "))
+    first, *rest = map(letters_only, clauses)
+    if not first:
         return not any(map(str.isalnum, item))
+    return _is_empty(first) and not any(_leaves_work(words) for words in rest if words and not _is_empty(words))
+
+
+def _is_empty(words: list[str]) -> bool:
+    if words[0] == "complete" and words[1:]:  # a verb: "Complete the remaining work"
+        return False
     nothing = set(_NOTHING.split())
-    is_empty = bool(words & nothing) and words <= nothing.union(_AROUND_NOTHING.split())
-    return is_empty and _EXCEPTIONS.isdisjoint(letters_only("".join(rest)))
+    return not nothing.isdisjoint(words) and nothing.union(_AROUND_NOTHING.split()).issuperset(words)
+
+
+def _leaves_work(words: list[str]) -> bool:
+    is_an_order = words[0] in _VERBS.split() and not {"is", "was", "passed", "passes", "done"}.intersection(words[:3])
+    return is_an_order or not set(_EXCEPTIONS.split()).isdisjoint(words)

@@ -59,6 +59,7 @@ _PUZZLED = r"\b(?:can you help|what s|why is|not sure|no idea|no se por que)\b"
 _REPORTING = r"\b(?:says|said|reads|told|wrote|writes|prints|dice|dijo|decia)\b"
 _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
+_NEGATION = r"\b(never|no|not|dont|avoid|stop|nunca|jamas|evit\w+)\b"
 _LONGEST_ORDER = 300
 _LONGEST_PROMPT = 4000  # a longer one is likely a document, so only its first and last lines are read
 
@@ -77,8 +78,16 @@ def is_for_now(order: str) -> bool:
     return bool(re.search(_FOR_NOW, _plain(order)))
 
 
-def is_negative(order: str) -> bool:
-    return bool(re.search(r"\b(?:never|no|not|dont|avoid|stop|nunca|jamas|evit\w+)\b", _plain(order)))
+def contradicts(first: str, second: str) -> bool:
+    """For two instructions on one subject. "Use npm, not pnpm" contradicts "Use pnpm, not npm"."""
+    (asked, forbidden), (other_asked, other_forbidden) = _sides(first), _sides(second)
+    return bool(forbidden) != bool(other_forbidden) or bool(asked & other_forbidden and forbidden & other_asked)
+
+
+def _sides(order: str) -> tuple[set[str], set[str]]:
+    """The words before the first negation, and those from it on."""
+    before, *after = re.split(_NEGATION, _plain(order), maxsplit=1)
+    return set(before.split()), set(" ".join(after).split())
 
 
 def _plain(text: str) -> str:

@@ -23,7 +23,7 @@ class Stopped(StrEnum):
     API_ERROR = "by an API error"
 
 
-class Order(StrEnum):
+class Timing(StrEnum):
     """Where an action comes in relation to what was last asked and said."""
 
     BEFORE_ASKED = "before asked"
@@ -55,7 +55,7 @@ class Action(Value):
     id: str = ""
     text: str = ""  # "ran pytest -q"
     result: str = ""
-    order: str = Order.LAST
+    order: str = Timing.LAST
 
 
 class Check(Value):

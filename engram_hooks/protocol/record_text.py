@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from engram_hooks.protocol import sections
-from engram_hooks.protocol.record import Action, Change, Check, Order, Outcome, PlanState, Record, open_tasks
+from engram_hooks.protocol.record import Action, Change, Check, Outcome, PlanState, Record, Timing, open_tasks
 from engram_hooks.protocol.text import both_ends, counted, one_line
 
 _LONGEST_TITLE = 100
@@ -36,17 +36,17 @@ def asked(record: Record, limit: int) -> list[str]:
 
 def ending(record: Record, limit: int) -> list[str]:
     """The last thing said, among the last actions, and how the turn stopped."""
-    lines = _actions("Before that request", record.actions, Order.BEFORE_ASKED)
-    lines += _actions("Did", record.actions, Order.BEFORE_SAID)
+    lines = _actions("Before that request", record.actions, Timing.BEFORE_ASKED)
+    lines += _actions("Did", record.actions, Timing.BEFORE_SAID)
     if record.said:
         lines.append(f"Said: {_quoted(record.said, limit)}")
-    lines += _actions("Then", record.actions, Order.LAST)
+    lines += _actions("Then", record.actions, Timing.LAST)
     if record.stopped:
         lines.append(": ".join(filter(None, ["Stopped", record.stopped, record.error])))
     return lines
 
 
-def _actions(label: str, actions: Sequence[Action], order: Order) -> list[str]:
+def _actions(label: str, actions: Sequence[Action], order: Timing) -> list[str]:
     worded = [_with_remark(action.text, action.result) for action in actions if action.order == order]
     return [f"{label}: {'; '.join(worded)}"] if worded else []
 

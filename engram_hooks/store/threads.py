@@ -100,7 +100,7 @@ def latest(
 
 
 def ranked(db: Database, project_id: int, branch: str, since: float, limit: int) -> list[StoredThread]:
-    """The open ones: the person's before a script's, this branch's before another's, and then the newest."""
+    """The open ones: by `Rank`, then this branch's before another's, and then the newest."""
     where = "WHERE state = 'open' AND project_id = ? AND rank = ? AND touched_at >= ?"
     order = "ORDER BY touched_at DESC LIMIT ?"
     found: dict[int, StoredThread] = {}
@@ -167,18 +167,18 @@ def next_number(db: Database, thread: StoredThread) -> int:
     return thread.last_step
 
 
-def settle(db: Database, thread: StoredThread, otherwise: State, reason: str = "") -> None:
-    """After a change to its steps or its loose end: it is open if anything is left, and else `otherwise`."""
+def settle(db: Database, thread: StoredThread, if_nothing_left: State, reason: str = "") -> None:
+    """After a change to its steps or its loose end: it is open if anything is left, and else as given."""
     if thread.closed_at or thread.joined_to:
         return
     sql = "SELECT count(*) FROM next_steps WHERE thread_id = ? AND state = ?"
     aside = db.number(sql, thread.id, State.ASIDE)
     if thread.loose_end or db.number(sql, thread.id, State.OPEN):
         _set(db, thread, state=State.OPEN, reason="", steps_aside=aside)
-    elif otherwise is State.DONE:
+    elif if_nothing_left is State.DONE:
         _set(db, thread, state=State.DONE, reason=reason, steps_aside=aside)
     else:
-        _set(db, thread, state=otherwise, reason=reason, steps_aside=0)
+        _set(db, thread, state=if_nothing_left, reason=reason, steps_aside=0)
 
 
 def close(db: Database, thread: StoredThread, at: float) -> None:

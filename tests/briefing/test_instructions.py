@@ -124,3 +124,9 @@ def test_a_deleted_one_does_not_come_back_as_a_decision(machine, repo, session, 
     session.summarise()
     store.delete(2)
     assert "floats" not in machine.briefing(repo)
+
+
+def test_an_instruction_that_swaps_two_choices_replaces_the_old_one(machine, repo, standing):
+    machine.session(repo).summarise(instructions="Always use pnpm, not npm")
+    machine.session(repo).summarise(instructions="Always use npm, not pnpm")
+    assert "use npm, not pnpm" in standing() and "use pnpm, not npm" not in standing()

@@ -391,3 +391,22 @@ def test_an_older_export_does_not_close_a_reopened_thread(machine, repo, rate_li
 def test_finishing_one_step_leaves_the_others_open(repo, rate_limiting, brief):
     summarise(repo, "Rate limiting: the Retry-After header", accomplished="Added the Retry-After header")
     assert "Next Steps:\n2. Migrate the buckets table\n3. Document" in brief()
+
+
+def test_reading_about_a_step_does_not_close_it(repo, rate_limiting):
+    summarise(repo, "Rate limiting", "Ship", "Read the spec for the Retry-After header", continues=rate_limiting)
+    assert steps_of(repo)["Add the Retry-After header"][0] == "set aside"
+
+
+def test_a_chore_does_not_reopen_what_the_person_closed(session, store):
+    session.summarise(goal="Rate limiting", next_steps=STEPS)
+    store.done(store.next()[0].id)
+    session.summarise(goal="Fix README typo", accomplished="Fixed", next_steps="None")
+    assert store.next(all=True) == []
+
+
+def test_a_finished_step_can_be_asked_for_again(repo, store):
+    id = summarise(repo, "Rate limiting", "- Run the load test\n- Ship").memory.id
+    store.done(id, 1)
+    summarise(repo, "Rate limiting", "- Run the load test again\n- Ship", continues=id)
+    assert steps_of(repo)["Run the load test again"][0] == "open"

@@ -116,3 +116,37 @@ def test_which_runs_outdate_a_failure(failed, passed, outdated):
 )
 def test_commits(command, output, subjects):
     assert [commit.subject for commit in commits.made(command, shell.programs(command), output, False)] == subjects
+
+
+def test_a_failure_that_says_not_found_is_a_failure():
+    output = "--- FAIL: TestGet\n user_test.go:9: get user: not found\nFAIL shop/user"
+    assert outcomes("go test ./...", output, True) == [FAILED]
+    assert outcomes("go test ./...", "sh: 1: go: not found", True) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "outdates"),
+    [
+        *[(each, False) for each in ("pytest -q slow", "pytest --ignore tests/test_a.py", "cd docs && pytest")],
+        ("pytest --deselect=tests/test_a.py::test_x", False),
+        *[(each, True) for each in ("pytest -q", "pytest -p no:cacheprovider", "cd tests && pytest test_a.py")],
+    ],
+)
+def test_only_a_pass_that_covers_a_failure_outdates_it(command, outdates):
+    [old] = results("pytest", "FAILED tests/test_a.py::test_x - KeyError\n1 failed in 0.1s", True)
+    [new] = results(command, "3 passed in 0.1s")
+    assert checks.outdates(new, old) == outdates
+
+
+def test_a_cd_ends_with_its_subshell_and_quotes_nest():
+    assert [check.folder for check in results("(cd web && npm test); pytest")] == ["/shop/web", "/shop"]
+    assert shell.programs('git commit -qm "Don\'t crash"')[0].words[-1] == "Don't crash"
+
+
+def test_a_commit_in_another_repository_is_not_this_ones(machine, repo, session):
+    machine.repository("other")
+    session.ask("Tidy up")
+    session.edit()
+    session.shell("git -C ../other commit --allow-empty -m Walrus")
+    session.stop()
+    assert "Commit" not in machine.briefing(repo)

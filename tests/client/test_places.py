@@ -12,6 +12,8 @@ pytestmark = pytest.mark.client
 
 @pytest.fixture
 def other(machine, claude):
+    if claude.command("--version").stdout.startswith("2.1.163"):
+        pytest.skip("this client has no /cd")
     folder = machine.repository("other")
     path = machine.home / ".claude.json"
     state = json.loads(path.read_text())

@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.protocol import orders, replies
+from engram_hooks.protocol import cues, orders, replies
 
 
 @pytest.mark.parametrize(
@@ -115,3 +115,11 @@ def test_prohibitions(prompt, is_one):
 )
 def test_what_a_reply_answers(prompt, answer, meant):
     assert replies.replied_to(prompt, answer) == meant
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["it is good enough for now, next add tests", "fix the good night message", "si nos vemos obligados, usa redis"],
+)
+def test_a_farewells_words_inside_a_request_are_none(prompt):
+    assert not cues.signs_off(prompt)
