@@ -2,7 +2,7 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, transcript, command, prompt, query, redactor, remote or payload.
+PARSER is note, summary, steps, transcript, command, prompt, query, redactor, remote, markdown or payload.
 Keep what it finds as a test.
 """
 
@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.project import remotes
     from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
     from engram_hooks.search import snippets
+    from engram_hooks.transfer import markup
     from tests.support import records
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -90,6 +91,12 @@ def remote(given):
     remotes.ssh_host(url, remotes.ssh_lines(settings))
 
 
+def markdown(given):
+    html = markup.as_html(given)
+    assert "<img" not in html and "<script" not in html and 'href="javascript' not in html
+    markup.as_markdown(text.printable(given), top_heading=3)
+
+
 def payload(given):
     for command in ("stop", "post-compact"):
         with suppress(InvalidInput):
@@ -121,7 +128,7 @@ def seeds():
 
 
 if __name__ == "__main__":
-    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, remote, payload)
+    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, remote, markdown, payload)
     target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
     for number, seed in enumerate(seeds()):

@@ -1,7 +1,19 @@
 """Continuity between Claude Code sessions. The public API is `__all__`; the rest is internal."""
 
 __version__ = "0.1.0"
-__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "NextStep", "Saved", "Store", "StoreError", "Thread", "Turn"]
+__all__ = [
+    "EngramError",
+    "Hit",
+    "InvalidInput",
+    "Memory",
+    "NextStep",
+    "Proposal",
+    "Saved",
+    "Store",
+    "StoreError",
+    "Thread",
+    "Turn",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +23,7 @@ if TYPE_CHECKING:
         InvalidInput,
         Memory,
         NextStep,
+        Proposal,
         Saved,
         Store,
         StoreError,

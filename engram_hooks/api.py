@@ -7,8 +7,19 @@ from contextlib import contextmanager
 from engram_hooks import config
 from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
-from engram_hooks.operations import closing, context, editing, fetching, finding, reading, saving, summarising
+from engram_hooks.operations import (
+    closing,
+    context,
+    editing,
+    fetching,
+    finding,
+    promotion,
+    reading,
+    saving,
+    summarising,
+)
 from engram_hooks.operations.finding import Hit
+from engram_hooks.operations.promotion import Proposal
 from engram_hooks.operations.reading import Result
 from engram_hooks.operations.saving import Saved
 from engram_hooks.project import resolver
@@ -21,7 +32,19 @@ from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
 
-__all__ = ["EngramError", "Hit", "InvalidInput", "Memory", "NextStep", "Saved", "Store", "StoreError", "Thread", "Turn"]
+__all__ = [
+    "EngramError",
+    "Hit",
+    "InvalidInput",
+    "Memory",
+    "NextStep",
+    "Proposal",
+    "Saved",
+    "Store",
+    "StoreError",
+    "Thread",
+    "Turn",
+]
 
 Path = str | os.PathLike[str]
 
@@ -176,6 +199,15 @@ class Store:
             fetching.get(workspace, id, deleted=True)
             return editing.restore(workspace.db, id)
 
+    def promote(self, id: int, to: Path, *, confirm: Callable[[Proposal], bool]) -> Memory | None:
+        """Append the memory to a file in the project, if `confirm` says that the person agrees. Otherwise None."""
+        with self._open() as workspace:
+            proposal = promotion.propose_in_project(workspace, id, os.fspath(to))
+        if not confirm(proposal):
+            return None
+        with self._open() as workspace:
+            return promotion.carry_out(workspace.db, proposal)
+
     def suggest_topic_key(
         self, title: str = "", content: str = "", *, type: str | None = None
     ) -> tuple[str, Memory | None]:
@@ -184,6 +216,11 @@ class Store:
         limits.within(limits.CONTENT, "content", content)
         type = type and notes.note_type(type)
         return self._read(lambda workspace: finding.suggest_topic_key(workspace, title, content, type))
+
+    def list(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
+        """Notes and instructions, or the memories of one type, newest first."""
+        type = type and notes.searched_type(type)
+        return self._read(lambda workspace: finding.latest(workspace, type, all_projects, max(0, limit)))
 
     def _about(self, id: int, action: Callable[[Workspace, Memory], Result]) -> Result:
         return self._read(lambda workspace: action(workspace, fetching.get(workspace, id, deleted=True)))

@@ -14,7 +14,7 @@ from contextlib import suppress
 from engram_hooks.errors import EngramError
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_MODULES = ("click", "jsonschema", "sqlite_utils")
+_MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils")
 _RETRY_AFTER = 600
 _FETCH_TIMEOUT = _RETRY_AFTER - 60
 _POLL_EVERY = 0.1

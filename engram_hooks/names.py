@@ -7,6 +7,7 @@ HOOKS = (
 SERVER = "engram-hooks"
 SUMMARY_TOOL = "mem_session_summary"
 DONE_TOOL = "mem_done"
+PROMOTE_TOOL = "mem_promote"
 DELETE_TOOL = "mem_delete"
 # A transcript shows only a tool error's text. This opening tells a call that can be fixed from a tool that is down.
 REFUSAL = "Fix the call: "

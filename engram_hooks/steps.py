@@ -12,7 +12,7 @@ class Kind(Enum):
     REQUEST = auto()  # opens a turn: id, parent, text with a mark for each paste, detail with the typed words alone
     COMPACTION = auto()  # opens a turn: id, text
     ANSWER = auto()  # the model speaks: text
-    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited
+    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, files
     RESULT = auto()  # of a call that is no command: id, failed, text
     REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
     EDIT = auto()  # path
@@ -42,7 +42,7 @@ class Step(Value):
     failed: bool = False
     awaited: bool = False  # a later step tells how the call went, even if it went well
     began: float = 0.0
-    files: Sequence[str] | None = None  # that a command changed, if the host lists them
+    files: Sequence[str] | None = None  # that a command changed, if the host lists them; or that a call looks in
     tasks: Sequence["Step"] = ()
 
 

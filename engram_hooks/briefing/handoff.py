@@ -6,6 +6,7 @@ from engram_hooks.briefing.entries import NAMES
 from engram_hooks.protocol import record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
+from engram_hooks.protocol.text import DAY
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
@@ -14,7 +15,7 @@ from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Value
 
-_BRANCH_PREFERRED_FOR = 30 * 86_400
+_BRANCH_PREFERRED_FOR = 30 * DAY
 _NEXT = ("Next Steps", "Pending Tasks")
 
 
@@ -36,6 +37,12 @@ def load(db: Database, session: Session) -> Handoff | None:
     parts.sort(key=lambda part: list(NAMES).index(part.kind))
     loaded = record.load(json.loads(stored.sections)) if stored else Record()
     return Handoff(session=session, parts=parts, record=loaded, record_memory=stored)
+
+
+def every_part(db: Database, session: Session) -> list[Memory]:
+    """In the order of `Handoff.parts`, but with those that something newer has covered."""
+    found = [each for each in memories.saved_by(db, session.id) if each.kind in NAMES and not each.deleted_at]
+    return sorted(found, key=lambda part: (list(NAMES).index(part.kind), part.updated_at))
 
 
 def of_thread(db: Database, thread: StoredThread) -> Handoff | None:

@@ -39,12 +39,7 @@ class Thread(Value):
 
 def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
     steps = next_steps.of_threads(db, [stored.id])
-    if stored.state != State.OPEN:
-        state, reason = stored.state, stored.reason
-    elif stored.touched_at < review.oldest_in_view(db):
-        state, reason = State.ASIDE, f"untouched for {db.config.note_days} days"
-    else:
-        state, reason = State.OPEN, stored.loose_end
+    state, reason = status(db, stored)
     session = found.session
     return Thread(
         id=stored.memory_id,
@@ -58,6 +53,15 @@ def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
         scripted=not session.attended,
         running=processes.is_running(session),
     )
+
+
+def status(db: Database, stored: StoredThread) -> tuple[str, str]:
+    """Its state as of today, and the reason."""
+    if stored.state != State.OPEN:
+        return stored.state, stored.reason
+    if stored.touched_at < review.oldest_in_view(db):
+        return State.ASIDE, f"untouched for {db.config.note_days} days"
+    return State.OPEN, stored.loose_end
 
 
 def _title(db: Database, stored: StoredThread, found: Handoff, open_steps: list[StoredStep]) -> str:

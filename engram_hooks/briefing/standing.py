@@ -114,5 +114,5 @@ def lapsing(db: Database, found: list[Instruction]) -> list[str]:
     if oldest is None or now() - oldest.at < life * _LAST_STRETCH:
         return []
     left = counted(int((oldest.at + life - now()) // DAY) + 1, "day")
-    command = f"engram-hook promote {oldest.id} --to FILE"
-    return [f"Instruction #{oldest.id} lapses within {left}. To keep it in the project's docs, suggest `{command}`."]
+    remedy = f"offer mem_promote, or `engram-hook promote {oldest.id} --to FILE`"
+    return [f"Instruction #{oldest.id} lapses within {left}. To keep it in the project's docs, {remedy}."]

@@ -27,8 +27,9 @@ if TYPE_CHECKING:
     from engram_hooks.capture.commands import Commands
 
 _LONGEST_ID = 100
+_ROUNDING = 0.001  # of a time in an export
 _UNDER_WAY = (Stopped.UNANSWERED, Stopped.MID_TURN)
-_LEFT_OUT = "[The rest of this turn is not recorded, since memory was off for a part of it.]"
+_LEFT_OUT = "[not recorded: memory was off]"
 
 
 def recorder_of(db: Database, session: Session) -> Recorder:
@@ -51,16 +52,22 @@ class Reading:
         self.claimed: set[str] = set()
         self.compactions: list[tuple[str, float]] = []
         self.rewind: Rewind | None = None  # reading stops at one, and has to start again
+        self.move: Origin | None = None  # reading also stops where the person took the session to another project
         self.branch = session.branch
-        self.move: Origin | None = None  # the same, where the person took the session to another project
+        self._subagents_excluded_at: list[float] = []
         self._screen = Screen(db, session)
         self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
         self._roots: dict[str, str] = {}
         self._commands: Commands | None = None
 
     def read(self, siblings: Sequence[str]) -> None:
+        subagents = [*self.host.subagent_transcripts(self.path), *siblings]
+        if self._screen.may_exclude_since(self.bookmark.last_at):
+            self._screen_subagents(subagents)
         self._read_main()
-        for path in (*self.host.subagent_transcripts(self.path), *siblings):
+        if self.finished and self._subagent_saw_excluded(until=float("inf")):
+            self._leave_out_the_rest(self.recorder.at)
+        for path in subagents:
             name = os.path.basename(path)
             if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
                 reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
@@ -68,6 +75,17 @@ class Reading:
                     if not (self._is_left_out(step, origin) or rewinds.covers(self.bookmark, origin.at)):
                         self._take_subagents(step, origin)
                 self.finished = reader.finished
+
+    def _screen_subagents(self, paths: list[str]) -> None:
+        """Before the main transcript is read, since its answers repeat what the subagents found."""
+        for path in paths:
+            cursor = json.loads(json.dumps(self.bookmark.cursors.get(os.path.basename(path), {})))
+            for step, origin in self.host.read(path, cursor, float("inf")):
+                self._is_left_out(step, origin)
+
+    def _subagent_saw_excluded(self, until: float) -> bool:
+        """In this turn."""
+        return any(self.bookmark.turn_began <= at <= until for at in self._subagents_excluded_at)
 
     def settle(self, checkout: Checkout | None) -> None:
         """Leave the record ready to store. Git may be asked about `checkout`."""
@@ -81,23 +99,28 @@ class Reading:
     def _is_left_out(self, step: Step, origin: Origin) -> bool:
         """For a subagent's step."""
         is_after_move = self.move is not None and origin.at > self.move.at
-        return is_after_move or self._is_erased(origin) or self._screen.excludes(step, origin)
+        if is_after_move or self._is_erased(origin):
+            return True
+        if is_excluded := self._screen.excludes(step, origin):
+            self._subagents_excluded_at.append(origin.at)
+            self.bookmark.has_excluded = True
+        return is_excluded
 
     def _read_main(self) -> None:
         mark = self.bookmark
         reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline)
         last_turn, last_at = mark.turn, mark.last_at
         for step, origin in reader:
+            if step.kind is Kind.MOVE:
+                if self._is_move_to_follow(origin):
+                    self.move = origin
+                    return
+                continue
             if self._is_erased(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
                 continue
             if origin.subagent:
                 if not (mark.skipping or mark.abandoned or self._is_left_out(step, origin)):
                     self._take_subagents(step, origin)
-                continue
-            if step.kind is Kind.MOVE:
-                if self._is_another_project(origin):
-                    self.move = origin
-                    return
                 continue
             if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
                 self._open_turn(step, origin)
@@ -123,18 +146,24 @@ class Reading:
         """From its first excluded step to its end, since the answer is about what came before."""
         mark = self.bookmark
         if step.kind is Kind.REQUEST:
-            mark.excluding = False
-        if not mark.excluding and step.kind is not Kind.TITLE and self._screen.excludes(step, origin):
-            mark.excluding = mark.has_excluded = True
-            if step.kind is not Kind.REQUEST and self.recorder.record.stopped in _UNDER_WAY:
-                self.recorder.take(Step(kind=Kind.ANSWER, text=_LEFT_OUT), origin.at)
+            mark.excluding = self._screen.excludes(step, origin)
+            mark.has_excluded |= mark.excluding
+        elif step.kind is Kind.TITLE or mark.excluding:
+            pass
+        elif self._screen.excludes(step, origin) or self._subagent_saw_excluded(until=origin.at):
+            self._leave_out_the_rest(origin.at)
         return mark.excluding
 
-    def _is_another_project(self, origin: Origin) -> bool:
-        """A move into a folder that is off is none: the session stays where it was, and its steps are left out."""
-        if self.bookmark.skipping or not (origin.at and is_folder(origin.cwd)):
-            return False
-        if self._screen.is_off(origin.cwd, origin.at):
+    def _leave_out_the_rest(self, at: float) -> None:
+        if not self.bookmark.excluding and self.recorder.record.stopped in _UNDER_WAY:
+            self.recorder.take(Step(kind=Kind.ANSWER, text=_LEFT_OUT), at)
+        self.bookmark.excluding = self.bookmark.has_excluded = True
+
+    def _is_move_to_follow(self, origin: Origin) -> bool:
+        """A move into a folder that is off is not followed, or no hook would read on to see the move back."""
+        # A move that was followed left a tombstone of its own time, so only the latest one passes.
+        is_past = self.bookmark.skipping or origin.at < self._erased_at - _ROUNDING
+        if is_past or not (origin.at and is_folder(origin.cwd)) or self._screen.is_off_now(origin.cwd):
             return False
         project = identity.find(self.db, origin.cwd)
         return project is None or project.id != self.session.project_id

@@ -12,6 +12,18 @@ from engram_hooks.errors import EngramError
 from engram_hooks.names import HOOKS
 from engram_hooks.protocol.text import printable
 
+_UNLISTED = "Run by Claude Code"
+# In the help, each of these is named on its neighbour's line.
+FOLDED = {
+    "uninstall": "install",
+    "log": "doctor",
+    "stats": "projects",
+    "restore": "delete",
+    "prune": "forget",
+    "on": "off",
+    "import": "export",
+    "backup": "repair",
+}
 # The help's sections. Each command is given as MODULE:NAME in this package, and imported when it is needed.
 SECTIONS = {
     "Start here": {
@@ -23,6 +35,7 @@ SECTIONS = {
     },
     "Look inside": {
         "search": "search:search",
+        "list": "list_:list_memories",
         "show": "show:show",
         "sessions": "sessions:list_sessions",
         "view": "view:view",
@@ -33,6 +46,7 @@ SECTIONS = {
         "save": "save:save",
         "summary": "summary:summary",
         "done": "next:done",
+        "edit": "edit:edit",
         "delete": "delete:delete",
         "restore": "delete:restore",
         "promote": "promote:promote",
@@ -53,7 +67,7 @@ SECTIONS = {
         "backup": "backup:backup",
         "repair": "repair:run_repair",
     },
-    "Run by Claude Code": {name: f"events:{name.replace('-', '_')}" for name in (*HOOKS, "mcp")},
+    _UNLISTED: {name: f"events:{name.replace('-', '_')}" for name in (*HOOKS, "mcp")},
 }
 _COMMANDS = {name: place for section in SECTIONS.values() for name, place in section.items()}
 
@@ -85,11 +99,16 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
-            with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{command.name:<13}", command.get_short_help_str(limit=64)) for command in commands]
-                )
+            if title != _UNLISTED:
+                with formatter.section(title):
+                    formatter.write_dl([(f"{name:<9}", self._line(ctx, name)) for name in names if name not in FOLDED])
+
+    def _line(self, ctx: click.Context, name: str) -> str:
+        command = self.get_command(ctx, name)
+        line = command.get_short_help_str(limit=64) if command else ""
+        if neighbours := [other for other, listed in FOLDED.items() if listed == name]:
+            line += f" Also: {', '.join(neighbours)}."
+        return line
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

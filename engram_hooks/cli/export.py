@@ -25,8 +25,8 @@ def export(file: str, format: str | None, everywhere: bool, project: str | None,
     text, count = upkeep.export(project, everywhere=everywhere, as_markdown=as_markdown)
     if file == "-":
         click.echo(text.encode(), nl=False)
-    elif os.path.exists(file) and not os.path.isfile(file):  # a pipe or a device
-        with open(file, "wb") as stream:
+    elif file.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(file) and not os.path.isfile(file)):  # a pipe
+        with open(file, "ab") as stream:
             stream.write(text.encode())
     else:
         if sys.stdin.isatty() and upkeep.holds_other_text(file):

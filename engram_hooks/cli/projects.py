@@ -69,7 +69,7 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
 def split(folder: str, name: str | None) -> None:
     """Make a monorepo's subfolder, or a whole clone, its own project.
 
-    Sessions that start in it from now on get a new memory, and so do new clones that have the same
-    origin. Merging it back undoes this.
+    Sessions that start in it from now on get a new memory, and so do clones of an origin that
+    it alone has. Merging it back undoes this.
     """
     click.echo(f"Sessions that start in {folder} now belong to {organising.split(folder, name)}.")

@@ -1,5 +1,8 @@
+import sys
+
 import click
 
+from engram_hooks import hosts
 from engram_hooks.cli import terminal
 from engram_hooks.operations import promotion
 
@@ -11,9 +14,18 @@ def promote(id: int, path: str) -> None:
     """Move lasting knowledge into a versioned file.
 
     It shows the text and waits for your yes; no flag skips that. From then on the memory points to the file.
+    Inside Claude Code, ask the model instead: it shows you a dialog.
     """
-    click.echo(promotion.preview(id))
-    if warning := promotion.warning(path):
+    proposal = promotion.propose_anywhere(id, path)
+    if hosts.get().in_agent_shell() and not sys.stdin.isatty():
+        raise click.ClickException(
+            "Nothing was written: the yes must be the person's, and in an agent's shell it could be the model's. "
+            f'Ask the model to "promote #{id} to {path}", and mem_promote shows you a dialog. '
+            "Or run this command in a terminal of your own."
+        )
+    click.echo(proposal.text)
+    for warning in proposal.warnings:
         terminal.warn(warning)
     terminal.confirm(f"Append this to {path}?", yes=False)
-    click.echo(f"Appended. #{id} now points to {promotion.promote(id, path)}; commit that file.")
+    promotion.accept(proposal)
+    click.echo(f"Appended. #{id} now points to {proposal.name}; commit that file.")

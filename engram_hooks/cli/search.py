@@ -5,15 +5,11 @@ from engram_hooks.cli import terminal
 from engram_hooks.protocol import notes
 
 
-def _types(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in (*notes.TYPES, *notes.OTHER_KINDS) if name.startswith(typed)]
-
-
 @click.command(
     epilog=terminal.examples("search how did we fix the token rotation", "search --all --type bugfix timeout")
 )
 @click.argument("query", nargs=-1, required=True)
-@click.option("--type", help="A note's type, or instruction, summary, compaction or automatic.", shell_complete=_types)
+@terminal.type_option
 @click.option("--scope", type=click.Choice(notes.SCOPES), help="Only this scope.")
 @click.option("-n", "--limit", default=10, show_default=True, help="The most results to show.")
 @terminal.all_option

@@ -20,14 +20,7 @@ def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bo
         columns = ["id", "project", "age", "branch", "ending", "memories", "title"]
         if not everywhere:
             columns.remove("project")
-        shown = [r | {"id": _short(r["id"]), "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]
+        shown = [r | {"id": r["short_id"], "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]
         terminal.table(columns, [[row[column] for column in columns] for row in shown])
     else:
         click.echo("No sessions yet. `engram-hook backfill` reads the sessions that you have already had.", err=True)
-
-
-def _short(id: str) -> str:
-    """Enough to tell it apart, also when it starts with a word such as `manual-`."""
-    if id.startswith(("manual-", "engram-", "mcp-")):
-        return id[:15]
-    return id[:8]

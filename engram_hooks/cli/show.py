@@ -1,26 +1,48 @@
 import click
 
-from engram_hooks.api import Store
+from engram_hooks.api import Memory, Store
 from engram_hooks.briefing import entries
 from engram_hooks.cli import terminal
+from engram_hooks.operations import browsing
 from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store.database import now
+from engram_hooks.values import Json
 
 
-@click.command(epilog=terminal.examples("show 12", "show 12 --history"))
-@click.argument("id", type=terminal.memory_id)
+@click.command(epilog=terminal.examples("show 12", "show 12 --history", "show 3f2a91c0"))
+@click.argument("id")
 @click.option("--history", is_flag=True, help="Show its earlier texts too.")
 @terminal.json_option
-def show(id: int, history: bool, as_json: bool) -> None:
-    """Show one memory whole, and what has changed since."""
-    store = Store()
-    memory, drifted, earlier = store.get(id, deleted=True), store.drift(id), store.history(id)
-    if as_json:
-        revisions = [entries.revision(old) | {"updated_at": iso(old.updated_at)} for old in earlier]
-        turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(id)]
-        terminal.print_json(terminal.described(memory) | {"drift": drifted, "history": revisions, "turns": turns})
-        return
+def show(id: str, history: bool, as_json: bool) -> None:
+    """Show a memory or a session whole.
+
+    ID is a memory's number, or a session's id as `sessions` prints it. It also says what has changed since.
+    """
+    store, session = Store(), browsing.session_named(id)
+    if session is None:
+        memory = store.get(terminal.memory_id(id), deleted=True)
+        if as_json:
+            terminal.print_json(_described(store, memory))
+        else:
+            _print(store, memory, history)
+    elif as_json:
+        terminal.print_json({"session": session.id, "memories": [_described(store, each) for each in session.handoff]})
+    else:
+        click.echo(terminal.dim(printable(session.heading)))
+        for memory in session.handoff:
+            click.echo()
+            _print(store, memory, history)
+
+
+def _described(store: Store, memory: Memory) -> Json:
+    revisions = [entries.revision(old) | {"updated_at": iso(old.updated_at)} for old in store.history(memory.id)]
+    turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
+    return terminal.described(memory) | {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
+
+
+def _print(store: Store, memory: Memory, with_history: bool) -> None:
+    id, earlier = memory.id, store.history(memory.id)
     click.echo(terminal.heading(memory))
     remarks = []
     if memory.topic_key:
@@ -28,14 +50,14 @@ def show(id: int, history: bool, as_json: bool) -> None:
     if memory.promoted_to:
         remarks.append(f"Moved to {memory.promoted_to}, which outranks the text below.")
     remarks += filter(None, [store.moved_on(id), store.came_after(id)])
-    if earlier and not history:
+    if earlier and not with_history:
         remarks.append(f"Revision {memory.revision}; --history shows the earlier ones.")
     for remark in remarks:
         click.echo(terminal.dim(remark))
-    click.echo("\n" + printable(drift.mark(memory.content, drifted)))
+    click.echo("\n" + printable(drift.mark(memory.content, store.drift(id))))
     for turn in store.turns(id):
         click.echo("\n" + printable(entries.turn(turn)))
-    if history:
+    if with_history:
         for old in earlier:
             click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))
             click.echo(printable(old.content))

@@ -13,6 +13,8 @@ def off(project: str | None) -> None:
     """
     switched = organising.switch(project, off=True)
     click.echo(f"Memory is off for {switched.name}. What it has stays; `engram-hook forget` erases that.")
+    if switched.is_above:
+        click.echo("That is the whole project. For this folder alone, run `on`, then `projects split`, then `off`.")
     if switched.is_home:
         click.echo("This is your home folder, so the projects below it stay on. `disable = true` turns off everything.")
 

@@ -14,8 +14,8 @@ import click
 from engram_hooks.briefing import entries
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
-from engram_hooks.protocol import limits
-from engram_hooks.protocol.text import age, iso, printable, shorten
+from engram_hooks.protocol import limits, notes
+from engram_hooks.protocol.text import age, fold, iso, printable, shorten
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Json
@@ -24,6 +24,7 @@ _DESCRIBED = (
     "id", "uid", "kind", "type", "scope", "topic_key", "title", "content", "revision", "session_id", "promoted_to",
 )  # fmt: skip
 _NARROWEST_COLUMN = 20
+_YES = ("y", "yes", "s", "si")
 
 
 def memory_id(text: str) -> int:
@@ -38,6 +39,15 @@ all_option = click.option("--all", "everywhere", is_flag=True, help="Cover every
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
+def type_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [name for name in (*notes.TYPES, *notes.OTHER_KINDS) if name.startswith(typed)]
+
+
+type_option = click.option(
+    "--type", help="A note's type, or instruction, summary, compaction or automatic.", shell_complete=type_names
+)
+
+
 def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(
         f"  {line}" if "engram-hook" in line else f"  engram-hook {line}" for line in lines
@@ -45,8 +55,24 @@ def examples(*lines: str) -> str:
 
 
 def confirm(question: str, yes: bool) -> None:
-    if not yes and not click.confirm(question):
+    if yes:
+        return
+    try:
+        agreed = click.prompt(f"{question} [y/N]", default="n", show_default=False, value_proc=_is_yes)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo()
+        raise click.ClickException("Cancelled, since there is no terminal in which to answer.") from None
+    if not agreed:
         raise click.ClickException("Nothing was changed.")
+
+
+def _is_yes(answer: str) -> bool:
+    word = fold(printable(answer)).strip()
+    if word not in (*_YES, "n", "no", ""):
+        raise click.UsageError("answer y or n.")
+    return word in _YES
 
 
 def check_output(path: str) -> None:

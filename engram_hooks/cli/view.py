@@ -11,7 +11,7 @@ from importlib import resources
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import browsing
+from engram_hooks.operations import viewing
 from engram_hooks.values import Json
 
 
@@ -20,10 +20,10 @@ from engram_hooks.values import Json
 @click.option("--no-open", is_flag=True, help="Only write the page.")
 @click.option("--project", metavar="NAME", help="Only this project, not all of them.")
 def view(output: str | None, no_open: bool, project: str | None) -> None:
-    """Browse sessions and notes in one self-contained page."""
+    """Browse open work, sessions and notes in one page."""
     if output:
         terminal.check_output(output)
-    path = browsing.write_view(project, output, _page)
+    path = viewing.write(project, output, _page)
     click.echo(f"Wrote {path}")
     # With no display, Python would start a text browser that cannot show the page.
     has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
@@ -33,7 +33,8 @@ def view(output: str | None, no_open: bool, project: str | None) -> None:
 
 def _page(data: Json) -> str:
     folder = resources.files("engram_hooks.cli") / "page"
-    parts = {name: (folder / f"view.{name}").read_text(encoding="utf-8") for name in ("css", "js")}
+    files = {"css": ["view.css"], "js": ["filter.js", "cards.js", "view.js"]}
+    parts = {kind: "".join((folder / name).read_text(encoding="utf-8") for name in files[kind]) for kind in files}
     # The page's policy allows this script and this style, and nothing else at all.
     for name in list(parts):
         parts[f"{name}_hash"] = base64.b64encode(hashlib.sha256(parts[name].encode()).digest()).decode()

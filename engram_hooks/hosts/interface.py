@@ -33,6 +33,9 @@ class Host(Protocol):
     def spawning_session(self) -> str:
         """For the server: the session that started it, if the host says."""
 
+    def in_agent_shell(self) -> bool:
+        """For a command: whether the host's agent may be the one that runs it."""
+
     def locate(self, transcript: str) -> str:
         """Where the transcript is now. Empty if it is nowhere."""
 

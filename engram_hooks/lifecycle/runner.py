@@ -16,6 +16,7 @@ from engram_hooks.store import disabled
 
 _STANDARD_OUTPUT = 1
 _LONGEST_NOTICE = 500
+_NOT_NOTED = "engram-hooks: cannot note that this session is disabled ({}), so it may be read later."
 
 
 def read_input() -> bytes:
@@ -38,10 +39,7 @@ def run(
     """What to print for the payload that `read` gives."""
     if config.switched_off():
         explain("outcome: disabled by the environment")
-        if not dry_run:
-            with suppress(Exception):  # a hook that is turned off says nothing, not even of a bad payload
-                _note_disabled(hosts.get().parse(command, read()))
-        return ""
+        return "" if dry_run else _while_switched_off(command, read)
     started, host = time.monotonic(), hosts.get()
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
@@ -70,6 +68,18 @@ def run(
     if not dry_run and not settings.disable:
         log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
     return host.render(command, reply)
+
+
+def _while_switched_off(command: str, read: Callable[[], bytes]) -> str:
+    """It says nothing, not even of a bad payload, unless it cannot keep the session from being read later."""
+    with suppress(Exception):
+        event = hosts.get().parse(command, read())
+        try:
+            _note_disabled(event)
+        except OSError as error:
+            if command == "session-start":
+                return hosts.get().render(command, Reply(outcome="", notice=_NOT_NOTED.format(error.strerror)))
+    return ""
 
 
 def _note_disabled(event: Event) -> None:

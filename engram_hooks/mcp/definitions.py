@@ -1,4 +1,6 @@
-"""All that the model reads about the tools. It is paid for on every request, so every word counts."""
+"""All that the model reads about the tools, which is paid for on every request, and the list of slash commands."""
+
+from enum import Enum
 
 from engram_hooks.names import DELETE_TOOL
 from engram_hooks.protocol import limits, notes, summaries
@@ -6,8 +8,8 @@ from engram_hooks.values import Json
 
 INSTRUCTIONS = """\
 Memory that carries work between sessions. It is for continuity (what is half done, and why), not business content or \
-lasting knowledge, which belongs in the project's docs: suggest `engram-hook promote ID --to FILE` and let the user \
-decide. Memories may be stale; the repository outranks them. Wrap what must not be stored in <private></private>.
+lasting knowledge, which belongs in the project's docs: mem_promote asks the user to move it there. \
+Memories may be stale; the repository outranks them. Wrap what must not be stored in <private></private>.
 
 Call mem_save at once, unasked, after a decision, a fixed bug (with its root cause), a non-obvious discovery, a \
 convention, a configuration change, or a preference of the user's. Check again after each task. Correct a wrong \
@@ -124,6 +126,13 @@ TOOLS = [
         effect="destroys",
     ),
     _tool(
+        "mem_promote",
+        "Move a lasting note or instruction into a file of the project. The user sees the text and decides.",
+        {"id": _ID, "to": _TEXT | {"description": "A Markdown file, such as docs/decisions.md or CLAUDE.md"}},
+        "id to",
+        effect="writes",
+    ),
+    _tool(
         "mem_timeline",
         "List what was saved just before and after a memory, oldest first.",
         {"observation_id": _ID, "before": _count(default=5, least=0), "after": _count(default=5, least=0)},
@@ -134,3 +143,21 @@ TOOLS = [
 
 
 ALLOWED = [tool["name"] for tool in TOOLS if tool["name"] != DELETE_TOOL]  # these run without asking the person
+
+PROMPTS: list[Json] = [
+    {"name": "handoff", "description": "Save a summary of this session now"},
+    {"name": "next", "description": "Show the open work and its next steps"},
+    {
+        "name": "recall",
+        "description": "Search memory",
+        "arguments": [{"name": "words", "description": "What to look for"}],
+    },
+]
+
+
+class Answer(Enum):
+    """The person's, to a dialog."""
+
+    YES = "yes"
+    NO = "no"
+    NONE = "none"  # there was no dialog, or it was dismissed

@@ -8,9 +8,11 @@ can explain itself whatever state that is in.
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 
 from engram_hooks import __version__, config
-from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
+from engram_hooks.errors import InvalidInput
+from engram_hooks.mcp.definitions import INSTRUCTIONS, PROMPTS, TOOLS, Answer
 from engram_hooks.names import SERVER
 from engram_hooks.protocol.limits import MESSAGE_BYTES
 from engram_hooks.values import Json
@@ -23,14 +25,120 @@ PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601
 
 def serve(standing_by: bool = False) -> None:
     """Until the input closes. A server that is `standing_by` offers nothing, because another does."""
-    tools = [] if standing_by or config.switched_off() else TOOLS
-    try:
-        for line in _lines():
-            if reply := _answer_line(line, tools):
-                sys.stdout.buffer.write(json.dumps(reply, separators=(",", ":")).encode() + b"\n")
-                sys.stdout.buffer.flush()
-    except (BrokenPipeError, KeyboardInterrupt):
-        pass
+    server = _Server(is_offering=not (standing_by or config.switched_off()))
+    with suppress(BrokenPipeError, KeyboardInterrupt):
+        while server.answer_one_line():
+            pass
+
+
+class _Server:
+    def __init__(self, is_offering: bool) -> None:
+        self._is_offering = is_offering
+        self._lines = _lines()
+        self._has_dialogs = False
+        self._dialogs_opened = 0
+        self._waiting: dict[str, object] = {}  # the id of each open dialog, and that of the call that waits for it
+        self._answers: dict[str, Answer] = {}
+
+    def answer_one_line(self) -> bool:
+        """False once the input has closed."""
+        line = next(self._lines, None)
+        if line and (reply := self._answer_line(line)):
+            _send(reply)
+        return line is not None
+
+    def _answer_line(self, line: bytes) -> object:
+        if len(line) > MESSAGE_BYTES + 1:
+            return _error(_leading_id(line), INVALID_REQUEST, "The request is over the limit of 32 MB.")
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return _error(None, PARSE_ERROR, "The line is not valid JSON in UTF-8.")
+        if isinstance(message, list) and message:
+            return [reply for item in message if (reply := self._answer(item))]
+        return self._answer(message)
+
+    def _answer(self, message: object) -> Json | None:
+        if not isinstance(message, dict):
+            return _error(None, INVALID_REQUEST, "A request must be an object.")
+        id, method, params = message.get("id"), message.get("method"), message.get("params") or {}
+        if "result" in message or "error" in message or ("id" not in message and isinstance(method, str)):
+            self._take_note(message)
+            return None
+        if not isinstance(id, str | int):
+            return _error(None, INVALID_REQUEST, "A request needs an id.")
+        if not isinstance(method, str):
+            return _error(id, INVALID_REQUEST, "A request needs a method.")
+        if not isinstance(params, dict):
+            return _error(id, INVALID_PARAMS, "params must be an object.")
+        try:
+            result = self._result(id, method, params)
+        except InvalidInput as error:
+            return _error(id, INVALID_PARAMS, str(error))
+        if result is None:  # Claude Code opens with server/discover, and falls back to initialize on this error
+            return _error(id, NO_METHOD, "Method not found.")
+        return {"jsonrpc": "2.0", "id": id, "result": result}
+
+    def _result(self, id: object, method: str, params: Json) -> Json | None:
+        if method == "initialize":
+            return self._initialize(params)
+        if method == "ping":
+            return {}
+        if method == "tools/list":
+            return {"tools": TOOLS if self._is_offering else []}
+        if method == "prompts/list":
+            return {"prompts": PROMPTS if self._is_offering else []}
+        if method == "tools/call":
+            from engram_hooks.mcp.tools import call
+
+            tool = _named(TOOLS, "tool", params)
+            text, failed = call(tool, params.get("arguments") or {}, lambda dialog: self._ask(id, dialog))
+            return {"content": [{"type": "text", "text": text}], "isError": failed}
+        if method == "prompts/get":
+            from engram_hooks.mcp import prompts
+
+            text = prompts.text(_named(PROMPTS, "prompt", params)["name"], _inner(params, "arguments"))
+            return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
+        return None
+
+    def _initialize(self, params: Json) -> Json:
+        dialogs = _inner(params, "capabilities").get("elicitation")
+        self._has_dialogs = isinstance(dialogs, dict) and (not dialogs or "form" in dialogs)
+        asked = params.get("protocolVersion")
+        result: Json = {
+            "protocolVersion": asked if asked in PROTOCOLS else PROTOCOLS[0],
+            "capabilities": {"tools": {}, "prompts": {}},
+            "serverInfo": {"name": SERVER, "version": __version__},
+        }
+        if self._is_offering:
+            result["instructions"] = INSTRUCTIONS
+        return result
+
+    def _ask(self, call: object, dialog: Json) -> Answer:
+        """Show the person a dialog. Other requests, such as a subagent's, are answered while it is open."""
+        if not self._has_dialogs:
+            return Answer.NONE
+        self._dialogs_opened += 1
+        id = f"dialog-{self._dialogs_opened}"
+        self._waiting[id] = call
+        _send({"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": dialog})
+        while id in self._waiting and self.answer_one_line():
+            pass
+        return self._answers.pop(id, Answer.NONE)
+
+    def _take_note(self, message: Json) -> None:
+        """Of a dialog's answer, or of the cancelling of a call that waits for one."""
+        for id, call in list(self._waiting.items()):
+            if message.get("id") == id:
+                action = str(_inner(message, "result").get("action"))
+                self._answers[id] = {"accept": Answer.YES, "decline": Answer.NO}.get(action, Answer.NONE)
+                del self._waiting[id]
+            elif (
+                message.get("method") == "notifications/cancelled"
+                and _inner(message, "params").get("requestId") == call
+            ):
+                _send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
+                del self._waiting[id]
 
 
 def _lines() -> Iterator[bytes]:
@@ -42,16 +150,9 @@ def _lines() -> Iterator[bytes]:
             yield line
 
 
-def _answer_line(line: bytes, tools: list[Json]) -> object:
-    if len(line) > MESSAGE_BYTES + 1:
-        return _error(_leading_id(line), INVALID_REQUEST, "The request is over the limit of 32 MB.")
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        return _error(None, PARSE_ERROR, "The line is not valid JSON in UTF-8.")
-    if isinstance(message, list) and message:
-        return [reply for item in message if (reply := _answer(item, tools))]
-    return _answer(message, tools)
+def _send(message: object) -> None:
+    sys.stdout.buffer.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def _leading_id(line: bytes) -> int | None:
@@ -60,44 +161,16 @@ def _leading_id(line: bytes) -> int | None:
     return int(digits) if digits.isdigit() else None
 
 
-def _answer(message: object, tools: list[Json]) -> Json | None:
-    if not isinstance(message, dict):
-        return _error(None, INVALID_REQUEST, "A request must be an object.")
-    id, method, params = message.get("id"), message.get("method"), message.get("params") or {}
-    if "result" in message or "error" in message or ("id" not in message and isinstance(method, str)):
-        return None
-    if not isinstance(id, str | int):
-        return _error(None, INVALID_REQUEST, "A request needs an id.")
-    if not isinstance(method, str):
-        return _error(id, INVALID_REQUEST, "A request needs a method.")
-    if not isinstance(params, dict):
-        return _error(id, INVALID_PARAMS, "params must be an object.")
-    result: Json
-    if method == "initialize":
-        asked = params.get("protocolVersion")
-        result = {
-            "protocolVersion": asked if asked in PROTOCOLS else PROTOCOLS[0],
-            "capabilities": {"tools": {}},
-            "serverInfo": {"name": SERVER, "version": __version__},
-        }
-        if tools:
-            result["instructions"] = INSTRUCTIONS
-    elif method == "ping":
-        result = {}
-    elif method == "tools/list":
-        result = {"tools": tools}
-    elif method == "tools/call":
-        tool = next((tool for tool in TOOLS if tool["name"] == params.get("name")), None)
-        if tool is None:
-            return _error(id, INVALID_PARAMS, f"Unknown tool. Use one of: {', '.join(t['name'] for t in TOOLS)}.")
-        from engram_hooks.mcp.tools import call
+def _inner(message: Json, name: str) -> Json:
+    value = message.get(name)
+    return value if isinstance(value, dict) else {}
 
-        text, failed = call(tool, params.get("arguments") or {})
-        result = {"content": [{"type": "text", "text": text}], "isError": failed}
-    else:
-        # Claude Code opens with server/discover, and falls back to initialize on this error.
-        return _error(id, NO_METHOD, "Method not found.")
-    return {"jsonrpc": "2.0", "id": id, "result": result}
+
+def _named(offered: list[Json], kind: str, params: Json) -> Json:
+    for each in offered:
+        if each["name"] == params.get("name"):
+            return each
+    raise InvalidInput(f"Unknown {kind}. Use one of: {', '.join(each['name'] for each in offered)}.")
 
 
 def _error(id: object, code: int, message: str) -> Json:

@@ -9,7 +9,10 @@ from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store, Turn
 from engram_hooks.briefing import entries, open_work
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
+from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked
+from engram_hooks.mcp.definitions import Answer
+from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import summarising
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift
@@ -22,7 +25,7 @@ _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
-def call(tool: Json, given: object) -> tuple[str, bool]:
+def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE) -> tuple[str, bool]:
     """The reply, and whether it is an error."""
     started = time.monotonic()
     if tool["annotations"].get("readOnlyHint"):
@@ -36,7 +39,7 @@ def call(tool: Json, given: object) -> tuple[str, bool]:
         if settings.disable:
             raise MemoryOff("Memory is turned off in the user's settings.")
         try:
-            return _run(tool, checked(tool, given)), False
+            return _run(tool, checked(tool, given), ask), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
                 summarising.summary_refused(settings, printable(_session_id(given)))
@@ -53,13 +56,19 @@ def call(tool: Json, given: object) -> tuple[str, bool]:
         return printable(f"{failure} {entry['error']}{remedy}"), True
 
 
-def _run(tool: Json, arguments: Json) -> str:
-    folder = hosts.get().project_folder() or os.getcwd()
-    store = Store(folder, project=arguments.get("project"), session_id=_session_id(arguments))
+def _run(tool: Json, arguments: Json, ask: Ask) -> str:
+    store = store_for(arguments)
     if arguments.get("agent_id") and _sets_a_summary(store, tool["name"], arguments):
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     own = {name: value for name, value in arguments.items() if name not in ("project", "session_id", "agent_id")}
+    if tool["name"] == names.PROMOTE_TOOL:
+        return promoting.promote(store, ask, **own)
     return _HANDLERS[tool["name"]](store, **own)
+
+
+def store_for(arguments: Json) -> Store:
+    folder = hosts.get().project_folder() or os.getcwd()
+    return Store(folder, project=arguments.get("project"), session_id=_session_id(arguments))
 
 
 def _sets_a_summary(store: Store, tool: str, arguments: Json) -> bool:

@@ -17,9 +17,7 @@ from engram_hooks.values import Json
 
 def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     memory = memories.get(workspace.db, id)
-    refuse_promoted(memory)
-    if memory.kind == "automatic":
-        raise InvalidInput(f"#{id} is an automatic record, which is rewritten from the transcript. Delete it instead.")
+    refuse_unchangeable(memory)
     if memory.kind == "instruction":
         return _update_instruction(workspace.db, memory, changes)
     if "content" in changes and memory.project_id == workspace.project.id:
@@ -27,6 +25,12 @@ def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     if memory.kind == "note":
         return _update_note(workspace.db, id, changes)
     return _update_summary(workspace, memory, changes)
+
+
+def refuse_unchangeable(memory: Memory) -> None:
+    refuse_promoted(memory)
+    if memory.kind == "automatic":
+        raise InvalidInput(f"#{memory.id} is an automatic record, rewritten from the transcript. Delete it instead.")
 
 
 def _update_note(db: Database, id: int, changes: Json) -> Saved:

@@ -17,14 +17,14 @@ _MOST_LISTED = 10
 
 def get(workspace: Workspace, id: int, *, deleted: bool = False) -> Memory:
     memory = memories.get(workspace.db, id, deleted=deleted)
-    if memory.project_id in resolver.hidden_projects(workspace) and memory.scope != "personal":
+    if resolver.hidden(workspace, [memory.project_id]) and memory.scope != "personal":
         raise MemoryOff(f"#{id} belongs to a project for which memory is off.")
     return memory
 
 
 def timeline(workspace: Workspace, id: int, before: int, after: int) -> list[Memory]:
     memory = get(workspace, id)
-    if memory.project_id in resolver.hidden_projects(workspace):
+    if resolver.hidden(workspace, [memory.project_id]):
         return [memory]
     return memories.around(workspace.db, memory, before, after)
 

@@ -1,13 +1,15 @@
 """Searching, and suggesting a topic key."""
 
 from engram_hooks.capture import backlog
+from engram_hooks.operations import closing
 from engram_hooks.project import resolver
+from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, notes, sections, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.search import ranking, snippets
 from engram_hooks.search.ranking import Found
-from engram_hooks.store import index, matches, projects
+from engram_hooks.store import index, matches, memories, projects
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
@@ -27,7 +29,7 @@ def search(
     db, asked = workspace.db, terms.analyse(query)
     where = matches.within(None if all_projects else workspace.project.id, scope, type)
     if all_projects:
-        where = matches.without_projects(where, resolver.hidden_projects(workspace))
+        where = matches.without_projects(where, resolver.hidden(workspace, [each.id for each in projects.every(db)]))
     if workspace.session:  # so that its last stored turn is its current one
         backlog.read_if_grown(db, workspace.session, seconds=1)
     index.refresh(db)
@@ -37,6 +39,17 @@ def search(
         turn = found.turn.number if found.turn else None
         hits.append(Hit(memory=found.memory, snippet=_snippet(found, asked), project=project, turn=turn))
     return hits
+
+
+def latest(workspace: Workspace, type: str | None, all_projects: bool, limit: int) -> list[Memory]:
+    db = workspace.db
+    if all_projects:
+        every = {project.id for project in projects.every(db)}
+        ids = list(every - resolver.hidden(workspace, every))
+    else:
+        closing.bring_up_to_date(workspace, Asker())  # an instruction may still be unread
+        ids = [workspace.project.id]
+    return memories.listed(db, ids, type, limit)
 
 
 def _snippet(found: Found, asked: Terms) -> str:

@@ -4,7 +4,7 @@ import os
 
 from engram_hooks import config
 from engram_hooks.operations import reading
-from engram_hooks.project import aliases, exclusion, git, identity, resolver
+from engram_hooks.project import aliases, git, identity, resolver
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller
 from engram_hooks.store import health, projects
@@ -19,11 +19,11 @@ def listing() -> list[Json]:
 
     def listed(db: Database) -> list[Json]:
         here = resolver.named_or_here(db, name=None)
-        rows, off = [], exclusion.projects_off(db)
+        rows, covering = [], Exclusion(db)
         for row in health.counts(db):
             project = projects.get(db, row.pop("id"))
             folders = identity.folders(db, project)
-            rows.append(row | {"off": project.id in off, "current": project == here, "folders": folders})
+            rows.append(row | {"off": covering.hides(project), "current": project == here, "folders": folders})
         return rows
 
     return reading.read(config.load(), listed)
@@ -57,6 +57,7 @@ def split(folder: str, name: str | None) -> str:
 class Switched(Value):
     name: str
     is_home: bool  # so `off` does not cover the folders below
+    is_above: bool  # the command was run in one of its subfolders
     still_off: str  # why, if a project above it is off
 
 
@@ -70,8 +71,12 @@ def switch(name: str | None, *, off: bool) -> Switched:
         still_off = ""
         if not off and (above := Exclusion(db).off_now(project, next(iter(folders), ""))):
             still_off = f"It is inside {above.name}, which is off. {resolver.how_to_turn_on(above, project)}"
+    is_above = not name and any(os.path.realpath(".").startswith(os.path.join(each, "")) for each in folders)
     return Switched(
-        name=project.name, is_home=os.path.realpath(os.path.expanduser("~")) in folders, still_off=still_off
+        is_above=is_above,
+        name=project.name,
+        is_home=os.path.realpath(os.path.expanduser("~")) in folders,
+        still_off=still_off,
     )
 
 

@@ -1,4 +1,8 @@
-"""Moving lasting knowledge out of memory and into a versioned file. Only a person does this."""
+"""Moving lasting knowledge out of memory and into a versioned file. Only a person's yes does this.
+
+A door asks for a `Proposal`, shows it to the person, and on a yes has it carried out. The store is not
+open in between.
+"""
 
 import json
 import os
@@ -7,58 +11,118 @@ import time
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
+from engram_hooks.operations import fetching
 from engram_hooks.project import git
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol import notes
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
+from engram_hooks.values import Value
+
+_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+_LONGEST_PATH = 1000
 
 
-def preview(id: int) -> str:
-    with connect(config.load()) as db:
-        return _markdown(memories.get(db, id))
+class Proposal(Value):
+    """What a promotion would write."""
+
+    id: int
+    text: str  # exactly what would be appended
+    path: str  # of the file, with symlinks resolved
+    name: str  # the file as its repository names it
+    warnings: list[str]
+
+
+def propose(memory: Memory, path: str) -> Proposal:
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise InvalidInput(f"{path} is not a file. Name a Markdown file.")
+    checkout = git.discover(os.path.dirname(target))
+    name, warnings = target, []
+    if not checkout.git_dir:
+        warnings.append(f"{name} is not in a git repository, so it is not versioned.")
+    else:
+        name = os.path.relpath(target, checkout.root).replace(os.sep, "/")
+        if git.ignores(checkout, target):
+            warnings.append(f"{name} is ignored by git, so it is not versioned.")
+    if not target.lower().endswith(_MARKDOWN):
+        warnings.append(f"{name} is not a Markdown file, and this text is Markdown.")
+    return Proposal(id=memory.id, text=_markdown(memory), path=target, name=name, warnings=warnings)
+
+
+def propose_in_project(workspace: Workspace, id: int, to: str) -> Proposal:
+    return propose(fetching.get(workspace, id), _path_in_project(workspace, to))
+
+
+def _path_in_project(workspace: Workspace, to: str) -> str:
+    """`to` starts from the session's folder. A symlink counts as the place that it leads to."""
+    if workspace.checkout is None:
+        raise InvalidInput("A memory can be promoted only into the current project. Leave project out.")
+    if not (to.strip() and to.isprintable() and len(to) <= _LONGEST_PATH):
+        raise InvalidInput("Name the file by its path in the project, such as docs/decisions.md.")
+    root, start = workspace.checkout.root, os.path.realpath(workspace.caller.folder)
+    if git.discover(start).root != root:  # the session has moved since it started
+        start = root
+    path = os.path.realpath(os.path.join(start, os.path.expanduser(to)))
+    if not path.startswith(os.path.join(root, "")) or ".git" in os.path.relpath(path, root).lower().split(os.sep):
+        raise InvalidInput(f"The file must be inside the project, {root}, and not in .git.")
+    return path
 
 
 def _markdown(memory: Memory) -> str:
     if memory.promoted_to:
         raise InvalidInput(f"#{memory.id} already lives in {memory.promoted_to}. Edit it there.")
+    if memory.kind == "instruction":
+        return f"- {memory.title}\n"
+    if memory.type == "preference":
+        parts = notes.parts(memory.content)
+        rule = parts.get("What") or memory.title
+        if reason := parts.get("Why"):
+            rule += f" (Why: {reason})"
+        return f"- {' '.join(rule.split())}\n"
     day = time.strftime("%Y-%m-%d", time.localtime(memory.updated_at))
     # Markdown would run the labelled lines together into one paragraph.
     body = memory.content.replace("\n\n**", "\n**").replace("\n**", "\n\n**")
     return f"## {memory.title}\n\n_{memory.type.capitalize()}, {day}_\n\n{body}\n"
 
 
-def warning(path: str) -> str:
-    """Why the file is not versioned, if it is not."""
-    checkout = git.discover(os.path.dirname(os.path.abspath(path)))
-    if not checkout.git_dir:
-        return f"{path} is not in a git repository, so it is not versioned."
-    if git.ignores(checkout, path):
-        return f"{path} is ignored by git, so it is not versioned."
-    return ""
-
-
-def promote(id: int, path: str) -> str:
-    """Append the memory to the file, in the file's encoding and line endings. Returns the name it now points to."""
-    target = os.path.realpath(path)
-    checkout = git.discover(os.path.dirname(target))
-    name = target
-    if checkout.git_dir:
-        name = os.path.relpath(target, checkout.root).replace(os.sep, "/")
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    with connect(config.load()) as db, db.write():
-        memory = memories.get(db, id)
-        _append(target, _markdown(memory))
-        memories.change(db, memory, promoted_to=name)
-    return name
+def carry_out(db: Database, proposal: Proposal) -> Memory:
+    """Append the text to the file, in the file's encoding and line endings."""
+    with db.write():
+        memory = memories.get(db, proposal.id)
+        if _markdown(memory) != proposal.text or os.path.realpath(proposal.path) != proposal.path:
+            raise InvalidInput(f"#{memory.id} or the file's place changed after it was shown. Nothing was written.")
+        try:
+            _append(proposal.path, proposal.text)
+        except OSError as error:
+            raise InvalidInput(f"Cannot write {proposal.name}: {error.strerror}. Choose another file.") from None
+        memories.change(db, memory, promoted_to=proposal.name)
+    return memory
 
 
 def _append(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "a+b") as file:  # creates it, with the usual permissions
         file.seek(0)
         data = file.read()
     old = decode(data, path)
     newline = "\r\n" if "\r\n" in old else "\n"
-    while old and not old.endswith(newline * 2):
+    continues_a_list = text.startswith("- ") and old.rstrip().rpartition("\n")[2].startswith("- ")
+    gap = newline if continues_a_list else newline * 2
+    while old and not old.endswith(gap):
         old += newline
     new = old + text.replace("\n", newline)
     write_atomically(path, new.encode(json.detect_encoding(data)), mode=mode_of(path, default=PRIVATE))
+
+
+def propose_anywhere(id: int, path: str) -> Proposal:
+    """For the command line, where the person names the file."""
+    with connect(config.load()) as db:
+        return propose(memories.get(db, id), path)
+
+
+def accept(proposal: Proposal) -> None:
+    with connect(config.load()) as db:
+        carry_out(db, proposal)

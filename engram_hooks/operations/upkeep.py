@@ -47,11 +47,11 @@ def back_up(file: str | None) -> str:
     """Returns where the copy is."""
     if file and os.path.lexists(file):
         raise InvalidInput(f"{file} exists. Choose another name.")
-    with connect(config.load()) as db:
+    with connect(config.load(), dry_run=bool(file)) as db:  # a copy elsewhere must work when this disk is full
         if not health.file_is_sound(db.connection):  # else it would push out a good backup
             raise StoreDamaged("The store is damaged, so no backup was made. Run `engram-hook repair`.")
         if file:
-            backups.copy(store_path(db.config.home), file)
+            backups.write(db.connection, file)
             return file
         with db.write():
             return backups.create(db.config.home)

@@ -41,6 +41,7 @@ version size limit timeout algorithm alg provider endpoint env var hash hasher h
 lifetime store manager service input hint visible changed at days validator validators encoder usage budget location
 source scheme class backend rotation strategy domain user username issuer audience scope scopes interval rate index
 column"""
+_KEY_THINGS = "decision idea punto paso dato palabra factor archivo concepto pieza cambio hallazgo pregunta"
 _FEWEST_DIGITS = {Names.PASSWORD: 4, Names.TOKEN: 12}
 _SOURCES = ("env", "str", "string", "hash", "config", "settings")
 
@@ -84,6 +85,10 @@ def _name(match: re.Match[str]) -> str:
     return opening + match["name"]
 
 
+def _word_before(match: re.Match[str]) -> str:
+    return "".join(match.string[max(0, match.start() - _LONGEST_NAME) : match.start()].split()[-1:])
+
+
 def _following(match: re.Match[str]) -> str:
     return match.string[match.end() : match.end() + _LONGEST_FOLLOWING]
 
@@ -98,7 +103,7 @@ def may_be_told(text: str, place: int) -> bool:
     """Whether the name is an option's, or something other than a plain word stands where its value would."""
     if text[max(0, place - _LONGEST_NAME) : place].rpartition(" ")[2].startswith("-"):
         return True
-    words = text[place : place + _LOOKED_AT].split()[:10]
+    words = text[place : place + _LOOKED_AT].split()[:14]
     values = words[1:2] + [word for before, word in pairwise(words) if before.lower().rstrip(":") in LINKS]
     return any(not (word.rstrip(".,;:").isalpha() and (word[1:].islower() or len(word) < 6)) for word in values)
 
@@ -122,7 +127,8 @@ def is_assigned_secret(match: re.Match[str]) -> bool:
         return _is_quoted_secret(kind, value)
     if kind is Names.PASSWORD_OR_PROSE:
         is_test = value.lower().startswith("test") and name.isupper()
-        return not is_test and (shapes.is_like_a_password(value) or _is_option(match, value))
+        is_adjective = name == "clave" and fold(_word_before(match)) in _KEY_THINGS.split()  # "idea clave"
+        return not (is_test or is_adjective) and (shapes.is_like_a_password(value) or _is_option(match, value))
     return _is_unquoted_secret(kind, value, match)
 
 
@@ -137,10 +143,13 @@ def _is_like_a_token(value: str) -> bool:
 
 def _is_quoted_secret(kind: Names, value: str) -> bool:
     """A message about a password is none."""
-    is_message = " " in value and any(_of_word(fold(word)) is not Names.NOTHING for word in value.split()[:20])
+    is_message = " " in value and any(
+        _of_word(fold(word).strip("?!.:¿¡")) is not Names.NOTHING for word in value.split()[:20]
+    )
     if kind is Names.PASSWORD:
         return not is_message or any(map(shapes.is_like_a_password, value.split()))
-    return len(value) >= 4 and " " not in value.removeprefix("Bearer ") and not shapes.is_path(value)
+    is_other = shapes.is_path(value) or (shapes.is_quantity(value) and not value.isalnum())
+    return len(value) >= 4 and " " not in value.removeprefix("Bearer ") and not is_other
 
 
 def _is_unquoted_secret(kind: Names, value: str, match: re.Match[str]) -> bool:
@@ -183,7 +192,7 @@ def is_told_secret(match: re.Match[str]) -> bool:
     if kind in (Names.TOKEN, Names.TOKEN_OR_PROSE):
         return _is_like_a_token(value) and not shapes.is_code(value)
     if kind is Names.PASSWORD and raw[0] in "'\"" and (match["link"] or name.isupper()):
-        return not shapes.is_placeholder(value) and " " not in value
+        return not shapes.is_placeholder(value) and (" " not in value or any(map(str.isdigit, value)))
     if name.lower() in ("pass", "pwd") and not match["link"]:  # "pass userId2 to it"
         return False
     return shapes.is_like_a_password(value)

@@ -8,6 +8,7 @@ from engram_hooks.protocol.text import printable
 
 MARK = "[REDACTED]"
 _LONGEST_OVERLAPPED = 300  # looking inside longer matches would be quadratic
+_LONGEST_TYPE = 30
 _WHOLE_MATCH = 0
 _HINTS = {hint for rule in RULES for hint in rule.hints}
 _PRIVATE_TAG = r"(?i)<\s{0,9}(?P<closing>/?)\s{0,9}(?P<name>private)(?P<attributes>\s[^<>]{0,200})?>"
@@ -89,15 +90,17 @@ def _at_hints(rule: Rule, text: str, lowered: str) -> Iterator[re.Match[str]]:
 def _private_blocks(text: str) -> list[Span]:
     """In order, outer ones first. A block that is left open hides all that follows, if it was plainly meant as one."""
     blocks: list[Span] = []
-    unclosed: list[re.Match[str]] = []
+    unclosed: dict[str, list[re.Match[str]]] = {}  # by spelling, so that code inside a block does not end it
     for tag in re.finditer(_PRIVATE_TAG, text):
-        if _is_mentioned(tag) or _is_component(tag):
+        if _is_mentioned(tag) or (tag["attributes"] or "").endswith("/"):
             continue
         if not tag["closing"]:
-            unclosed.append(tag)
-        elif unclosed:
-            blocks.append((unclosed.pop().start(), tag.end()))
-    blocks += [(tag.start(), len(text)) for tag in unclosed if _is_plainly_meant(tag)]
+            unclosed.setdefault(tag["name"], []).append(tag)
+        elif openings := unclosed.get(tag["name"]) or next(filter(None, unclosed.values()), None):
+            opening = openings.pop()
+            if not _is_component(opening):
+                blocks.append((opening.start(), tag.end()))
+    blocks += [(tag.start(), len(text)) for tags in unclosed.values() for tag in tags if _is_plainly_meant(tag)]
     return sorted(blocks)
 
 
@@ -108,12 +111,13 @@ def _is_mentioned(tag: re.Match[str]) -> bool:
 
 
 def _is_component(tag: re.Match[str]) -> bool:
-    """As in <Private path="/admin" />."""
-    attributes = tag["attributes"] or ""
-    return attributes.endswith("/") or (tag["name"] == "Private" and "=" in attributes)
+    """As in <Private path="/admin">."""
+    return tag["name"] == "Private" and "=" in (tag["attributes"] or "")
 
 
 def _is_plainly_meant(tag: re.Match[str]) -> bool:
     """Unlike the type in PKey<Private>, or the placeholder <private ip>."""
     attributes = (tag["attributes"] or "").strip()
-    return tag["name"] != "Private" and (not attributes or "=" in attributes)
+    before = tag.string[max(0, tag.start() - _LONGEST_TYPE) : tag.start()].rpartition(" ")[2]
+    is_a_type = tag["name"] == "Private" or (before.isalnum() and before[0].isupper())
+    return not is_a_type and (not attributes or "=" in attributes)

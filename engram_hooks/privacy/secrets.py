@@ -17,7 +17,7 @@ class Rule(Value):
     name: str
     hints: tuple[str, ...]  # in lower case
     pattern: str  # its group `secret`, or else its whole match, is replaced
-    sample: str  # the test suite checks that the rule removes the part after the last space
+    sample: str  # the test suite checks that the rule removes its hunter2, or else the part after the last space
     needs: str = ""  # as well as one of the hints
     applies: Callable[[re.Match[str]], bool] | None = None
     at_hint: bool = False  # a match starts at one of the hints, so only those places need trying
@@ -27,7 +27,8 @@ class Rule(Value):
 _START = r"(?<![A-Za-z0-9_-])"
 _VALUE = (
     r"""(?P<secret>\\"[^"\n]{1,2000}+"|"(?:\\.|[^"\\\n]){1,2000}+"|'[^'\n]{1,2000}+'|`[^`\n]{1,2000}+`"""
-    r"""|[|>][+-]?(?:\n[ \t]++[^\n]++)++|[^\s]++)"""
+    r"""|[|>][+-]?(?:\n[ \t]++[^\n]++)++"""
+    r"|(?:[^\s;<]|;(?![A-Z][A-Za-z ]{2,24}+=)|<(?!/))++)"  # not on into the next setting or a closing tag
 )
 _NAME_HINTS = (
     "pass", "pw", "psk", "secret", "token", "key", "contrase", "clave", "llave", "creden", "auth", "sig", "_pat",
@@ -37,10 +38,10 @@ _REST_OF_NAME = r"(?P<name>[\w-]{1,60}+(?:\u0303[\w-]{1,60}+)?"
 _SIGN = (
     r"""["'`*\\\]]{0,3}+(?:: ?(?:str|string|String)(?= ?=))?"""
     r"(?P<sign>[^\S\n]{0,20}+(?:=>|:=|\?=|[:=](?![=:])|\uff1a)(?:\*\*)?[^\S\n]{0,20}+"
-    r"(?:\n[^\S\n]{0,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)"  # or alone on the next line
+    r"(?:(?:\n{1,2}```\w{0,9})?\n[^\S\n]{0,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)"  # or alone on the next line
 )
 _LINK = (
-    r"(?P<link>(?i:(?: (?:for|of|to|on|del?|para|en)(?: [\w.@'-]{1,30}+){1,4}?)?"
+    r"(?P<link>(?i:(?: nuev[ao])?(?: (?:for|of|to|on|del?|para|en)(?: [\w.@'-]{1,30}+){1,8}?)?"
     rf"(?: (?:will|should))?(?: (?:{'|'.join(naming.LINKS)})){{1,2}}:?))?"
 )
 _KEY_LINE = r"""(?:[\s"'+,>#]|\\{1,2}[nr]){0,40}+"""
@@ -221,9 +222,10 @@ RULES = (
     ),
     Rule(
         name="password in SQL, XML or a call",
-        hints=("password", "identified "),
+        hints=("password", "identified ", 'apikey" ', 'secret" ', 'token" '),
         pattern=r"""(?:(?i:password|identified (?:with \w{1,40} )?by) (?=')|(?<=[A-Z]_)PASSWORD["'], ?(?=["'])"""
-        r"""|(?i:(?<=<)password>)(?=[^<\s]{1,200}</)|(?<=set)Password\((?=["'])|(?i:password)" value=(?=")"""
+        r"""|(?i:(?<=<)password>)(?=[^<\s]{1,200}</)"""
+        r"""|(?<=set)Password\((?=["'])|(?i:password|apikey|secret|token)" value=(?=")"""
         r"|PASSWORD\n {0,40}+value: )" + _VALUE,
         sample="CREATE USER app WITH PASSWORD " + "'hunter2'",
         applies=naming.is_argument,
@@ -240,7 +242,7 @@ RULES = (
     Rule(
         name="assigned secret",
         hints=_NAME_HINTS,
-        pattern=_REST_OF_NAME + r"(?: del?(?: \w{1,20}+){1,5})?)" + _SIGN + _VALUE,
+        pattern=_REST_OF_NAME + r"(?: del?(?: (?!es )\w{1,20}+){1,5})?)" + _SIGN + _VALUE,
         sample="contraseña: " + "hunter2",
         applies=naming.is_assigned_secret,
         worth_trying=naming.may_be_assigned,
@@ -249,11 +251,18 @@ RULES = (
     Rule(
         name="secret after its name",
         hints=_NAME_HINTS,
-        pattern=_REST_OF_NAME + ")" + _LINK + r"[^\S\n]{1,20}+" + _VALUE,
+        pattern=_REST_OF_NAME + ")" + _LINK + r"[^\S\n]{1,20}+(?:\| {1,20}+|--(?:body|value) )?" + _VALUE,
         sample="la clave del wifi es " + "hunter2",
         applies=naming.is_told_secret,
         worth_trying=naming.may_be_told,
         at_hint=True,
+    ),
+    Rule(
+        name="password before its name",
+        hints=(" as the password", " as password", " as my password", " como contrase", " como clave"),
+        pattern=r"(?<!\S)(?P<secret>\S{6,100}+) (?:as (?:the |my )?password|como (?:contrase|clave))",
+        sample="use hunter2 as the password",
+        applies=lambda match: shapes.is_like_a_password(shapes.bare(match["secret"])),
     ),
     Rule(
         name="random token of any provider",

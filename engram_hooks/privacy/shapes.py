@@ -15,7 +15,7 @@ _CODE = (
     r"|[a-z]{3,}+(?:[A-Z_][a-z]++)+\(\d.*|(?:[A-Z][a-z]+)+(?:[<\[(](?:[A-Za-z_&\"'(].*|\]|)|\?|(?<=String)!)|[&*](?:'a|str|[A-Z][a-z]\D*)"
 )
 _PATH = r"(?:~|\.{0,2})/[\w./-]*|[\w.-]+(?:/[\w.-]+)*\.[a-z]{1,5}(?::\d+)*|[a-z_-]+(?:/[a-z_-]+)+|\w+://.*"
-_QUANTITY = r"[-+v]?\d[\d.,:/%T_-]*+(?:[a-z]{1,5}|Z)?"  # a count, a date, a version, 15m or 256-bit
+_QUANTITY = r"[-+v^~]?\d[\d.,:/%T_-]*+(?:[a-z]{1,5}|Z)?"  # a count, a date, a version, 15m or 256-bit
 _TERM = (
     r"(?i)(?:sha|md|argon|pbkdf|base|utf|oauth|aes|rsa|ed|hs|rs|es|x|ipv|http|tls|u?int|float|pkcs|chacha|blake|fido)"
     r"-?\d{1,5}[a-z]{0,2}(?:-[a-z0-9]+)*|(?-i:[A-Z]{2,8}-\d+)"
@@ -80,7 +80,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
     for run in re.findall(rf"[A-Za-z0-9]{{{shortest},{LONGEST_JUDGED}}}", value):
         is_hex = bool(re.fullmatch(r"[0-9a-fA-F]+", run))
         has_one_kind = run.isdigit() or (run.isalpha() and (run.islower() or run.isupper()))
-        is_a_name = _share_in_words(run) >= 0.65 or sum(len(word) >= 4 and word.istitle() for word in words(run)) >= 4
+        is_a_name = _share_in_words(run) >= 0.65 or sum(len(word) >= 4 and word.istitle() for word in words(run)) >= 3
         if not has_one_kind and (is_hex or not is_a_name):
             return True
     return False
@@ -93,6 +93,10 @@ def is_uuid(value: str) -> bool:
 def is_like_a_password(value: str) -> bool:
     """For where prose or code is as likely as a password: hunter2 and kTqzRvWp are, and useEffect and 12 are not."""
     if len(value) < 6 or (value.isalpha() and (value[1:].islower() or value.isupper())):
+        return False
+    if re.fullmatch(r"[A-Z][a-zà-ÿ]+[._-][A-Z][a-zà-ÿ]+\d{1,4}", value):  # Blue_Horse77
+        return True
+    if re.fullmatch(r"[a-z]+(?::\w+){2,}", value):  # a cache's key
         return False
     if is_placeholder(value) or is_code(value) or is_path(value) or is_quantity(value) or re.fullmatch(_TERM, value):
         return False

@@ -1,11 +1,12 @@
 """The names by which a folder can be recognised. A project keeps all that it has been seen with.
 
-seen:      a digest of the next five, so that git is asked only when something is new
+seen:      a digest of the next four, so that git is asked only when something is new
 remote:    host and path of the remote, so that ssh and https clones agree
 repo:      this very .git folder, whatever it has been renamed to
 path:      the main work tree, unless another repository has since taken its place
 birth:     the first reflog entry; in a repository with no `description`, also the first commit
 worktree:  a linked worktree, for when it has been removed
+apart:     a .git folder that was split from the other clones of its remote
 name:      left by an import, and used up by the first folder of that name
 uid:       a project that was merged into this one
 """
@@ -19,7 +20,7 @@ from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database
 from engram_hooks.values import Value
 
-LOCAL = ("seen:", "repo:")  # these mean nothing on another machine
+LOCAL = ("seen:", "repo:", "apart:")  # these mean nothing on another machine
 
 
 class Offer(Value):
@@ -38,6 +39,10 @@ def path(folder: str) -> str:
 
 def worktree(folder: str) -> str:
     return f"worktree:{printable(folder)}"
+
+
+def apart(offered: Offer) -> list[str]:
+    return [repo.replace("repo:", "apart:", 1) for repo in offered.repos]
 
 
 def name(text: str) -> str:

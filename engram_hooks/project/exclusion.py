@@ -5,8 +5,6 @@ repositories. The home folder is the exception, since a project there is only th
 """
 
 import os
-import re
-from itertools import pairwise
 
 from engram_hooks.project import git, identity
 from engram_hooks.store import pauses, projects
@@ -14,8 +12,6 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.pauses import Pause
 from engram_hooks.store.projects import Project
 
-_WORD = r""""([^"\n]{1,500})"|'([^'\n]{1,500})'|((?:\\ |[^\s;&|<>()='"])+)"""
-_MOST_WORDS = 400
 _LONGEST_PATH = 1000
 
 
@@ -28,8 +24,12 @@ class Exclusion:
         self._pauses = {id: projects.pauses_of(project) for id, project in self._paused.items()}
         self._over: dict[str, list[int]] = {}
 
-    def pauses_of(self, project: Project) -> list[Pause]:
-        return self._pauses.get(project.id, []) + self._pauses.get(project.parent_id or 0, [])
+    def pauses_of(self, project: Project, folder: str) -> list[Pause]:
+        """Those that cover the project or the folder."""
+        if not self._paused:
+            return []
+        ids = {project.id, project.parent_id or 0, *self._projects_over(folder)}
+        return [pause for id in ids for pause in self._pauses.get(id, [])]
 
     def off_now(self, project: Project | None, folder: str = "") -> Project | None:
         """The project whose being off covers this project or this folder, if there is one."""
@@ -40,6 +40,19 @@ class Exclusion:
         ids += self._projects_over(folder)
         return next((off[id] for id in ids if id in off), None)
 
+    def hides(self, project: Project) -> bool:
+        """Whether the project is off, or lies wholly below one that is."""
+        if not any(each.off for each in self._paused.values()):
+            return False
+        known = identity.folders(self._db, project)
+        parents = [git.upwards(folder)[1:2] for folder in list(filter(os.path.isdir, known)) or known]
+        is_below = bool(parents) and all(parent and self.off_now(None, parent[0]) for parent in parents)
+        return is_below or self.off_now(project) is not None
+
+    def applies_since(self, moment: float) -> bool:
+        """Whether anything has been off since then."""
+        return any(pause.ended > moment for each in self._pauses.values() for pause in each)
+
     def is_in_force(self, moment: float) -> bool:
         """Whether anything was off then."""
         return any(pauses.cover(each, moment) for each in self._pauses.values())
@@ -47,32 +60,14 @@ class Exclusion:
     def covers(self, path: str, moment: float) -> bool:
         return any(pauses.cover(self._pauses.get(id, []), moment) for id in self._projects_over(path))
 
-    def covers_command(self, command: str, folder: str, moment: float) -> bool:
-        """Whether the command names a path that was off."""
-        words = ["".join(groups).replace("\\ ", " ") for groups in re.findall(_WORD, command)[:_MOST_WORDS]]
-        named = {word for before, word in pairwise(["", *words]) if "/" in word or before in ("cd", "pushd", "-C")}
-        return any(self.covers(os.path.join(folder, os.path.expanduser(word)), moment) for word in named)
-
     def _projects_over(self, path: str) -> list[int]:
         if not os.path.isabs(path) or "\0" in path or len(path) > _LONGEST_PATH:
             return []
         if path not in self._over:
             found = [project.id for project in identity.lineage(self._db, path)]
-            for parent in git.upwards(git.discover(path).root)[1:2]:
-                found += self._projects_over(parent)
             self._over[path] = found
+            checkout = git.discover(path)
+            for root in {checkout.root, git.main_root(checkout)}:  # a worktree can lie far from its repository
+                for parent in git.upwards(root)[1:2]:
+                    found += self._projects_over(parent)
         return self._over[path]
-
-
-def projects_off(db: Database) -> set[int]:
-    """Those that are off themselves, and those that lie wholly below one that is."""
-    off = {project.id: project for project in projects.ever_paused(db) if project.off}
-    if not off:
-        return set()
-    roots = {folder for project in off.values() for folder in identity.folders(db, project)}
-    found = set(off)
-    for project in projects.every(db):
-        folders = identity.folders(db, project)
-        if project.parent_id in off or (folders and all(roots.intersection(git.upwards(f)[1:]) for f in folders)):
-            found.add(project.id)
-    return found

@@ -89,18 +89,26 @@ def split(db: Database, folder: str, name: str | None) -> Project:
     with db.write():
         whole = resolve(db, checkout.root)
         if subfolder == ".":
-            if set(projects.folders(db, whole.id)) <= {git.main_root(checkout)}:
-                raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of it.")
-            own = aliases.every(aliases.offer(db, checkout))
-            projects.remove_aliases(db, whole.id, own)
-            project = projects.create(db, name or os.path.basename(checkout.root))
-            projects.add_aliases(db, project.id, own)
-            projects.add_pauses(db, project.id, projects.pauses_of(whole))
-            return projects.get(db, project.id)
+            return _split_checkout(db, whole, checkout, name)
         known = next((part for part in projects.parts(db, whole.id) if part.subfolder == subfolder), None)
         return known or projects.create(
             db, name or f"{whole.name}/{subfolder}", parent_id=whole.id, subfolder=subfolder
         )
+
+
+def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str | None) -> Project:
+    """A remote that the project's other clones still have stays with them."""
+    others = [folder for folder in projects.folders(db, whole.id) if folder != git.main_root(checkout)]
+    if not others:
+        raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of it.")
+    shared = [remote for folder in others for remote in aliases.offer(db, git.discover(folder)).remotes]
+    offered = aliases.offer(db, checkout)
+    own = [alias for alias in aliases.every(offered) + aliases.apart(offered) if alias not in shared]
+    projects.remove_aliases(db, whole.id, own)
+    project = projects.create(db, name or os.path.basename(checkout.root))
+    projects.add_aliases(db, project.id, own)
+    projects.add_pauses(db, project.id, projects.pauses_of(whole))
+    return projects.get(db, project.id)
 
 
 def offer(db: Database, checkout: Checkout) -> Offer:
@@ -109,6 +117,8 @@ def offer(db: Database, checkout: Checkout) -> Offer:
     if not checkout.git_dir and not projects.with_alias(db, offered.path):
         above = [aliases.path(folder) for folder in git.upwards(checkout.root)[1:] if folder not in _SHARED_FOLDERS]
         offered.path = next((alias for alias in above if _claims_subfolders(db, alias)), offered.path)
+    if apart := _with_any(db, aliases.apart(offered)):
+        offered.remotes = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
     return offered
 
 
@@ -141,12 +151,13 @@ def _match(db: Database, offered: Offer) -> Project | None:
 
 
 def _is_another_repository(offered: Offer, known: list[str]) -> bool:
-    """Than the one that used to be at this path."""
+    """Whether the repository at a project's path has been replaced. No remote or stamp has matched."""
     if not offered.repos or set(offered.births) & set(known):
         return False
-    if any(alias.startswith("repo:") for alias in known) and aliases.of_kind(known, "birth"):
-        return True
-    return bool(aliases.of_kind(known, "repo") or (offered.remotes and aliases.of_kind(known, "remote")))
+    had_a_stamp = bool(aliases.of_kind(known, "repo"))
+    had_other_commits = bool(aliases.of_kind(known, "birth")) and any(alias.startswith("repo:") for alias in known)
+    had_another_remote = bool(offered.remotes and aliases.of_kind(known, "remote"))
+    return had_a_stamp or had_other_commits or had_another_remote
 
 
 def _folder_name(main_root: str) -> str:

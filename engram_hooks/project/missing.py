@@ -20,6 +20,8 @@ def repository_of(db: Database, folder: str, branch: str) -> str:
     if os.path.isdir(folder) or git.discover(folder).git_dir:
         return folder
     chain = git.upwards(folder)
+    if any(not identity.is_plain(db, own) for each in chain for own in projects.with_alias(db, aliases.path(each))):
+        return folder  # a repository of its own, which was deleted
     for project in (project for each in chain for project in projects.with_alias(db, aliases.worktree(each))):
         if known := projects.folders(db, project.id):
             return next(filter(os.path.isdir, known), known[0])
@@ -59,7 +61,7 @@ def orphan_for(db: Database, folder: str) -> Project | None:
     for other in projects.every(db):
         old = projects.folders(db, other.id)
         is_near = any(os.path.dirname(each) == parent or os.path.basename(each) == name for each in old)
-        is_orphan = is_near and not other.off and not any(map(os.path.exists, old)) and identity.is_plain(db, other)
+        is_orphan = is_near and not any(map(os.path.exists, old)) and identity.is_plain(db, other)
         if is_orphan and (latest := memories.newest(db, other.id)) and _may_be_in(latest, folder):
             orphans.append((latest[0].updated_at, other))
     return max(orphans, key=lambda pair: pair[0])[1] if orphans else None

@@ -17,7 +17,7 @@ _SPELLINGS = (
     (r"([^./]+)\.visualstudio\.com/(?:defaultcollection/)?(.+)", r"dev.azure.com/\1/\2"),
     (r"(dev\.azure\.com/[^/]+)/_git/([^/]+)", r"\1/\2/\2"),  # a repository that is named after its project
     (r"(dev\.azure\.com/[^/]+/[^/]+)/_git/([^/]+)", r"\1/\2"),
-    (r"([^/]+)/(?:[^/]+/)?scm/([^/]+/[^/]+)", r"\1/\2"),  # Bitbucket Server
+    (r"(?!gitlab)([^/]+)/(?:(?:bitbucket|stash|git)/)?scm/([^/]+/[^/]+)", r"\1/\2"),  # Bitbucket Server
     (r"altssh\.(.+)", r"\1"),
 )
 

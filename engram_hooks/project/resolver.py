@@ -1,11 +1,12 @@
 """Which project, work tree and session a call is for. The hooks, the server and the command line all ask here."""
 
 import os
+from collections.abc import Iterable
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Ending
-from engram_hooks.project import exclusion, git, identity
+from engram_hooks.project import git, identity
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects, sessions, tombstones
@@ -84,7 +85,7 @@ def turned_off_by(workspace: Workspace) -> Project | None:
     covering = Exclusion(db)
     if found := covering.off_now(workspace.own_project, folder) or covering.off_now(workspace.project):
         return found
-    if workspace.checkout is None and workspace.project.id in exclusion.projects_off(db):
+    if workspace.checkout is None and covering.hides(workspace.project):
         return workspace.project
     return None
 
@@ -94,11 +95,12 @@ def require_on(workspace: Workspace) -> None:
         raise MemoryOff(f"Memory is off for {project.name}. {how_to_turn_on(project, workspace.own_project)}")
 
 
-def hidden_projects(workspace: Workspace) -> set[int]:
-    """The person may look into a project that is off, and the model may not."""
+def hidden(workspace: Workspace, ids: Iterable[int]) -> set[int]:
+    """Those of these projects that the caller may not read. The person may look into one that is off."""
     if workspace.caller.by_hand:
         return set()
-    return exclusion.projects_off(workspace.db)
+    covering = Exclusion(workspace.db)
+    return {id for id in ids if covering.hides(projects.get(workspace.db, id))}
 
 
 def how_to_turn_on(off: Project, here: Project | None) -> str:
@@ -175,8 +177,11 @@ def checkout_of(workspace: Workspace) -> Checkout:
     """The caller's work tree, or else any that the project has."""
     if workspace.checkout:
         return workspace.checkout
-    project = workspace.project
-    folders = projects.folders(workspace.db, project.parent_id or project.id)
+    return any_checkout(workspace.db, workspace.project)
+
+
+def any_checkout(db: Database, project: Project) -> Checkout:
+    folders = projects.folders(db, project.parent_id or project.id)
     return git.discover(next(filter(os.path.isdir, folders), os.devnull))
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from engram_hooks.files import listing, private_folder, private_opener, remove
 from engram_hooks.store import health
-from engram_hooks.store.database import PATIENCE, read_only_uri
+from engram_hooks.store.database import PATIENCE, read_only
 from engram_hooks.store.folder import backup_folder, stamp, store_path
 
 KEPT = 5
@@ -20,7 +20,7 @@ def existing(home: str) -> list[str]:
 def _oldest_first(folder: str) -> list[str]:
     """A backup that is dated in the future was made before the clock was put right, so it counts as old."""
     present = os.path.join(folder, _name(time.time()))
-    return sorted((path for path in listing(folder) if path.endswith(".db")), key=lambda path: path <= present)
+    return sorted((path for path in listing(folder) if path.endswith(".db")), key=lambda path: (path <= present, path))
 
 
 def latest_sound(folder: str) -> str | None:
@@ -29,7 +29,7 @@ def latest_sound(folder: str) -> str | None:
 
 def is_sound(backup: str) -> bool:
     try:
-        with closing(sqlite3.connect(read_only_uri(backup), uri=True)) as connection:
+        with read_only(backup) as connection:
             return os.path.getsize(backup) > 0 and health.file_is_sound(connection)
     except sqlite3.DatabaseError:
         return False
@@ -53,10 +53,15 @@ def create(home: str) -> str:
 
 def copy(source: str, target: str) -> None:
     """Through a connection of its own, so that it works while the caller holds the write lock."""
+    with closing(sqlite3.connect(source, timeout=PATIENCE)) as reader:
+        write(reader, target)
+
+
+def write(reader: sqlite3.Connection, target: str) -> None:
     aside = f"{target}.{os.getpid()}.tmp"
     try:
         open(aside, "wb", opener=private_opener).close()
-        with closing(sqlite3.connect(source, timeout=PATIENCE)) as reader, closing(sqlite3.connect(aside)) as writer:
+        with closing(sqlite3.connect(aside)) as writer:
             reader.backup(writer)
             writer.execute("PRAGMA journal_mode = DELETE")  # one file, wherever it is taken
         os.replace(aside, target)

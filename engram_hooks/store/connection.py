@@ -25,7 +25,7 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
 def copy_of(backup: str, config: Config) -> Iterator[Database]:
     """In memory, and in the current format."""
     with database.at(None, config) as db:
-        with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as reader:
+        with database.read_only(backup) as reader:
             reader.backup(db.connection)
         migrate(db, back_up=False)
         yield db
@@ -91,5 +91,5 @@ def _skip_ids_of_lost_store(db: Database) -> None:
     from engram_hooks.store import backups, salvage
 
     for backup in filter(None, map(backups.latest_sound, folder.unmerged(db.config.home))):
-        with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as source:
+        with database.read_only(backup) as source:
             salvage.keep_ids_used(source, db.connection)

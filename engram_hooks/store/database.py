@@ -116,11 +116,10 @@ def file_uri(path: str, options: str) -> str:
     return f"{Path(path).resolve().as_uri()}?{options}"
 
 
-def read_only_uri(path: str) -> str:
+def read_only(path: str) -> closing[sqlite3.Connection]:
     """For a database that is not ours to change. With no WAL, `immutable` keeps SQLite from creating one."""
-    if os.path.exists(f"{os.path.realpath(path)}-wal"):
-        return file_uri(path, "mode=ro")
-    return file_uri(path, "immutable=1")
+    mode = "mode=ro" if os.path.exists(f"{os.path.realpath(path)}-wal") else "immutable=1"
+    return closing(sqlite3.connect(file_uri(path, mode), uri=True))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import os
 import zlib
 from contextlib import suppress
 
-from engram_hooks.files import listing, private_folder, private_opener, remove
+from engram_hooks.files import listing, private_folder, remove, write_atomically
 from engram_hooks.store import pauses
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import disabled_folder, store_path
@@ -20,17 +20,17 @@ _CLOCK_TICK = 0.01  # a file's time can lag the clock by this much
 
 def began(home: str, session_id: str, transcript: str) -> None:
     """Where there is no store, nothing is written."""
-    if os.path.exists(store_path(home)):
-        path = os.path.join(private_folder(disabled_folder(home)), f"{zlib.crc32(session_id.encode()):08x}")
-        with suppress(FileExistsError), open(path, "x", encoding="utf-8", opener=private_opener) as file:
-            json.dump([session_id, _last_written(transcript) or 0.0], file)
+    path = os.path.join(disabled_folder(home), f"{zlib.crc32(session_id.encode()):08x}.json")
+    if os.path.exists(store_path(home)) and not os.path.exists(path):
+        private_folder(disabled_folder(home))
+        write_atomically(path, json.dumps([session_id, _last_written(transcript) or 0.0]).encode())
 
 
 def ended(db: Database, session_id: str, transcript: str) -> None:
     """An enabled hook has run in the session."""
     if pauses.is_open(of_session(db, session_id)):
         with db.write():
-            _set(db, session_id, pauses.closed(of_session(db, session_id), _last_written(transcript) or now()))
+            _set(db, session_id, pauses.closed(_stored(db, session_id), _last_written(transcript) or now()))
 
 
 def _last_written(transcript: str) -> float | None:
@@ -65,10 +65,11 @@ def _set(db: Database, session_id: str, found: list[Pause]) -> None:
 
 
 def _collect(db: Database) -> None:
-    for path in listing(disabled_folder(db.config.home)):
-        with suppress(FileNotFoundError, ValueError):  # another process is moving it, or is still writing it
+    for path in (path for path in listing(disabled_folder(db.config.home)) if path.endswith(".json")):
+        with suppress(FileNotFoundError):  # another process has moved it
             with db.write(), open(path, "rb") as file:
                 session_id, since = json.load(file)
                 add(db, session_id, [Pause(began=since)])
-            if db.path:  # and not a copy in memory
+            # Not from a copy in memory, nor inside a transaction that may yet be undone.
+            if db.path and not db.connection.in_transaction:
                 remove(path)

@@ -5,6 +5,7 @@ the free list and the WAL, and the backups and the HTML view hold copies. A flag
 deletion stays until all of that is done, so an interrupted run is finished by the next.
 """
 
+import os
 import time
 
 from engram_hooks.errors import StoreError
@@ -36,7 +37,8 @@ def _needs_scrubbing(db: Database) -> None:
 
 def session(db: Database, id: str) -> None:
     with db.write():
-        _drop_session(db, id)
+        for each in [id, *(left.id for left in sessions.left_behind(db, id))]:
+            _drop_session(db, each)
     scrub(db)
 
 
@@ -123,6 +125,7 @@ def scrub(db: Database) -> bool:
     _empty_wal(db)
     with db.write():  # whoever makes a backup or the view holds this lock too
         _remove_copies(db.config.home)
+        _remove_drafts(db)
         if count(db) == covered:
             db.set_flag("scrub", 0)
     return True
@@ -145,3 +148,11 @@ def _remove_copies(home: str) -> None:
         old += folder.starting_with(prefix)
     for path in old:
         remove(path)
+
+
+def _remove_drafts(db: Database) -> None:
+    """Of the memories that are gone. An editor's swap file is named after its draft: .12.md.swp"""
+    for path in folder.drafts(db.config.home):
+        id = os.path.basename(path).lstrip(".#").partition(".")[0]
+        if id.isdecimal() and not memories.with_ids(db, [int(id)]):
+            remove(path)

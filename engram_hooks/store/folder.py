@@ -24,6 +24,15 @@ def backup_folder(home: str) -> str:
     return os.path.join(home, "backups")
 
 
+def draft_path(home: str, memory_id: int) -> str:
+    return os.path.join(home, "drafts", f"{memory_id}.md")
+
+
+def drafts(home: str) -> list[str]:
+    """With whatever an editor has left beside them."""
+    return listing(os.path.join(home, "drafts"))
+
+
 def disabled_folder(home: str) -> str:
     return os.path.join(home, "disabled")
 

@@ -140,6 +140,13 @@ def preferences(db: Database, project_id: int, since: float, limit: int) -> list
     return select(db, clause, since, project_id, limit)
 
 
+def listed(db: Database, project_ids: list[int], type: str | None, limit: int) -> list[Memory]:
+    """Newest first, with every project's personal notes. With no type, notes and instructions."""
+    clause = f"WHERE (project_id IN ({slots(project_ids)}) OR scope = 'personal') AND deleted_at IS NULL"
+    clause += " AND (type = ? OR (? IS NULL AND kind IN ('note', 'instruction'))) ORDER BY updated_at DESC LIMIT ?"
+    return select(db, clause, *project_ids, type, type, limit)
+
+
 def live(db: Database, project_id: int | None) -> list[Memory]:
     clause = "WHERE deleted_at IS NULL AND (?1 IS NULL OR project_id = ?1 OR scope = 'personal')"
     return select(db, f"{clause} ORDER BY updated_at DESC", project_id)

@@ -107,10 +107,7 @@ def ever_paused(db: Database) -> list[Project]:
 
 
 def pauses_of(project: Project) -> list[Pause]:
-    found = pauses.load(project.pauses)
-    if project.off and not pauses.is_open(found):  # 0.1.0 imported it, with no word of when it was turned off
-        found.append(Pause(began=0))
-    return found
+    return pauses.with_flag(pauses.load(project.pauses), bool(project.off))
 
 
 def set_off(db: Database, id: int, off: bool) -> None:

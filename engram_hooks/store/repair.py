@@ -14,9 +14,23 @@ from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.files import private_opener, remove
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import backups, database, erase, folder, health, index, lock, salvage, schema
+from engram_hooks.store import (
+    backups,
+    database,
+    disabled,
+    erase,
+    folder,
+    health,
+    index,
+    lock,
+    projects,
+    salvage,
+    schema,
+    tombstones,
+)
 from engram_hooks.store.connection import connect, migrate
 from engram_hooks.store.database import PATIENCE, Database
+from engram_hooks.store.projects import Project
 
 _REBUILT = "Rebuilt the search index. No memory was lost."
 
@@ -49,13 +63,35 @@ def restore(config: Config, backup: str) -> list[str]:
         raise InvalidInput(f"{backup} is not a sound backup of engram-hooks. Nothing was changed.")
     with _alone(config):
         report = _swap(config.home)
-        with _new_store(config, backup):
-            pass
-        return [*report, *_swap(config.home), f"Restored {backup}."]
+        with database.at(None, config) as old, _new_store(config, backup) as new, new.write():
+            salvage.copy(folder.store_path(config.home), old.connection)
+            _keep_pauses(old, new)
+            tombstones.adopt(new, tombstones.every(old))
+            salvage.keep_ids_used(old.connection, new.connection)
+            erase.again(new)
+        report += [*_swap(config.home), f"Restored {backup}. What you had forgotten or turned off stays so."]
+    return report + _repair_in_place(config)
+
+
+def _keep_pauses(old: Database, new: Database) -> None:
+    """Going back must not let `backfill` read what was said while memory was off."""
+    for project in projects.ever_paused(old):
+        projects.add_pauses(new, _same_project(old, new, project), projects.pauses_of(project))
+    for session_id, found in disabled.every(old).items():
+        disabled.add(new, session_id, found)
+
+
+def _same_project(old: Database, new: Database, project: Project) -> int:
+    if known := projects.with_uid(new, project.uid):
+        return known.id
+    parent_id = project.parent_id and _same_project(old, new, projects.get(old, project.parent_id))
+    id = projects.create(new, project.name, uid=project.uid, parent_id=parent_id, subfolder=project.subfolder).id
+    projects.add_aliases(new, id, projects.aliases(old, project.id))
+    return id
 
 
 def _is_ours(backup: str) -> bool:
-    with closing(sqlite3.connect(database.read_only_uri(backup), uri=True)) as connection:
+    with database.read_only(backup) as connection:
         return bool(connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID)
 
 
@@ -91,6 +127,8 @@ def _replace(config: Config) -> list[str]:
     report = _swap(home)
     if whole:
         return [*report, _REBUILT]
+    if backup and not report:
+        return [f"The store had gone missing. Restored {backup}; `engram-hook backfill` recovers later handoffs."]
     return [
         *report,
         f"Restored {backup}." if backup else "There was no usable backup.",

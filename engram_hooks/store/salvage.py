@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from engram_hooks.store import database, schema
-from engram_hooks.store.database import Database, read_only_uri, slots
+from engram_hooks.store.database import Database, read_only, slots
 
 _MOST_FAILURES = 2000  # in a row, in one table
 
@@ -19,7 +19,7 @@ def copy(damaged: str, target: sqlite3.Connection) -> bool:
     whole = False
     target.execute("BEGIN")
     if os.path.exists(damaged):
-        with closing(sqlite3.connect(read_only_uri(damaged), uri=True)) as source:
+        with read_only(damaged) as source:
             source.execute("PRAGMA writable_schema = ON")  # or a file that was cut short gives no row at all
             if version := _format(source):
                 schema.migrate(target, version)

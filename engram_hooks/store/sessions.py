@@ -4,13 +4,12 @@ import json
 from enum import IntEnum
 
 from engram_hooks.events import Ending
-from engram_hooks.protocol.text import one_line
+from engram_hooks.protocol.text import digest, one_line, printable
 from engram_hooks.store.database import Database, now
 from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _LONGEST_SHOWN = 200
-_LONGEST_LEFT_ID = 180
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
 
@@ -170,7 +169,11 @@ def of_project(db: Database, project_id: int) -> list[Session]:
 
 
 def starting_with(db: Database, prefix: str) -> list[Session]:
-    return _select(db, "WHERE id = ?", prefix) or _select(db, "WHERE substr(id, 1, ?) = ? LIMIT 2", len(prefix), prefix)
+    return _select(db, "WHERE id = ?", prefix) or _with_prefix(db, prefix, limit=2)
+
+
+def _with_prefix(db: Database, prefix: str, limit: int = -1) -> list[Session]:
+    return _select(db, "WHERE id >= ?1 AND id < ?1 || char(1114111) LIMIT ?2", printable(prefix), limit)
 
 
 def is_first(db: Database, id: str) -> bool:
@@ -215,7 +218,7 @@ def moved(db: Database, session: Session, root: str) -> None:
 def changed_project(db: Database, session: Session, project_id: int, to: Position, at: float, bookmark: str) -> None:
     """All that it has saved stays behind, under a session of its own. The caller holds the lock."""
     [row] = db.rows("SELECT * FROM sessions WHERE id = ?", session.id)
-    left = f"{session.id[:_LONGEST_LEFT_ID]}~{int(at * 1000)}"
+    left = f"{_moved_prefix(session.id)}{int(at * 1000)}"
     if not find(db, left):
         db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
     for table in ("memories", "members", "claims"):
@@ -223,6 +226,15 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
     _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=0.0, request=Request.NONE)
     _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
+
+
+def left_behind(db: Database, id: str) -> list[Session]:
+    """The sessions that hold what this one did before it changed project."""
+    return _with_prefix(db, _moved_prefix(id))
+
+
+def _moved_prefix(id: str) -> str:
+    return f"moved-{digest(id):08x}-"
 
 
 def active(db: Database, session: Session, at: float, importance: Importance, position: Position | None = None) -> None:

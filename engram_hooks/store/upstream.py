@@ -1,11 +1,10 @@
 """Reading the tables of upstream Engram's database, and leaving it as it is."""
 
 import sqlite3
-from contextlib import closing
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.store import schema
-from engram_hooks.store.database import read_only_uri
+from engram_hooks.store.database import read_only
 from engram_hooks.values import Json
 
 _TABLES = {"sessions": "sessions", "observations": "observations", "prompts": "user_prompts"}
@@ -14,7 +13,7 @@ _TABLES = {"sessions": "sessions", "observations": "observations", "prompts": "u
 def read(path: str) -> Json:
     """In the shape of upstream's JSON export."""
     try:
-        with closing(sqlite3.connect(read_only_uri(path), uri=True)) as connection:
+        with read_only(path) as connection:
             # Upstream cuts content at a byte count, even inside a character.
             connection.text_factory = lambda data: data.decode(errors="replace")
             db = schema.library(connection)

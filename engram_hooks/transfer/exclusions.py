@@ -14,9 +14,7 @@ def exported(found: list[Pause]) -> list[Json]:
 
 
 def adopt_for_project(db: Database, id: int, item: Json) -> None:
-    theirs = _imported(item.get("pauses", []))
-    if item.get("off") and not pauses.is_open(theirs):  # 0.1.0 did not say since when
-        theirs.append(Pause(began=0))
+    theirs = pauses.with_flag(_imported(item.get("pauses", [])), item.get("off", False))
     projects.add_pauses(db, id, _not_ended_here(theirs, projects.pauses_of(projects.get(db, id))))
 
 

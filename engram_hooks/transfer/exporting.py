@@ -11,7 +11,7 @@ from engram_hooks.store import disabled, memories, projects, sessions, tombstone
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
-from engram_hooks.transfer import exclusions, formats, open_work
+from engram_hooks.transfer import exclusions, formats, markup, open_work
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
@@ -101,7 +101,7 @@ def markdown(db: Database, only: Project | None) -> tuple[str, int]:
     for project in [only] if only else projects.every(db):
         live = [memory for memory in memories.of_project(db, project.id) if not memory.deleted_at]
         live.sort(key=lambda memory: -memory.updated_at)
-        blocks += [f"# {project.name}", *(_as_markdown(db, memory) for memory in live)]
+        blocks += [markup.as_heading(project.name, level=1), *(_as_markdown(db, memory) for memory in live)]
         count += len(live)
     return "\n\n".join(blocks) + "\n", count
 
@@ -109,9 +109,9 @@ def markdown(db: Database, only: Project | None) -> tuple[str, int]:
 def _as_markdown(db: Database, memory: Memory) -> str:
     facts = [f"#{memory.id}", entries.label(memory), time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at))]
     if memory.topic_key:
-        facts.append(f"`{memory.topic_key}`")
-    body = f"\n{memory.content}".replace("\n## ", "\n### ").strip()
-    body = "\n\n".join([body, *map(entries.turn, turns.of_record(db, memory.id))])
+        facts.append(f"`{memory.topic_key.replace('`', '')}`")
+    texts = [memory.content, *map(entries.turn, turns.of_record(db, memory.id))]
     if memory.promoted_to:
-        body = f"Moved to `{memory.promoted_to}`."
-    return f"## {memory.title}\n\n_{', '.join(facts)}_\n\n{body}"
+        texts = [f"Moved to `{memory.promoted_to}`."]
+    body = "\n\n".join(markup.as_markdown(text, top_heading=3) for text in texts)
+    return f"{markup.as_heading(memory.title, level=2)}\n\n_{', '.join(facts)}_\n\n{body}"

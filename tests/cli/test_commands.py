@@ -1,7 +1,8 @@
 import pexpect
 import pytest
 
-from engram_hooks.cli import SECTIONS
+from engram_hooks.cli import FOLDED, SECTIONS
+from engram_hooks.names import HOOKS
 from tests.support.machine import COMMAND, ROOT, call, note
 
 
@@ -84,9 +85,11 @@ def test_help_starts_with_what_a_newcomer_needs(machine):
     listed = [
         line.split()[0]
         for line in machine.cli("--help").stdout.partition("Start here:")[2].splitlines()
-        if line[:2] == "  "
+        if line[:2] == "  " and line[2] != " "
     ]
-    assert listed == [name for names in SECTIONS.values() for name in names]
+    every = [name for names in SECTIONS.values() for name in names]
+    assert listed == [name for name in every if name not in (*FOLDED, *HOOKS, "mcp")] and len(listed) <= 24
+    assert all(f"Also: {name}." in " ".join(machine.cli("--help").stdout.split()) for name in FOLDED)
 
 
 def test_the_demo_shows_the_loop_and_leaves_nothing(machine):

@@ -16,7 +16,7 @@ def test_a_fresh_install_has_only_warnings_and_is_not_changed(machine, session):
     before = machine.snapshot()
     report = findings(machine, 0)
     assert "warning client" in report and "not run yet: user-prompt" in report
-    assert "ok session-start: last ran just now" in report and "offers 10 tools" in report
+    assert "ok session-start: last ran just now" in report and "offers 11 tools" in report
     assert machine.snapshot() == before
 
 

@@ -38,7 +38,7 @@ def test_twice_is_once_and_uninstall_gives_back_the_bytes(machine, settings, enc
     assert b'\r\n\t"model"' in once and installed["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
     assert set(installed["hooks"]) == set(EVENTS.values())
     assert (
-        len(installed["permissions"]["allow"]) == 9
+        len(installed["permissions"]["allow"]) == 10
         and TOOL_PREFIX + "mem_delete" not in installed["permissions"]["allow"]
     )
     assert "Already installed" in machine.cli("install").stdout and settings.read_bytes() == once

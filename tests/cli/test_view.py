@@ -1,8 +1,11 @@
 import shutil
+import threading
 
 import pytest
 
+from engram_hooks import Store
 from engram_hooks.config import load
+from engram_hooks.operations import viewing
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
 from tests.support.machine import OUTSIDE, note
@@ -54,7 +57,7 @@ def test_it_shows_filters_and_asks_for_nothing(written, page):
     page.click("text=Revision 1")
     page.wait_for_selector("text=First draft")
     page.fill("#filter", "CONFIGURACION")
-    assert page.locator(".count").all_inner_texts() == ["0 of 1", "1 of 1"]
+    assert [page.inner_text(f"#{name} .count") for name in ("sessions", "notes")] == ["0 of 1", "1"]
     assert (requests, errors, page.title()) == ([address], [], "engram-hooks")
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.emulate_media(color_scheme="dark")
@@ -71,5 +74,114 @@ def test_ten_thousand_memories_are_drawn_a_page_at_a_time(written, page):
     assert page.locator("#notes .card").count() == 50
     page.click("#notes .more")
     assert page.locator("#notes .card").count() == 100
+    assert page.locator("#notes .card").nth(50).evaluate("card => card === document.activeElement")
     page.fill("#filter", "n17x")
     assert page.locator("#notes h3").all_inner_texts() == ["Note n17x"]
+
+
+@pytest.fixture
+def show(machine, repo, page):
+    def opened():
+        machine.cli("view", "--no-open", cwd=repo)
+        page.goto((machine.data / "view.html").as_uri())
+
+    return opened
+
+
+def titles(page, name):
+    return page.locator(f"#{name} h3").all_inner_texts()
+
+
+@pytest.mark.browser
+def test_it_opens_on_where_the_work_was_left(machine, repo, session, page, show):
+    session.ask("Rename the keys. From now on never push to main")
+    session.edit()
+    session.bash("pytest -q", "FAILED test_cfg.py::test_keys - KeyError\n1 failed in 0.1s", failed=True)
+    session.ask("[Request interrupted by user]")
+    for number in range(7):
+        chat = machine.session(repo)
+        chat.ask(f"What is question {number}?")
+        chat.stop()
+    show()
+    assert all(part in page.inner_text("#threads") for part in ("Rename the keys", "Stopped: interrupted", "KeyError"))
+    assert "never push to main" in page.inner_text("#instructions") and session.id[:8] in page.inner_text("#threads")
+    assert all(page.locator(f"#{name} .card").bounding_box()["y"] < 200 for name in ("threads", "instructions"))
+
+
+@pytest.mark.browser
+def test_a_step_that_was_finished_later_shows_as_done(repo, page, show):
+    Store(repo).summarise(goal="Cart", accomplished="Some", next_steps="- Add the totals\n- Print receipts")
+    Store(repo).summarise(goal="Cart", accomplished="Added the totals", next_steps="Print receipts", continues=1)
+    Store(repo).summarise(goal="Typo", accomplished="Fixed", next_steps="None")
+    show()
+    assert page.locator("#sessions .done .text").all_inner_texts() == ["Add the totals"]
+    assert page.locator("#sessions .open .text").all_inner_texts() == ["Print receipts"]
+
+
+@pytest.mark.browser
+def test_the_filter_finds_what_search_would_and_shows_where(machine, session, store, page, show):
+    store.save("Token rotates daily", note("Session cookies last a day"))
+    store.save("Cents", note("See #1, which has cookies and a day of sessions"))
+    Store(machine.repository("blog")).save("Pistachio", note("Pistachio"))
+    session.work("Add a cart", answer="The narwhal approves.")
+    session.work("Add the totals")
+    show()
+    for query, expected in {
+        "cookies pistachio": ["Cents", "Token rotates daily"],
+        '"session cookies"': ["Token rotates daily"],
+        "the tokens rotation": ["Token rotates daily"],
+        "#1": ["Token rotates daily"],
+    }.items():
+        page.fill("#filter", query)
+        assert titles(page, "notes") == expected
+    assert page.inner_text("#notes .count") == "1 of 2"
+    page.fill("#filter", "narwhal")
+    assert page.locator("#sessions mark").first.inner_text() == "narwhal"
+    page.fill("#filter", "pistachio")
+    page.click("#hint >> text=blog (1)")
+    assert titles(page, "notes") == ["Pistachio"]
+
+
+@pytest.mark.browser
+def test_reloading_and_back_keep_the_controls_and_a_new_list_starts_at_the_top(machine, store, page, show):
+    blog = Store(machine.repository("blog"))
+    for number in range(20):
+        store.save(f"Shop {number}", note(f"Shop {number}"))
+        blog.save(f"Blog {number}", note(f"Blog {number}"))
+    show()
+    page.fill("#filter", "floats")
+    page.evaluate("scrollTo(0, 900)")
+    page.select_option("#project", "blog")
+    assert page.evaluate("scrollY") == 0
+    page.reload()
+    assert (page.input_value("#project"), page.input_value("#filter")) == ("blog", "floats")
+    assert titles(page, "notes")[0] == "Blog 19"
+    page.go_back()
+    assert page.input_value("#project") == "shop" and titles(page, "notes")[0] == "Shop 19"
+
+
+@pytest.mark.browser
+def test_in_a_narrow_window_notes_are_one_tap_away(written, page):
+    page.set_viewport_size({"width": 375, "height": 667})
+    page.goto(written().as_uri())
+    page.click("nav >> text=Notes")
+    assert page.locator("#notes .card").bounding_box()["y"] < 300
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+@pytest.mark.browser
+def test_an_empty_page_points_to_backfill(page, show):
+    show()
+    assert "engram-hook backfill" in page.inner_text("#hint")
+
+
+def test_it_is_written_beside_active_sessions(repo):
+    def work():
+        for number in range(40):
+            Store(repo).summarise(goal=f"Chore {number}", accomplished="Some", next_steps="More")
+
+    (writer := threading.Thread(target=work)).start()
+    counts = []
+    while writer.is_alive():
+        viewing.write(None, None, lambda data: counts.append(len(data["sessions"])) or "")
+    assert counts and counts == sorted(counts)

@@ -21,6 +21,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         "mem_done": ({"id": 2, "step": 1}, "Still open: 2. Tax"),
         "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
         "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),
+        "mem_promote": ({"id": 1, "to": "docs/a.md"}, "nothing was written. They can run `engram-hook promote 1 --to"),
         "mem_delete": ({"id": 1}, "#1 deleted."),
     }
 
@@ -31,6 +32,8 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         async with stdio_client(server, errors) as streams, ClientSession(*streams) as client:
             assert (await client.initialize()).instructions == INSTRUCTIONS
             assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
+            assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["handoff", "next", "recall"]
+            assert "cents" in (await client.get_prompt("recall", {"words": "cents"})).messages[0].content.text
             for name, (arguments, expected) in calls.items():
                 result = await client.call_tool(name, arguments)
                 assert not result.is_error and expected in result.content[0].text

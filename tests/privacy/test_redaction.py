@@ -6,7 +6,7 @@ from engram_hooks.privacy.secrets import RULES
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_removes_its_own_sample(rule):
-    secret = rule.sample.split()[-1]
+    secret = "hunter2" if "hunter2" in rule.sample else rule.sample.split()[-1]
     for text in (_apply(rule, rule.sample, rule.sample.lower()), redact(f"before {rule.sample}")):
         assert MARK in text and secret not in text
 
@@ -67,6 +67,7 @@ def test_each_rule_removes_its_own_sample(rule):
         '"-----BEGIN PRIVATE' + ' KEY-----\\nMIIEvQIBADANBgkqhkiG9w0B\\nhunter\\n-----END PRIVATE KEY-----\\n"',
         "Rsa<Private> and <private>hunter</private>",
         "<Private>hunter</Private>",
+        '<private>a <Private path="/x">b</Private> hunter</private>',
         "a <PRIVATE> hunter",
         '<private reason="x"> hunter',
         "`<private>hunter</private>`",
@@ -74,6 +75,11 @@ def test_each_rule_removes_its_own_sample(rule):
         "cambié la clave a hunter2",
         "password:\u00a0hunter2",
         "SMTP_PASS: hunter",
+        "the password is Blue.Fhunter77",
+        "mi contraseña nueva es: hunter2",
+        "| password | hunter2 |",
+        "Here is the password:\n```\nhunter2\n```",
+        'the password is "blue hunter 42"',
         "keytool -list -storepass hunter2",
         "curl -X POST \\\n  -u ana:hunter https://example.com",
         "mysql shop -u root -phunter",
@@ -128,6 +134,9 @@ def test_secrets_go(text):
         "TOKEN_TTL=3600 SECRET_KEY_FILE=/run/secrets/key AUTH_PROVIDER=google",
         "connect(password=db_password, token=refreshToken)",
         "password: String!",
+        '"jsonwebtoken": "^9.0.2", "forgotPassword": "Forgot your password?"',
+        "Decisión clave: PostgreSQL16, y la clave del caché es user:123:profile",
+        "testParseISO8601WithUTCOffsetAndDST2024 returns Vec<private> values",
         "const password = generatePassword(16)",
         "Reset password: sends an email",
         "the password is hashed with argon2id, and la clave es OAuth2",
@@ -144,6 +153,15 @@ def test_look_alikes_survive(text):
 
 def test_what_surrounds_a_private_block_stays():
     assert redact("a <private>x <private>y</private> z</private> b </private> c") == f"a {MARK} b </private> c"
+
+
+def test_code_inside_a_private_block_does_not_leave_it_open():
+    assert redact("<private>my PKey<Private> is bad</private> Ship it") == f"{MARK} Ship it"
+
+
+def test_what_follows_a_secret_stays():
+    assert redact("Password=hunter2;Database=shop") == f"Password={MARK};Database=shop"
+    assert redact("<password>hunter2</password><host>db</host>") == f"<password>{MARK}</password><host>db</host>"
 
 
 def test_users_can_add_patterns():

@@ -91,7 +91,13 @@ def test_a_session_that_moves_into_it_and_back(machine, repo, session, client, l
 
 @pytest.mark.parametrize(
     ("tool", "arguments"),
-    [("Bash", {"command": "cd ../client && grep walrus deals"}), ("Read", {"file_path": "../client/walrus.txt"})],
+    [
+        ("Bash", {"command": "cd ../client && grep walrus deals"}),
+        ("Bash", {"command": "cd .. && bash -c 'cat client/deals'"}),
+        ("Bash", {"command": "cat $HOME/../client/deals"}),
+        ("Read", {"file_path": "../client/walrus.txt"}),
+        ("Grep", {"pattern": "walrus", "path": "../client"}),
+    ],
 )
 def test_a_turn_that_reaches_into_it_is_left_out_from_there(machine, repo, session, client, leaks, tool, arguments):
     session.ask("Compare the two carts")
@@ -200,3 +206,39 @@ def test_forgetting_a_project_names_the_parts_that_stay(machine, repo):
     (repo / "billing").mkdir()
     machine.cli("projects", "split", repo / "billing")
     assert "shop/billing was split from it, and stays" in machine.cli("forget", "--project", "shop", "--yes").stdout
+
+
+def test_what_a_subagent_read_there_is_not_kept_through_the_answer(machine, repo, session, client, leaks):
+    session.ask("Compare the two carts")
+    theirs = session.transcript.with_suffix("") / "subagents/agent-a.jsonl"
+    session.use("Read", {"file_path": str(client / "deals")}, to=theirs)
+    session.stop("The walrus costs 5.")
+    session.work("Add the totals")
+    assert not leaks() and "Add the totals" in machine.briefing(repo)
+
+
+def test_a_worktree_far_from_a_repository_that_is_below_it(machine, leaks):
+    Store(inner := machine.repository("clients/inner")).save("Narwhal", note())
+    machine.cli("off", cwd=inner.parent)
+    machine.git(inner, "worktree", "add", "-q", tree := machine.root / "tree")
+    say_it(machine, tree)
+    machine.git(inner, "worktree", "remove", "--force", tree)
+    machine.cli("on", cwd=inner.parent)
+    assert not leaks()
+
+
+def test_going_back_to_a_backup_leaves_it_off(machine, store, leaks):
+    store.save("Narwhal", note())
+    machine.cli("backup", backup := machine.root / "copy.db")
+    machine.cli("off", cwd=(folder := machine.repository("client")))
+    say_it(machine, folder)
+    machine.cli("repair", "--backup", backup)
+    assert not leaks() and "stays" not in machine.cli("on", cwd=folder).stdout and not leaks()
+
+
+def test_a_repository_that_was_moved_below_it_is_hidden_too(machine, repo):
+    Store(folder := machine.repository("deal")).save("Walrus", note())
+    (machine.root / "clients").mkdir()
+    machine.briefing(folder.rename(machine.root / "clients/deal"))
+    machine.cli("off", cwd=machine.root / "clients")
+    assert "No memories match" in call(repo, "mem_search", query="walrus", all_projects=True)[0]

@@ -283,3 +283,39 @@ def test_backfill_of_a_ci_run(machine, repo, sign):
     machine.session(repo).ask("Review the change", **sign)
     machine.cli("backfill")
     assert [session["attended"] for session in machine.json("sessions", "--all")] == [False]
+
+
+def test_clones_of_one_remote_stay_apart_once_split(machine):
+    first, second = (machine.repository(name, "git@example.com:template.git") for name in "ab")
+    remember(first)
+    machine.cli("projects", "split", cwd=second)
+    for folder in (first, second):
+        machine.git(folder, "remote", "add", "upstream", "git@example.com:up.git")
+        machine.briefing(folder)
+    assert knows(first) and not knows(second)
+
+
+def test_a_group_called_scm_is_not_bitbuckets(machine):
+    remember(machine.repository("a", "https://code.example.com/acme/scm/tools/ci"))
+    assert not knows(machine.repository("b", "https://code.example.com/other/scm/tools/ci"))
+
+
+def test_a_deleted_repository_is_not_taken_for_its_neighbours_worktree(machine, repo):
+    remember(admin := machine.repository("shop-admin"))
+    machine.session(admin).ask("Feed the narwhal", gitBranch="feature")
+    shutil.rmtree(admin)
+    machine.cli("backfill")
+    assert "narwhal" not in machine.briefing(repo)
+
+
+def test_a_session_that_moved_is_exported_and_forgotten_as_such(machine, repo, session):
+    session.work("Paint the walrus")
+    session.move(other := machine.repository("other"))
+    session.work("Feed the narwhal")
+    machine.cli("export", export := machine.root / "export.json", cwd=repo)
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    machine.cli("backfill")
+    assert "narwhal" in machine.briefing(other) and "narwhal" not in machine.briefing(repo)
+    machine.cli("forget", "--session", session.id, "--yes")
+    assert machine.files_holding("walrus") == machine.files_holding("narwhal") == []

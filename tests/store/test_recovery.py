@@ -13,7 +13,7 @@ import pytest
 
 from engram_hooks import Store, StoreError
 from engram_hooks.config import load
-from engram_hooks.operations import browsing
+from engram_hooks.operations import viewing
 from engram_hooks.protocol import limits
 from engram_hooks.store import health, lock
 from engram_hooks.store.connection import connect
@@ -144,6 +144,15 @@ def test_going_back_to_a_named_backup_after_a_kill(machine, repo, store):
     assert store.search("walrus") and "Nothing to repair" in machine.cli("repair").stdout
 
 
+def test_going_back_does_not_undo_a_forget(machine, store):
+    store.save("Walrus", note())
+    machine.cli("backup", backup := machine.root / "copy.db")
+    store.save("Narwhal", note("Narwhal"))
+    machine.cli("forget", "1", "--yes")
+    machine.cli("repair", "--backup", backup)
+    assert machine.files_holding("walrus") == [] and store.save("Otter", note()).memory.id == 3
+
+
 def test_a_forget_that_is_killed_anywhere_is_finished_by_the_next(machine, store):
     store.save("Walrus", note())
     machine.cli("backup")
@@ -162,7 +171,7 @@ def test_a_view_does_not_write_back_what_was_forgotten_meanwhile(machine, store)
             machine.cli("forget", "1", "--yes")
         return json.dumps(data)
 
-    assert os.path.exists(browsing.write_view(None, None, render)) and machine.files_holding("walrus") == []
+    assert os.path.exists(viewing.write(None, None, render)) and machine.files_holding("walrus") == []
 
 
 @pytest.mark.parametrize("subject", ["session", "record"])

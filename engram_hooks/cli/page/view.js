@@ -1,117 +1,144 @@
 "use strict";
-// Stored text only ever enters the page as text nodes. Lists are drawn a page at a time, and
-// folded text when it is opened, so that the size of the store does not show.
-const PAGE = 50;
+// The lists and their controls. The address holds the controls' state, so that reloading and Back keep it.
+// Lists are drawn a page at a time, so that the size of the store does not show.
+
 const $ = (selector) => document.querySelector(selector);
 const data = JSON.parse($("#data").textContent);
-const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-const when = (at, style) => new Date(at * 1000).toLocaleString(undefined, style);
-const MOMENT = { dateStyle: "medium", timeStyle: "short" };
+const LISTS = {
+  threads: { card: threadCard, page: 10, none: "No work is open." },
+  instructions: { card: instructionCard, page: 10, none: "None stand." },
+  sessions: { card: sessionCard, page: 50, none: "No sessions yet. engram-hook backfill reads those that you have already had." },
+  notes: { card: noteCard, page: 50, none: "No notes yet." },
+};
 
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean));
-  return node;
+function textOf(item) {
+  const own = [item.title, item.key, item.label, item.session, item.branch, item.request, withoutTags(item.html ?? "")];
+  const inner = [item.steps, item.parts, item.turns].flatMap((items) => items ?? []).map(textOf);
+  return [...own, ...(item.lines ?? []), ...(item.failures ?? []), ...inner].filter(Boolean).join(" ");
 }
 
-// Headings and **labels** are the only markup that the protocol uses.
-function prose(text) {
-  const node = element("div", "text");
-  text.split(/(^#{1,6} .*$|\*\*[^*\n]{1,60}\*\*)/m).forEach((piece, index) => {
-    node.append(index % 2 ? element("strong", "", piece.replace(/^#+ |\*\*/g, "")) : piece);
-  });
-  return node;
+function prepare(item) {
+  item.text = textOf(item).normalize("NFC").replace(/\s+/g, " ");
+  item.folded = fold(item.text);
 }
 
-function folded(label, content) {
-  const node = element("details", "", element("summary", "", label));
-  node.addEventListener("toggle", () => node.append(...content()), { once: true });
-  return node;
+function readState() {
+  const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const state = { filter: "", project: data.current, branch: "", tab: "open", theme: "", ...given };
+  if (!projects.includes(state.project)) state.project = "";
+  if (!branchesOf(state.project).includes(state.branch)) state.branch = "";
+  if (!["open", "sessions", "notes"].includes(state.tab)) state.tab = "open";
+  return state;
 }
 
-const fact = (text, className) => text && element("span", className, text);
-const drift = (memory) => Object.entries(memory.drift).map(([file, state]) => fact(`${file} ${state}`, "tag warn"));
-const history = (memory) => memory.revisions.map((old) =>
-  folded(`Revision ${old.revision}, ${when(old.updated_at, MOMENT)}: ${old.title}`, () => [prose(old.content)]));
-
-function sessionCard(session) {
-  const parts = session.parts.map((part) => folded(`#${part.id} ${part.label}`, () => [prose(part.content), ...history(part)]));
-  const drifted = { drift: Object.assign({}, ...session.parts.map((part) => part.drift)) };
-  return element("li", "card",
-    element("div", "facts", fact(session.project, "tag"), fact(session.branch, "tag"),
-      fact(when(session.at, { timeStyle: "short" })), fact(session.ending), fact(session.scripted && "scripted run")),
-    element("h3", "", session.title),
-    session.next && element("div", "next", element("strong", "", "Next steps"), prose(session.next)),
-    element("div", "facts", ...drift(drifted)), ...parts);
+// Typing makes one entry in the history, not one for each letter.
+function change(changes) {
+  const isTyping = "filter" in changes && Boolean(state.filter);
+  Object.assign(state, changes);
+  draw();
+  scrollTo(0, 0);
+  history[isTyping ? "replaceState" : "pushState"](null, "", `#${new URLSearchParams(state)}`);
 }
 
-function noteCard(note) {
-  const text = note.promoted ? prose(`Moved to ${note.promoted}`) : prose(note.content);
-  return element("li", "card",
-    element("div", "facts", fact(note.label, "tag"), fact(`#${note.id}`), fact(note.project), fact(when(note.at, MOMENT)), fact(note.key)),
-    element("h3", "", note.title),
-    note.content.length > 1200 && !note.promoted ? folded("Text", () => [text]) : text,
-    element("div", "facts", ...drift(note)), ...history(note));
+const distinct = (values) => [...new Set(values)].filter(Boolean).sort();
+const isIn = (project, item) => !project || item.project === project || item.personal;
+const branchesOf = (project) => distinct(data.sessions.filter((item) => isIn(project, item)).map((item) => item.branch));
+const isOnBranch = (item) => !state.branch || !("branch" in item) || item.branch === state.branch;
+
+function offer(select, everything, values, chosen) {
+  select.replaceChildren(new Option(everything, ""), ...values.map((value) => new Option(value, value)));
+  select.value = chosen;
 }
 
-function list(selector, items, card, byDay) {
-  const section = $(selector), ol = section.querySelector("ol"), more = section.querySelector(".more");
-  let matching = [], drawn = 0, day = "";
-  for (const item of items) {
-    const memories = (item.parts || [item]).flatMap((m) => [`#${m.id}`, m.label, m.key, m.title, m.content]);
-    item.words = fold([item.project, item.branch, item.ending, ...memories].join(" "));
+function drawList(name, matching, total, query) {
+  const { card, page, none } = LISTS[name], pattern = patternOf(query);
+  const list = $(`#${name} > ol`), more = $(`#${name} > .more`);
+  function drawn(item) {
+    const node = card(item, pattern), passage = pattern && hiddenMatch(item, query, node.textContent);
+    if (passage) node.querySelector("h3")?.after(element("p", "passage", passage));
+    node.tabIndex = -1;
+    return markMatches(node, pattern);
   }
-  function drawMore() {
-    for (const item of matching.slice(drawn, drawn += PAGE)) {
-      const itsDay = byDay && when(item.at, { dateStyle: "full" });
-      if (itsDay && itsDay !== day) ol.append(element("li", "day", day = itsDay));
-      ol.append(card(item));
-    }
-    more.hidden = drawn >= matching.length;
+  function drawPage() {
+    const cards = matching.slice(list.children.length, list.children.length + page).map(drawn);
+    list.append(...cards);
+    more.hidden = list.children.length >= matching.length;
+    return cards;
   }
-  more.addEventListener("click", drawMore);
-  return (keep) => {
-    [matching, drawn, day] = [items.filter(keep), 0, ""];
-    section.querySelector(".count").textContent = `${matching.length} of ${items.length}`;
-    ol.replaceChildren(...(matching.length ? [] : [element("li", "empty", items.length ? "Nothing matches." : "Nothing yet.")]));
-    drawMore();
-  };
+  $(`#${name} .count`).textContent = matching.length === total ? total : `${matching.length} of ${total}`;
+  list.replaceChildren();
+  drawPage();
+  if (!matching.length) list.append(element("li", "empty", total ? "Nothing matches." : none));
+  more.onclick = () => drawPage()[0].focus();
 }
 
-function offer(select, everything, values) {
-  const options = [...new Set(values)].filter(Boolean).sort().map((value) => new Option(value, value));
-  select.replaceChildren(new Option(everything, ""), ...options);
+function button(label, changes) {
+  const node = element("button", "", label);
+  node.onclick = () => change(changes);
+  return node;
 }
 
-const drawSessions = list("#sessions", data.sessions, sessionCard, true);
-const drawNotes = list("#notes", data.notes, noteCard, false);
-const inProject = (item) => !$("#project").value || item.project === $("#project").value || item.personal;
+function drawHint(elsewhere) {
+  const counts = new Map();
+  for (const item of elsewhere) counts.set(item.project, (counts.get(item.project) ?? 0) + 1);
+  const buttons = [...counts].map(([project, count]) => button(`${project} (${count})`, { project, branch: "" }));
+  $("#hint").replaceChildren(...(buttons.length ? ["Other projects have matches: ", ...buttons] : []));
+  if (!data.sessions.length && !data.notes.length) {
+    $("#hint").replaceChildren("Nothing is remembered yet. ", element("code", "", "engram-hook backfill"), " reads your past sessions.");
+  }
+}
 
 function draw() {
-  const words = fold($("#filter").value).split(/\s+/).filter(Boolean), branch = $("#branch").value;
-  const matches = (item) => inProject(item) && words.every((word) => item.words.includes(word));
-  drawSessions((session) => matches(session) && (!branch || session.branch === branch));
-  drawNotes(matches);
+  const query = parseQuery(state.filter, data.stop_words), isFiltering = Boolean(state.filter.trim());
+  const elsewhere = [], counts = { open: 0, sessions: 0, notes: 0 };
+  for (const name of Object.keys(LISTS)) {
+    const scores = new Map(data[name].map((item) => [item, score(item, query)]));
+    const own = data[name].filter((item) => isIn(state.project, item));
+    const matching = own.filter((item) => scores.get(item) && isOnBranch(item)).sort((a, b) => scores.get(b) - scores.get(a));
+    drawList(name, matching, own.length, query);
+    counts[$(`#${name}`).dataset.tab] += matching.length;
+    if (isFiltering && (name === "sessions" || name === "notes")) {
+      elsewhere.push(data[name].filter((item) => scores.get(item) && !isIn(state.project, item)));
+    }
+  }
+  drawHint(elsewhere.flat());
+  drawControls(counts);
 }
 
-function chooseProject() {
-  offer($("#branch"), "All branches", data.sessions.filter(inProject).map((session) => session.branch));
+function drawControls(counts) {
+  if ($("#filter").value !== state.filter) $("#filter").value = state.filter;
+  offer($("#project"), "All projects", projects, state.project);
+  offer($("#branch"), "All branches", branchesOf(state.project), state.branch);
+  for (const tab of document.querySelectorAll("nav button")) {
+    tab.setAttribute("aria-pressed", tab.value === state.tab);
+    tab.dataset.count = counts[tab.value];
+  }
+  for (const section of document.querySelectorAll("section")) section.classList.toggle("chosen", section.dataset.tab === state.tab);
+  const isDark = state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  document.documentElement.classList.toggle("dark", isDark);
+}
+
+for (const name of Object.keys(LISTS)) data[name].forEach(prepare);
+const projects = distinct([data.current, ...[...data.sessions, ...data.notes].map((item) => item.project)]);
+let state = readState();
+
+$("#filter").addEventListener("input", (event) => change({ filter: event.target.value }));
+$("#project").addEventListener("change", (event) => change({ project: event.target.value, branch: "" }));
+$("#branch").addEventListener("change", (event) => change({ branch: event.target.value }));
+for (const tab of document.querySelectorAll("nav button")) tab.addEventListener("click", () => change({ tab: tab.value }));
+$("#theme").addEventListener("click", () => {
+  state.theme = document.documentElement.classList.toggle("dark") ? "dark" : "light";
+  history.replaceState(null, "", `#${new URLSearchParams(state)}`);
+});
+addEventListener("popstate", () => {
+  state = readState();
   draw();
-}
-
-offer($("#project"), "All projects", [data.current, ...[...data.sessions, ...data.notes].map((item) => item.project)]);
-$("#project").value = data.current;
-$("#project").addEventListener("change", chooseProject);
-$("#branch").addEventListener("change", draw);
-$("#filter").addEventListener("input", draw);
-$("#theme").addEventListener("click", () => document.documentElement.classList.toggle("dark"));
-document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
-document.addEventListener("keydown", (event) => {
+});
+addEventListener("keydown", (event) => {
   if (event.key === "/" && document.activeElement !== $("#filter")) {
     event.preventDefault();
     $("#filter").focus();
   }
 });
-$("footer").textContent = `As of ${when(data.at, MOMENT)}. Run engram-hook view again to refresh.`;
-chooseProject();
+$("footer").textContent = `As of ${when(data.at)}. Run engram-hook view again to refresh. Press / to filter.`;
+draw();

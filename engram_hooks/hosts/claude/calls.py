@@ -53,7 +53,9 @@ def of_call(call: Json) -> Step | None:
         detail = " ".join(string(each, "question") for each in blocks(call.get("input"), "questions"))
     else:
         detail = string(call.get("input"), argument)
-    return Step(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
+    step = Step(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
+    step.files = [string(call.get("input"), "path")]
+    return step
 
 
 def of_result(call: Json, result: Json, details: Json, began: float) -> Iterator[Step]:

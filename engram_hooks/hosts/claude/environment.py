@@ -15,6 +15,11 @@ def spawning_session() -> str:
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
+def in_agent_shell() -> bool:
+    """True for the model's commands, and for the person's `!` commands, which have no terminal either."""
+    return bool(os.environ.get("CLAUDECODE"))
+
+
 def client_pid() -> int:
     """0 with a client that does not say."""
     pid = os.environ.get("CLAUDE_PID", "")

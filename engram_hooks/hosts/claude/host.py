@@ -1,6 +1,6 @@
 """Claude Code as a `Host`. What few hooks need is imported on first use."""
 
-from engram_hooks.hosts.claude.environment import project_folder, spawning_session
+from engram_hooks.hosts.claude.environment import in_agent_shell, project_folder, spawning_session
 from engram_hooks.hosts.claude.locations import locate, subagent_transcripts, without_worktree
 from engram_hooks.hosts.claude.payloads import parse
 from engram_hooks.hosts.claude.replies import render
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "compaction_text",
+    "in_agent_shell",
     "locate",
     "parse",
     "past_sessions",

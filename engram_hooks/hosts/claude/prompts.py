@@ -2,7 +2,9 @@
 
 import re
 
+from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.compactions import PREAMBLE
+from engram_hooks.names import SERVER
 from engram_hooks.protocol.text import FRAME, counted, without_blocks
 
 REPORTS = ("task-notification", "agent-notification")  # of background work
@@ -31,6 +33,11 @@ def typed_text(text: str, by_person: bool = False) -> str:
         return text.partition(">")[2].rpartition("</channel>")[0].strip()
     is_machine = text.startswith(_MACHINE_OPENINGS) or is_wrapped_in(text, (*_MACHINE_TAGS, *REPORTS, *NOTICES))
     return "" if is_machine and not by_person else text
+
+
+def is_our_command(text: str) -> bool:
+    name = _between(text, "command-name").lstrip("/") if text.startswith("<command-") else ""
+    return name.startswith((names.TOOL_PREFIX, names.PLUGIN_TOOL_PREFIX, f"{SERVER}:", f"plugin:{SERVER}:"))
 
 
 def _command(text: str) -> str:

@@ -43,6 +43,8 @@ def _of_user(record: Json, is_local: bool = False) -> Step | None:
     text, origin = text_of(record.get("message")), string(record.get("origin"), "kind")
     if record.get("isCompactSummary"):
         return Step(kind=Kind.COMPACTION, text=compacted_text(text), id=string(record, "uuid"))
+    if prompts.is_our_command(text):  # asking about memory is no part of the work
+        return Step(kind=Kind.NOTICE)
     by_person = origin == "human" and not record.get("isMeta")
     if not by_person and (step := _of_client(record, text, origin)):
         return step

@@ -9,11 +9,12 @@ from engram_hooks.errors import EngramError
 from engram_hooks.hosts.claude.setup import client, probes, samples
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.names import DELETE_TOOL, DONE_TOOL, HOOKS
+from engram_hooks.names import DELETE_TOOL, DONE_TOOL, HOOKS, PROMOTE_TOOL
 from engram_hooks.values import Json
 
 _INSTALL = "Run `engram-hook install`."
-_LATER_HOOK = "subagent-start"  # wiring from release 0.1.0 has neither it nor a rule for mem_done, and still works
+# Wiring from release 0.1.0 lacks these, and still works.
+_LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 
 
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
@@ -106,7 +107,9 @@ def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
     missing = [tool for tool in tools if not survey.allows(tool)]
     if not missing:
         return ok("permissions", f"every tool but {DELETE_TOOL} runs without asking")
-    if missing == [DONE_TOOL]:
-        return warning("permissions", f"no allow rule for {DONE_TOOL}, so each call asks you first. {_INSTALL}")
+    if set(missing) <= _LATER_TOOLS:
+        return warning(
+            "permissions", f"no allow rule for {', '.join(missing)}, so each call asks you first. {_INSTALL}"
+        )
     which = "any tool" if len(missing) == len(tools) else ", ".join(missing)
     return failed("permissions", f"no allow rule for {which}. {_INSTALL}")

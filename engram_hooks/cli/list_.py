@@ -1,0 +1,27 @@
+import click
+
+from engram_hooks.api import Store
+from engram_hooks.cli import terminal
+
+
+@click.command("list", epilog=terminal.examples("list", "list --type decision", "list --type instruction --json"))
+@terminal.type_option
+@click.option(
+    "-n", "--limit", default=50, type=click.IntRange(min=1, max=10**6), show_default=True, help="The most to list."
+)
+@terminal.all_option
+@terminal.project_option
+@terminal.json_option
+def list_memories(type: str | None, limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
+    """List notes and instructions, newest first."""
+    found = Store(project=project).list(type=type, all_projects=everywhere, limit=limit + 1)
+    if as_json:
+        terminal.print_json([terminal.described(memory) for memory in found[:limit]])
+        return
+    for memory in found[:limit]:
+        moved = terminal.dim(f", moved to {memory.promoted_to}") if memory.promoted_to else ""
+        click.echo(terminal.heading(memory) + moved)
+    if len(found) > limit:
+        click.echo("There are more. --limit lists them.", err=True)
+    elif not found:
+        click.echo("Nothing to list. `engram-hook sessions` lists past sessions.", err=True)

@@ -1,0 +1,62 @@
+"use strict";
+// What the filter box means, and showing where a text matches.
+
+// Lower case without Latin accents. Each character keeps its place, so that a match can be marked in the original.
+const fold = (text) => text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD")[0]).toLowerCase();
+
+const ENDING = /(?<=\p{L}{4})(ations?|aciones|acion|ions?|ings?|ies|ied|ed|es|s|ando|iendo|[ai]d[oa]s?|[aei]r|[aeoy])$/u;
+const ENTITIES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
+const AROUND_A_MATCH = 70;
+
+const withoutTags = (html) => html.replace(/<[^>]*>/g, "").replace(/&\w+;/g, (entity) => ENTITIES[entity]);
+
+// Every phrase must be there, and so must one of the ids. Of the words, any will do.
+function parseQuery(text, stopWords) {
+  const pieces = fold(text.normalize("NFC")).split(/["“”]/);
+  const phrases = pieces.filter((_, place) => place % 2).map((phrase) => phrase.trim().replace(/\s+/g, " ")).filter(Boolean);
+  const loose = pieces.filter((_, place) => place % 2 === 0).join(" ").split(/\s+/).filter(Boolean);
+  const isId = (word) => /^#\d+$/.test(word);
+  const all = loose.filter((word) => !isId(word)).map((word) => word.replace(/^[¿¡(]+|[?!,;:.)]+$/g, "") || word);
+  const telling = all.filter((word) => !stopWords.includes(word));
+  const words = [...new Set((telling.length ? telling : all).map((word) => word.replace(ENDING, "")))];
+  return { phrases, words, ids: loose.filter(isId).map((id) => Number(id.slice(1))) };
+}
+
+// 0 for no match. More of the words is a better one.
+function score(item, query) {
+  if (query.ids.length && !query.ids.some((id) => item.ids.includes(id))) return 0;
+  if (!query.phrases.every((phrase) => item.folded.includes(phrase))) return 0;
+  const found = query.words.filter((word) => item.folded.includes(word)).length;
+  return query.words.length && !query.phrases.length ? found : found + 1;
+}
+
+function patternOf(query) {
+  const quoted = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  const phrases = query.phrases.map((phrase) => quoted(phrase).replaceAll(" ", "\\s+"));
+  const parts = [...phrases, ...query.words.map((word) => `${quoted(word)}[a-z]{0,8}`)];
+  return parts.length ? new RegExp(parts.join("|"), "g") : null;
+}
+
+function markMatches(root, pattern) {
+  if (!pattern) return root;
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), texts = [];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  for (const text of texts) {
+    for (const match of [...fold(text.data).matchAll(pattern)].reverse()) {
+      const matched = text.splitText(match.index), mark = document.createElement("mark");
+      matched.splitText(match[0].length);
+      matched.replaceWith(mark);
+      mark.append(matched);
+    }
+  }
+  return root;
+}
+
+// The passage around the first phrase or word that the item has and its card does not show.
+function hiddenMatch(item, query, shown) {
+  const visible = fold(shown);
+  const term = [...query.phrases, ...query.words].find((each) => item.folded.includes(each) && !visible.includes(each));
+  if (!term) return "";
+  const place = item.folded.indexOf(term);
+  return `…${item.text.slice(Math.max(0, place - AROUND_A_MATCH), place + term.length + AROUND_A_MATCH)}…`;
+}

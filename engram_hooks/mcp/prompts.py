@@ -1,0 +1,60 @@
+"""The slash commands. Each gives the model a short request in the person's name."""
+
+from engram_hooks import config
+from engram_hooks.api import Thread
+from engram_hooks.errors import EngramError
+from engram_hooks.mcp import tools
+from engram_hooks.protocol.text import age, escaped, framed, one_line
+from engram_hooks.store.database import now
+from engram_hooks.values import Json
+
+_MOST_THREADS = 20
+_MOST_STEPS = 12
+_LONGEST = 300
+_HANDOFF = (
+    "Save a handoff for this session now with mem_session_summary: goal, instructions, accomplished and next_steps, "
+    "and continues if it carried on open work. Then tell me in one line what it leaves open."
+)
+_NEXT = (
+    "Show me this open work as a short list, with its #ids, and ask what to pick up. Start nothing yet. "
+    "mem_context has the full briefing, and mem_done closes what I say is finished."
+)
+_RECALL = (
+    "Search memory with mem_search for {}. Read the best matches with mem_get_observation, and tell me what "
+    "they say, each with its #id and age. If nothing matches, say so."
+)
+
+
+def text(name: str, arguments: Json) -> str:
+    if name == "handoff":
+        return _HANDOFF
+    if name == "next":
+        return _open_work()
+    if words := one_line(str(arguments.get("words") or ""), _LONGEST):
+        # Claude Code passes on only the first word, but shows the model them all.
+        return _RECALL.format(f'all the words that I typed after the command, which begin with "{words}"')
+    return _RECALL.format("what we are working on")
+
+
+def _open_work() -> str:
+    try:
+        if config.load().disable:
+            return "Tell me that memory is turned off in my settings."
+        threads = tools.store_for({}).next()
+    except EngramError as error:
+        return f"Tell me that the open work could not be read: {escaped(str(error))}"
+    if not threads:
+        return "Tell me that no work is open here, and that `engram-hook next --all` lists what was set aside."
+    lines = [line for thread in threads[:_MOST_THREADS] for line in _lines(thread)]
+    if len(threads) > _MOST_THREADS:
+        lines.append(f"And {len(threads) - _MOST_THREADS} more, which `engram-hook next` lists.")
+    return f"{_NEXT}\n{framed(lines)}"
+
+
+def _lines(thread: Thread) -> list[str]:
+    facts = [thread.branch, age(now() - thread.active_at), thread.reason]
+    lines = [f"#{thread.id} " + escaped(f"{thread.title} ({', '.join(filter(None, facts))})")]
+    lines += [escaped(f"  {step.number}. {one_line(step.text, _LONGEST)}") for step in thread.steps[:_MOST_STEPS]]
+    if len(thread.steps) > _MOST_STEPS:
+        lines.append(f"  and {len(thread.steps) - _MOST_STEPS} more steps")
+    return lines

@@ -1,0 +1,174 @@
+"""The data of the view, and writing its page. Under a key that ends in `html` is stored text that has been rendered."""
+
+import os
+from collections.abc import Callable
+
+from engram_hooks import config
+from engram_hooks.briefing import entries, handoff, open_work, review, standing
+from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.briefing.open_work import Thread
+from engram_hooks.capture import backlog
+from engram_hooks.files import private_opener
+from engram_hooks.operations import browsing, context, reading
+from engram_hooks.project import drift, git, resolver
+from engram_hooks.project.changes import Asker
+from engram_hooks.project.git import Checkout
+from engram_hooks.protocol import record, record_text, terms
+from engram_hooks.store import erase, memories, next_steps, projects, sessions, threads, turns
+from engram_hooks.store.connection import connect
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.folder import view_path
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.projects import Project
+from engram_hooks.store.threads import State
+from engram_hooks.transfer.markup import as_html
+from engram_hooks.values import Json
+
+_EVERY = -1  # as a limit
+_LONGEST_QUOTED = 300
+
+
+def write(project: str | None, path: str | None, render: Callable[[Json], str]) -> str:
+    """The page of every project, unless one is named. Returns where it is."""
+    settings = config.load()
+    if path:
+        _write(path, render(reading.read(settings, lambda db: _data(db, project))))
+        return path
+    # An erasure removes the page in the data folder, and must not be followed by a page that was made before it.
+    with connect(settings) as db:
+        while True:
+            erasures = erase.count(db)
+            page = render(_data(db, project))
+            with db.write():
+                if erase.count(db) == erasures:
+                    _write(view_path(settings.home), page)
+                    return view_path(settings.home)
+
+
+def _write(path: str, page: str) -> None:
+    """In place: a temporary file that a kill left behind would keep the text where nobody looks for it."""
+    with open(path, "wb", opener=private_opener) as file:
+        file.write(page.encode())
+
+
+def _data(db: Database, name: str | None) -> Json:
+    here = resolver.named_or_here(db, name)
+    chosen = [here] if here and name else projects.every(db)
+    checkouts = {project.id: _checkout(db, project, is_here=project == here and not name) for project in chosen}
+    for project in chosen:
+        backlog.catch_up(db, project.id, seconds=context.ON_REQUEST)
+        review.run(db, project.id, checkouts[project.id], Asker(), seconds=context.ON_REQUEST)
+    data: Json = {
+        "threads": [],
+        "instructions": [],
+        "sessions": [],
+        "notes": _notes(db, here.id if here and name else None),
+    }
+    with db.snapshot():
+        for project in chosen:
+            found = {
+                "threads": _threads(db, project, checkouts[project.id]),
+                "instructions": _instructions(db, project),
+                "sessions": _sessions(db, project),
+            }
+            for kind, items in found.items():
+                data[kind] += [item | {"project": project.name} for item in items]
+    data["sessions"].sort(key=lambda session: -session["at"])
+    return data | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
+
+
+def _checkout(db: Database, project: Project, is_here: bool) -> Checkout:
+    if is_here:
+        return git.discover(".")
+    return resolver.any_checkout(db, project)
+
+
+def _threads(db: Database, project: Project, checkout: Checkout) -> list[Json]:
+    """In the briefing's order."""
+    ranked = threads.ranked(db, project.id, git.position(checkout)[0], review.oldest_in_view(db), _EVERY)
+    loaded = sorted(open_work.loaded(db, ranked), key=lambda pair: pair[0].running)
+    return [_thread(db, thread, found) for thread, found in loaded]
+
+
+def _thread(db: Database, thread: Thread, found: Handoff) -> Json:
+    item = {name: getattr(thread, name) for name in ("title", "branch", "reason", "scripted", "running")}
+    item |= {"ids": [thread.id], "at": thread.active_at, "session": browsing.short_id(db, thread.session_id)}
+    item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
+    item["lines"], item["failures"] = [], []
+    if found.record_memory in found.parts:  # else a summary covers the record
+        item["lines"] = record_text.asked(found.record, _LONGEST_QUOTED)
+        item["lines"] += record_text.ending(found.record, _LONGEST_QUOTED)
+        item["failures"] = record_text.checks(record.failing(found.record))
+    return item
+
+
+def _step(number: int, text: str, state: str, reason: str) -> Json:
+    return {"number": number, "html": as_html(text), "state": state, "reason": reason}
+
+
+def _instructions(db: Database, project: Project) -> list[Json]:
+    found = standing.of_project(db, project.id)
+    return [{"ids": [each.id], "title": each.text, "at": each.at, "typed": each.typed} for each in found]
+
+
+def _sessions(db: Database, project: Project) -> list[Json]:
+    steps = _steps_by_memory(db, project)
+    return [
+        {
+            "ids": [part.id for part in parts],
+            "session": browsing.short_id(db, session.id),
+            "branch": session.branch,
+            "at": session.active_at,
+            "ending": handoff.ending(session),
+            "stopped": found.record.stopped if found.record_memory in found.parts else "",
+            "scripted": not session.attended,
+            "title": handoff.title(found),
+            "steps": [step for part in parts for step in steps.get(part.id, [])],
+            "parts": [_memory(db, part) for part in parts],
+        }
+        for session in sessions.with_handoffs(db, project.id)
+        if (found := handoff.load(db, session)) and (parts := handoff.every_part(db, session))
+    ]
+
+
+def _steps_by_memory(db: Database, project: Project) -> dict[int, list[Json]]:
+    """Each as it stands now. Closing a thread, or its growing old, leaves its steps as they were."""
+    found: dict[int, list[Json]] = {}
+    for thread in threads.of_project(db, project.id):
+        for step in next_steps.of_threads(db, [thread.id]):
+            state, reason = step.state, step.reason
+            if state == State.OPEN:
+                state, reason = open_work.status(db, thread)
+            found.setdefault(step.memory_id, []).append(_step(step.number, step.text, state, reason))
+    return found
+
+
+def _notes(db: Database, only: int | None) -> list[Json]:
+    with db.snapshot():
+        names = {project.id: project.name for project in projects.every(db)}
+        notes = [memory for memory in memories.live(db, only) if memory.kind in ("note", "instruction")]
+        return [_memory(db, memory) | {"project": names[memory.project_id]} for memory in notes]
+
+
+def _memory(db: Database, memory: Memory) -> Json:
+    names_files = memory.files != "{}" and os.path.isdir(memory.root)
+    earlier = memories.revisions(db, memory.id)
+    return {
+        "ids": [memory.id],
+        "label": entries.label(memory),
+        "personal": memory.scope == "personal",
+        "title": memory.title,
+        "html": "" if memory.kind == "instruction" or memory.promoted_to else as_html(memory.content),
+        "key": memory.topic_key,
+        "at": memory.updated_at,
+        "promoted": memory.promoted_to,
+        "drift": drift.of_files(memory, Checkout(root=memory.root)) if names_files else {},
+        "revisions": [
+            {"number": old.revision, "at": old.updated_at, "title": old.title, "html": as_html(old.content)}
+            for old in earlier
+        ],
+        "turns": [
+            {"number": turn.number, "request": turn.request, "html": as_html(turn.answer)}
+            for turn in turns.of_record(db, memory.id)
+        ],
+    }

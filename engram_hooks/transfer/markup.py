@@ -1,0 +1,80 @@
+"""Stored text as HTML, and as part of a Markdown file. Either way, every character of it stays text.
+
+Models write code without backticks, so what CommonMark would swallow is left as it is: the stars of
+2**10, the underscores of __init__, backslashes, entities, link definitions, raw HTML and images.
+"""
+
+import re
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
+
+_LITERAL_MARKS = re.compile(r"(?<=[^\W_]|[)\]])\*++(?=[\w(])|(?<=/)\*++|\*++(?=/)|__++")
+_NEXT_ENTRY = "\n\n# Next\n"
+_DEEPEST_HEADING = 6
+
+
+def _standard() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"breaks": True, "tasklists": True}).enable(["table", "strikethrough"])
+    parser.core.ruler.push("attributes", _set_attributes)
+    return parser
+
+
+@cache
+def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
+    """Ours, and one that reads as any other program would."""
+    ours = _standard().disable(["html_block", "html_inline", "image", "entity", "escape", "reference"])
+    ours.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
+    return ours, _standard()
+
+
+def _literal_marks(state: StateInline, silent: bool) -> bool:
+    marks = _LITERAL_MARKS.match(state.src, state.pos, state.posMax)
+    if marks is None:
+        return False
+    if not silent:
+        state.pending += marks[0]
+    state.pos = marks.end()
+    return True
+
+
+def _set_attributes(state: StateCore) -> None:
+    """The page's policy allows no inline style, so a column's alignment becomes a class."""
+    for token in state.tokens:
+        if style := token.attrs.pop("style", ""):
+            token.attrSet("class", str(style).removeprefix("text-align:"))
+
+
+def as_html(text: str) -> str:
+    html: str = _parsers()[0].render(text)
+    return html
+
+
+def as_markdown(text: str, top_heading: int) -> str:
+    """With its headings moved down to this level. If another program would read it otherwise, a block of code."""
+    if not _reads_the_same(text):
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        return f"{fence}text\n{text}\n{fence}"
+    lines = text.split("\n")
+    headings = [token for token in _parsers()[0].parse(text) if token.type == "heading_open" and token.markup[0] == "#"]
+    shift = max(0, top_heading - min((len(token.markup) for token in headings), default=top_heading))
+    for token in headings:
+        if token.map:
+            marks = "#" * min(_DEEPEST_HEADING, len(token.markup) + shift)
+            lines[token.map[0]] = lines[token.map[0]].replace(token.markup, marks, 1)
+    return "\n".join(lines)
+
+
+def as_heading(title: str, level: int) -> str:
+    marks = "#" * level
+    if _reads_the_same(f"{marks} {title}") and not title.endswith("#"):
+        return f"{marks} {title}"
+    return f"{marks} " + re.sub(r"([\\`*_<>&!#~\[\]])", r"\\\1", title)
+
+
+def _reads_the_same(text: str) -> bool:
+    """A fence that is left open would also take in the next entry."""
+    ours, standard = _parsers()
+    return bool(standard.render(text + _NEXT_ENTRY) == ours.render(text + "\n") + ours.render(_NEXT_ENTRY))

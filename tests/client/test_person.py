@@ -1,0 +1,62 @@
+"""The person's yes and the slash commands, on the real client."""
+
+import pytest
+
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from tests.support.claude import ENTER, UP, summary
+from tests.support.machine import COMMAND, note
+from tests.support.model import use
+
+pytestmark = pytest.mark.client
+
+
+@pytest.fixture
+def promoting(claude, store):
+    store.save("Cents", note("Prices are cents. " + "They always were. " * 20 + "The very end."))
+    claude.model.will(use(f"{TOOL_PREFIX}mem_promote", id=1, to="docs/decisions.md"), "Told.")
+    return claude
+
+
+@pytest.mark.parametrize("choice", ["Accept", "Decline"])
+def test_the_dialog_decides(promoting, repo, choice):
+    terminal = promoting.open()
+    terminal.type("Move that to the docs")
+    terminal.sees("Decline")
+    terminal.sees("**Where**: cart.py")
+    assert not (repo / "docs").exists()
+    while f"❯ {choice}" not in terminal.text():
+        terminal.press(UP)
+        terminal.pause(0.3)
+    terminal.press(ENTER)
+    terminal.sees("Told.")
+    if choice == "Accept":
+        assert "The very end." in (repo / "docs/decisions.md").read_text()
+    else:
+        assert "The user declined" in promoting.model.shown() and not (repo / "docs").exists()
+
+
+def test_a_scripted_run_has_no_dialog(promoting, repo):
+    promoting.ask("Move that to the docs")
+    assert "engram-hook promote 1 --to" in promoting.model.shown() and not (repo / "docs").exists()
+
+
+def test_the_model_cannot_pipe_a_yes(claude, repo, store):
+    store.save("Cents", note())
+    claude.model.will(use("Bash", command=f"echo y | {' '.join(COMMAND)} promote 1 --to a.md"), "Refused.")
+    claude.ask("Move that to the docs")
+    assert "the yes must be the person's" in claude.model.shown() and not (repo / "a.md").exists()
+
+
+def test_the_slash_commands_reach_the_model_and_stay_out_of_the_record(machine, repo, claude):
+    terminal = claude.open()
+    terminal.turn("Plan the cart")
+    claude.model.will(summary(), "Saved.")
+    terminal.turn(f"/{TOOL_PREFIX}handoff")
+    assert "Save a handoff for this session now" in claude.model.shown()
+    terminal.turn(f"/{TOOL_PREFIX}next")
+    assert "  1. Add the totals" in claude.model.shown()
+    terminal.turn(f"/{TOOL_PREFIX}recall token rotation")
+    assert "token rotation" in claude.model.shown() and "Search memory with mem_search" in claude.model.shown()
+    terminal.exit()
+    briefing = machine.briefing(repo)
+    assert "Add the totals" in briefing and "mcp__" not in briefing
