@@ -73,6 +73,8 @@ def _data(db: Database, name: str | None) -> Json:
             }
             for kind, items in found.items():
                 data[kind] += [item | {"project": project.name} for item in items]
+    shown = {item["ids"][0] for item in data["instructions"]}
+    data["notes"] = [note for note in data["notes"] if note["label"] != "instruction" or note["ids"][0] not in shown]
     data["sessions"].sort(key=lambda session: -session["at"])
     return data | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
 

@@ -58,5 +58,7 @@ function hiddenMatch(item, query, shown) {
   const term = [...query.phrases, ...query.words].find((each) => item.folded.includes(each) && !visible.includes(each));
   if (!term) return "";
   const place = item.folded.indexOf(term);
-  return `…${item.text.slice(Math.max(0, place - AROUND_A_MATCH), place + term.length + AROUND_A_MATCH)}…`;
+  const before = item.text.slice(Math.max(0, place - AROUND_A_MATCH), place).replace(/^\S* /, "");
+  const rest = item.text.slice(place, place + term.length + AROUND_A_MATCH).replace(/(?<=.{40}) \S*$/, "");
+  return `…${before}${rest}…`;
 }

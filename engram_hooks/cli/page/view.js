@@ -97,7 +97,7 @@ function draw() {
     const matching = own.filter((item) => scores.get(item) && isOnBranch(item)).sort((a, b) => scores.get(b) - scores.get(a));
     drawList(name, matching, own.length, query);
     counts[$(`#${name}`).dataset.tab] += matching.length;
-    if (isFiltering && (name === "sessions" || name === "notes")) {
+    if (isFiltering && name !== "threads") {
       elsewhere.push(data[name].filter((item) => scores.get(item) && !isIn(state.project, item)));
     }
   }
@@ -119,7 +119,7 @@ function drawControls(counts) {
 }
 
 for (const name of Object.keys(LISTS)) data[name].forEach(prepare);
-const projects = distinct([data.current, ...[...data.sessions, ...data.notes].map((item) => item.project)]);
+const projects = distinct([data.current, ...[...data.sessions, ...data.instructions, ...data.notes].map((item) => item.project)]);
 let state = readState();
 
 $("#filter").addEventListener("input", (event) => change({ filter: event.target.value }));
