@@ -51,7 +51,7 @@ def briefing_after(records, subagents):
             write(Path(scratch, "s/subagents", name), [each for each in theirs if each.get("timestamp", "") <= cut_at])
         with connect(config.load()) as db:
             backfill.run(db, "claude", {"s": [str(path)]}, lambda _: None)
-        return Store(next(record["cwd"] for record in records if "cwd" in record)).context()
+        return Store(Path("/", next(record["cwd"] for record in records if "cwd" in record))).context()
 
 
 def last_characters(records):

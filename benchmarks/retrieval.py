@@ -12,10 +12,12 @@ import json
 import re
 import sqlite3
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 from engram_hooks import Store
 from engram_hooks.config import Config
+from engram_hooks.operations import meaning_setup
 from engram_hooks.project import identity
 from engram_hooks.protocol.terms import STOP_WORDS
 from engram_hooks.search import recall
@@ -38,6 +40,11 @@ def fill(home, texts):
 def product(home):
     store = Store(home, home=home)
     return lambda query: [hit.memory.id - 1 for hit in store.search(query, limit=DEPTH + 1)]
+
+
+def add_meaning(home, model):
+    meaning_setup.install(Config(home=home), model)
+    meaning_setup.embed_everything(Config(home=home), lambda total: nullcontext(lambda _: None))
 
 
 def baseline(texts, tokenizer, expression):
@@ -88,13 +95,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--recall", action="store_true", help="measure prompt-time recall instead of search")
+    parser.add_argument(
+        "--meaning", metavar="MODEL", help="also search by meaning: a hub name, or a folder's full path"
+    )
     arguments = parser.parse_args()
     sets = {path.stem: json.loads(path.read_bytes()) for path in arguments.files}
     if arguments.recall:
         print("| Store | Prompts | Speaks, % | Shows the right one, % |\n|---|---|---|---|")
     else:
         print(f"recall@5 in percent / MRR@{DEPTH}\n")
-        print("| Set | Queries | engram-hooks | Every word required | Plain FTS5 |\n|---|---|---|---|---|")
+        print("| Set | Queries | Every word required | Plain FTS5 | Words | With meaning |\n|---|---|---|---|---|---|")
     for name, data in sets.items():
         with tempfile.TemporaryDirectory() as home:
             texts, queries = data["memories"], data["queries"]
@@ -102,8 +112,12 @@ def main():
             if arguments.recall:
                 report_recall(name, home, project_id, sets)
                 continue
-            finders = product(home), baseline(texts, "unicode61", every_word), baseline(texts, "porter", any_word)
-            print(f"| {name} | {len(queries):,} | {' | '.join(score(find, queries) for find in finders)} |", flush=True)
+            finders = baseline(texts, "unicode61", every_word), baseline(texts, "porter", any_word), product(home)
+            scores = [score(find, queries) for find in finders]
+            if arguments.meaning:
+                add_meaning(home, arguments.meaning)
+                scores.append(score(product(home), queries))
+            print(f"| {name} | {len(queries):,} | {' | '.join(scores)} |", flush=True)
 
 
 if __name__ == "__main__":

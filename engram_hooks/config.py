@@ -20,6 +20,7 @@ class Config(Value):
     excluded_agents: Sequence[str] = ("*verif*",)
     redact_patterns: Sequence[str] = ()
     journal: str = "auto"
+    meaning_model: str = "Xenova/all-MiniLM-L6-v2"
 
 
 MEANINGS = {
@@ -31,10 +32,12 @@ MEANINGS = {
     "excluded_agents": "Agent types that get no briefing, recall or tools. `*` and `?` are wildcards; `[]` is nobody.",
     "redact_patterns": "Further regular expressions whose matches are never stored.",
     "journal": "SQLite's journal mode. `auto` is WAL, except on a network file system.",
+    "meaning_model": "What `meaning on` installs: an ONNX sentence model's name on Hugging Face, or a folder.",
 }
 _CHOICES = {"stop": ("require", "always", "off"), "journal": ("auto", "wal", "delete")}
 _RANGES = {"briefing_budget": (1000, 10_000), "note_days": (1, 36_500)}
 _FLAGS = ("disable", "recall")
+_TEXTS = ("meaning_model",)
 _SEPARATORS = {"excluded_agents": ",", "redact_patterns": "\n"}  # a pattern can hold a comma
 _MOST_DIGITS = 9
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
@@ -110,6 +113,8 @@ def accepted(name: str) -> str:
         return "a whole number from {} to {}".format(*_RANGES[name])
     if name in _FLAGS:
         return "true or false"
+    if name in _TEXTS:
+        return "a string"
     return "a list of strings"
 
 
@@ -122,6 +127,8 @@ def _from_text(name: str, text: str) -> object:
         return text
     if name in _FLAGS:
         return _SWITCHES.get(text.lower(), text)
+    if name in _TEXTS:
+        return text
     if text == "[]":
         return []
     return [part.strip() for part in text.split(_SEPARATORS[name]) if part.strip()]
@@ -136,6 +143,8 @@ def _checked(name: str, value: object, source: str) -> object:
         valid = type(value) is int and _RANGES[name][0] <= value <= _RANGES[name][1]
     elif name in _FLAGS:
         valid = isinstance(value, bool)
+    elif name in _TEXTS:
+        valid = isinstance(value, str) and bool(value.strip())
     else:
         valid = isinstance(value, list) and all(isinstance(item, str) for item in value)
     if not valid:

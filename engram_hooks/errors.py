@@ -13,6 +13,10 @@ class ConfigError(EngramError):
     """A setting cannot be used."""
 
 
+class MeaningError(EngramError):
+    """Search by meaning cannot be used. Search by words still can."""
+
+
 class MemoryOff(EngramError):
     """The user has turned memory off here. It is no fault."""
 

@@ -17,6 +17,8 @@ def label(memory: Memory) -> str:
     name = NAMES.get(memory.kind, memory.type)
     if memory.standing == "past" and memory.kind not in NAMES:
         name = f"rewound {name}"
+    if memory.standing == "superseded":
+        name = f"superseded {name}"
     return f"personal {name}" if memory.scope == "personal" else name
 
 

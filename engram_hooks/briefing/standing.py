@@ -28,7 +28,9 @@ def of_project(db: Database, project_id: int, scope: str | None = None) -> list[
     since = now() - db.config.note_days * DAY
     stored = memories.instructions(db, project_id, since, _MOST_READ)
     stored += [note for note in memories.preferences(db, project_id, since, _MOST_READ) if _is_the_persons(db, note)]
-    live = [each for each in stored if not (each.deleted_at or each.promoted_to or each.standing == "past")]
+    live = [
+        each for each in stored if not (each.deleted_at or each.promoted_to or each.standing in ("past", "superseded"))
+    ]
     found = [_instruction(each) for each in live if not scope or each.scope == scope]
     found = sorted((each for each in found if each.at >= since), key=lambda each: (not each.typed, -each.at))
     return _once_each(found[:_MOST_COMPARED]) + found[_MOST_COMPARED:]

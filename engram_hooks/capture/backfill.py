@@ -56,7 +56,9 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
         return "empty"
     if not (first.cwd + id).isprintable():
         return "unreadable"
-    if os.path.isdir(first.cwd):
+    if not os.path.isabs(first.cwd):  # from another kind of machine. It is not below the folder that we run in
+        folder = os.path.join(os.sep, first.cwd.replace("\\", "/"))
+    elif os.path.isdir(first.cwd):
         folder = first.cwd
     else:
         branch = "" if first.branch == "HEAD" else first.branch

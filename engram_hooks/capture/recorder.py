@@ -23,7 +23,7 @@ from engram_hooks.protocol.record import (
     Timing,
     open_tasks,
 )
-from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks
+from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks, without_bold
 from engram_hooks.steps import Kind, Step
 from engram_hooks.store.sessions import Work
 from engram_hooks.store.turns import Turn
@@ -109,7 +109,7 @@ class Recorder:
             asked = record.asked
             if record.answering:
                 asked += f" ({replies.closing_question(record.answering) or record.answering})"
-            outcome = record.stopped or one_line(record.said.replace("**", ""), _EXCHANGE)
+            outcome = record.stopped or one_line(without_bold(record.said), _EXCHANGE)
             exchanges = [
                 *record.earlier,
                 Exchange(asked=both_ends(" ".join(asked.split()), _EXCHANGE), outcome=outcome),

@@ -28,10 +28,12 @@ FOLDED = {
 SECTIONS = {
     "Start here": {
         "install": "install:install",
+        "uninstall": "install:uninstall",
         "demo": "demo:demo",
         "context": "context:context",
         "next": "next:list_open",
         "doctor": "doctor:doctor",
+        "log": "log:show_log",
     },
     "Look inside": {
         "search": "search:search",
@@ -39,8 +41,6 @@ SECTIONS = {
         "show": "show:show",
         "sessions": "sessions:list_sessions",
         "view": "view:view",
-        "stats": "stats:stats",
-        "log": "log:show_log",
     },
     "Write and correct": {
         "save": "save:save",
@@ -55,17 +55,18 @@ SECTIONS = {
     },
     "Projects and settings": {
         "projects": "projects:group",
+        "stats": "stats:stats",
         "off": "switch:off",
         "on": "switch:on",
+        "meaning": "meaning:group",
         "config": "config:show_config",
-        "uninstall": "install:uninstall",
     },
     "Move and mend": {
         "backfill": "backfill:run_backfill",
         "export": "export:export",
         "import": "import_:run_import",
-        "backup": "backup:backup",
         "repair": "repair:run_repair",
+        "backup": "backup:backup",
     },
     _UNLISTED: {name: f"events:{name.replace('-', '_')}" for name in (*HOOKS, "mcp")},
 }

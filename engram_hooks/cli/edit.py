@@ -36,6 +36,8 @@ def edit(id: int, as_json: bool) -> None:
         write_atomically(path, f"{text}\n".encode())  # what stays, if it is refused, has no secret
         if text in ("", _as_text(memory)):
             click.echo("Nothing was changed.", err=as_json)
+        elif _as_text(store.get(id)) != _as_text(memory):
+            raise InvalidInput(f"#{id} changed while you were editing it. `engram-hook show {id}` has the new text")
         else:
             report(store.update(id, **_changes(memory, text)), as_json)
     except (EngramError, click.ClickException) as error:
@@ -45,10 +47,13 @@ def edit(id: int, as_json: bool) -> None:
 
 
 def _draft(home: str, memory: Memory) -> str:
-    """A draft that is older than the memory would undo a later change."""
     path = draft_path(home, memory.id)
     private_folder(os.path.dirname(path))
-    if not os.path.exists(path) or os.path.getmtime(path) < memory.updated_at:
+    if os.path.exists(path) and os.path.getmtime(path) < memory.updated_at:  # it would undo a later change
+        older = f"{path}.{int(os.path.getmtime(path))}"
+        os.replace(path, older)
+        terminal.warn(f"#{memory.id} has changed since your last draft, which is now {older}.")
+    if not os.path.exists(path):
         write_atomically(path, f"{_as_text(memory)}\n".encode())
     return path
 

@@ -2,6 +2,7 @@ import click
 
 from engram_hooks.api import Store
 from engram_hooks.cli import terminal
+from engram_hooks.operations import organising
 
 
 @click.command("list", epilog=terminal.examples("list", "list --type decision", "list --type instruction --json"))
@@ -15,12 +16,13 @@ from engram_hooks.cli import terminal
 def list_memories(type: str | None, limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
     """List notes and instructions, newest first."""
     found = Store(project=project).list(type=type, all_projects=everywhere, limit=limit + 1)
+    names = organising.names()
     if as_json:
-        terminal.print_json([terminal.described(memory) for memory in found[:limit]])
+        terminal.print_json([terminal.described(each) | {"project": names[each.project_id]} for each in found[:limit]])
         return
     for memory in found[:limit]:
         moved = terminal.dim(f", moved to {memory.promoted_to}") if memory.promoted_to else ""
-        click.echo(terminal.heading(memory) + moved)
+        click.echo(terminal.heading(memory, names[memory.project_id] if everywhere else "") + moved)
     if len(found) > limit:
         click.echo("There are more. --limit lists them.", err=True)
     elif not found:

@@ -2,7 +2,9 @@ import click
 
 from engram_hooks.api import Store
 from engram_hooks.cli import terminal
+from engram_hooks.operations import meaning_setup
 from engram_hooks.protocol import notes
+from engram_hooks.search import meaning
 
 
 @click.command(
@@ -26,6 +28,8 @@ def search(
 ) -> None:
     """Search notes and past sessions."""
     hits = Store(project=project).search(" ".join(query), type=type, scope=scope, all_projects=everywhere, limit=limit)
+    if (fault := meaning.untold_fault()) and meaning_setup.is_news(fault):
+        terminal.warn(fault)
     if as_json:
         terminal.print_json(
             [

@@ -1,16 +1,19 @@
 """Checking a call's arguments, with errors that say how to fix the call."""
 
+import re
+
 import jsonschema
 
 from engram_hooks import names
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import closing
-from engram_hooks.protocol import summaries
+from engram_hooks.protocol import limits, summaries
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
 
 # Any call may carry these: `agent_id` is PreToolUse's stamp, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {"agent_id": {"type": "string"}, "project": {"type": "string"}}
+_UPSTREAM = ("match_mode", "capture_prompt", "compact", "offset")
 _MOST_UNKNOWN = 3
 _MOST_DIGITS = 18
 
@@ -20,9 +23,13 @@ def checked(tool: Json, given: object) -> Json:
         raise InvalidInput("The arguments must be an object.")
     schema = tool["inputSchema"]
     properties = _UNLISTED | schema["properties"]
+    if tool["name"] == "mem_search":
+        properties["offset"] = {"type": "integer", "minimum": 0, "maximum": limits.RESULTS - 1}
+    given = {name: value for name, value in given.items() if name not in ignored(tool, given)}
     arguments = {
         name: _coerced(name, value, properties.get(name, {})) for name, value in given.items() if value is not None
     }
+    _refuse_markup(arguments, properties)
     if tool["name"] == names.DONE_TOOL and "." in str(arguments.get("id")):
         arguments["id"], arguments["step"] = closing.reference(arguments["id"])
     if "continues" in properties:  # a mistake there is reported, but must not cost the summary
@@ -43,6 +50,31 @@ def checked(tool: Json, given: object) -> Json:
     listed = [name for name in schema["properties"] if name != "session_id"]
     labelled = [f"{name} (required)" if name in schema.get("required", ()) else name for name in listed]
     raise InvalidInput(f"{' '.join(problems)} {tool['name']} takes: {', '.join(labelled)}.")
+
+
+def ignored(tool: Json, given: object) -> list[str]:
+    """The arguments that only upstream Engram's tools have a use for."""
+    if not isinstance(given, dict):
+        return []
+    return [name for name in _UPSTREAM if name in given and (tool["name"], name) != ("mem_search", "offset")]
+
+
+def _refuse_markup(arguments: Json, properties: Json) -> None:
+    """A model sometimes ends an argument with the wrong tag, and the next arguments land inside its text."""
+    for name, value in arguments.items():
+        if name not in properties or not isinstance(value, str) or "<" not in value:
+            continue
+        prose = "".join(value.split("`")[::2])
+        others = "|".join(properties)
+        closed = rf"</(?:\w+:)?(?:{name}|parameter)>\s{{0,20}}"
+        slip = re.search(
+            rf"""<(?:\w+:)?parameter name="(?:{others})">|{closed}(?:<(?:{others})>|</\S*invoke>)""", prose
+        )
+        if slip or (prose.rstrip().endswith(f"</{name}>") and f"<{name}" not in prose):
+            raise InvalidInput(
+                f"{name} holds tool-call markup, so other arguments may have ended up inside it. Nothing was done. "
+                "Call again with each argument on its own. To mention such a tag, put it in backticks."
+            )
 
 
 def _coerced(name: str, value: object, schema: Json) -> object:

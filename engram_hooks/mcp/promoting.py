@@ -13,7 +13,7 @@ from engram_hooks.values import Json
 Ask = Callable[[Json], Answer]  # given the parameters of an elicitation
 
 _LONGEST_SHOWN = 2500  # characters
-# Claude Code shows only four lines of a dialog's message, each cut to the window, and 47 columns of each field.
+# Claude Code shows only four lines of a dialog's message, each cut to the window, and a field's first few words.
 _MESSAGE_LINES, _MESSAGE_WIDTH, _FIELD_WIDTH = 4, 76, 44
 
 
@@ -30,9 +30,7 @@ def promote(store: Store, ask: Ask, id: int, to: str) -> str:
         if answer is Answer.NO:
             refusal = f"The user declined, so nothing was written. If they change their mind, they can run `{command}`."
         else:
-            refusal = (
-                f"The user gave no answer, so nothing was written. They can run `{command}` in a terminal of their own."
-            )
+            refusal = f"No dialog was answered, so nothing was written. The user can run `{command}` in a terminal."
         return answer is Answer.YES
 
     if memory := store.promote(id, to, confirm=confirm):

@@ -6,6 +6,7 @@ can explain itself whatever state that is in.
 """
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.mcp.definitions import INSTRUCTIONS, PROMPTS, TOOLS, Answer
 from engram_hooks.names import SERVER
 from engram_hooks.protocol.limits import MESSAGE_BYTES
+from engram_hooks.store.folder import model_folder
 from engram_hooks.values import Json
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -28,17 +30,23 @@ def serve(standing_by: bool = False) -> None:
     server = _Server(is_offering=not (standing_by or config.switched_off()))
     with suppress(BrokenPipeError, KeyboardInterrupt):
         while server.answer_one_line():
-            pass
+            if server.has_begun_work and os.path.isdir(model_folder(config.data_home())):
+                from engram_hooks.search import meaning
+
+                meaning.work_in_the_background()
+    if "onnxruntime" in sys.modules:  # it can abort if the interpreter shuts down under it. Every reply is flushed
+        os._exit(0)
 
 
 class _Server:
     def __init__(self, is_offering: bool) -> None:
         self._is_offering = is_offering
+        self.has_begun_work = False  # the client has its tools, so slow work no longer delays its start
         self._lines = _lines()
         self._has_dialogs = False
         self._dialogs_opened = 0
-        self._waiting: dict[str, object] = {}  # the id of each open dialog, and that of the call that waits for it
-        self._answers: dict[str, Answer] = {}
+        self._waiting_call: object = None  # the id of the call whose dialog is open
+        self._answer_given = Answer.NONE
 
     def answer_one_line(self) -> bool:
         """False once the input has closed."""
@@ -63,7 +71,7 @@ class _Server:
             return _error(None, INVALID_REQUEST, "A request must be an object.")
         id, method, params = message.get("id"), message.get("method"), message.get("params") or {}
         if "result" in message or "error" in message or ("id" not in message and isinstance(method, str)):
-            self._take_note(message)
+            self._settle_dialog(message)
             return None
         if not isinstance(id, str | int):
             return _error(None, INVALID_REQUEST, "A request needs an id.")
@@ -84,6 +92,7 @@ class _Server:
             return self._initialize(params)
         if method == "ping":
             return {}
+        self.has_begun_work |= self._is_offering and method.startswith("tools/")
         if method == "tools/list":
             return {"tools": TOOLS if self._is_offering else []}
         if method == "prompts/list":
@@ -118,27 +127,30 @@ class _Server:
         """Show the person a dialog. Other requests, such as a subagent's, are answered while it is open."""
         if not self._has_dialogs:
             return Answer.NONE
+        if self._waiting_call is not None:
+            raise InvalidInput("Another dialog is open. Call again when the user has answered it.")
         self._dialogs_opened += 1
-        id = f"dialog-{self._dialogs_opened}"
-        self._waiting[id] = call
-        _send({"jsonrpc": "2.0", "id": id, "method": "elicitation/create", "params": dialog})
-        while id in self._waiting and self.answer_one_line():
+        self._waiting_call, self._answer_given = call, Answer.NONE
+        _send({"jsonrpc": "2.0", "id": self._dialog_id(), "method": "elicitation/create", "params": dialog})
+        while self._waiting_call is not None and self.answer_one_line():
             pass
-        return self._answers.pop(id, Answer.NONE)
+        return self._answer_given
 
-    def _take_note(self, message: Json) -> None:
-        """Of a dialog's answer, or of the cancelling of a call that waits for one."""
-        for id, call in list(self._waiting.items()):
-            if message.get("id") == id:
-                action = str(_inner(message, "result").get("action"))
-                self._answers[id] = {"accept": Answer.YES, "decline": Answer.NO}.get(action, Answer.NONE)
-                del self._waiting[id]
-            elif (
-                message.get("method") == "notifications/cancelled"
-                and _inner(message, "params").get("requestId") == call
-            ):
-                _send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}})
-                del self._waiting[id]
+    def _dialog_id(self) -> str:
+        return f"dialog-{self._dialogs_opened}"
+
+    def _settle_dialog(self, message: Json) -> None:
+        """If the message answers it, or cancels the call that waits for it."""
+        if self._waiting_call is None:
+            return
+        is_cancelling = message.get("method") == "notifications/cancelled"
+        if message.get("id") == self._dialog_id():
+            action = str(_inner(message, "result").get("action"))
+            self._answer_given = {"accept": Answer.YES, "decline": Answer.NO}.get(action, Answer.NONE)
+            self._waiting_call = None
+        elif is_cancelling and _inner(message, "params").get("requestId") == self._waiting_call:
+            _send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": self._dialog_id()}})
+            self._waiting_call = None
 
 
 def _lines() -> Iterator[bytes]:

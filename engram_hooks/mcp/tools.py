@@ -10,7 +10,7 @@ from engram_hooks.api import Saved, Store, Turn
 from engram_hooks.briefing import entries, open_work
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp import promoting
-from engram_hooks.mcp.arguments import checked
+from engram_hooks.mcp.arguments import checked, ignored
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import summarising
@@ -18,6 +18,7 @@ from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import age, escaped, printable
+from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json
 
@@ -39,11 +40,11 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE) -> tuple[s
         if settings.disable:
             raise MemoryOff("Memory is turned off in the user's settings.")
         try:
-            return _run(tool, checked(tool, given), ask), False
+            return "\n".join([_run(tool, checked(tool, given), ask), *_remarks(tool, given)]), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
                 summarising.summary_refused(settings, printable(_session_id(given)))
-            return names.REFUSAL + escaped(str(error)), True
+            return escaped(names.REFUSAL + str(error)), True
     except MemoryOff as reason:
         return f"{failure} {escaped(str(reason))} Carry on without it.", True
     except Exception as fault:
@@ -64,6 +65,15 @@ def _run(tool: Json, arguments: Json, ask: Ask) -> str:
     if tool["name"] == names.PROMOTE_TOOL:
         return promoting.promote(store, ask, **own)
     return _HANDLERS[tool["name"]](store, **own)
+
+
+def _remarks(tool: Json, given: object) -> list[str]:
+    remarks = []
+    if unused := ignored(tool, given):
+        remarks.append(f"Ignored, since this server has no use for it: {', '.join(unused)}.")
+    if tool["name"] == "mem_search" and (fault := meaning.untold_fault()):
+        remarks.append(escaped(fault))
+    return remarks
 
 
 def store_for(arguments: Json) -> Store:
@@ -144,9 +154,16 @@ def _update(store: Store, id: int, **changes: str) -> str:
 
 
 def _search(
-    store: Store, query: str, type: str = "", scope: str = "", all_projects: bool = False, limit: int = 10
+    store: Store,
+    query: str,
+    type: str = "",
+    scope: str = "",
+    all_projects: bool = False,
+    limit: int = 10,
+    offset: int = 0,
 ) -> str:
-    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)
+    limit = min(limits.RESULTS, offset + limit)
+    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)[offset:]
     lines = []
     for hit in hits:
         lines.append(entries.line(hit.memory, project=hit.project if all_projects else ""))

@@ -1,4 +1,4 @@
-"""What a person looks at: the next briefing, and the list of sessions."""
+"""What a person looks at: the next briefing, the list of sessions, and one session by its id."""
 
 from engram_hooks import config
 from engram_hooks.briefing import handoff

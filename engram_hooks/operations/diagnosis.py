@@ -7,6 +7,7 @@ from engram_hooks import config, log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.names import HOOKS
+from engram_hooks.operations import meaning_setup
 from engram_hooks.project import resolver
 from engram_hooks.protocol.text import age
 from engram_hooks.store import backups, health
@@ -24,6 +25,7 @@ def of_store() -> Iterator[Finding]:
         settings = config.Config(home=config.data_home())
     if settings.disable:
         yield warning("config", "everything is turned off. Unset `disable`; see `engram-hook config`.")
+    yield from meaning_setup.check(settings)
     path = store_path(settings.home)
     if unmerged(settings.home) or (backups.existing(settings.home) and not os.path.exists(path)):
         yield warning("store", "an earlier store went missing. `engram-hook repair` brings its backup back.")

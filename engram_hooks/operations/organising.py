@@ -29,6 +29,10 @@ def listing() -> list[Json]:
     return reading.read(config.load(), listed)
 
 
+def names() -> dict[int, str]:
+    return reading.read(config.load(), lambda db: {project.id: project.name for project in projects.every(db)})
+
+
 def describe(name: str) -> Json:
     """The project's row of the listing."""
     with connect(config.load()) as db:

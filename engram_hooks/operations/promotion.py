@@ -6,13 +6,14 @@ open in between.
 
 import json
 import os
+import re
 import time
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
 from engram_hooks.operations import fetching
-from engram_hooks.project import git
+from engram_hooks.project import git, identity
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
 from engram_hooks.store import memories
@@ -37,7 +38,7 @@ class Proposal(Value):
 
 def propose(memory: Memory, path: str) -> Proposal:
     target = os.path.realpath(path)
-    if os.path.exists(target) and not os.path.isfile(target):
+    if path.endswith(("/", os.sep)) or (os.path.exists(target) and not os.path.isfile(target)):
         raise InvalidInput(f"{path} is not a file. Name a Markdown file.")
     checkout = git.discover(os.path.dirname(target))
     name, warnings = target, []
@@ -49,18 +50,23 @@ def propose(memory: Memory, path: str) -> Proposal:
             warnings.append(f"{name} is ignored by git, so it is not versioned.")
     if not target.lower().endswith(_MARKDOWN):
         warnings.append(f"{name} is not a Markdown file, and this text is Markdown.")
+    if memory.scope == "personal":
+        warnings.append("This note is personal, and your other projects will no longer be told what it says.")
     return Proposal(id=memory.id, text=_markdown(memory), path=target, name=name, warnings=warnings)
 
 
 def propose_in_project(workspace: Workspace, id: int, to: str) -> Proposal:
-    return propose(fetching.get(workspace, id), _path_in_project(workspace, to))
+    memory = fetching.get(workspace, id)
+    if memory.project_id != workspace.project.id and memory.scope != "personal":
+        raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
+    return propose(memory, _path_in_project(workspace, to))
 
 
 def _path_in_project(workspace: Workspace, to: str) -> str:
     """`to` starts from the session's folder. A symlink counts as the place that it leads to."""
     if workspace.checkout is None:
         raise InvalidInput("A memory can be promoted only into the current project. Leave project out.")
-    if not (to.strip() and to.isprintable() and len(to) <= _LONGEST_PATH):
+    if not (to.strip() and to.isprintable() and not to.endswith("/") and len(to) <= _LONGEST_PATH):
         raise InvalidInput("Name the file by its path in the project, such as docs/decisions.md.")
     root, start = workspace.checkout.root, os.path.realpath(workspace.caller.folder)
     if git.discover(start).root != root:  # the session has moved since it started
@@ -77,15 +83,23 @@ def _markdown(memory: Memory) -> str:
     if memory.kind == "instruction":
         return f"- {memory.title}\n"
     if memory.type == "preference":
-        parts = notes.parts(memory.content)
-        rule = parts.get("What") or memory.title
-        if reason := parts.get("Why"):
-            rule += f" (Why: {reason})"
-        return f"- {' '.join(rule.split())}\n"
+        return _bullet(notes.parts(memory.content), memory.title)
+    from engram_hooks.transfer import markup  # slow to import
+
     day = time.strftime("%Y-%m-%d", time.localtime(memory.updated_at))
-    # Markdown would run the labelled lines together into one paragraph.
-    body = memory.content.replace("\n\n**", "\n**").replace("\n**", "\n\n**")
-    return f"## {memory.title}\n\n_{memory.type.capitalize()}, {day}_\n\n{body}\n"
+    # Most programs would run the labelled lines together into one paragraph.
+    pieces = memory.content.split("```")
+    pieces[::2] = [re.sub(r"\n+(?=\*\*[^\W\d_][^*\n]{0,20}\*\*)", "\n\n", prose) for prose in pieces[::2]]
+    body = markup.as_markdown("```".join(pieces), top_heading=3)
+    return f"{markup.as_heading(memory.title, level=2)}\n\n_{memory.type.capitalize()}, {day}_\n\n{body}\n"
+
+
+def _bullet(parts: dict[str, str], title: str) -> str:
+    """Where a preference applies is part of the rule."""
+    rule = parts.get("What") or title
+    if details := [f"{name}: {parts[name]}" for name in ("Why", "Where", "Learned") if parts.get(name)]:
+        rule += f" ({'; '.join(details)})"
+    return f"- {' '.join(rule.split())}\n"
 
 
 def carry_out(db: Database, proposal: Proposal) -> Memory:
@@ -98,8 +112,16 @@ def carry_out(db: Database, proposal: Proposal) -> Memory:
             _append(proposal.path, proposal.text)
         except OSError as error:
             raise InvalidInput(f"Cannot write {proposal.name}: {error.strerror}. Choose another file.") from None
-        memories.change(db, memory, promoted_to=proposal.name)
+        memories.change(
+            db, memory, promoted_to=proposal.name if _is_only_seen_there(db, memory, proposal) else proposal.path
+        )
     return memory
+
+
+def _is_only_seen_there(db: Database, memory: Memory, proposal: Proposal) -> bool:
+    """Whether the file is in the one project that sees the memory, where the file's short name is enough."""
+    project = identity.find(db, os.path.dirname(proposal.path))
+    return memory.scope != "personal" and project is not None and memory.project_id in (project.id, project.parent_id)
 
 
 def _append(path: str, text: str) -> None:

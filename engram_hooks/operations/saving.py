@@ -1,6 +1,8 @@
 """The rules for saving a note, whichever door it comes through."""
 
-from engram_hooks.errors import InvalidInput
+from contextlib import suppress
+
+from engram_hooks.errors import InvalidInput, StoreError
 from engram_hooks.project import drift, resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import likeness, notes, sections
@@ -48,7 +50,10 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
         new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)
     body = sections.without_labels(new.content)
     similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)
-    return Saved(memory=new, outcome="saved", similar=similar or _decision_reversed_by(db, new))
+    similar = similar or _decision_reversed_by(db, new)
+    with suppress(StoreError):  # the note is saved, whatever becomes of its vector
+        similar = similar or ranking.resembling_in_meaning(db, new, body)
+    return Saved(memory=new, outcome="saved", similar=similar)
 
 
 def _decision_reversed_by(db: Database, new: Memory) -> Memory | None:

@@ -53,17 +53,15 @@ def _write(path: str, page: str) -> None:
 
 def _data(db: Database, name: str | None) -> Json:
     here = resolver.named_or_here(db, name)
-    chosen = [here] if here and name else projects.every(db)
-    checkouts = {project.id: _checkout(db, project, is_here=project == here and not name) for project in chosen}
+    only = here if name else None
+    chosen = [only] if only else projects.every(db)
+    checkouts = {project.id: resolver.any_checkout(db, project) for project in chosen}
+    if here and not only:
+        checkouts[here.id] = git.discover(".")
     for project in chosen:
         backlog.catch_up(db, project.id, seconds=context.ON_REQUEST)
         review.run(db, project.id, checkouts[project.id], Asker(), seconds=context.ON_REQUEST)
-    data: Json = {
-        "threads": [],
-        "instructions": [],
-        "sessions": [],
-        "notes": _notes(db, here.id if here and name else None),
-    }
+    data: Json = {"threads": [], "instructions": [], "sessions": []}
     with db.snapshot():
         for project in chosen:
             found = {
@@ -73,16 +71,9 @@ def _data(db: Database, name: str | None) -> Json:
             }
             for kind, items in found.items():
                 data[kind] += [item | {"project": project.name} for item in items]
-    shown = {item["ids"][0] for item in data["instructions"]}
-    data["notes"] = [note for note in data["notes"] if note["label"] != "instruction" or note["ids"][0] not in shown]
+        data["notes"] = _notes(db, only, standing_ids={item["ids"][0] for item in data["instructions"]})
     data["sessions"].sort(key=lambda session: -session["at"])
     return data | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
-
-
-def _checkout(db: Database, project: Project, is_here: bool) -> Checkout:
-    if is_here:
-        return git.discover(".")
-    return resolver.any_checkout(db, project)
 
 
 def _threads(db: Database, project: Project, checkout: Checkout) -> list[Json]:
@@ -145,11 +136,14 @@ def _steps_by_memory(db: Database, project: Project) -> dict[int, list[Json]]:
     return found
 
 
-def _notes(db: Database, only: int | None) -> list[Json]:
-    with db.snapshot():
-        names = {project.id: project.name for project in projects.every(db)}
-        notes = [memory for memory in memories.live(db, only) if memory.kind in ("note", "instruction")]
-        return [_memory(db, memory) | {"project": names[memory.project_id]} for memory in notes]
+def _notes(db: Database, only: Project | None, standing_ids: set[int]) -> list[Json]:
+    """With the instructions that no longer stand."""
+    names = {project.id: project.name for project in projects.every(db)}
+    return [
+        _memory(db, memory) | {"project": names[memory.project_id]}
+        for memory in memories.live(db, only.id if only else None)
+        if memory.kind == "note" or (memory.kind == "instruction" and memory.id not in standing_ids)
+    ]
 
 
 def _memory(db: Database, memory: Memory) -> Json:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from engram_hooks.protocol import terms
+from engram_hooks.protocol import stems, terms
 from engram_hooks.protocol.text import fold, letters_only, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
@@ -93,4 +93,4 @@ def is_pasted(prompt: str) -> bool:
 
 @cache
 def routine_stems() -> frozenset[str]:
-    return frozenset(map(terms.stem, _ROUTINE.split()))
+    return frozenset(stems.of(_ROUTINE.split()))

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from engram_hooks.protocol import terms
+from engram_hooks.protocol import stems, terms
 from engram_hooks.protocol.text import letters_only
 
 _READ = 400  # characters of each text
@@ -43,7 +43,7 @@ _UNFINISHED = frozenset(
 
 @lru_cache(maxsize=1)
 def _vague() -> frozenset[str]:
-    return frozenset(map(terms.stem, " ".join([_VAGUE, *_ACTIVITIES.values()]).split()))
+    return frozenset(stems.of(" ".join([_VAGUE, *_ACTIVITIES.values()]).split()))
 
 
 @lru_cache(maxsize=4096)
@@ -101,7 +101,7 @@ def closeness(new: str, old: str) -> float:
 
 @lru_cache(maxsize=1)
 def _commonplace() -> frozenset[str]:
-    return frozenset(map(terms.stem, _COMMONPLACE.split()))
+    return frozenset(stems.of(_COMMONPLACE.split()))
 
 
 def is_commonplace(step: str) -> bool:
@@ -152,7 +152,7 @@ def orders_the_same_thing(first: str, second: str) -> bool:
 
 @lru_cache(maxsize=1)
 def _framing() -> frozenset[str]:
-    return frozenset(map(terms.stem, _FRAMING.split()))
+    return frozenset(stems.of(_FRAMING.split()))
 
 
 def may_replace(new: str, old: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from engram_hooks.protocol.text import fold, letters_only
+from engram_hooks.protocol.text import fold, letters_only, without_bold
 
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+"
 _TICKED, _UNTICKED = ("[x]", "[X]", "✅", "✓"), ("[ ]", "🔲", "⬜", "❌", "⏳", "🚧")
@@ -34,7 +34,7 @@ def items(text: str) -> list[str]:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         bullet = re.match(_BULLET, line.lstrip())
         words = line.lstrip()[bullet.end() :] if bullet else line
-        words = " ".join(words.replace("**", "").split())
+        words = " ".join(without_bold(words).split())
         if found and line[0].isspace():
             if bullet and not found[-1].endswith(":"):
                 found[-1] += ";"

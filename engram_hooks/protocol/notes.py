@@ -43,7 +43,8 @@ def searched_type(name: str) -> str:
 
 
 def scope(name: str | None) -> str:
-    name = fold((name or "project").strip()).replace("proyecto", "project")
+    name = fold((name or "project").strip())
+    name = {"proyecto": "project", "global": "personal"}.get(name, name)
     if name not in SCOPES:
         raise InvalidInput("Unknown scope. Use project, or personal for a note that every project sees.")
     return name

@@ -2,7 +2,7 @@
 
 import re
 
-from engram_hooks.protocol.text import both_ends, fold
+from engram_hooks.protocol.text import both_ends, fold, letters_only, without_bold
 
 _FILLERS = frozenset(
     """a ahead all and both carry continue do fine first from go good great hello hey hi it keep going last left let
@@ -18,6 +18,12 @@ _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "val
 _LONGEST_REPLY = 120
 _MOST_QUOTED = 400
 _CLOSING = 500  # characters at the end of an answer in which a question still awaits its reply
+_SHRUG = (
+    r"\b(?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|no (?:idea|record|memory)|not sure"
+    r"|(?:could not|couldn t|can t|cannot) (?:find|tell|say)|no (?:lo )?se$|no (?:lo )?se (?:que|cual|si|donde|como)"
+    r"|no lo se|no (?:recuerdo|tengo|encuentro|encontre))\b"
+)
+_LONGEST_SHRUG = 400
 
 
 def _words(prompt: str) -> list[str]:
@@ -77,9 +83,14 @@ def _ending(answer: str) -> str:
 
 def closing_question(answer: str) -> str:
     """The question with which an answer ends, perhaps before a list of options or a last short sentence."""
-    closing = answer[-_CLOSING:].replace("**", "") + " "
+    closing = without_bold(answer[-_CLOSING:]) + " "
     end = max(closing.rfind("? "), closing.rfind("?\n"))
     if end < 0:
         return ""
     start = max(closing.rfind(mark, 0, end) for mark in ("\n", ". ", "! "))
     return closing[start + 1 : end + 1].strip()
+
+
+def knows_nothing(answer: str) -> bool:
+    """True of "I don't know" and "No tengo registro de eso", in a short answer."""
+    return len(answer) < _LONGEST_SHRUG and bool(re.search(_SHRUG, " ".join(letters_only(answer))))

@@ -2,14 +2,16 @@
 
 A word gives its stem, and its first four letters as a weaker term that bridges what the stemmer
 misses, English and Spanish cognates included. Code gives its parts and also itself, joined up.
-Chinese, Japanese and Korean give overlapping pairs of characters. One light stemmer serves both
-languages, since memories mix them. Any change here must raise the index's `VERSION`, which rebuilds it.
+Scripts that are written without spaces give overlapping pairs of characters. Any change here or in
+`stems.py` must raise the index's `VERSION`, which rebuilds it.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from engram_hooks.protocol import stems
 from engram_hooks.protocol.text import unaccented
 from engram_hooks.values import Value
 
@@ -21,12 +23,10 @@ STOP_WORDS = frozenset(
     estas este esto estos fue fueron ha han la las le les lo los mas mi nos o para pero por porque que quien quienes se
     ser si son su sus te tu un una unas unos y ya""".split()  # noqa: SIM905
 )
-_SUFFIXES = frozenset(
-    """ations ation ments ment ions ion ities ity ings ing edly ed ies ied ers er es s ly
-    aciones acion iones amientos amiento imientos imiento amente mente idades idad
-    ando iendo aron ieron amos emos imos ados adas idos idas ado ada ido ida ar ir""".split()  # noqa: SIM905
-)
-_LONGEST_SUFFIX = 8
+_OPTIONAL_VOWELS = "[\u0591-\u05bd\u05bf-\u05c2\u05c4-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"  # Hebrew, Arabic
+_SOUTHEAST_ASIAN = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))  # Thai, Lao, Burmese, Khmer
+_ALEFS = str.maketrans("\u0622\u0623\u0625\u0671", "\u0627" * 4)
+_LONGEST_LETTER = 8
 _SPELLED = {"#": "sharp", "++": "plusplus"}
 _PUNCTUATION = "\"'`*_.,;:!?¿¡()[]{}<>"
 
@@ -38,45 +38,34 @@ class Terms(Value):
 
 
 def analyse(text: str) -> Terms:
-    stems, joined, prefixes = map(str.split, spaced(text))
-    return Terms(stems=stems, joined=joined, prefixes=prefixes)
+    words, joined, prefixes = map(str.split, spaced(text))
+    return Terms(stems=words, joined=joined, prefixes=prefixes)
 
 
 def spaced(text: str) -> list[str]:
     """The three kinds of term, each as one string, which is how the index takes them."""
-    return [" ".join(filter(None, column)) for column in zip(("", "", ""), *map(_chunk, text.split()), strict=True)]
-
-
-def stem(word: str) -> str:
-    if word[-1].isdigit():
-        return word
-    for size in range(min(_LONGEST_SUFFIX, len(word) - 3), 0, -1):
-        if word[-size:] in _SUFFIXES and not word.endswith("ss"):
-            word = word[:-size]
-            break
-    word = word[:3] + word[3:].rstrip("aeioy")
-    if len(word) > 3 and word[-1] == word[-2] != "r":  # "stopped" has left "stopp"
-        return word[:-1]
-    return word
+    columns = zip(("", "", ""), *map(_chunk, text.split()), strict=True)
+    words, joined, prefixes = (" ".join(column).split() for column in columns)
+    found = stems.of(words + joined)
+    return [" ".join(found[: len(words)]), " ".join(found[len(words) :]), " ".join(prefixes)]
 
 
 @lru_cache(maxsize=32_768)
 def _chunk(chunk: str) -> tuple[str, str, str]:
     chunk = unaccented(chunk).strip(_PUNCTUATION)
-    pairs: list[str] = []
+    others: list[str] = []
     joined: list[str] = []
+    prefixes: list[str] = []
     if chunk.isascii() and chunk.isalpha() and (chunk.islower() or chunk.istitle()):
         words = [chunk.lower()]
     else:
-        if not chunk.isascii():
-            pairs, chunk = _without_ideographs(chunk)
+        if max(chunk, default="") >= "\u0590":
+            others, prefixes, chunk = _other_scripts(chunk)
         words, joined = _code(chunk)
     # An acronym may be spelled like a stop word: IT, US, ES.
     words = [word for word in words if word not in STOP_WORDS or (len(chunk) == 2 and chunk.isupper())]
-    prefixes = [word[:4] + "_" for word in words if len(word) >= 4 and word.isalpha()]
-    if pairs:
-        prefixes += [pair[0] + "_" for pair in pairs] + [pairs[-1][-1] + "_"]
-    return " ".join([*map(stem, words), *pairs]), " ".join(joined), " ".join(prefixes)
+    prefixes += [word[:4] + "_" for word in words if len(word) >= 4 and word.isalpha()]
+    return " ".join(words + others), " ".join(joined), " ".join(prefixes)
 
 
 def _code(chunk: str) -> tuple[list[str], list[str]]:
@@ -92,23 +81,52 @@ def _code(chunk: str) -> tuple[list[str], list[str]]:
                 pieces = [run]
             words += [piece.casefold() for piece in pieces]
             if len(pieces) > 1:
-                joined.append(stem(run.lower()))
+                joined.append(run.lower())
         if len(runs) > 1:
             separator = "_" if name[0].isdigit() else ""  # 1.23 is not 12.3
-            joined.append(stem(separator.join(runs).casefold()))
+            joined.append(separator.join(runs).casefold())
     return words, joined
 
 
-def _without_ideographs(chunk: str) -> tuple[list[str], str]:
-    pairs: list[str] = []
-    rest, run = [], ""
-    for character in chunk + " ":
-        if character.isalpha() and ("\u2e80" <= character <= "\ud7af" or character >= "\U00020000"):
-            run += character
+def _other_scripts(chunk: str) -> tuple[list[str], list[str], str]:
+    """The terms and prefixes of the scripts that a regular expression cannot split, and the rest of the chunk."""
+    found: list[str] = []
+    prefixes: list[str] = []
+    rest = []
+    for script, group in groupby(_letters(chunk), key=_script):
+        run = list(group)
+        word = "".join(run)
+        if script == "other" or (script == "spaced" and word.isalpha()):
+            rest.append(word)
             continue
-        if run:
-            pairs += [first + second for first, second in pairwise(run)] or [run]
-            rest.append(" ")
-        rest.append(character)
-        run = ""
-    return pairs, "".join(rest).strip()
+        rest.append(" ")
+        if script == "spaced":
+            found.append(word.casefold())
+        else:
+            found += [first + second for first, second in pairwise(run)] or run
+        if script == "ideographs":  # one alone is a word
+            prefixes += [f"{letter}_" for letter in run]
+    return found, prefixes, "".join(rest).strip()
+
+
+def _letters(chunk: str) -> list[str]:
+    """Each with its combining marks, apart from the vowels that writers may leave out."""
+    letters: list[str] = []
+    for character in re.sub(_OPTIONAL_VOWELS, "", chunk.translate(_ALEFS)):
+        is_mark = unicodedata.category(character).startswith("M")
+        if is_mark and letters and letters[-1][0].isalpha() and len(letters[-1]) < _LONGEST_LETTER:
+            letters[-1] += character
+        else:
+            letters.append(character)
+    return letters
+
+
+def _script(letter: str) -> str:
+    first = letter[0]
+    if not first.isalpha() or first < "\u0590":
+        return "other"
+    if "\u2e80" <= first <= "\ud7af" or first >= "\U00020000":
+        return "ideographs"
+    if any(low <= first <= high for low, high in _SOUTHEAST_ASIAN):
+        return "unspaced"
+    return "spaced"

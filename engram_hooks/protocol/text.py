@@ -126,3 +126,10 @@ def iso(moment: float | None) -> str | None:
     if not moment:
         return None
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def without_bold(text: str) -> str:
+    """**Fix** it becomes Fix it. The stars of 2**10, src/**/*.py and `**kwargs` stay."""
+    if "**" not in text:
+        return text
+    return re.sub(r"(?<![^\s(\[\"'])\*\*(?=[^\s*/])([^*\n]{1,300}+)(?<=[^\s(,])\*\*(?![\w/])", r"\1", text)

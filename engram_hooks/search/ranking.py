@@ -1,14 +1,17 @@
 """Ranking memories for a query, and finding the note that resembles another.
 
 Any word matches. FTS5 ranks by BM25, and the best few dozen are ranked again here for what it
-cannot see: words that are neighbours in both, and the query's very text.
+cannot see: words that are neighbours in both, and the query's very text. With search by meaning on,
+the nearest few dozen join them, and the two scores are mixed.
 """
 
+import json
 from itertools import pairwise
 
-from engram_hooks.protocol import notes, terms
+from engram_hooks.protocol import notes, replies, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
+from engram_hooks.search import meaning
 from engram_hooks.store import index, matches, memories, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
@@ -22,8 +25,12 @@ _COMMON = 200  # a word in this many memories is as common as it gets
 _LARGE_STORE = 20_000
 _PHRASE_BOOST, _COVERAGE_BOOST, _EXACT_BOOST = 0.3, 0.3, 0.5
 _RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
+_WORDS_SHARE = 0.3  # of the score; meaning has the rest
+_FEW_WORDS, _FEW_WORDS_SHARE = 0.4, 0.2  # when no row has even this much of the query, words say less
+_NEAR, _CERTAINLY_NEAR, _STANDING_OUT = 0.3, 0.45, 0.15  # cosines, for what meaning alone finds
 _TITLE_WORDS = 4  # the longest, by which a similar note is looked for
 _SIMILAR = 0.6
+_SIMILAR_IN_MEANING = 0.7
 
 
 class Found(Value):
@@ -43,17 +50,28 @@ def find(
         words, prefixes = _rarest(db, words), []
     for pool in _POOLS:  # the turns of one long session can fill a small pool
         candidates = _candidates(db, words, prefixes, where, limit, max(pool, limit))
-        found = _loaded(db, candidates, asker)
-        best = _once_each(_in_order(candidates, found, query, asked, words), by_session)
+        matched = [match.id for match in candidates]
+        cosines = meaning.nearest(db, query, where, max(pool, limit), also=matched)
+        least = _NEAR if matched else _above_chance(cosines, pool)
+        near = [row for row, cosine in cosines.items() if cosine >= least and row not in matched]
+        found = _loaded(db, matched + near, asker)
+        best = _once_each(_in_order(candidates, cosines, found, query, asked, words), by_session)
         if len(best) >= limit or len(candidates) < pool:
             break
     return best[:limit]
 
 
-def _loaded(db: Database, candidates: list[Match], asker: str) -> dict[int, Found]:
-    """By the match's id. The asker's current prompt, which is in its record and its last turn, is left out."""
-    matched_turns = turns.with_ids(db, [-match.id for match in candidates if match.id < 0])
-    ids = [match.id for match in candidates if match.id > 0]
+def _above_chance(cosines: dict[int, float], pool: int) -> float:
+    """Among thousands of rows some are near any query by chance, so one that shares no word must stand out."""
+    if len(cosines) < pool:
+        return _NEAR
+    return min(_CERTAINLY_NEAR, max(_NEAR, min(cosines.values()) + _STANDING_OUT))
+
+
+def _loaded(db: Database, rows: list[int], asker: str) -> dict[int, Found]:
+    """By the row of the index. The asker's current prompt, which is in its record and its last turn, is left out."""
+    matched_turns = turns.with_ids(db, [-row for row in rows if row < 0])
+    ids = [row for row in rows if row > 0]
     stored = memories.with_ids(db, ids + [memory_id for memory_id, _ in matched_turns.values()])
     own = next((id for id, memory in stored.items() if (memory.kind, memory.session_id) == ("automatic", asker)), 0)
     current = (own, turns.latest_number(db, own))
@@ -65,27 +83,52 @@ def _loaded(db: Database, candidates: list[Match], asker: str) -> dict[int, Foun
 
 
 def _in_order(
-    candidates: list[Match], found: dict[int, Found], query: str, asked: Terms, words: list[str]
+    candidates: list[Match],
+    cosines: dict[int, float],
+    found: dict[int, Found],
+    query: str,
+    asked: Terms,
+    words: list[str],
 ) -> list[Found]:
     phrases = [f"{first} {second}" for first, second in pairwise(asked.stems[:_MOST_TERMS])]
     literal = fold(query).strip("\"'`¿? \n")
-
-    def order(match: Match) -> tuple[bool, float, float]:
-        memory = found[match.id].memory
+    by_words, exact, most_covered = {}, set(), 0.0
+    for match in (match for match in candidates if match.id in found):
         coverage = _share(match, words)
-        exact = coverage == 1 and literal in fold(_text(found[match.id]))
         boost = 1 + _PHRASE_BOOST * _share(match, phrases) + _COVERAGE_BOOST * coverage
-        if exact:
+        if coverage == 1 and literal in fold(_text(found[match.id])):
             boost += _EXACT_BOOST
-        if memory.kind == "automatic":
-            boost *= _RECORD_FACTOR
-        # A lone identifier or path finds itself before anything that shares its parts.
-        is_itself = exact and " " not in literal and memory.kind != "automatic"
-        rounded = float(f"{match.score * boost:.4g}")  # so that recency breaks near ties
-        return is_itself, rounded, memory.updated_at
+            exact.add(match.id)
+        by_words[match.id], most_covered = match.score * boost, max(most_covered, coverage)
+    words_share = _FEW_WORDS_SHARE if most_covered < _FEW_WORDS else _WORDS_SHARE
+    scores = _mixed(by_words, cosines, words_share) if cosines else by_words
 
-    best = sorted((match for match in candidates if match.id in found), key=order, reverse=True)
-    return [found[match.id] for match in best]
+    def order(row: int) -> tuple[bool, bool, float, float]:
+        memory = found[row].memory
+        score = scores[row] * _RECORD_FACTOR if memory.kind == "automatic" else scores[row]
+        # A lone identifier or path finds itself before anything that shares its parts.
+        is_itself = row in exact and " " not in literal and memory.kind != "automatic"
+        rounded = float(f"{score:.4g}")  # so that recency breaks near ties
+        return is_itself, not _has_no_answer(found[row]), rounded, memory.updated_at
+
+    return [found[row] for row in sorted((row for row in scores if row in found), key=order, reverse=True)]
+
+
+def _mixed(by_words: dict[int, float], cosines: dict[int, float], words_share: float) -> dict[int, float]:
+    """A row that has no vector yet is taken to be as near in meaning as it is in words."""
+    best, nearest = max(by_words.values(), default=1), max(cosines.values())
+    scores = {}
+    for row in by_words | cosines:
+        share = by_words.get(row, 0) / best
+        scores[row] = words_share * share + (1 - words_share) * cosines.get(row, share * nearest)
+    return scores
+
+
+def _has_no_answer(found: Found) -> bool:
+    """A session that asked the same thing, and was told "I don't know", matches every word and helps least."""
+    if found.turn:
+        return replies.knows_nothing(found.turn.answer)
+    return found.memory.kind == "automatic" and replies.knows_nothing(json.loads(found.memory.sections).get("said", ""))
 
 
 def _text(found: Found) -> str:
@@ -146,6 +189,13 @@ def resembling(
     found = memories.with_ids(db, [match.id for match in close])
     notes = (found[match.id] for match in close if match.id in found)
     return next((note for note in notes if note.topic_key or not keyed), None)
+
+
+def resembling_in_meaning(db: Database, note: Memory, text: str) -> Memory | None:
+    where = matches.notes_only(matches.within(note.project_id))
+    cosines = meaning.nearest(db, f"{note.title}\n{text}", where, most=2)
+    close = [row for row, cosine in cosines.items() if row != note.id and cosine >= _SIMILAR_IN_MEANING]
+    return memories.get(db, close[0], deleted=True) if close else None
 
 
 def _overlap(first: set[str], second: set[str]) -> float:

@@ -16,7 +16,7 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock, volumes
 from engram_hooks.values import Json
 
-VERSION = 6  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 7  # the number of migrations, repeated so that opening a current store imports no library
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
 _SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")

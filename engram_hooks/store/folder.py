@@ -33,6 +33,11 @@ def drafts(home: str) -> list[str]:
     return listing(os.path.join(home, "drafts"))
 
 
+def model_folder(home: str) -> str:
+    """Search by meaning is on while this exists."""
+    return os.path.join(home, "meaning")
+
+
 def disabled_folder(home: str) -> str:
     return os.path.join(home, "disabled")
 

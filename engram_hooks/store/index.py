@@ -15,7 +15,7 @@ from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
-VERSION = 2  # raise it with any change to the terms, here or in protocol/terms.py
+VERSION = 3  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = "SELECT turns.*, project_id FROM turns JOIN memories ON memories.id = memory_id WHERE deleted_at IS NULL"
@@ -82,7 +82,7 @@ def catch_up(db: Database, rows: list[int]) -> None:
     with db.write():
         for row in rows:
             unindexed.remove(db, row)
-            db.run("DELETE FROM memory_index WHERE rowid = ?", row)
+            remove(db, row)
         for row in rows:
             for turn in db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -row):
                 _add_turn(db, turn)
@@ -90,8 +90,14 @@ def catch_up(db: Database, rows: list[int]) -> None:
                 add(db, memory)
 
 
+def remove(db: Database, row: int) -> None:
+    db.run("DELETE FROM memory_index WHERE rowid = ?", row)
+    db.run("DELETE FROM vectors WHERE row = ?", row)
+
+
 def remove_turns(db: Database, memory_id: int) -> None:
-    db.run("DELETE FROM memory_index WHERE rowid IN (SELECT -id FROM turns WHERE memory_id = ?)", memory_id)
+    for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory_id).fetchall():
+        remove(db, -id)
 
 
 @contextmanager
@@ -135,7 +141,10 @@ def refresh(db: Database) -> None:
 
 
 def rebuild(db: Database) -> None:
+    from engram_hooks.store import vectors
+
     with db.write():
+        vectors.clear(db)
         db.run("DROP TABLE IF EXISTS memory_index")
         db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
         for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from engram_hooks.protocol import notes
 from engram_hooks.store import index
 from engram_hooks.store.database import Database
 from engram_hooks.values import Value
@@ -30,6 +31,10 @@ def within(project_id: int | None, scope: str | None = None, type: str | None = 
 
 def without_turns(where: str) -> str:
     return f"{where} NOT {index.TURN}"
+
+
+def notes_only(where: str) -> str:
+    return where + "".join(f" NOT {index.type_term(kind)}" for kind in notes.OTHER_KINDS)
 
 
 def without_projects(where: str, ids: Iterable[int]) -> str:
@@ -68,6 +73,13 @@ def ranked(db: Database, words: Iterable[str], where: str, limit: int) -> list[M
         "ORDER BY score DESC, id DESC LIMIT ?) AS best JOIN memory_index_content USING (id) ORDER BY score DESC"
     )
     return [Match(**row) for row in db.rows(sql, _joined(words, "OR") + where, limit)]
+
+
+def every(db: Database, where: str) -> str:
+    """The ids of all the rows that pass the filter, with commas between them: a list would take far longer."""
+    any_type = _joined(map(index.type_term, (*notes.TYPES, *notes.OTHER_KINDS)), "OR")
+    sql = "SELECT group_concat(rowid) FROM memory_index WHERE memory_index MATCH ?"
+    return db.run(sql, any_type + where).fetchone()[0] or ""
 
 
 def newest_with_most(db: Database, words: Sequence[str], least: int, where: str, limit: int) -> list[Match]:

@@ -31,7 +31,7 @@ class Memory(Value):
     scope: str
     topic_key: str | None
     revision: int
-    standing: str | None  # past (out of the briefing), unconfirmed or current (compaction), typed or reported
+    standing: str | None  # past or superseded (not briefed), unconfirmed or current (compaction), typed or reported
     promoted_to: str | None
     created_at: float
     updated_at: float
@@ -238,7 +238,7 @@ def remove(db: Database, id: int) -> None:
     from engram_hooks.store import index
 
     index.remove_turns(db, id)
-    db.run("DELETE FROM memory_index WHERE rowid = ?", id)
+    index.remove(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)
 
 
@@ -271,7 +271,7 @@ def _index(db: Database, memory: Memory, fresh: bool) -> None:
     from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
 
     if not fresh:
-        db.run("DELETE FROM memory_index WHERE rowid = ?", memory.id)
+        index.remove(db, memory.id)
     if db.unindexed is not None:
         db.unindexed.add(memory.id)
     elif not memory.deleted_at:

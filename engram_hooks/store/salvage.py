@@ -67,8 +67,8 @@ def has_every_table(db: Database) -> bool:
 
 
 def tables(connection: sqlite3.Connection) -> list[str]:
-    """The tables that hold what the user stored. The search index is made again from them."""
-    derived = ("memory_index", "sqlite_", schema.migrations.migrations_table)
+    """The tables that hold what the user stored. The search index and the vectors are made again from them."""
+    derived = ("memory_index", "vectors", "sqlite_", schema.migrations.migrations_table)
     return [name for name in schema.library(connection).table_names() if not name.startswith(derived)]
 
 

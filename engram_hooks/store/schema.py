@@ -256,3 +256,11 @@ def remember_exclusions(db: sqlite_utils.Database) -> None:
     )
     db.create_table("disabled", {"session_id": str, "pauses": str}, pk="session_id", not_null={"pauses"})
     db.table("sessions").add_column("changed_project", int, not_null_default=0)
+
+
+@migrations()
+def keep_vectors(db: sqlite_utils.Database) -> None:
+    """For search by meaning. An id is never reused, so a reader can ask for those that are new to it."""
+    db.execute(
+        "CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, row INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)"
+    )

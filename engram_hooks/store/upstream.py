@@ -7,7 +7,12 @@ from engram_hooks.store import schema
 from engram_hooks.store.database import read_only
 from engram_hooks.values import Json
 
-_TABLES = {"sessions": "sessions", "observations": "observations", "prompts": "user_prompts"}
+_TABLES = {
+    "sessions": "sessions",
+    "observations": "observations",
+    "prompts": "user_prompts",
+    "relations": "memory_relations",
+}
 
 
 def read(path: str) -> Json:

@@ -61,7 +61,7 @@ OWN = {
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
-        | {"standing": {"enum": [None, "unconfirmed", "current", "past", "typed", "reported"]}}
+        | {"standing": {"enum": [None, "unconfirmed", "current", "past", "typed", "reported", "superseded"]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
@@ -84,6 +84,7 @@ UPSTREAM = {
         | dict.fromkeys(("updated_at", "deleted_at"), _MAYBE),
     ),
     "prompts": {"type": "object"},
+    "relations": {"type": "object"},
 }
 
 

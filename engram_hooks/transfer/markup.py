@@ -6,13 +6,20 @@ Models write code without backticks, so what CommonMark would swallow is left as
 
 import re
 from functools import cache
+from itertools import takewhile
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
-_LITERAL_MARKS = re.compile(r"(?<=[^\W_]|[)\]])\*++(?=[\w(])|(?<=/)\*++|\*++(?=/)|__++")
+_LITERAL_MARKS = re.compile(
+    r"(?<=[^\W_]|[)\]])\*++(?=[\w(])|(?<=/)\*++|\*++(?=/)|_++"  # 2**10, src/**/x, __init__
+    r"|(?<!\*)\*(?=[^\w\s*])(?<![^\W_]\*)"  # COUNT(*), *.pyc
+)
+_LINK = r"(?i)https?://|mailto:|[\w./-]+\.\w{1,5}(?:#.*)?$|#"  # so handlers[name](event) is none
 _NEXT_ENTRY = "\n\n# Next\n"
+_MOST_ROWS = 200  # that are checked
 _DEEPEST_HEADING = 6
 
 
@@ -26,6 +33,8 @@ def _standard() -> MarkdownIt:
 def _parsers() -> tuple[MarkdownIt, MarkdownIt]:
     """Ours, and one that reads as any other program would."""
     ours = _standard().disable(["html_block", "html_inline", "image", "entity", "escape", "reference"])
+    ours.validateLink = lambda url: bool(re.match(_LINK, url))  # type: ignore[method-assign]
+    ours.block.ruler.at("table", _whole_table, {"alt": ["paragraph", "reference"]})
     ours.inline.ruler.before("emphasis", "literal_marks", _literal_marks)
     return ours, _standard()
 
@@ -38,6 +47,15 @@ def _literal_marks(state: StateInline, silent: bool) -> bool:
         state.pending += marks[0]
     state.pos = marks.end()
     return True
+
+
+def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A row with more cells than the header would lose the last, so such a table stays text."""
+    if not table(state, start, end, silent=True):
+        return False
+    lines = (state.getLines(line, line + 1, 0, False).strip() for line in range(start, min(end, start + _MOST_ROWS)))
+    bars = [row.strip("|").replace("\\|", "").count("|") for row in takewhile(lambda row: "|" in row, lines)]
+    return bool(bars) and max(bars) == bars[0] and table(state, start, end, silent)
 
 
 def _set_attributes(state: StateCore) -> None:

@@ -30,6 +30,7 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
         if session.get("summary") and (at := session.get("ended_at") or session.get("started_at")):
             row = {"id": 0, "session_id": session["id"], "type": "session_summary", "content": session["summary"]}
             rows.append((f"$.sessions[{number}]", row | {"created_at": at}))
+    superseded = _superseded(source)
     for place, row in rows:
         if row.get("deleted_at"):
             left_out["skipped as deleted"] += 1
@@ -39,6 +40,11 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
             memory = _memory(row) | {"project": owner["uid"], "place": place}
         except InvalidInput as error:
             raise InvalidInput(f"{place}: {error}") from None
+        if memory["type"] != "summary" and {str(row["id"]), row.get("sync_id")} & superseded:
+            memory["standing"] = "superseded"
+            left_out["superseded, which search finds but no briefing shows"] += 1
+        if row.get("pinned"):
+            left_out["no longer pinned"] += 1
         if memory["type"] == "summary":
             # Upstream files the summaries of many real sessions under one, so each gets its own here.
             memory["session"] = memory["uid"]
@@ -50,6 +56,21 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
         document["memories"].append(memory)
     used = {memory["project"] for memory in document["memories"]}
     return document | {"projects": [entry for entry in projects.values() if entry["uid"] in used]}, +left_out
+
+
+def _superseded(source: Json) -> set[str]:
+    """The ids of the observations that a live one supersedes, by a relation that still stands."""
+    live = {
+        str(row.get(name)) for row in source["observations"] if not row.get("deleted_at") for name in ("id", "sync_id")
+    }
+    return {
+        str(relation.get("target_id"))
+        for relation in source["relations"]
+        if relation.get("relation") == "supersedes"
+        and relation.get("judgment_status") in (None, "judged")
+        and not relation.get("superseded_at")
+        and str(relation.get("source_id")) in live
+    }
 
 
 def _uid(*parts: object) -> str:

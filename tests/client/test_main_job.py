@@ -133,3 +133,11 @@ def test_a_damaged_store_is_told_once_and_holds_nothing(claude, machine):
     terminal.sees("Added the cart.")
     assert " ".join(terminal.text().split()).count("is damaged") == 1
     assert len(claude.model.requests) == 2
+
+
+def test_a_long_memory_reaches_the_model_whole(claude, store):
+    text = " ".join(f"word{number}" for number in range(7000))
+    store.save("Long", f"What: {text}\nWhy: a\nWhere: b")
+    claude.model.will(use(f"{TOOL_PREFIX}mem_get_observation", id=1), "Read.")
+    claude.ask("Read it")
+    assert len(text) > 60_000 and text in claude.model.shown()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from engram_hooks import Store
 from tests.support.machine import SUMMARY, note
 
 
@@ -65,6 +66,13 @@ def test_the_file_must_be_inside_the_project(machine, repo, server, to):
     assert open_dialog(server, to)["result"]["isError"]
 
 
+def test_another_projects_note_and_a_second_dialog_are_refused(machine, server):
+    Store(machine.repository("other")).save("Theirs", note("Theirs"))
+    assert "another project" in open_dialog(server, id=2)["result"]["content"][0]["text"]
+    open_dialog(server)
+    assert "Another dialog is open" in server.call("mem_promote", id=1, to="b.md")[0]
+
+
 def test_the_dialog_warns_of_a_file_of_another_kind(server):
     assert "Warning: cart.py is not a Markdown file" in open_dialog(server, "cart.py")["params"]["message"]
 
@@ -76,7 +84,9 @@ def test_instructions_become_bullets_of_one_list(repo, session, store):
     assert store.promote(2, "CLAUDE.md", confirm=lambda _: False) is None
     for id in (2, 3):
         assert store.promote(id, "CLAUDE.md", confirm=lambda _: True).promoted_to == "CLAUDE.md"
-    expected = "# Rules\n\n- From now on never push to main\n- Indent with tabs (Why: The linter wants them)\n"
+    expected = (
+        "# Rules\n\n- From now on never push to main\n- Indent with tabs (Why: The linter wants them; Where: cart.py)\n"
+    )
     assert (repo / "CLAUDE.md").read_text() == expected
 
 

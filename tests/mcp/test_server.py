@@ -21,7 +21,10 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         "mem_done": ({"id": 2, "step": 1}, "Still open: 2. Tax"),
         "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
         "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),
-        "mem_promote": ({"id": 1, "to": "docs/a.md"}, "nothing was written. They can run `engram-hook promote 1 --to"),
+        "mem_promote": (
+            {"id": 1, "to": "docs/a.md"},
+            "nothing was written. The user can run `engram-hook promote 1 --to",
+        ),
         "mem_delete": ({"id": 1}, "#1 deleted."),
     }
 
@@ -122,3 +125,20 @@ def test_naming_another_project_once_moves_nothing_else_there(machine, repo, fir
     )
     assert stored == [("Theirs", "other"), ("Sent", "other"), ("Ours", "shop"), ("Add a cart", "shop")]
     assert "Theirs" not in server.call("mem_context")[0]
+
+
+@pytest.mark.parametrize(
+    "ending", ['</content><parameter name="scope">personal', "</content>\n<scope>personal</scope>", "</content>"]
+)
+def test_arguments_that_slipped_into_the_text_are_refused(repo, store, ending):
+    text, failed = call(repo, "mem_save", title="Cents", content=note() + ending)
+    assert failed and "Call again with each argument on its own" in text and store.list() == []
+    assert not call(repo, "mem_save", title="Slips", content=note(f"Models send `{ending}` at times"))[1]
+
+
+def test_arguments_of_upstream_engram_are_honoured_or_ignored_with_a_word(repo):
+    for title in ("Cents", "More cents"):
+        reply, _ = call(repo, "mem_save", title=title, content=note(title), scope="global", capture_prompt=False)
+        assert "personal" in reply and reply.endswith("no use for it: capture_prompt.")
+    first, second = (call(repo, "mem_search", query="cents", limit=1, offset=n, match_mode="all")[0] for n in (0, 1))
+    assert {first[:2], second[:2]} == {"#1", "#2"} and first.endswith("no use for it: match_mode.")

@@ -8,6 +8,7 @@ from engram_hooks.protocol import likeness, lists
     [
         ("1. **Fix** cart\n2) Release", ["Fix cart", "Release"]),
         ("1. Fix cart 2. Release v1.2. Then rest", ["Fix cart", "Release v1.2. Then rest"]),
+        *[(text, [text]) for text in ("Raise 2**10 to 2**20", "Lint src/**/*.py", "Pass f(**args, **kwargs) on")],
         ("Fix cart; release", ["Fix cart", "release"]),
         ("Remaining:\n- Migrate:\n  - users\n  - orders\n- [x] Done\n- [ ] Ship", ["Migrate: users; orders", "Ship"]),
         ("None of the tests pass yet", ["None of the tests pass yet"]),

@@ -120,3 +120,37 @@ def test_hot_queries_use_their_indexes(store):
             plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))
             assert "SCAN" not in plan.replace("SCAN memories USING INDEX personal_notes", ""), statement
             assert "TEMP B-TREE" not in plan or "topic_key" in statement, statement
+
+
+@pytest.mark.parametrize(
+    ("saved", "asked"),
+    [("rendering", "render"), ("filtered", "filter"), ("implemented", "implement"), ("documents", "documented")],
+)
+def test_inflections_are_recalled(store, session, saved, asked):
+    store.save(f"Invoice {saved}", note("Done twice", "x", "y"))
+    assert "Invoice" in session.prompt(f"what did we do about {asked}?").context
+
+
+@pytest.mark.parametrize(
+    ("saved", "asked", "is_found"),
+    [
+        ("यह किताब नई है", "कुत्ता", False),
+        ("यह किताब नई है", "किताब", True),
+        ("كَتَبَ الوَلَدُ الدَّرْسَ", "الدرس", True),
+        ("เราใช้ฐานข้อมูลใหม่", "ข้อมูล", True),
+        ("เราใช้ฐานข้อมูลใหม่", "สุนัข", False),
+    ],
+)
+def test_words_are_not_cut_at_combining_marks(store, saved, asked, is_found):
+    store.save("A note", note(saved, "x", "y"))
+    assert bool(store.search(asked)) == is_found
+
+
+@pytest.mark.parametrize("answer", ["I do not know.", "No lo sé, no tengo registro de eso."])
+def test_the_note_that_answers_comes_before_sessions_that_could_not(machine, repo, store, answer):
+    store.save("Staging", note("It listens on 5433", "x", "y"))
+    for _ in range(3):
+        session = machine.session(repo)
+        session.ask("Which port does the staging database use?")
+        session.stop(answer)
+    assert store.search("Which port does the staging database use?")[0].memory.title == "Staging"

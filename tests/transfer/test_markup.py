@@ -9,6 +9,7 @@ LITERAL = [
     "src/**/*.py and lib/**/*.ts",
     "__init__.py calls __main__",
     r"C:\_work\.git and \d+\.",
+    "COUNT(*) and COUNT(*), *.pyc and build*, _id and id_, handlers[name](event)",
     "[REDACTED]: gone",
     "&amp; <b>bold</b> <!-- hidden --> <script>alert(1)</script>",
     "[x](javascript:alert(1))",
@@ -36,6 +37,10 @@ def test_markdown_is_formatted():
     formatted = ("<strong>What</strong>", "<strong>more</strong>", "<code>f(**args)</code>", "<blockquote>", "checked")
     assert all(part in html for part in (*formatted, '<td class="right">', 'href="https://b.example"', "# rm -rf"))
     assert "<img" not in html and "style=" not in html and markup.as_markdown(text, top_heading=3) == text
+
+
+def test_a_table_loses_no_cell():
+    assert "last" in markup.as_html("| a | b |\n|---|---|\n| `x | y` | last |")
 
 
 def test_the_export_moves_headings_down_but_not_comments_in_code():

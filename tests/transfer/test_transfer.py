@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -123,3 +124,16 @@ def test_upstreams_database_and_export_are_the_same_memories(machine, repo):
     assert " Newer (" in machine.briefing(repo) and Store(repo).search("folder")[0].memory.type == "decision"
     blog = machine.repository("BLOG")
     assert {hit.memory.title for hit in Store(blog).search("character everywhere folder")} == {"By name", "Everywhere"}
+
+
+def test_a_note_that_upstream_marked_superseded_is_not_briefed(machine, repo, store):
+    common = {"project": "shop", "created_at": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime()), "content": "Text"}
+    rows = [common | {"id": n, "sync_id": f"obs-{n}", "title": f"Queue {name}"} for n, name in ((1, "old"), (2, "new"))]
+    relations = [
+        {"source_id": "obs-2", "target_id": "obs-1", "relation": "supersedes", "judgment_status": "judged"},
+        {"source_id": "obs-1", "target_id": "obs-2", "relation": "supersedes", "judgment_status": "pending"},
+    ]
+    (file := machine.root / "up.json").write_text(json.dumps({"observations": rows, "relations": relations}))
+    assert "1 superseded" in machine.cli("import", file).stdout
+    assert "Queue new" in machine.briefing(repo) and "Queue old" not in machine.briefing(repo)
+    assert "superseded discovery" in machine.cli("search", "old", cwd=repo).stdout

@@ -4,22 +4,26 @@
 // Lower case without Latin accents. Each character keeps its place, so that a match can be marked in the original.
 const fold = (text) => text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD")[0]).toLowerCase();
 
-const ENDING = /(?<=\p{L}{4})(ations?|aciones|acion|ions?|ings?|ies|ied|ed|es|s|ando|iendo|[ai]d[oa]s?|[aei]r|[aeoy])$/u;
+// Cutting these lets "rotation" find "rotates", and "running" find "run".
+const ENDING = /(?<=\p{L}{4})(ations?|aciones|acion|ions?|ando|iendo|[ai]d[oa]s?|[aei]r|[aeoy])$|(?<=\p{L}{3})(ings?|ies|ied|ed|es|(?<!s)s)$/u;
+const root = (word) => word.replace(ENDING, "").replace(/(?<=\p{L}{2}([^\d\Wsl]))\1$/u, "");
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&amp;": "&" };
 const AROUND_A_MATCH = 70;
 
-const withoutTags = (html) => html.replace(/<[^>]*>/g, "").replace(/&\w+;/g, (entity) => ENTITIES[entity]);
+const withoutTags = (html) => html.replace(/<a href="([^"]*)"[^>]*>|<[^>]*>/g, (_, address) => address ? `${address} ` : "")
+  .replace(/&\w+;/g, (entity) => ENTITIES[entity]);
 
 // Every phrase must be there, and so must one of the ids. Of the words, any will do.
 function parseQuery(text, stopWords) {
   const pieces = fold(text.normalize("NFC")).split(/["“”]/);
   const phrases = pieces.filter((_, place) => place % 2).map((phrase) => phrase.trim().replace(/\s+/g, " ")).filter(Boolean);
-  const loose = pieces.filter((_, place) => place % 2 === 0).join(" ").split(/\s+/).filter(Boolean);
-  const isId = (word) => /^#\d+$/.test(word);
-  const all = loose.filter((word) => !isId(word)).map((word) => word.replace(/^[¿¡(]+|[?!,;:.)]+$/g, "") || word);
+  const loose = pieces.filter((_, place) => place % 2 === 0).join(" ").split(/\s+/).filter(Boolean)
+    .map((word) => word.replace(/^[¿¡(]+|[?!,;:.)]+$/g, "") || word);
+  const isId = (word) => /^#\d+(\.\d+)?$/.test(word);
+  const all = loose.filter((word) => !isId(word));
   const telling = all.filter((word) => !stopWords.includes(word));
-  const words = [...new Set((telling.length ? telling : all).map((word) => word.replace(ENDING, "")))];
-  return { phrases, words, ids: loose.filter(isId).map((id) => Number(id.slice(1))) };
+  const words = [...new Set((telling.length ? telling : all).map(root))];
+  return { phrases, words, ids: loose.filter(isId).map((id) => parseInt(id.slice(1))) };
 }
 
 // 0 for no match. More of the words is a better one.
@@ -37,9 +41,9 @@ function patternOf(query) {
   return parts.length ? new RegExp(parts.join("|"), "g") : null;
 }
 
-function markMatches(root, pattern) {
-  if (!pattern) return root;
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT), texts = [];
+function markMatches(node, pattern) {
+  if (!pattern) return node;
+  const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), texts = [];
   while (walker.nextNode()) texts.push(walker.currentNode);
   for (const text of texts) {
     for (const match of [...fold(text.data).matchAll(pattern)].reverse()) {
@@ -49,7 +53,7 @@ function markMatches(root, pattern) {
       mark.append(matched);
     }
   }
-  return root;
+  return node;
 }
 
 // The passage around the first phrase or word that the item has and its card does not show.

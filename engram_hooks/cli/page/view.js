@@ -97,7 +97,7 @@ function draw() {
     const matching = own.filter((item) => scores.get(item) && isOnBranch(item)).sort((a, b) => scores.get(b) - scores.get(a));
     drawList(name, matching, own.length, query);
     counts[$(`#${name}`).dataset.tab] += matching.length;
-    if (isFiltering && name !== "threads") {
+    if (isFiltering && name !== "threads") {  // a thread's session is counted
       elsewhere.push(data[name].filter((item) => scores.get(item) && !isIn(state.project, item)));
     }
   }
