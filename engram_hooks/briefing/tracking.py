@@ -80,9 +80,10 @@ class _Tracking:
             if other.state == State.OPEN and self._carries_on(thread, other):
                 step_rules.merge(db, other, thread, found.parts[0])
                 threads.settle(db, thread, State.DONE)
-        goal = handoff.title(found)
-        alike = (other for id, other in neighbours.items() if likeness.share_a_goal(goal, self._goals[id]))
-        self.report.resembles = next((other.memory_id for other in alike if other.state == State.OPEN), 0)
+        if found.parts[0].kind == "summary":  # nobody is told anything of a record
+            goal = handoff.title(found)
+            alike = (other for id, other in neighbours.items() if likeness.share_a_goal(goal, self._goals[id]))
+            self.report.resembles = next((other.memory_id for other in alike if other.state == State.OPEN), 0)
         return self.report
 
     def _thread(self, continues: Sequence[StoredThread], is_worth_one: bool) -> StoredThread | None:

@@ -96,7 +96,8 @@ def _following(match: re.Match[str]) -> str:
 def may_be_assigned(text: str, place: int) -> bool:
     words = text[place : place + _LOOKED_AT].split()
     is_described = words[1:2] in (["de"], ["del"])  # contraseña de la base de datos:
-    return is_described or any(sign in "".join(words[:2]) for sign in ":=\uff1a")
+    after_name = "".join([*words[:1], *(word[:2] for word in words[1:2])])
+    return is_described or any(sign in after_name for sign in ":=\uff1a")
 
 
 def may_be_told(text: str, place: int) -> bool:

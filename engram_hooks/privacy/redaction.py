@@ -65,6 +65,8 @@ def _mark_around(text: str, place: int) -> Span:
 
 
 def _apply(rule: Rule, text: str, lowered: str) -> str:
+    if rule.worth_trying and not rule.at_hint and not rule.worth_trying(text, 0):
+        return text
     matches = _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text)
     found = (match for match in matches if rule.applies is None or rule.applies(match))
     return _replaced(text, (match.span(match.re.groupindex.get("secret", _WHOLE_MATCH)) for match in found))

@@ -270,5 +270,6 @@ RULES = (
         pattern=r"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{28,}+(?:/[A-Za-z0-9+]++)*+={0,2}",
         sample="acme_" + "x7Kq2ZpB9fLw4TnR8vYc3HdM",
         applies=_is_unlabelled_token,
+        worth_trying=lambda text, _: any(len(word) >= 28 and word != word.lower() for word in text.split()),
     ),
 )

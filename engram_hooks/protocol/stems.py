@@ -4,9 +4,11 @@ English is left to the porter stemmer that SQLite's FTS5 already has, which cost
 FTS5 has none for Spanish, so a short table of endings follows.
 """
 
+import atexit
 import sqlite3
+from _thread import allocate_lock  # importing threading would cost a hook a millisecond
 from collections.abc import Iterable
-from contextlib import closing
+from functools import cache
 
 _SPANISH_ENDINGS = frozenset(
     """acion ion amiento imiento ament idad ando iendo aron ieron amo emo imo ado ada ido ida
@@ -17,6 +19,7 @@ _LONGEST_ENDING = 7
 _SHORTEST_STEM = 3
 _MOST_KEPT = 200_000
 _known: dict[str, str] = {}
+_lock = allocate_lock()
 
 
 def of(words: Iterable[str]) -> list[str]:
@@ -33,14 +36,24 @@ def of(words: Iterable[str]) -> list[str]:
 
 
 def _porter(words: list[str]) -> dict[str, str]:
+    """The words are indexed, their terms are read back, and the index is emptied again."""
     if not words:
         return {}
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = 'porter ascii', content = '')")
-        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance)")
+    with _lock:
+        db = _scratch_index()
         db.execute("INSERT INTO words VALUES (?)", [" ".join(words)])
         found = {words[place]: stem for place, stem in db.execute("SELECT offset, term FROM stems")}
+        db.rollback()
     return found | _PORTER_MISSES
+
+
+@cache
+def _scratch_index() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = 'porter ascii', content = '')")
+    db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance)")
+    atexit.register(db.close)
+    return db
 
 
 def _without_spanish_ending(word: str) -> str:
