@@ -8,7 +8,7 @@ from collections.abc import Callable
 from engram_hooks import config, hosts
 from engram_hooks.capture import checkpoint
 from engram_hooks.events import Ending
-from engram_hooks.project import git, identity, missing
+from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.store import projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
@@ -66,12 +66,14 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     checkout = git.discover(folder)
     started_at = min(first.at or os.path.getmtime(path), now())
     offered = identity.offer(db, checkout)
-    aliases = [offered.path, *offered.remotes, *offered.repos]
-    if any(tombstones.erased_at(db, "project", alias) > started_at for alias in aliases):
+    names = [offered.path, *offered.remotes, *offered.repos]
+    if any(tombstones.erased_at(db, "project", alias) > started_at for alias in names):
         return "forgotten"
     if exclusion.off_now(None, folder) or exclusion.off_now(None, first.cwd):
         return "excluded"
     project = identity.resolve(db, folder)
+    if os.path.isabs(first.cwd) and not os.path.isdir(first.cwd) and folder != first.cwd:
+        projects.add_aliases(db, project.parent_id or project.id, [aliases.worktree(first.cwd)])
     if project.parent_id and tombstones.erased_at(db, "project", f"uid:{project.uid}") > started_at:
         return "forgotten"
     position = Position(root=checkout.root)

@@ -64,12 +64,11 @@ def _refuse_markup(arguments: Json, properties: Json) -> None:
     for name, value in arguments.items():
         if name not in properties or not isinstance(value, str) or "<" not in value:
             continue
-        prose = "".join(value.split("`")[::2])
+        prose = re.sub(r"(?s)```.{0,5000}?```|`[^`]{1,500}`", "", value)
         others = "|".join(properties)
         closed = rf"</(?:\w+:)?(?:{name}|parameter)>\s{{0,20}}"
-        slip = re.search(
-            rf"""<(?:\w+:)?parameter name="(?:{others})">|{closed}(?:<(?:{others})>|</\S*invoke>)""", prose
-        )
+        then = rf"<(?:{others})>|<\S{{0,9}}parameter |</\S{{0,9}}invoke>"
+        slip = re.search(rf"""<(?:\w+:)?parameter name="(?:{others})">|{closed}(?:{then})""", prose)
         if slip or (prose.rstrip().endswith(f"</{name}>") and f"<{name}" not in prose):
             raise InvalidInput(
                 f"{name} holds tool-call markup, so other arguments may have ended up inside it. Nothing was done. "

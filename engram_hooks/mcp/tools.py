@@ -163,9 +163,11 @@ def _search(
     offset: int = 0,
 ) -> str:
     limit = min(limits.RESULTS, offset + limit)
-    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)[offset:]
+    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)
+    if 0 < len(hits) <= offset:
+        return f"No more matches; there are {len(hits)}."
     lines = []
-    for hit in hits:
+    for hit in hits[offset:]:
         lines.append(entries.line(hit.memory, project=hit.project if all_projects else ""))
         if hit.snippet:
             lines.append(escaped(f"  {hit.snippet}"))

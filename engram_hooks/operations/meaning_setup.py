@@ -33,6 +33,8 @@ def require_extra() -> None:
 def source(settings: Config, folder: str | None) -> str:
     """A folder's whole path, or else a name on the hub."""
     name = os.path.expanduser(folder or settings.meaning_model)
+    if name == Config.meaning_model and os.path.isabs(earlier := _earlier_source(settings)) and os.path.isdir(earlier):
+        return earlier
     if os.path.isdir(name):
         return os.path.abspath(name)
     if os.path.isabs(name) or name.startswith("."):
@@ -46,8 +48,16 @@ def installed_from(settings: Config) -> str:
         meaning.load(settings)
     except MeaningError:
         return ""
-    with open(os.path.join(model_folder(settings.home), meaning.RECEIPT), "rb") as file:
+    return _earlier_source(settings)
+
+
+def _earlier_source(settings: Config) -> str:
+    with (
+        suppress(OSError, ValueError, KeyError),
+        open(os.path.join(model_folder(settings.home), meaning.RECEIPT)) as file,
+    ):
         return str(json.load(file)["source"])
+    return ""
 
 
 def install(settings: Config, source: str) -> None:

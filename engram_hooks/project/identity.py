@@ -47,6 +47,8 @@ def _whole(db: Database, checkout: Checkout, learn: bool) -> Project | None:
         project = _match(db, offered)
         if project and learn and not set(aliases.every(offered)) <= set(projects.aliases(db, project.id)):
             project = _learn(db, checkout, offered)
+    if project is None and not os.path.isdir(checkout.root):  # a worktree that was removed
+        project = next(iter(projects.with_alias(db, aliases.worktree(checkout.root))), None)
     if project and learn:
         _learn_worktree(db, project, checkout)
     return project

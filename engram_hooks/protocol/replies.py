@@ -19,9 +19,10 @@ _LONGEST_REPLY = 120
 _MOST_QUOTED = 400
 _CLOSING = 500  # characters at the end of an answer in which a question still awaits its reply
 _SHRUG = (
-    r"\b(?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|no (?:idea|record|memory)|not sure"
-    r"|(?:could not|couldn t|can t|cannot) (?:find|tell|say)|no (?:lo )?se$|no (?:lo )?se (?:que|cual|si|donde|como)"
-    r"|no lo se|no (?:recuerdo|tengo|encuentro|encontre))\b"
+    r"\bi (?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|have no (?:idea|record|memory)"
+    r"|a?m not sure|(?:could not|couldn t|can t|cannot) (?:find|tell|say))\b"
+    r"|^(?:sorry |lo siento )?(?:no idea|not sure|no record|no (?:lo )?se$|no lo se|no se (?:que|cual|si|donde|como)"
+    r"|no (?:recuerdo|tengo|encuentro|encontre))\b"
 )
 _LONGEST_SHRUG = 400
 

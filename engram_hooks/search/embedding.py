@@ -4,9 +4,13 @@ import os
 import zlib
 
 import numpy
-import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
+
+from engram_hooks.protocol.text import printable
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else merely importing it queues a report to its makers
+import onnxruntime
 
 MODEL_FILE, TOKENIZER_FILE = "model.onnx", "tokenizer.json"
 SCALE = 127  # the largest part of a stored vector
@@ -43,7 +47,7 @@ class Model:
 
     def vector(self, text: str) -> Vector:
         """Of length 1. Texts go one at a time, since in a quantised model a batch's texts affect each other."""
-        encoded = self._tokenizer.encode(text)
+        encoded = self._tokenizer.encode(printable(text))
         given = {"input_ids": encoded.ids, "attention_mask": encoded.attention_mask, "token_type_ids": encoded.type_ids}
         inputs = {each.name: numpy.array([given[each.name]], numpy.int64) for each in self._session.get_inputs()}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)

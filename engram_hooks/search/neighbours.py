@@ -42,10 +42,11 @@ class Neighbours:
 
     def nearest(self, db: Database, text: str, where: str, most: int, also: Sequence[int] = ()) -> dict[int, float]:
         """The cosine of the nearest rows that pass the filter, and of those in `also` that have a vector."""
-        self._load_new(db)
+        vector = self._model.vector(text)
+        self._load_new(db, len(vector))
         if not len(self._rows):
             return {}
-        cosines = self._products(self._model.vector(text)) / self._lengths
+        cosines = self._products(vector) / self._lengths
         allowed = numpy.fromstring(matches.every(db, where), numpy.int64, sep=",")
         places = numpy.flatnonzero(numpy.isin(self._rows, allowed))
         best = places[numpy.argsort(-cosines[places])[:most]]
@@ -57,10 +58,10 @@ class Neighbours:
         starts = range(0, len(matrix), _MULTIPLIED_AT_ONCE)
         return numpy.concatenate([matrix[start : start + _MULTIPLIED_AT_ONCE] @ vector for start in starts])
 
-    def _load_new(self, db: Database) -> None:
+    def _load_new(self, db: Database, size: int) -> None:
         if (generation := vectors.generation(db)) != self._generation:
             self._forget(generation)
-        for batch in vectors.since(db, self._last_id):
+        for batch in vectors.since(db, self._last_id, size):
             ids, rows, stored = zip(*batch, strict=True)
             data = b"".join(stored)
             matrix = numpy.frombuffer(data, numpy.int8).reshape(len(rows), -1)

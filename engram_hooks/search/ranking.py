@@ -8,6 +8,7 @@ the nearest few dozen join them, and the two scores are mixed.
 import json
 from itertools import pairwise
 
+from engram_hooks.config import Config
 from engram_hooks.protocol import notes, replies, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
@@ -25,8 +26,8 @@ _COMMON = 200  # a word in this many memories is as common as it gets
 _LARGE_STORE = 20_000
 _PHRASE_BOOST, _COVERAGE_BOOST, _EXACT_BOOST = 0.3, 0.3, 0.5
 _RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
-_WORDS_SHARE = 0.3  # of the score; meaning has the rest
-_FEW_WORDS, _FEW_WORDS_SHARE = 0.4, 0.2  # when no row has even this much of the query, words say less
+_WORDS_WEIGHT = 0.3  # of the score; meaning has the rest
+_FEW_WORDS, _FEW_WORDS_WEIGHT = 0.4, 0.2  # when no row has even this much of the query, words say less
 _NEAR, _CERTAINLY_NEAR, _STANDING_OUT = 0.3, 0.45, 0.15  # cosines, for what meaning alone finds
 _TITLE_WORDS = 4  # the longest, by which a similar note is looked for
 _SIMILAR = 0.6
@@ -55,10 +56,17 @@ def find(
         least = _NEAR if matched else _above_chance(cosines, pool)
         near = [row for row, cosine in cosines.items() if cosine >= least and row not in matched]
         found = _loaded(db, matched + near, asker)
+        if terms.englishness(query) <= 0:
+            found = {row: each for row, each in found.items() if row in matched or _is_understood(db, _text(each))}
         best = _once_each(_in_order(candidates, cosines, found, query, asked, words), by_session)
         if len(best) >= limit or len(candidates) < pool:
             break
     return best[:limit]
+
+
+def _is_understood(db: Database, text: str) -> bool:
+    """To the default model, any two texts in Spanish or in Thai are close in meaning."""
+    return db.config.meaning_model != Config.meaning_model or terms.englishness(text) >= 0
 
 
 def _above_chance(cosines: dict[int, float], pool: int) -> float:
@@ -94,14 +102,14 @@ def _in_order(
     literal = fold(query).strip("\"'`¿? \n")
     by_words, exact, most_covered = {}, set(), 0.0
     for match in (match for match in candidates if match.id in found):
-        coverage = _share(match, words)
-        boost = 1 + _PHRASE_BOOST * _share(match, phrases) + _COVERAGE_BOOST * coverage
+        coverage = _coverage(match, words)
+        boost = 1 + _PHRASE_BOOST * _coverage(match, phrases) + _COVERAGE_BOOST * coverage
         if coverage == 1 and literal in fold(_text(found[match.id])):
             boost += _EXACT_BOOST
             exact.add(match.id)
         by_words[match.id], most_covered = match.score * boost, max(most_covered, coverage)
-    words_share = _FEW_WORDS_SHARE if most_covered < _FEW_WORDS else _WORDS_SHARE
-    scores = _mixed(by_words, cosines, words_share) if cosines else by_words
+    words_weight = _FEW_WORDS_WEIGHT if most_covered < _FEW_WORDS else _WORDS_WEIGHT
+    scores = _mixed(by_words, cosines, words_weight) if cosines else by_words
 
     def order(row: int) -> tuple[bool, bool, float, float]:
         memory = found[row].memory
@@ -109,18 +117,19 @@ def _in_order(
         # A lone identifier or path finds itself before anything that shares its parts.
         is_itself = row in exact and " " not in literal and memory.kind != "automatic"
         rounded = float(f"{score:.4g}")  # so that recency breaks near ties
-        return is_itself, not _has_no_answer(found[row]), rounded, memory.updated_at
+        has_an_answer = not _has_no_answer(found[row])
+        return is_itself, has_an_answer, rounded, memory.updated_at
 
     return [found[row] for row in sorted((row for row in scores if row in found), key=order, reverse=True)]
 
 
-def _mixed(by_words: dict[int, float], cosines: dict[int, float], words_share: float) -> dict[int, float]:
+def _mixed(by_words: dict[int, float], cosines: dict[int, float], words_weight: float) -> dict[int, float]:
     """A row that has no vector yet is taken to be as near in meaning as it is in words."""
     best, nearest = max(by_words.values(), default=1), max(cosines.values())
     scores = {}
     for row in by_words | cosines:
-        share = by_words.get(row, 0) / best
-        scores[row] = words_share * share + (1 - words_share) * cosines.get(row, share * nearest)
+        relative = by_words.get(row, 0) / best
+        scores[row] = words_weight * relative + (1 - words_weight) * cosines.get(row, relative * nearest)
     return scores
 
 
@@ -160,7 +169,7 @@ def _candidates(db: Database, words: list[str], prefixes: list[str], where: str,
     return matches.ranked(db, words + prefixes, where, pool)
 
 
-def _share(match: Match, phrases: list[str]) -> float:
+def _coverage(match: Match, phrases: list[str]) -> float:
     return sum(map(match.has, phrases)) / max(1, len(phrases))
 
 
@@ -192,6 +201,8 @@ def resembling(
 
 
 def resembling_in_meaning(db: Database, note: Memory, text: str) -> Memory | None:
+    if not _is_understood(db, f"{note.title}\n{text}"):
+        return None
     where = matches.notes_only(matches.within(note.project_id))
     cosines = meaning.nearest(db, f"{note.title}\n{text}", where, most=2)
     close = [row for row, cosine in cosines.items() if row != note.id and cosine >= _SIMILAR_IN_MEANING]

@@ -27,6 +27,7 @@ from engram_hooks.store import (
     salvage,
     schema,
     tombstones,
+    vectors,
 )
 from engram_hooks.store.connection import connect, migrate
 from engram_hooks.store.database import PATIENCE, Database
@@ -49,6 +50,8 @@ def _repair_in_place(config: Config) -> list[str]:
     report = []
     with connect(config) as db:
         index.refresh(db)
+        if not os.path.isdir(folder.model_folder(config.home)):  # a backup can bring them back
+            vectors.start_again(db, model=0)
         if not health.index_is_sound(db):
             index.rebuild(db)
             report.append(_REBUILT)

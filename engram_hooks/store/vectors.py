@@ -65,8 +65,8 @@ def save(db: Database, model: int, made: dict[int, tuple[str, bytes]]) -> None:
                 db.run("INSERT OR IGNORE INTO vectors (row, vector) VALUES (?, ?)", row, vector)
 
 
-def since(db: Database, id: int) -> Iterator[list[tuple[int, int, bytes]]]:
-    """The later ones in batches, each vector with its id and its row."""
-    cursor = db.run("SELECT id, row, vector FROM vectors WHERE id > ? ORDER BY id", id)
+def since(db: Database, id: int, size: int) -> Iterator[list[tuple[int, int, bytes]]]:
+    """The later ones in batches, each with its id and its row. One of another size is damaged."""
+    cursor = db.run("SELECT id, row, vector FROM vectors WHERE id > ? AND length(vector) = ? ORDER BY id", id, size)
     while batch := cursor.fetchmany(_ROWS_AT_ONCE):
         yield batch

@@ -176,6 +176,9 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         fields["revision"] = max(item.get("revision", 1), revision)
         memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"
+    elif fields["standing"] == "superseded" and memory.standing is None:  # upstream does not date that change
+        memories.change(db, memory, standing="superseded")
+        return "updated"
     else:
         return "already here"
     if kind == "automatic":

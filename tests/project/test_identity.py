@@ -275,6 +275,7 @@ def test_backfill_of_a_removed_sibling_worktree(machine, repo, place, how):
         shutil.rmtree(tree)
     machine.session(machine.root / "shop-api").ask("A repository of its own", gitBranch="main")
     machine.cli("backfill")
+    assert "paint.py" in Store(tree).context()
     assert "paint.py" in machine.briefing(repo) and len(machine.json("projects")) == 2
 
 

@@ -123,3 +123,8 @@ def test_what_a_reply_answers(prompt, answer, meant):
 )
 def test_a_farewells_words_inside_a_request_are_none(prompt):
     assert not cues.signs_off(prompt)
+
+
+@pytest.mark.parametrize("answer", ["Webpack could not find tsconfig.json; I fixed it.", "Fixed: no memory is held."])
+def test_an_answer_that_reports_a_failure_is_still_an_answer(answer):
+    assert not replies.knows_nothing(answer)

@@ -29,6 +29,7 @@ def model(tmp_path_factory):
     environment = NETWORK | {"HOME": str(home), "ENGRAM_HOOKS_HOME": str(home / "data")}
     done = subprocess.run([*COMMAND, "meaning", "on", "--yes"], env=environment, capture_output=True, text=True)
     assert done.returncode == 0 and "downloads Xenova/all-MiniLM-L6-v2" in done.stdout, done.stderr
+    assert not list(home.glob(".cache/Microsoft*")), "onnxruntime has queued telemetry"
     return home / "data/meaning"
 
 
@@ -80,6 +81,15 @@ def test_a_similar_note_is_named_though_its_words_differ(store, on):
 
 
 @pytest.mark.meaning
+def test_sharing_a_language_is_no_match_and_bad_input_breaks_nothing(machine, store, on):
+    for title in ("La factura se envía por correo", "El despliegue es los martes", "ระบบชำระเงิน", "แมวกินปลา"):
+        assert store.save(title, note(title, title, "a.py")).similar is None
+    assert titles(store, "mi perro está enfermo") == titles(store, "vacaciones verano") == titles(store, "ช้าง") == []
+    machine.sql("UPDATE vectors SET vector = x'0102' WHERE row = 2")
+    assert "Prices" in machine.cli("search", "cents caf\udce9", "--all").stdout
+
+
+@pytest.mark.meaning
 def test_the_server_embeds_what_the_hooks_wrote_and_no_hook_loads_the_model(machine, repo, session, on):
     session.ask("Why does the puppy bark at night?")
     session.say("It is lonely.")
@@ -113,7 +123,7 @@ def test_a_damaged_model_falls_back_to_words_and_says_so_once(machine, repo, mod
     first, second = (machine.cli("search", "cents", cwd=repo) for _ in range(2))
     assert "Prices" in first.stdout and "searched by words" in first.stderr and second.stderr == ""
     assert "engram-hook meaning on" in machine.cli("doctor", status=1).stdout
-    machine.cli("meaning", "on", "--yes", "--folder", model)
+    assert "copies the model" in machine.cli("meaning", "on", "--yes").stdout
     assert "KB is" in machine.cli("search", KILOBYTES, cwd=repo).stdout
 
 
