@@ -100,7 +100,7 @@ def _ssh_settings(path: str, depth: int) -> list[list[str]]:
 def ssh_lines(text: str) -> list[list[str]]:
     """The settings that bear on a host's name, each as its keyword in lower case and then its values."""
     settings = []
-    for keyword, rest in re.findall(r"(?im)^[ \t]*+(host|hostname|match|include)[ \t=]++(.*)", text):
+    for keyword, rest in re.findall(r"(?im)^[ \t]*+(host|hostname|match|include)[ \t=]++(.{0,2000})", text):
         with suppress(ValueError):  # a quote is left open
             settings.append([keyword.lower(), *shlex.split(rest, comments=True)])
     return settings

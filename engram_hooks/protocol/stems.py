@@ -12,11 +12,10 @@ from functools import cache
 
 _SPANISH_ENDINGS = frozenset(
     """acion ion amiento imiento ament idad ando iendo aron ieron amo emo imo ado ada ido ida
-    ar er ir""".split()  # noqa: SIM905
+    ar er ir ico ica ivo iva ismo encia ancia oso osa""".split()  # noqa: SIM905
 )
 _PORTER_MISSES = {"added": "add", "adding": "add", "tried": "try", "tries": "try", "embed": "embed"}
 _PORTER_MISSES |= {"statuses": "statu", "aliases": "alia"}
-_KEPT_APART = ("data", "note", "state", "mode", "case")  # from date, notion, station, mod and casa
 _LONGEST_ENDING = 7
 _SHORTEST_STEM = 3
 _MOST_KEPT = 200_000
@@ -64,6 +63,4 @@ def _without_spanish_ending(word: str) -> str:
         if word[-size:] in _SPANISH_ENDINGS:
             word = word[:-size]
             break
-    if word in _KEPT_APART:
-        return word
     return word[:_SHORTEST_STEM] + word[_SHORTEST_STEM:].rstrip("aeioy")

@@ -28,7 +28,7 @@ _VERBS = {
     "AskUserQuestion": ("asked the person", ""),
 }
 _REASON_OPENINGS = ("the user said:", "reason for the rejection:")
-_ANSWER = r'"([^\n]{1,1000}?)"="((?s:.){0,2000}?)"(?=, "|\. |\.?$| user notes| selected)'
+_ANSWER = r'(?<!\S)"(?>([^\n]{1,1000}?)"=")((?s:.){0,2000}?)"(?=, "|\. |\.?$| user notes| selected)'
 _MOST_ANSWERS_READ = 10_000
 
 
