@@ -75,7 +75,7 @@ def test_beside_install_nothing_fires_twice(plugin, machine):
     machine.cli("install")
     plugin.model.will(plugin.write(), "Done.", summary(), "Saved.")
     _, tools = our_server(plugin.ask("Add a cart", ENGRAM_HOOKS_STOP="always"))
-    assert len(tools) == 10 and all(tool.startswith(TOOL_PREFIX) for tool in tools)
+    assert len(tools) == 11 and all(tool.startswith(TOOL_PREFIX) for tool in tools)
     shown = plugin.model.shown()
     assert shown.count("<engram-memory>") == shown.count("please save a handoff") == 1
     assert plugin.runs("stop").count("delivered twice") == 2
