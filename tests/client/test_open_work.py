@@ -41,6 +41,7 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
 
 
 def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
+    claude.skip_if_oldest("CLAUDE_PID")
     first = claude.open()
     claude.model.will(claude.write(), HANG)
     first.type("Pager hotfix")

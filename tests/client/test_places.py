@@ -12,8 +12,7 @@ pytestmark = pytest.mark.client
 
 @pytest.fixture
 def other(machine, claude):
-    if claude.command("--version").stdout.startswith("2.1.163"):
-        pytest.skip("this client has no /cd")
+    claude.skip_if_oldest("/cd")
     folder = machine.repository("other")
     path = machine.home / ".claude.json"
     state = json.loads(path.read_text())

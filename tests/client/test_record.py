@@ -132,6 +132,8 @@ def test_what_the_person_typed_among_pastes_and_local_commands(quiet):
     terminal.exit()
     briefing = quiet.next_briefing()
     assert 'Asked: "option 2"\nIn reply to: "2) queue the job"\nSaid: "Queued."' in briefing
+    assert "and keep the retry limit at 3" in briefing
+    quiet.skip_if_oldest("marks around a paste, or origin on a typed prompt")
     assert "[pasted 60 lines] and keep the retry limit at 3" in briefing and "is shown raw" in briefing
     assert not any(part in briefing for part in ("ERROR", "export", "reply to ls"))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pexpect
 import pyte
+import pytest
 
 from engram_hooks import log
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
@@ -61,6 +62,10 @@ class Claude:
 
     def command(self, *arguments, **environment):
         return self.machine.run([CLIENT, *arguments], cwd=self.folder, env=self.environment | environment)
+
+    def skip_if_oldest(self, lacking):
+        if self.command("--version").stdout.startswith("2.1.163"):
+            pytest.skip(f"this client has no {lacking}")
 
     def ask(self, prompt, *flags, **environment):
         """`claude -p`, as its list of events. The last is the result."""
