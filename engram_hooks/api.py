@@ -217,7 +217,7 @@ class Store:
         type = type and notes.note_type(type)
         return self._read(lambda workspace: finding.suggest_topic_key(workspace, title, content, type))
 
-    def list(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
+    def latest(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
         """Notes and instructions, or the memories of one type, newest first."""
         type = type and notes.searched_type(type)
         return self._read(lambda workspace: finding.latest(workspace, type, all_projects, max(0, limit)))

@@ -15,7 +15,7 @@ from engram_hooks.operations import organising
 @terminal.json_option
 def list_memories(type: str | None, limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
     """List notes and instructions, newest first."""
-    found = Store(project=project).list(type=type, all_projects=everywhere, limit=limit + 1)
+    found = Store(project=project).latest(type=type, all_projects=everywhere, limit=limit + 1)
     names = organising.names()
     if as_json:
         terminal.print_json([terminal.described(each) | {"project": names[each.project_id]} for each in found[:limit]])

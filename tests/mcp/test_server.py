@@ -132,7 +132,7 @@ def test_naming_another_project_once_moves_nothing_else_there(machine, repo, fir
 )
 def test_arguments_that_slipped_into_the_text_are_refused(repo, store, ending):
     text, failed = call(repo, "mem_save", title="Cents", content=note("A lone ` here") + ending)
-    assert failed and "Call again with each argument on its own" in text and store.list() == []
+    assert failed and "Call again with each argument on its own" in text and store.latest() == []
     assert not call(repo, "mem_save", title="Slips", content=note(f"Models send `{ending}` at times"))[1]
 
 
