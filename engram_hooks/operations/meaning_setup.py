@@ -154,7 +154,7 @@ def check(settings: Config) -> Iterator[Finding]:
     except MeaningError as error:
         yield failed("meaning", f"search is by words alone. {error}")
         return
-    installed = installed_from(settings)
+    installed = _earlier_source(settings)
     wanted = os.path.expanduser(settings.meaning_model).rstrip("/")
     if wanted != installed and not (wanted == Config.meaning_model and os.path.isabs(installed)):  # as by --folder
         yield warning(

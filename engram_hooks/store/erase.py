@@ -44,7 +44,17 @@ def session(db: Database, id: str) -> None:
 
 def project(db: Database, id: int) -> None:
     with db.write():
-        _drop_project(db, id)
+        target = projects.get(db, id)
+        for row in db.rows("SELECT id FROM sessions WHERE project_id = ?", id):
+            _drop_session(db, row["id"], project_id=id)
+        for found in memories.select(db, "WHERE project_id = ?", id):
+            _drop(db, found)
+        for alias in [*projects.aliases(db, id), f"uid:{target.uid}"]:
+            tombstones.add(db, "project", alias)
+        # What was excluded must stay excluded, and a monorepo's parts must stay apart.
+        if not (projects.pauses_of(target) or target.parent_id or projects.parts(db, id)):
+            db.run("DELETE FROM projects WHERE id = ?", id)
+        _needs_scrubbing(db)
     scrub(db)
 
 
@@ -55,20 +65,6 @@ def again(db: Database) -> None:
             _drop_session(db, id)
     for found in memories.select(db, "WHERE 'memory:' || uid IN (SELECT key FROM tombstones)"):
         _drop(db, found)
-
-
-def _drop_project(db: Database, id: int) -> None:
-    target = projects.get(db, id)
-    for row in db.rows("SELECT id FROM sessions WHERE project_id = ?", id):
-        _drop_session(db, row["id"], project_id=id)
-    for found in memories.select(db, "WHERE project_id = ?", id):
-        _drop(db, found)
-    for alias in [*projects.aliases(db, id), f"uid:{target.uid}"]:
-        tombstones.add(db, "project", alias)
-    # What was excluded must stay excluded, and a monorepo's parts must stay apart.
-    if not (projects.pauses_of(target) or target.parent_id or projects.parts(db, id)):
-        db.run("DELETE FROM projects WHERE id = ?", id)
-    _needs_scrubbing(db)
 
 
 def old_records(db: Database, before: float, project_id: int | None) -> list[Memory]:
