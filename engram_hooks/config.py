@@ -1,12 +1,14 @@
 """Where data lives, and every setting: `config.toml` there, overridden by `ENGRAM_HOOKS_*`."""
 
+import json
 import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from engram_hooks.errors import ConfigError, InvalidInput
-from engram_hooks.files import decode
+from engram_hooks.files import decode, write_atomically
 from engram_hooks.values import Json, Value
 
 
@@ -75,10 +77,16 @@ def excludes(settings: Config, agent_type: str) -> bool:
     return agent_type in patterns or any(fnmatchcase(agent_type.lower(), pattern.lower()) for pattern in patterns)
 
 
-def load(home: str | None = None) -> Config:
+def load(home: str | None = None, *, keep_parsed: bool = False) -> Config:
+    """Importing the TOML parser would add a tenth to every hook, so with `keep_parsed` the result is kept as JSON."""
     home = home or data_home()
     path = config_path(home)
-    values: Json = {name: _checked(name, value, f"{path}: {name}") for name, value in read_file(path).items()}
+    text = _read_text(path)
+    kept = _kept(home, text)
+    given = _parsed(text, path) if kept is None else kept
+    values: Json = {name: _checked(name, value, f"{path}: {name}") for name, value in given.items()}
+    if keep_parsed and kept is None:
+        _keep(home, text, values)
     for name in MEANINGS:
         if text := os.environ.get(variable(name), "").strip():
             values[name] = _checked(name, _from_text(name, text), variable(name))
@@ -86,23 +94,53 @@ def load(home: str | None = None) -> Config:
 
 
 def read_file(path: str) -> Json:
+    return _parsed(_read_text(path), path)
+
+
+def _read_text(path: str) -> str:
     try:
         with open(path, "rb") as file:
-            data = file.read()
+            return decode(file.read(), path)
     except (FileNotFoundError, NotADirectoryError):
-        return {}
+        return ""
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Fix its permissions or remove it.") from None
+    except InvalidInput as error:
+        raise ConfigError(str(error)) from None
+
+
+def _parsed(text: str, path: str) -> Json:
+    if not text:
+        return {}
     import tomllib
 
     try:
-        return tomllib.loads(decode(data, path))
-    except InvalidInput as error:
-        raise ConfigError(str(error)) from None
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise ConfigError(
             f"{path} is not valid TOML: {error}. Text needs quotes. Nothing is saved until it is fixed."
         ) from None
+
+
+def _kept_path(home: str) -> str:
+    return os.path.join(home, "config.cache")
+
+
+def _kept(home: str, text: str) -> Json | None:
+    """The values that `text` was last parsed into. None if the text has changed since."""
+    with suppress(OSError, ValueError, TypeError), open(_kept_path(home), "rb") as file:
+        source, values = json.load(file)
+        if source == text:
+            return dict(values)
+    return None
+
+
+def _keep(home: str, text: str, values: Json) -> None:
+    with suppress(OSError):  # the next hook parses the text again
+        if text:
+            write_atomically(_kept_path(home), json.dumps([text, values]).encode())
+        else:
+            os.remove(_kept_path(home))
 
 
 def accepted(name: str) -> str:

@@ -1,5 +1,7 @@
 """The notes that a briefing lists."""
 
+from itertools import combinations
+
 from engram_hooks.briefing import entries
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
@@ -19,23 +21,28 @@ def recent(notes: list[Memory], oldest: float) -> list[Memory]:
 
 
 def lines(notes: list[Memory], project_id: int, checkout: Checkout) -> list[str]:
-    shown = []
-    for place, note in enumerate(notes):
+    shown, replaced_by = [], _newer_decisions(notes)
+    for note in notes:
         line = entries.line(note)
-        if newer := _newer_decision(note, notes[:place]):
-            line += f" (#{newer.id} is newer, on the same subject)"
+        if note.id in replaced_by:
+            line += f" (#{replaced_by[note.id]} is newer, on the same subject)"
         if note.project_id == project_id and not note.promoted_to:
             line += escaped(drift.remark(drift.of_files(note, checkout)))
         shown.append(line)
     return shown
 
 
-def _newer_decision(note: Memory, newer: list[Memory]) -> Memory | None:
-    rivals = [other for other in newer if other.type == note.type == "decision"]
-    if not rivals:
-        return None
+def _newer_decisions(notes: list[Memory]) -> dict[int, int]:
+    """For each decision that a newer one may replace, the id of the newest such. `notes` are newest first."""
+    decisions = [note for note in notes if note.type == "decision"]
+    if len(decisions) < 2:
+        return {}
     from engram_hooks.protocol import likeness
     from engram_hooks.protocol.notes import gist
 
-    old = gist(note.title, note.content)
-    return next((new for new in rivals if likeness.may_replace(gist(new.title, new.content), old)), None)
+    found: dict[int, int] = {}
+    gists = [(note.id, gist(note.title, note.content)) for note in decisions]
+    for (new_id, new), (old_id, old) in combinations(gists, 2):
+        if likeness.may_replace(new, old):
+            found.setdefault(old_id, new_id)
+    return found

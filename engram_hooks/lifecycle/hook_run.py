@@ -4,7 +4,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 
 from engram_hooks.config import Config
 from engram_hooks.errors import Denied
@@ -36,13 +36,11 @@ class HookRun:
             process=processes.identify(event.pid),
         )
 
-    def connect(self) -> AbstractContextManager[Database]:
-        return connect(self.config, patience=_PATIENCE, dry_run=self.dry_run)
-
     @contextmanager
     def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
         """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
-        with self.connect() as db:
+        with connect(self.config, patience=_PATIENCE, dry_run=self.dry_run) as db:
+            db.commit_without_waiting()
             disabled.ended(db, self.event.session_id, self.event.transcript)
             workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)

@@ -10,6 +10,7 @@ from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError, Excluded, InvalidInput
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
+from engram_hooks.project import git
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import disabled
@@ -33,6 +34,7 @@ def emit(text: str) -> None:
             data = data[os.write(_STANDARD_OUTPUT, data) :]
 
 
+@git.one_deadline()
 def run(
     command: str, read: Callable[[], bytes], dry_run: bool = False, explain: Callable[[str], None] = lambda _: None
 ) -> str:
@@ -44,7 +46,7 @@ def run(
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
         event = host.parse(command, read())
-        settings = config.load()
+        settings = config.load(keep_parsed=not dry_run)
         if settings.disable:
             if not dry_run:
                 _note_disabled(event)

@@ -1,7 +1,7 @@
 """JSON-RPC over standard input and output, one message a line.
 
 The server's start is part of every session's, and the official SDK takes over a second to import,
-hence this small transport. The store is not touched until the first call, so the server starts and
+hence this small transport. The store is not needed until the first call, so the server starts and
 can explain itself whatever state that is in.
 """
 
@@ -13,10 +13,10 @@ from contextlib import suppress
 
 from engram_hooks import __version__, config
 from engram_hooks.errors import InvalidInput
+from engram_hooks.mcp.background import Background
 from engram_hooks.mcp.definitions import INSTRUCTIONS, PROMPTS, TOOLS, Answer
 from engram_hooks.names import SERVER
 from engram_hooks.protocol.limits import MESSAGE_BYTES
-from engram_hooks.store.folder import model_folder
 from engram_hooks.values import Json
 
 PROTOCOLS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -30,18 +30,16 @@ def serve(standing_by: bool = False) -> None:
     server = _Server(is_offering=not (standing_by or config.switched_off()))
     with suppress(BrokenPipeError, KeyboardInterrupt):
         while server.answer_one_line():
-            if server.has_begun_work and os.path.isdir(model_folder(config.data_home())):
-                from engram_hooks.search import meaning
-
-                meaning.work_in_the_background()
-    if "onnxruntime" in sys.modules:  # it can abort if the interpreter shuts down under it. Every reply is flushed
-        os._exit(0)
+            if server.has_begun_work:
+                server.background.work()
+    os._exit(0)  # every reply is flushed, and a background thread can abort if the interpreter shuts down under it
 
 
 class _Server:
     def __init__(self, is_offering: bool) -> None:
         self._is_offering = is_offering
         self.has_begun_work = False  # the client has its tools, so slow work no longer delays its start
+        self.background = Background()
         self._lines = _lines()
         self._has_dialogs = False
         self._dialogs_opened = 0
@@ -98,12 +96,14 @@ class _Server:
         if method == "prompts/list":
             return {"prompts": PROMPTS if self._is_offering else []}
         if method == "tools/call":
+            self.background.wait_until_loaded()
             from engram_hooks.mcp.tools import call
 
             tool = _named(TOOLS, "tool", params)
             text, failed = call(tool, params.get("arguments") or {}, lambda dialog: self._ask(id, dialog))
             return {"content": [{"type": "text", "text": text}], "isError": failed}
         if method == "prompts/get":
+            self.background.wait_until_loaded()
             from engram_hooks.mcp import prompts
 
             text = prompts.text(_named(PROMPTS, "prompt", params)["name"], _inner(params, "arguments"))

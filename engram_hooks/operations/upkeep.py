@@ -12,13 +12,14 @@ from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.operations import closing, reading
 from engram_hooks.project import resolver
-from engram_hooks.store import backups, health
+from engram_hooks.store import backups, health, index, unindexed
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
 from engram_hooks.store.folder import store_path
 from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
+_INDEXED_AT_ONCE = 25
 _OPENING = 20_000  # characters by which an export is recognised
 
 # Given a total, it yields the function to call as the work advances.
@@ -29,6 +30,17 @@ def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
     with connect(config.load()) as db:
         closing.track_everything(db)
+
+
+def index_the_queue() -> None:
+    """What hooks have left for the next search. A few rows at a time, so that no hook waits long for the lock."""
+    settings = config.load()
+    if settings.disable or not os.path.exists(store_path(settings.home)):
+        return
+    with connect(settings) as db:
+        rows = unindexed.every(db)
+        for start in range(0, len(rows), _INDEXED_AT_ONCE):
+            index.catch_up(db, rows[start : start + _INDEXED_AT_ONCE])
 
 
 def statistics() -> Json:

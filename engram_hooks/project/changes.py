@@ -1,4 +1,4 @@
-"""Finding what has changed in a work tree. One `Asker` serves one hook, and all its calls to git share a deadline."""
+"""Finding what has changed in a work tree. The briefing can do without these answers, so an `Asker` gives up soon."""
 
 import time
 

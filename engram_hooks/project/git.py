@@ -1,13 +1,16 @@
 """What we need to know of a git checkout, read from its files: spawning git would show in every hook."""
 
 import os
+import time
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from engram_hooks.files import listing
 from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "trunk")
+_LONGEST_WAIT = 1.0  # seconds
 _MOST_LOG_READ = 1 << 15
 
 
@@ -163,13 +166,33 @@ def ignores(checkout: Checkout, path: str) -> bool:
     return bool(run(checkout.root, "--no-literal-pathspecs", "check-ignore", "--", os.path.realpath(path)))
 
 
-def run(root: str, *arguments: str, seconds: float = 1) -> str | None:
+class _Patience:
+    seconds_left = float("inf")
+
+
+@contextmanager
+def one_deadline() -> Iterator[None]:
+    """For a hook or a tool call: all its calls to git share one allowance, so that a hung git is waited for once."""
+    _Patience.seconds_left = _LONGEST_WAIT
+    try:
+        yield
+    finally:
+        _Patience.seconds_left = float("inf")
+
+
+def run(root: str, *arguments: str, seconds: float = _LONGEST_WAIT) -> str | None:
     """Git's answer, or None when it has none."""
+    seconds = min(seconds, _Patience.seconds_left)
+    if seconds <= 0:
+        return None
     import subprocess
 
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", root, *arguments]
+    began = time.monotonic()
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=True)
     except (OSError, subprocess.SubprocessError):
         return None
+    finally:
+        _Patience.seconds_left -= time.monotonic() - began
     return os.fsdecode(done.stdout).rstrip("\n")

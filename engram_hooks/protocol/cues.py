@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-from engram_hooks.protocol import stems, terms
 from engram_hooks.protocol.text import fold, letters_only, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
@@ -53,6 +52,8 @@ def recall_subject(prompt: str) -> str | None:
     subject, past = re.subn(rf"(?i)\b(?:{_PAST})\b", " ", unaccented(prompt))
     subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
     # "Remember, do not push" is an order.
+    from engram_hooks.protocol import terms  # Stop uses this module too, and has no use for the tokenizer
+
     is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
     if past or (remember and not is_order):
         return subject
@@ -93,4 +94,6 @@ def is_pasted(prompt: str) -> bool:
 
 @cache
 def routine_stems() -> frozenset[str]:
+    from engram_hooks.protocol import stems
+
     return frozenset(stems.of(_ROUTINE.split()))

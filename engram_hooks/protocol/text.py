@@ -5,7 +5,6 @@ hook pays only for those that its input needs.
 """
 
 import re
-import unicodedata
 import zlib
 
 FRAME = "engram-memory"
@@ -29,6 +28,8 @@ def unaccented(text: str) -> str:
     if len(text) > _NORMALISED_AT_ONCE:  # normalising is quadratic in a run of combining marks
         starts = range(0, len(text), _NORMALISED_AT_ONCE)
         return "".join(unaccented(text[start : start + _NORMALISED_AT_ONCE]) for start in starts)
+    import unicodedata
+
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 

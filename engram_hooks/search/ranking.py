@@ -6,7 +6,7 @@ the nearest few dozen join them, and the two scores are mixed.
 """
 
 import json
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from engram_hooks.config import Config
 from engram_hooks.protocol import notes, replies, terms
@@ -24,6 +24,8 @@ _POOLS = (40, 400)
 _MOST_TERMS = 48
 _COMMON = 200  # a word in this many memories is as common as it gets
 _LARGE_STORE = 20_000
+_MOST_SCORED = 2000  # rows of a large store that have only one of the words
+_MOST_PAIRED = 16  # common words
 _PHRASE_BOOST, _COVERAGE_BOOST, _EXACT_BOOST = 0.3, 0.3, 0.5
 _RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
 _WORDS_WEIGHT = 0.3  # of the score; meaning has the rest
@@ -163,10 +165,25 @@ def _rarest(db: Database, words: list[str]) -> list[str]:
 
 
 def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int, pool: int) -> list[Match]:
-    # Prefixes match far more rows than words do, so a large store tries them only when words fall short.
-    if matches.size(db) > _LARGE_STORE and len(found := matches.ranked(db, words, where, pool)) >= limit:
-        return found
+    """Scoring a row is slow, so a large store widens the search in steps. Prefixes match by far the most rows."""
+    if matches.size(db) > _LARGE_STORE:
+        needed = _telling_words(db, words)
+        if needed and len(found := matches.ranked(db, words, where, pool, needed)) == pool:
+            return found
+        if len(found := matches.ranked(db, words, where, pool)) >= limit:
+            return found
     return matches.ranked(db, words + prefixes, where, pool)
+
+
+def _telling_words(db: Database, words: list[str]) -> str:
+    """A query that leaves out the rows whose only match is one common word. Empty if it would save nothing."""
+    counts = {word: matches.frequency(db, word, where="", cap=_LARGE_STORE) for word in words}
+    present = sorted(filter(counts.__getitem__, words), key=counts.__getitem__)
+    totals = accumulate(counts[word] for word in present)
+    rare = max(1, sum(total <= _MOST_SCORED for total in totals))
+    if not 0 < len(present[rare:]) <= _MOST_PAIRED:
+        return ""
+    return matches.one_or_two_of(present[:rare], present[rare:])
 
 
 def _coverage(match: Match, phrases: list[str]) -> float:

@@ -9,6 +9,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache, partial
 
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew, StoreUnwritable
@@ -19,6 +20,7 @@ from engram_hooks.values import Json
 VERSION = 7  # the number of migrations, repeated so that opening a current store imports no library
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
+_MOST_CLEANED = 256  # texts remembered: a checkpoint stores one answer in several places
 _SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
 
 
@@ -30,11 +32,18 @@ def new_uid() -> str:
     return os.urandom(16).hex()
 
 
+def _redacted(text: str, patterns: Sequence[str]) -> str:
+    from engram_hooks.privacy.redaction import redact
+
+    return redact(text, patterns)
+
+
 class Database:
     def __init__(self, connection: sqlite3.Connection, config: Config, path: str | None) -> None:
         self.connection, self.config, self.path = connection, config, path
         self._inode = self._current_inode()
         self.unindexed: set[int] | None = None  # during `index.in_bulk`
+        self._cleaned = lru_cache(maxsize=_MOST_CLEANED)(partial(_redacted, patterns=config.redact_patterns))
         connection.row_factory = sqlite3.Row
 
     def _current_inode(self) -> int:
@@ -67,9 +76,12 @@ class Database:
 
     def clean(self, text: str) -> str:
         """The one way in for text: whatever is stored has been through here."""
-        from engram_hooks.privacy.redaction import redact
+        return self._cleaned(text)
 
-        return redact(text, self.config.redact_patterns)
+    def commit_without_waiting(self) -> None:
+        """For a hook. A power cut can then undo its commits, but not damage the store, and the transcript remains."""
+        if self.run("PRAGMA journal_mode").fetchone()[0] == "wal":
+            self.run("PRAGMA synchronous = NORMAL")
 
     def version(self) -> int:
         version = self.number("PRAGMA user_version")

@@ -66,13 +66,25 @@ def frequency(db: Database, term: str, where: str, cap: int) -> int:
     return db.number(sql, f'"{term}"{where}', cap)
 
 
-def ranked(db: Database, words: Iterable[str], where: str, limit: int) -> list[Match]:
+def ranked(db: Database, words: Iterable[str], where: str, limit: int, needed: str = "") -> list[Match]:
+    """With `needed`, from `one_or_two_of`, only the rows that match that too are scored."""
+    query = _joined(words, "OR")
     best = f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ?"
+    queries = [query + where]
+    if needed:  # the plus sign keeps SQLite from running the outer query once for each row of the inner
+        best += " AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?)"
+        queries = [query, needed + where]
     sql = (
         f"SELECT best.id, score, ' ' || c1 || ' ' AS title, ' ' || c2 || ' ' AS body FROM ({best} "
         "ORDER BY score DESC, id DESC LIMIT ?) AS best JOIN memory_index_content USING (id) ORDER BY score DESC"
     )
-    return [Match(**row) for row in db.rows(sql, _joined(words, "OR") + where, limit)]
+    return [Match(**row) for row in db.rows(sql, *queries, limit)]
+
+
+def one_or_two_of(rare: Sequence[str], common: Sequence[str]) -> str:
+    """A query for the rows that have one rare word, or two common ones."""
+    groups = [*combinations(rare, 1), *combinations(common, 2)]
+    return "(" + " OR ".join(_joined(group, "AND") for group in groups) + ")"
 
 
 def every(db: Database, where: str) -> str:

@@ -7,7 +7,6 @@ as a dict.
 import json
 import zlib
 from collections.abc import Callable
-from functools import cache
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
@@ -249,7 +248,7 @@ def _clean(db: Database, fields: Json) -> Json:
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
     if "sections" in fields:
-        fields["sections"] = json.dumps(_clean_all(cache(db.clean), fields["sections"]), ensure_ascii=False)
+        fields["sections"] = json.dumps(_clean_all(db.clean, fields["sections"]), ensure_ascii=False)
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
         fields["digest"] = digest(fields["content"])
@@ -265,7 +264,7 @@ def _clean_all(clean: Callable[[str], str], value: object) -> object:
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:
-    if memory.kind == "automatic":
+    if memory.kind == "automatic" or (memory.kind == "compaction" and db.unindexed is None):  # a hook writes these
         unindexed.add(db, memory.id)
         return
     from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
