@@ -13,6 +13,7 @@ import random
 import statistics
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 import uuid
@@ -21,6 +22,7 @@ from pathlib import Path
 
 import workload
 
+from engram_hooks import bootstrap
 from engram_hooks.capture import backfill
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.names import EVENTS
@@ -28,18 +30,11 @@ from engram_hooks.hosts.claude.setup import samples
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.store.connection import connect
 
+ROOT = Path(__file__).resolve().parents[1]
 FLOOR = ["-I", "-c", "import json, sqlite3"]
 TRACKED_FILES = 5000
 TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
-CASES = [
-    (1000, 20, 5),
-    (10_000, 20, 5),
-    (100_000, 20, 5),
-    (100_000, 20, 50),
-    (1000, 1, 5),
-    (10_000, 1, 5),
-    (100_000, 1, 5),
-]
+CASES = [(1000, 20, 5), (100_000, 20, 50), (100_000, 1, 5)]  # memories, projects, megabytes of transcript
 
 
 def timed(action):
@@ -50,6 +45,13 @@ def timed(action):
 
 def p95(times):
     return statistics.quantiles(times, n=20)[-1]
+
+
+def command_of(entry):
+    """As the client runs it."""
+    if "args" in entry:
+        return [entry["command"], *entry["args"]]
+    return ["/bin/sh", "-c", entry["command"]]
 
 
 class Case:
@@ -64,10 +66,11 @@ class Case:
         self.folder, self.transcript = folders[0], self.home / "long.jsonl"
         if not self.home.exists():
             self._build(folders, memories, megabytes)
+        self.run([self.python, "-I", "-m", "engram_hooks", "install"])
         settings = json.loads((self.home / ".claude/settings.json").read_text())["hooks"]
         entries = {command: settings[event][0]["hooks"][0] for command, event in EVENTS.items() if event in settings}
         entries["mcp"] = json.loads((self.home / ".claude.json").read_text())["mcpServers"]["engram-hooks"]
-        self.commands = {name: [entry["command"], *entry["args"]] for name, entry in entries.items()}
+        self.commands = {name: command_of(entry) for name, entry in entries.items()}
 
     def _build(self, folders, memories, megabytes):
         for folder in folders:
@@ -85,11 +88,27 @@ class Case:
         self.run([*git, "-c", "gc.auto=0", "commit", "-qm", "Files"])
         (self.home / "export.json").write_text(json.dumps(workload.export(memories, folders)))
         command = [self.python, "-I", "-m", "engram_hooks"]
-        self.run([*command, "install"])
         self.times["import"].append(timed(lambda: self.run([*command, "import", self.home / "export.json"]))[0])
         with self.transcript.open("wb") as file:
             while file.tell() < megabytes * 1e6:
                 file.write(workload.turn(self.rng, self.folder))
+
+    def configure(self):
+        self.name = "with config.toml"
+        (self.home / ".local/share/engram-hooks/config.toml").write_text("note_days = 30\n")
+
+    def use_the_plugin(self):
+        """This checkout's hooks, with the libraries of this Python in place of the plugin's fetch."""
+        self.name, data = "as a plugin", self.home / "plugin-data"
+        data.mkdir(exist_ok=True)
+        (data / "python").write_text(f"{self.python}\n")
+        libraries = Path(bootstrap.libraries_folder(str(data), str(ROOT)))
+        libraries.unlink(missing_ok=True)
+        libraries.symlink_to(sysconfig.get_path("purelib"))
+        self.environment |= {"CLAUDE_PLUGIN_ROOT": str(ROOT), "CLAUDE_PLUGIN_DATA": str(data)}
+        wired = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
+        self.commands = {command: command_of(wired[event][0]["hooks"][0]) for command, event in EVENTS.items()}
+        self.commands["mcp"] = [ROOT / "hooks/launch", "mcp"]
 
     def run(self, command, given=b""):
         return subprocess.run(
@@ -132,14 +151,21 @@ class Case:
                 file.write(workload.turn(self.rng, self.folder, command, output))
             self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80), name=name)
 
+    def arguments(self, tool):
+        if tool == "mem_search":
+            return {"query": workload.query(self.rng)}
+        return {"title": workload.words(self.rng, 6), "content": workload.note(self.rng)}
+
     def use_the_server(self, calls):
+        for tool in ["mem_search", "mem_save"] * 5:
+            server = Server(self)
+            time.sleep(1)
+            self.times[f"first {tool}"].append(server.call(tool, self.arguments(tool)))
+            server.close()
         server = Server(self)
-        for n in range(calls + 1):
-            search = {"query": workload.query(self.rng)}
-            save = {"title": workload.words(self.rng, 6), "content": workload.note(self.rng)}
-            for tool, arguments in (("mem_search", search), ("mem_save", save)):
-                elapsed = server.call(tool, arguments)
-                self.times[tool if n else f"first {tool}"].append(elapsed)
+        server.call("mem_search", self.arguments("mem_search"))
+        for tool in ["mem_search", "mem_save"] * calls:
+            self.times[tool].append(server.call(tool, self.arguments(tool)))
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         self.peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
         server.close()
@@ -186,21 +212,23 @@ def table(cases, rows):
 
 
 def report(cases):
-    def spread(name):
-        return lambda case: f"{statistics.median(case.times[name]):.1f} / {p95(case.times[name]):.1f}"
-
     def ratio(name):
         return lambda case: f"{case.ratio(name):.2f}"
 
-    processes = [*EVENTS, TESTS, SHELL_EDIT, "server to tools/list"]
-    print("\nMedian, as a multiple of the floor's")
-    table(cases, [(name, ratio(name)) for name in processes])
-    print("\nMedian / p95, in ms")
-    table(cases, [(name, spread(name)) for name in ["floor", *processes, "mem_search", "mem_save"]])
+    def slowest(name):
+        return lambda case: f"{p95(case.times[name]) / statistics.median(case.times['floor']):.2f}"
+
+    medians = [*EVENTS, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
+    print("\nAs a multiple of the floor's median")
+    table(
+        cases,
+        [(name, ratio(name)) for name in medians]
+        + [(f"{name}, p95", slowest(name)) for name in ("mem_search", "mem_save")],
+    )
     table(
         cases,
         [
-            ("first tool call, ms", lambda case: f"{case.times['first mem_search'][0]:.0f}"),
+            ("floor, ms", lambda case: f"{statistics.median(case.times['floor']):.1f}"),
             ("server's peak memory, MiB", lambda case: f"{case.peak:.1f}"),
             ("processes left", lambda case: str(case.left)),
             ("import, s", lambda case: "".join(f"{ms / 1000:.1f}" for ms in case.times["import"])),
@@ -249,6 +277,10 @@ def main():
         sizes = [size for size in CASES if size[0] <= arguments.largest]
         ours = [Case(sys.executable, work, *size) for size in sizes]
         theirs = [Case(arguments.against, work / "against", *size) for size in sizes if arguments.against]
+        configured, plugin = (Case(sys.executable, work / name, *sizes[0]) for name in ("configured", "plugin"))
+        configured.configure()
+        plugin.use_the_plugin()
+        ours += [configured, plugin]
         cases = ours + theirs
         for case in cases:
             imported = case.times["import"]
@@ -265,7 +297,7 @@ def main():
             case.use_the_server(arguments.rounds * 8)
         report(ours)
         if theirs:
-            compare(ours, theirs)
+            compare(ours[: len(theirs)], theirs)
         reading([max((case.transcript for case in ours), key=os.path.getsize)])
         if arguments.transcripts:
             reading(arguments.transcripts)

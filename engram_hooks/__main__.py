@@ -10,6 +10,8 @@ def main() -> None:
     if not sys.flags.ignore_environment and (extra := os.environ.get("PYTHONPATH")):
         theirs = {os.path.abspath(entry) for entry in extra.split(os.pathsep)}
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
+    if sys.platform == "win32":  # nor may a git.exe in the project's folder stand in for git
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     from engram_hooks import imports
     from engram_hooks.names import HOOKS
 

@@ -22,7 +22,7 @@ from engram_hooks.operations.finding import Hit
 from engram_hooks.operations.promotion import Proposal
 from engram_hooks.operations.reading import Result
 from engram_hooks.operations.saving import Saved
-from engram_hooks.project import resolver
+from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.store import erase, memories, sessions, tombstones, turns
@@ -62,7 +62,7 @@ class Store:
     ) -> None:
         self._home = os.path.abspath(home) if home else None
         self._caller = Caller(
-            folder=os.path.realpath(folder),
+            folder=paths.real(os.fspath(folder)),
             project=project or "",
             session_id=limits.checked_session_id(session_id or _made_up_id()),
             by_hand=not session_id,

@@ -1,7 +1,7 @@
 """Running from a bare checkout, as the plugin and the scripts in `hooks/` do.
 
 The code runs where it lies. Its dependencies are fetched once, by a detached process, into a
-folder of their own. Nothing waits for that but a tool call: a hook that needs them says so and
+folder of their own. A tool call or a command waits for that. A hook that needs them says so and
 steps aside, and the transcript has what it missed.
 """
 
@@ -12,26 +12,29 @@ import zlib
 from contextlib import suppress
 
 from engram_hooks.errors import EngramError
+from engram_hooks.names import HOOKS
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils")
 _RETRY_AFTER = 600
 _FETCH_TIMEOUT = _RETRY_AFTER - 60
 _POLL_EVERY = 0.1
-_TOOL_CALL_WAITS = 45
+_OTHERS_WAIT = 45  # seconds, for a tool call or a command
 
 
 class Fetching(EngramError):
     """The dependencies are on their way."""
 
 
-def _requirements() -> str:
-    with open(os.path.join(_ROOT, "pyproject.toml"), encoding="utf-8") as file:
+def _requirements(root: str = _ROOT) -> str:
+    with open(os.path.join(root, "pyproject.toml"), encoding="utf-8") as file:
         return file.read().partition("\ndependencies = [")[2].partition("]\n")[0]
 
 
-def _libraries(runtime: str) -> str:
-    return os.path.join(runtime, f"libs-{sys.implementation.cache_tag}-{zlib.crc32(_requirements().encode()):08x}")
+def libraries_folder(runtime: str, root: str = _ROOT) -> str:
+    """One for each Python and each list of requirements."""
+    checksum = zlib.crc32(_requirements(root).encode())
+    return os.path.join(runtime, f"libs-{sys.implementation.cache_tag}-{checksum:08x}")
 
 
 class _FetchingFinder:
@@ -43,7 +46,7 @@ class _FetchingFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> object:
         if name not in _MODULES:
             return None
-        libraries, deadline = _libraries(self.runtime), time.monotonic() + self.patience
+        libraries, deadline = libraries_folder(self.runtime), time.monotonic() + self.patience
         _start_fetch(self.runtime)
         while not os.path.isdir(libraries):
             with suppress(FileNotFoundError), open(f"{libraries}.failed", encoding="utf-8") as file:
@@ -63,26 +66,29 @@ class _FetchingFinder:
 def main() -> None:
     """Arguments: the folder for dependencies, then the command."""
     runtime = sys.argv.pop(1)
-    libraries = _libraries(runtime)
-    if sys.argv[1] == "fetch":
+    command, *arguments = sys.argv[1:] or [""]
+    libraries = libraries_folder(runtime)
+    if command == "fetch":
         _fetch(libraries)
         return
     sys.path.insert(sys.path.index(_ROOT) + 1, libraries)
-    serving = sys.argv[1] == "mcp"
     if not os.path.isdir(libraries):
-        patience = _TOOL_CALL_WAITS if serving else 0
+        patience = 0 if command in HOOKS else _OTHERS_WAIT
         sys.meta_path.append(_FetchingFinder(runtime, patience))  # type: ignore[arg-type]
-        if os.environ.get("CLAUDE_PLUGIN_DATA") and sys.argv[1] == "session-start":
+        if os.environ.get("CLAUDE_PLUGIN_DATA") and command == "session-start":
             with suppress(OSError):  # said when a dependency is needed
                 _start_fetch(runtime)
-    if serving:
+    if command == "mcp":
         from engram_hooks.mcp import server
 
-        server.serve(standing_by=sys.argv[2:] == ["--unless-installed"] and _is_installed())
-    else:
-        from engram_hooks import __main__
+        server.serve(standing_by=arguments == ["--unless-installed"] and _is_installed())
+        return
+    from engram_hooks import __main__
 
+    try:
         __main__.main()
+    except EngramError as error:  # from importing a dependency, before the command line can catch it
+        sys.exit(f"engram-hook: {error}")
 
 
 def _is_installed() -> bool:
@@ -99,7 +105,7 @@ def _is_installed() -> bool:
 def _start_fetch(runtime: str) -> None:
     import subprocess
 
-    libraries = _libraries(runtime)
+    libraries = libraries_folder(runtime)
     os.makedirs(runtime, mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):
         if time.time() - os.path.getmtime(f"{libraries}.log") > _RETRY_AFTER:
@@ -116,6 +122,7 @@ def _fetch(libraries: str) -> None:
     import json
     import shutil
     import subprocess
+    import sysconfig
     import tempfile
 
     from engram_hooks.files import write_atomically
@@ -127,16 +134,9 @@ def _fetch(libraries: str) -> None:
                 install = [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
             else:
                 # A throwaway environment supplies pip, whether or not this Python has it.
-                subprocess.run([sys.executable, "-I", "-m", "venv", os.path.join(scratch, "pip")], check=True)
-                install = [
-                    os.path.join(scratch, "pip", "bin", "python"),
-                    "-I",
-                    "-m",
-                    "pip",
-                    "install",
-                    "--retries",
-                    "2",
-                ]
+                subprocess.run([sys.executable, "-I", "-m", "venv", scratch], check=True)
+                python = os.path.join(sysconfig.get_path("scripts", "venv", vars={"base": scratch}), "python")
+                install = [python, "-I", "-m", "pip", "install", "--retries", "2"]
             aside = os.path.join(scratch, "libs")
             subprocess.run([*install, "--target", aside, *wanted], check=True, timeout=_FETCH_TIMEOUT)
             os.rename(aside, libraries)

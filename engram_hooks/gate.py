@@ -1,5 +1,6 @@
 """The Stop gate. Stop fires after every turn, so it has to require a summary without nagging."""
 
+from collections.abc import Callable
 from enum import Enum
 
 from engram_hooks.store import memories, sessions
@@ -40,6 +41,7 @@ class Circumstances(Value):
     agents_running: bool
     read_to_end: bool
     folder_gone: bool
+    lacks_the_tool: Callable[[], bool]  # it reads the host's settings, so it is asked only before a request
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
@@ -70,9 +72,12 @@ def _choose(session: Session, given: Circumstances, reached: Request, notes: int
         return _IF_UNANSWERED[reached], "the request went unanswered"
     if session.unanswered >= MOST_UNANSWERED and given.mode != "always":
         return Action.RELEASE, "this session keeps ignoring requests"
-    if reason := _owed(session, notes, given.mode):
-        return Action.ASK, reason
-    return Action.RELEASE, "no summary is owed"
+    reason = _owed(session, notes, given.mode)
+    if not reason:
+        return Action.RELEASE, "no summary is owed"
+    if given.lacks_the_tool():
+        return Action.RELEASE, "the settings keep the summary tool from this session"
+    return Action.ASK, reason
 
 
 def _excuse(session: Session, given: Circumstances) -> str:

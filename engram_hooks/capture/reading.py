@@ -13,7 +13,7 @@ from engram_hooks.capture import bookmark, rewinds
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.rewinds import Rewind
 from engram_hooks.capture.screening import Screen
-from engram_hooks.project import identity
+from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
 from engram_hooks.protocol.record import Change, Stopped
@@ -76,9 +76,9 @@ class Reading:
                         self._take_subagents(step, origin)
                 self.finished = reader.finished
 
-    def _screen_subagents(self, paths: list[str]) -> None:
+    def _screen_subagents(self, transcripts: list[str]) -> None:
         """Before the main transcript is read, since its answers repeat what the subagents found."""
-        for path in paths:
+        for path in transcripts:
             cursor = json.loads(json.dumps(self.bookmark.cursors.get(os.path.basename(path), {})))
             for step, origin in self.host.read(path, cursor, float("inf")):
                 self._is_left_out(step, origin)
@@ -228,9 +228,10 @@ class Reading:
             if is_folder(cwd):
                 self._roots[cwd] = identity.work_tree(self.session.root, cwd).root
         roots = [_as_prefix(self._roots[cwd]), _as_prefix(self.session.root)]
-        path = path.replace("\\", "/")
+        path = paths.with_slashes(path)
         if not path.startswith(tuple(roots)) and is_folder(os.path.dirname(path)):
-            path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))  # through a symlink
+            folder, name = os.path.split(path)  # perhaps the project's, through a symlink or in another case
+            path = paths.with_slashes(os.path.join(paths.real(folder), name))
         if cwd and not is_folder(cwd):  # written on another machine, or in a folder that is gone
             roots.append(_as_prefix(cwd))
         for root in roots:
@@ -240,4 +241,4 @@ class Reading:
 
 
 def _as_prefix(folder: str) -> str:
-    return folder.replace("\\", "/").rstrip("/") + "/"
+    return paths.with_slashes(folder).rstrip("/") + "/"

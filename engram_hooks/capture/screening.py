@@ -48,8 +48,10 @@ def _paths_in(command: str, cwd: str) -> set[str]:
     command = command[:_MOST_READ].replace("${HOME}", "~").replace("$HOME", "~")
     programs = shell.programs(command)
     words = [word for program in programs for word in program.words[1:]] + re.findall(_BARE_WORD, command)
-    named = [word for word in dict.fromkeys(words) if "/" in word or os.path.isdir(os.path.join(cwd, word))][
-        :_MOST_WORDS
-    ]
+    named = [word for word in dict.fromkeys(words) if _may_be_a_path(word, cwd)][:_MOST_WORDS]
     folders = list(dict.fromkeys(["", *(program.folder for program in programs)]))[:_MOST_FOLDERS]
     return {os.path.expanduser(shell.resolved(folder, word)) for folder in folders for word in [".", *named]}
+
+
+def _may_be_a_path(word: str, cwd: str) -> bool:
+    return "/" in word or os.sep in word or os.path.isdir(os.path.join(cwd, word))

@@ -64,7 +64,7 @@ def programs(command: str) -> list[Program]:
 
 
 def resolved(folder: str, path: str) -> str:
-    if path.startswith(("/", "~", "$")) or not folder:
+    if path.startswith(("/", "~", "$")) or path[1:3] in (":/", ":\\") or not folder:
         return path
     return f"{folder}/{path}"
 

@@ -100,7 +100,7 @@ def _named(program: Program) -> dict[str, bool]:
 
 
 def is_cache(path: str) -> bool:
-    return not _CACHES.isdisjoint(path.split("/"))
+    return not _CACHES.isdisjoint(path.replace("\\", "/").split("/"))
 
 
 def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates: dict[str, bool]) -> list[Change]:

@@ -118,6 +118,9 @@ class _Commands(click.Group):
 def cli(context: click.Context) -> None:
     """Continuity for Claude Code: no session starts blind, however the last one ended."""
     if context.invoked_subcommand is None:
+        from engram_hooks.cli.events import excuse_missing_event
+
+        excuse_missing_event()
         click.echo(context.get_help())
 
 

@@ -6,7 +6,7 @@ import threading
 
 import click
 
-from engram_hooks import hosts
+from engram_hooks import config, hosts, log
 from engram_hooks.cli.terminal import examples
 from engram_hooks.events import Reply
 from engram_hooks.lifecycle import runner
@@ -45,18 +45,29 @@ def mcp() -> None:
     server.serve()
 
 
-def excuse_unknown_event(name: str) -> None:
-    """Exit 0 if an unknown command was run as a hook, as by settings that a later release wrote."""
+def _is_run_as_a_hook() -> bool:
     if sys.stdin is None or sys.stdin.isatty():
-        return
+        return False
     received: list[bytes] = []
     # In a thread, since a script's pipe may stay open and silent.
     reader = threading.Thread(target=lambda: received.append(os.read(sys.stdin.fileno(), _MOST_READ)), daemon=True)
     reader.start()
     reader.join(timeout=0.5)
-    if received and b'"session_id"' in received[0]:
+    return bool(received) and (b'"session_id"' in received[0] or b'"hook_event_name"' in received[0])
+
+
+def excuse_unknown_event(name: str) -> None:
+    """Exit 0 if an unknown command was run as a hook, as by settings that a later release wrote."""
+    if _is_run_as_a_hook():
         notice = (
             f"engram-hooks: this release has no `{one_line(name, limit=40)}` hook. Run `engram-hook install` again."
         )
         runner.emit(hosts.get().render("stop", Reply(outcome="", notice=notice)))
+        sys.exit(0)
+
+
+def excuse_missing_event() -> None:
+    """Exit 0 if a host has dropped a hook's `args`. It would take the help for the hook's reply."""
+    if _is_run_as_a_hook():
+        log.append(config.data_home(), event="none", outcome="the host dropped the hook's arguments", ms=0)
         sys.exit(0)

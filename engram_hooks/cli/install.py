@@ -8,6 +8,7 @@ from engram_hooks.cli import terminal
 from engram_hooks.errors import EngramError
 from engram_hooks.files import decode
 from engram_hooks.hosts.reports import SCOPES, Change, Folders, Outcome
+from engram_hooks.hosts.setup import launching
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import upkeep
 from engram_hooks.project import git
@@ -36,6 +37,7 @@ def install(scope: str, dry_run: bool) -> None:
 
     Everything else in the settings is kept, and running it again changes nothing.
     """
+    launching.require_installed()
     outcome = hosts.get().setup().install(scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)

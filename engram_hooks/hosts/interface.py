@@ -36,6 +36,9 @@ class Host(Protocol):
     def in_agent_shell(self) -> bool:
         """For a command: whether the host's agent may be the one that runs it."""
 
+    def withholds(self, tool: str, folder: str, repository: str) -> bool:
+        """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
+
     def locate(self, transcript: str) -> str:
         """Where the transcript is now. Empty if it is nowhere."""
 

@@ -3,13 +3,14 @@
 import json
 import os
 
-from engram_hooks import gate
+from engram_hooks import gate, hosts
 from engram_hooks.capture import backlog, bookmark
 from engram_hooks.capture.checkpoint import checkpoint
-from engram_hooks.events import Reply
+from engram_hooks.events import Event, Reply
 from engram_hooks.gate import Action
 from engram_hooks.lifecycle.hook_run import HookRun
-from engram_hooks.names import HOLD_OPENING
+from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
+from engram_hooks.project import git, paths
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import sessions
@@ -44,6 +45,7 @@ def handle(run: HookRun) -> Reply:
             agents_running=event.agents_running,
             read_to_end=read_to_end,
             folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
+            lacks_the_tool=lambda: _lacks_the_tool(event),
         )
         with db.write():
             sessions.refresh(db, session)
@@ -58,6 +60,11 @@ def handle(run: HookRun) -> Reply:
     if follows_our_hold:
         notices += _buried_question(session, event.answer)
     return Reply(outcome=f"released: {verdict.rule}", notice="\n".join(notices))
+
+
+def _lacks_the_tool(event: Event) -> bool:
+    folder = paths.real(event.folder)
+    return hosts.get(event.host).withholds(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
 def _request(answer: str, thread: int) -> str:

@@ -11,7 +11,7 @@ import stat
 import zlib
 from collections.abc import Iterable
 
-from engram_hooks.project import git
+from engram_hooks.project import git, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
@@ -35,7 +35,7 @@ def named_files(text: str, root: str, folder: str = "") -> str:
             if not (path.startswith(inside) or os.path.isabs(name)) or not os.path.isfile(path):
                 continue
             if not path.startswith(inside):
-                path = os.path.realpath(path)  # perhaps the project's, through a symlink
+                path = paths.real(path)  # perhaps the project's, through a symlink or in another case
             if path.startswith(inside) and (mark := _fingerprint(path)):
                 found[os.path.relpath(path, root).replace(os.sep, "/")] = mark
                 break
@@ -45,6 +45,7 @@ def named_files(text: str, root: str, folder: str = "") -> str:
 
 
 def _candidates(text: str) -> list[str]:
+    text = text.replace("\\", "/")
     # A name with spaces is found when it is quoted, or is a whole item of a list.
     phrases = re.split(r"[`\"\n,;]|\*\*:?| [-—–] |: ", text)
     spaced = [phrase.strip(" -*") for phrase in phrases if "." in phrase[-6:] and phrase.count(" ") < 6]
@@ -137,6 +138,7 @@ def _names(line: str, path: str) -> bool:
     name = path.rpartition("/")[2]
     if name not in line:
         return False
+    line = line.replace("\\", "/")
     if " " in path or "[" in path or "(" in path:
         return path in line
     words = (word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./@+~-]+", line))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from engram_hooks.files import listing
+from engram_hooks.project import paths
 from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "trunk")
@@ -30,7 +31,7 @@ def _read(*parts: str, limit: int = 1 << 20) -> str:
 
 def upwards(folder: str) -> list[str]:
     """The folder, then its ancestors. Home and what holds it are left out: not all that is below is one project."""
-    home = os.path.join(os.path.realpath(os.path.expanduser("~")), "")
+    home = os.path.join(paths.real(os.path.expanduser("~")), "")
     chain = [folder]
     while (parent := os.path.dirname(chain[-1])) != chain[-1] and not home.startswith(os.path.join(parent, "")):
         chain.append(parent)
@@ -38,11 +39,11 @@ def upwards(folder: str) -> list[str]:
 
 
 def discover(folder: str) -> Checkout:
-    folder = os.path.realpath(folder)
+    folder = paths.real(folder)
     for root in upwards(folder):
         git_dir = os.path.join(root, ".git")
         if os.path.isfile(git_dir):
-            git_dir = os.path.realpath(os.path.join(root, _read(git_dir).removeprefix("gitdir: ")))
+            git_dir = paths.real(os.path.join(root, _read(git_dir).removeprefix("gitdir: ")))
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
             common = os.path.realpath(os.path.join(git_dir, _read(git_dir, "commondir")))
             return Checkout(root=root, git_dir=git_dir, common_dir=common)

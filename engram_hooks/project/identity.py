@@ -4,14 +4,14 @@ import os
 from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import aliases, git
+from engram_hooks.project import aliases, git, paths
 from engram_hooks.project.aliases import Offer
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 
-_SHARED_FOLDERS = ("/tmp", "/private/tmp", "/var/tmp")
+_SHARED_FOLDERS = ("/tmp", "/private/tmp", "/var/tmp", "/private/var/tmp")
 
 
 def resolve(db: Database, folder: str) -> Project:
@@ -56,7 +56,7 @@ def _whole(db: Database, checkout: Checkout, learn: bool) -> Project | None:
 
 def _older_than_the_repository(db: Database, checkout: Checkout, folder: str) -> list[Project]:
     """Plain folders that were projects before `git init` was run above them. They stay projects."""
-    inside = [each for each in git.upwards(os.path.realpath(folder)) if len(each) > len(checkout.root)]
+    inside = [each for each in git.upwards(paths.real(folder)) if len(each) > len(checkout.root)]
     return [
         project
         for each in inside
@@ -206,7 +206,7 @@ def _learn_worktree(db: Database, project: Project, checkout: Checkout) -> None:
 
 
 def _subfolder(checkout: Checkout, folder: str) -> str:
-    return os.path.relpath(os.path.realpath(folder), checkout.root).replace(os.sep, "/")
+    return os.path.relpath(paths.real(folder), checkout.root).replace(os.sep, "/")
 
 
 def _parts(db: Database, whole: Project, checkout: Checkout, folder: str) -> list[Project]:

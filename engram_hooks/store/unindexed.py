@@ -1,4 +1,4 @@
-"""The rows of the index that are out of date: a record or a compaction summary by its id, a turn by the negative of its id.
+"""The rows of the index that are out of date: a record or a compaction by its id, a turn by the negative of its id.
 
 Stop rewrites a record after every turn, and indexing it each time would be a tenth of that hook's run.
 So Stop only queues the row, and whoever next searches has `index.catch_up` index it.

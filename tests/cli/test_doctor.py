@@ -28,7 +28,7 @@ def test_not_installed(machine):
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        (".claude/settings.json", sys.executable, "/gone/python", "failed hooks: /gone/python: No such file"),
+        (".claude/settings.json", sys.executable, "/gone/python", "/gone/python: not found. Run `engram-hook install`"),
         (".claude/settings.json", "mem_save", "other", "failed permissions: no allow rule for mem_save"),
         (".claude/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {', "disableAllHooks"),
         (".claude/settings.json", '"hooks": {', "oops", "settings.json, line 2"),
@@ -51,3 +51,30 @@ def test_doubles_upstream_old_clients_and_last_errors(machine, repo):
     report = findings(machine, 1, cwd=repo, env=fake_client(machine, "2.0.1"))
     for part in ("wired twice", "Engram is active too", "failed client", "stop: failed just now: The payload"):
         assert part in report
+
+
+def test_a_server_that_dies_or_fails_at_its_first_call_is_noticed(machine):
+    machine.cli("install")
+    path = machine.home / ".claude.json"
+    for module, expected in (
+        ("jsonschema", "exit status 1: ModuleNotFoundError"),
+        ("sqlite_utils", "mem_save answers"),
+    ):
+        code = f"import sys; sys.modules['{module}'] = None; from engram_hooks.__main__ import main; main()"
+        server = {"command": sys.executable, "args": ["-c", code, "mcp"]}
+        path.write_text(json.dumps({"mcpServers": {"engram-hooks": server}}))
+        assert expected in findings(machine, 1).partition("failed server:")[2].partition("\n")[0]
+
+
+def test_what_needs_permission_is_said(machine):
+    machine.cli("install")
+    assert "in plan mode so does a save" in findings(machine, 0)
+    path = machine.home / ".claude/settings.json"
+    path.write_text(path.read_text().replace('"allow": [', '"ask": ["mcp__engram-hooks__mem_save"], "allow": ['))
+    assert "warning permissions: a call to mem_save asks you first" in findings(machine, 0)
+
+
+def test_project_scope_from_a_subfolder_says_where_it_works(machine, repo):
+    machine.cli("install", "--scope", "project", cwd=repo)
+    (repo / "src").mkdir()
+    assert f"only when started in {repo}" in findings(machine, 1, cwd=repo / "src")

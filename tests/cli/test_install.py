@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import sys
 
@@ -68,9 +69,8 @@ def test_old_entries_of_ours_are_replaced(machine, settings):
     ]
     settings.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [{"command": command} for command in old]}]}}))
     machine.cli("install")
-    assert [
-        hook["command"] for group in json.loads(settings.read_text())["hooks"]["Stop"] for hook in group["hooks"]
-    ] == [sys.executable]
+    [group] = json.loads(settings.read_text())["hooks"]["Stop"]
+    assert [shlex.split(hook["command"])[0] for hook in group["hooks"]] == [sys.executable]
 
 
 def test_symlinks_modes_and_the_config_folder(machine):
@@ -113,8 +113,11 @@ def test_project_scope_has_no_path_of_this_machine(machine, repo):
     machine.cli("install", "--scope", "project", cwd=repo)
     shared = (repo / ".claude/settings.json").read_text() + (repo / ".mcp.json").read_text()
     assert sys.prefix not in shared and str(machine.root) not in shared
+    server = json.loads((repo / ".mcp.json").read_text())["mcpServers"]["engram-hooks"]
+    assert server == {"type": "stdio", "command": "engram-hook", "args": ["mcp"]}
     machine.cli("doctor", cwd=repo)
     machine.cli("uninstall", "--scope", "project", cwd=repo)
+    assert not (machine.home / ".claude.json").exists()
     assert machine.git(repo, "status", "--porcelain") == ""
 
 
@@ -157,3 +160,25 @@ def test_copies_of_the_settings_stay_out_of_the_folder_that_people_keep_in_git(m
 def test_a_second_profile_is_told_that_memory_is_shared(machine):
     told = machine.cli("install", env={"CLAUDE_CONFIG_DIR": "~/.claude-work"}).stderr
     assert "share one memory" in told and "ENGRAM_HOOKS_HOME" in told
+
+
+def test_project_scope_and_local_scope_each_keep_the_server_for_the_other(machine, repo):
+    for scope in ("project", "local"):
+        machine.cli("install", "--scope", scope, cwd=repo)
+    machine.cli("uninstall", "--scope", "local", cwd=repo)
+    machine.cli("doctor", cwd=repo)
+
+
+def test_local_scope_is_removed_from_a_subfolder_too(machine, repo):
+    machine.cli("install", "--scope", "local", cwd=repo)
+    (repo / "src").mkdir()
+    assert "still active" not in machine.cli("uninstall", "--scope", "local", cwd=repo / "src").stdout
+    assert not (repo / ".claude").exists()
+
+
+def test_a_host_that_drops_args_runs_the_hook_and_not_the_payload(machine, repo, settings):
+    machine.cli("install")
+    [hook] = json.loads(settings.read_text())["hooks"]["SessionStart"][0]["hooks"]
+    payload = json.dumps(machine.session(repo).payload("session-start", source="startup"))
+    assert "<engram-memory>" in Reply(machine.run(["sh", "-c", hook["command"]], input=payload)).context
+    assert machine.cli(input=payload).stdout == "" and "dropped" in machine.json("log")[-1]["outcome"]

@@ -11,6 +11,7 @@ from engram_hooks.hosts.claude.names import PLUGIN_TOOL_PREFIX, TOOL_PREFIX
 from tests.client.test_wiring import our_server
 from tests.support.claude import summary
 from tests.support.machine import ROOT
+from tests.support.model import use
 from tests.support.packages import checkout
 
 pytestmark = pytest.mark.client
@@ -45,6 +46,7 @@ def test_it_validates(bare, machine):
     for path in (source, source / ".claude-plugin/plugin.json"):
         done = bare.command("plugin", "validate", path)
         assert done.returncode == 0 and "Validation passed\n" in done.stdout, done.stdout
+        assert "README" not in done.stdout
     assert json.loads((ROOT / ".claude-plugin/plugin.json").read_text())["version"] == __version__
 
 
@@ -61,6 +63,12 @@ def test_the_main_job_runs_with_no_install_step(plugin, machine, wheels):
     plugin.ask("Add the tax", ENGRAM_HOOKS_STOP="always")
     assert [outcome.split(":")[0] for outcome in plugin.runs("stop")[-2:]] == ["asked", "released"]
     assert "No check failed" in machine.cli("doctor", cwd=plugin.folder).stdout
+    commands = "engram-hook next; engram-hook doctor; engram-hook demo | tail -40; engram-hook install"
+    plugin.model.will(use("Bash", command=commands), "Done.")
+    plugin.ask("What is open?")
+    for expected in ("Add the totals", "No check failed", "Apply discount codes", "The plugin needs no `install`"):
+        assert expected in plugin.model.shown().rpartition("engram-hook demo")[2]
+    assert not (machine.home / ".cache/engram-hooks").exists()  # it has used the plugin's own dependencies
 
 
 def test_it_says_so_when_it_cannot_fetch_and_holds_nothing(plugin, machine):
@@ -80,3 +88,8 @@ def test_beside_install_nothing_fires_twice(plugin, machine):
     assert shown.count("<engram-memory>") == shown.count("please save a handoff") == 1
     assert plugin.runs("stop").count("delivered twice") == 2
     wait_for_the_fetch(machine)
+
+
+def test_where_it_takes_itself_to_be_on_windows_it_says_to_use_install(plugin):
+    events = json.dumps(plugin.ask("Hello", OS="Windows_NT"))
+    assert "the plugin does not work on Windows" in events and plugin.runs("session-start") == []

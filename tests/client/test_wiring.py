@@ -1,10 +1,11 @@
-import json
+import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
-from tests.support.claude import summary
+from tests.support.claude import ENTER, Terminal, summary
 from tests.support.machine import ROOT
 
 pytestmark = pytest.mark.client
@@ -23,13 +24,33 @@ def test_the_main_job_runs_in_each_scope(bare, machine, scope):
     assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
 
 
-def test_a_teammate_without_the_package_notices_nothing(bare, machine):
-    machine.cli("install", "--scope", "project", cwd=bare.folder)
+def as_a_teammate(machine, client):
+    """With the project's files, and nothing that `install` left in the home folder."""
+    state = (machine.home / ".claude.json").read_text()
+    machine.cli("install", "--scope", "project", cwd=client.folder)
+    (machine.home / ".claude.json").write_text(state)
     shutil.rmtree(machine.data)
+
+
+def test_a_teammate_without_the_package_declines_once_and_then_notices_nothing(bare, machine):
+    as_a_teammate(machine, bare)
+    terminal = Terminal(bare, [])
+    machine.cleanup.callback(terminal.close)
+    terminal.move_to("Continue without")
+    terminal.press(ENTER)
+    terminal.until(lambda: (bare.folder / ".claude/settings.local.json").exists())
     events = bare.ask("Hello")
-    assert our_server(events) == (["connected"], [])
+    assert our_server(events) == ([], [])
     hooks = [event for event in events if event.get("subtype") == "hook_response"]
     assert hooks and all((hook["exit_code"], hook["stdout"], hook["stderr"]) == (0, "", "") for hook in hooks)
+
+
+def test_a_teammate_with_the_command_on_path_has_nothing_to_install(bare, machine):
+    as_a_teammate(machine, bare)
+    bare.environment["PATH"] = f"{Path(sys.executable).parent}:/usr/bin:/bin"
+    bare.model.will(bare.write(), "Done.", summary(), "Saved.")
+    bare.ask("Add a cart", "--allowedTools", "mcp__engram-hooks", ENGRAM_HOOKS_STOP="always")
+    assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
 
 
 def test_hooks_wired_in_two_places_count_once(claude, machine):
@@ -57,8 +78,8 @@ def test_prompts_and_compaction_work_once_the_package_is_deleted(claude, machine
 def test_hooks_survive_an_environment_rebuilt_for_another_python(claude, machine):
     path = machine.home / ".claude/settings.json"
     wired = path.read_text()
-    assert json.dumps(str(ROOT)) in wired
-    path.write_text(wired.replace(json.dumps(str(ROOT)), '"/gone/python3.10/site-packages"'))
+    assert f" {shlex.quote(str(ROOT))} " in wired
+    path.write_text(wired.replace(f" {shlex.quote(str(ROOT))} ", " /gone/python3.10/site-packages "))
     claude.model.will("Hello.")
     claude.ask("Hello")
     assert "<engram-memory>" in claude.model.shown()

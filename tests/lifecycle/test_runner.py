@@ -188,3 +188,26 @@ def test_event_commands_import_nothing_heavy(machine, session):
             for text in (done.stderr, floor)
         )
         assert (ours - given) - sys.stdlib_module_names == {"engram_hooks"} and not (ours - given) & heavy, command
+
+
+@pytest.mark.parametrize("command", EVENTS)
+def test_a_host_that_is_not_supported_gets_silence_and_a_line_in_the_log(machine, repo, command):
+    cursor = {"session_id": "s", "hook_event_name": "sessionStart", "workspace_roots": [str(repo)], "cwd": ""}
+    for payload in (cursor, {"hook_event_name": "beforeSubmitPrompt"}, {"hook_event_name": "AfterAgent"}):
+        done = machine.cli(command, input=json.dumps(payload))
+        assert done.stdout + done.stderr == ""
+    assert [run["outcome"] for run in machine.json("log")] == ["the payload is from a host that is not supported"] * 3
+    assert not (machine.data / "memory.db").exists()
+
+
+def test_a_hung_git_is_waited_for_once(machine):
+    repo = machine.repository("clone", remote="git@example.com:team/shop.git")
+    calls, git = machine.root / "calls", machine.root / "git"
+    git.write_text(f"#!/bin/sh\necho call >> {calls}\nexec sleep 30\n")
+    git.chmod(0o755)
+    first = machine.session(repo)
+    first.start()
+    first.work()
+    machine.git(repo, "remote", "set-url", "origin", "git@example.com:team/renamed.git")  # so git must be asked again
+    briefing = machine.session(repo, PATH=f"{machine.root}:/usr/bin:/bin").start().context
+    assert "Add a cart" in briefing and calls.read_text() == "call\n"

@@ -1,3 +1,4 @@
+import random
 import unicodedata
 
 import pytest
@@ -154,3 +155,15 @@ def test_the_note_that_answers_comes_before_sessions_that_could_not(machine, rep
         session.ask("Which port does the staging database use?")
         session.stop(answer)
     assert store.search("Which port does the staging database use?")[0].memory.title == "Staging"
+
+
+def test_a_large_store_ranks_as_a_small_one_does(store, monkeypatch):
+    rng, words = random.Random(0), ["cart", "total", "price", "discount", "invoice", "refund"]
+    for number in range(150):
+        store.save(f"Note {number}", note(" ".join(rng.sample(words, rng.randint(1, 4))), why=f"Reason {number}"))
+    store.save("Walrus", note("A walrus"))
+    queries = ["cart total price", "walrus cart total", "walrus refund", "nothing cart"]
+    expected = [[hit.memory.id for hit in store.search(query, limit=5)] for query in queries]
+    monkeypatch.setattr(ranking, "_LARGE_STORE", 100)
+    monkeypatch.setattr(ranking, "_MOST_SCORED", 10)
+    assert [[hit.memory.id for hit in store.search(query, limit=5)] for query in queries] == expected

@@ -28,7 +28,7 @@ class Machine:
     def __init__(self, root):
         self.root, self.home = root, root / "home"
         self.data = self.home / ".local/share/engram-hooks"
-        self.cleanup = ExitStack()
+        self.command, self.cleanup = COMMAND, ExitStack()
         self.home.mkdir()
         (root / "tmp").mkdir()
         self.environment = {
@@ -56,7 +56,7 @@ class Machine:
         return done
 
     def cli(self, *arguments, status=0, **options):
-        done = self.run([*COMMAND, *arguments], **options)
+        done = self.run([*self.command, *arguments], **options)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

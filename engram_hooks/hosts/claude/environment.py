@@ -52,5 +52,11 @@ def config_folder() -> str:
 
 
 def user_servers_file() -> str:
+    """The client's state file. While one of its old name exists, the client reads only that."""
+    old = os.path.join(config_folder(), ".config.json")
+    return old if os.path.exists(old) else usual_servers_file()
+
+
+def usual_servers_file() -> str:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     return os.path.join(config_folder() if moved else os.path.expanduser("~"), ".claude.json")

@@ -22,6 +22,7 @@ __all__ = [
     "setup",
     "spawning_session",
     "subagent_transcripts",
+    "withholds",
     "without_worktree",
 ]
 
@@ -42,6 +43,13 @@ def compaction_text(text: str) -> str:
     from engram_hooks.hosts.claude import compactions
 
     return compactions.compacted_text(compactions.summary_part(text))
+
+
+def withholds(tool: str, folder: str, repository: str) -> bool:
+    from engram_hooks.hosts.claude.setup.survey import Survey
+    from engram_hooks.hosts.reports import Folders
+
+    return Survey(Folders(current=folder, repository=repository)).withholds(tool)
 
 
 def setup() -> "Setup":

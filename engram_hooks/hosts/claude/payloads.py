@@ -2,13 +2,14 @@
 
 import zlib
 
-from engram_hooks.errors import InvalidInput
+from engram_hooks.errors import Excluded, InvalidInput
 from engram_hooks.events import Ending, Event, Start
 from engram_hooks.files import parse_json
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.compactions import summary_part
 from engram_hooks.hosts.claude.prompts import typed_text, without_pastes
 from engram_hooks.protocol import limits
+from engram_hooks.values import Json
 
 # Field: its type, and the commands that cannot work without it.
 FIELDS: dict[str, tuple[type, tuple[str, ...]]] = {
@@ -43,6 +44,8 @@ _STARTS = {
     "fork": Start.FORKED,
     "compact": Start.COMPACTED,
 }
+_OTHERS_FIELDS = ("workspace_roots", "cursor_version", "hookEventName", "sessionId")
+_OTHERS_EVENTS = ("Before", "After", "PreCompress")
 _LONGEST_IDLE = 1e9
 
 
@@ -54,6 +57,8 @@ def parse(command: str, data: bytes) -> Event:
     raw = parse_json(data, "The payload")
     if not isinstance(raw, dict):
         raise InvalidInput("The payload is not a JSON object.")
+    if _is_from_another_host(raw):
+        raise Excluded("the payload is from a host that is not supported")
     for name, (kind, needed_by) in FIELDS.items():
         if raw.get(name) is None:
             if command in needed_by:
@@ -95,6 +100,12 @@ def parse(command: str, data: bytes) -> Event:
         compacted=summary_part(raw["compact_summary"]),
         ending=_ENDINGS.get(raw["reason"], Ending.CLOSED),
     )
+
+
+def _is_from_another_host(raw: Json) -> bool:
+    """Cursor and others run the hooks in Claude Code's settings, with fields and event names of their own."""
+    event = str(raw.get("hook_event_name") or "")
+    return not raw.keys().isdisjoint(_OTHERS_FIELDS) or event[:1].islower() or event.startswith(_OTHERS_EVENTS)
 
 
 def _is_running_agent(task: object) -> bool:

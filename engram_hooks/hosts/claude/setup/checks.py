@@ -1,18 +1,14 @@
-"""What `doctor` checks of Claude Code: its version, its settings, and that each wired command runs."""
+"""What `doctor` checks of Claude Code: its version, its settings, and that the model can use the tools."""
 
-import os
 import tempfile
 from collections.abc import Iterator, Sequence
 
-from engram_hooks import log
-from engram_hooks.errors import EngramError
-from engram_hooks.hosts.claude.setup import client, probes, samples
+from engram_hooks.hosts.claude.setup import client, samples, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.names import DELETE_TOOL, DONE_TOOL, HOOKS, PROMOTE_TOOL
-from engram_hooks.values import Json
+from engram_hooks.hosts.setup import trials
+from engram_hooks.names import DELETE_TOOL, DONE_TOOL, PROMOTE_TOOL
 
-_INSTALL = "Run `engram-hook install`."
 # Wiring from release 0.1.0 lacks these, and still works.
 _LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 
@@ -25,7 +21,7 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
         findings.append(warning("plugin", advice))
     elif not survey.problems:
         with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
-            findings += [*_hooks(survey, scratch), *_servers(survey, scratch), _permissions(survey, tools)]
+            findings += [*_hooks(survey, folders, scratch), _server(survey, scratch), _permissions(survey, tools)]
     return findings
 
 
@@ -50,66 +46,43 @@ def _settings(survey: Survey) -> Iterator[Finding]:
         yield warning("hooks", f"wired twice, by {routes}. Each event still counts once, but uninstall one.")
 
 
-def _scratch_settings(entry: Json, scratch: str) -> dict[str, str]:
-    settings = {"ENGRAM_HOOKS_HOME": scratch}
-    if isinstance(own := entry.get("env"), dict):
-        return own | settings
-    return settings
+def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
+    if not survey.routes and "project scope" in Survey(scopes.at_the_root(folders)).routes:
+        advice = "Start it there, or run `engram-hook install --scope local` there, which covers this folder too."
+        return [
+            failed("hooks", f"Claude Code runs a project's hooks only when started in {folders.repository}. {advice}")
+        ]
+    wired, findings = dict(survey.hooks), []
+    if survey.routes and not wired[_LATER_HOOK]:
+        del wired[_LATER_HOOK]
+        lack = f"{_LATER_HOOK} is not wired, so subagents get no standing instructions."
+        findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
+    failures = list(trials.hooks(wired, samples.payload, scratch, survey.remedy()))
+    return findings + (
+        failures or [ok("hooks", f"{len(wired)} are wired by {' and '.join(survey.routes)}, and each runs")]
+    )
 
 
-def _hooks(survey: Survey, scratch: str) -> Iterator[Finding]:
-    problems: dict[str, list[str]] = {}
-    for command, entries in survey.hooks.items():
-        if not entries and command == _LATER_HOOK and any(survey.hooks.values()):
-            yield warning("hooks", f"{command} is not wired, so subagents get no standing instructions. {_INSTALL}")
-        elif not entries:
-            problems.setdefault("not wired", []).append(command)
-        for entry in entries:
-            if problem := _hook_problem(command, entry, scratch):
-                problems.setdefault(problem, []).append(command)
-    for problem, commands in problems.items():
-        if len(commands) == len(HOOKS):
-            yield failed("hooks", f"{problem}. {_INSTALL}")
-        else:
-            yield failed("hooks", f"{', '.join(commands)}: {problem}. {_INSTALL}")
-    if not problems:
-        wired = sum(map(bool, survey.hooks.values()))
-        yield ok("hooks", f"{wired} are wired by {' and '.join(survey.routes)}, and each runs")
-
-
-def _hook_problem(command: str, entry: Json, scratch: str) -> str:
-    before = len(log.read(scratch))
-    try:
-        probes.hook(entry, samples.payload(command, "doctor", scratch), os.getcwd(), _scratch_settings(entry, scratch))
-    except EngramError as error:
-        return str(error)
-    # The log is the proof: shared settings exit 0 in silence when they cannot find the command.
-    runs = log.read(scratch)[before:]
-    if not runs:
-        return "engram-hook was not found"
-    return str(runs[0].get("error", "")).rstrip(".")
-
-
-def _servers(survey: Survey, scratch: str) -> list[Finding]:
-    findings = []
-    for entry in survey.servers:
-        try:
-            tools = probes.server(entry, "tools/list", {}, os.getcwd(), _scratch_settings(entry, scratch))["tools"]
-            finding = ok("server", f"completed a handshake and offers {len(tools)} tools")
-        except EngramError as error:
-            finding = failed("server", f"{error}. {_INSTALL}")
-        if finding not in findings:
-            findings.append(finding)
-    return findings or [failed("server", f"not registered. {_INSTALL}")]
+def _server(survey: Survey, scratch: str) -> Finding:
+    if reason := survey.why_no_server():
+        return failed("server", reason)
+    return trials.server(survey.server or {}, scratch, survey.remedy())
 
 
 def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
+    def named(some: list[str]) -> str:
+        return "any tool" if len(some) == len(tools) else ", ".join(some)
+
+    if denied := [tool for tool in tools if survey.rule_for(tool, "deny")]:
+        rule = survey.rule_for(denied[0], "deny")
+        return failed("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
     missing = [tool for tool in tools if not survey.allows(tool)]
-    if not missing:
-        return ok("permissions", f"every tool but {DELETE_TOOL} runs without asking")
-    if set(missing) <= _LATER_TOOLS:
-        return warning(
-            "permissions", f"no allow rule for {', '.join(missing)}, so each call asks you first. {_INSTALL}"
-        )
-    which = "any tool" if len(missing) == len(tools) else ", ".join(missing)
-    return failed("permissions", f"no allow rule for {which}. {_INSTALL}")
+    if not set(missing) <= _LATER_TOOLS:
+        return failed("permissions", f"no allow rule for {named(missing)}. {survey.remedy()}")
+    if missing:
+        lack = f"no allow rule for {named(missing)}, so each call asks you first."
+        return warning("permissions", f"{lack} {survey.remedy()}")
+    if asked := [tool for tool in tools if survey.rule_for(tool, "ask")]:
+        rule = survey.rule_for(asked[0], "ask")
+        return warning("permissions", f"a call to {named(asked)} asks you first, because of {rule}.")
+    return ok("permissions", f"only {DELETE_TOOL} needs your permission, and in plan mode so does a save")

@@ -8,23 +8,30 @@ from contextlib import suppress
 from functools import partial
 
 from engram_hooks import config
-from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import private_folder, write_atomically
+from engram_hooks.errors import InvalidInput
+from engram_hooks.files import listing, private_folder, write_atomically
 from engram_hooks.hosts.claude import environment
-from engram_hooks.hosts.claude.setup import client, settings_files, wiring
+from engram_hooks.hosts.claude.setup import client, scopes, wiring
 from engram_hooks.hosts.claude.setup.checks import check
 from engram_hooks.hosts.claude.setup.samples import example_payload, payload_schema
-from engram_hooks.hosts.claude.setup.settings_files import Edit
+from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.simulator import Simulator
-from engram_hooks.hosts.claude.setup.survey import Survey
-from engram_hooks.hosts.reports import SCOPES, Change, Folders, Outcome
-from engram_hooks.names import SERVER
+from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey
+from engram_hooks.hosts.reports import Change, Folders, Outcome
+from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.setup.settings_files import Edit
 
 __all__ = ["check", "example_payload", "has_server", "install", "payload_schema", "simulator", "uninstall"]
 
 
 def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
-    outcome = _plan(settings_files.adding, scope, folders, tools)
+    if scope == "project" and not (launching.shell() or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")):
+        raise InvalidInput(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
+    targets = [scopes.target(scope, folders)]
+    servers = list(targets)
+    if scope == "project":  # it outranks the shared entry, which works only with engram-hook on PATH
+        servers.append(scopes.target("local", folders))
+    outcome = _plan(settings_files.adding, folders, targets, servers, tools)
     if dry_run:
         return outcome
     remarks = _move_old_backups() + _shared_profiles()
@@ -32,7 +39,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     if scope == "project":
         _write_launcher()
     if scope == "local":
-        outcome.unshared_file = wiring.target(scope, folders).settings
+        outcome.unshared_file = targets[0].settings
     if complaint := client.complaint(client.version()):
         remarks.append(complaint)
     outcome.remarks = remarks
@@ -41,21 +48,44 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
-    outcome = _plan(settings_files.removing, scope, folders, tools)
+    targets = [scopes.target(scope, folders)]
+    if scope == "local" and folders.current != folders.repository:
+        targets.append(scopes.target(scope, scopes.at_the_root(folders)))
+    outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(scope, folders), tools)
     if dry_run:
         return outcome
     settings_files.apply(outcome.changes)
-    if scope != "user":
-        with suppress(OSError):  # it goes only if it is empty
-            os.rmdir(os.path.dirname(wiring.target(scope, folders).settings))
+    for target in targets:
+        if scope != "user":
+            with suppress(OSError):  # it goes only if it is empty
+                os.rmdir(os.path.dirname(target.settings))
     routes = Survey(folders).routes
     outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
     outcome.remarks += moved
     return outcome
 
 
+def _servers_to_remove(scope: str, folders: Folders) -> list[Target]:
+    """Project scope and local scope share the person's own entry, which goes with the last of the two."""
+    shared = [scopes.target(scope, folders)] if scope == "project" else []
+    other = {"project": "local scope", "local": "project scope"}.get(scope)
+    if other in Survey(folders).routes:
+        return shared
+    own = scopes.target("user" if scope == "user" else "local", folders)
+    files = dict.fromkeys([own.servers, environment.usual_servers_file()])  # the client may have changed files since
+    return shared + [Target(**vars(own) | {"servers": file}) for file in files]
+
+
 def _move_old_backups() -> list[str]:
-    if not settings_files.move_old_backups():
+    """0.1.0 kept them beside the settings."""
+    folder = os.path.join(environment.config_folder(), "engram-hooks-backups")
+    old = listing(folder)
+    for path in old:
+        private_folder(config.data_home())
+        shutil.move(path, os.path.join(private_folder(settings_files.backup_folder()), os.path.basename(path)))
+    with suppress(OSError):
+        os.rmdir(folder)
+    if not old:
         return []
     return [
         f"Moved the backups of your settings from {environment.config_folder()} to {settings_files.backup_folder()}. "
@@ -74,41 +104,41 @@ def _shared_profiles() -> list[str]:
     ]
 
 
-def _plan(plan: Callable[[str, Edit, Edit], Change], scope: str, folders: Folders, tools: Sequence[str]) -> Outcome:
-    where = wiring.target(scope, folders)
-    if scope == "project" and wiring.is_home(folders):
+def _plan(
+    plan: Callable[[str, Edit, Edit], Change],
+    folders: Folders,
+    hooks: list[Target],
+    servers: list[Target],
+    tools: Sequence[str],
+) -> Outcome:
+    scope = hooks[0].scope
+    if scope == "project" and scopes.is_home(folders):
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
-    try:
-        planned = [
-            plan(where.settings, partial(wiring.with_hooks, scope=scope, allowed=tools), wiring.without_hooks),
-            plan(where.servers, partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)),
-        ]
-    except InvalidInput as error:
-        raise InvalidInput(f"{error} Nothing was changed: fix the file and try again.") from None
-    changes = [change for change in planned if change.before != change.after]
-    return Outcome(changes=changes, backup_folder=settings_files.backup_folder())
+    add, strip = partial(wiring.with_hooks, scope=scope, allowed=tools), partial(wiring.without_hooks, scope=scope)
+    with settings_files.nothing_changed_on_error():
+        planned = [plan(where.settings, add, strip) for where in hooks]
+        for where in servers:
+            add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
+            planned.append(plan(where.servers, add, strip))
+    return settings_files.outcome_of(planned)
 
 
 def _write_launcher() -> None:
-    python, *_ = command = wiring.python_command()
+    python, *_ = command = launching.python_command()
     script = f'#!/bin/sh\n[ -x {shlex.quote(python)} ] || exit 0\nexec {shlex.join(command)} "$@"\n'
-    folder = wiring.link_folder()
+    folder = scopes.link_folder()
     private_folder(os.path.dirname(folder))
     write_atomically(os.path.join(private_folder(folder), "engram-hook"), os.fsencode(script), mode=0o700)
 
 
 def has_server(folders: Folders) -> bool:
-    for scope in SCOPES:
-        target = wiring.target(scope, folders)
-        with suppress(EngramError, OSError):
-            server = wiring.lookup(settings_files.read(target.servers), *target.servers_key, SERVER)
-            if scope == "project":
-                program = "engram-hook"
-            else:
-                program = str(wiring.lookup(server, "command"))
-            if server and (shutil.which(program) or shutil.which(program, path=wiring.link_folder())):
-                return True
-    return False
+    survey = Survey(folders)
+    if survey.server is None or survey.server_scope == PLUGIN:
+        return False
+    program = str(survey.server.get("command"))
+    if program == "sh":  # project scope, as 0.1.0 wrote it
+        return bool(shutil.which("engram-hook") or shutil.which("engram-hook", path=scopes.link_folder()))
+    return bool(shutil.which(program))
 
 
 def simulator(session_id: str, folder: str, scratch: str) -> Simulator:

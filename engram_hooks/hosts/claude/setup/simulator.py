@@ -4,7 +4,8 @@ import json
 import os
 
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from engram_hooks.hosts.claude.setup import probes, samples, wiring
+from engram_hooks.hosts.claude.setup import samples
+from engram_hooks.hosts.setup import launching, probes
 from engram_hooks.values import Json
 
 
@@ -54,5 +55,5 @@ class Simulator:
 
 
 def _entry(command: str) -> Json:
-    program, *arguments = wiring.python_command()
+    program, *arguments = launching.this_copy_command()
     return {"command": program, "args": [*arguments, command]}

@@ -1,90 +1,152 @@
-"""What Claude Code would run of ours in a folder, across every scope and the plugin."""
+"""What Claude Code would run of ours in a folder, across every scope and the plugin, and what its model would see."""
 
-import glob
 import json
 import os
+from fnmatch import fnmatchcase
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import listing
 from engram_hooks.hosts.claude import environment, names
-from engram_hooks.hosts.claude.setup import settings_files, wiring
-from engram_hooks.hosts.reports import SCOPES, Folders
+from engram_hooks.hosts.claude.setup import scopes
+from engram_hooks.hosts.reports import Folders
+from engram_hooks.hosts.setup import hook_entries, settings_files
+from engram_hooks.hosts.setup.documents import listed, lookup
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
+
+PLUGIN = "the plugin"
 
 
 class Survey:
     def __init__(self, folders: Folders) -> None:
         self.problems: list[str] = []
         self.hooks: dict[str, list[Json]] = {command: [] for command in names.EVENTS}
-        self.servers: list[Json] = []
-        self.allowed: set[str] = set()
         self.routes: dict[str, str] = {}  # "user scope" or "the plugin": the command that removes it
+        self.server: Json | None = None  # the one that the client would start
+        self.server_scope = ""
         self.hooks_disabled_in = ""
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
-        self.plugin_root = ""
-        self._plugins: Json = {}
-        for scope in SCOPES:
-            if scope != "project" or not wiring.is_home(folders):
-                self._add_settings(wiring.target(scope, folders))
-                self._add_servers(wiring.target(scope, folders))
-        for name, enabled in self._plugins.items():
-            if enabled and name.startswith("engram@"):
-                self.upstream = True
-            if enabled and name.startswith(f"{SERVER}@"):
+        self._folders = folders
+        self._files: dict[str, Json] = {}
+        self._settings: dict[str, Json] = {}  # by path, from the weakest to the strongest
+        for target in _targets(folders):
+            self._add_settings(target)
+            self._add_server(target)
+        plugins: Json = {}
+        for settings in self._settings.values():
+            if isinstance(settings.get("enabledPlugins"), dict):
+                plugins |= settings["enabledPlugins"]
+        for name in filter(plugins.get, plugins):
+            self.upstream |= name.startswith("engram@")
+            if name.startswith(f"{SERVER}@"):
                 self._add_plugin(name)
 
-    def _add_settings(self, target: wiring.Target) -> None:
-        settings = self._read(target.settings)
+    def _add_settings(self, target: scopes.Target) -> None:
+        settings = self._settings[target.settings] = self._read(target.settings)
         for command, event in names.EVENTS.items():
-            for hook in filter(wiring.is_ours, wiring.hooks_of(settings, event)):
+            for hook in filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)):
                 self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
                 # The client runs identical commands once.
-                if wiring.command_line(hook) not in map(wiring.command_line, self.hooks[command]):
+                if hook_entries.command_line(hook) not in map(hook_entries.command_line, self.hooks[command]):
                     self.hooks[command].append(hook)
-        self.allowed.update(map(str, wiring.listed(settings, "permissions", "allow")))
         if "disableAllHooks" in settings:
-            self.hooks_disabled_in = ""
-            if settings["disableAllHooks"]:
-                self.hooks_disabled_in = target.settings
-        if isinstance(plugins := settings.get("enabledPlugins"), dict):
-            self._plugins |= plugins
+            self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
 
-    def _add_servers(self, target: wiring.Target) -> None:
-        servers = wiring.lookup(self._read(target.servers), *target.servers_key)
-        if wiring.lookup(servers, "engram") is not None:
-            self.upstream = True
-        if isinstance(server := wiring.lookup(servers, SERVER), dict):
-            self.servers.append(server)
+    def _add_server(self, target: scopes.Target) -> None:
+        servers = lookup(self._read(target.servers), *target.servers_key)
+        self.upstream |= lookup(servers, "engram") is not None
+        is_declined = target.scope == "project" and self._declined_in()
+        if isinstance(server := lookup(servers, SERVER), dict) and not is_declined:
+            self.server, self.server_scope = server, target.scope
+
+    def _declined_in(self) -> str:
+        """The file that records the person's no to the project's server."""
+        paths = (target.settings for target in _targets(self._folders))
+        return next((path for path in paths if SERVER in listed(self._read(path), "disabledMcpjsonServers")), "")
 
     def _read(self, path: str) -> Json:
-        try:
-            return settings_files.read(path)
-        except (InvalidInput, OSError) as error:
-            if str(error) not in self.problems:
+        if path not in self._files:
+            try:
+                self._files[path] = settings_files.read(path)
+            except (InvalidInput, OSError) as error:
                 self.problems.append(str(error))
-            return {}
+                self._files[path] = {}
+        return self._files[path]
 
     def _add_plugin(self, name: str) -> None:
-        folder = os.path.join(environment.config_folder(), "plugins")
-        for install in wiring.listed(self._read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
-            self.plugin_root = str(wiring.lookup(install, "installPath"))
-        data = {"CLAUDE_PLUGIN_DATA": os.path.join(folder, "data", name.replace("@", "-"))}
-        self.routes["the plugin"] = f"claude plugin uninstall {SERVER}"
-        self.plugin_ready = any(map(os.path.isdir, glob.glob(glob.escape(data["CLAUDE_PLUGIN_DATA"]) + "/libs-*")))
+        folder, root = os.path.join(environment.config_folder(), "plugins"), ""
+        for install in listed(self._read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
+            root = str(lookup(install, "installPath"))
+        data = os.path.join(folder, "data", name.replace("@", "-"))
+        given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
+        self.routes[PLUGIN] = f"claude plugin uninstall {SERVER}"
+        self.plugin_ready = any(os.path.isdir(path) and "libs-" in os.path.basename(path) for path in listing(data))
 
         def expanded(*parts: str) -> Json:
-            text = json.dumps(self._read(os.path.join(self.plugin_root, *parts)))
-            return dict(json.loads(text.replace("${CLAUDE_PLUGIN_ROOT}", json.dumps(self.plugin_root)[1:-1])))
+            text = json.dumps(self._read(os.path.join(root, *parts)))
+            return dict(json.loads(text.replace("${CLAUDE_PLUGIN_ROOT}", json.dumps(root)[1:-1])))
 
+        wired = expanded("hooks", "hooks.json")
         for command, event in names.EVENTS.items():
-            self.hooks[command] += [
-                hook | {"env": data} for hook in wiring.hooks_of(expanded("hooks", "hooks.json"), event)
-            ]
-        server = wiring.lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
-        if isinstance(server, dict) and not self.servers:
-            self.servers.append(server | {"env": data})
-            self.allowed.add(names.TOOL_PREFIX + "*")  # its PreToolUse hook allows them
+            self.hooks[command] += [hook | given for hook in hook_entries.hooks_of(wired, event)]
+        server = lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
+        if isinstance(server, dict) and self.server is None:
+            self.server, self.server_scope = server | given, PLUGIN
+
+    def rule_for(self, tool: str, kind: str) -> str:
+        """The permission rule that covers the tool, and its file. `kind` is allow, ask or deny."""
+        prefix = names.PLUGIN_TOOL_PREFIX if self.server_scope == PLUGIN else names.TOOL_PREFIX
+        for path, settings in self._settings.items():
+            for rule in map(str, listed(settings, "permissions", kind)):
+                if rule == prefix.rstrip("_") or fnmatchcase(prefix + tool, rule):
+                    return f"the {kind} rule {rule} in {path}"
+        return ""
 
     def allows(self, tool: str) -> bool:
-        return bool(self.allowed & {names.TOOL_PREFIX + tool, names.TOOL_PREFIX + "*", names.TOOL_PREFIX.rstrip("_")})
+        return self.server_scope == PLUGIN or bool(self.rule_for(tool, "allow"))  # its PreToolUse hook allows them
+
+    def why_no_server(self) -> str:
+        """What keeps the client from starting our server, with the remedy. Empty if nothing does."""
+        state = environment.user_servers_file()
+        name = f"plugin:{SERVER}:{SERVER}" if self.server_scope == PLUGIN else SERVER
+        if name in listed(self._read(state), *scopes.project_key(self._folders), "disabledMcpServers"):
+            return f"it is in this project's disabledMcpServers, in {state}. Enable it with /mcp."
+        for path, settings in self._settings.items():
+            if {"serverName": name} in listed(settings, "deniedMcpServers"):
+                return f"it is in deniedMcpServers, in {path}. Remove it there."
+        if self.server is not None:
+            return ""
+        if path := self._declined_in():
+            return f"it is in disabledMcpjsonServers, in {path}. Remove it there."
+        if state != environment.usual_servers_file():
+            return f"not registered in {state}, which the client reads while it exists. {self.remedy()}"
+        return f"not registered. {self.remedy()}"
+
+    def remedy(self) -> str:
+        if self.server_scope == "project" or "project scope" in self.routes:
+            return "Run `engram-hook install --scope project`."
+        if "local scope" in self.routes:
+            return "Run `engram-hook install --scope local`."
+        if list(self.routes) == [PLUGIN]:
+            return "Install the plugin again."
+        return "Run `engram-hook install`."
+
+    def withholds(self, tool: str) -> bool:
+        """Whether the model is sure to lack the tool. With hooks wired by hand, a server may come from a flag."""
+        lines = [hook_entries.command_line(hook) for hook in self.hooks["stop"]]
+        is_by_install = any("engram_hooks" in line or scopes.LINK_FOLDER in line or ".exe" in line for line in lines)
+        if self.problems or (self.server is None and not is_by_install):
+            return False
+        return bool(self.why_no_server() or self.rule_for(tool, "deny"))
+
+
+def _targets(folders: Folders) -> list[scopes.Target]:
+    """From the weakest to the strongest."""
+    targets = [scopes.target("user", folders)]
+    if not scopes.is_home(folders):
+        targets.append(scopes.target("project", folders))
+        # The client looks upward for a project's servers, but not for its hooks.
+        if not os.path.exists(targets[-1].servers) and folders.current.startswith(os.path.join(folders.repository, "")):
+            targets[-1].servers = scopes.target("project", scopes.at_the_root(folders)).servers
+    return [*targets, scopes.target("local", scopes.at_the_root(folders)), scopes.target("local", folders)]

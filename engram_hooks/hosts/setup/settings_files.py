@@ -1,19 +1,17 @@
-"""Editing Claude Code's JSON files as a guest: in their own style, with a backup, and all or nothing."""
+"""Editing a host's files as a guest: in their own style, with a backup, and all or nothing."""
 
 import codecs
 import json
 import os
 import re
-import shutil
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import PRIVATE, decode, listing, mode_of, parse_json, private_folder, remove, write_atomically
-from engram_hooks.hosts.claude import environment
-from engram_hooks.hosts.reports import Change
+from engram_hooks.files import PRIVATE, decode, mode_of, parse_json, private_folder, remove, write_atomically
+from engram_hooks.hosts.reports import Change, Outcome
 from engram_hooks.values import Json
 
 Edit = Callable[[Json], Json]
@@ -55,24 +53,8 @@ def _serialise(document: Json, like: bytes | None) -> bytes:
 
 
 def backup_folder() -> str:
-    """Not beside the settings, which people keep in git: `.claude.json` holds other servers' tokens."""
+    """Not beside the settings, which people keep in git: they can hold other servers' tokens."""
     return os.path.join(config.data_home(), "settings-backups")
-
-
-def _old_backup_folder() -> str:
-    """Where 0.1.0 kept them."""
-    return os.path.join(environment.config_folder(), "engram-hooks-backups")
-
-
-def move_old_backups() -> bool:
-    """Whether there were any."""
-    old = listing(_old_backup_folder())
-    for path in old:
-        private_folder(config.data_home())
-        shutil.move(path, os.path.join(private_folder(backup_folder()), os.path.basename(path)))
-    with suppress(OSError):
-        os.rmdir(_old_backup_folder())
-    return bool(old)
 
 
 def _backup(path: str, kind: str) -> str:
@@ -104,6 +86,20 @@ def removing(path: str, add: Edit, strip: Edit) -> Change:
         if strip(add(_parse(original, path))) == new and (original is not None or not os.path.islink(path)):
             return Change(path=path, before=before, after=original)
     return Change(path=path, before=before, after=_serialise(new, before))
+
+
+@contextmanager
+def nothing_changed_on_error() -> Iterator[None]:
+    """Around the planning, which comes before any write."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{error} Nothing was changed: fix the file and try again.") from None
+
+
+def outcome_of(planned: list[Change]) -> Outcome:
+    changes = [change for change in planned if change.before != change.after]
+    return Outcome(changes=changes, backup_folder=backup_folder())
 
 
 def apply(changes: list[Change]) -> None:

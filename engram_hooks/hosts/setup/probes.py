@@ -1,36 +1,36 @@
-"""Running hooks and the server as Claude Code would, for `doctor` and `demo`."""
+"""Running hooks and the server as a host would, for `doctor` and `demo`."""
 
 import json
 import os
 import subprocess
 
 from engram_hooks.errors import EngramError
+from engram_hooks.hosts.setup import launching
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
 
 
 def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
     """With `args` the command runs as it is, and without them through a shell."""
-    command: str | list[str] = str(entry.get("command"))
     if isinstance(entry.get("args"), list):
         command = [str(entry.get("command")), *map(str, entry["args"])]
-    inherited = {
-        name: value for name, value in os.environ.items() if not name.startswith(("ENGRAM_HOOKS_", "CLAUDE_CODE_"))
-    }
-    environment = inherited | {"CLAUDE_PROJECT_DIR": folder} | settings
+    elif shell := launching.shell():
+        command = [shell, "-c", str(entry.get("command"))]
+    else:
+        raise EngramError(f"the command {launching.NO_SHELL}")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ENGRAM_HOOKS_", "CLAUDE"))}
     try:
         done = subprocess.run(
             command,
-            shell=isinstance(command, str),
             input=given.encode(),
             capture_output=True,
             cwd=folder,
-            env=environment,
+            env=inherited | settings,
             timeout=30,
             check=False,
         )
     except OSError as error:
-        raise EngramError(f"{entry.get('command')}: {error.strerror}") from None
+        raise EngramError(f"{command[0]}: {error.strerror}") from None
     except subprocess.TimeoutExpired:
         raise EngramError("no answer in 30 seconds") from None
     if done.returncode:
@@ -56,4 +56,4 @@ def server(entry: Json, method: str, params: Json, folder: str, settings: dict[s
         _, answer = _run({"args": []} | entry, given, folder, settings).splitlines()
         return dict(json.loads(answer)["result"])
     except (ValueError, KeyError, TypeError):
-        raise EngramError("it did not complete the handshake") from None
+        raise EngramError(f"it did not complete the handshake, or did not answer {method}") from None

@@ -1,0 +1,1 @@
+"""What installing and checking need on any host."""

@@ -1,0 +1,69 @@
+"""The commands that start our hooks and server on this machine."""
+
+import os
+import shlex
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+
+from engram_hooks import imports
+from engram_hooks.errors import EngramError
+
+NO_SHELL = "needs `sh`, which was not found. On Windows it comes with Git for Windows"
+# The package's folder is the first argument. It moves when the environment is rebuilt for a newer Python,
+# and then `site` finds the new one.
+_START = (
+    "import os, sys; folder = sys.argv.pop(1); sys.path.append(folder); "
+    'os.path.isdir(folder) or __import__("site").main(); from engram_hooks.__main__ import main; main()'
+)
+
+
+def python_command() -> list[str]:
+    """Isolated from the project's files and environment. With the package gone it exits 1, which blocks nothing."""
+    return [sys.executable, "-EP" if _is_in_user_site() else "-I", "-m", "engram_hooks"]
+
+
+def _is_in_user_site() -> bool:
+    folder = site.getusersitepackages()
+    if not (site.ENABLE_USER_SITE and os.path.isdir(folder)):
+        return False
+    return any("engram_hooks" in name for name in os.listdir(folder))
+
+
+def hook_command() -> list[str]:
+    """With `-S`, since `site` and `-m` together take a tenth of a hook's time."""
+    program, isolation, *_ = python_command()
+    return [program, isolation, "-S", "-c", _START, imports.OUR_FOLDER]
+
+
+def this_copy_command() -> list[str]:
+    """Not for wiring. It works for the plugin's copy too, which no Python has installed."""
+    code = f"import sys; sys.path[:] = {sys.path!a}; from engram_hooks.__main__ import main; main()"
+    return [sys.executable, "-I", "-c", code]
+
+
+def windows_hook_command() -> list[str]:
+    """`engram-hook.exe` if there is one: started without its arguments, Python would take the payload for code."""
+    scheme = sysconfig.get_preferred_scheme("user" if _is_in_user_site() else "prefix")
+    program = os.path.join(sysconfig.get_path("scripts", scheme), "engram-hook.exe")
+    return [program] if os.path.isfile(program) else hook_command()
+
+
+def require_installed() -> None:
+    """The plugin's copy runs from a folder that moves with each update, so nothing may be wired to it."""
+    if subprocess.run([*python_command(), "--version"], capture_output=True, check=False).returncode:
+        raise EngramError(
+            "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install`. "
+            f"To wire a copy, first install it: pipx install {shlex.quote(imports.OUR_FOLDER)}"
+        )
+
+
+def shell() -> str | None:
+    """The `sh` that runs a hook's command line. Git for Windows has one, which is seldom on PATH."""
+    if sys.platform != "win32":
+        return shutil.which("sh") or shutil.which("sh", path=os.defpath)
+    git = shutil.which("git")
+    beside_git = os.path.join(os.path.dirname(os.path.dirname(git)), "bin") if git else ""
+    return shutil.which("sh") or shutil.which("sh", path=beside_git)

@@ -1,0 +1,67 @@
+"""Doctor and the gate must see what the client shows its model."""
+
+import json
+
+import pytest
+
+from tests.client.test_wiring import our_server
+from tests.support.claude import summary
+
+pytestmark = pytest.mark.client
+
+
+def change(path, *key, to):
+    document = inner = json.loads(path.read_text())
+    for name in key[:-1]:
+        inner = inner[name]
+    inner[key[-1]] = to
+    path.write_text(json.dumps(document))
+
+
+@pytest.mark.parametrize("cause", ["disabledMcpServers", "deniedMcpServers", "deny rule", ".config.json", "registered"])
+def test_without_the_tool_doctor_fails_and_stop_asks_for_nothing(claude, machine, cause):
+    settings, state = machine.home / ".claude/settings.json", machine.home / ".claude.json"
+    if cause == "disabledMcpServers":
+        change(state, "projects", str(claude.folder), cause, to=["engram-hooks"])
+    elif cause == "deniedMcpServers":
+        change(settings, cause, to=[{"serverName": "engram-hooks"}])
+    elif cause == "deny rule":
+        claude.skip_if_oldest("wildcards in deny rules")
+        change(settings, "permissions", "deny", to=["mcp__*"])
+    elif cause == ".config.json":
+        (machine.home / ".claude/.config.json").write_text("{}")
+    else:
+        change(state, "mcpServers", to={})
+    claude.model.will(claude.write(), "Done.")
+    assert our_server(claude.ask("Add a cart", ENGRAM_HOOKS_STOP="always"))[1] == []
+    [outcome] = claude.runs("stop")
+    assert outcome.startswith("released: the settings keep the summary tool")
+    [failure] = [each for each in machine.json("doctor", cwd=claude.folder, status=1) if each["status"] == "failed"]
+    assert cause in failure["detail"]
+
+
+def test_install_uses_the_state_file_that_the_client_reads(claude, machine):
+    (machine.home / ".claude/.config.json").write_text("{}")
+    machine.cli("install")
+    machine.cli("doctor", cwd=claude.folder)
+    assert len(our_server(claude.ask("Hello"))[1]) == 11
+    machine.cli("uninstall")
+    assert [
+        path for path, data in machine.snapshot().items() if b'"engram_hooks"' in data and "json" in path.suffix
+    ] == []
+
+
+@pytest.mark.parametrize("place", ["subfolder", "worktree"])
+def test_local_scope_covers_the_whole_repository_and_doctor_knows(bare, machine, repo, place):
+    bare.skip_if_oldest("local settings for a whole repository")
+    machine.cli("install", "--scope", "local", cwd=repo)
+    if place == "subfolder":
+        bare.folder = repo / "src"
+        bare.folder.mkdir()
+    else:
+        bare.folder = machine.root / "worktree"
+        machine.git(repo, "worktree", "add", "-q", bare.folder)
+    bare.model.will(bare.write(), "Done.", summary(), "Saved.")
+    bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
+    assert "saved (summary)" in bare.model.shown()
+    assert "wired by local scope" in machine.cli("doctor", cwd=bare.folder).stdout
