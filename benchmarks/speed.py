@@ -18,6 +18,7 @@ import tempfile
 import time
 import uuid
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import workload
@@ -61,7 +62,7 @@ class Case:
         self.python, self.name = python, f"{memories:,} in {projects}, {megabytes} MB"
         self.home = work / f"{memories}-{projects}-{megabytes}"
         self.environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
-        self.rng, self.times = random.Random(), defaultdict(list)
+        self.rng, self.times, self.ratios = random.Random(), defaultdict(list), defaultdict(list)
         folders = [self.home / f"project{n}" for n in range(projects)]
         self.folder, self.transcript = folders[0], self.home / "long.jsonl"
         if not self.home.exists():
@@ -119,11 +120,18 @@ class Case:
         transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
         payload = samples.payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
-        self.times["floor"].append(timed(lambda: self.run([self.python, *FLOOR]))[0])
-        self.times[name or command].append(timed(lambda: self.run(self.commands[command], given))[0])
+        self.measure(name or command, lambda: self.run(self.commands[command], given))
+
+    def measure(self, name, action):
+        """Against a run of the floor just before it, since a shared machine's speed changes from second to second."""
+        floor, _ = timed(lambda: self.run([self.python, *FLOOR]))
+        elapsed, result = timed(action)
+        self.times["floor"].append(floor)
+        self.ratios[name].append(elapsed / floor)
+        return result
 
     def ratio(self, name):
-        return statistics.median(self.times[name]) / statistics.median(self.times["floor"])
+        return statistics.median(self.ratios[name])
 
     def round(self):
         """Each hook once, with the work that it has in a real session."""
@@ -139,9 +147,7 @@ class Case:
         self.hook("pre-compact")
         self.hook("post-compact", text=workload.PROSE + workload.words(self.rng, 600))
         self.hook("session-end", new)
-        elapsed, server = timed(lambda: Server(self))
-        self.times["server to tools/list"].append(elapsed)
-        server.close()
+        self.measure("server to tools/list", lambda: Server(self)).close()
 
     def round_with_commands(self):
         """A Stop after a failing test run, and one after a shell edit, which makes it ask git."""
@@ -160,12 +166,12 @@ class Case:
         for tool in ["mem_search", "mem_save"] * 5:
             server = Server(self)
             time.sleep(1)
-            self.times[f"first {tool}"].append(server.call(tool, self.arguments(tool)))
+            self.measure(f"first {tool}", partial(server.call, tool, self.arguments(tool)))
             server.close()
         server = Server(self)
         server.call("mem_search", self.arguments("mem_search"))
         for tool in ["mem_search", "mem_save"] * calls:
-            self.times[tool].append(server.call(tool, self.arguments(tool)))
+            self.measure(tool, partial(server.call, tool, self.arguments(tool)))
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         self.peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
         server.close()
@@ -197,9 +203,8 @@ class Server:
         return json.loads(self.process.stdout.readline())["result"]
 
     def call(self, tool, arguments):
-        elapsed, result = timed(lambda: self.request("tools/call", {"name": tool, "arguments": arguments}))
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})
         assert not result["isError"], result
-        return elapsed
 
     def close(self):
         self.process.communicate()
@@ -216,10 +221,10 @@ def report(cases):
         return lambda case: f"{case.ratio(name):.2f}"
 
     def slowest(name):
-        return lambda case: f"{p95(case.times[name]) / statistics.median(case.times['floor']):.2f}"
+        return lambda case: f"{p95(case.ratios[name]):.2f}"
 
     medians = [*EVENTS, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
-    print("\nAs a multiple of the floor's median")
+    print("\nAs a multiple of the floor: the median, unless it says p95")
     table(
         cases,
         [(name, ratio(name)) for name in medians]
@@ -243,7 +248,7 @@ def compare(ours, theirs):
         return lambda case: f"{case.ratio(name) - other[case].ratio(name):+.2f}"
 
     print("\nSlower than the other version by, in floors")
-    table(ours, [(name, difference(name)) for name in EVENTS if theirs[0].times[name]])
+    table(ours, [(name, difference(name)) for name in EVENTS if theirs[0].ratios[name]])
 
 
 def count_steps(path):
@@ -283,10 +288,9 @@ def main():
         ours += [configured, plugin]
         cases = ours + theirs
         for case in cases:
-            imported = case.times["import"]
             for _ in range(2):  # to reach the steady state: bytecode cached, and the transcript read
                 case.round()
-            case.times = defaultdict(list, {"import": imported})
+            case.ratios.clear()
         for _ in range(arguments.rounds):
             for case in cases:
                 case.round()
@@ -294,7 +298,7 @@ def main():
             for case in ours:
                 case.round_with_commands()
         for case in ours:
-            case.use_the_server(arguments.rounds * 8)
+            case.use_the_server(arguments.rounds * 5)
         report(ours)
         if theirs:
             compare(ours[: len(theirs)], theirs)

@@ -40,7 +40,6 @@ class HookRun:
     def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
         """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
         with connect(self.config, patience=_PATIENCE, dry_run=self.dry_run) as db:
-            db.commit_without_waiting()
             disabled.ended(db, self.event.session_id, self.event.transcript)
             workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)

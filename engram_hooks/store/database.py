@@ -78,11 +78,6 @@ class Database:
         """The one way in for text: whatever is stored has been through here."""
         return self._cleaned(text)
 
-    def commit_without_waiting(self) -> None:
-        """For a hook. A power cut can then undo its commits, but not damage the store, and the transcript remains."""
-        if self.run("PRAGMA journal_mode").fetchone()[0] == "wal":
-            self.run("PRAGMA synchronous = NORMAL")
-
     def version(self) -> int:
         version = self.number("PRAGMA user_version")
         if version > VERSION:

@@ -45,6 +45,13 @@ def test_a_teammate_without_the_package_declines_once_and_then_notices_nothing(b
     assert hooks and all((hook["exit_code"], hook["stdout"], hook["stderr"]) == (0, "", "") for hook in hooks)
 
 
+def test_whoever_installed_project_scope_has_the_tools_whatever_they_answered(bare, machine):
+    machine.cli("install", "--scope", "project", cwd=bare.folder)
+    (bare.folder / ".claude/settings.local.json").write_text('{"disabledMcpjsonServers": ["engram-hooks"]}')
+    assert len(our_server(bare.ask("Hello"))[1]) == 11
+    machine.cli("doctor", cwd=bare.folder)
+
+
 def test_a_teammate_with_the_command_on_path_has_nothing_to_install(bare, machine):
     as_a_teammate(machine, bare)
     bare.environment["PATH"] = f"{Path(sys.executable).parent}:/usr/bin:/bin"

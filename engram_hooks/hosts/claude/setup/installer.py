@@ -24,6 +24,12 @@ from engram_hooks.hosts.setup.settings_files import Edit
 __all__ = ["check", "example_payload", "has_server", "install", "payload_schema", "simulator", "uninstall"]
 
 
+_TEAMMATES = (
+    "Claude Code asks each person once about the server in .mcp.json. For you either answer works. "
+    "A teammate who has engram-hook on PATH should say yes, and any other no."
+)
+
+
 def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     if scope == "project" and not (launching.shell() or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")):
         raise InvalidInput(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
@@ -38,6 +44,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     settings_files.apply(outcome.changes)
     if scope == "project":
         _write_launcher()
+        remarks.append(_TEAMMATES)
     if scope == "local":
         outcome.unshared_file = targets[0].settings
     if complaint := client.complaint(client.version()):
