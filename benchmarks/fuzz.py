@@ -2,7 +2,7 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, transcript, command, prompt, query, redactor, remote, markdown or payload.
+PARSER is note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, markdown or payload.
 Keep what it finds as a test.
 """
 
@@ -18,7 +18,9 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import checks, commits, runners, shell, shell_edits
     from engram_hooks.errors import InvalidInput
     from engram_hooks.hosts.claude import host, payloads, prompts, transcripts
-    from engram_hooks.hosts.claude.setup import samples
+    from engram_hooks.hosts.codex import payloads as codex_payloads
+    from engram_hooks.hosts.codex import transcripts as rollouts
+    from engram_hooks.hosts.setup import samples
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import remotes
     from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
@@ -52,6 +54,14 @@ def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
     records.assert_survives_storage(records.folded(transcripts.Reader(str(path), {})))
+
+
+def rollout(given):
+    """Codex's transcript, which its payloads are also read with."""
+    path = Path(SCRATCH.name, "rollout.jsonl")
+    path.write_text(given, encoding="utf-8")
+    records.assert_survives_storage(records.folded(rollouts.Reader(str(path), {})))
+    codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
 
 
 def command(given):
@@ -125,10 +135,25 @@ def seeds():
         ]
         lines = ({"type": kind, "message": {"content": c}, "timestamp": "2026-01-01T00:00:00Z"} for kind, c in contents)
         yield "".join(json.dumps(each) + "\n" for each in lines)
+    yield from rollout_seeds()
+
+
+def rollout_seeds():
+    item = {"id": "1", "content": [{"type": "text", "text": "t"}], "command": ["sh", "-c", "pytest"], "exit_code": 1}
+    item |= {"cwd": "file:///a%20b", "changes": {"/a": {"move_path": "/b"}}, "fragments": [{"text": "t"}], "tool": "t"}
+    for kind in ("UserMessage", "AgentMessage", "FileChange", "CommandExecution", "McpToolCall", "HookPrompt"):
+        payloads = [
+            ("session_meta", {"cwd": "/a", "source": "exec", "history_base": {"end_ordinal_exclusive": 1}}),
+            ("event_msg", {"type": "task_started", "turn_attribution": {"turn_trigger": "exec"}}),
+            ("response_item", {"type": "function_call", "name": "exec_command", "arguments": '{"cmd": "ls"}'}),
+            ("event_msg", {"type": "item_completed", "item": item | {"type": kind}, "started_at_ms": 1}),
+            ("event_msg", {"type": "task_complete", "error": {"message": "m"}}),
+        ]
+        yield "".join(json.dumps({"ordinal": 1, "type": name, "payload": each}) + "\n" for name, each in payloads)
 
 
 if __name__ == "__main__":
-    parsers = (note, summary, steps, transcript, command, prompt, query, redactor, remote, markdown, payload)
+    parsers = (note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, markdown, payload)
     target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
     for number, seed in enumerate(seeds()):

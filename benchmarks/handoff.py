@@ -19,7 +19,7 @@ import truth
 
 from engram_hooks import Store, config
 from engram_hooks.capture import backfill
-from engram_hooks.hosts.claude.setup import samples
+from engram_hooks.hosts.setup import samples
 from engram_hooks.lifecycle import runner
 from engram_hooks.store.connection import connect
 

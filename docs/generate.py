@@ -9,7 +9,7 @@ import click
 
 from engram_hooks import Hit, Memory, NextStep, Proposal, Saved, Store, Thread, Turn, config
 from engram_hooks.cli import SECTIONS, cli
-from engram_hooks.hosts.claude.names import EVENTS
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.mcp.definitions import PROMPTS, TOOLS
 from engram_hooks.store.memories import Revision
 

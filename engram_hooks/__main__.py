@@ -34,7 +34,10 @@ def main() -> None:
 def _run_hook(command: str, arguments: list[str]) -> None:
     from engram_hooks import imports
 
-    if arguments or sys.stdin is None or sys.stdin.isatty():
+    host = ""
+    if len(arguments) == 1 and arguments[0].startswith("--host="):  # as `install` writes it
+        host = arguments[0].removeprefix("--host=")
+    if (arguments and not host) or sys.stdin is None or sys.stdin.isatty():
         from engram_hooks.lifecycle import debugging
 
         imports.allow_libraries()
@@ -43,7 +46,7 @@ def _run_hook(command: str, arguments: list[str]) -> None:
         imports.find_own_modules_directly()
         from engram_hooks.lifecycle import runner
 
-        runner.emit(runner.run(command, runner.read_input))
+        runner.emit(runner.run(command, runner.read_input, host_name=host))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from engram_hooks import config
+from engram_hooks import config, hosts
 from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
 from engram_hooks.operations import (
@@ -53,12 +53,19 @@ class Store:
     """Gives the memory of the project that `folder` belongs to.
 
     `home` is the data folder. `project` names another project to use instead. `session_id` ties what
-    is saved to a Claude Code session. Each call opens the store and closes it again, so an instance
-    can be kept for any time and used from any thread. A write has been committed when it returns.
+    is saved to an agent's session, and `host` names that agent: claude or codex. Each call opens the
+    store and closes it again, so an instance can be kept for any time and used from any thread. A write
+    has been committed when it returns.
     """
 
     def __init__(
-        self, folder: Path = ".", *, home: Path | None = None, project: str | None = None, session_id: str | None = None
+        self,
+        folder: Path = ".",
+        *,
+        home: Path | None = None,
+        project: str | None = None,
+        session_id: str | None = None,
+        host: str = hosts.UNKNOWN,
     ) -> None:
         self._home = os.path.abspath(home) if home else None
         self._caller = Caller(
@@ -66,6 +73,7 @@ class Store:
             project=project or "",
             session_id=limits.checked_session_id(session_id or _made_up_id()),
             by_hand=not session_id,
+            host=host,
         )
 
     def save(

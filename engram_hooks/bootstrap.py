@@ -15,7 +15,7 @@ from engram_hooks.errors import EngramError
 from engram_hooks.names import HOOKS
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-_MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils")
+_MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils", "tomlkit")
 _RETRY_AFTER = 600
 _FETCH_TIMEOUT = _RETRY_AFTER - 60
 _POLL_EVERY = 0.1
@@ -93,13 +93,13 @@ def main() -> None:
 
 def _is_installed() -> bool:
     """Whether `install` has registered a server that works. Two would give the model every tool twice."""
-    from engram_hooks import hosts
+    from engram_hooks.hosts.claude import environment
+    from engram_hooks.hosts.claude.setup import installer
     from engram_hooks.hosts.reports import Folders
     from engram_hooks.project import git
 
-    host = hosts.get()
-    folder = host.project_folder() or os.getcwd()
-    return host.setup().has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))
+    folder = environment.project_folder() or os.getcwd()
+    return installer.has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))
 
 
 def _start_fetch(runtime: str) -> None:

@@ -51,6 +51,7 @@ class Event(Value):
     tool: str  # one of ours, or empty
     lacks_allow_rule: bool  # the host would ask the person about this tool, unless the hook allows it
     arguments: Json
+    holds_gently: bool  # the host can continue a turn without calling that a block
     continued: bool  # this Stop follows a Stop that a hook held
     answer: str
     agents_running: bool

@@ -25,9 +25,6 @@ class Action(Enum):
     GIVE_UP = "give up"
 
 
-_IF_UNANSWERED = {Request.ASKED: Action.INSIST, Request.INSISTED: Action.GIVE_UP}
-
-
 class Verdict(Value):
     action: Action
     rule: str
@@ -36,6 +33,7 @@ class Verdict(Value):
 class Circumstances(Value):
     mode: str  # the `stop` setting
     attended: bool
+    holds_gently: bool  # else the first request is already a block, and there is no second
     continued: bool
     planning: bool
     agents_running: bool
@@ -68,8 +66,10 @@ def _choose(session: Session, given: Circumstances, reached: Request, notes: int
         return Action.RELEASE, excuse
     if reached is Request.SETTLED:
         return Action.RELEASE, "this turn is already settled"
-    if reached in _IF_UNANSWERED:
-        return _IF_UNANSWERED[reached], "the request went unanswered"
+    if reached is Request.ASKED and given.holds_gently:
+        return Action.INSIST, "the request went unanswered"
+    if reached is not Request.NONE:
+        return Action.GIVE_UP, "the request went unanswered"
     if session.unanswered >= MOST_UNANSWERED and given.mode != "always":
         return Action.RELEASE, "this session keeps ignoring requests"
     reason = _owed(session, notes, given.mode)

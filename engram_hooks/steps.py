@@ -15,7 +15,8 @@ class Kind(Enum):
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, files
     RESULT = auto()  # of a call that is no command: id, failed, text
     REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
-    EDIT = auto()  # path
+    BUSY = auto()  # the model goes on with its turn, and a later step will say what it did
+    EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
     DECISION = auto()  # in a dialog: text as the question, detail as the answer
     PLAN = auto()  # text, detail as a `PlanState`
@@ -40,6 +41,7 @@ class Step(Value):
     parent: str = ""  # the point that a request follows. A second request from one point is a rewind
     path: str = ""
     failed: bool = False
+    deleted: bool = False
     awaited: bool = False  # a later step tells how the call went, even if it went well
     began: float = 0.0
     files: Sequence[str] | None = None  # that a command changed, if the host lists them; or that a call looks in

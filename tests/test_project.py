@@ -66,9 +66,12 @@ def test_the_doors_leave_the_database_to_the_operations():
 
 
 def test_only_the_hosts_know_a_host():
+    """The demo and the plugin are for Claude Code alone."""
     for path in SOURCES:
         if "hosts" not in path.relative_to(ROOT).parts:
-            assert not re.search(r"\.claude\b", path.read_text()), path
+            assert not re.search(r"(?<!hosts)\.(claude|codex)\b", path.read_text()), path
+            assert "hosts.codex" not in path.read_text(), path
+            assert "hosts.claude" not in path.read_text() or path.name in ("demo.py", "bootstrap.py"), path
 
 
 def test_the_reference_is_current():

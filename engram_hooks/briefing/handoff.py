@@ -2,7 +2,9 @@
 
 import json
 
+from engram_hooks import hosts
 from engram_hooks.briefing.entries import NAMES
+from engram_hooks.events import Ending
 from engram_hooks.protocol import record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
@@ -112,3 +114,10 @@ def next_steps(db: Database, handoff: Handoff) -> str:
 
 def ending(session: Session) -> str:
     return session.ending or "still open, or ended abruptly"
+
+
+def host(session: Session) -> str:
+    """The name of the host that it came from. Empty if that is not known."""
+    if session.ending in (Ending.BY_HAND, Ending.IMPORTED):
+        return hosts.UNKNOWN
+    return session.host

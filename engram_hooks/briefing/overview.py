@@ -1,5 +1,6 @@
 """Choosing what a briefing tells of: the handoff that leads, the other open work, and what was done lately."""
 
+from engram_hooks import hosts
 from engram_hooks.briefing import handoff, open_work, review
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
@@ -28,11 +29,13 @@ class Work(Value):
     handoff: Handoff
     thread: Thread | None
     running: bool  # in another terminal
+    source: str = ""  # its host's title, unless that goes without saying
 
 
 class Overview:
     def __init__(self, db: Database, project_id: int, branch: str, reader: Session | None, known: Known) -> None:
         self._db, self._project_id, self._reader, self._known = db, project_id, reader, known
+        self.reader_host = (reader and reader.host) or hosts.DEFAULT
         self._running = {session.id: session for session in open_work.running_elsewhere(db, project_id, reader)}
         since = max(review.oldest_in_view(db), known.until)
         ranked = threads.ranked(db, project_id, branch, since, _MOST_OPEN + len(self._running))
@@ -56,7 +59,14 @@ class Overview:
 
     def _work(self, found: Handoff, thread: Thread | None) -> Work:
         is_taken = thread is not None and any(self._has_taken_up(other, thread) for other in self._running.values())
-        return Work(handoff=found, thread=thread, running=is_taken or found.session.id in self._running)
+        running = is_taken or found.session.id in self._running
+        return Work(handoff=found, thread=thread, running=running, source=self._source(found.session))
+
+    def _source(self, session: Session) -> str:
+        """Those who use only the default host are not told so on every line."""
+        if self.reader_host == session.host == hosts.DEFAULT:
+            return ""
+        return hosts.TITLES.get(handoff.host(session), "")
 
     def _has_taken_up(self, session: Session, thread: Thread) -> bool:
         """Whether the session was told to pick the thread up, and seems to be doing so."""

@@ -39,6 +39,8 @@ def _facts(work: Work) -> list[str]:
         one_line(work.thread.branch if work.thread else session.branch, _LONGEST_BRANCH),
         age(now() - session.active_at),
     ]
+    if work.source:
+        facts.append(f"in {work.source}")
     if not session.attended:
         facts.append("scripted run")
     return list(filter(None, facts))
@@ -129,6 +131,8 @@ def notice(overview: Overview) -> str:
             return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
         return state
     first = f"picking up #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
+    if lead.source and lead.handoff.session.host != overview.reader_host:
+        first += f", from {lead.source}"
     if more:
         first += f" ({more:,} more open)"
     left = open_work.open_steps(lead.thread)

@@ -1,4 +1,4 @@
-"""Building handoffs from the transcripts that Claude Code already has."""
+"""Building handoffs from the transcripts that a host already has."""
 
 import math
 import os
@@ -39,6 +39,7 @@ def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, sib
     ):
         return "excluded"
     before = session.active_at, session.importance
+    sessions.hosted_by(db, session, host)
     sessions.found_at(db, session, path)
     while not checkpoint.checkpoint(db, session, seconds=1, siblings=siblings):
         pass

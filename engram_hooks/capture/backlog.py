@@ -5,6 +5,7 @@ import time
 
 from engram_hooks import hosts
 from engram_hooks.capture import bookmark
+from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import sessions
@@ -54,7 +55,10 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
 
 
 def _has_grown(session: Session) -> bool:
-    host, mark = hosts.get(session.host), bookmark.load(session.bookmark)
+    mark = bookmark.load(session.bookmark)
+    if not session.transcript or (session.host != hosts.DEFAULT and _is_read_to_its_end(session.transcript, mark)):
+        return False  # without importing that host
+    host = hosts.get(session.host)
     main = host.locate(session.transcript)
     if not main:
         return False
@@ -63,3 +67,10 @@ def _has_grown(session: Session) -> bool:
         return any(bookmark.is_behind(mark, name, os.path.getsize(path)) for name, path in files.items())
     except OSError:
         return False
+
+
+def _is_read_to_its_end(transcript: str, mark: Bookmark) -> bool:
+    try:
+        return not bookmark.is_behind(mark, "", os.path.getsize(transcript))
+    except OSError:
+        return False  # its host may find it elsewhere

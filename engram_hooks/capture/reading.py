@@ -214,7 +214,7 @@ class Reading:
 
     def _take_work(self, step: Step, origin: Origin, at: float, by_subagent: bool) -> None:
         if step.kind is Kind.EDIT:
-            self.recorder.edited(Change(path=self._relative(step.path, origin.cwd), at=at))
+            self.recorder.edited(Change(path=self._relative(step.path, origin.cwd), at=at, deleted=step.deleted))
         elif step.kind is Kind.COMMAND:
             if self._commands is None:
                 from engram_hooks.capture.commands import Commands  # most turns run none

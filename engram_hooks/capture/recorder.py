@@ -35,7 +35,13 @@ _REQUEST, _ANSWER, _PLAN, _EXCHANGE, _ACTION, _LINE = 2000, 2400, 6000, 240, 160
 _MOST_READ = 100_000
 _TICK = 1e-6
 _NO_RESULT = "no result"
-_ATTEMPTS = {"edited": "tried to edit", "ran": "tried to run", "read": "tried to read", "fetched": "tried to fetch"}
+_ATTEMPTS = {
+    "edited": "tried to edit",
+    "deleted": "tried to delete",
+    "ran": "tried to run",
+    "read": "tried to read",
+    "fetched": "tried to fetch",
+}
 _SECRETS = ("password", "passphrase", "secret", "token", "api key", "contrasena", "clave")  # that a dialog asks for
 _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
@@ -152,6 +158,9 @@ class Recorder:
             text = f"{step.text} {step.path or step.detail}".strip()
             action = Action(id=step.id, text=text, result=_NO_RESULT if step.awaited else "")
             self.record.actions = [*self.record.actions, action][-_ACTIONS:]
+        self._busy(step)
+
+    def _busy(self, step: Step) -> None:
         self.record.stopped, self.record.error = Stopped.MID_TURN, ""
 
     def _action(self, id: str) -> Action:
@@ -320,6 +329,7 @@ _HANDLERS: dict[Kind, Callable[[Recorder, Step], None]] = {
     Kind.REQUEST: Recorder._request,
     Kind.ANSWER: Recorder._answer,
     Kind.CALL: Recorder._call,
+    Kind.BUSY: Recorder._busy,
     Kind.RESULT: Recorder._result,
     Kind.REFUSAL: Recorder._refusal,
     Kind.DECISION: Recorder._decision,

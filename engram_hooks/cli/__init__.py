@@ -12,7 +12,7 @@ from engram_hooks.errors import EngramError
 from engram_hooks.names import HOOKS
 from engram_hooks.protocol.text import printable
 
-_UNLISTED = "Run by Claude Code"
+_UNLISTED = "Run by the agent"
 # In the help, each of these is named on its neighbour's line.
 FOLDED = {
     "uninstall": "install",

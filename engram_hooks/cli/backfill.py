@@ -6,7 +6,7 @@ from engram_hooks.operations import upkeep
 
 @click.command("backfill", epilog=terminal.examples("backfill"))
 def run_backfill() -> None:
-    """Build handoffs from the transcripts Claude Code already has.
+    """Build handoffs from existing Claude Code and Codex transcripts.
 
     It covers every project that is not off. Running it again reads only what is new.
     """

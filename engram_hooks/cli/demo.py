@@ -4,8 +4,8 @@ import textwrap
 
 import click
 
-from engram_hooks import hosts
 from engram_hooks.cli import terminal
+from engram_hooks.hosts.claude.setup.simulator import Simulator
 
 
 class _Session:
@@ -14,7 +14,7 @@ class _Session:
     def __init__(self, scratch: str, id: str) -> None:
         self.folder = os.path.join(scratch, "shop")
         os.makedirs(self.folder, exist_ok=True)
-        self.host = hosts.get().setup().simulator(id, self.folder, scratch)
+        self.host = Simulator(id, self.folder, scratch)
 
     def hook(self, command: str) -> None:
         _say(f"{command} hook", self.host.hook(command), "yellow")

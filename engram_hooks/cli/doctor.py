@@ -2,7 +2,7 @@ import click
 
 from engram_hooks import hosts
 from engram_hooks.cli import install, terminal
-from engram_hooks.hosts.reports import Status
+from engram_hooks.hosts.reports import Finding, Status
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import diagnosis
 from engram_hooks.protocol.text import counted, printable
@@ -11,21 +11,34 @@ _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILED: "red"}
 
 
 @click.command(epilog=terminal.examples("doctor", "doctor --json"))
+@click.option("--host", type=click.Choice(list(hosts.TITLES)), help="Check this agent, and not each that is wired.")
 @terminal.json_option
 @click.pass_context
-def doctor(context: click.Context, as_json: bool) -> None:
+def doctor(context: click.Context, host: str | None, as_json: bool) -> None:
     """Check that everything works, and say how to fix what doesn't.
 
     It runs each wired command against a temporary store, and changes nothing. It exits 1 on any failure.
     """
-    findings = [*hosts.get().setup().check(install.folders(), ALLOWED), *diagnosis.of_store(), *diagnosis.of_runs()]
+    findings = [*_of_hosts(host), *diagnosis.of_store(), *diagnosis.of_runs()]
     failures = [finding for finding in findings if finding.status is Status.FAILED]
     if as_json:
         terminal.print_json([vars(finding) for finding in findings])
     else:
+        width = max(len(finding.check) for finding in findings)
         for finding in findings:
             mark = click.style(f"{finding.status:<7}", fg=_COLOURS[finding.status])
-            click.echo(f"{mark}  {finding.check:<13}  {printable(finding.detail)}")
+            click.echo(f"{mark}  {finding.check:<{width}}  {printable(finding.detail)}")
         click.echo(f"\n{counted(len(failures), 'check')} failed." if failures else "\nNo check failed.")
     if failures:
         context.exit(1)
+
+
+def _of_hosts(only: str | None) -> list[Finding]:
+    folders, findings = install.folders(), []
+    wired = [host for host in hosts.TITLES if hosts.get(host).setup().is_wired(folders)]
+    for host in [only] if only else wired or [hosts.DEFAULT]:
+        for finding in hosts.get(host).setup().check(folders, ALLOWED):
+            if host != hosts.DEFAULT:
+                finding.check = f"{host} {finding.check}"
+            findings.append(finding)
+    return findings

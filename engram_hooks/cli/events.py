@@ -1,4 +1,4 @@
-"""Help and completion for the commands that Claude Code runs. `__main__` runs them without click."""
+"""Help and completion for the commands that a host runs. `__main__` runs them without click."""
 
 import os
 import sys
@@ -22,6 +22,9 @@ _USAGE = (
 def _event(name: str, purpose: str) -> click.Command:
     options: list[click.Parameter] = [
         click.Option(["--payload"], type=click.Path(), metavar="FILE", help="Read the payload from this file."),
+        click.Option(
+            ["--host"], type=click.Choice(list(hosts.TITLES)), help="Who sends it, if the payload cannot tell."
+        ),
         click.Option(["--dry-run"], is_flag=True, help="Write nothing."),
         click.Option(["--explain"], is_flag=True, help="Say on standard error what was decided, and why."),
     ]

@@ -17,7 +17,7 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """Erase a memory, session or project for good.
 
     The text leaves the store, its index and its backups, and neither backfill nor import brings it back.
-    Claude Code's own transcripts, and copies that you made elsewhere, are not touched.
+    The agent's own transcripts, and copies that you made elsewhere, are not touched.
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
         raise click.UsageError("Name one thing to forget: an ID, --session or --project.")

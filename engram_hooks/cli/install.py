@@ -15,6 +15,9 @@ from engram_hooks.project import git
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
+_host = click.option(
+    "--host", type=click.Choice(list(hosts.TITLES)), default=hosts.DEFAULT, show_default=True, help="The coding agent."
+)
 _scope = click.option(
     "--scope",
     type=click.Choice(SCOPES),
@@ -29,24 +32,25 @@ def folders() -> Folders:
     return Folders(current=os.getcwd(), repository=git.main_root(git.discover(".")))
 
 
-@click.command(epilog=terminal.examples("install", "install --scope project --dry-run"))
+@click.command(epilog=terminal.examples("install", "install --scope project --dry-run", "install --host codex"))
+@_host
 @_scope
 @_dry_run
-def install(scope: str, dry_run: bool) -> None:
-    """Wire the hooks and the mem_* tools into Claude Code.
+def install(host: str, scope: str, dry_run: bool) -> None:
+    """Wire the hooks and the mem_* tools into Claude Code or Codex.
 
     Everything else in the settings is kept, and running it again changes nothing.
     """
     launching.require_installed()
-    outcome = hosts.get().setup().install(scope, folders(), ALLOWED, dry_run)
+    outcome = hosts.get(host).setup().install(scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)
         return
     _show_changes(outcome)
     if outcome.changes:
-        click.echo(f"Installed for {scope} scope.")
+        click.echo(f"Installed for {_where(host, scope)}.")
     else:
-        click.echo(f"Already installed for {scope} scope.")
+        click.echo(f"Already installed for {_where(host, scope)}.")
     for remark in outcome.remarks:
         terminal.warn(remark)
     checkout = git.discover(".")
@@ -57,28 +61,36 @@ def install(scope: str, dry_run: bool) -> None:
     except EngramError as error:
         terminal.warn(str(error))
     program = terminal.program()
-    click.echo("\nStart a new Claude Code session to use it. Then, when you like:")
+    click.echo(f"\nStart a new {hosts.TITLES[host]} session to use it. Then, when you like:")
     click.echo(f"  {program} backfill   # remember the sessions that you have already had")
     click.echo(f"  {program} doctor     # check that it all works")
 
 
 @click.command(epilog=terminal.examples("uninstall", "uninstall --scope local"))
+@_host
 @_scope
 @_dry_run
-def uninstall(scope: str, dry_run: bool) -> None:
+def uninstall(host: str, scope: str, dry_run: bool) -> None:
     """Remove what install added. The memories are kept."""
-    outcome = hosts.get().setup().uninstall(scope, folders(), ALLOWED, dry_run)
+    outcome = hosts.get(host).setup().uninstall(scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)
         return
     _show_changes(outcome)
     if outcome.changes:
-        done = f"Uninstalled from {scope} scope."
+        done = f"Uninstalled from {_where(host, scope)}."
     else:
-        done = f"Not installed for {scope} scope."
+        done = f"Not installed for {_where(host, scope)}."
     click.echo(f"{done} Your memories stay in {config.data_home()}.")
     for remark in outcome.remarks:
         click.echo(remark)
+    for other, title in hosts.TITLES.items():
+        if other != host and hosts.get(other).setup().is_wired(folders()):
+            click.echo(f"It is still active in {title}. `engram-hook uninstall --host {other}` removes that.")
+
+
+def _where(host: str, scope: str) -> str:
+    return f"{scope} scope" if host == hosts.DEFAULT else hosts.TITLES[host]
 
 
 def _show_changes(outcome: Outcome) -> None:

@@ -25,7 +25,7 @@ def list_projects(as_json: bool) -> None:
     elif rows:
         terminal.table(["", "project", "sessions", "notes", "folder"], [_line(row) for row in rows])
     else:
-        click.echo("No projects yet. A project appears when Claude Code starts in its folder.", err=True)
+        click.echo("No projects yet. A project appears when a session starts in its folder.", err=True)
 
 
 def _line(row: Json) -> list[object]:

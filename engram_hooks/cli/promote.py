@@ -17,7 +17,7 @@ def promote(id: int, path: str) -> None:
     Inside Claude Code, ask the model instead: it shows you a dialog.
     """
     proposal = promotion.propose_anywhere(id, path)
-    if hosts.get().in_agent_shell() and not sys.stdin.isatty():
+    if any(hosts.get(name).may_answer_for_the_person(sys.stdin.isatty()) for name in hosts.TITLES):
         raise click.ClickException(
             "Nothing was written: the yes must be the person's, and in an agent's shell it could be the model's. "
             f'Ask the model to "promote #{id} to {path}", and mem_promote shows you a dialog. '

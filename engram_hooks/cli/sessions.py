@@ -17,7 +17,7 @@ def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bo
     if as_json:
         terminal.print_json(rows)
     elif rows:
-        columns = ["id", "project", "age", "branch", "ending", "memories", "title"]
+        columns = ["id", "project", "host", "age", "branch", "ending", "memories", "title"]
         if not everywhere:
             columns.remove("project")
         shown = [r | {"id": r["short_id"], "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]

@@ -3,21 +3,38 @@
 A host is imported when it is first asked for, so a hook pays for no host but its own.
 """
 
+import json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Host
 
 DEFAULT = "claude"
-
-
-def _claude() -> "Host":
-    from engram_hooks.hosts.claude import host
-
-    return host
-
-
-_HOSTS = {"claude": _claude}
+UNKNOWN = ""  # of a session that no hook has seen
+TITLES = {"claude": "Claude Code", "codex": "Codex"}
 
 
 def get(name: str = DEFAULT) -> "Host":
-    return _HOSTS[name]()
+    if name == "codex":
+        from engram_hooks.hosts.codex import host as codex
+
+        return codex
+    from engram_hooks.hosts.claude import host as claude
+
+    return claude
+
+
+def of_payload(data: bytes) -> str:
+    """For a hook that names no host. Codex can import Claude Code's hooks, and its transcript gives it away."""
+    if b"rollout-" not in data:
+        return DEFAULT
+    try:
+        name = json.loads(data)["transcript_path"].replace("\\", "/").rpartition("/")[2]
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        return DEFAULT  # whose parser says what is wrong
+    return "codex" if name.startswith("rollout-") else DEFAULT
+
+
+def of_client(name: str) -> str:
+    """From the name that an MCP client gives itself."""
+    return next((host for host in TITLES if name.startswith(host)), UNKNOWN)

@@ -1,4 +1,4 @@
-"""What a host provides. Each protocol but `Reader` and `Simulator` is met by a plain module.
+"""What a host provides. Each protocol but `Reader` is met by a plain module.
 
 Only the type checker imports this file, since `typing` is too slow for a hook.
 """
@@ -15,8 +15,13 @@ from engram_hooks.values import Json
 class Reader(Protocol):
     """The steps of a transcript that come after a cursor."""
 
-    restarted: bool  # the file was replaced or cut, and is being read from its start
-    finished: bool  # the end was reached before the deadline
+    @property
+    def restarted(self) -> bool:
+        """The file was replaced or cut, and is being read from its start."""
+
+    @property
+    def finished(self) -> bool:
+        """The end was reached before the deadline."""
 
     def __iter__(self) -> Iterator[tuple[Step, Origin]]: ...
 
@@ -33,8 +38,14 @@ class Host(Protocol):
     def spawning_session(self) -> str:
         """For the server: the session that started it, if the host says."""
 
-    def in_agent_shell(self) -> bool:
-        """For a command: whether the host's agent may be the one that runs it."""
+    def stamp(self, call: Json) -> Json:
+        """For the server: `session_id` and `agent_id`, if the host sends them beside a call's arguments."""
+
+    def dialog(self, request: Json) -> Json:
+        """For the server: an elicitation request, in a form that only the person can accept."""
+
+    def may_answer_for_the_person(self, has_terminal: bool) -> bool:
+        """For a command that asks a question: whether the host's agent could be the one that answers."""
 
     def withholds(self, tool: str, folder: str, repository: str) -> bool:
         """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
@@ -67,30 +78,8 @@ class Setup(Protocol):
 
     def uninstall(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome: ...
 
-    def has_server(self, folders: Folders) -> bool:
-        """Whether `install` has registered a server that can be started."""
+    def is_wired(self, folders: Folders) -> bool:
+        """Whether the host has any hook or server of ours, working or not."""
 
     def check(self, folders: Folders, tools: Sequence[str]) -> list[Finding]:
         """Run what is wired, against a temporary store."""
-
-    def example_payload(self, command: str, folder: str) -> Json: ...
-
-    def payload_schema(self, command: str) -> Json: ...
-
-    def simulator(self, session_id: str, folder: str, scratch: str) -> "Simulator": ...
-
-
-class Simulator(Protocol):
-    """Plays the host's part in one session, for the demo. Each method returns what the hook or the tool said."""
-
-    def hook(self, command: str, text: str = "") -> str: ...
-
-    def tool(self, name: str, **arguments: object) -> str: ...
-
-    def ask(self, prompt: str) -> str: ...
-
-    def answer(self, text: str) -> str: ...
-
-    def wrote(self, path: str) -> None: ...
-
-    def failed(self, command: str, output: str) -> None: ...

@@ -4,10 +4,11 @@ import json
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 
-from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
+from engram_hooks.hosts.setup import samples
 from engram_hooks.lifecycle import runner
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import printable, shorten
@@ -15,22 +16,24 @@ from engram_hooks.protocol.text import printable, shorten
 
 def main(command: str, arguments: list[str]) -> None:
     # By hand, since these flags may be wired into settings, where click's cost and exit status would both hurt.
-    file, flags, rest = None, set(), iter(arguments)
+    values, flags, rest = {}, set(), iter(arguments)
     for argument in rest:
-        if argument == "--payload" or argument.startswith("--payload="):
-            file = argument.partition("=")[2] or next(rest, "")
+        name, _, value = argument.partition("=")
+        if name in ("--payload", "--host"):
+            values[name] = value or next(rest, "")
         elif argument in ("--dry-run", "--explain"):
             flags.add(argument)
         else:
             _say(f"engram-hooks: unknown argument {argument}. See `engram-hook {command} --help`.")
             return
+    file, run = values.get("--payload"), partial(runner.run, command, host_name=values.get("--host", ""))
     if file is None and (sys.stdin is None or sys.stdin.isatty()):
         _say("No payload was given, so this is a made-up one for this folder, and nothing will be changed.")
-        runner.emit(runner.run(command, lambda: _made_up(command), dry_run=True, explain=_say))
+        runner.emit(run(lambda: _made_up(command), dry_run=True, explain=_say))
     elif "--explain" in flags:
-        runner.emit(runner.run(command, lambda: _checked(command, _read(file)), "--dry-run" in flags, explain=_say))
+        runner.emit(run(lambda: _checked(command, _read(file)), "--dry-run" in flags, explain=_say))
     else:
-        runner.emit(runner.run(command, lambda: _read(file), "--dry-run" in flags))
+        runner.emit(run(lambda: _read(file), "--dry-run" in flags))
 
 
 def _say(text: str) -> None:
@@ -38,7 +41,7 @@ def _say(text: str) -> None:
 
 
 def _made_up(command: str) -> bytes:
-    return json.dumps(hosts.get().setup().example_payload(command, os.getcwd())).encode()
+    return json.dumps(samples.payload(command, "debugging-run", os.getcwd())).encode()
 
 
 def _read(path: str | None) -> bytes:
@@ -55,7 +58,7 @@ def _checked(command: str, data: bytes) -> bytes:
     """The payload, after listing all that is wrong with it."""
     import jsonschema
 
-    validator = jsonschema.Draft202012Validator(hosts.get().setup().payload_schema(command))
+    validator = jsonschema.Draft202012Validator(samples.payload_schema(command))
     with suppress(InvalidInput):  # the run itself reports it
         for error in validator.iter_errors(parse_json(data, "")):
             _say(f"payload: {error.json_path}: {shorten(error.message, limit=200)}")

@@ -1,4 +1,4 @@
-"""PostCompact: store the compacted summary, which exists only now."""
+"""PostCompact: store the compacted summary, which the payload or else the transcript has now."""
 
 from engram_hooks import hosts
 from engram_hooks.capture import backlog, compactions
@@ -8,7 +8,9 @@ from engram_hooks.lifecycle.hook_run import HookRun
 
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
-        backlog.read_if_grown(workspace.db, session, seconds=0.5, live=workspace.checkout)  # for what was excluded
+        backlog.read_if_grown(workspace.db, session, seconds=0.5, live=workspace.checkout)
+        if not run.event.compacted:
+            return Reply(outcome="checkpointed")
         # With no transcript, nothing else will ever confirm it.
         confirmed = not run.event.subagent and not hosts.get(session.host).locate(session.transcript)
         root = run.work_tree(session).root

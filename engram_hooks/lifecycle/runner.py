@@ -36,16 +36,20 @@ def emit(text: str) -> None:
 
 @git.one_deadline()
 def run(
-    command: str, read: Callable[[], bytes], dry_run: bool = False, explain: Callable[[str], None] = lambda _: None
+    command: str,
+    read: Callable[[], bytes],
+    dry_run: bool = False,
+    explain: Callable[[str], None] = lambda _: None,
+    host_name: str = "",
 ) -> str:
-    """What to print for the payload that `read` gives."""
+    """What to print for the payload that `read` gives. With no `host_name`, the payload tells the host."""
     if config.switched_off():
         explain("outcome: disabled by the environment")
-        return "" if dry_run else _while_switched_off(command, read)
-    started, host = time.monotonic(), hosts.get()
+        return "" if dry_run else _while_switched_off(command, read, host_name)
+    started = time.monotonic()
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
-        event = host.parse(command, read())
+        event = _parse(command, read(), host_name)
         settings = config.load(keep_parsed=not dry_run)
         if settings.disable:
             if not dry_run:
@@ -69,18 +73,26 @@ def run(
         explain(f"the model would read:\n{reply.context}")
     if not dry_run and not settings.disable:
         log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
-    return host.render(command, reply)
+    return hosts.get(event.host if event else host_name).render(command, reply)
 
 
-def _while_switched_off(command: str, read: Callable[[], bytes]) -> str:
+def _parse(command: str, data: bytes, host_name: str) -> Event:
+    if host_name and host_name not in hosts.TITLES:
+        raise Excluded("the hook names a host that is not supported")
+    return hosts.get(host_name or hosts.of_payload(data)).parse(command, data)
+
+
+def _while_switched_off(command: str, read: Callable[[], bytes], host_name: str) -> str:
     """It says nothing, not even of a bad payload, unless it cannot keep the session from being read later."""
     with suppress(Exception):
-        event = hosts.get().parse(command, read())
+        event = _parse(command, read(), host_name)
         try:
             _note_disabled(event)
         except OSError as error:
             if command == "session-start":
-                return hosts.get().render(command, Reply(outcome="", notice=_NOT_NOTED.format(error.strerror)))
+                return hosts.get(event.host).render(
+                    command, Reply(outcome="", notice=_NOT_NOTED.format(error.strerror))
+                )
     return ""
 
 

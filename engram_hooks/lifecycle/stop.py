@@ -40,6 +40,7 @@ def handle(run: HookRun) -> Reply:
         circumstances = gate.Circumstances(
             mode=run.config.stop,
             attended=event.attended,
+            holds_gently=event.holds_gently,
             continued=event.continued,
             planning=event.planning,
             agents_running=event.agents_running,
@@ -53,7 +54,10 @@ def handle(run: HookRun) -> Reply:
                 return Reply(outcome="delivered twice")
             verdict = gate.decide(db, session, circumstances)
     if verdict.action is Action.ASK:
-        return Reply(outcome=f"asked: {verdict.rule}", context=_request(event.answer, session.briefed_on))
+        outcome, request = f"asked: {verdict.rule}", _request(event.answer, session.briefed_on)
+        if event.holds_gently:
+            return Reply(outcome=outcome, context=request)
+        return Reply(outcome=outcome, block=request)
     if verdict.action is Action.INSIST:
         return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
     notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []

@@ -6,20 +6,22 @@ from engram_hooks.names import DELETE_TOOL
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.values import Json
 
+# Until its model looks for a tool, Codex shows only the first 245 characters. The first paragraph fits in those.
 INSTRUCTIONS = """\
-Memory that carries work between sessions. It is for continuity (what is half done, and why), not business content or \
-lasting knowledge, which belongs in the project's docs: mem_promote asks the user to move it there. \
-Memories may be stale; the repository outranks them. Wrap what must not be stored in <private></private>.
+Memory that carries work between sessions. Call mem_save at once, unasked, after a decision, fix or discovery; \
+mem_search before a task that may have been done before; mem_session_summary after real work, before your final answer.
 
-Call mem_save at once, unasked, after a decision, a fixed bug (with its root cause), a non-obvious discovery, a \
-convention, a configuration change, or a preference of the user's. Check again after each task. Correct a wrong \
-memory with mem_update.
+It is for continuity (what is half done, and why), not business content or lasting knowledge, which belongs in the \
+project's docs: mem_promote asks the user to move it there. Memories may be stale; the repository outranks them. Wrap \
+what must not be stored in <private></private>.
 
-Recall when asked to remember ("what did we do", "qué hicimos") and before a task that may have been done before: \
-mem_context (given at session start), then mem_search, then mem_get_observation.
+Also save a bug's root cause, a convention, a configuration change, or a preference of the user's. Check again after \
+each task. Correct a wrong memory with mem_update. mem_done closes finished work.
 
-After real work, call mem_session_summary before your final answer, so that the answer stays last. mem_done closes \
-finished work. Compaction is handled for you. If memory fails, carry on without it."""
+Recall when asked to remember ("what did we do", "qué hicimos"): mem_context (given at session start), then \
+mem_search, then mem_get_observation.
+
+Compaction is handled for you. If memory fails, carry on without it."""
 
 _LONGEST_RESULT = 2 * limits.CONTENT
 _TEXT: Json = {"type": "string"}

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from engram_hooks import __version__, config
+from engram_hooks import __version__, config, hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.mcp.background import Background
 from engram_hooks.mcp.definitions import INSTRUCTIONS, PROMPTS, TOOLS, Answer
@@ -41,6 +41,7 @@ class _Server:
         self.has_begun_work = False  # the client has its tools, so slow work no longer delays its start
         self.background = Background()
         self._lines = _lines()
+        self._host = hosts.UNKNOWN
         self._has_dialogs = False
         self._dialogs_opened = 0
         self._waiting_call: object = None  # the id of the call whose dialog is open
@@ -100,7 +101,7 @@ class _Server:
             from engram_hooks.mcp.tools import call
 
             tool = _named(TOOLS, "tool", params)
-            text, failed = call(tool, params.get("arguments") or {}, lambda dialog: self._ask(id, dialog))
+            text, failed = call(tool, self._stamped(params), lambda dialog: self._ask(id, dialog), self._host)
             return {"content": [{"type": "text", "text": text}], "isError": failed}
         if method == "prompts/get":
             self.background.wait_until_loaded()
@@ -110,7 +111,15 @@ class _Server:
             return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
         return None
 
+    def _stamped(self, call: Json) -> object:
+        """Its arguments. What the host says of the caller outranks what the model says."""
+        arguments = call.get("arguments") or {}
+        if isinstance(arguments, dict):
+            return arguments | hosts.get(self._host).stamp(call)
+        return arguments
+
     def _initialize(self, params: Json) -> Json:
+        self._host = hosts.of_client(str(_inner(params, "clientInfo").get("name")))
         dialogs = _inner(params, "capabilities").get("elicitation")
         self._has_dialogs = isinstance(dialogs, dict) and (not dialogs or "form" in dialogs)
         asked = params.get("protocolVersion")
@@ -131,6 +140,7 @@ class _Server:
             raise InvalidInput("Another dialog is open. Call again when the user has answered it.")
         self._dialogs_opened += 1
         self._waiting_call, self._answer_given = call, Answer.NONE
+        dialog = hosts.get(self._host).dialog(dialog)
         _send({"jsonrpc": "2.0", "id": self._dialog_id(), "method": "elicitation/create", "params": dialog})
         while self._waiting_call is not None and self.answer_one_line():
             pass

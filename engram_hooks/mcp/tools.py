@@ -27,7 +27,7 @@ _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
 @git.one_deadline()
-def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE) -> tuple[str, bool]:
+def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> tuple[str, bool]:
     """The reply, and whether it is an error."""
     started = time.monotonic()
     if tool["annotations"].get("readOnlyHint"):
@@ -41,10 +41,10 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE) -> tuple[s
         if settings.disable:
             raise MemoryOff("Memory is turned off in the user's settings.")
         try:
-            return "\n".join([_run(tool, checked(tool, given), ask), *_remarks(tool, given)]), False
+            return "\n".join([_run(tool, checked(tool, given), ask, host), *_remarks(tool, given)]), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
-                summarising.summary_refused(settings, printable(_session_id(given)))
+                summarising.summary_refused(settings, printable(_session_id(given, host)))
             return escaped(names.REFUSAL + str(error)), True
     except MemoryOff as reason:
         return f"{failure} {escaped(str(reason))} Carry on without it.", True
@@ -58,8 +58,8 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE) -> tuple[s
         return printable(f"{failure} {entry['error']}{remedy}"), True
 
 
-def _run(tool: Json, arguments: Json, ask: Ask) -> str:
-    store = store_for(arguments)
+def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> str:
+    store = store_for(arguments, host)
     if arguments.get("agent_id") and _sets_a_summary(store, tool["name"], arguments):
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     own = {name: value for name, value in arguments.items() if name not in ("project", "session_id", "agent_id")}
@@ -77,22 +77,22 @@ def _remarks(tool: Json, given: object) -> list[str]:
     return remarks
 
 
-def store_for(arguments: Json) -> Store:
-    folder = hosts.get().project_folder() or os.getcwd()
-    return Store(folder, project=arguments.get("project"), session_id=_session_id(arguments))
+def store_for(arguments: Json, host: str = hosts.UNKNOWN) -> Store:
+    folder = hosts.get(host).project_folder() or os.getcwd()
+    return Store(folder, project=arguments.get("project"), session_id=_session_id(arguments, host), host=host)
 
 
 def _sets_a_summary(store: Store, tool: str, arguments: Json) -> bool:
     if tool == "mem_update":
         memory = store.get(arguments["id"])
-        return memory.kind == "summary" and memory.session_id == _session_id(arguments)
+        return memory.kind == "summary" and memory.session_id == arguments.get("session_id")
     return tool == names.SUMMARY_TOOL
 
 
-def _session_id(arguments: object) -> str:
+def _session_id(arguments: object, host: str) -> str:
     if isinstance(arguments, dict) and isinstance(stamp := arguments.get("session_id"), str) and stamp:
         return stamp
-    return hosts.get().spawning_session() or _OWN_SESSION
+    return hosts.get(host).spawning_session() or _OWN_SESSION
 
 
 def _saved(saved: Saved) -> str:

@@ -64,7 +64,7 @@ def of_runs() -> Iterator[Finding]:
         else:
             never.append(command)
     if len(never) == len(HOOKS):
-        yield warning("runs", "no hook has run. Start a new Claude Code session.")
+        yield warning("runs", "no hook has run. Start a new session.")
     elif expected := [command for command in never if command != "subagent-start"]:  # many people start none
         yield warning("runs", f"not run yet: {', '.join(expected)}")
 

@@ -70,12 +70,13 @@ def back_up(file: str | None) -> str:
 
 
 def read_past_sessions(progress: Progress) -> Counter[str]:
-    found = hosts.get().past_sessions()
-    if not found:
-        return Counter()
-    with connect(config.load()) as db, progress(len(found)) as advance:
-        outcomes = backfill.run(db, hosts.DEFAULT, found, advance)
-        closing.track_everything(db)
+    found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
+    outcomes: Counter[str] = Counter()
+    if total := sum(map(len, found.values())):
+        with connect(config.load()) as db, progress(total) as advance:
+            for host, transcripts in found.items():
+                outcomes += backfill.run(db, host, transcripts, advance)
+            closing.track_everything(db)
     return outcomes
 
 

@@ -25,8 +25,8 @@ class Caller(Value):
     session_id: str = ""
     project: str = ""  # a name, to use in place of the folder's project
     by_hand: bool = False  # the session id is made up
+    host: str = hosts.UNKNOWN
     # Only a hook knows the rest.
-    host: str = hosts.DEFAULT
     transcript: str = ""
     attended: bool = True
     agent: str = ""
@@ -164,6 +164,7 @@ def enter(db: Database, caller: Caller) -> Workspace:
     session = session_of(workspace)
     if config.excludes(db.config, caller.agent or session.agent):
         raise Denied(EXCLUDED_AGENT)
+    sessions.hosted_by(db, session, caller.host)
     sessions.seen(db, session, caller.transcript, caller.attended, caller.process)
     return workspace
 

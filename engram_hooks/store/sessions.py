@@ -214,6 +214,12 @@ def seen(db: Database, session: Session, transcript: str, attended: bool, proces
     _set(db, session, watched=True, transcript=transcript, attended=attended, process=process)
 
 
+def hosted_by(db: Database, session: Session, host: str) -> None:
+    """What was read of its transcript as another host's yielded nothing, so that is read again."""
+    if host != session.host:
+        _set(db, session, host=host, bookmark="{}" if session.transcript else session.bookmark)
+
+
 def found_at(db: Database, session: Session, transcript: str) -> None:
     _set(db, session, transcript=transcript)
 

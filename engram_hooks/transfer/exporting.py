@@ -58,7 +58,7 @@ def _project(db: Database, project: Project, uids: dict[int, str]) -> Json:
 
 
 def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
-    plain = {name: getattr(session, name) for name in ("id", "root", "branch", "head", "ending", "attended")}
+    plain = {name: getattr(session, name) for name in ("id", "host", "root", "branch", "head", "ending", "attended")}
     times = {name: written(getattr(session, name)) for name in ("started_at", "active_at")}
     return plain | times | {"project": uids[session.project_id], "weight": session.importance}
 

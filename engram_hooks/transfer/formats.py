@@ -54,7 +54,7 @@ OWN = {
     "disabled": _object({"session": _TEXT, "pauses": _PAUSES}),
     "sessions": _object(
         {"id": _TEXT, "project": _TEXT, "started_at": _TEXT, "active_at": _TEXT, "weight": {"enum": [0, 1, 2]}},
-        {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "attended": _FLAG},
+        {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "host": _TEXT, "attended": _FLAG},
     ),
     "memories": _object(
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)

@@ -141,7 +141,10 @@ def _session(db: Database, item: Json, project_id: int) -> None:
     session = sessions.find(db, id)
     if session is None:
         started_at, attended = moment(item, "started_at"), item.get("attended", True)
-        session = sessions.begin(db, id, project_id, started_at, position, host=hosts.DEFAULT, attended=attended)
+        host = item.get("host", hosts.DEFAULT)  # format 1 knew no other
+        if host not in hosts.TITLES:
+            host = hosts.UNKNOWN
+        session = sessions.begin(db, id, project_id, started_at, position, host=host, attended=attended)
     elif active_at <= session.active_at:
         return
     sessions.active(db, session, active_at, Importance(item["weight"]), position)

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.hook_format import EVENTS
 from tests.support.machine import ROOT, Reply
 
 THEIRS = {

@@ -3,9 +3,10 @@
 import pytest
 
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from tests.support.claude import ENTER, UP, summary
+from tests.support.claude import summary
 from tests.support.machine import COMMAND, note
 from tests.support.model import use
+from tests.support.terminal import ENTER, UP
 
 pytestmark = pytest.mark.client
 

@@ -8,8 +8,9 @@ import signal
 import pytest
 
 from engram_hooks import Store
-from tests.support.claude import ENTER, ESCAPE, TAB, UP, summary
+from tests.support.claude import summary
 from tests.support.model import HANG, use
+from tests.support.terminal import ENTER, ESCAPE, TAB, UP
 
 pytestmark = pytest.mark.client
 

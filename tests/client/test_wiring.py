@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.claude import ENTER, Terminal, summary
+from tests.support.claude import summary
 from tests.support.machine import ROOT
+from tests.support.terminal import ENTER, Terminal
 
 pytestmark = pytest.mark.client
 

@@ -11,7 +11,8 @@ import pexpect
 import pytest
 
 from engram_hooks import log
-from engram_hooks.hosts.claude.names import EVENTS, PLUGIN_TOOL_PREFIX, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import PLUGIN_TOOL_PREFIX, TOOL_PREFIX
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.lifecycle import runner, stop
 from tests.support.machine import COMMAND, Reply, note
 

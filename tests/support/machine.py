@@ -11,7 +11,8 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.mcp import definitions, tools
 
 ROOT = Path(__file__).resolve().parents[2]

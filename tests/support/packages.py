@@ -4,7 +4,7 @@ import shutil
 
 from tests.support.machine import ROOT
 
-SHIPPED = ("engram_hooks", "hooks", "bin", ".claude-plugin", "pyproject.toml", "README.md", "LICENSE")
+SHIPPED = ("engram_hooks", "hooks", "bin", ".claude-plugin", ".codex-plugin", "pyproject.toml", "README.md", "LICENSE")
 
 
 def checkout(machine):

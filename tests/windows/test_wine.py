@@ -3,7 +3,8 @@ import uuid
 
 import pytest
 
-from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.hook_format import EVENTS
 from tests.support.machine import SUMMARY, Reply, Session, note
 
 pytestmark = pytest.mark.windows
@@ -112,3 +113,11 @@ def test_backup_forget_and_repair(windows, shop):
     assert "repair" in windows.cli("search", "cents", cwd=shop, status=1).stderr
     windows.cli("repair")
     assert "Cents" in windows.cli("search", "cents", cwd=shop).stdout
+
+
+def test_codex_is_wired_and_unwired(windows):
+    windows.cli("install", "--host", "codex")
+    failures = [each["check"] for each in windows.json("doctor", status=1) if each["status"] == "failed"]
+    assert failures == ["codex review"]
+    windows.cli("uninstall", "--host", "codex")
+    assert windows.snapshot(windows.home / ".codex") == {}

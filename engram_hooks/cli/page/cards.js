@@ -43,7 +43,8 @@ function step({ number, html, state, reason }) {
 }
 
 const steps = (item) => item.steps.length > 0 && element("ol", "steps", ...item.steps.map(step));
-const place = (item) => [fact(item.project, "tag"), fact(item.branch, "tag"), fact(when(item.at)), fact(`session ${item.session}`)];
+const place = (item) => [fact(item.project, "tag"), fact(item.branch, "tag"), fact(when(item.at)),
+  fact(`${item.host} session ${item.session}`.trim())];
 
 function threadCard(thread) {
   return element("li", "card",

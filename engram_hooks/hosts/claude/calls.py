@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from engram_hooks.hosts.claude import locations, names
-from engram_hooks.hosts.claude.fields import blocks, inner, string, text_of
+from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.protocol.record import PlanState
 from engram_hooks.steps import Kind, Step
 from engram_hooks.values import Json

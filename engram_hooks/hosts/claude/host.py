@@ -1,9 +1,11 @@
 """Claude Code as a `Host`. What few hooks need is imported on first use."""
 
-from engram_hooks.hosts.claude.environment import in_agent_shell, project_folder, spawning_session
+from engram_hooks.events import Reply
+from engram_hooks.hosts import hook_format
+from engram_hooks.hosts.claude import environment
+from engram_hooks.hosts.claude.environment import project_folder, spawning_session
 from engram_hooks.hosts.claude.locations import locate, subagent_transcripts, without_worktree
 from engram_hooks.hosts.claude.payloads import parse
-from engram_hooks.hosts.claude.replies import render
 from engram_hooks.values import Json
 
 TYPE_CHECKING = False
@@ -12,8 +14,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "compaction_text",
-    "in_agent_shell",
+    "dialog",
     "locate",
+    "may_answer_for_the_person",
     "parse",
     "past_sessions",
     "project_folder",
@@ -21,10 +24,30 @@ __all__ = [
     "render",
     "setup",
     "spawning_session",
+    "stamp",
     "subagent_transcripts",
     "withholds",
     "without_worktree",
 ]
+
+
+def render(command: str, reply: Reply) -> str:
+    if command == "pre-compact":
+        # Plain output goes to the summariser and the user alike, and JSON would go there verbatim.
+        return "\n".join(filter(None, [reply.context, reply.notice]))
+    return hook_format.rendered(command, reply)
+
+
+def stamp(call: Json) -> Json:
+    return {}  # PreToolUse has already put it among the arguments
+
+
+def dialog(request: Json) -> Json:
+    return request
+
+
+def may_answer_for_the_person(has_terminal: bool) -> bool:
+    return environment.in_agent_shell() and not has_terminal
 
 
 def read(transcript: str, cursor: Json, deadline: float) -> "Reader":

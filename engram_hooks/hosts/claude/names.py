@@ -1,18 +1,8 @@
-"""What Claude Code calls our events, server and tools."""
+"""What Claude Code calls our server and tools."""
 
 from engram_hooks.names import SERVER
 
 HOST = "claude"
-EVENTS = {
-    "session-start": "SessionStart",
-    "user-prompt": "UserPromptSubmit",
-    "pre-tool-use": "PreToolUse",
-    "subagent-start": "SubagentStart",
-    "stop": "Stop",
-    "pre-compact": "PreCompact",
-    "post-compact": "PostCompact",
-    "session-end": "SessionEnd",
-}
 TOOL_PREFIX = f"mcp__{SERVER}__"
 PLUGIN_TOOL_PREFIX = f"mcp__plugin_{SERVER}_{SERVER}__"
 TOOL_MATCHER = f"mcp__(plugin_{SERVER}_)?{SERVER}__mem_.*"

@@ -2,7 +2,7 @@
 
 from engram_hooks.hosts.claude import prompts
 from engram_hooks.hosts.claude.compactions import compacted_text
-from engram_hooks.hosts.claude.fields import blocks, inner, string, text_of
+from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
 from engram_hooks.steps import Kind, Step
 from engram_hooks.values import Json

@@ -4,22 +4,16 @@ Memory use is one line, plus a bounded number of tool calls that await their res
 are in records that do not matter, so a line is parsed only when a look at its head cannot rule it out.
 """
 
-import json
-import time
-import zlib
 from collections.abc import Iterator
-from contextlib import suppress
-from io import BufferedReader, FileIO
 
 from engram_hooks.hosts.claude import calls, environment, locations, steps
-from engram_hooks.hosts.claude.fields import blocks, inner, moment, string
+from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, string
 from engram_hooks.steps import Origin, Step
 from engram_hooks.values import Json
 
 _MOST_PENDING = 64
 _MOST_QUEUED = 16
 _HEAD = 700
-_TAIL = 256
 _RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
 
 
@@ -40,8 +34,7 @@ def past_sessions() -> dict[str, list[str]]:
 def _parent_session(path: str) -> str:
     """For a subagent's transcript that an older client wrote beside its parent's: the parent's id."""
     if locations.session_id(path).startswith("agent-"):
-        with suppress(OSError), open(path, "rb") as file:
-            return string(_parsed(file.readline()), "sessionId")
+        return string(first_record(path), "sessionId")
     return ""
 
 
@@ -49,41 +42,27 @@ class Reader:
     """Iterates over the steps after `cursor`, which it moves along. `cursor` is JSON, and holds no text."""
 
     def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
-        self.path, self.cursor, self.deadline = path, cursor, deadline
-        self.restarted = False  # the file was replaced or cut, and is being read from its start
-        self.finished = True
+        self.cursor, self._lines = cursor, Lines(path, cursor, deadline)
         self._calls: dict[str, tuple[Json, float]] = {}  # the pending calls that this read saw, with their times
 
+    @property
+    def restarted(self) -> bool:
+        return self._lines.restarted
+
+    @property
+    def finished(self) -> bool:
+        return self._lines.finished
+
+    @property
+    def _pending(self) -> dict[str, int]:
+        """Each call's offset."""
+        pending: dict[str, int] = self.cursor.setdefault("pending", {})
+        return pending
+
     def __iter__(self) -> Iterator[tuple[Step, Origin]]:
-        with BufferedReader(FileIO(self.path), 1 << 16) as self._file:
-            offset = self.cursor.get("offset", 0)
-            if offset and self._tail(offset) != self.cursor.get("tail"):
-                self.cursor.clear()
-                offset, self.restarted = 0, True
-            self._pending: dict[str, int] = self.cursor.setdefault("pending", {})  # each call's offset
-            self._file.seek(offset)
-            for count, line in enumerate(self._file, 1):
-                # The last line may be half written. If it parses, only its newline is missing.
-                if not line.endswith(b"\n") and not _parsed(line):
-                    break
-                if self._may_matter(line):
-                    yield from self._read(line, offset)
-                offset += len(line)
-                if count % 64 == 0 and time.monotonic() > self.deadline:
-                    self.finished = False
-                    break
-            self.cursor.update(offset=offset, tail=self._tail(offset))
-
-    def _tail(self, offset: int) -> int:
-        self._file.seek(max(0, offset - _TAIL))
-        return zlib.crc32(self._file.read(min(offset, _TAIL)))
-
-    def _line_at(self, offset: int) -> bytes:
-        place = self._file.tell()
-        self._file.seek(offset)
-        line = self._file.readline()
-        self._file.seek(place)
-        return line
+        for line, offset in self._lines:
+            if self._may_matter(line):
+                yield from self._read(line, offset)
 
     def _may_matter(self, line: bytes) -> bool:
         # Quotes inside JSON strings are escaped, so these can only match structure.
@@ -97,7 +76,7 @@ class Reader:
         return True
 
     def _read(self, line: bytes, offset: int) -> Iterator[tuple[Step, Origin]]:
-        record = _parsed(line)
+        record = parsed(line)
         kind, content = record.get("type"), blocks(record.get("message"))
         found: list[Step | None] = []
         if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
@@ -108,7 +87,7 @@ class Reader:
             found.append(self._queue(string(record, "operation"), offset))
         else:
             is_command = kind == "user" and b"<command-name>" in line
-            is_local = is_command and b"<local-command-std" in self._line_at(offset + len(line))
+            is_local = is_command and b"<local-command-std" in self._lines.at(offset + len(line))
             found.append(steps.of_record(record, is_local))
         if kind == "assistant":
             for call in (block for block in content if block.get("type") == "tool_use"):
@@ -141,7 +120,7 @@ class Reader:
             return {}, 0.0
         if id in self._calls:
             return self._calls.pop(id)
-        record = _parsed(self._line_at(offset))
+        record = parsed(self._lines.at(offset))
         return next((call for call in blocks(record.get("message")) if call.get("id") == id), {}), moment(record)
 
     def _queue(self, operation: str, offset: int) -> Step | None:
@@ -152,13 +131,5 @@ class Reader:
         elif operation in ("dequeue", "remove") and queued:  # a dequeued prompt becomes a `user` record
             self.cursor["queued"] = queued[1:]
             if operation == "remove":
-                return steps.of_queued({}, _parsed(self._line_at(queued[0])).get("content"))
+                return steps.of_queued({}, parsed(self._lines.at(queued[0])).get("content"))
         return None
-
-
-def _parsed(line: bytes) -> Json:
-    try:
-        record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}

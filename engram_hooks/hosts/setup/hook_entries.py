@@ -11,7 +11,7 @@ TIMEOUT = 10
 _OURS = (
     r"""(?:(?:^|[\s/\\])engram-hook(?:\.exe)?["']? |-m engram_hooks |engram_hooks\.__main__ .* """
     r"""|engram[-_]hooks[^/\\]*[/\\]hooks[/\\])"""
-    rf"""(?:{"|".join(HOOKS)})["']?(?: --[a-z=-]+)*$"""
+    rf"""(?:{"|".join(HOOKS)})["']?(?: --host \w+| --[a-z=-]+)*$"""
 )
 
 

@@ -17,7 +17,7 @@ from engram_hooks.values import Json
 Edit = Callable[[Json], Json]
 
 
-def _bytes(path: str) -> bytes | None:
+def bytes_of(path: str) -> bytes | None:
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -35,7 +35,7 @@ def _parse(data: bytes | None, path: str) -> Json:
 
 
 def read(path: str) -> Json:
-    return _parse(_bytes(path), path)
+    return _parse(bytes_of(path), path)
 
 
 def _serialise(document: Json, like: bytes | None) -> bytes:
@@ -62,8 +62,18 @@ def _backup(path: str, kind: str) -> str:
     return os.path.join(backup_folder(), f"{name}.{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.{kind}")
 
 
+def original(path: str) -> bytes | None:
+    """The file as it was before the first install. None if there was no file."""
+    return bytes_of(_backup(path, "original"))
+
+
+def can_restore(path: str, data: bytes | None) -> bool:
+    """A link is the person's own, and is never removed."""
+    return data is not None or not os.path.islink(path)
+
+
 def adding(path: str, add: Edit, strip: Edit) -> Change:
-    before = _bytes(path)
+    before = bytes_of(path)
     old = _parse(before, path)
     try:
         new = add(old)
@@ -75,16 +85,16 @@ def adding(path: str, add: Edit, strip: Edit) -> Change:
 
 
 def removing(path: str, add: Edit, strip: Edit) -> Change:
-    before = _bytes(path)
+    before = bytes_of(path)
     old = _parse(before, path)
     new = strip(old)
     if new == old:
         return Change(path=path, before=before, after=before)
     # If nothing else has changed since, give back the very bytes that were there.
-    original = _bytes(_backup(path, "original"))
+    first = original(path)
     with suppress(InvalidInput):
-        if strip(add(_parse(original, path))) == new and (original is not None or not os.path.islink(path)):
-            return Change(path=path, before=before, after=original)
+        if strip(add(_parse(first, path))) == new and can_restore(path, first):
+            return Change(path=path, before=before, after=first)
     return Change(path=path, before=before, after=_serialise(new, before))
 
 
@@ -106,7 +116,7 @@ def apply(changes: list[Change]) -> None:
     done: list[Change] = []
     try:
         for change in changes:
-            if _bytes(change.path) != change.before:  # a running client rewrites its files
+            if bytes_of(change.path) != change.before:  # a running client rewrites its files
                 raise EngramError(f"{change.path} changed while it was being edited. Run the command again.")
             private_folder(config.data_home())
             private_folder(backup_folder())

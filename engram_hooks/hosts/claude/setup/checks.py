@@ -3,10 +3,10 @@
 import tempfile
 from collections.abc import Iterator, Sequence
 
-from engram_hooks.hosts.claude.setup import client, samples, scopes
+from engram_hooks.hosts.claude.setup import client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import trials
+from engram_hooks.hosts.setup import samples, trials
 from engram_hooks.names import DELETE_TOOL, DONE_TOOL, PROMOTE_TOOL
 
 # Wiring from release 0.1.0 lacks these, and still works.

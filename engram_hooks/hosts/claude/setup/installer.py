@@ -13,15 +13,13 @@ from engram_hooks.files import listing, private_folder, write_atomically
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import client, scopes, wiring
 from engram_hooks.hosts.claude.setup.checks import check
-from engram_hooks.hosts.claude.setup.samples import example_payload, payload_schema
 from engram_hooks.hosts.claude.setup.scopes import Target
-from engram_hooks.hosts.claude.setup.simulator import Simulator
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey
 from engram_hooks.hosts.reports import Change, Folders, Outcome
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.settings_files import Edit
 
-__all__ = ["check", "example_payload", "has_server", "install", "payload_schema", "simulator", "uninstall"]
+__all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
 
 
 _TEAMMATES = (
@@ -139,6 +137,7 @@ def _write_launcher() -> None:
 
 
 def has_server(folders: Folders) -> bool:
+    """Whether `install` has registered a server that can be started."""
     survey = Survey(folders)
     if survey.server is None or survey.server_scope == PLUGIN:
         return False
@@ -148,5 +147,6 @@ def has_server(folders: Folders) -> bool:
     return bool(shutil.which(program))
 
 
-def simulator(session_id: str, folder: str, scratch: str) -> Simulator:
-    return Simulator(session_id, folder, scratch)
+def is_wired(folders: Folders) -> bool:
+    survey = Survey(folders)
+    return bool(survey.routes or survey.server or survey.problems)

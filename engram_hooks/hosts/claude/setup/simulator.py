@@ -4,8 +4,7 @@ import json
 import os
 
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from engram_hooks.hosts.claude.setup import samples
-from engram_hooks.hosts.setup import launching, probes
+from engram_hooks.hosts.setup import launching, probes, samples
 from engram_hooks.values import Json
 
 

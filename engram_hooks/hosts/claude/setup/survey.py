@@ -8,6 +8,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.setup import scopes
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders
 from engram_hooks.hosts.setup import hook_entries, settings_files
 from engram_hooks.hosts.setup.documents import listed, lookup
@@ -20,7 +21,7 @@ PLUGIN = "the plugin"
 class Survey:
     def __init__(self, folders: Folders) -> None:
         self.problems: list[str] = []
-        self.hooks: dict[str, list[Json]] = {command: [] for command in names.EVENTS}
+        self.hooks: dict[str, list[Json]] = {command: [] for command in EVENTS}
         self.routes: dict[str, str] = {}  # "user scope" or "the plugin": the command that removes it
         self.server: Json | None = None  # the one that the client would start
         self.server_scope = ""
@@ -44,7 +45,7 @@ class Survey:
 
     def _add_settings(self, target: scopes.Target) -> None:
         settings = self._settings[target.settings] = self._read(target.settings)
-        for command, event in names.EVENTS.items():
+        for command, event in EVENTS.items():
             for hook in filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)):
                 self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
                 # The client runs identical commands once.
@@ -88,7 +89,7 @@ class Survey:
             return dict(json.loads(text.replace("${CLAUDE_PLUGIN_ROOT}", json.dumps(root)[1:-1])))
 
         wired = expanded("hooks", "hooks.json")
-        for command, event in names.EVENTS.items():
+        for command, event in EVENTS.items():
             self.hooks[command] += [hook | given for hook in hook_entries.hooks_of(wired, event)]
         server = lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
         if isinstance(server, dict) and self.server is None:

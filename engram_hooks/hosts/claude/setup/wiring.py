@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.setup import hook_entries, launching
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
@@ -35,7 +36,7 @@ def _server(scope: str) -> Json:
 
 
 def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
-    groups: dict[str, Json] = {event: {"hooks": [_hook(scope, command)]} for command, event in names.EVENTS.items()}
+    groups: dict[str, Json] = {event: {"hooks": [_hook(scope, command)]} for command, event in EVENTS.items()}
     groups["PreToolUse"] = {"matcher": names.TOOL_MATCHER} | groups["PreToolUse"]
     settings = hook_entries.with_groups(settings, groups)
     rules = created(settings, ["permissions", "allow"], list)["allow"]
@@ -46,7 +47,7 @@ def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
 
 
 def without_hooks(settings: Json, scope: str) -> Json:
-    settings = hook_entries.without_ours(settings, names.EVENTS.values())
+    settings = hook_entries.without_ours(settings, EVENTS.values())
     rules = listed(settings, "permissions", "allow")
     replace(settings, ["permissions", "allow"], [r for r in rules if not str(r).startswith(names.TOOL_PREFIX)])
     if scope == "project":

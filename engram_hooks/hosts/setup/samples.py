@@ -1,7 +1,7 @@
-"""Payloads like the client's, and their schema, for debugging runs, `doctor` and the demo."""
+"""Payloads like a host's, and their schema, for debugging runs, `doctor` and the demo."""
 
-from engram_hooks.hosts.claude.names import EVENTS, TOOL_PREFIX
-from engram_hooks.hosts.claude.payloads import FIELDS, JSON_TYPES
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.hook_format import EVENTS, FIELDS, JSON_TYPES
 from engram_hooks.names import SUMMARY_TOOL
 from engram_hooks.values import Json
 
@@ -20,10 +20,6 @@ def payload(command: str, session_id: str, cwd: str, transcript: str = "", text:
     }
     common = {"session_id": session_id, "transcript_path": transcript, "cwd": cwd}
     return common | {"hook_event_name": EVENTS[command]} | particular[command]
-
-
-def example_payload(command: str, folder: str) -> Json:
-    return payload(command, "debugging-run", folder)
 
 
 def payload_schema(command: str) -> Json:

@@ -1,0 +1,108 @@
+"""What `doctor` checks of Codex: that the hooks are wired, reviewed and run, and that the model can use the tools."""
+
+import re
+import shlex
+import sys
+import tempfile
+from collections.abc import Sequence
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.hosts.codex import configuration, names
+from engram_hooks.hosts.codex.setup import client
+from engram_hooks.hosts.hook_format import EVENTS
+from engram_hooks.hosts.json_lines import inner, string
+from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
+from engram_hooks.hosts.setup import hook_entries, samples, settings_files, trials
+from engram_hooks.hosts.setup.documents import listed, lookup
+from engram_hooks.names import DELETE_TOOL
+from engram_hooks.values import Json
+
+REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
+_INSTALL = "Run `engram-hook install --host codex`."
+
+
+def hooks_path() -> str:
+    return names.in_home("hooks.json")
+
+
+def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
+    try:
+        settings, server = (
+            settings_files.read(hooks_path()),
+            configuration.server([folders.repository, folders.current]),
+        )
+    except (InvalidInput, OSError) as error:
+        return [failed("settings", f"{error} Fix the file.")]
+    wired = {
+        command: [_as_run(hook) for hook in hook_entries.hooks_of(settings, event) if hook_entries.is_ours(hook)]
+        for command, event in EVENTS.items()
+    }
+    with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
+        findings = list(trials.hooks(wired, samples.payload, scratch, _INSTALL))
+        findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
+        if any(wired.values()):
+            findings.append(_review(folders.current))
+        if not server:
+            return [*findings, failed("server", f"not registered. {_INSTALL}")]
+        return [*findings, trials.server(server, scratch, _INSTALL), _permissions(server, tools)]
+
+
+def _as_run(hook: Json) -> Json:
+    """Codex ignores `args`, and on Windows it needs no `sh`."""
+    line = string(hook, "command")
+    if sys.platform != "win32":
+        return {"command": line}
+    program, *arguments = [word.strip('"') for word in shlex.split(line, posix=False)]
+    return {"command": program, "args": arguments}
+
+
+def unreviewed_by_the_files() -> list[str]:
+    """The events at which a hook of ours has never been trusted, or is turned off."""
+    settings = settings_files.read(hooks_path())
+    states = inner(inner(configuration.read(configuration.path()), "hooks"), "state")
+    found = []
+    for event in EVENTS.values():
+        key = f"{hooks_path()}:{re.sub('(?<=[a-z])(?=[A-Z])', '_', event).lower()}"
+        for group_number, group in enumerate(listed(settings, "hooks", event)):
+            for number, hook in enumerate(listed(group, "hooks")):
+                state = inner(states, f"{key}:{group_number}:{number}")
+                if hook_entries.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
+                    found.append(event)
+    return found
+
+
+def _review(folder: str) -> Finding:
+    known = client.hooks(folder)
+    if known is None:
+        skipped = len(unreviewed_by_the_files())
+    elif ours := list(filter(hook_entries.is_ours, known)):
+        skipped = sum(hook.get("trustStatus") not in ("trusted", "managed") or not hook.get("enabled") for hook in ours)
+    else:
+        return failed(
+            "review", f"Codex loads none of the hooks. See that {configuration.path()} does not turn hooks off."
+        )
+    if skipped:
+        return failed("review", f"Codex skips {skipped} of the hooks, as unreviewed or turned off. {REVIEW}")
+    if known is None:
+        return warning(
+            "review", "the hooks were reviewed, but `codex` is not on PATH to say if they have changed since."
+        )
+    return ok("review", "Codex trusts the hooks")
+
+
+def _permissions(server: Json, tools: Sequence[str]) -> Finding:
+    def runs_unasked(tool: str) -> bool:
+        return (
+            lookup(server, "tools", tool, "approval_mode") or server.get("default_tools_approval_mode")
+        ) == "approve"
+
+    where = f"in its table in {configuration.path()}"
+    if hidden := [tool for tool in tools if configuration.hiding(server, tool)]:
+        which = "any tool" if len(hidden) == len(tools) else ", ".join(hidden)
+        setting = configuration.hiding(server, hidden[0])
+        return failed("permissions", f"the model cannot use {which}, because of {setting} {where}. Remove that.")
+    if not all(map(runs_unasked, tools)):
+        return warning("permissions", f'a save may ask you first. Set default_tools_approval_mode = "approve" {where}.')
+    if runs_unasked(DELETE_TOOL):
+        return warning("permissions", f"{DELETE_TOOL} runs without your approval. {_INSTALL}")
+    return ok("permissions", f"only {DELETE_TOOL} needs your approval")

@@ -1,0 +1,81 @@
+"""Codex as a `Setup`."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.hosts.codex import configuration, names
+from engram_hooks.hosts.codex.setup import checks, server_entry
+from engram_hooks.hosts.codex.setup.checks import check
+from engram_hooks.hosts.hook_format import EVENTS
+from engram_hooks.hosts.reports import Folders, Outcome
+from engram_hooks.hosts.setup import hook_entries, launching, settings_files
+from engram_hooks.values import Json
+
+__all__ = ["check", "install", "is_wired", "uninstall"]
+
+_LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
+
+
+def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    _require_user_scope(scope)
+    with settings_files.nothing_changed_on_error():
+        hooks = settings_files.adding(checks.hooks_path(), _with_hooks, _without_hooks)
+        outcome = settings_files.outcome_of([hooks, server_entry.adding(configuration.path())])
+    if not dry_run:
+        settings_files.apply(outcome.changes)
+        if hooks in outcome.changes or checks.unreviewed_by_the_files():
+            outcome.remarks = [f"Codex skips a hook until you have reviewed it. {checks.REVIEW}"]
+    return outcome
+
+
+def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    _require_user_scope(scope)
+    with settings_files.nothing_changed_on_error():
+        hooks = settings_files.removing(checks.hooks_path(), _with_hooks, _without_hooks)
+        outcome = settings_files.outcome_of([hooks, server_entry.removing(configuration.path())])
+    if not dry_run:
+        settings_files.apply(outcome.changes)
+    return outcome
+
+
+def is_wired(folders: Folders) -> bool:
+    """By a look at the text, so that a file that no longer parses is still checked."""
+    for path in (checks.hooks_path(), configuration.path()):
+        with suppress(OSError):
+            data = settings_files.bytes_of(path) or b""
+            if b"engram_hooks" in data or b"engram-hook " in data:
+                return True
+    return False
+
+
+def _require_user_scope(scope: str) -> None:
+    if scope != "user":
+        raise InvalidInput(
+            "Codex is wired for all your projects. Leave --scope out; `engram-hook off` spares a project."
+        )
+
+
+def _group(command: str) -> Json:
+    """One command line, since Codex ignores `args`. Any change to it makes each person review the hook again."""
+    arguments = [command, f"--host={names.HOST}"]
+    if sys.platform == "win32":
+        line = subprocess.list2cmdline([*launching.windows_hook_command(), *arguments])
+    else:
+        line = shlex.join([*launching.hook_command(), *arguments])
+    timeout = _LONGEST_END if command == "session-end" else hook_entries.TIMEOUT
+    group: Json = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
+    if command == "pre-tool-use":
+        return {"matcher": names.TOOL_MATCHER} | group
+    return group
+
+
+def _with_hooks(settings: Json) -> Json:
+    return hook_entries.with_groups(settings, {event: _group(command) for command, event in EVENTS.items()})
+
+
+def _without_hooks(settings: Json) -> Json:
+    return hook_entries.without_ours(settings, EVENTS.values())

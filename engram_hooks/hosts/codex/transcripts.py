@@ -1,0 +1,154 @@
+"""Reading a transcript from where the last read stopped.
+
+Nearly all that matters is in `item_completed` events. The `response_item` records repeat prompts and
+injected text, and most models make their calls from inside a script. So those records say only that the
+model is still at work, and, where they can, which command has set out.
+
+Beside the place in the current part, the cursor holds:
+
+part       the name of that file
+cwd        the session's folder
+branch     at the session's start, until a step has carried it
+scripted   whether a script began the turn
+working    whether the model is in a turn
+running    the ids of the commands that have set out
+requests   the place and id of each of the latest requests that were not rewound
+"""
+
+import os
+from collections.abc import Iterator
+
+from engram_hooks.hosts.codex import items, locations, turns
+from engram_hooks.hosts.json_lines import Lines, inner, moment, parsed, string
+from engram_hooks.steps import Kind, Origin, Step
+from engram_hooks.values import Json
+
+_HEAD = 200
+_BULK = (b'"type":"message"', b'_output"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
+_MOST_RUNNING = 32
+_MOST_REQUESTS = 100  # so a rewind over more requests than this goes unnoticed
+
+
+class Reader:
+    """Iterates over the steps after `cursor`, which it moves along."""
+
+    def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
+        self.path, self.cursor, self.deadline = path, cursor, deadline
+        self.restarted = False
+        self.finished = True
+
+    def __iter__(self) -> Iterator[tuple[Step, Origin]]:
+        for path in self._unread_parts():
+            name = os.path.basename(path)
+            if name != self.cursor.get("part"):
+                self.cursor["offset"] = 0
+            lines = Lines(path, self.cursor, self.deadline)
+            for line, _ in lines:
+                self.restarted |= lines.restarted
+                if not any(map(line[:_HEAD].__contains__, _BULK)):
+                    yield from self._read(parsed(line))
+            self.cursor["part"], self.finished = name, lines.finished
+            if not self.finished:
+                return
+
+    def _unread_parts(self) -> list[str]:
+        current = self.cursor.get("part", "")
+        if current == os.path.basename(self.path):
+            return [self.path]
+        return [path for path in locations.parts(self.path) if os.path.basename(path) >= current]
+
+    def _read(self, record: Json) -> Iterator[tuple[Step, Origin]]:
+        payload = inner(record, "payload")
+        steps = self._steps(record, payload)
+        if not steps:
+            return
+        origin = Origin(
+            at=moment(record),
+            cwd=_folder(string(payload.get("item"), "cwd")) or self.cursor.get("cwd", ""),
+            branch=self.cursor.pop("branch", ""),
+            subagent=False,
+            scripted=self.cursor.get("scripted", False),
+        )
+        yield from ((step, origin) for step in steps)
+
+    def _steps(self, record: Json, payload: Json) -> list[Step]:
+        kind, event = record.get("type"), string(payload, "type")
+        if kind == "session_meta":
+            self._open_part(payload)
+        elif kind == "turn_context":
+            self.cursor["cwd"] = string(payload, "cwd") or self.cursor.get("cwd", "")
+        elif kind == "compacted":
+            return [Step(kind=Kind.COMPACTION, text=items.compaction_text(string(payload, "message")))]
+        elif kind == "response_item" and event.endswith("_call"):
+            return [self._setting_out(payload)]
+        elif event == "task_started":
+            self.cursor["scripted"] = turns.is_scripted(payload, otherwise=self.cursor.get("scripted", False))
+        elif event == "item_completed":
+            return self._completed(payload, record.get("ordinal"))
+        elif event == "verified_answer":
+            return items.of_dialog(payload)
+        elif event in ("task_complete", "turn_aborted"):
+            return self._end_turn(payload)
+        return []
+
+    def _open_part(self, about: Json) -> None:
+        self.cursor.update(cwd=string(about, "cwd"), branch=string(about.get("git"), "branch"), working=False)
+        self.cursor["scripted"] = turns.began_scripted(about)
+        if isinstance(end := inner(about, "history_base").get("end_ordinal_exclusive"), int):
+            self.cursor["requests"] = [[place, id] for place, id in self.cursor.get("requests", []) if place < end]
+
+    def _setting_out(self, call: Json) -> Step:
+        self.cursor["working"] = True
+        name, id = string(call, "name"), string(call, "call_id")
+        if name not in ("update_plan", "exec_command"):
+            return Step(kind=Kind.BUSY)
+        arguments = parsed(string(call, "arguments").encode(errors="replace"))
+        if name == "update_plan":
+            return items.of_task_list(arguments)
+        self.cursor["running"] = [*self.cursor.get("running", []), id][-_MOST_RUNNING:]
+        step = items.command_call(id, string(arguments, "cmd"))
+        step.files = [string(arguments, "workdir")]
+        return step
+
+    def _completed(self, event: Json, place: object) -> list[Step]:
+        item = inner(event, "item")
+        steps = items.of_item(item)
+        if steps and steps[0].kind is Kind.REQUEST:
+            self._open_turn(steps[0], place)
+        elif steps and item["type"] == "CommandExecution":
+            call, result = steps
+            if isinstance(began := event.get("started_at_ms"), int) and 0 < began < 1e14:
+                result.began = began / 1000
+            # A command that was left running can end after its turn has, and that does not reopen the turn.
+            if call.id in self.cursor.get("running", []) or not self.cursor.get("working"):
+                return [result]
+        return steps
+
+    def _open_turn(self, request: Step, place: object) -> None:
+        """After a rewind, the request follows the same one as the first abandoned request did."""
+        self.cursor["working"] = True
+        if isinstance(place, int) and request.id:
+            earlier = self.cursor.get("requests", [])
+            request.parent = earlier[-1][1] if earlier else "start"
+            self.cursor["requests"] = [*earlier, [place, request.id]][-_MOST_REQUESTS:]
+
+    def _end_turn(self, event: Json) -> list[Step]:
+        """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""
+        was_working, self.cursor["working"] = self.cursor.get("working"), False
+        if not was_working:
+            return []
+        if event["type"] == "turn_aborted":
+            return [Step(kind=Kind.INTERRUPT)]
+        if event.get("error"):
+            return [Step(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]
+        return []
+
+
+def _folder(address: str) -> str:
+    """A command's folder is a file URL."""
+    path = address.removeprefix("file://")
+    if path != address and "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    return path[1:] if path[2:4] == ":/" else path  # /C:/shop

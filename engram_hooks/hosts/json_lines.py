@@ -1,0 +1,100 @@
+"""Reading a transcript in JSON Lines from where the last read stopped, one line in memory at a time.
+
+The formats are undocumented and change often, so no field's type is trusted.
+"""
+
+import json
+import time
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from io import BufferedReader, FileIO
+
+from engram_hooks.values import Json
+
+_TAIL = 256  # bytes by which a file is known to be the one that was read before
+
+
+class Lines:
+    """Iterates over the whole lines after `cursor`, each with its offset, and moves `cursor` along."""
+
+    def __init__(self, path: str, cursor: Json, deadline: float) -> None:
+        self.path, self.cursor, self.deadline = path, cursor, deadline
+        self.restarted = False  # the file was replaced or cut, and is being read from its start
+        self.finished = True
+
+    def __iter__(self) -> Iterator[tuple[bytes, int]]:
+        with BufferedReader(FileIO(self.path), 1 << 16) as self._file:
+            offset = self.cursor.get("offset", 0)
+            if offset and self._tail(offset) != self.cursor.get("tail"):
+                self.cursor.clear()
+                offset, self.restarted = 0, True
+            self._file.seek(offset)
+            for count, line in enumerate(self._file, 1):
+                # The last line may be half written. If it parses, only its newline is missing.
+                if not line.endswith(b"\n") and not parsed(line):
+                    break
+                yield line, offset
+                offset += len(line)
+                if count % 64 == 0 and time.monotonic() > self.deadline:
+                    self.finished = False
+                    break
+            self.cursor.update(offset=offset, tail=self._tail(offset))
+
+    def _tail(self, offset: int) -> int:
+        self._file.seek(max(0, offset - _TAIL))
+        return zlib.crc32(self._file.read(min(offset, _TAIL)))
+
+    def at(self, offset: int) -> bytes:
+        """Another line, during the iteration."""
+        place = self._file.tell()
+        self._file.seek(offset)
+        line = self._file.readline()
+        self._file.seek(place)
+        return line
+
+
+def parsed(line: bytes) -> Json:
+    try:
+        record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}
+
+
+def first_record(path: str) -> Json:
+    try:
+        with open(path, "rb") as file:
+            return parsed(file.readline())
+    except OSError:
+        return {}
+
+
+def inner(source: object, name: str) -> Json:
+    value = source.get(name) if isinstance(source, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def string(source: object, name: str) -> str:
+    value = source.get(name) if isinstance(source, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def moment(record: Json) -> float:
+    try:
+        return datetime.fromisoformat(string(record, "timestamp")).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return 0.0
+
+
+def blocks(holder: object, name: str = "content") -> list[Json]:
+    content = holder.get(name) if isinstance(holder, dict) else None
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    if isinstance(content, list):
+        return [block for block in content if isinstance(block, dict)]
+    return []
+
+
+def text_of(holder: object) -> str:
+    return "\n".join(string(block, "text") for block in blocks(holder) if block.get("type") in ("text", "Text")).strip()

@@ -1,0 +1,89 @@
+import json
+import tomllib
+
+import pytest
+
+THEIRS = {
+    "plain": '# My settings\nmodel = "gpt-5.5"  # ñ\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nx = 1\n',
+    "no final newline": "# My settings\n[tui]\nx = 1",
+    "servers apart": "# My settings\n[mcp_servers.a]\ncommand = 'a'\n[tui]\nx = 1\n[mcp_servers.b]\ncommand = 'b'\n",
+    "dotted keys": "# My settings\nmcp_servers.docs.command = 'docs'\nmodel = 'x'\n",
+    "inline table": "# My settings\nmcp_servers = { docs = { command = 'docs' } }\n",
+    "an empty table": "# My settings\n[mcp_servers]\n",
+}
+HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+
+
+@pytest.fixture
+def home(machine):
+    folder = machine.root / "codex home"
+    folder.mkdir()
+    machine.environment["CODEX_HOME"] = str(folder)
+    (folder / "hooks.json").write_text(json.dumps(HOOKS))
+    return folder
+
+
+def run(machine, command, *flags, **options):
+    return machine.cli(command, "--host", "codex", *flags, **options)
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize("text", THEIRS.values(), ids=THEIRS)
+def test_it_is_a_guest(machine, home, text, windows):
+    path = home / "config.toml"
+    path.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig") if windows else text.encode())
+    before = machine.snapshot(home)
+    run(machine, "install")
+    installed = path.read_text("utf-8-sig")
+    server = tomllib.loads(installed)["mcp_servers"]["engram-hooks"]
+    assert server["tools"] == {"mem_delete": {"approval_mode": "prompt"}} and "# My settings" in installed
+    assert path.read_bytes().count(b"\n") * windows == path.read_bytes().count(b"\r\n")
+    assert json.loads((home / "hooks.json").read_text())["hooks"]["Stop"][0] == HOOKS["hooks"]["Stop"][0]
+    assert "Already installed" in run(machine, "install").stdout
+    run(machine, "uninstall")
+    assert machine.snapshot(home) == before and not list(machine.home.glob(".c*"))
+
+
+def test_what_the_person_changes_later_stays(machine, home):
+    path, table = home / "config.toml", "[mcp_servers.engram-hooks]\n"
+    run(machine, "install")
+    edited = path.read_text().replace(table, f"{table}startup_timeout_sec = 30  # slow disk\n").replace('"-I"', '"-x"')
+    path.write_text(f"# Added later\n{edited}\n# About the screen\n[tui]\nx = 1\n")
+    run(machine, "install")
+    assert "# slow disk" in path.read_text() and '"-x"' not in path.read_text()
+    run(machine, "uninstall")
+    assert tomllib.loads(path.read_text()) == {"tui": {"x": 1}}
+    assert "# Added later" in path.read_text() and "# About the screen" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("config.toml", "model = gpt", "line 1"),
+        ("config.toml", "mcp_servers = 1", "table"),
+        ("hooks.json", "{", "line 1"),
+    ],
+)
+def test_a_file_that_does_not_parse_is_refused_untouched(machine, home, name, text, message):
+    (home / name).write_text(text)
+    before = machine.snapshot(machine.root)
+    error = run(machine, "install", status=1).stderr
+    assert name in error and message in error and machine.snapshot(machine.root) == before
+
+
+def test_dry_run_shows_both_diffs(machine, home):
+    before = machine.snapshot(machine.root)
+    shown = run(machine, "install", "--dry-run").stdout
+    assert "+[mcp_servers.engram-hooks]" in shown and "--host=codex" in shown
+    assert machine.snapshot(machine.root) == before
+
+
+def test_doctor_checks_each_host_that_is_wired(machine, home):
+    run(machine, "install")
+    failures = {each["check"] for each in machine.json("doctor", status=1) if each["status"] == "failed"}
+    assert failures == {"codex review"}
+    machine.cli("install")
+    assert {"hooks", "codex hooks"} <= {each["check"] for each in machine.json("doctor", status=1)}
+    machine.cli("doctor", "--host", "claude")
+    assert "uninstall --host codex" in machine.cli("uninstall").stdout
+    assert "all your projects" in run(machine, "install", "--scope", "project", status=1).stderr
