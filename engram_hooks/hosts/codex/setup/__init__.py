@@ -1,1 +1,1 @@
-"""Installing into Codex, and checking it. No hook imports this."""
+"""Installing into Codex, and checking it."""
