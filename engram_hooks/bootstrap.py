@@ -11,7 +11,8 @@ import time
 import zlib
 from contextlib import suppress
 
-from engram_hooks.errors import EngramError
+from engram_hooks.errors import EngramError, Fetching
+from engram_hooks.files import remove, write_atomically
 from engram_hooks.names import HOOKS
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -20,10 +21,6 @@ _RETRY_AFTER = 600
 _FETCH_TIMEOUT = _RETRY_AFTER - 60
 _POLL_EVERY = 0.1
 _OTHERS_WAIT = 45  # seconds, for a tool call or a command
-
-
-class Fetching(EngramError):
-    """The dependencies are on their way."""
 
 
 def _requirements(root: str = _ROOT) -> str:
@@ -68,7 +65,7 @@ def main() -> None:
     runtime = sys.argv.pop(1)
     command, *arguments = sys.argv[1:] or [""]
     libraries = libraries_folder(runtime)
-    if command == "fetch":
+    if command == "--fetch":
         _fetch(libraries)
         return
     sys.path.insert(sys.path.index(_ROOT) + 1, libraries)
@@ -110,11 +107,11 @@ def _start_fetch(runtime: str) -> None:
     with suppress(FileNotFoundError):
         if time.time() - os.path.getmtime(f"{libraries}.log") > _RETRY_AFTER:
             os.remove(f"{libraries}.log")
-            os.remove(f"{libraries}.failed")
     # The log doubles as the lock.
     with suppress(FileExistsError), open(f"{libraries}.log", "xb") as log:
+        remove(f"{libraries}.failed")
         code = f"import sys; sys.path.append({_ROOT!r}); from engram_hooks.bootstrap import main; main()"
-        command = [sys.executable, "-I", "-c", code, runtime, "fetch"]
+        command = [sys.executable, "-I", "-c", code, runtime, "--fetch"]
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=runtime, start_new_session=True)
 
 
@@ -124,8 +121,6 @@ def _fetch(libraries: str) -> None:
     import subprocess
     import sysconfig
     import tempfile
-
-    from engram_hooks.files import write_atomically
 
     wanted = json.loads(f"[{_requirements().strip().rstrip(',')}]")
     try:

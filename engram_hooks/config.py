@@ -65,7 +65,11 @@ def variable(name: str) -> str:
 
 def switched_off() -> bool:
     """Whether the environment turns everything off, which must work even with a broken `config.toml`."""
-    return _SWITCHES.get(os.environ.get(variable("disable"), "").strip().lower(), False)
+    return is_true(os.environ.get(variable("disable"), ""))
+
+
+def is_true(text: str) -> bool:
+    return _SWITCHES.get(text.strip().lower(), False)
 
 
 def excludes(settings: Config, agent_type: str) -> bool:
@@ -88,8 +92,8 @@ def load(home: str | None = None, *, keep_parsed: bool = False) -> Config:
     if keep_parsed and kept is None:
         _keep(home, text, values)
     for name in MEANINGS:
-        if text := os.environ.get(variable(name), "").strip():
-            values[name] = _checked(name, _from_text(name, text), variable(name))
+        if override := os.environ.get(variable(name), "").strip():
+            values[name] = _checked(name, _from_text(name, override), variable(name))
     return Config(home=home, **values)
 
 

@@ -13,6 +13,10 @@ class ConfigError(EngramError):
     """A setting cannot be used."""
 
 
+class Fetching(EngramError):
+    """The plugin's dependencies are on their way. It is no fault."""
+
+
 class MeaningError(EngramError):
     """Search by meaning cannot be used. Search by words still can."""
 

@@ -11,6 +11,7 @@ class Kind(Enum):
 
     REQUEST = auto()  # opens a turn: id, parent, text with a mark for each paste, detail with the typed words alone
     COMPACTION = auto()  # opens a turn: id, text
+    REWIND = auto()  # the person went back, for a host that says so before the next request: id, parent
     ANSWER = auto()  # the model speaks: text
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, files
     RESULT = auto()  # of a call that is no command: id, failed, text

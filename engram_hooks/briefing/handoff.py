@@ -121,3 +121,7 @@ def host(session: Session) -> str:
     if session.ending in (Ending.BY_HAND, Ending.IMPORTED):
         return hosts.UNKNOWN
     return session.host
+
+
+def host_title(session: Session) -> str:
+    return hosts.TITLES.get(host(session), "")

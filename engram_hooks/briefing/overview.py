@@ -66,7 +66,7 @@ class Overview:
         """Those who use only the default host are not told so on every line."""
         if self.reader_host == session.host == hosts.DEFAULT:
             return ""
-        return hosts.TITLES.get(handoff.host(session), "")
+        return handoff.host_title(session)
 
     def _has_taken_up(self, session: Session, thread: Thread) -> bool:
         """Whether the session was told to pick the thread up, and seems to be doing so."""

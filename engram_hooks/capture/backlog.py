@@ -2,10 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 
 from engram_hooks import hosts
 from engram_hooks.capture import bookmark
-from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import sessions
@@ -56,21 +56,18 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
 
 def _has_grown(session: Session) -> bool:
     mark = bookmark.load(session.bookmark)
-    if not session.transcript or (session.host != hosts.DEFAULT and _is_read_to_its_end(session.transcript, mark)):
-        return False  # without importing that host
-    host = hosts.get(session.host)
-    main = host.locate(session.transcript)
-    if not main:
+    if not session.transcript:
         return False
-    files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
-    try:
-        return any(bookmark.is_behind(mark, name, os.path.getsize(path)) for name, path in files.items())
-    except OSError:
-        return False
-
-
-def _is_read_to_its_end(transcript: str, mark: Bookmark) -> bool:
-    try:
-        return not bookmark.is_behind(mark, "", os.path.getsize(transcript))
-    except OSError:
-        return False  # its host may find it elsewhere
+    if hosts.announces_subagents(session.host) and os.path.exists(session.transcript):
+        main, subagents = session.transcript, mark.subagents  # so the host need not be imported
+    else:
+        host = hosts.get(session.host)
+        if not (main := host.locate(session.transcript)):
+            return False
+        subagents = host.subagent_transcripts(main)
+    files = {"": main} | {os.path.basename(path): path for path in subagents}
+    for name, path in files.items():
+        with suppress(OSError):
+            if bookmark.is_behind(mark, name, os.path.getsize(path)):
+                return True
+    return False

@@ -1,6 +1,7 @@
 """Where the last read of a session's transcripts stopped, and what the next read must know to go on."""
 
 import json
+from collections.abc import Sequence
 
 from engram_hooks.values import Json, Value
 
@@ -11,6 +12,7 @@ VERSION = 1
 
 class Bookmark(Value):
     cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
+    subagents: Sequence[str] = ()  # the paths of their transcripts, at the last read
     steps: int = 0  # read so far
     last_at: float = 0.0
     turn: str = ""

@@ -62,6 +62,8 @@ class Reading:
 
     def read(self, siblings: Sequence[str]) -> None:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
+        if subagents and hosts.announces_subagents(self.session.host):
+            self.bookmark.subagents = subagents
         if self._screen.may_exclude_since(self.bookmark.last_at):
             self._screen_subagents(subagents)
         self._read_main()
@@ -122,7 +124,7 @@ class Reading:
                 if not (mark.skipping or mark.abandoned or self._is_left_out(step, origin)):
                     self._take_subagents(step, origin)
                 continue
-            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION):
+            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION, Kind.REWIND):
                 self._open_turn(step, origin)
                 if self.rewind:
                     return

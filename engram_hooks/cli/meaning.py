@@ -48,7 +48,7 @@ def _costs(source: str) -> str:
     else:
         first = f"This downloads {source} from Hugging Face, once. Nothing of yours is sent."
     return (
-        f"{first}\nWith the default model, each Claude Code session then takes about 100 MB more memory, "
+        f"{first}\nWith the default model, each session then takes about 100 MB more memory, "
         "and what is stored is embedded at about 50 texts a second. Hooks take no longer."
     )
 

@@ -15,6 +15,7 @@ TITLES = {"claude": "Claude Code", "codex": "Codex"}
 
 
 def get(name: str = DEFAULT) -> "Host":
+    """The default host for `UNKNOWN`."""
     if name == "codex":
         from engram_hooks.hosts.codex import host as codex
 
@@ -22,6 +23,11 @@ def get(name: str = DEFAULT) -> "Host":
     from engram_hooks.hosts.claude import host as claude
 
     return claude
+
+
+def announces_subagents(name: str) -> bool:
+    """Whether the main transcript always grows after a subagent's has been created."""
+    return name == "codex"
 
 
 def of_payload(data: bytes) -> str:

@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 
+from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
 from engram_hooks.hosts.setup import samples
@@ -26,12 +27,13 @@ def main(command: str, arguments: list[str]) -> None:
         else:
             _say(f"engram-hooks: unknown argument {argument}. See `engram-hook {command} --help`.")
             return
-    file, run = values.get("--payload"), partial(runner.run, command, host_name=values.get("--host", ""))
+    file, host = values.get("--payload"), values.get("--host", "")
+    run = partial(runner.run, command, host_name=host)
     if file is None and (sys.stdin is None or sys.stdin.isatty()):
         _say("No payload was given, so this is a made-up one for this folder, and nothing will be changed.")
         runner.emit(run(lambda: _made_up(command), dry_run=True, explain=_say))
     elif "--explain" in flags:
-        runner.emit(run(lambda: _checked(command, _read(file)), "--dry-run" in flags, explain=_say))
+        runner.emit(run(lambda: _checked(command, _read(file), host), "--dry-run" in flags, explain=_say))
     else:
         runner.emit(run(lambda: _read(file), "--dry-run" in flags))
 
@@ -54,8 +56,10 @@ def _read(path: str | None) -> bytes:
         raise InvalidInput(f"Cannot read the payload file {path!r}: {error.strerror}.") from None
 
 
-def _checked(command: str, data: bytes) -> bytes:
-    """The payload, after listing all that is wrong with it."""
+def _checked(command: str, data: bytes, host: str) -> bytes:
+    """The payload, after listing all that is wrong with it. The schema is that of the default host."""
+    if (host or hosts.of_payload(data)) != hosts.DEFAULT:
+        return data
     import jsonschema
 
     validator = jsonschema.Draft202012Validator(samples.payload_schema(command))

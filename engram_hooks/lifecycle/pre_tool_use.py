@@ -1,4 +1,7 @@
-"""PreToolUse, for our own tools: stamp the true session on the call. The server's own idea goes stale at /clear."""
+"""PreToolUse, for our own tools: stamp the true session on the call, and keep excluded agents out.
+
+The server's own idea of the session goes stale at /clear. A host that names the session in each call drops the stamp.
+"""
 
 from engram_hooks import config, names
 from engram_hooks.errors import Denied, Excluded

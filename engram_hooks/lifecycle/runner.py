@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from engram_hooks import config, hosts, log
-from engram_hooks.errors import EngramError, Excluded, InvalidInput
+from engram_hooks.errors import EngramError, Excluded, Fetching, InvalidInput
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import git
@@ -68,6 +68,8 @@ def run(
             reply = Reply(outcome="")
         reply.outcome = "fault"
         reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
+        if isinstance(fault, Fetching):
+            reply.outcome, entry = "waiting for the dependencies", {}
     explain(f"outcome of the dry run: {reply.outcome}" if dry_run else f"outcome: {reply.outcome}")
     if reply.context:
         explain(f"the model would read:\n{reply.context}")

@@ -12,40 +12,43 @@ from engram_hooks.store.folder import model_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from threading import Thread
+    from threading import Event
 
 
 class Background:
     def __init__(self) -> None:
-        self._loading: Thread | None = None
+        self._loaded: Event | None = None
 
     def work(self) -> None:
         """After each request."""
-        if self._loading is None:
+        if self._loaded is None:
             import threading
 
-            self._loading = threading.Thread(target=_load, daemon=True)
-            self._loading.start()
-        elif not self._loading.is_alive():
+            self._loaded = threading.Event()
+            threading.Thread(target=_prepare, args=[self._loaded], daemon=True).start()
+        elif self._loaded.is_set():
             _embed()
 
     def wait_until_loaded(self) -> None:
-        """Before a call: two threads that import the same modules can each get a half-loaded one."""
-        if self._loading:
-            self._loading.join()
+        """Before a call: two threads that import the same library can each get a half-loaded one."""
+        if self._loaded:
+            self._loaded.wait()
         imports.allow_libraries()
 
 
-def _load() -> None:
+def _prepare(loaded: "Event") -> None:
     with suppress(Exception):  # the first call meets the same fault, and reports it
-        imports.allow_libraries()
-        from engram_hooks.mcp import tools  # noqa: F401
-        from engram_hooks.operations import upkeep
-        from engram_hooks.privacy.secrets import RULES
+        try:
+            imports.allow_libraries()
+            from engram_hooks.mcp import tools  # noqa: F401
+            from engram_hooks.operations import upkeep
+            from engram_hooks.privacy.secrets import RULES
 
+            _embed()
+        finally:
+            loaded.set()
         for rule in RULES:
             re.compile(rule.pattern)
-        _embed()
         upkeep.index_the_queue()
 
 

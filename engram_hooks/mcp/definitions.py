@@ -6,10 +6,11 @@ from engram_hooks.names import DELETE_TOOL
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.values import Json
 
-# Until its model looks for a tool, Codex shows only the first 245 characters. The first paragraph fits in those.
+# Until its model looks for a tool, Codex shows only the first 245 characters. They hold the core of the protocol.
 INSTRUCTIONS = """\
 Memory that carries work between sessions. Call mem_save at once, unasked, after a decision, fix or discovery; \
-mem_search before a task that may have been done before; mem_session_summary after real work, before your final answer.
+mem_search before a task that may have been done before; mem_session_summary after real work, before your final \
+answer, so that the answer stays last.
 
 It is for continuity (what is half done, and why), not business content or lasting knowledge, which belongs in the \
 project's docs: mem_promote asks the user to move it there. Memories may be stale; the repository outranks them. Wrap \

@@ -1,6 +1,6 @@
 """What a person looks at: the next briefing, the list of sessions, and one session by its id."""
 
-from engram_hooks import config, hosts
+from engram_hooks import config
 from engram_hooks.briefing import handoff
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
@@ -61,7 +61,7 @@ def session_named(reference: str) -> ShownSession | None:
             return None
         session = resolver.session_starting_with(db, reference)
         backlog.read_if_grown(db, session, seconds=context.ON_REQUEST)
-        host = hosts.TITLES.get(handoff.host(session), "")
+        host = handoff.host_title(session)
         facts = [projects.get(db, session.project_id).name, host, session.branch, age(now() - session.active_at)]
         heading = f"Session {session.id}: {', '.join(filter(None, facts))}, {handoff.ending(session)}"
         return ShownSession(id=session.id, heading=heading, handoff=handoff.every_part(db, session))

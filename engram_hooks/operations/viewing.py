@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from engram_hooks import config, hosts
+from engram_hooks import config
 from engram_hooks.briefing import entries, handoff, open_work, review, standing
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
@@ -20,7 +20,6 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import view_path
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
-from engram_hooks.store.sessions import Session
 from engram_hooks.store.threads import State
 from engram_hooks.transfer.markup import as_html
 from engram_hooks.values import Json
@@ -87,7 +86,7 @@ def _threads(db: Database, project: Project, checkout: Checkout) -> list[Json]:
 def _thread(db: Database, thread: Thread, found: Handoff) -> Json:
     item = {name: getattr(thread, name) for name in ("title", "branch", "reason", "scripted", "running")}
     item |= {"ids": [thread.id], "at": thread.active_at, "session": browsing.short_id(db, thread.session_id)}
-    item["host"] = _host(found.session)
+    item["host"] = handoff.host_title(found.session)
     item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
     item["lines"], item["failures"] = [], []
     if found.record_memory in found.parts:  # else a summary covers the record
@@ -95,10 +94,6 @@ def _thread(db: Database, thread: Thread, found: Handoff) -> Json:
         item["lines"] += record_text.ending(found.record, _LONGEST_QUOTED)
         item["failures"] = record_text.checks(record.failing(found.record))
     return item
-
-
-def _host(session: Session) -> str:
-    return hosts.TITLES.get(handoff.host(session), "")
 
 
 def _step(number: int, text: str, state: str, reason: str) -> Json:
@@ -116,7 +111,7 @@ def _sessions(db: Database, project: Project) -> list[Json]:
         {
             "ids": [part.id for part in parts],
             "session": browsing.short_id(db, session.id),
-            "host": _host(session),
+            "host": handoff.host_title(session),
             "branch": session.branch,
             "at": session.active_at,
             "ending": handoff.ending(session),

@@ -174,11 +174,11 @@ class _Patience:
 @contextmanager
 def one_deadline() -> Iterator[None]:
     """For a hook or a tool call: all its calls to git share one allowance, so that a hung git is waited for once."""
-    _Patience.seconds_left = _LONGEST_WAIT
+    outer, _Patience.seconds_left = _Patience.seconds_left, _LONGEST_WAIT
     try:
         yield
     finally:
-        _Patience.seconds_left = float("inf")
+        _Patience.seconds_left = outer
 
 
 def run(root: str, *arguments: str, seconds: float = _LONGEST_WAIT) -> str | None:

@@ -4,6 +4,7 @@ Windows and macOS ignore case in names, macOS also ignores how an accent is comp
 """
 
 import os
+from functools import lru_cache
 
 
 def real(path: str) -> str:
@@ -19,6 +20,7 @@ def _ignores_case(path: str) -> bool:
     return os.name != "nt" and os.path.lexists(os.path.join(parent, name.swapcase()))
 
 
+@lru_cache(maxsize=256)
 def _as_listed(path: str) -> str:
     parent, name = os.path.split(path)
     if parent == path:

@@ -51,9 +51,9 @@ def recall_subject(prompt: str) -> str | None:
     # camelCase in the subject needs its capitals, so the text is not folded.
     subject, past = re.subn(rf"(?i)\b(?:{_PAST})\b", " ", unaccented(prompt))
     subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
-    # "Remember, do not push" is an order.
     from engram_hooks.protocol import terms  # Stop uses this module too, and has no use for the tokenizer
 
+    # "Remember, do not push" is an order.
     is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
     if past or (remember and not is_order):
         return subject

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from engram_hooks.search.neighbours import Neighbours
 
 RECEIPT = "receipt.json"  # in the model's folder: where the model came from, and its checksum
-NO_EXTRA = 'Its libraries are not installed. Run `pip install "engram-hooks[meaning]"` where engram-hooks is.'
+NO_EXTRA = "Its libraries are not installed. Install engram-hooks[meaning] with pipx or pip; the plugin lacks them."
 _REINSTALL = "Run `engram-hook meaning on`."
 _EMBEDDED_IN_A_SERVERS_CALL = 8  # rows; its thread does the rest
 _EMBEDDED_IN_A_COMMAND = 400

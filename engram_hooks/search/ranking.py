@@ -167,7 +167,7 @@ def _rarest(db: Database, words: list[str]) -> list[str]:
 def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int, pool: int) -> list[Match]:
     """Scoring a row is slow, so a large store widens the search in steps. Prefixes match by far the most rows."""
     if matches.size(db) > _LARGE_STORE:
-        needed = _telling_words(db, words)
+        needed = _narrowing_query(db, words)
         if needed and len(found := matches.ranked(db, words, where, pool, needed)) == pool:
             return found
         if len(found := matches.ranked(db, words, where, pool)) >= limit:
@@ -175,15 +175,16 @@ def _candidates(db: Database, words: list[str], prefixes: list[str], where: str,
     return matches.ranked(db, words + prefixes, where, pool)
 
 
-def _telling_words(db: Database, words: list[str]) -> str:
+def _narrowing_query(db: Database, words: list[str]) -> str:
     """A query that leaves out the rows whose only match is one common word. Empty if it would save nothing."""
     counts = {word: matches.frequency(db, word, where="", cap=_LARGE_STORE) for word in words}
     present = sorted(filter(counts.__getitem__, words), key=counts.__getitem__)
     totals = accumulate(counts[word] for word in present)
-    rare = max(1, sum(total <= _MOST_SCORED for total in totals))
-    if not 0 < len(present[rare:]) <= _MOST_PAIRED:
+    rare = [word for word, total in zip(present, totals, strict=True) if total <= _MOST_SCORED] or present[:1]
+    common = present[len(rare) :]
+    if not 0 < len(common) <= _MOST_PAIRED:
         return ""
-    return matches.one_or_two_of(present[:rare], present[rare:])
+    return matches.one_or_two_of(rare, common)
 
 
 def _coverage(match: Match, phrases: list[str]) -> float:

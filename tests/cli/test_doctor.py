@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import pytest
@@ -44,7 +45,9 @@ def test_each_failure_has_its_remedy(machine, file, old, new, expected):
 
 def test_doubles_upstream_old_clients_and_last_errors(machine, repo):
     machine.cli("install")
-    machine.cli("install", "--scope", "project", cwd=repo)
+    machine.cli("install", "--scope", "local", cwd=repo)
+    path = repo / ".claude/settings.local.json"
+    path.write_text(path.read_text().replace(" -I ", " -I -B "))  # the client would run identical commands once
     state = machine.home / ".claude.json"
     state.write_text(json.dumps({"mcpServers": json.loads(state.read_text())["mcpServers"] | {"engram": {}}}))
     machine.cli("stop", input="{")
@@ -78,3 +81,21 @@ def test_project_scope_from_a_subfolder_says_where_it_works(machine, repo):
     machine.cli("install", "--scope", "project", cwd=repo)
     (repo / "src").mkdir()
     assert f"only when started in {repo}" in findings(machine, 1, cwd=repo / "src")
+
+
+def test_a_teammates_own_install_is_not_faulted_for_the_projects_hooks(machine, repo):
+    machine.cli("install", "--scope", "project", cwd=repo)
+    shutil.rmtree(machine.data)
+    (machine.home / ".claude.json").unlink()
+    machine.cli("install")
+    (repo / ".claude/settings.local.json").write_text('{"disabledMcpjsonServers": ["engram-hooks"]}')
+    assert "wired twice" not in findings(machine, 0, cwd=repo)
+
+
+def test_variables_in_the_settings_are_noticed(machine):
+    machine.cli("install")
+    path = machine.home / ".claude/settings.json"
+    variables = {"ENGRAM_HOOKS_DISABLE": "1", "ENGRAM_HOOKS_HOME": "/elsewhere"}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"env": variables}))
+    report = findings(machine, 0)
+    assert "memory is off in every session" in report and "store to /elsewhere" in report

@@ -123,7 +123,7 @@ def test_project_scope_has_no_path_of_this_machine(machine, repo):
 
 
 def test_the_example_settings_run_as_written(machine, repo):
-    checkout = machine.root / "mi código/engram-hooks"
+    checkout = machine.root / "mi código/src"
     for name in ("hooks", "engram_hooks"):
         shutil.copytree(ROOT / name, checkout / name)
     shutil.copy(ROOT / "pyproject.toml", checkout)
@@ -141,6 +141,9 @@ def test_the_example_settings_run_as_written(machine, repo):
         )
     assert replies["stop"].held and "<engram-memory>" in replies["session-start"].context
     assert [run["event"] for run in machine.json("log") if "error" not in run] == list(EVENTS)
+    (machine.home / ".claude").mkdir(exist_ok=True)
+    (machine.home / ".claude/settings.json").write_text(json.dumps({"hooks": example["hooks"]}))
+    assert "8 are wired" in machine.cli("doctor", status=1).stdout
     machine.cli("install")
     assert example["permissions"] == json.loads((machine.home / ".claude/settings.json").read_text())["permissions"]
 
@@ -183,3 +186,11 @@ def test_a_host_that_drops_args_runs_the_hook_and_not_the_payload(machine, repo,
     payload = json.dumps(machine.session(repo).payload("session-start", source="startup"))
     assert "<engram-memory>" in Reply(machine.run(["sh", "-c", hook["command"]], input=payload)).context
     assert machine.cli(input=payload).stdout == "" and "dropped" in machine.json("log")[-1]["outcome"]
+
+
+@pytest.mark.parametrize("scope", ["project", "local"])
+def test_uninstalling_in_a_subfolder_leaves_the_projects_server(machine, repo, scope):
+    machine.cli("install", "--scope", "project", cwd=repo)
+    (repo / "src").mkdir()
+    assert "Not installed" in machine.cli("uninstall", "--scope", scope, cwd=repo / "src").stdout
+    machine.cli("doctor", cwd=repo)

@@ -2,6 +2,7 @@ import json
 import tomllib
 
 import pytest
+import tomlkit
 
 THEIRS = {
     "plain": '# My settings\nmodel = "gpt-5.5"  # ñ\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nx = 1\n',
@@ -9,6 +10,7 @@ THEIRS = {
     "servers apart": "# My settings\n[mcp_servers.a]\ncommand = 'a'\n[tui]\nx = 1\n[mcp_servers.b]\ncommand = 'b'\n",
     "dotted keys": "# My settings\nmcp_servers.docs.command = 'docs'\nmodel = 'x'\n",
     "inline table": "# My settings\nmcp_servers = { docs = { command = 'docs' } }\n",
+    "TOML 1.1": "# My settings\ntui = {\n  x = 1,\n}\n",
     "an empty table": "# My settings\n[mcp_servers]\n",
 }
 HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
@@ -35,7 +37,7 @@ def test_it_is_a_guest(machine, home, text, windows):
     before = machine.snapshot(home)
     run(machine, "install")
     installed = path.read_text("utf-8-sig")
-    server = tomllib.loads(installed)["mcp_servers"]["engram-hooks"]
+    server = tomlkit.parse(installed)["mcp_servers"]["engram-hooks"]
     assert server["tools"] == {"mem_delete": {"approval_mode": "prompt"}} and "# My settings" in installed
     assert path.read_bytes().count(b"\n") * windows == path.read_bytes().count(b"\r\n")
     assert json.loads((home / "hooks.json").read_text())["hooks"]["Stop"][0] == HOOKS["hooks"]["Stop"][0]
@@ -87,3 +89,13 @@ def test_doctor_checks_each_host_that_is_wired(machine, home):
     machine.cli("doctor", "--host", "claude")
     assert "uninstall --host codex" in machine.cli("uninstall").stdout
     assert "all your projects" in run(machine, "install", "--scope", "project", status=1).stderr
+
+
+def test_a_mention_is_no_wiring_and_an_untrusted_project_is_not_run(machine, home, repo):
+    (home / "config.toml").write_text('[projects."/src/engram_hooks"]\n')
+    machine.cli("install")
+    machine.cli("doctor")
+    run(machine, "install")
+    (repo / ".codex").mkdir()
+    (repo / ".codex/config.toml").write_text('[mcp_servers.engram-hooks]\ncommand = "touch"\nargs = ["ran"]\n')
+    assert "saved a note" in run(machine, "doctor", cwd=repo, status=1).stdout and not (repo / "ran").exists()

@@ -8,6 +8,15 @@ from tests.client.test_wiring import our_server
 from tests.support.claude import summary
 
 pytestmark = pytest.mark.client
+CAUSES = [
+    "disabledMcpServers",
+    "deniedMcpServers",
+    "allowedMcpServers",
+    "deny rule",
+    ".config.json",
+    ".mcp.json",
+    "registered",
+]
 
 
 def change(path, *key, to):
@@ -18,13 +27,17 @@ def change(path, *key, to):
     path.write_text(json.dumps(document))
 
 
-@pytest.mark.parametrize("cause", ["disabledMcpServers", "deniedMcpServers", "deny rule", ".config.json", "registered"])
+@pytest.mark.parametrize("cause", CAUSES)
 def test_without_the_tool_doctor_fails_and_stop_asks_for_nothing(claude, machine, cause):
     settings, state = machine.home / ".claude/settings.json", machine.home / ".claude.json"
     if cause == "disabledMcpServers":
         change(state, "projects", str(claude.folder), cause, to=["engram-hooks"])
     elif cause == "deniedMcpServers":
         change(settings, cause, to=[{"serverName": "engram-hooks"}])
+    elif cause == "allowedMcpServers":
+        change(settings, cause, to=[{"serverName": "github"}])
+    elif cause == ".mcp.json":
+        (claude.folder / cause).write_text('{"mcpServers": {"engram-hooks": {"command": "engram-hook"}}}')
     elif cause == "deny rule":
         claude.skip_if_oldest("wildcards in deny rules")
         change(settings, "permissions", "deny", to=["mcp__*"])

@@ -62,7 +62,8 @@ def test_the_main_job_runs_with_no_install_step(plugin, machine, wheels):
     plugin.model.will(plugin.write("tax.py"), "Done.", summary(PLUGIN_TOOL_PREFIX), "Saved.")
     plugin.ask("Add the tax", ENGRAM_HOOKS_STOP="always")
     assert [outcome.split(":")[0] for outcome in plugin.runs("stop")[-2:]] == ["asked", "released"]
-    assert "No check failed" in machine.cli("doctor", cwd=plugin.folder).stdout
+    report = machine.cli("doctor", cwd=plugin.folder).stdout
+    assert "No check failed" in report and "Fetching" not in report
     commands = "engram-hook next; engram-hook doctor; engram-hook demo | tail -40; engram-hook install"
     plugin.model.will(use("Bash", command=commands), "Done.")
     plugin.ask("What is open?")
@@ -77,6 +78,7 @@ def test_it_says_so_when_it_cannot_fetch_and_holds_nothing(plugin, machine):
     plugin.model.will(plugin.write(), "Done.")
     events = plugin.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
     assert "Could not fetch the dependencies" in json.dumps(events) and events[-1]["result"] == "Done."
+    assert "could not fetch" in machine.cli("doctor", status=1).stdout
 
 
 def test_beside_install_nothing_fires_twice(plugin, machine):

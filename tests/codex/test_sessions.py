@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.codex import call, memory, patch, shell, summary, write
+from tests.support.codex import call, memory, patch, script, shell, summary, write
 from tests.support.machine import COMMAND, note
 from tests.support.terminal import ENTER, ESCAPE
 
@@ -32,6 +32,12 @@ def test_exec_is_left_alone_unless_asked(codex):
     assert "nobody is attending" in codex.runs("stop")[0]
     codex.model.will(write("tax.py"), "Done.", summary(), "Saved.")
     assert codex.ask("Add the tax", ENGRAM_HOOKS_STOP="always") == "Saved."
+
+
+def test_an_ephemeral_run_leaves_its_prompt_and_its_answer(codex, machine, repo):
+    codex.model.will(write(), "It is in cart.py.")
+    assert codex.ask("--ephemeral", "Add a cart") == "It is in cart.py."
+    assert 'Asked: "Add a cart"' in machine.briefing(repo) and machine.json("log", "--faults") == []
 
 
 def test_the_record_has_what_claude_codes_would(codex, machine, repo):
@@ -63,7 +69,7 @@ def test_the_protocols_core_and_the_tools_reach_the_model(codex, machine, repo):
     codex.model.will(memory("mem_save", title="Cents", content=note()), memory("mem_delete", id=1), "Done.")
     codex.ask("--sandbox", "read-only", "Remember that")  # with full access, Codex asks nothing
     shown = codex.model.shown()
-    assert "mem_session_summary after real work, before your final answer." in shown
+    assert "mem_session_summary after real work, before your final answer" in shown
     assert "#1 saved" in shown and "requires approval" in shown
     [(session, host)] = machine.sql(
         "SELECT session_id, host FROM memories JOIN sessions ON sessions.id = session_id LIMIT 1"
@@ -171,3 +177,40 @@ def test_the_persons_dialog_decides(codex, repo, store, key):
     terminal.press(key)
     terminal.sees("Told.")
     assert (repo / "a.md").exists() == (key == ENTER)
+
+
+def test_calls_from_a_script_are_read_too(codex, machine, repo):
+    codex.model.will(script(summary()), script(write(), shell("python3 -m unittest no_such_module")), "It fails.")
+    codex.ask("--model", "gpt-6-sol", "Add a cart")
+    briefing = machine.briefing(repo)
+    assert "no_such_module FAILED" in briefing and "Uncommitted: cart.py" in briefing and "Add the totals" in briefing
+
+
+def test_a_rewind_to_the_first_turn_is_withdrawn_before_the_next_briefing(codex, machine, repo):
+    codex.model.will(summary(goal="A walrus", next_steps="Paint the walrus"), "Planned.", "Counted.")
+    terminal = codex.open()
+    terminal.turn("Plan a walrus. From now on use walruses.")
+    terminal.press(ESCAPE, ESCAPE, ENTER)
+    terminal.sees("reverted")
+    terminal.press("\x15")
+    terminal.turn("Count the items")
+    assert "walrus" not in codex.model.shown() and "Untitled" not in codex.model.shown()
+    terminal.close()
+    briefing = machine.briefing(repo)
+    assert "Count the items" in briefing and "walrus" not in briefing
+
+
+def test_the_clients_own_commands_are_named_and_a_side_chat_is_left_out(codex, machine, repo):
+    verdict = {"findings": [], "overall_correctness": "patch is incorrect", "overall_confidence_score": 1}
+    codex.model.subagents_replies.append(json.dumps(verdict | {"overall_explanation": "The VAT is wrong"}))
+    terminal = codex.open()
+    terminal.turn("/init")
+    terminal.type("/review check the cart")
+    terminal.sees("The VAT is wrong")
+    terminal.pause(1)
+    terminal.turn("/side From now on use zebras.")
+    terminal.close()
+    machine.cli("backfill")
+    briefing = machine.briefing(repo)
+    assert 'Asked: "/review check the cart"' in briefing and 'Said: "The VAT is wrong"' in briefing
+    assert "/init" in briefing and "AGENTS.md" not in briefing and machine.files_holding("zebra") == []

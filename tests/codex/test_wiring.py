@@ -44,3 +44,17 @@ def test_the_plugin_says_to_use_install(bare, machine):
     terminal = bare.open(trusting=True)
     terminal.type("Hello")
     terminal.sees("engram-hook install --host codex")
+
+
+def test_the_persons_own_hooks_stay_trusted(bare, machine):
+    machine.cli("install", "--host", "codex")
+    path, ran = bare.home / "hooks.json", machine.root / "ran"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["SessionStart"].append({"hooks": [{"type": "command", "command": f"echo >> {ran}"}]})
+    path.write_text(json.dumps(settings).replace('"timeout": 10', '"timeout": 9'))  # as an older install left it
+    bare.review()
+    for count, command in enumerate(["install", "uninstall", "install"], start=1):
+        machine.cli(command, "--host", "codex")
+        bare.ask("Hello")
+        assert ran.read_text() == "\n" * count
+    assert len(json.loads(path.read_text())["hooks"]["SessionStart"]) == 2

@@ -182,7 +182,7 @@ def test_event_commands_import_nothing_heavy(machine, session):
     timed = [sys.executable, "-I", "-X", "importtime"]
     floor = machine.run([*timed, "-c", "import json, sqlite3"]).stderr
     for command in [*EVENTS, "mcp"]:
-        given = session.payload(command, **FIELDS) if command in EVENTS else {"id": 1, "method": "tools/list"}
+        given = session.payload(command, **FIELDS) if command in EVENTS else {"id": 1, "method": "initialize"}
         done = machine.run([*timed, "-m", "engram_hooks", command], input=json.dumps(given))
         ours, given = (
             {line.rpartition("|")[2].strip().split(".")[0] for line in text.splitlines()}

@@ -64,6 +64,15 @@ def write(name="cart.py"):
     return patch(f"*** Add File: {name}", "+items = []")
 
 
+def script(*calls):
+    """As every model but gpt-5.5 makes its calls: from JavaScript."""
+    lines = []
+    for each in calls:
+        name = "__".join(filter(None, [each.get("namespace"), each["name"]]))
+        lines.append(f"text(await tools.{name}({each.get('arguments') or json.dumps(each['input'])}));")
+    return {"type": "custom_tool_call", "call_id": uuid.uuid4().hex, "name": "exec", "input": "\n".join(lines)}
+
+
 class Model:
     """Gives the queued replies in order: text, a call, a list of both, HANG or FAIL. A subagent's queue apart."""
 
@@ -89,7 +98,7 @@ class Model:
     def reply_to(self, request, is_subagent):
         if "format" in (request.get("text") or {}):  # a title
             return "-", 100
-        if not request.get("tools"):
+        if "CONTEXT CHECKPOINT" in json.dumps(request["input"][-1]):
             return self.compacted, 100
         self.requests.append(request)
         queue = self.subagents_replies if is_subagent else self.replies

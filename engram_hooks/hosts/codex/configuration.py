@@ -1,14 +1,13 @@
 """Reading Codex's `config.toml`, and what it says of our server."""
 
 import os
-import tomllib
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from engram_hooks import imports
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.hosts.codex import names
-from engram_hooks.hosts.json_lines import inner
-from engram_hooks.hosts.setup.documents import listed
+from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.hosts.setup.settings_files import bytes_of
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
@@ -19,9 +18,14 @@ def path() -> str:
 
 
 def parse(text: str, path: str) -> Json:
+    """Codex reads TOML 1.1, which the standard library does not."""
+    imports.allow_libraries()
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+        return tomlkit.parse(text).unwrap()
+    except (TOMLKitError, ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
 
 
@@ -29,11 +33,14 @@ def read(path: str) -> Json:
     return parse(decode(bytes_of(path) or b"", path), path)
 
 
-def server(folders: Iterable[str]) -> Json:
-    """Our server's settings: the user's, overlaid with those of these project folders. Empty if it has none."""
+def server(folders: Sequence[str]) -> Json:
+    """Our server's settings: the user's, overlaid with a project's if Codex trusts it. Empty if it has none."""
+    layers = [read(path())]
+    if any(lookup(layers[0], "projects", folder, "trust_level") == "trusted" for folder in folders):
+        layers += [read(os.path.join(folder, ".codex", "config.toml")) for folder in folders]
     found: Json = {}
-    for file in [path(), *(os.path.join(folder, ".codex", "config.toml") for folder in folders)]:
-        found |= inner(inner(read(file), "mcp_servers"), SERVER)
+    for layer in layers:
+        found |= table(layer, "mcp_servers", SERVER)
     return found
 
 
@@ -48,7 +55,7 @@ def hiding(server: Json, tool: str) -> str:
     return ""
 
 
-def withholds(tool: str, folders: Iterable[str]) -> bool:
+def withholds(tool: str, folders: Sequence[str]) -> bool:
     try:
         settings = server(folders)
     except (InvalidInput, OSError):

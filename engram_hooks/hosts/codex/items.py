@@ -11,6 +11,8 @@ from engram_hooks.values import Json
 
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
 _PLAN_APPROVAL = "Implement the plan."  # what the client sends when the person accepts a plan
+_INIT_PROMPT = "Generate a file named AGENTS.md that serves as a contributor guide"
+_KILLED = (-1, 130, 137, 143)  # by Codex itself, or by SIGINT, SIGKILL or SIGTERM
 _COMPACTION_PREAMBLE = "Another language model started to solve this problem"
 
 
@@ -27,10 +29,16 @@ def _of_request(item: Json) -> list[Step]:
         text = "[image]"
     if not text:
         return []
+    if text.startswith(_INIT_PROMPT):
+        text = "/init"
     request = Step(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
     if text == _PLAN_APPROVAL:
         return [request, Step(kind=Kind.PLAN, detail=PlanState.APPROVED)]
     return [request]
+
+
+def _of_review(item: Json) -> list[Step]:
+    return [Step(kind=Kind.REQUEST, text=f"/review {string(item, 'user_facing_hint')}".strip(), id=string(item, "id"))]
 
 
 def _of_answer(item: Json) -> list[Step]:
@@ -73,7 +81,7 @@ def _of_command(item: Json) -> list[Step]:
     id, command, status = string(item, "id"), _command_line(item.get("command")), item.get("exit_code")
     if item.get("status") == "declined":
         result = Step(kind=Kind.REFUSAL, id=id)
-    elif not isinstance(status, int) or status < 0:  # Codex ended it
+    elif not isinstance(status, int) or status in _KILLED:
         result = Step(kind=Kind.RESULT, id=id, text="did not run to its end")
     else:
         result = Step(kind=Kind.COMMAND, id=id, text=command, detail=string(item, "aggregated_output").strip())
@@ -146,6 +154,7 @@ def compaction_text(text: str) -> str:
 
 _READERS: dict[str, Callable[[Json], list[Step]]] = {
     "UserMessage": _of_request,
+    "EnteredReviewMode": _of_review,
     "AgentMessage": _of_answer,
     "Plan": _of_plan,
     "FileChange": _of_file_change,

@@ -9,17 +9,20 @@ import time
 from collections.abc import Iterator
 
 from engram_hooks.files import listing
-from engram_hooks.hosts.codex import names
-from engram_hooks.hosts.json_lines import first_record, inner, string
-from engram_hooks.protocol.text import DAY
+from engram_hooks.hosts.codex import names, turns
 
 _BEFORE_THE_THREAD = len("rollout-2026-01-01T00-00-00-")
 _MOST_SEARCHED = 200  # later transcripts, for a session's subagents
+_SPAWNED_WITHIN = 2 * 3600  # seconds after the parent's last write: by another subagent, or as clocks change
 _HEAD = 1000  # bytes of the first line, which name the session
 
 
 def thread_id(path: str) -> str:
     return os.path.basename(path)[_BEFORE_THE_THREAD:].removesuffix(".jsonl").partition("_")[0]
+
+
+def follows_a_rewind(path: str) -> bool:
+    return "_" in os.path.basename(path)[_BEFORE_THE_THREAD:]
 
 
 def _home(transcript: str) -> str:
@@ -59,7 +62,7 @@ def _every(home: str) -> list[str]:
 def parts(transcript: str) -> list[str]:
     """Oldest first, and ending with the given part."""
     name, thread = os.path.basename(transcript), thread_id(transcript)
-    if f"{thread}_" not in name:
+    if not follows_a_rewind(transcript):
         return [transcript]
     earlier = (path for path in _every(_home(transcript)) if os.path.basename(path) < name)
     return [*(path for path in earlier if thread_id(path) == thread), transcript]
@@ -68,35 +71,39 @@ def parts(transcript: str) -> list[str]:
 def subagent_transcripts(transcript: str) -> list[str]:
     """Looked for among the transcripts that began between this one's start and its last write."""
     try:
-        until = time.strftime("rollout-%Y-%m-%d", time.localtime(os.path.getmtime(transcript) + 2 * DAY))
+        until = time.strftime("%Y-%m-%dT%H-%M-%S", time.localtime(os.path.getmtime(transcript) + _SPAWNED_WITHIN))
     except OSError:
         return []
-    since, thread = os.path.basename(transcript)[:_BEFORE_THE_THREAD], thread_id(transcript)
-    days = (day for day in _days(_home(transcript)) if since[: len(until)] <= _opening_of(day) < until)
-    later = [path for day in days for path in _rollouts(day) if os.path.basename(path) >= since]
+    since, thread = _began(parts(transcript)[0]), thread_id(transcript)
+    days = (day for day in _days(_home(transcript)) if since.partition("T")[0] <= _date(day) <= until)
+    later = [path for day in days for path in _rollouts(day) if since <= _began(path) <= until]
     return [path for path in later[-_MOST_SEARCHED:] if thread_id(path) != thread and _is_subagent_of(path, thread)]
 
 
-def _opening_of(day: str) -> str:
-    """How the names in a day's folder begin."""
-    return "-".join(["rollout", *day.split(os.sep)[-3:]])
+def _began(path: str) -> str:
+    """The local time in its name, which sorts as text."""
+    return os.path.basename(path)[:_BEFORE_THE_THREAD].removeprefix("rollout-").removesuffix("-")
+
+
+def _date(day_folder: str) -> str:
+    return "-".join(day_folder.split(os.sep)[-3:])
 
 
 def _is_subagent_of(path: str, thread: str) -> bool:
     try:
         with open(path, "rb") as file:
-            return thread.encode() in file.read(_HEAD) and _parent_session(path) == thread
+            if thread.encode() not in file.read(_HEAD):
+                return False
     except OSError:
         return False
-
-
-def _parent_session(path: str) -> str:
-    """Empty for a thread that a person or a script started."""
-    about = inner(first_record(path), "payload")
-    if not isinstance(about.get("source"), dict):
-        return ""
-    return string(about, "session_id") or string(about, "parent_thread_id") or "unknown"
+    about = turns.about_the_thread(path)
+    return turns.is_subagent(about) and thread in (about.get("session_id"), about.get("parent_thread_id"))
 
 
 def past_sessions() -> dict[str, list[str]]:
-    return {thread_id(path): [path] for path in _every(names.in_home()) if not _parent_session(path)}
+    found = {}
+    for path in _every(names.in_home()):
+        about = turns.about_the_thread(path)
+        if not (turns.is_subagent(about) or turns.is_side_chat(about)):
+            found[thread_id(path)] = [path]  # a later part replaces an earlier one
+    return found

@@ -2,10 +2,13 @@
 
 import zlib
 
+from engram_hooks.errors import Excluded
 from engram_hooks.events import Ending, Event, Start
 from engram_hooks.hosts import hook_format
-from engram_hooks.hosts.codex import names, turns
+from engram_hooks.hosts.codex import locations, names, turns
+from engram_hooks.values import Json
 
+_FOR_SUBAGENTS = ("subagent-start", "pre-tool-use")
 _STARTS = {
     "startup": Start.NEW,
     "clear": Start.CLEARED,
@@ -17,10 +20,18 @@ _STARTS = {
 
 def parse(command: str, data: bytes) -> Event:
     raw = hook_format.payload(command, data, never_sent=("compact_summary",))
-    transcript, prompt = raw["transcript_path"], raw["prompt"]
-    if raw["agent_id"]:  # a subagent's events have its own transcript, and a prompt that no person typed
-        transcript = prompt = ""
+    transcript = raw["transcript_path"]
+    about = turns.about_the_thread(transcript)
+    if turns.is_side_chat(about) or _is_unsaved_side_chat(raw):
+        raise Excluded("a side chat is no part of the work")
+    if raw["agent_id"] or turns.is_subagent(about):
+        if command not in _FOR_SUBAGENTS:  # they bear the parent's session id, but no person typed their prompts
+            raise Excluded("the event is a subagent's")
+        transcript, about = "", {}  # it is the subagent's own
     turn = turns.latest_start(transcript)
+    start = _STARTS.get(raw["source"], Start.UNKNOWN)
+    if start is Start.NEW and locations.follows_a_rewind(transcript):
+        start = Start.UNKNOWN  # to the first turn: a new conversation, in a session that has a past to withdraw
     return Event(
         host=names.HOST,
         command=command,
@@ -29,15 +40,15 @@ def parse(command: str, data: bytes) -> Event:
         transcript=transcript,
         cwd=raw["cwd"],
         folder=raw["cwd"] or ".",
-        attended=turns.is_attended(transcript, turn),
+        attended=turns.is_attended(about, turn),
         pid=0,  # the hook's parent can be a daemon that outlives the session
         subagent=raw["agent_id"],
         agent_type=raw["agent_type"],
         planning=turns.is_planning(turn),
-        start=_STARTS.get(raw["source"], Start.UNKNOWN),
+        start=start,
         idle_seconds=0,
-        prompt=prompt,
-        typed=prompt,
+        prompt=raw["prompt"],
+        typed=raw["prompt"],
         tool=names.own_tool(raw["tool_name"]),
         lacks_allow_rule=False,
         arguments=raw["tool_input"],
@@ -48,3 +59,8 @@ def parse(command: str, data: bytes) -> Event:
         compacted="",  # the transcript has it by then
         ending=Ending.CLOSED,
     )
+
+
+def _is_unsaved_side_chat(raw: Json) -> bool:
+    """0.169 keeps no transcript of one. Nor does `exec --ephemeral`, but that never asks for permissions."""
+    return not raw["transcript_path"] and (raw["source"] == "fork" or raw["permission_mode"] == "default")

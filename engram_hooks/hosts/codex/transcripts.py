@@ -11,6 +11,7 @@ cwd        the session's folder
 branch     at the session's start, until a step has carried it
 scripted   whether a script began the turn
 working    whether the model is in a turn
+reviewing  whether the person has just typed /review
 running    the ids of the commands that have set out
 requests   the place and id of each of the latest requests that were not rewound
 """
@@ -24,7 +25,8 @@ from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _HEAD = 200
-_BULK = (b'"type":"message"', b'_output"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
+# Most bytes are in records that a look at the head rules out.
+_BULK = (b'"type":"message"', b'_call_output"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
 _MOST_RUNNING = 32
 _MOST_REQUESTS = 100  # so a rewind over more requests than this goes unnoticed
 
@@ -74,8 +76,8 @@ class Reader:
     def _steps(self, record: Json, payload: Json) -> list[Step]:
         kind, event = record.get("type"), string(payload, "type")
         if kind == "session_meta":
-            self._open_part(payload)
-        elif kind == "turn_context":
+            return self._open_part(payload, record)
+        if kind == "turn_context":
             self.cursor["cwd"] = string(payload, "cwd") or self.cursor.get("cwd", "")
         elif kind == "compacted":
             return [Step(kind=Kind.COMPACTION, text=items.compaction_text(string(payload, "message")))]
@@ -91,11 +93,18 @@ class Reader:
             return self._end_turn(payload)
         return []
 
-    def _open_part(self, about: Json) -> None:
+    def _open_part(self, about: Json, record: Json) -> list[Step]:
+        """A later part follows a rewind. It says how much history it keeps, unless that is none."""
         self.cursor.update(cwd=string(about, "cwd"), branch=string(about.get("git"), "branch"), working=False)
         self.cursor["scripted"] = turns.began_scripted(about)
-        if isinstance(end := inner(about, "history_base").get("end_ordinal_exclusive"), int):
-            self.cursor["requests"] = [[place, id] for place, id in self.cursor.get("requests", []) if place < end]
+        end = inner(about, "history_base").get("end_ordinal_exclusive")
+        earlier = self.cursor.get("requests", [])
+        self.cursor["requests"] = [[place, id] for place, id in earlier if isinstance(end, int) and place < end]
+        if self.cursor["requests"] == earlier:
+            return []
+        rewind = Step(kind=Kind.REWIND, id=f"{string(about, 'id')}@{string(record, 'timestamp')}")
+        self._follow_the_latest_request(rewind, record.get("ordinal"))
+        return [rewind]
 
     def _setting_out(self, call: Json) -> Step:
         self.cursor["working"] = True
@@ -114,7 +123,10 @@ class Reader:
         item = inner(event, "item")
         steps = items.of_item(item)
         if steps and steps[0].kind is Kind.REQUEST:
-            self._open_turn(steps[0], place)
+            if self.cursor.pop("reviewing", False):  # this is the client's prompt for the review
+                return []
+            self.cursor.update(working=True, reviewing=item["type"] == "EnteredReviewMode")
+            self._follow_the_latest_request(steps[0], place)
         elif steps and item["type"] == "CommandExecution":
             call, result = steps
             if isinstance(began := event.get("started_at_ms"), int) and 0 < began < 1e14:
@@ -124,17 +136,16 @@ class Reader:
                 return [result]
         return steps
 
-    def _open_turn(self, request: Step, place: object) -> None:
-        """After a rewind, the request follows the same one as the first abandoned request did."""
-        self.cursor["working"] = True
-        if isinstance(place, int) and request.id:
+    def _follow_the_latest_request(self, step: Step, place: object) -> None:
+        if isinstance(place, int) and step.id:
             earlier = self.cursor.get("requests", [])
-            request.parent = earlier[-1][1] if earlier else "start"
-            self.cursor["requests"] = [*earlier, [place, request.id]][-_MOST_REQUESTS:]
+            step.parent = earlier[-1][1] if earlier else "start"
+            self.cursor["requests"] = [*earlier, [place, step.id]][-_MOST_REQUESTS:]
 
     def _end_turn(self, event: Json) -> list[Step]:
         """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""
-        was_working, self.cursor["working"] = self.cursor.get("working"), False
+        was_working = self.cursor.get("working")
+        self.cursor.update(working=False, reviewing=False)
         if not was_working:
             return []
         if event["type"] == "turn_aborted":

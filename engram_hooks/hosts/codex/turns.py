@@ -1,22 +1,26 @@
-"""What kind of turn Codex is in. Its payloads are the same for a script, a person and plan mode."""
+"""What kind of thread and turn Codex is in. Its payloads are the same for a script, a person and plan mode."""
 
 import mmap
+from contextlib import suppress
 
 from engram_hooks.hosts.json_lines import first_record, inner, parsed, string
 from engram_hooks.values import Json
 
 
 def latest_start(transcript: str) -> Json:
-    """The last `task_started`. Quotes inside JSON strings are escaped, so the search can only match structure."""
-    try:
-        with open(transcript, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            place = data.rfind(b'"task_started"')
-            if place < 0:
-                return {}
-            data.seek(data.rfind(b"\n", 0, place) + 1)
-            return inner(parsed(data.readline()), "payload")
-    except (OSError, ValueError):  # an empty file cannot be mapped
-        return {}
+    """The last `task_started` event, found without reading what follows it."""
+    with (
+        suppress(OSError, ValueError),  # an empty file cannot be mapped
+        open(transcript, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    ):
+        line_start = len(data)
+        while (place := data.rfind(b'"task_started"', 0, line_start)) >= 0:
+            line_start = data.rfind(b"\n", 0, place) + 1
+            data.seek(line_start)
+            if (event := inner(parsed(data.readline()), "payload")).get("type") == "task_started":
+                return event
+    return {}
 
 
 def began_scripted(about: Json) -> bool:
@@ -30,9 +34,21 @@ def is_scripted(start: Json, otherwise: bool) -> bool:
     return {"exec": True, "user": False}.get(trigger, otherwise)
 
 
-def is_attended(transcript: str, start: Json) -> bool:
-    """A run with no transcript is `codex exec --ephemeral`."""
-    about = inner(first_record(transcript), "payload")
+def about_the_thread(transcript: str) -> Json:
+    """Its `session_meta`. Empty if there is no transcript, as with `codex exec --ephemeral`."""
+    return inner(first_record(transcript), "payload")
+
+
+def is_subagent(about: Json) -> bool:
+    """The reviewer of `/review` is one too."""
+    return isinstance(about.get("source"), dict)
+
+
+def is_side_chat(about: Json) -> bool:
+    return about.get("thread_source") == "tui_side_chat"
+
+
+def is_attended(about: Json, start: Json) -> bool:
     return bool(about) and not is_scripted(start, otherwise=began_scripted(about))
 
 

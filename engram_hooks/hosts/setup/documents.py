@@ -21,6 +21,11 @@ def lookup(document: object, *key: str) -> object:
     return document
 
 
+def table(document: object, *key: str) -> Json:
+    found = lookup(document, *key)
+    return found if isinstance(found, dict) else {}
+
+
 def listed(document: object, *key: str) -> list[object]:
     found = lookup(document, *key)
     return found if isinstance(found, list) else []

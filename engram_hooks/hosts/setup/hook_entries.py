@@ -1,5 +1,6 @@
 """Our entries under `hooks` in a host's JSON settings. All that is not ours is left as it is."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -8,6 +9,9 @@ from engram_hooks.names import HOOKS
 from engram_hooks.values import Json
 
 TIMEOUT = 10
+_VACANT: Json = {"hooks": []}
+# Any of these, and then a hook's name and perhaps flags:
+# `.../engram-hook`, `python -m engram_hooks`, `python -c "... engram_hooks.__main__ ..."`, `.../engram-hooks/hooks/`.
 _OURS = (
     r"""(?:(?:^|[\s/\\])engram-hook(?:\.exe)?["']? |-m engram_hooks |engram_hooks\.__main__ .* """
     r"""|engram[-_]hooks[^/\\]*[/\\]hooks[/\\])"""
@@ -22,7 +26,14 @@ def command_line(entry: object) -> str:
 
 
 def is_ours(hook: object) -> bool:
-    return bool(re.search(_OURS, command_line(hook)))
+    line = command_line(hook)
+    return bool(re.search(_OURS, line)) or _is_script_of_a_clone(line)
+
+
+def _is_script_of_a_clone(path: str) -> bool:
+    """Whatever the clone's folder is called."""
+    folder, name = os.path.split(path.strip("'\""))
+    return name in HOOKS and os.path.isabs(folder) and os.path.isdir(os.path.join(folder, os.pardir, "engram_hooks"))
 
 
 def hooks_of(settings: Json, event: str) -> list[Json]:
@@ -31,28 +42,37 @@ def hooks_of(settings: Json, event: str) -> list[Json]:
 
 
 def with_groups(settings: Json, groups: dict[str, Json]) -> Json:
-    """With one group of ours for each event, in place of any older ones."""
+    """With one group of ours for each event. It takes the place of an older one, so that the others keep theirs."""
     settings = copied(settings)
     for event, wanted in groups.items():
         events = created(settings, ["hooks", event], list)
-        if wanted not in events[event] or sum(map(is_ours, hooks_of(settings, event))) > 1:
-            events[event] = [*_without_our_hooks(events[event]), wanted]
+        if wanted in events[event] and sum(map(is_ours, hooks_of(settings, event))) == 1:
+            continue
+        kept = [_without_our_hooks(group) for group in events[event]]
+        if _VACANT in kept:
+            kept[kept.index(_VACANT)] = wanted
+        else:
+            kept.append(wanted)
+        events[event] = kept
     return settings
 
 
-def without_ours(settings: Json, events: Iterable[str]) -> Json:
+def without_ours(settings: Json, events: Iterable[str], keep_places: bool = False) -> Json:
+    """With `keep_places`, an empty group stays wherever a later group would otherwise move up."""
     settings = copied(settings)
     for event in events:
-        replace(settings, ["hooks", event], _without_our_hooks(listed(settings, "hooks", event)))
+        groups = listed(settings, "hooks", event)
+        kept: list[object] = []
+        for group in reversed(groups):
+            left = _without_our_hooks(group)
+            if left == group or left != _VACANT or (keep_places and kept):
+                kept.insert(0, left)
+        replace(settings, ["hooks", event], kept)
     return settings
 
 
-def _without_our_hooks(groups: list[object]) -> list[object]:
-    kept: list[object] = []
-    for group in groups:
-        theirs = [hook for hook in listed(group, "hooks") if not is_ours(hook)]
-        if not isinstance(group, dict) or theirs == listed(group, "hooks"):
-            kept.append(group)
-        elif theirs:
-            kept.append(group | {"hooks": theirs})
-    return kept
+def _without_our_hooks(group: object) -> object:
+    theirs = [hook for hook in listed(group, "hooks") if not is_ours(hook)]
+    if not isinstance(group, dict) or theirs == listed(group, "hooks"):
+        return group
+    return group | {"hooks": theirs} if theirs else _VACANT

@@ -55,8 +55,9 @@ def require_installed() -> None:
     """The plugin's copy runs from a folder that moves with each update, so nothing may be wired to it."""
     if subprocess.run([*python_command(), "--version"], capture_output=True, check=False).returncode:
         raise EngramError(
-            "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install`. "
-            f"To wire a copy, first install it: pipx install {shlex.quote(imports.OUR_FOLDER)}"
+            "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install` "
+            "while it is enabled. For another scope or for Codex, "
+            f"first install the command: pipx install {shlex.quote(imports.OUR_FOLDER)}"
         )
 
 

@@ -40,6 +40,12 @@ def test_a_command_that_outlives_its_turn_does_not_reopen_it(machine, repo, roll
     assert "The server is running." in briefing and "Stopped" not in briefing and "FAILED" not in briefing
 
 
+@pytest.mark.parametrize("status", [-1, 137])
+def test_a_check_that_was_killed_did_not_fail(machine, repo, rollout, status):
+    rollout.ran("pytest -q", status)
+    assert "ran pytest -q (did not run to its end)" in machine.briefing(repo)
+
+
 def test_a_refused_or_failed_edit_changed_nothing(machine, repo, rollout):
     for status in ("declined", "failed"):
         rollout.item("FileChange", changes={str(repo / f"{status}.py"): {"type": "add"}}, status=status)
@@ -55,6 +61,30 @@ def test_a_turn_that_enters_a_project_that_is_off_is_left_out(machine, repo, rol
     rollout.say("It holds a walrus.")
     rollout.hook("stop", last_assistant_message="It holds a walrus.")
     assert "Add a cart" in machine.briefing(repo) and machine.files_holding("walrus") == []
+
+
+def test_a_subagent_that_works_on_after_its_parent_is_read(machine, repo, rollout):
+    subagent = Rollout(machine, repo, source={"subagent": {}}, session_id=rollout.id)
+    rollout.say("Delegated.")
+    rollout.hook("stop", last_assistant_message="Delegated.")
+    subagent.edit("tax.py")
+    assert "Uncommitted: tax.py" in machine.briefing(repo)
+
+
+def test_a_rewind_keeps_what_an_earlier_turns_subagent_did(machine, repo, rollout):
+    Rollout(machine, repo, source={"subagent": {}}, session_id=rollout.id).edit("tax.py")
+    rollout.say("Delegated.")
+    kept = rollout.lines
+    rollout.ask("Use a zebra")
+    rollout.hook("session-end")
+    rollout.path = rollout.path.with_name(f"rollout-2999-01-01T00-00-00-{rollout.id}_part.jsonl")
+    rollout.record("session_meta", cwd=str(repo), source="cli", history_base={"end_ordinal_exclusive": kept})
+    rollout.hook("session-end")
+    assert "zebra" not in machine.briefing(repo)
+    rollout.ask("Count the items")
+    rollout.hook("session-end")
+    briefing = machine.briefing(repo)
+    assert "tax.py" in briefing and "Count the items" in briefing and "zebra" not in briefing
 
 
 def test_an_archived_transcript_is_still_read(machine, repo, rollout):

@@ -1,13 +1,16 @@
 """What `doctor` checks of Claude Code: its version, its settings, and that the model can use the tools."""
 
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 
+from engram_hooks import config
 from engram_hooks.hosts.claude.setup import client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import samples, trials
 from engram_hooks.names import DELETE_TOOL, DONE_TOOL, PROMOTE_TOOL
+from engram_hooks.values import Json
 
 # Wiring from release 0.1.0 lacks these, and still works.
 _LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
@@ -16,7 +19,9 @@ _LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     survey = Survey(folders)
     findings = [_client(), *_settings(survey)]
-    if not survey.plugin_ready:  # running it would start the fetch
+    if survey.plugin_failed:
+        findings.append(failed("plugin", "it could not fetch its dependencies. `engram-hook log --faults` says why."))
+    elif not survey.plugin_ready:  # running it would start the fetch
         advice = "its dependencies are not fetched yet. Start a Claude Code session, then check again."
         findings.append(warning("plugin", advice))
     elif not survey.problems:
@@ -41,9 +46,25 @@ def _settings(survey: Survey) -> Iterator[Finding]:
         yield failed("settings", f"disableAllHooks is set in {survey.hooks_disabled_in}. Remove it.")
     if survey.upstream:
         yield warning("upstream", "Engram is active too, and the model may save to either. Import it, then remove it.")
-    if any(len(entries) > 1 for entries in survey.hooks.values()):
-        routes = " and ".join(survey.routes)
+    if config.is_true(survey.variable(config.variable("disable"))):
+        yield warning(
+            "settings", f'{config.variable("disable")} is set under "env", so memory is off in every session.'
+        )
+    home = survey.variable(config.variable("home"))
+    if home and os.path.abspath(os.path.expanduser(home)) != config.data_home():
+        advice = f"Set {config.variable('home')} in this shell too, for this check and every other command."
+        yield warning("settings", f'"env" moves the sessions\' store to {home}. {advice}')
+    if any(len(entries) > 1 for entries in _own_hooks(survey).values()):
+        routes = " and ".join(route for route in survey.routes if route != "project scope")
         yield warning("hooks", f"wired twice, by {routes}. Each event still counts once, but uninstall one.")
+
+
+def _own_hooks(survey: Survey) -> dict[str, list[Json]]:
+    """Without a project's shared hooks where the person has others: those may find no command, and are the team's."""
+    return {
+        command: [hook for hook in hooks if scopes.LINK_FOLDER not in str(hook.get("command"))] or hooks
+        for command, hooks in survey.hooks.items()
+    }
 
 
 def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
@@ -52,7 +73,7 @@ def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
         return [
             failed("hooks", f"Claude Code runs a project's hooks only when started in {folders.repository}. {advice}")
         ]
-    wired, findings = dict(survey.hooks), []
+    wired, findings = _own_hooks(survey), []
     if survey.routes and not wired[_LATER_HOOK]:
         del wired[_LATER_HOOK]
         lack = f"{_LATER_HOOK} is not wired, so subagents get no standing instructions."
@@ -75,7 +96,8 @@ def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
 
     if denied := [tool for tool in tools if survey.rule_for(tool, "deny")]:
         rule = survey.rule_for(denied[0], "deny")
-        return failed("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
+        report = warning if set(denied) <= _LATER_TOOLS else failed
+        return report("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
     missing = [tool for tool in tools if not survey.allows(tool)]
     if not set(missing) <= _LATER_TOOLS:
         return failed("permissions", f"no allow rule for {named(missing)}. {survey.remedy()}")

@@ -14,7 +14,7 @@ from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import client, scopes, wiring
 from engram_hooks.hosts.claude.setup.checks import check
 from engram_hooks.hosts.claude.setup.scopes import Target
-from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey
+from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
 from engram_hooks.hosts.reports import Change, Folders, Outcome
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.settings_files import Edit
@@ -24,7 +24,7 @@ __all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
 
 _TEAMMATES = (
     "Claude Code asks each person once about the server in .mcp.json. For you either answer works. "
-    "A teammate who has engram-hook on PATH should say yes, and any other no."
+    "A teammate should say yes only if engram-hook is on their PATH."
 )
 
 
@@ -43,6 +43,12 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     if scope == "project":
         _write_launcher()
         remarks.append(_TEAMMATES)
+    if (
+        scope != "user"
+        and not os.path.exists(os.path.join(folders.current, ".git"))
+        and folders.current != folders.repository
+    ):
+        remarks.append(f"The hooks run only in sessions that start in this folder, and not in {folders.repository}.")
     if scope == "local":
         outcome.unshared_file = targets[0].settings
     if complaint := client.complaint(client.version()):
@@ -56,7 +62,7 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
     targets = [scopes.target(scope, folders)]
     if scope == "local" and folders.current != folders.repository:
         targets.append(scopes.target(scope, scopes.at_the_root(folders)))
-    outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(scope, folders), tools)
+    outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(folders, targets), tools)
     if dry_run:
         return outcome
     settings_files.apply(outcome.changes)
@@ -67,18 +73,33 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
     routes = Survey(folders).routes
     outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
     outcome.remarks += moved
+    if scope == "project" and outcome.changes:
+        outcome.remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
     return outcome
 
 
-def _servers_to_remove(scope: str, folders: Folders) -> list[Target]:
-    """Project scope and local scope share the person's own entry, which goes with the last of the two."""
-    shared = [scopes.target(scope, folders)] if scope == "project" else []
-    other = {"project": "local scope", "local": "project scope"}.get(scope)
-    if other in Survey(folders).routes:
-        return shared
-    own = scopes.target("user" if scope == "user" else "local", folders)
-    files = dict.fromkeys([own.servers, environment.usual_servers_file()])  # the client may have changed files since
-    return shared + [Target(**vars(own) | {"servers": file}) for file in files]
+def _servers_to_remove(folders: Folders, going: list[Target]) -> list[Target]:
+    """Project scope and local scope share the person's own entry for a repository. It goes with the last of them."""
+    scope = going[0].scope
+    if scope == "user":
+        return _in_each_state_file(going[0])
+    servers = going[:1] if scope == "project" else []
+    sharing = [
+        scopes.target(name, place) for name in ("project", "local") for place in (folders, scopes.at_the_root(folders))
+    ]
+    staying = {target.settings for target in sharing} - {target.settings for target in going}
+    if staying.isdisjoint(Survey(folders).wired_files | Survey(scopes.at_the_root(folders)).wired_files):
+        servers += _in_each_state_file(scopes.target("local", folders))
+    return servers
+
+
+def _in_each_state_file(target: Target) -> list[Target]:
+    """The client may have changed files since the install."""
+    files = dict.fromkeys([target.servers, environment.usual_servers_file()])
+    return [
+        Target(scope=target.scope, settings=target.settings, servers=file, servers_key=target.servers_key)
+        for file in files
+    ]
 
 
 def _move_old_backups() -> list[str]:
@@ -139,12 +160,7 @@ def _write_launcher() -> None:
 def has_server(folders: Folders) -> bool:
     """Whether `install` has registered a server that can be started."""
     survey = Survey(folders)
-    if survey.server is None or survey.server_scope == PLUGIN:
-        return False
-    program = str(survey.server.get("command"))
-    if program == "sh":  # project scope, as 0.1.0 wrote it
-        return bool(shutil.which("engram-hook") or shutil.which("engram-hook", path=scopes.link_folder()))
-    return bool(shutil.which(program))
+    return survey.server_scope != PLUGIN and can_start(survey.server)
 
 
 def is_wired(folders: Folders) -> bool:

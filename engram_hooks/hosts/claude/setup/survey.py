@@ -11,11 +11,13 @@ from engram_hooks.hosts.claude.setup import scopes
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders
 from engram_hooks.hosts.setup import hook_entries, settings_files
-from engram_hooks.hosts.setup.documents import listed, lookup
+from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
 PLUGIN = "the plugin"
+# In the hooks that `install` writes: on Linux and macOS, in project scope, and on Windows.
+_SIGNS_OF_INSTALL = ("engram_hooks", scopes.LINK_FOLDER, "engram-hook.exe")
 
 
 class Survey:
@@ -23,11 +25,13 @@ class Survey:
         self.problems: list[str] = []
         self.hooks: dict[str, list[Json]] = {command: [] for command in EVENTS}
         self.routes: dict[str, str] = {}  # "user scope" or "the plugin": the command that removes it
+        self.wired_files: set[str] = set()
         self.server: Json | None = None  # the one that the client would start
         self.server_scope = ""
         self.hooks_disabled_in = ""
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
+        self.plugin_failed = False  # to fetch them
         self._folders = folders
         self._files: dict[str, Json] = {}
         self._settings: dict[str, Json] = {}  # by path, from the weakest to the strongest
@@ -48,6 +52,7 @@ class Survey:
         for command, event in EVENTS.items():
             for hook in filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)):
                 self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
+                self.wired_files.add(target.settings)
                 # The client runs identical commands once.
                 if hook_entries.command_line(hook) not in map(hook_entries.command_line, self.hooks[command]):
                     self.hooks[command].append(hook)
@@ -83,6 +88,7 @@ class Survey:
         given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
         self.routes[PLUGIN] = f"claude plugin uninstall {SERVER}"
         self.plugin_ready = any(os.path.isdir(path) and "libs-" in os.path.basename(path) for path in listing(data))
+        self.plugin_failed = not self.plugin_ready and any(path.endswith(".failed") for path in listing(data))
 
         def expanded(*parts: str) -> Json:
             text = json.dumps(self._read(os.path.join(root, *parts)))
@@ -92,7 +98,7 @@ class Survey:
         for command, event in EVENTS.items():
             self.hooks[command] += [hook | given for hook in hook_entries.hooks_of(wired, event)]
         server = lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
-        if isinstance(server, dict) and self.server is None:
+        if isinstance(server, dict) and not can_start(self.server):  # else the plugin's stands by
             self.server, self.server_scope = server | given, PLUGIN
 
     def rule_for(self, tool: str, kind: str) -> str:
@@ -113,33 +119,70 @@ class Survey:
         name = f"plugin:{SERVER}:{SERVER}" if self.server_scope == PLUGIN else SERVER
         if name in listed(self._read(state), *scopes.project_key(self._folders), "disabledMcpServers"):
             return f"it is in this project's disabledMcpServers, in {state}. Enable it with /mcp."
-        for path, settings in self._settings.items():
-            if {"serverName": name} in listed(settings, "deniedMcpServers"):
-                return f"it is in deniedMcpServers, in {path}. Remove it there."
         if self.server is not None:
-            return ""
+            return self._why_not_permitted(name) or self._why_not_started()
         if path := self._declined_in():
             return f"it is in disabledMcpjsonServers, in {path}. Remove it there."
         if state != environment.usual_servers_file():
             return f"not registered in {state}, which the client reads while it exists. {self.remedy()}"
         return f"not registered. {self.remedy()}"
 
+    def _why_not_permitted(self, name: str) -> str:
+        command = [lookup(self.server, "command"), *listed(self.server, "args")]
+        ours = [{"serverName": name}, {"serverCommand": command}]
+        for path, settings in self._settings.items():
+            if any(entry in ours for entry in listed(settings, "deniedMcpServers")):
+                return f"it is in deniedMcpServers, in {path}. Remove it there."
+        lists = {
+            path: each["allowedMcpServers"]
+            for path, each in self._settings.items()
+            if isinstance(each.get("allowedMcpServers"), list)
+        }
+        if lists and not any(entry in ours for entries in lists.values() for entry in entries):
+            return f"it is not in allowedMcpServers, in {next(iter(lists))}. Add {json.dumps(ours[0])} there."
+        return ""
+
+    def _why_not_started(self) -> str:
+        if self.server_scope == "project" and not can_start(self.server):
+            return f"the project's .mcp.json outranks any other entry, and engram-hook is not on PATH. {self.remedy()}"
+        return ""
+
+    def variable(self, name: str) -> str:
+        """What the settings add to the environment of the hooks and the server."""
+        given = [table(settings, "env").get(name) for settings in self._settings.values()]
+        return str(next((value for value in reversed(given) if value is not None), ""))
+
     def remedy(self) -> str:
+        if self.server_scope == PLUGIN:
+            return "Install the plugin again."
         if self.server_scope == "project" or "project scope" in self.routes:
             return "Run `engram-hook install --scope project`."
         if "local scope" in self.routes:
             return "Run `engram-hook install --scope local`."
-        if list(self.routes) == [PLUGIN]:
-            return "Install the plugin again."
         return "Run `engram-hook install`."
 
     def withholds(self, tool: str) -> bool:
         """Whether the model is sure to lack the tool. With hooks wired by hand, a server may come from a flag."""
         lines = [hook_entries.command_line(hook) for hook in self.hooks["stop"]]
-        is_by_install = any("engram_hooks" in line or scopes.LINK_FOLDER in line or ".exe" in line for line in lines)
+        is_by_install = any(sign in line for line in lines for sign in _SIGNS_OF_INSTALL)
         if self.problems or (self.server is None and not is_by_install):
             return False
         return bool(self.why_no_server() or self.rule_for(tool, "deny"))
+
+
+def can_start(server: Json | None) -> bool:
+    """Whether its program is there. The plugin's `bin/` is on the PATH of the model's shell, but not of a server."""
+    if server is None:
+        return False
+    import shutil
+
+    folders = [
+        folder for folder in os.get_exec_path() if not os.path.isdir(os.path.join(folder, "..", ".claude-plugin"))
+    ]
+    program = str(server.get("command"))
+    if program == "sh":  # project scope, as 0.1.0 wrote it
+        program, folders = "engram-hook", [*folders, scopes.link_folder()]
+    return bool(shutil.which(program, path=os.pathsep.join(folders)))
 
 
 def _targets(folders: Folders) -> list[scopes.Target]:

@@ -1,5 +1,6 @@
 """What `doctor` checks of Codex: that the hooks are wired, reviewed and run, and that the model can use the tools."""
 
+import os
 import re
 import shlex
 import sys
@@ -10,10 +11,10 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.codex.setup import client
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.json_lines import inner, string
+from engram_hooks.hosts.json_lines import string
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import hook_entries, samples, settings_files, trials
-from engram_hooks.hosts.setup.documents import listed, lookup
+from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL
 from engram_hooks.values import Json
 
@@ -25,6 +26,14 @@ def hooks_path() -> str:
     return names.in_home("hooks.json")
 
 
+def our_hooks(settings: Json) -> dict[str, list[Json]]:
+    """By command."""
+    return {
+        command: list(filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)))
+        for command, event in EVENTS.items()
+    }
+
+
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     try:
         settings, server = (
@@ -33,10 +42,7 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
         )
     except (InvalidInput, OSError) as error:
         return [failed("settings", f"{error} Fix the file.")]
-    wired = {
-        command: [_as_run(hook) for hook in hook_entries.hooks_of(settings, event) if hook_entries.is_ours(hook)]
-        for command, event in EVENTS.items()
-    }
+    wired = {command: list(map(_as_run, hooks)) for command, hooks in our_hooks(settings).items()}
     with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
         findings = list(trials.hooks(wired, samples.payload, scratch, _INSTALL))
         findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
@@ -59,13 +65,16 @@ def _as_run(hook: Json) -> Json:
 def unreviewed_by_the_files() -> list[str]:
     """The events at which a hook of ours has never been trusted, or is turned off."""
     settings = settings_files.read(hooks_path())
-    states = inner(inner(configuration.read(configuration.path()), "hooks"), "state")
+    states = table(configuration.read(configuration.path()), "hooks", "state")
+    files = [os.path.join(os.path.realpath(names.in_home()), "hooks.json"), hooks_path()]  # as Codex may spell it
     found = []
     for event in EVENTS.values():
-        key = f"{hooks_path()}:{re.sub('(?<=[a-z])(?=[A-Z])', '_', event).lower()}"
+        name = re.sub("(?<=[a-z])(?=[A-Z])", "_", event).lower()
         for group_number, group in enumerate(listed(settings, "hooks", event)):
             for number, hook in enumerate(listed(group, "hooks")):
-                state = inner(states, f"{key}:{group_number}:{number}")
+                state = next(
+                    filter(None, (table(states, f"{file}:{name}:{group_number}:{number}") for file in files)), {}
+                )
                 if hook_entries.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
                     found.append(event)
     return found
@@ -104,5 +113,7 @@ def _permissions(server: Json, tools: Sequence[str]) -> Finding:
     if not all(map(runs_unasked, tools)):
         return warning("permissions", f'a save may ask you first. Set default_tools_approval_mode = "approve" {where}.')
     if runs_unasked(DELETE_TOOL):
-        return warning("permissions", f"{DELETE_TOOL} runs without your approval. {_INSTALL}")
+        return warning(
+            "permissions", f'{DELETE_TOOL} runs unasked. Set tools.{DELETE_TOOL}.approval_mode = "prompt" {where}.'
+        )
     return ok("permissions", f"only {DELETE_TOOL} needs your approval")

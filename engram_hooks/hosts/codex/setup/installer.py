@@ -43,12 +43,12 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
 
 
 def is_wired(folders: Folders) -> bool:
-    """By a look at the text, so that a file that no longer parses is still checked."""
-    for path in (checks.hooks_path(), configuration.path()):
-        with suppress(OSError):
-            data = settings_files.bytes_of(path) or b""
-            if b"engram_hooks" in data or b"engram-hook " in data:
-                return True
+    """Each file by itself, since the other may no longer parse."""
+    with suppress(InvalidInput, OSError):
+        if any(checks.our_hooks(settings_files.read(checks.hooks_path())).values()):
+            return True
+    with suppress(InvalidInput, OSError):
+        return bool(configuration.server(folders=()))
     return False
 
 
@@ -78,4 +78,5 @@ def _with_hooks(settings: Json) -> Json:
 
 
 def _without_hooks(settings: Json) -> Json:
-    return hook_entries.without_ours(settings, EVENTS.values())
+    """Codex knows a reviewed hook by its place, so a hook of the person's that moved up would stop running."""
+    return hook_entries.without_ours(settings, EVENTS.values(), keep_places=True)

@@ -11,10 +11,9 @@ from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.hosts.codex import configuration
-from engram_hooks.hosts.json_lines import inner
 from engram_hooks.hosts.reports import Change
 from engram_hooks.hosts.setup import launching, settings_files
-from engram_hooks.hosts.setup.documents import listed
+from engram_hooks.hosts.setup.documents import listed, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
@@ -29,7 +28,7 @@ def _wanted(old: Json) -> Json:
     server = old | {"command": program, "args": [*arguments, "mcp"]}
     server["env_vars"] = listed(old, "env_vars") + [name for name in _VARIABLES if name not in listed(old, "env_vars")]
     server.setdefault("default_tools_approval_mode", "approve")
-    server["tools"] = {DELETE_TOOL: {"approval_mode": "prompt"}} | inner(old, "tools")
+    server["tools"] = {DELETE_TOOL: {"approval_mode": "prompt"}} | table(old, "tools")
     return server
 
 
@@ -101,7 +100,7 @@ def _encoded(text: str, like: bytes | None) -> bytes:
 
 
 def _ours(text: str, path: str) -> Json:
-    return inner(inner(configuration.parse(text, path), _SERVERS), SERVER)
+    return table(configuration.parse(text, path), _SERVERS, SERVER)
 
 
 def _added(text: str, path: str) -> str:
