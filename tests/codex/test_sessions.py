@@ -70,7 +70,7 @@ def test_the_protocols_core_and_the_tools_reach_the_model(codex, machine, repo):
     codex.ask("--sandbox", "read-only", "Remember that")  # with full access, Codex asks nothing
     shown = codex.model.shown()
     assert "mem_session_summary after real work, before your final answer" in shown
-    assert "#1 saved" in shown and "requires approval" in shown
+    assert "#1 saved" in shown and "approval" in shown.rpartition("mem_delete")[2]
     [(session, host)] = machine.sql(
         "SELECT session_id, host FROM memories JOIN sessions ON sessions.id = session_id LIMIT 1"
     )
@@ -200,7 +200,7 @@ def test_a_rewind_to_the_first_turn_is_withdrawn_before_the_next_briefing(codex,
     assert "Count the items" in briefing and "walrus" not in briefing
 
 
-def test_the_clients_own_commands_are_named_and_a_side_chat_is_left_out(codex, machine, repo):
+def test_the_clients_own_commands_are_named_and_a_side_chat_gives_no_instruction(codex, machine, repo):
     verdict = {"findings": [], "overall_correctness": "patch is incorrect", "overall_confidence_score": 1}
     codex.model.subagents_replies.append(json.dumps(verdict | {"overall_explanation": "The VAT is wrong"}))
     terminal = codex.open()
@@ -213,4 +213,4 @@ def test_the_clients_own_commands_are_named_and_a_side_chat_is_left_out(codex, m
     machine.cli("backfill")
     briefing = machine.briefing(repo)
     assert 'Asked: "/review check the cart"' in briefing and 'Said: "The VAT is wrong"' in briefing
-    assert "/init" in briefing and "AGENTS.md" not in briefing and machine.files_holding("zebra") == []
+    assert "/init" in briefing and "AGENTS.md" not in briefing and "Standing instructions" not in briefing

@@ -6,7 +6,6 @@ from engram_hooks.errors import Excluded
 from engram_hooks.events import Ending, Event, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.codex import locations, names, turns
-from engram_hooks.values import Json
 
 _FOR_SUBAGENTS = ("subagent-start", "pre-tool-use")
 _STARTS = {
@@ -22,7 +21,7 @@ def parse(command: str, data: bytes) -> Event:
     raw = hook_format.payload(command, data, never_sent=("compact_summary",))
     transcript = raw["transcript_path"]
     about = turns.about_the_thread(transcript)
-    if turns.is_side_chat(about) or _is_unsaved_side_chat(raw):
+    if turns.is_side_chat(about):
         raise Excluded("a side chat is no part of the work")
     if raw["agent_id"] or turns.is_subagent(about):
         if command not in _FOR_SUBAGENTS:  # they bear the parent's session id, but no person typed their prompts
@@ -59,8 +58,3 @@ def parse(command: str, data: bytes) -> Event:
         compacted="",  # the transcript has it by then
         ending=Ending.CLOSED,
     )
-
-
-def _is_unsaved_side_chat(raw: Json) -> bool:
-    """0.169 keeps no transcript of one. Nor does `exec --ephemeral`, but that never asks for permissions."""
-    return not raw["transcript_path"] and (raw["source"] == "fork" or raw["permission_mode"] == "default")

@@ -87,6 +87,14 @@ def test_a_rewind_keeps_what_an_earlier_turns_subagent_did(machine, repo, rollou
     assert "tax.py" in briefing and "Count the items" in briefing and "zebra" not in briefing
 
 
+def test_a_side_chat_is_left_alone(machine, repo):
+    side = Rollout(machine, repo, thread_source="tui_side_chat")
+    side.ask("What is a zebra?")
+    assert side.hook("session-start", source="fork").text == side.hook("stop").text == ""
+    machine.cli("backfill")
+    assert machine.files_holding("zebra") == []
+
+
 def test_an_archived_transcript_is_still_read(machine, repo, rollout):
     rollout.edit()
     archive = machine.home / ".codex/archived_sessions"
