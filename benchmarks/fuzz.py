@@ -16,7 +16,7 @@ import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import checks, commits, runners, shell, shell_edits
-    from engram_hooks.errors import InvalidInput
+    from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts.claude import host, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
@@ -109,7 +109,7 @@ def markdown(given):
 
 def payload(given):
     for command in ("stop", "post-compact"):
-        with suppress(InvalidInput):
+        with suppress(InvalidInput, Excluded):
             assert payloads.parse(command, given.encode()).session_id
 
 
