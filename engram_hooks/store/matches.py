@@ -67,18 +67,21 @@ def frequency(db: Database, term: str, where: str, cap: int) -> int:
 
 
 def ranked(db: Database, words: Iterable[str], where: str, limit: int, needed: str = "") -> list[Match]:
-    """With `needed`, from `one_or_two_of`, only the rows that match that too are scored."""
+    """With `needed`, from `one_or_two_of`, only the rows that match that too are scored.
+
+    The filter is a query of its own, since BM25 counts the rows of every term in its query, a project's too.
+    The plus sign keeps SQLite from running the scored query once for each row that passes.
+    """
     query = _joined(words, "OR")
-    best = f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ?"
-    queries = [query + where]
-    if needed:  # the plus sign keeps SQLite from running the outer query once for each row of the inner
-        best += " AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?)"
-        queries = [query, needed + where]
-    sql = (
-        f"SELECT best.id, score, ' ' || c1 || ' ' AS title, ' ' || c2 || ' ' AS body FROM ({best} "
-        "ORDER BY score DESC, id DESC LIMIT ?) AS best JOIN memory_index_content USING (id) ORDER BY score DESC"
+    best = (
+        f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ? "
+        "AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?) ORDER BY score DESC, id DESC LIMIT ?"
     )
-    return [Match(**row) for row in db.rows(sql, *queries, limit)]
+    sql = (
+        f"SELECT best.id, score, ' ' || c1 || ' ' AS title, ' ' || c2 || ' ' AS body FROM ({best}) AS best "
+        "JOIN memory_index_content USING (id) ORDER BY score DESC"
+    )
+    return [Match(**row) for row in db.rows(sql, query, (needed or query) + where, limit)]
 
 
 def one_or_two_of(rare: Sequence[str], common: Sequence[str]) -> str:
