@@ -69,10 +69,11 @@ def compaction_text(text: str) -> str:
 
 
 def withholds(tool: str, folder: str, repository: str) -> bool:
+    from engram_hooks.hosts.claude.setup import access
     from engram_hooks.hosts.claude.setup.survey import Survey
     from engram_hooks.hosts.reports import Folders
 
-    return Survey(Folders(current=folder, repository=repository)).withholds(tool)
+    return access.withholds(Survey(Folders(current=folder, repository=repository)), tool)
 
 
 def setup() -> "Setup":

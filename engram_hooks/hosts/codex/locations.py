@@ -21,8 +21,9 @@ def thread_id(path: str) -> str:
     return os.path.basename(path)[_BEFORE_THE_THREAD:].removesuffix(".jsonl").partition("_")[0]
 
 
-def follows_a_rewind(path: str) -> bool:
-    return "_" in os.path.basename(path)[_BEFORE_THE_THREAD:]
+def part_id(path: str) -> str:
+    """Empty for the first part. The ids of later parts sort by time, even when the clocks go back."""
+    return os.path.basename(path)[_BEFORE_THE_THREAD:].removesuffix(".jsonl").partition("_")[2]
 
 
 def _home(transcript: str) -> str:
@@ -61,11 +62,11 @@ def _every(home: str) -> list[str]:
 
 def parts(transcript: str) -> list[str]:
     """Oldest first, and ending with the given part."""
-    name, thread = os.path.basename(transcript), thread_id(transcript)
-    if not follows_a_rewind(transcript):
+    thread, part = thread_id(transcript), part_id(transcript)
+    if not part:
         return [transcript]
-    earlier = (path for path in _every(_home(transcript)) if os.path.basename(path) < name)
-    return [*(path for path in earlier if thread_id(path) == thread), transcript]
+    earlier = (path for path in _every(_home(transcript)) if thread_id(path) == thread and part_id(path) < part)
+    return [*sorted(earlier, key=part_id), transcript]
 
 
 def subagent_transcripts(transcript: str) -> list[str]:
@@ -101,9 +102,9 @@ def _is_subagent_of(path: str, thread: str) -> bool:
 
 
 def past_sessions() -> dict[str, list[str]]:
-    found = {}
+    found: dict[str, list[str]] = {}
     for path in _every(names.in_home()):
         about = turns.about_the_thread(path)
         if not (turns.is_subagent(about) or turns.is_side_chat(about)):
-            found[thread_id(path)] = [path]  # a later part replaces an earlier one
+            found[thread_id(path)] = [max([path, *found.get(thread_id(path), [])], key=part_id)]
     return found

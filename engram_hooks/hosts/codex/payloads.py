@@ -29,8 +29,8 @@ def parse(command: str, data: bytes) -> Event:
         transcript, about = "", {}  # it is the subagent's own
     turn = turns.latest_start(transcript)
     start = _STARTS.get(raw["source"], Start.UNKNOWN)
-    if start is Start.NEW and locations.follows_a_rewind(transcript):
-        start = Start.UNKNOWN  # to the first turn: a new conversation, in a session that has a past to withdraw
+    if start is Start.NEW and locations.part_id(transcript):
+        start = Start.UNKNOWN  # after a rewind to the first turn, the session has a past to withdraw
     return Event(
         host=names.HOST,
         command=command,

@@ -6,7 +6,7 @@ model is still at work, and, where they can, which command has set out.
 
 Beside the place in the current part, the cursor holds:
 
-part       the name of that file
+part       the id of that part
 cwd        the session's folder
 branch     at the session's start, until a step has carried it
 scripted   whether a script began the turn
@@ -16,7 +16,6 @@ running    the ids of the commands that have set out
 requests   the place and id of each of the latest requests that were not rewound
 """
 
-import os
 from collections.abc import Iterator
 
 from engram_hooks.hosts.codex import items, locations, turns
@@ -41,23 +40,23 @@ class Reader:
 
     def __iter__(self) -> Iterator[tuple[Step, Origin]]:
         for path in self._unread_parts():
-            name = os.path.basename(path)
-            if name != self.cursor.get("part"):
+            part = locations.part_id(path)
+            if part != self.cursor.get("part"):
                 self.cursor["offset"] = 0
             lines = Lines(path, self.cursor, self.deadline)
             for line, _ in lines:
                 self.restarted |= lines.restarted
                 if not any(map(line[:_HEAD].__contains__, _BULK)):
                     yield from self._read(parsed(line))
-            self.cursor["part"], self.finished = name, lines.finished
+            self.cursor["part"], self.finished = part, lines.finished
             if not self.finished:
                 return
 
     def _unread_parts(self) -> list[str]:
         current = self.cursor.get("part", "")
-        if current == os.path.basename(self.path):
+        if current == locations.part_id(self.path):
             return [self.path]
-        return [path for path in locations.parts(self.path) if os.path.basename(path) >= current]
+        return [path for path in locations.parts(self.path) if locations.part_id(path) >= current]
 
     def _read(self, record: Json) -> Iterator[tuple[Step, Origin]]:
         payload = inner(record, "payload")

@@ -71,13 +71,14 @@ def test_a_subagent_that_works_on_after_its_parent_is_read(machine, repo, rollou
     assert "Uncommitted: tax.py" in machine.briefing(repo)
 
 
-def test_a_rewind_keeps_what_an_earlier_turns_subagent_did(machine, repo, rollout):
+@pytest.mark.parametrize("year", [2999, 2001], ids=["later", "after the clocks went back"])
+def test_a_rewind_keeps_what_an_earlier_turns_subagent_did(machine, repo, rollout, year):
     Rollout(machine, repo, source={"subagent": {}}, session_id=rollout.id).edit("tax.py")
     rollout.say("Delegated.")
     kept = rollout.lines
     rollout.ask("Use a zebra")
     rollout.hook("session-end")
-    rollout.path = rollout.path.with_name(f"rollout-2999-01-01T00-00-00-{rollout.id}_part.jsonl")
+    rollout.path = rollout.path.with_name(f"rollout-{year}-01-01T00-00-00-{rollout.id}_part.jsonl")
     rollout.record("session_meta", cwd=str(repo), source="cli", history_base={"end_ordinal_exclusive": kept})
     rollout.hook("session-end")
     assert "zebra" not in machine.briefing(repo)

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 
 from engram_hooks import config
-from engram_hooks.hosts.claude.setup import client, scopes
+from engram_hooks.hosts.claude.setup import access, client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import samples, trials
@@ -79,13 +79,13 @@ def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
         lack = f"{_LATER_HOOK} is not wired, so subagents get no standing instructions."
         findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
     failures = list(trials.hooks(wired, samples.payload, scratch, survey.remedy()))
-    return findings + (
-        failures or [ok("hooks", f"{len(wired)} are wired by {' and '.join(survey.routes)}, and each runs")]
-    )
+    if failures:
+        return findings + failures
+    return [*findings, ok("hooks", f"{len(wired)} are wired by {' and '.join(survey.routes)}, and each runs")]
 
 
 def _server(survey: Survey, scratch: str) -> Finding:
-    if reason := survey.why_no_server():
+    if reason := access.why_no_server(survey):
         return failed("server", reason)
     return trials.server(survey.server or {}, scratch, survey.remedy())
 
@@ -94,17 +94,17 @@ def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
     def named(some: list[str]) -> str:
         return "any tool" if len(some) == len(tools) else ", ".join(some)
 
-    if denied := [tool for tool in tools if survey.rule_for(tool, "deny")]:
-        rule = survey.rule_for(denied[0], "deny")
+    if denied := [tool for tool in tools if access.rule_for(survey, tool, "deny")]:
+        rule = access.rule_for(survey, denied[0], "deny")
         report = warning if set(denied) <= _LATER_TOOLS else failed
         return report("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
-    missing = [tool for tool in tools if not survey.allows(tool)]
+    missing = [tool for tool in tools if not access.allows(survey, tool)]
     if not set(missing) <= _LATER_TOOLS:
         return failed("permissions", f"no allow rule for {named(missing)}. {survey.remedy()}")
     if missing:
         lack = f"no allow rule for {named(missing)}, so each call asks you first."
         return warning("permissions", f"{lack} {survey.remedy()}")
-    if asked := [tool for tool in tools if survey.rule_for(tool, "ask")]:
-        rule = survey.rule_for(asked[0], "ask")
+    if asked := [tool for tool in tools if access.rule_for(survey, tool, "ask")]:
+        rule = access.rule_for(survey, asked[0], "ask")
         return warning("permissions", f"a call to {named(asked)} asks you first, because of {rule}.")
     return ok("permissions", f"only {DELETE_TOOL} needs your permission, and in plan mode so does a save")

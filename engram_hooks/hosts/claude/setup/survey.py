@@ -1,12 +1,11 @@
-"""What Claude Code would run of ours in a folder, across every scope and the plugin, and what its model would see."""
+"""What Claude Code would run of ours in a folder, across every scope and the plugin."""
 
 import json
 import os
-from fnmatch import fnmatchcase
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing
-from engram_hooks.hosts.claude import environment, names
+from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import scopes
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders
@@ -16,8 +15,6 @@ from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
 PLUGIN = "the plugin"
-# In the hooks that `install` writes: on Linux and macOS, in project scope, and on Windows.
-_SIGNS_OF_INSTALL = ("engram_hooks", scopes.LINK_FOLDER, "engram-hook.exe")
 
 
 class Survey:
@@ -32,14 +29,14 @@ class Survey:
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
         self.plugin_failed = False  # to fetch them
-        self._folders = folders
+        self.folders = folders
         self._files: dict[str, Json] = {}
-        self._settings: dict[str, Json] = {}  # by path, from the weakest to the strongest
+        self.settings: dict[str, Json] = {}  # by path, from the weakest to the strongest
         for target in _targets(folders):
             self._add_settings(target)
             self._add_server(target)
         plugins: Json = {}
-        for settings in self._settings.values():
+        for settings in self.settings.values():
             if isinstance(settings.get("enabledPlugins"), dict):
                 plugins |= settings["enabledPlugins"]
         for name in filter(plugins.get, plugins):
@@ -48,7 +45,7 @@ class Survey:
                 self._add_plugin(name)
 
     def _add_settings(self, target: scopes.Target) -> None:
-        settings = self._settings[target.settings] = self._read(target.settings)
+        settings = self.settings[target.settings] = self.read(target.settings)
         for command, event in EVENTS.items():
             for hook in filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)):
                 self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
@@ -60,18 +57,18 @@ class Survey:
             self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
 
     def _add_server(self, target: scopes.Target) -> None:
-        servers = lookup(self._read(target.servers), *target.servers_key)
+        servers = lookup(self.read(target.servers), *target.servers_key)
         self.upstream |= lookup(servers, "engram") is not None
-        is_declined = target.scope == "project" and self._declined_in()
+        is_declined = target.scope == "project" and self.declined_in()
         if isinstance(server := lookup(servers, SERVER), dict) and not is_declined:
             self.server, self.server_scope = server, target.scope
 
-    def _declined_in(self) -> str:
+    def declined_in(self) -> str:
         """The file that records the person's no to the project's server."""
-        paths = (target.settings for target in _targets(self._folders))
-        return next((path for path in paths if SERVER in listed(self._read(path), "disabledMcpjsonServers")), "")
+        paths = (target.settings for target in _targets(self.folders))
+        return next((path for path in paths if SERVER in listed(self.read(path), "disabledMcpjsonServers")), "")
 
-    def _read(self, path: str) -> Json:
+    def read(self, path: str) -> Json:
         if path not in self._files:
             try:
                 self._files[path] = settings_files.read(path)
@@ -82,7 +79,7 @@ class Survey:
 
     def _add_plugin(self, name: str) -> None:
         folder, root = os.path.join(environment.config_folder(), "plugins"), ""
-        for install in listed(self._read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
+        for install in listed(self.read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
             root = str(lookup(install, "installPath"))
         data = os.path.join(folder, "data", name.replace("@", "-"))
         given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
@@ -91,7 +88,7 @@ class Survey:
         self.plugin_failed = not self.plugin_ready and any(path.endswith(".failed") for path in listing(data))
 
         def expanded(*parts: str) -> Json:
-            text = json.dumps(self._read(os.path.join(root, *parts)))
+            text = json.dumps(self.read(os.path.join(root, *parts)))
             return dict(json.loads(text.replace("${CLAUDE_PLUGIN_ROOT}", json.dumps(root)[1:-1])))
 
         wired = expanded("hooks", "hooks.json")
@@ -101,55 +98,9 @@ class Survey:
         if isinstance(server, dict) and not can_start(self.server):  # else the plugin's stands by
             self.server, self.server_scope = server | given, PLUGIN
 
-    def rule_for(self, tool: str, kind: str) -> str:
-        """The permission rule that covers the tool, and its file. `kind` is allow, ask or deny."""
-        prefix = names.PLUGIN_TOOL_PREFIX if self.server_scope == PLUGIN else names.TOOL_PREFIX
-        for path, settings in self._settings.items():
-            for rule in map(str, listed(settings, "permissions", kind)):
-                if rule == prefix.rstrip("_") or fnmatchcase(prefix + tool, rule):
-                    return f"the {kind} rule {rule} in {path}"
-        return ""
-
-    def allows(self, tool: str) -> bool:
-        return self.server_scope == PLUGIN or bool(self.rule_for(tool, "allow"))  # its PreToolUse hook allows them
-
-    def why_no_server(self) -> str:
-        """What keeps the client from starting our server, with the remedy. Empty if nothing does."""
-        state = environment.user_servers_file()
-        name = f"plugin:{SERVER}:{SERVER}" if self.server_scope == PLUGIN else SERVER
-        if name in listed(self._read(state), *scopes.project_key(self._folders), "disabledMcpServers"):
-            return f"it is in this project's disabledMcpServers, in {state}. Enable it with /mcp."
-        if self.server is not None:
-            return self._why_not_permitted(name) or self._why_not_started()
-        if path := self._declined_in():
-            return f"it is in disabledMcpjsonServers, in {path}. Remove it there."
-        if state != environment.usual_servers_file():
-            return f"not registered in {state}, which the client reads while it exists. {self.remedy()}"
-        return f"not registered. {self.remedy()}"
-
-    def _why_not_permitted(self, name: str) -> str:
-        command = [lookup(self.server, "command"), *listed(self.server, "args")]
-        ours = [{"serverName": name}, {"serverCommand": command}]
-        for path, settings in self._settings.items():
-            if any(entry in ours for entry in listed(settings, "deniedMcpServers")):
-                return f"it is in deniedMcpServers, in {path}. Remove it there."
-        lists = {
-            path: each["allowedMcpServers"]
-            for path, each in self._settings.items()
-            if isinstance(each.get("allowedMcpServers"), list)
-        }
-        if lists and not any(entry in ours for entries in lists.values() for entry in entries):
-            return f"it is not in allowedMcpServers, in {next(iter(lists))}. Add {json.dumps(ours[0])} there."
-        return ""
-
-    def _why_not_started(self) -> str:
-        if self.server_scope == "project" and not can_start(self.server):
-            return f"the project's .mcp.json outranks any other entry, and engram-hook is not on PATH. {self.remedy()}"
-        return ""
-
     def variable(self, name: str) -> str:
         """What the settings add to the environment of the hooks and the server."""
-        given = [table(settings, "env").get(name) for settings in self._settings.values()]
+        given = [table(settings, "env").get(name) for settings in self.settings.values()]
         return str(next((value for value in reversed(given) if value is not None), ""))
 
     def remedy(self) -> str:
@@ -160,14 +111,6 @@ class Survey:
         if "local scope" in self.routes:
             return "Run `engram-hook install --scope local`."
         return "Run `engram-hook install`."
-
-    def withholds(self, tool: str) -> bool:
-        """Whether the model is sure to lack the tool. With hooks wired by hand, a server may come from a flag."""
-        lines = [hook_entries.command_line(hook) for hook in self.hooks["stop"]]
-        is_by_install = any(sign in line for line in lines for sign in _SIGNS_OF_INSTALL)
-        if self.problems or (self.server is None and not is_by_install):
-            return False
-        return bool(self.why_no_server() or self.rule_for(tool, "deny"))
 
 
 def can_start(server: Json | None) -> bool:
