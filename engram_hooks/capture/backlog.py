@@ -55,9 +55,9 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
 
 
 def _has_grown(session: Session) -> bool:
-    mark = bookmark.load(session.bookmark)
     if not session.transcript:
         return False
+    mark = bookmark.load(session.bookmark)
     if hosts.announces_subagents(session.host) and os.path.exists(session.transcript):
         main, subagents = session.transcript, mark.subagents  # so the host need not be imported
     else:

@@ -92,9 +92,8 @@ def _while_switched_off(command: str, read: Callable[[], bytes], host_name: str)
             _note_disabled(event)
         except OSError as error:
             if command == "session-start":
-                return hosts.get(event.host).render(
-                    command, Reply(outcome="", notice=_NOT_NOTED.format(error.strerror))
-                )
+                reply = Reply(outcome="", notice=_NOT_NOTED.format(error.strerror))
+                return hosts.get(event.host).render(command, reply)
     return ""
 
 

@@ -65,7 +65,9 @@ def without_ours(settings: Json, events: Iterable[str], keep_places: bool = Fals
         kept: list[object] = []
         for group in reversed(groups):
             left = _without_our_hooks(group)
-            if left == group or left != _VACANT or (keep_places and kept):
+            was_only_ours = left == _VACANT and group != _VACANT
+            holds_a_place = keep_places and bool(kept)
+            if holds_a_place or not was_only_ours:
                 kept.insert(0, left)
         replace(settings, ["hooks", event], kept)
     return settings

@@ -43,11 +43,8 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     if scope == "project":
         _write_launcher()
         remarks.append(_TEAMMATES)
-    if (
-        scope != "user"
-        and not os.path.exists(os.path.join(folders.current, ".git"))
-        and folders.current != folders.repository
-    ):
+    is_at_the_top = folders.current == folders.repository or os.path.exists(os.path.join(folders.current, ".git"))
+    if scope != "user" and not is_at_the_top:
         remarks.append(f"The hooks run only in sessions that start in this folder, and not in {folders.repository}.")
     if scope == "local":
         outcome.unshared_file = targets[0].settings
