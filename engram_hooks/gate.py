@@ -39,7 +39,9 @@ class Circumstances(Value):
     agents_running: bool
     read_to_end: bool
     folder_gone: bool
-    lacks_the_tool: Callable[[], bool]  # it reads the host's settings, so it is asked only before a request
+    lacks_the_tool: Callable[
+        [], bool
+    ]  # it reads the transcript and the host's settings, so it is asked only before a request
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
@@ -76,7 +78,7 @@ def _choose(session: Session, given: Circumstances, reached: Request, notes: int
     if not reason:
         return Action.RELEASE, "no summary is owed"
     if given.lacks_the_tool():
-        return Action.RELEASE, "the settings keep the summary tool from this session"
+        return Action.RELEASE, "the model does not have the summary tool"
     return Action.ASK, reason
 
 

@@ -50,6 +50,9 @@ class Host(Protocol):
     def withholds(self, tool: str, folder: str, repository: str) -> bool:
         """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
 
+    def ran_without(self, tool: str, transcript: str) -> bool:
+        """Whether the transcript shows that the model was never offered this tool of ours."""
+
     def locate(self, transcript: str) -> str:
         """Where the transcript is now. Empty if it is nowhere."""
 

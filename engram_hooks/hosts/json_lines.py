@@ -7,10 +7,15 @@ import json
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from io import BufferedReader, FileIO
 
 from engram_hooks.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from mmap import mmap
 
 _TAIL = 256  # bytes by which a file is known to be the one that was read before
 
@@ -68,6 +73,15 @@ def first_record(path: str) -> Json:
             return parsed(file.readline())
     except OSError:
         return {}
+
+
+@contextmanager
+def mapped(path: str) -> Iterator["mmap"]:
+    """For searching a transcript without reading all of it. An empty file raises `ValueError`."""
+    from mmap import ACCESS_READ, mmap
+
+    with open(path, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        yield data
 
 
 def inner(source: object, name: str) -> Json:

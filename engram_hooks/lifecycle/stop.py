@@ -67,8 +67,10 @@ def handle(run: HookRun) -> Reply:
 
 
 def _lacks_the_tool(event: Event) -> bool:
-    folder = paths.real(event.folder)
-    return hosts.get(event.host).withholds(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
+    host, folder = hosts.get(event.host), paths.real(event.folder)
+    if host.ran_without(SUMMARY_TOOL, event.transcript):
+        return True
+    return host.withholds(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
 def _request(answer: str, thread: int) -> str:

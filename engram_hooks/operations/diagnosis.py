@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator
 
-from engram_hooks import config, log
+from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
-from engram_hooks.names import HOOKS
+from engram_hooks.names import HOOKS, SUMMARY_TOOL
 from engram_hooks.operations import meaning_setup
 from engram_hooks.project import resolver
 from engram_hooks.protocol.text import age
-from engram_hooks.store import backups, health
+from engram_hooks.store import backups, health, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import store_path, unmerged
@@ -40,8 +40,20 @@ def of_store() -> Iterator[Finding]:
                 yield warning(
                     "project", f"memory is off for {off.name}. {resolver.how_to_turn_on(off, workspace.project)}"
                 )
+            yield from _latest_session(db, workspace.project.id)
     except EngramError as error:
         yield failed("store", str(error))
+
+
+def _latest_session(db: Database, project_id: int) -> Iterator[Finding]:
+    """A flag or an organisation's policy can hide the tools, and no file that the other checks read shows it."""
+    for session in sessions.watched(db, project_id, limit=1):
+        if session.attended and hosts.get(session.host).ran_without(SUMMARY_TOOL, session.transcript):
+            yield warning(
+                "session",
+                f"the latest session here, {age(now() - session.active_at)}, was not given {SUMMARY_TOOL}. "
+                "If no other check says why, look at /mcp, the client's flags and your organisation's settings.",
+            )
 
 
 def _soundness(db: Database) -> Finding:

@@ -1,6 +1,7 @@
 """Doctor and the gate must see what the client shows its model."""
 
 import json
+import shlex
 
 import pytest
 
@@ -48,9 +49,39 @@ def test_without_the_tool_doctor_fails_and_stop_asks_for_nothing(claude, machine
     claude.model.will(claude.write(), "Done.")
     assert our_server(claude.ask("Add a cart", ENGRAM_HOOKS_STOP="always"))[1] == []
     [outcome] = claude.runs("stop")
-    assert outcome.startswith("released: the settings keep the summary tool")
+    assert outcome.startswith("released: the model does not have the summary tool")
     [failure] = [each for each in machine.json("doctor", cwd=claude.folder, status=1) if each["status"] == "failed"]
     assert cause in failure["detail"]
+
+
+@pytest.mark.parametrize("cause", ["--strict-mcp-config", "--disallowedTools=mcp__engram-hooks", "a server that dies"])
+def test_what_no_settings_file_shows_is_read_from_the_transcript(claude, machine, cause):
+    claude.skip_if_oldest("list of tools in its transcript")
+    flags = [cause]
+    if cause == "a server that dies":
+        flags = []
+        change(machine.home / ".claude.json", "mcpServers", "engram-hooks", "args", to=["-c", "exit(1)"])
+    claude.model.will(claude.write(), "Done.")
+    claude.open(*flags).turn("Add a cart")
+    [outcome] = claude.runs("stop")
+    assert outcome.startswith("released: the model does not have the summary tool")
+    report = machine.run([*machine.command, "doctor"], cwd=claude.folder).stdout
+    assert "the latest session here, just now, was not given mem_session_summary" in report
+
+
+def test_a_server_that_comes_up_after_the_first_turn_is_asked_for_a_summary(claude, machine):
+    go = machine.root / "go"
+    late = f"until [ -e {go} ]; do sleep 0.1; done; exec {shlex.join(machine.command)} mcp"
+    change(machine.home / ".claude.json", "mcpServers", "engram-hooks", to={"command": "sh", "args": ["-c", late]})
+    claude.model.will("Hello.", claude.write(), "Done.", summary(), "Saved.")
+    terminal = claude.open()
+    terminal.turn("Say hello")
+    assert "mem_session_summary" not in json.dumps(claude.model.requests[-1]["tools"])
+    go.touch()
+    terminal.pause(3)
+    terminal.turn("Add a cart", stops=2)
+    assert claude.runs("stop")[1].startswith("asked")
+    assert "was not given" not in machine.cli("doctor", cwd=claude.folder).stdout
 
 
 def test_install_uses_the_state_file_that_the_client_reads(claude, machine):

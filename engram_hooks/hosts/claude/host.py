@@ -20,6 +20,7 @@ __all__ = [
     "parse",
     "past_sessions",
     "project_folder",
+    "ran_without",
     "read",
     "render",
     "setup",
@@ -74,6 +75,12 @@ def withholds(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.reports import Folders
 
     return access.withholds(Survey(Folders(current=folder, repository=repository)), tool)
+
+
+def ran_without(tool: str, transcript: str) -> bool:
+    from engram_hooks.hosts.claude import offered
+
+    return offered.ran_without(tool, locate(transcript))
 
 
 def setup() -> "Setup":

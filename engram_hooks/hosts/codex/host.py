@@ -21,6 +21,7 @@ __all__ = [
     "parse",
     "past_sessions",
     "project_folder",
+    "ran_without",
     "read",
     "render",
     "setup",
@@ -88,6 +89,10 @@ def withholds(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.codex import configuration
 
     return configuration.withholds(tool, [repository, folder])
+
+
+def ran_without(tool: str, transcript: str) -> bool:
+    return False  # its transcript does not list the tools
 
 
 def setup() -> "Setup":
