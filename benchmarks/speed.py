@@ -23,7 +23,7 @@ from pathlib import Path
 
 import workload
 
-from engram_hooks import bootstrap
+from engram_hooks.bootstrap import requirements
 from engram_hooks.capture import backfill
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.transcripts import Reader
@@ -103,7 +103,7 @@ class Case:
         self.name, data = "as a plugin", self.home / "plugin-data"
         data.mkdir(exist_ok=True)
         (data / "python").write_text(f"{self.python}\n")
-        libraries = Path(bootstrap.libraries_folder(str(data), str(ROOT)))
+        libraries = Path(requirements.libraries_folder(str(data), str(ROOT)))
         libraries.unlink(missing_ok=True)
         libraries.symlink_to(sysconfig.get_path("purelib"))
         self.environment |= {"CLAUDE_PLUGIN_ROOT": str(ROOT), "CLAUDE_PLUGIN_DATA": str(data)}

@@ -71,7 +71,7 @@ def test_only_the_hosts_know_a_host():
         if "hosts" not in path.relative_to(ROOT).parts:
             assert not re.search(r"(?<!hosts)\.(claude|codex)\b", path.read_text()), path
             assert "hosts.codex" not in path.read_text(), path
-            assert "hosts.claude" not in path.read_text() or path.name in ("demo.py", "bootstrap.py"), path
+            assert "hosts.claude" not in path.read_text() or {"demo.py", "bootstrap"} & set(path.parts), path
 
 
 def test_the_reference_is_current():
