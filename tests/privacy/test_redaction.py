@@ -33,6 +33,7 @@ def test_each_rule_removes_its_own_sample(rule):
         'Authorization: Digest username="a", response="hunter"',
         "docker login -u ana -p hunter2",
         "ENV DB_PASSWORD hunter2",
+        "The password is hunter2andmorewords",
         "password: |\n  hunter2\n  hunter3",
         "password:\n  hunter2",
         "- name: DB_PASSWORD\n  value: hunter2",
