@@ -2,7 +2,7 @@
 
 from engram_hooks.briefing import handoff, layout, loose_ends, neighbours, note_lines, review, standing, work_lines
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.briefing.overview import Known, Overview, Work
+from engram_hooks.briefing.overview import Known, Overview, WorkItem
 from engram_hooks.briefing.standing import Instruction
 from engram_hooks.project import drift, git
 from engram_hooks.project.changes import Asker
@@ -95,7 +95,7 @@ def _overview(db: Database, occasion: Occasion, reader: Session | None) -> Overv
     return None
 
 
-def _work_to_pick_up(overview: Overview | None) -> Work | None:
+def _work_to_pick_up(overview: Overview | None) -> WorkItem | None:
     if overview and overview.lead and work_lines.is_open(overview.lead):
         return overview.lead
     return None

@@ -11,7 +11,7 @@ from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.store.threads import StoredThread
@@ -32,8 +32,8 @@ def load(db: Database, session: Session) -> Handoff | None:
     found = memories.handoff_parts(db, session.id)
     stored = next((part for part in found if part.kind == "automatic"), None)
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
-    parts = [part for part in found if part.standing in (None, "current")]
-    parts = parts or [part for part in found if part.standing == "unconfirmed"][-1:]
+    parts = [part for part in found if part.standing in (None, Standing.CURRENT)]
+    parts = parts or [part for part in found if part.standing == Standing.UNCONFIRMED][-1:]
     if not parts:
         return None
     parts.sort(key=lambda part: list(NAMES).index(part.kind))

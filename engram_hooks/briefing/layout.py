@@ -12,7 +12,7 @@ from engram_hooks.protocol import record_text
 from engram_hooks.protocol.record import Change
 from engram_hooks.protocol.text import age, escaped, shorten
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.values import Value
 
 
@@ -146,7 +146,7 @@ class Lead:
         sections = self._texts(part, texts)
         if sections and (len(self._lead.parts) > 1 or part.kind == "compaction"):
             facts = [f"#{part.id}", age(now() - part.updated_at)]
-            if part.standing == "unconfirmed":
+            if part.standing == Standing.UNCONFIRMED:
                 facts.append("perhaps a subagent's")
             if handoff.is_overtaken(self._lead, part):
                 facts.append("from before the work above")

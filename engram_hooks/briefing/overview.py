@@ -25,7 +25,7 @@ class Known(Value):
     sessions: tuple[str, ...] = ()  # whose work it contains
 
 
-class Work(Value):
+class WorkItem(Value):
     handoff: Handoff
     thread: Thread | None
     running: bool  # in another terminal
@@ -57,10 +57,10 @@ class Overview:
     def _is_news(self, session: Session) -> bool:
         return session.active_at > self._known.until and session.id not in self._known.sessions
 
-    def _work(self, found: Handoff, thread: Thread | None) -> Work:
+    def _work(self, found: Handoff, thread: Thread | None) -> WorkItem:
         is_taken = thread is not None and any(self._has_taken_up(other, thread) for other in self._running.values())
         running = is_taken or found.session.id in self._running
-        return Work(handoff=found, thread=thread, running=running, source=self._source(found.session))
+        return WorkItem(handoff=found, thread=thread, running=running, source=self._source(found.session))
 
     def _source(self, session: Session) -> str:
         """Those who use only the default host are not told so on every line."""
@@ -80,7 +80,7 @@ class Overview:
         asked = found.record.first
         return not asked or likeness.are_related(asked, " ".join([thread.title, *(step.text for step in thread.steps)]))
 
-    def _of_session(self, session: Session) -> Work | None:
+    def _of_session(self, session: Session) -> WorkItem | None:
         found = handoff.load(self._db, session)
         if found is None:
             return None
@@ -95,23 +95,23 @@ class Overview:
     def _is_shown(self, session: Session) -> bool:
         return self._leads(session) or any(work.handoff.session.id == session.id for work in self.others)
 
-    def _own(self) -> Work | None:
+    def _own(self) -> WorkItem | None:
         """After a compaction, the reader's own work leads."""
         reader = self._reader
         if reader and reader.importance is Importance.WORK and self._is_news(reader):
             return self._of_session(reader)
         return None
 
-    def _fallback(self, recent: list[Session]) -> Work | None:
+    def _fallback(self, recent: list[Session]) -> WorkItem | None:
         """With nothing to pick up: the latest working session, whatever its age."""
         own_last = sorted(recent, key=lambda session: self._reader is not None and session.id == self._reader.id)
         return next((work for work in map(self._of_session, own_last) if work and not work.running), None)
 
-    def _running_without_a_thread(self) -> list[Work]:
+    def _running_without_a_thread(self) -> list[WorkItem]:
         unlisted = [each for each in self._running.values() if self._is_news(each) and not self._is_shown(each)]
         return list(filter(None, map(self._of_session, unlisted)))
 
-    def _latest(self, recent: list[Session]) -> Work | None:
+    def _latest(self, recent: list[Session]) -> WorkItem | None:
         """The latest session, unless it is told of already."""
         others = [session for session in recent if not (self._reader and session.id == self._reader.id)]
         newest_first = sorted(others, key=lambda session: -session.active_at)
@@ -120,11 +120,13 @@ class Overview:
             return None
         return latest
 
-    def _done_lately(self) -> tuple[list[Work], int]:
+    def _done_lately(self) -> tuple[list[WorkItem], int]:
         db, since = self._db, max(now() - _LATELY, self._known.until)
         stored = threads.latest(db, self._project_id, State.DONE, _MOST_DONE + 2, since)
         done = [
-            Work(handoff=found, thread=None, running=False) for each in stored if (found := handoff.of_thread(db, each))
+            WorkItem(handoff=found, thread=None, running=False)
+            for each in stored
+            if (found := handoff.of_thread(db, each))
         ]
         named = self.latest.handoff.session.id if self.latest else ""
         done = [work for work in done if work.handoff.session.id != named and not self._is_shown(work.handoff.session)]

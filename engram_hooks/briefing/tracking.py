@@ -11,7 +11,7 @@ from engram_hooks.protocol import likeness, lists, record, record_text
 from engram_hooks.protocol.text import DAY, one_line
 from engram_hooks.store import memories, next_steps, sessions, threads, untracked
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance
 from engram_hooks.store.threads import State, StoredThread
@@ -44,7 +44,7 @@ def track(db: Database, session_id: str, asker: Asker, continues: Sequence[Store
     """Apply what has changed in the session's handoff."""
     changed, session = untracked.take(db, session_id), sessions.find(db, session_id)
     found = handoff.load(db, session) if session else None
-    if found is None or found.parts[0].standing == "unconfirmed":
+    if found is None or found.parts[0].standing == Standing.UNCONFIRMED:
         return Report()
     if found.parts[0].kind == "summary" and found.parts[0].id in changed:
         from engram_hooks.capture import instructions

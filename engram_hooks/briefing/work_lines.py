@@ -2,7 +2,7 @@
 
 from engram_hooks.briefing import entries, handoff, loose_ends, open_work
 from engram_hooks.briefing.layout import listed
-from engram_hooks.briefing.overview import Overview, Work
+from engram_hooks.briefing.overview import Overview, WorkItem
 from engram_hooks.events import Ending
 from engram_hooks.protocol import lists
 from engram_hooks.protocol.record import Stopped
@@ -19,21 +19,21 @@ _LONGEST_OUTCOME = 140
 _ROOM_FOR_STEPS = 280
 
 
-def id_of(work: Work) -> int:
+def id_of(work: WorkItem) -> int:
     return work.thread.id if work.thread else work.handoff.parts[0].id
 
 
-def title(work: Work) -> str:
+def title(work: WorkItem) -> str:
     if work.thread:
         return work.thread.title
     return handoff.title(work.handoff)
 
 
-def is_open(work: Work) -> bool:
+def is_open(work: WorkItem) -> bool:
     return work.thread is not None and work.thread.state == State.OPEN
 
 
-def _facts(work: Work) -> list[str]:
+def _facts(work: WorkItem) -> list[str]:
     session = work.handoff.session
     facts = [
         one_line(work.thread.branch if work.thread else session.branch, _LONGEST_BRANCH),
@@ -46,7 +46,7 @@ def _facts(work: Work) -> list[str]:
     return list(filter(None, facts))
 
 
-def header(work: Work, reader: str) -> str:
+def header(work: WorkItem, reader: str) -> str:
     session = work.handoff.session
     facts = [entries.NAMES[work.handoff.parts[0].kind], *_facts(work)]
     if session.id == reader:
@@ -61,7 +61,7 @@ def header(work: Work, reader: str) -> str:
     return f"{label}: #{id_of(work)} " + escaped(f"{title(work)} ({', '.join(facts)})")
 
 
-def steps(db: Database, work: Work) -> list[str]:
+def steps(db: Database, work: WorkItem) -> list[str]:
     """For the handoff that leads."""
     if work.thread is None:  # not tracked yet
         return handoff.next_steps(db, work.handoff).split("\n")
@@ -70,7 +70,7 @@ def steps(db: Database, work: Work) -> list[str]:
     return [f"{step.number}. {step.text}" for step in open_work.open_steps(work.thread)]
 
 
-def line(db: Database, work: Work) -> str:
+def line(db: Database, work: WorkItem) -> str:
     facts = _facts(work)
     if work.running:
         facts.append("running in another terminal")
@@ -79,7 +79,7 @@ def line(db: Database, work: Work) -> str:
     return f"#{id_of(work)} " + escaped(text.removesuffix(": "))
 
 
-def _what_is_left(work: Work) -> str:
+def _what_is_left(work: WorkItem) -> str:
     left = open_work.open_steps(work.thread) if work.thread else []
     numbered = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in left]
     parts = [listed(numbered, _ROOM_FOR_STEPS, separator=" ")]
@@ -90,7 +90,7 @@ def _what_is_left(work: Work) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _outcome(db: Database, work: Work) -> str:
+def _outcome(db: Database, work: WorkItem) -> str:
     found, last = work.handoff.record, work.handoff.parts[-1]
     if work.thread and work.thread.reason:
         return work.thread.reason

@@ -20,7 +20,7 @@ from engram_hooks.protocol import record, record_text
 from engram_hooks.steps import Kind, Step
 from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Importance, Position, Session
 
 
@@ -160,7 +160,7 @@ def start_again(db: Database, session: Session) -> None:
     if stored := memories.record_of(db, session.id):
         covered = record.load(json.loads(stored.sections))
         covered.summarised = True
-        memories.change(db, stored, standing="past", sections=record.dump(covered))
+        memories.change(db, stored, standing=Standing.PAST, sections=record.dump(covered))
 
 
 def _write_record(
@@ -178,7 +178,7 @@ def _write_record(
     known = {path: mark for path, mark in known.items() if path not in recorder.edited_paths}
     files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
     fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
-    fields["standing"] = "past" if found.summarised else None
+    fields["standing"] = Standing.PAST if found.summarised else None
     if stored:
         memories.change(db, stored, title=title, content=content, **fields)
         return stored

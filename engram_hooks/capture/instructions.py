@@ -7,7 +7,7 @@ from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY, digest, fold, one_line
 from engram_hooks.store import memories, tombstones
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Session
 
 _MOST_COMPARED = 200
@@ -23,9 +23,9 @@ def typed(db: Database, session: Session, found: Iterable[tuple[str, float]]) ->
     for text, at in found:
         same = _same(db, session, text, at)
         if same is None or (same.deleted_at or at) < at:
-            _add(db, session, "typed", text, at)
+            _add(db, session, Standing.TYPED, text, at)
         elif same.updated_at <= at and not (same.deleted_at or same.promoted_to):
-            fields = {"standing": "typed", "session_id": session.id, "updated_at": at}
+            fields = {"standing": Standing.TYPED, "session_id": session.id, "updated_at": at}
             memories.change(db, same, title=text, content=text, **fields)
 
 
@@ -38,7 +38,7 @@ def reported(db: Database, session: Session, summary: Memory, found: Sections) -
         text = one_line(item, _LONGEST)
         is_for_one_task = orders.is_for_now(text) or fold(text).startswith(("only ", "just ", "solo "))
         if not is_for_one_task and _same(db, session, text, summary.updated_at) is None:
-            _add(db, session, "reported", text, summary.updated_at)
+            _add(db, session, Standing.REPORTED, text, summary.updated_at)
 
 
 def _same(db: Database, session: Session, text: str, at: float) -> Memory | None:
@@ -48,17 +48,17 @@ def _same(db: Database, session: Session, text: str, at: float) -> Memory | None
         if likeness.orders_the_same_thing(text, old.title):
             if not orders.contradicts(text, old.title):
                 return old
-            if not old.deleted_at and old.standing != "past":
+            if not old.deleted_at and old.standing != Standing.PAST:
                 return None  # it reverses the newest instruction on the subject
     return None
 
 
-def _add(db: Database, session: Session, standing: str, text: str, at: float) -> None:
+def _add(db: Database, session: Session, standing: Standing, text: str, at: float) -> None:
     uid = f"{standing}:{session.id}:{digest(text):08x}"
     if tombstones.erased_at(db, "memory", uid):
         return
     if old := memories.with_uid(db, uid):
-        if standing == "typed":
+        if standing == Standing.TYPED:
             memories.change(db, old, deleted_at=None, standing=standing, updated_at=at)
         return
     fields = {"uid": uid, "standing": standing, "session_id": session.id, "updated_at": at}

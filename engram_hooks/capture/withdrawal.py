@@ -7,7 +7,7 @@ from engram_hooks.capture.rewinds import Rewind
 from engram_hooks.protocol import summaries
 from engram_hooks.store import claims, memories, next_steps, sessions, threads, turns, untracked
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.threads import State, StoredThread
 
@@ -45,7 +45,7 @@ def _withdraw(db: Database, memory: Memory, rewind: Rewind) -> None:
         _withdraw_steps(db, memory, rewind.began)
     elif memory.kind != "summary" and is_abandoned(memory.created_at):
         # A discovery may still be true, so search keeps it. The briefing does not.
-        memories.change(db, memory, standing="past")
+        memories.change(db, memory, standing=Standing.PAST)
         _withdraw_steps(db, memory, rewind.began)
 
 

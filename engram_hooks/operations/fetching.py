@@ -9,7 +9,7 @@ from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import memories, sessions, threads
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 
 _LONGEST_QUOTED = 300
 _MOST_LISTED = 10
@@ -47,14 +47,14 @@ def moved_on(workspace: Workspace, memory: Memory) -> str:
 
 def came_after(db: Database, memory: Memory) -> str:
     if memory.kind in ("note", "instruction"):
-        if memory.standing == "past":
+        if memory.standing == Standing.PAST:
             return "It was saved in turns that the person then rewound."
         return ""
     session = sessions.find(db, memory.session_id or "")
     found = session and handoff.load(db, session)
     if not found or not session:
         return ""
-    if memory.standing == "past":
+    if memory.standing == Standing.PAST:
         summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
         if summary and memory.kind == "automatic":
             newer = summary

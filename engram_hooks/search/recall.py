@@ -15,7 +15,7 @@ from engram_hooks.protocol.text import FRAME, units
 from engram_hooks.store import index, matches, memories, sessions, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Importance
 from engram_hooks.values import Value
 
@@ -82,7 +82,9 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
     if memory.session_id == session_id:
         # The session knows its own work, unless it asks for a note that compaction may have taken from it.
         return asked and memory.kind == "note"
-    if memory.kind == "instruction" or (memory.standing in ("past", "superseded") and memory.kind != "compaction"):
+    if memory.kind == "instruction" or (
+        memory.standing in (Standing.PAST, Standing.SUPERSEDED) and memory.kind != "compaction"
+    ):
         return False  # the briefing has the first, and the second was summarised, rewound or replaced
     if memory.kind != "automatic":
         return True

@@ -12,12 +12,16 @@ from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
 from engram_hooks.store import backups, claims, folder, index, memories, projects, sessions, tombstones
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 
 FINISHED = "Finished an erasure that had been interrupted."
 
 # The kind of memory whose words an instruction repeats, by the instruction's standing. One that is past was rewound.
-_SOURCES: dict[str | None, str] = {"typed": "automatic", "past": "automatic", "reported": "summary"}
+_SOURCES: dict[str | None, str] = {
+    Standing.TYPED: "automatic",
+    Standing.PAST: "automatic",
+    Standing.REPORTED: "summary",
+}
 
 
 def set_aside(home: str) -> list[str]:

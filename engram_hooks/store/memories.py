@@ -7,6 +7,7 @@ as a dict.
 import json
 import zlib
 from collections.abc import Callable
+from enum import StrEnum
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
@@ -16,6 +17,17 @@ from engram_hooks.values import Json, Value
 
 _HANDOFF_KINDS = ("summary", "compaction", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
+
+
+class Standing(StrEnum):
+    """What a memory counts for in the briefing. Most have no standing. The values are stored and exported."""
+
+    PAST = "past"  # rewound, or covered by a later summary or compaction
+    SUPERSEDED = "superseded"  # an imported note that upstream Engram had replaced
+    UNCONFIRMED = "unconfirmed"  # a compaction summary that could be a subagent's
+    CURRENT = "current"  # the compaction summary that belongs to its session's handoff
+    TYPED = "typed"  # an instruction in the person's own words
+    REPORTED = "reported"  # an instruction as the model told it
 
 
 class Memory(Value):

@@ -8,6 +8,7 @@ import jsonschema
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
+from engram_hooks.store.memories import Standing
 from engram_hooks.store.threads import Rank, State
 from engram_hooks.values import Json
 
@@ -61,7 +62,7 @@ OWN = {
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
-        | {"standing": {"enum": [None, "unconfirmed", "current", "past", "typed", "reported", "superseded"]}}
+        | {"standing": {"enum": [None, *(each.value for each in Standing)]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
