@@ -1,6 +1,5 @@
 """The Stop gate. Stop fires after every turn, so it has to require a summary without nagging."""
 
-from collections.abc import Callable
 from enum import Enum
 
 from engram_hooks.store import memories, sessions
@@ -39,16 +38,18 @@ class Circumstances(Value):
     agents_running: bool
     read_to_end: bool
     folder_gone: bool
-    lacks_the_tool: Callable[
-        [], bool
-    ]  # it reads the transcript and the host's settings, so it is asked only before a request
+    has_the_tool: bool = True  # slow to find out, so the caller does that only if the gate `would_ask`
+
+
+def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
+    action, _ = _choose(session, given, _notes(db, session))
+    return action is Action.ASK
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     """Decide, and count the request. The caller holds the write lock."""
-    work, notes = session.work, memories.notes_since(db, session.id, session.settled_at)
-    reached = session.request if given.continued else Request.NONE
-    action, rule = _choose(session, given, reached, notes)
+    work, notes = session.work, _notes(db, session)
+    action, rule = _choose(session, given, notes)
     if action is Action.ASK:
         sessions.held(db, session, Request.ASKED)
         if rule == _COMMITTED:
@@ -58,12 +59,22 @@ def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     elif action is Action.GIVE_UP:
         sessions.given_up_on(db, session)
     else:
-        sessions.stopped(db, session, reached)
+        sessions.stopped(db, session, _reached(session, given))
     counts = f"prompts {work.prompts}, tool calls {work.calls}, edits {work.edits}, commits {work.commits}"
     return Verdict(action=action, rule=f"{rule} ({counts}, notes {notes})")
 
 
-def _choose(session: Session, given: Circumstances, reached: Request, notes: int) -> tuple[Action, str]:
+def _notes(db: Database, session: Session) -> int:
+    return memories.notes_since(db, session.id, session.settled_at)
+
+
+def _reached(session: Session, given: Circumstances) -> Request:
+    """How far the gate has gone in this turn."""
+    return session.request if given.continued else Request.NONE
+
+
+def _choose(session: Session, given: Circumstances, notes: int) -> tuple[Action, str]:
+    reached = _reached(session, given)
     if excuse := _excuse(session, given):
         return Action.RELEASE, excuse
     if reached is Request.SETTLED:
@@ -77,8 +88,6 @@ def _choose(session: Session, given: Circumstances, reached: Request, notes: int
     reason = _owed(session, notes, given.mode)
     if not reason:
         return Action.RELEASE, "no summary is owed"
-    if given.lacks_the_tool():
-        return Action.RELEASE, "the model does not have the summary tool"
     return Action.ASK, reason
 
 
@@ -89,6 +98,7 @@ def _excuse(session: Session, given: Circumstances) -> str:
         "a background agent is running": given.agents_running,
         "nobody is attending this run": not given.attended and given.mode != "always",
         "the last memory call did not go through": session.tools is not Tools.WORKING,
+        "the model does not have the summary tool": not given.has_the_tool,
         "the working folder is gone": given.folder_gone,
         "the transcript is not read to its end yet": not given.read_to_end,
     }

@@ -9,7 +9,7 @@ from engram_hooks.values import Value
 class Kind(Enum):
     """Each kind's comment names the fields of `Step` that it uses."""
 
-    REQUEST = auto()  # opens a turn: id, parent, text with a mark for each paste, detail with the typed words alone
+    REQUEST = auto()  # opens a turn: id, parent, files, text with a mark for each paste, detail as the typed words
     COMPACTION = auto()  # opens a turn: id, text
     REWIND = auto()  # the person went back, for a host that says so before the next request: id, parent
     ANSWER = auto()  # the model speaks: text
@@ -45,7 +45,7 @@ class Step(Value):
     deleted: bool = False
     awaited: bool = False  # a later step tells how the call went, even if it went well
     began: float = 0.0
-    files: Sequence[str] | None = None  # that a command changed, if the host lists them; or that a call looks in
+    files: Sequence[str] | None = None  # that a command changed, if the host lists them; else that the model is shown
     tasks: Sequence["Step"] = ()
 
 

@@ -4,8 +4,13 @@ A tool call or a command waits for that. A hook that needs them says so and step
 transcript has what it missed.
 """
 
+import json
 import os
+import shutil
+import subprocess
 import sys
+import sysconfig
+import tempfile
 import time
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
@@ -59,8 +64,6 @@ class _FetchingFinder:
 
 
 def _start(libraries: str) -> None:
-    import subprocess
-
     runtime = os.path.dirname(libraries)
     os.makedirs(runtime, mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):
@@ -74,29 +77,24 @@ def _start(libraries: str) -> None:
 
 
 def fetch(libraries: str) -> None:
-    import json
-    import shutil
-    import subprocess
-    import sysconfig
-    import tempfile
-
+    """In the detached process, whose output is the log."""
     wanted = json.loads(f"[{requirements.as_written().strip().rstrip(',')}]")
+    attempt = "python -m venv"
     try:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(libraries)) as scratch:
-            if uv := shutil.which("uv"):
-                install = [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
-            else:
-                # A throwaway environment supplies pip, whether or not this Python has it.
-                subprocess.run([sys.executable, "-I", "-m", "venv", scratch], check=True)
-                python = os.path.join(sysconfig.get_path("scripts", "venv", vars={"base": scratch}), "python")
-                install = [python, "-I", "-m", "pip", "install", "--retries", "2"]
-            aside = os.path.join(scratch, "libs")
+            install = _installer(scratch)
+            attempt, aside = "the installer", os.path.join(scratch, "libs")
             subprocess.run([*install, "--target", aside, *wanted], check=True, timeout=_FETCH_TIMEOUT)
             os.rename(aside, libraries)
     except (OSError, subprocess.SubprocessError) as error:
         print(error)
-        if "'venv'" in str(error):
-            reason = "python -m venv failed"
-        else:
-            reason = "the installer failed"
-        write_atomically(f"{libraries}.failed", reason.encode())
+        write_atomically(f"{libraries}.failed", f"{attempt} failed".encode())
+
+
+def _installer(scratch: str) -> list[str]:
+    """Without uv, a throwaway environment supplies pip, whether or not this Python has it."""
+    if uv := shutil.which("uv"):
+        return [uv, "pip", "install", "--compile-bytecode", "--python", sys.executable]
+    subprocess.run([sys.executable, "-I", "-m", "venv", scratch], check=True)
+    python = os.path.join(sysconfig.get_path("scripts", "venv", vars={"base": scratch}), "python")
+    return [python, "-I", "-m", "pip", "install", "--retries", "2"]

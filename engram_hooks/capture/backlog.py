@@ -58,13 +58,9 @@ def _has_grown(session: Session) -> bool:
     if not session.transcript:
         return False
     mark = bookmark.load(session.bookmark)
-    if hosts.announces_subagents(session.host) and os.path.exists(session.transcript):
-        main, subagents = session.transcript, mark.subagents  # so the host need not be imported
-    else:
-        host = hosts.get(session.host)
-        if not (main := host.locate(session.transcript)):
-            return False
-        subagents = host.subagent_transcripts(main)
+    main, subagents = hosts.transcripts(session.host, session.transcript, mark.subagents)
+    if not main:
+        return False
     files = {"": main} | {os.path.basename(path): path for path in subagents}
     for name, path in files.items():
         with suppress(OSError):

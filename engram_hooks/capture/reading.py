@@ -62,7 +62,7 @@ class Reading:
 
     def read(self, siblings: Sequence[str]) -> None:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
-        if subagents and hosts.announces_subagents(self.session.host):
+        if subagents:
             self.bookmark.subagents = subagents
         if self._screen.may_exclude_since(self.bookmark.last_at):
             self._screen_subagents(subagents)

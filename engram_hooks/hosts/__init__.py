@@ -4,6 +4,8 @@ A host is imported when it is first asked for, so a hook pays for no host but it
 """
 
 import json
+import os
+from collections.abc import Sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,9 +27,16 @@ def get(name: str = DEFAULT) -> "Host":
     return claude
 
 
-def announces_subagents(name: str) -> bool:
-    """Whether the main transcript always grows after a subagent's has been created."""
-    return name == "codex"
+def transcripts(name: str, transcript: str, known_subagents: Sequence[str]) -> tuple[str, Sequence[str]]:
+    """The files to watch for growth: the session's transcript, or "" if it is gone, and its subagents'.
+
+    Codex's main transcript grows after each new subagent, so the known files will do, and its code is not imported.
+    """
+    if name == "codex" and os.path.exists(transcript):
+        return transcript, known_subagents
+    if main := get(name).locate(transcript):
+        return main, get(name).subagent_transcripts(main)
+    return "", []
 
 
 def of_payload(data: bytes) -> str:

@@ -47,10 +47,10 @@ class Host(Protocol):
     def may_answer_for_the_person(self, has_terminal: bool) -> bool:
         """For a command that asks a question: whether the host's agent could be the one that answers."""
 
-    def withholds(self, tool: str, folder: str, repository: str) -> bool:
+    def settings_hide(self, tool: str, folder: str, repository: str) -> bool:
         """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
 
-    def ran_without(self, tool: str, transcript: str) -> bool:
+    def transcript_lacks(self, tool: str, transcript: str) -> bool:
         """Whether the transcript shows that the model was never offered this tool of ours."""
 
     def locate(self, transcript: str) -> str:

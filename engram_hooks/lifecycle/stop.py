@@ -46,8 +46,9 @@ def handle(run: HookRun) -> Reply:
             agents_running=event.agents_running,
             read_to_end=read_to_end,
             folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
-            lacks_the_tool=lambda: _lacks_the_tool(event),
         )
+        if gate.would_ask(db, session, circumstances):
+            circumstances.has_the_tool = _has_the_tool(event)
         with db.write():
             sessions.refresh(db, session)
             if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
@@ -66,11 +67,11 @@ def handle(run: HookRun) -> Reply:
     return Reply(outcome=f"released: {verdict.rule}", notice="\n".join(notices))
 
 
-def _lacks_the_tool(event: Event) -> bool:
+def _has_the_tool(event: Event) -> bool:
     host, folder = hosts.get(event.host), paths.real(event.folder)
-    if host.ran_without(SUMMARY_TOOL, event.transcript):
-        return True
-    return host.withholds(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
+    if host.transcript_lacks(SUMMARY_TOOL, event.transcript):
+        return False
+    return not host.settings_hide(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
 def _request(answer: str, thread: int) -> str:

@@ -173,6 +173,14 @@ def test_project_scope_and_local_scope_each_keep_the_server_for_the_other(machin
     machine.cli("doctor", cwd=repo)
 
 
+def test_a_subfolders_own_local_scope_is_removed_alone(machine, repo):
+    (repo / "src").mkdir()
+    for folder in (repo, repo / "src"):
+        machine.cli("install", "--scope", "local", cwd=folder)
+    machine.cli("uninstall", "--scope", "local", cwd=repo / "src")
+    assert not (repo / "src/.claude").exists() and "wired by local scope" in machine.cli("doctor", cwd=repo).stdout
+
+
 def test_local_scope_is_removed_from_a_subfolder_too(machine, repo):
     machine.cli("install", "--scope", "local", cwd=repo)
     (repo / "src").mkdir()

@@ -3,6 +3,11 @@ import tomllib
 
 import pytest
 import tomlkit
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engram_hooks.hosts.codex.setup import server_entry
+from tests.support.rollouts import Rollout
 
 THEIRS = {
     "plain": '# My settings\nmodel = "gpt-5.5"  # ñ\n\n[mcp_servers.docs]\ncommand = "docs"\n\n[tui]\nx = 1\n',
@@ -99,3 +104,70 @@ def test_a_mention_is_no_wiring_and_an_untrusted_project_is_not_run(machine, hom
     (repo / ".codex").mkdir()
     (repo / ".codex/config.toml").write_text('[mcp_servers.engram-hooks]\ncommand = "touch"\nargs = ["ran"]\n')
     assert "saved a note" in run(machine, "doctor", cwd=repo, status=1).stdout and not (repo / "ran").exists()
+
+
+@pytest.mark.parametrize("more", ["", "\n[mcp_servers.engram-hooks.tools.mem_delete]\n"])
+def test_a_server_written_by_hand_is_completed_and_the_next_tables_comment_stays(machine, home, more):
+    path, theirs = home / "config.toml", "# My work profile\n[profiles.work]\nmodel = 'x'\n"
+    path.write_text(f"[mcp_servers.engram-hooks]\ncommand = 'engram-hook'\nargs = ['mcp']\n{more}\n{theirs}")
+    run(machine, "install")
+    assert path.read_text().endswith(f"\n\n{theirs}")
+    server = tomllib.loads(path.read_text())["mcp_servers"]["engram-hooks"]
+    assert server["tools"] == {"mem_delete": {"approval_mode": "prompt"}}
+    path.write_text(path.read_text() + "[tui]\n")
+    run(machine, "uninstall")
+    assert path.read_text() == f"{theirs}[tui]\n"
+
+
+def test_a_trusted_project_overlays_the_server_key_by_key(machine, home, repo):
+    (home / "config.toml").write_text(f'[projects."{repo}"]\ntrust_level = "trusted"\n')
+    run(machine, "install")
+    (repo / ".codex").mkdir()
+    (repo / ".codex/config.toml").write_text('[mcp_servers.engram-hooks.tools.mem_save]\napproval_mode = "approve"\n')
+    assert "only mem_delete needs your approval" in run(machine, "doctor", cwd=repo, status=1).stdout
+
+
+def test_the_gate_asks_when_the_server_is_spelled_with_an_underscore(machine, home, repo):
+    (home / "config.toml").write_text("[mcp_servers.engram_hooks]\ncommand = 'engram-hook'\n")
+    rollout = Rollout(machine, repo)
+    rollout.ask("Add a cart")
+    rollout.edit()
+    assert rollout.hook("stop").blocked
+
+
+def test_uninstall_says_when_a_hook_of_the_persons_needs_its_review_again(machine, home):
+    run(machine, "install")
+    assert "has moved" not in run(machine, "uninstall").stdout
+    run(machine, "install")
+    settings = json.loads((home / "hooks.json").read_text())
+    settings["hooks"]["Stop"][1]["hooks"].append({"type": "command", "command": "say bye"})
+    (home / "hooks.json").write_text(json.dumps(settings))
+    assert "has moved" in run(machine, "uninstall").stdout
+
+
+def test_a_broken_file_of_claude_codes_is_no_wiring(machine, home, repo):
+    run(machine, "install")
+    (repo / ".mcp.json").write_text("{")
+    assert "still active" not in run(machine, "uninstall", cwd=repo).stdout
+
+
+TABLES = [
+    "[tui]\nx = 1\n",
+    "[mcp_servers.docs]\ncommand = 'docs'\nargs = ['mcp']\n",
+    "[mcp_servers.other]\nenabled = true\n",
+    "[[skills.config]]\npath = 'a'\n",
+    "[mcp_servers.engram-hooks]\ncommand = 'engram-hook'\nargs = ['mcp']\n",
+    "[mcp_servers.engram-hooks.env]\nA = 'b'\n",
+]
+
+
+@given(st.lists(st.sampled_from(TABLES), unique=True), st.sampled_from(["", "\n"]))
+def test_each_comment_stays_above_its_table_in_any_order(machine, tables, gap):
+    path = machine.root / "config.toml"
+    parts = [f"# About {number}\n{table}" for number, table in enumerate(tables)]
+    theirs = [part for part in parts if "engram-hooks" not in part]
+    path.write_text(gap.join(parts))
+    for edit in (server_entry.adding, server_entry.removing):
+        path.write_bytes(edit(str(path)).after or b"")
+        assert [part for part in theirs if part not in path.read_text()] == []
+    assert "engram-hooks" not in path.read_text()

@@ -1,11 +1,12 @@
 """What is particular to Codex, on the real client."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.support.codex import call, memory, patch, script, shell, summary, write
-from tests.support.machine import COMMAND, note
+from tests.support.machine import COMMAND, ROOT, note
 from tests.support.terminal import ENTER, ESCAPE
 
 pytestmark = pytest.mark.codex
@@ -214,3 +215,19 @@ def test_the_clients_own_commands_are_named_and_a_side_chat_gives_no_instruction
     briefing = machine.briefing(repo)
     assert 'Asked: "/review check the cart"' in briefing and 'Said: "The VAT is wrong"' in briefing
     assert "/init" in briefing and "AGENTS.md" not in briefing and "Standing instructions" not in briefing
+
+
+@pytest.mark.parametrize("how", ["viewed", "viewed from a script", "attached"])
+def test_an_image_from_a_project_that_is_off_keeps_its_turn_out(codex, machine, how):
+    secret = machine.repository("pay roll")
+    machine.cli("off", cwd=secret)
+    image = shutil.copy(ROOT / "docs/view.png", secret)
+    view = call("view_image", path=image)
+    replies, flags = {
+        "viewed": ([view], []),
+        "viewed from a script": ([script(view)], ["--model", "gpt-6-sol"]),
+        "attached": ([], ["--image", image]),
+    }[how]
+    codex.model.will(*replies, "It shows a walrus.")
+    assert codex.ask("What does it show?", *flags) == "It shows a walrus."
+    assert machine.files_holding("walrus") == []

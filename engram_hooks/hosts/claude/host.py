@@ -20,14 +20,14 @@ __all__ = [
     "parse",
     "past_sessions",
     "project_folder",
-    "ran_without",
     "read",
     "render",
+    "settings_hide",
     "setup",
     "spawning_session",
     "stamp",
     "subagent_transcripts",
-    "withholds",
+    "transcript_lacks",
     "without_worktree",
 ]
 
@@ -69,18 +69,18 @@ def compaction_text(text: str) -> str:
     return compactions.compacted_text(compactions.summary_part(text))
 
 
-def withholds(tool: str, folder: str, repository: str) -> bool:
+def settings_hide(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.claude.setup import access
     from engram_hooks.hosts.claude.setup.survey import Survey
     from engram_hooks.hosts.reports import Folders
 
-    return access.withholds(Survey(Folders(current=folder, repository=repository)), tool)
+    return access.hides(Survey(Folders(current=folder, repository=repository)), tool)
 
 
-def ran_without(tool: str, transcript: str) -> bool:
+def transcript_lacks(tool: str, transcript: str) -> bool:
     from engram_hooks.hosts.claude import offered
 
-    return offered.ran_without(tool, locate(transcript))
+    return offered.lacks(tool, locate(transcript))
 
 
 def setup() -> "Setup":

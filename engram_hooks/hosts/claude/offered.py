@@ -11,7 +11,7 @@ from engram_hooks.hosts.json_lines import mapped
 _A_SET_OF_TOOLS = b'{"type":"api-request-shape"'
 
 
-def ran_without(tool: str, transcript: str) -> bool:
+def lacks(tool: str, transcript: str) -> bool:
     """The server can have any name, so only the end of the tool's name is looked for."""
     with suppress(OSError, ValueError), mapped(transcript) as data:
         return data.find(f'__{tool}"'.encode()) < 0 and data.find(_A_SET_OF_TOOLS) >= 0

@@ -9,7 +9,6 @@ from engram_hooks.files import decode
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.hosts.setup.settings_files import bytes_of
-from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
 
@@ -40,11 +39,17 @@ def server(folders: Sequence[str]) -> Json:
         layers += [read(os.path.join(folder, ".codex", "config.toml")) for folder in folders]
     found: Json = {}
     for layer in layers:
-        found |= table(layer, "mcp_servers", SERVER)
+        for name in reversed(names.SERVER_SPELLINGS):
+            found = _overlaid(found, table(layer, "mcp_servers", name))
     return found
 
 
-def hiding(server: Json, tool: str) -> str:
+def _overlaid(lower: Json, upper: Json) -> Json:
+    both = {name: _overlaid(table(lower, name), value) for name, value in upper.items() if isinstance(value, dict)}
+    return lower | upper | both
+
+
+def setting_that_hides(server: Json, tool: str) -> str:
     """The setting of a registered server that keeps the tool from the model. Empty if none does."""
     if server.get("enabled") is False:
         return "enabled = false"
@@ -55,9 +60,9 @@ def hiding(server: Json, tool: str) -> str:
     return ""
 
 
-def withholds(tool: str, folders: Sequence[str]) -> bool:
+def hides(tool: str, folders: Sequence[str]) -> bool:
     try:
         settings = server(folders)
     except (InvalidInput, OSError):
         return False  # the file has changed since Codex read it
-    return not settings or bool(hiding(settings, tool))
+    return not settings or bool(setting_that_hides(settings, tool))

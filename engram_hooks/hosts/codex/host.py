@@ -21,14 +21,14 @@ __all__ = [
     "parse",
     "past_sessions",
     "project_folder",
-    "ran_without",
     "read",
     "render",
+    "settings_hide",
     "setup",
     "spawning_session",
     "stamp",
     "subagent_transcripts",
-    "withholds",
+    "transcript_lacks",
     "without_worktree",
 ]
 
@@ -85,13 +85,13 @@ def compaction_text(text: str) -> str:
     return items.compaction_text(text)
 
 
-def withholds(tool: str, folder: str, repository: str) -> bool:
+def settings_hide(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.codex import configuration
 
-    return configuration.withholds(tool, [repository, folder])
+    return configuration.hides(tool, [repository, folder])
 
 
-def ran_without(tool: str, transcript: str) -> bool:
+def transcript_lacks(tool: str, transcript: str) -> bool:
     return False  # its transcript does not list the tools
 
 

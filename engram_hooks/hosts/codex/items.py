@@ -32,6 +32,7 @@ def _of_request(item: Json) -> list[Step]:
     if text.startswith(_INIT_PROMPT):
         text = "/init"
     request = Step(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
+    request.files = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
     if text == _PLAN_APPROVAL:
         return [request, Step(kind=Kind.PLAN, detail=PlanState.APPROVED)]
     return [request]
@@ -115,6 +116,20 @@ def _of_tool_call(item: Json) -> list[Step]:
     return [call]
 
 
+def _of_image(item: Json) -> list[Step]:
+    return [Step(kind=Kind.CALL, id=string(item, "id"), text="read", path=as_path(string(item, "path")))]
+
+
+def as_path(address: str) -> str:
+    """A command's folder and an image are given as file URLs."""
+    path = address.removeprefix("file://")
+    if path != address and "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    return path[1:] if path[2:4] == ":/" else path  # /C:/shop
+
+
 def _of_delegation(item: Json) -> list[Step]:
     if item.get("tool") != "spawn_agent":
         return []
@@ -159,6 +174,7 @@ _READERS: dict[str, Callable[[Json], list[Step]]] = {
     "Plan": _of_plan,
     "FileChange": _of_file_change,
     "CommandExecution": _of_command,
+    "ImageView": _of_image,
     "McpToolCall": _of_tool_call,
     "CollabAgentToolCall": _of_delegation,
     "WebSearch": _of_web_search,

@@ -31,7 +31,7 @@ def _home(transcript: str) -> str:
     folder = os.path.dirname(transcript)
     if os.path.basename(folder) == "archived_sessions":
         return os.path.dirname(folder)
-    return os.path.normpath(os.path.join(folder, *[os.pardir] * len(("sessions", "YYYY", "MM", "DD"))))
+    return os.path.normpath(os.path.join(folder, "../../../.."))  # from sessions/YYYY/MM/DD
 
 
 def locate(transcript: str) -> str:
@@ -102,9 +102,9 @@ def _is_subagent_of(path: str, thread: str) -> bool:
 
 
 def past_sessions() -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
+    parts_of: dict[str, list[str]] = {}
     for path in _every(names.in_home()):
         about = turns.about_the_thread(path)
         if not (turns.is_subagent(about) or turns.is_side_chat(about)):
-            found[thread_id(path)] = [max([path, *found.get(thread_id(path), [])], key=part_id)]
-    return found
+            parts_of.setdefault(thread_id(path), []).append(path)
+    return {thread: [max(paths, key=part_id)] for thread, paths in parts_of.items()}

@@ -65,7 +65,7 @@ class Reader:
             return
         origin = Origin(
             at=moment(record),
-            cwd=_folder(string(payload.get("item"), "cwd")) or self.cursor.get("cwd", ""),
+            cwd=items.as_path(string(payload.get("item"), "cwd")) or self.cursor.get("cwd", ""),
             branch=self.cursor.pop("branch", ""),
             subagent=False,
             scripted=self.cursor.get("scripted", False),
@@ -152,13 +152,3 @@ class Reader:
         if event.get("error"):
             return [Step(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]
         return []
-
-
-def _folder(address: str) -> str:
-    """A command's folder is a file URL."""
-    path = address.removeprefix("file://")
-    if path != address and "%" in path:
-        from urllib.parse import unquote
-
-        path = unquote(path)
-    return path[1:] if path[2:4] == ":/" else path  # /C:/shop

@@ -7,6 +7,7 @@ import site
 import subprocess
 import sys
 import sysconfig
+from functools import cache
 
 from engram_hooks import imports
 from engram_hooks.errors import EngramError
@@ -35,7 +36,15 @@ def _is_in_user_site() -> bool:
 def hook_command() -> list[str]:
     """With `-S`, since `site` and `-m` together take a tenth of a hook's time."""
     program, isolation, *_ = python_command()
-    return [program, isolation, "-S", "-c", _START, imports.OUR_FOLDER]
+    return [program, isolation, "-S", "-c", _START, _installed_folder() or imports.OUR_FOLDER]
+
+
+@cache
+def _installed_folder() -> str:
+    """Of the copy that `python_command` runs, which need not be this copy. Empty if this Python has none."""
+    program, isolation, *_ = python_command()
+    code = "import os, sys, engram_hooks.imports as i; sys.stdout.buffer.write(os.fsencode(i.OUR_FOLDER))"
+    return os.fsdecode(subprocess.run([program, isolation, "-c", code], capture_output=True, check=False).stdout)
 
 
 def this_copy_command() -> list[str]:
@@ -44,21 +53,22 @@ def this_copy_command() -> list[str]:
     return [sys.executable, "-I", "-c", code]
 
 
-def windows_hook_command() -> list[str]:
-    """`engram-hook.exe` if there is one: started without its arguments, Python would take the payload for code."""
+def windows_program() -> str:
+    """Not Python itself: started by a host that drops the arguments, it would take the payload for code."""
     scheme = sysconfig.get_preferred_scheme("user" if _is_in_user_site() else "prefix")
-    program = os.path.join(sysconfig.get_path("scripts", scheme), "engram-hook.exe")
-    return [program] if os.path.isfile(program) else hook_command()
+    return os.path.join(sysconfig.get_path("scripts", scheme), "engram-hook.exe")
 
 
 def require_installed() -> None:
     """The plugin's copy runs from a folder that moves with each update, so nothing may be wired to it."""
-    if subprocess.run([*python_command(), "--version"], capture_output=True, check=False).returncode:
+    if not _installed_folder():
         raise EngramError(
             "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install` "
             "while it is enabled. For another scope or for Codex, "
             f"first install the command: pipx install {shlex.quote(imports.OUR_FOLDER)}"
         )
+    if sys.platform == "win32" and not os.path.isfile(windows_program()):
+        raise EngramError(f"The hooks need {windows_program()}, which is missing. Install the package again.")
 
 
 def shell() -> str | None:

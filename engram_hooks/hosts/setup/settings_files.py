@@ -39,13 +39,18 @@ def read(path: str) -> Json:
 
 
 def _serialise(document: Json, like: bytes | None) -> bytes:
-    """In the old file's indentation and line endings, and as UTF-8, which is what the client reads."""
+    """In the old file's indentation."""
     old = decode(like or b"", "")
     indent = re.search(r'\n([ \t]+)"', old)
     text = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
     if not old or old.endswith("\n"):
         text += "\n"
-    if "\r\n" in old:
+    return encoded(text, like)
+
+
+def encoded(text: str, like: bytes | None) -> bytes:
+    """As UTF-8, which is what the clients read, and with the old file's line endings and byte-order mark."""
+    if "\r\n" in decode(like or b"", ""):
         text = text.replace("\n", "\r\n")
     if like and like.startswith(codecs.BOM_UTF8):
         text = "\ufeff" + text

@@ -25,27 +25,31 @@ def hooks(wired: dict[str, list[Json]], sample: Sample, scratch: str, remedy: st
     problems: dict[str, list[str]] = {}
     for command, entries in wired.items():
         if not entries:
-            problems.setdefault("not wired", []).append(command)
+            problems.setdefault(f"not wired. {remedy}", []).append(command)
         for entry in entries:
-            if problem := _hook_problem(entry, sample(command, "doctor", scratch), scratch):
+            if problem := _hook_problem(entry, sample(command, "doctor", scratch), scratch, remedy):
                 problems.setdefault(problem, []).append(command)
     for problem, commands in problems.items():
         which = "" if len(commands) == len(wired) else f"{', '.join(commands)}: "
-        advice = "Install that, or use another scope." if launching.NO_SHELL in problem else remedy
-        yield failed("hooks", f"{which}{problem}. {advice}")
+        yield failed("hooks", which + problem)
 
 
-def _hook_problem(entry: Json, payload: Json, scratch: str) -> str:
+def _hook_problem(entry: Json, payload: Json, scratch: str, remedy: str) -> str:
+    """With what to do about it. Empty if the hook works."""
+    if not isinstance(entry.get("args"), list) and not launching.shell():
+        return f"the command {launching.NO_SHELL}. Install that, or use another scope."
     before = len(log.read(scratch))
     try:
         probes.hook(entry, payload, os.getcwd(), _settings(entry, scratch))
     except EngramError as error:
-        return str(error)
+        return f"{error}. {remedy}"
     # The log is the proof: shared settings exit 0 in silence when they cannot find the command.
     runs = log.read(scratch)[before:]
     if not runs:
-        return "engram-hook was not found"
-    return str(runs[0].get("error", "")).rstrip(".")
+        return f"engram-hook was not found. {remedy}"
+    if "error" in runs[0]:
+        return f"{runs[0]['error'].rstrip('.')}. {remedy}"
+    return ""
 
 
 def server(entry: Json, scratch: str, remedy: str) -> Finding:

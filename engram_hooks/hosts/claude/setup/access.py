@@ -65,7 +65,7 @@ def _why_not_started(survey: Survey) -> str:
     return ""
 
 
-def withholds(survey: Survey, tool: str) -> bool:
+def hides(survey: Survey, tool: str) -> bool:
     """Whether the model is sure to lack the tool. With hooks wired by hand, a server may come from a flag."""
     lines = [hook_entries.command_line(hook) for hook in survey.hooks["stop"]]
     is_by_install = any(sign in line for line in lines for sign in _SIGNS_OF_INSTALL)

@@ -57,8 +57,8 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
     targets = [scopes.target(scope, folders)]
-    if scope == "local" and folders.current != folders.repository:
-        targets.append(scopes.target(scope, scopes.at_the_root(folders)))
+    if scope == "local" and targets[0].settings not in Survey(folders).wired_files:
+        targets = [scopes.target(scope, scopes.at_the_root(folders))]  # which covers this folder
     outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(folders, targets), tools)
     if dry_run:
         return outcome
@@ -162,4 +162,4 @@ def has_server(folders: Folders) -> bool:
 
 def is_wired(folders: Folders) -> bool:
     survey = Survey(folders)
-    return bool(survey.routes or survey.server or survey.problems)
+    return bool(survey.routes or survey.server)

@@ -23,8 +23,7 @@ def _hook(scope: str, command: str) -> Json:
     if scope == "project":
         run: Json = {"command": f"{_FIND} || exit 0; exec engram-hook {command}"}
     elif sys.platform == "win32":
-        program, *arguments = launching.windows_hook_command()
-        run = {"command": program, "args": [*arguments, command]}
+        run = {"command": launching.windows_program(), "args": [command]}
     else:
         run = {"command": shlex.join([*launching.hook_command(), command])}
     return {"type": "command", **run, "timeout": hook_entries.TIMEOUT}

@@ -36,10 +36,8 @@ def our_hooks(settings: Json) -> dict[str, list[Json]]:
 
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     try:
-        settings, server = (
-            settings_files.read(hooks_path()),
-            configuration.server([folders.repository, folders.current]),
-        )
+        settings = settings_files.read(hooks_path())
+        server = configuration.server([folders.repository, folders.current])
     except (InvalidInput, OSError) as error:
         return [failed("settings", f"{error} Fix the file.")]
     wired = {command: list(map(_as_run, hooks)) for command, hooks in our_hooks(settings).items()}
@@ -62,21 +60,26 @@ def _as_run(hook: Json) -> Json:
     return {"command": program, "args": arguments}
 
 
-def unreviewed_by_the_files() -> list[str]:
-    """The events at which a hook of ours has never been trusted, or is turned off."""
-    settings = settings_files.read(hooks_path())
-    states = table(configuration.read(configuration.path()), "hooks", "state")
-    files = [os.path.join(os.path.realpath(names.in_home()), "hooks.json"), hooks_path()]  # as Codex may spell it
-    found = []
+def by_place(settings: Json) -> dict[str, object]:
+    """Every hook, under the name by which Codex remembers its review: `session_start:0:1`."""
+    found = {}
     for event in EVENTS.values():
         name = re.sub("(?<=[a-z])(?=[A-Z])", "_", event).lower()
         for group_number, group in enumerate(listed(settings, "hooks", event)):
             for number, hook in enumerate(listed(group, "hooks")):
-                state = next(
-                    filter(None, (table(states, f"{file}:{name}:{group_number}:{number}") for file in files)), {}
-                )
-                if hook_entries.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
-                    found.append(event)
+                found[f"{name}:{group_number}:{number}"] = hook
+    return found
+
+
+def unreviewed_by_the_files() -> list[str]:
+    """The places at which a hook of ours has never been trusted, or is turned off."""
+    states = table(configuration.read(configuration.path()), "hooks", "state")
+    real_path = os.path.join(os.path.realpath(names.in_home()), "hooks.json")  # Codex may spell it either way
+    found = []
+    for place, hook in by_place(settings_files.read(hooks_path())).items():
+        state = table(states, f"{real_path}:{place}") or table(states, f"{hooks_path()}:{place}")
+        if hook_entries.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
+            found.append(place)
     return found
 
 
@@ -106,9 +109,9 @@ def _permissions(server: Json, tools: Sequence[str]) -> Finding:
         ) == "approve"
 
     where = f"in its table in {configuration.path()}"
-    if hidden := [tool for tool in tools if configuration.hiding(server, tool)]:
+    if hidden := [tool for tool in tools if configuration.setting_that_hides(server, tool)]:
         which = "any tool" if len(hidden) == len(tools) else ", ".join(hidden)
-        setting = configuration.hiding(server, hidden[0])
+        setting = configuration.setting_that_hides(server, hidden[0])
         return failed("permissions", f"the model cannot use {which}, because of {setting} {where}. Remove that.")
     if not all(map(runs_unasked, tools)):
         return warning("permissions", f'a save may ask you first. Set default_tools_approval_mode = "approve" {where}.')

@@ -38,8 +38,17 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
         hooks = settings_files.removing(checks.hooks_path(), _with_hooks, _without_hooks)
         outcome = settings_files.outcome_of([hooks, server_entry.removing(configuration.path())])
     if not dry_run:
+        if _moves_another_hook(settings_files.read(checks.hooks_path())):
+            outcome.remarks = [
+                "A hook of yours has moved up in its group. Codex skips it until you trust it again in /hooks."
+            ]
         settings_files.apply(outcome.changes)
     return outcome
+
+
+def _moves_another_hook(settings: Json) -> bool:
+    before = checks.by_place(settings)
+    return any(before.get(place) != hook for place, hook in checks.by_place(_without_hooks(settings)).items())
 
 
 def is_wired(folders: Folders) -> bool:
@@ -63,7 +72,7 @@ def _group(command: str) -> Json:
     """One command line, since Codex ignores `args`. Any change to it makes each person review the hook again."""
     arguments = [command, f"--host={names.HOST}"]
     if sys.platform == "win32":
-        line = subprocess.list2cmdline([*launching.windows_hook_command(), *arguments])
+        line = subprocess.list2cmdline([launching.windows_program(), *arguments])
     else:
         line = shlex.join([*launching.hook_command(), *arguments])
     timeout = _LONGEST_END if command == "session-end" else hook_entries.TIMEOUT

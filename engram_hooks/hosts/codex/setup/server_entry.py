@@ -1,6 +1,5 @@
 """Our server in Codex's `config.toml`. It is edited as text, so that comments and layout survive."""
 
-import codecs
 from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import dropwhile, takewhile
@@ -28,7 +27,9 @@ def _wanted(old: Json) -> Json:
     server = old | {"command": program, "args": [*arguments, "mcp"]}
     server["env_vars"] = listed(old, "env_vars") + [name for name in _VARIABLES if name not in listed(old, "env_vars")]
     server.setdefault("default_tools_approval_mode", "approve")
-    server["tools"] = {DELETE_TOOL: {"approval_mode": "prompt"}} | table(old, "tools")
+    server["tools"] = table(old, "tools") | {
+        DELETE_TOOL: {"approval_mode": "prompt"} | table(old, "tools", DELETE_TOOL)
+    }
     return server
 
 
@@ -45,7 +46,7 @@ def _with(text: str, path: str, server: Json | None) -> str:
         attempts = [_without_server(text)]
     else:
         servers[SERVER] = server
-        attempts = [_appended(text, server), _set_in_place(text, old, server)]
+        attempts = [_appended(text, server), _set_in_place(text, server)]
     for edited in attempts:
         with suppress(InvalidInput):
             if {_SERVERS: {}} | configuration.parse(edited, path) == expected:
@@ -61,42 +62,53 @@ def _appended(text: str, server: Json) -> str:
     return text.removesuffix("\n") + f"\n\n{ours}"
 
 
-def _set_in_place(text: str, old: object, server: Json) -> str:
+def _set_in_place(text: str, server: Json) -> str:
     document = tomlkit.parse(text)
-    servers = document.setdefault(_SERVERS, {})
-    if isinstance(old, dict):
-        servers[SERVER].update({name: value for name, value in server.items() if old.get(name) != value})
-    else:
-        servers[SERVER] = server
-    return tomlkit.dumps(document)
+    _update(document, {_SERVERS: {SERVER: server}})
+    return _with_comments_in_place(text, tomlkit.dumps(document))
+
+
+def _update(old: Json, new: Json) -> None:
+    """Key by key, since a table that is replaced whole loses its comments."""
+    for name, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(name), dict):
+            _update(old[name], value)
+        elif old.get(name) != value:
+            old[name] = value
 
 
 def _without_server(text: str) -> str:
-    """To tomlkit, the comments above the next table belong to ours. They are put back."""
     document = tomlkit.parse(text)
     del document[_SERVERS][SERVER]
-    before, after = text.splitlines(keepends=True), tomlkit.dumps(document).splitlines(keepends=True)
-    kept = []
+    return _with_comments_in_place(text, tomlkit.dumps(document))
+
+
+def _with_comments_in_place(text: str, edited: str) -> str:
+    """To tomlkit, the comments above the next table belong to ours: it deletes them, or adds our keys below them."""
+    before, after = text.splitlines(keepends=True), edited.splitlines(keepends=True)
+    lines: list[str] = []
     for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        kept += after[new_start:new_end]
         if change == "delete":
-            kept += _closing_comments(before[start:end])
-    return "".join(kept)
+            lines += dropwhile(str.isspace, _closing_comments(before[start:end]))
+        elif change == "insert":
+            place = len(lines) - len(_closing_comments(lines))
+            lines[place:place] = _without_closing_blanks(after[new_start:new_end])
+        else:
+            lines += after[new_start:new_end]
+    return "".join(lines)
 
 
 def _closing_comments(lines: list[str]) -> list[str]:
-    closing = list(takewhile(lambda line: line.lstrip()[:1] in ("#", ""), reversed(lines)))[::-1]
-    return list(dropwhile(str.isspace, closing))
+    """With the blank lines among them."""
+    return list(takewhile(lambda line: line.lstrip()[:1] in ("#", ""), reversed(lines)))[::-1]
+
+
+def _without_closing_blanks(lines: list[str]) -> list[str]:
+    return list(dropwhile(str.isspace, reversed(lines)))[::-1]
 
 
 def _text(data: bytes | None, path: str) -> str:
     return decode(data or b"", path).replace("\r\n", "\n")
-
-
-def _encoded(text: str, like: bytes | None) -> bytes:
-    if like and b"\r\n" in like:
-        text = text.replace("\n", "\r\n")
-    return text.encode("utf-8-sig" if like and like.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
 def _ours(text: str, path: str) -> Json:
@@ -113,7 +125,7 @@ def adding(path: str) -> Change:
     new = _added(old, path)
     if new == old:
         return Change(path=path, before=before, after=before)
-    return Change(path=path, before=before, after=_encoded(new, before), first=not _ours(old, path))
+    return Change(path=path, before=before, after=settings_files.encoded(new, like=before), first=not _ours(old, path))
 
 
 def removing(path: str) -> Change:
@@ -127,4 +139,4 @@ def removing(path: str) -> Change:
     with suppress(InvalidInput):
         if _added(_text(original, path), path) == old and settings_files.can_restore(path, original):
             return Change(path=path, before=before, after=original)
-    return Change(path=path, before=before, after=_encoded(new, before))
+    return Change(path=path, before=before, after=settings_files.encoded(new, like=before))
