@@ -24,6 +24,7 @@ class Kind(Enum):
     TASK = auto()  # id, text, detail as its status
     TASKS = auto()  # the whole list: tasks
     MEMORY_CALL = auto()  # text as our tool's name, detail as its reply, failed
+    RECONNECTED = auto()  # our server had gone, and is back
     OUR_HOLD = auto()  # our Stop hook continues the turn
     OTHER_HOLD = auto()  # another Stop hook does
     NOTICE = auto()  # something other than the person prompts the model

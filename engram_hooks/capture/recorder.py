@@ -232,6 +232,9 @@ class Recorder:
             self.summarised()
             self.bookmark.summary_unread = False
 
+    def _reconnected(self, step: Step) -> None:
+        self.call_failed = False
+
     def _hold(self, step: Step) -> None:
         """When several hooks continue one Stop, the model's reply is more than a reply to ours."""
         mark = self.bookmark
@@ -337,6 +340,7 @@ _HANDLERS: dict[Kind, Callable[[Recorder, Step], None]] = {
     Kind.TASK: Recorder._tasks,
     Kind.TASKS: Recorder._tasks,
     Kind.MEMORY_CALL: Recorder._memory_call,
+    Kind.RECONNECTED: Recorder._reconnected,
     Kind.OUR_HOLD: Recorder._hold,
     Kind.OTHER_HOLD: Recorder._hold,
     Kind.NOTICE: Recorder._notice,

@@ -51,7 +51,7 @@ class Host(Protocol):
         """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
 
     def transcript_lacks(self, tool: str, transcript: str) -> bool:
-        """Whether the transcript shows that the model was never offered this tool of ours."""
+        """Whether the transcript shows that the model does not have this tool of ours."""
 
     def locate(self, transcript: str) -> str:
         """Where the transcript is now. Empty if it is nowhere."""

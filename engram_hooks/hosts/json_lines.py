@@ -7,15 +7,11 @@ import json
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from datetime import datetime
 from io import BufferedReader, FileIO
 
 from engram_hooks.values import Json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from mmap import mmap
 
 _TAIL = 256  # bytes by which a file is known to be the one that was read before
 
@@ -75,13 +71,20 @@ def first_record(path: str) -> Json:
         return {}
 
 
-@contextmanager
-def mapped(path: str) -> Iterator["mmap"]:
-    """For searching a transcript without reading all of it. An empty file raises `ValueError`."""
+def latest_with(path: str, mark: bytes) -> Iterator[Json]:
+    """The records that hold these bytes, newest first. The lines between them are not read."""
     from mmap import ACCESS_READ, mmap
 
-    with open(path, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        yield data
+    with (
+        suppress(OSError, ValueError),  # an empty file cannot be mapped
+        open(path, "rb") as file,
+        mmap(file.fileno(), 0, access=ACCESS_READ) as data,
+    ):
+        line_start = len(data)
+        while (place := data.rfind(mark, 0, line_start)) >= 0:
+            line_start = data.rfind(b"\n", 0, place) + 1
+            data.seek(line_start)
+            yield parsed(data.readline())
 
 
 def inner(source: object, name: str) -> Json:

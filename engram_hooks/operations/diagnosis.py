@@ -47,12 +47,13 @@ def of_store() -> Iterator[Finding]:
 
 def _latest_session(db: Database, project_id: int) -> Iterator[Finding]:
     """A flag or an organisation's policy can hide the tools, and no file that the other checks read shows it."""
-    for session in sessions.watched(db, project_id, limit=1):
+    for session in sessions.with_handoffs(db, project_id, limit=1):
         if session.attended and hosts.get(session.host).transcript_lacks(SUMMARY_TOOL, session.transcript):
             yield warning(
                 "session",
-                f"the latest session here, {age(now() - session.active_at)}, was not given {SUMMARY_TOOL}. "
-                "If no other check says why, look at /mcp, the client's flags and your organisation's settings.",
+                f"the latest session here, {age(now() - session.active_at)}, did not have {SUMMARY_TOOL}. "
+                "If no other check says why, look at /mcp, the client's flags, the `tools` of the session's agent, "
+                "and your organisation's settings.",
             )
 
 

@@ -5,8 +5,10 @@ import shlex
 
 import pytest
 
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.client.test_wiring import our_server
-from tests.support.claude import summary
+from tests.support.claude import CLIENT, summary
+from tests.support.model import use
 
 pytestmark = pytest.mark.client
 CAUSES = [
@@ -61,12 +63,37 @@ def test_what_no_settings_file_shows_is_read_from_the_transcript(claude, machine
     if cause == "a server that dies":
         flags = []
         change(machine.home / ".claude.json", "mcpServers", "engram-hooks", "args", to=["-c", "exit(1)"])
-    claude.model.will(claude.write(), "Done.")
+    claude.model.will(use("Bash", command=f"echo {TOOL_PREFIX}mem_session_summary"), claude.write(), "Done.")
     claude.open(*flags).turn("Add a cart")
     [outcome] = claude.runs("stop")
     assert outcome.startswith("released: the model does not have the summary tool")
     report = machine.run([*machine.command, "doctor"], cwd=claude.folder).stdout
-    assert "the latest session here, just now, was not given mem_session_summary" in report
+    assert "the latest session here, just now, did not have mem_session_summary" in report
+
+
+def test_a_session_that_is_resumed_without_the_tools_is_not_asked(claude):
+    claude.skip_if_oldest("list of tools in its transcript")
+    claude.ask("Hello")
+    claude.model.will(claude.write(), "Done.")
+    claude.ask("Add a cart", "--continue", "--strict-mcp-config", ENGRAM_HOOKS_STOP="always")
+    assert claude.runs("stop")[1].startswith("released: the model does not have the summary tool")
+    claude.model.will("Hello again.", summary(), "Saved.")
+    claude.ask("Hello", "--continue", ENGRAM_HOOKS_STOP="always")
+    assert claude.runs("stop")[2].startswith("asked")
+
+
+def test_the_gate_waits_while_the_server_is_down_and_asks_once_it_is_back(claude):
+    claude.skip_if_oldest("list of tools in its transcript")
+    claude.model.will("Hello.", claude.write(), summary(), "It did not save.", "Hello again.", summary(), "Saved.")
+    terminal = claude.open()
+    terminal.turn("Say hello")
+    terminal.type("/mcp disable engram-hooks")
+    terminal.pause(2)
+    terminal.turn("Add a cart")
+    terminal.type("/mcp enable engram-hooks")
+    terminal.pause(3)
+    terminal.turn("Say it again", stops=2)
+    assert [outcome.partition(":")[0] for outcome in claude.runs("stop")[:3]] == ["released", "released", "asked"]
 
 
 def test_a_server_that_comes_up_after_the_first_turn_is_asked_for_a_summary(claude, machine):
@@ -81,7 +108,7 @@ def test_a_server_that_comes_up_after_the_first_turn_is_asked_for_a_summary(clau
     terminal.pause(3)
     terminal.turn("Add a cart", stops=2)
     assert claude.runs("stop")[1].startswith("asked")
-    assert "was not given" not in machine.cli("doctor", cwd=claude.folder).stdout
+    assert "did not have" not in machine.cli("doctor", cwd=claude.folder).stdout
 
 
 def test_install_uses_the_state_file_that_the_client_reads(claude, machine):
@@ -97,7 +124,6 @@ def test_install_uses_the_state_file_that_the_client_reads(claude, machine):
 
 @pytest.mark.parametrize("place", ["subfolder", "worktree"])
 def test_local_scope_covers_the_whole_repository_and_doctor_knows(bare, machine, repo, place):
-    bare.skip_if_oldest("local settings for a whole repository")
     machine.cli("install", "--scope", "local", cwd=repo)
     if place == "subfolder":
         bare.folder = repo / "src"
@@ -107,5 +133,9 @@ def test_local_scope_covers_the_whole_repository_and_doctor_knows(bare, machine,
         machine.git(repo, "worktree", "add", "-q", bare.folder)
     bare.model.will(bare.write(), "Done.", summary(), "Saved.")
     bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
-    assert "saved (summary)" in bare.model.shown()
-    assert "wired by local scope" in machine.cli("doctor", cwd=bare.folder).stdout
+    works = "saved (summary)" in bare.model.shown()
+    assert works != bare.is_oldest()
+    (machine.root / "bin").mkdir()
+    (machine.root / "bin/claude").symlink_to(CLIENT)
+    on_path = {"PATH": f"{machine.root / 'bin'}:/usr/bin:/bin"}
+    assert "wired by local scope" in machine.cli("doctor", cwd=bare.folder, env=on_path, status=int(not works)).stdout

@@ -92,6 +92,21 @@ def test_beside_install_nothing_fires_twice(plugin, machine):
     wait_for_the_fetch(machine)
 
 
+def test_doctor_says_to_enable_a_plugin_that_is_disabled(plugin, machine):
+    plugin.command("plugin", "disable", "engram-hooks")
+    report = machine.cli("doctor", status=1).stdout
+    assert "claude plugin enable engram-hooks" in report and "engram-hook install" not in report
+
+
+def test_doctor_looks_at_the_clone_that_the_client_runs(plugin, machine):
+    plugin.skip_if_oldest("plugins that run in place")
+    for cached in machine.home.glob(".claude/plugins/cache/*/*/*/hooks/hooks.json"):
+        cached.write_text("{")
+    assert "Fetching its dependencies" in json.dumps(plugin.ask("Hello"))
+    wait_for_the_fetch(machine)
+    assert "hooks.json" not in machine.cli("doctor", status=1).stdout
+
+
 def test_where_it_takes_itself_to_be_on_windows_it_says_to_use_install(plugin):
     events = json.dumps(plugin.ask("Hello", OS="Windows_NT"))
     assert "the plugin does not work on Windows" in events and plugin.runs("session-start") == []

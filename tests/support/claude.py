@@ -59,8 +59,11 @@ class Claude:
     def command(self, *arguments, **environment):
         return self.machine.run([CLIENT, *arguments], cwd=self.folder, env=self.environment | environment)
 
+    def is_oldest(self):
+        return self.command("--version").stdout.startswith("2.1.163")
+
     def skip_if_oldest(self, lacking):
-        if self.command("--version").stdout.startswith("2.1.163"):
+        if self.is_oldest():
             pytest.skip(f"this client has no {lacking}")
 
     def ask(self, prompt, *flags, **environment):

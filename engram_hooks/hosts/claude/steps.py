@@ -89,6 +89,10 @@ def _of_attachment(record: Json) -> Step | None:
     kind = attachment.get("type")
     if kind == "hook_additional_context" and "Stop" in (attachment.get("hookEvent"), attachment.get("hookName")):
         return _hold(str(attachment.get("content")))
+    if kind == "deferred_tools_delta":
+        from engram_hooks.hosts.claude import offered  # few reads meet one
+
+        return Step(kind=Kind.RECONNECTED) if offered.has_come_back(attachment) else None
     if kind == "queued_command" and attachment.get("commandMode") in (None, "prompt"):
         return of_queued(attachment | {"uuid": record.get("uuid")}, attachment.get("prompt"))
     return None

@@ -70,7 +70,7 @@ class Reader:
         if b'"type":"progress"' in head or head.startswith((b'{"type":"api-request', b'{"type":"file-history')):
             return False
         if b'"attachment":{"type"' in head:
-            return b"hook_additional_context" in head or b"queued_command" in head
+            return b"hook_additional_context" in head or b"queued_command" in head or b"deferred_tools_delta" in head
         if message.startswith(_RESULT):
             return any(id.encode(errors="replace") in line for id in self._pending) or b'"is_error":true' in line
         return True

@@ -1,20 +1,14 @@
 """What kind of thread and turn Codex is in. Its payloads are the same for a script, a person and plan mode."""
 
-from contextlib import suppress
-
-from engram_hooks.hosts.json_lines import first_record, inner, mapped, parsed, string
+from engram_hooks.hosts.json_lines import first_record, inner, latest_with, string
 from engram_hooks.values import Json
 
 
 def latest_start(transcript: str) -> Json:
     """The last `task_started` event, found without reading what follows it."""
-    with suppress(OSError, ValueError), mapped(transcript) as data:
-        line_start = len(data)
-        while (place := data.rfind(b'"task_started"', 0, line_start)) >= 0:
-            line_start = data.rfind(b"\n", 0, place) + 1
-            data.seek(line_start)
-            if (event := inner(parsed(data.readline()), "payload")).get("type") == "task_started":
-                return event
+    for record in latest_with(transcript, b'"task_started"'):
+        if (event := inner(record, "payload")).get("type") == "task_started":
+            return event
     return {}
 
 

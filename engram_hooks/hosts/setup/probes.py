@@ -35,7 +35,7 @@ def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
         raise EngramError("no answer in 30 seconds") from None
     if done.returncode:
         last = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise EngramError(f"exit status {done.returncode}: {one_line(last, limit=200)}")
+        raise EngramError(f"exit status {done.returncode}: {one_line(last, limit=200) or 'no message'}")
     return done.stdout.decode(errors="replace")
 
 

@@ -17,8 +17,11 @@ _LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 
 
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
-    survey = Survey(folders)
-    findings = [_client(), *_settings(survey)]
+    survey, version = Survey(folders), client.version()
+    findings = [_client(version), *_settings(survey)]
+    if version == client.OLDEST and survey.wired_files == {_local_settings_above(folders)}:
+        advice = f"Start it in {folders.repository}, or run `claude update`."
+        findings.append(failed("hooks", f"this client does not read the repository's local settings here. {advice}"))
     if survey.plugin_failed:
         findings.append(failed("plugin", "it could not fetch its dependencies. `engram-hook log --faults` says why."))
     elif not survey.plugin_ready:  # running it would start the fetch
@@ -30,8 +33,13 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     return findings
 
 
-def _client() -> Finding:
-    version = client.version()
+def _local_settings_above(folders: Folders) -> str:
+    if folders.current == folders.repository:
+        return ""
+    return scopes.target("local", scopes.at_the_root(folders)).settings
+
+
+def _client(version: tuple[int, ...] | None) -> Finding:
     if version is None:
         return warning("client", "`claude` is not on PATH, so its version is unknown.")
     if complaint := client.complaint(version):

@@ -29,6 +29,7 @@ class Survey:
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
         self.plugin_failed = False  # to fetch them
+        self.plugin_disabled = False
         self.folders = folders
         self._files: dict[str, Json] = {}
         self.settings: dict[str, Json] = {}  # by path, from the weakest to the strongest
@@ -39,10 +40,12 @@ class Survey:
         for settings in self.settings.values():
             if isinstance(settings.get("enabledPlugins"), dict):
                 plugins |= settings["enabledPlugins"]
-        for name in filter(plugins.get, plugins):
-            self.upstream |= name.startswith("engram@")
-            if name.startswith(f"{SERVER}@"):
+        for name, is_enabled in plugins.items():
+            self.upstream |= bool(is_enabled) and name.startswith("engram@")
+            if name.startswith(f"{SERVER}@") and is_enabled:
                 self._add_plugin(name)
+            elif name.startswith(f"{SERVER}@"):
+                self.plugin_disabled = True
 
     def _add_settings(self, target: scopes.Target) -> None:
         settings = self.settings[target.settings] = self.read(target.settings)
@@ -78,9 +81,8 @@ class Survey:
         return self._files[path]
 
     def _add_plugin(self, name: str) -> None:
-        folder, root = os.path.join(environment.config_folder(), "plugins"), ""
-        for install in listed(self.read(os.path.join(folder, "installed_plugins.json")), "plugins", name):
-            root = str(lookup(install, "installPath"))
+        folder = os.path.join(environment.config_folder(), "plugins")
+        root = self._plugin_root(folder, name)
         data = os.path.join(folder, "data", name.replace("@", "-"))
         given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
         self.routes[PLUGIN] = f"claude plugin uninstall {SERVER}"
@@ -98,6 +100,15 @@ class Survey:
         if isinstance(server, dict) and not can_start(self.server):  # else the plugin's stands by
             self.server, self.server_scope = server | given, PLUGIN
 
+    def _plugin_root(self, folder: str, name: str) -> str:
+        """The client runs a plugin from a local clone where it lies, although it also keeps a copy."""
+        source = table(self.read(os.path.join(folder, "known_marketplaces.json")), name.partition("@")[2], "source")
+        clone = str(source.get("path"))
+        if source.get("source") == "directory" and os.path.isdir(os.path.join(clone, "engram_hooks")):
+            return clone
+        installs = listed(self.read(os.path.join(folder, "installed_plugins.json")), "plugins", name)
+        return str(lookup(installs[-1], "installPath")) if installs else ""
+
     def variable(self, name: str) -> str:
         """What the settings add to the environment of the hooks and the server."""
         given = [table(settings, "env").get(name) for settings in self.settings.values()]
@@ -110,6 +121,8 @@ class Survey:
             return "Run `engram-hook install --scope project`."
         if "local scope" in self.routes:
             return "Run `engram-hook install --scope local`."
+        if self.plugin_disabled and not self.routes:
+            return f"The plugin is disabled: run `claude plugin enable {SERVER}`."
         return "Run `engram-hook install`."
 
 
