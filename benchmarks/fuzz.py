@@ -17,7 +17,7 @@ import atheris
 with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import checks, commits, runners, shell, shell_edits
     from engram_hooks.errors import Excluded, InvalidInput
-    from engram_hooks.hosts.claude import host, payloads, prompts, transcripts
+    from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
     from engram_hooks.hosts.setup import samples
@@ -54,6 +54,7 @@ def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
     records.assert_survives_storage(records.folded(transcripts.Reader(str(path), {})))
+    offered.lacks("mem_save", str(path))
 
 
 def rollout(given):
@@ -61,7 +62,8 @@ def rollout(given):
     path = Path(SCRATCH.name, "rollout.jsonl")
     path.write_text(given, encoding="utf-8")
     records.assert_survives_storage(records.folded(rollouts.Reader(str(path), {})))
-    codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
+    with suppress(Excluded):  # a subagent's, or a side chat's
+        codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
 
 
 def command(given):
@@ -135,13 +137,21 @@ def seeds():
         ]
         lines = ({"type": kind, "message": {"content": c}, "timestamp": "2026-01-01T00:00:00Z"} for kind, c in contents)
         yield "".join(json.dumps(each) + "\n" for each in lines)
+    change = {name: ["mcp__engram-hooks__mem_context"] for name in ("addedNames", "removedNames", "readdedNames")}
+    listings = [
+        {"type": "api-request-shape", "shape": {"tools": [{"name": "mcp__a__mem_save"}]}},
+        {"type": "attachment", "attachment": {"type": "deferred_tools_delta"} | change},
+    ]
+    yield from (json.dumps(each, separators=(",", ":")) + "\n" for each in listings)
     yield from rollout_seeds()
 
 
 def rollout_seeds():
     item = {"id": "1", "content": [{"type": "text", "text": "t"}], "command": ["sh", "-c", "pytest"], "exit_code": 1}
     item |= {"cwd": "file:///a%20b", "changes": {"/a": {"move_path": "/b"}}, "fragments": [{"text": "t"}], "tool": "t"}
-    for kind in ("UserMessage", "AgentMessage", "FileChange", "CommandExecution", "McpToolCall", "HookPrompt"):
+    item |= {"path": "file:///a%20b.png"}
+    kinds = ("UserMessage", "AgentMessage", "FileChange", "CommandExecution", "ImageView", "McpToolCall", "HookPrompt")
+    for kind in kinds:
         payloads = [
             ("session_meta", {"cwd": "/a", "source": "exec", "history_base": {"end_ordinal_exclusive": 1}}),
             ("event_msg", {"type": "task_started", "turn_attribution": {"turn_trigger": "exec"}}),

@@ -57,6 +57,7 @@ class Event(Value):
     agents_running: bool
     compacted: str
     ending: Ending
+    if_disabled: str = ""  # for the person, where the environment that turns memory off may not be this session's own
 
 
 class Reply(Value):

@@ -2,7 +2,6 @@
 
 from engram_hooks.briefing import handoff, review
 from engram_hooks.briefing.handoff import Handoff
-from engram_hooks.project import processes
 from engram_hooks.store import next_steps, sessions, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.next_steps import StoredStep
@@ -34,7 +33,7 @@ class Thread(Value):
     active_at: float
     session_id: str
     scripted: bool
-    running: bool  # its session's host is still running
+    running: bool  # its session's host is still running, and no API error has stopped it
 
 
 def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
@@ -51,7 +50,7 @@ def described(db: Database, stored: StoredThread, found: Handoff) -> Thread:
         active_at=session.active_at,
         session_id=session.id,
         scripted=not session.attended,
-        running=processes.is_running(session),
+        running=handoff.is_running(session),
     )
 
 
@@ -92,4 +91,4 @@ def running_elsewhere(db: Database, project_id: int, reader: Session | None) -> 
     others = sessions.unended(db, project_id, _MOST_UNENDED)
     if reader:
         others = [other for other in others if other.id != reader.id and other.process != reader.process]
-    return list(filter(processes.is_running, others))
+    return list(filter(handoff.is_running, others))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from engram_hooks.briefing import handoff, loose_ends, step_rules
 from engram_hooks.briefing.handoff import Handoff
-from engram_hooks.project import processes
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import likeness, lists, record, record_text
 from engram_hooks.protocol.text import DAY, one_line
@@ -220,7 +219,7 @@ class _Tracking:
         if other.branch != thread.branch or not (ours.files or ours.checks):
             return False
         theirs = handoff.of_thread(self.db, other)
-        if theirs is None or theirs.parts[0].kind == "summary" or processes.is_running(theirs.session):
+        if theirs is None or theirs.parts[0].kind == "summary" or handoff.is_running(theirs.session):
             return False
         edited = {change.path for change in ours.files if change.at > theirs.session.active_at}
         passes = self._passes(theirs)

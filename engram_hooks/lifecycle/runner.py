@@ -85,15 +85,16 @@ def _parse(command: str, data: bytes, host_name: str) -> Event:
 
 
 def _while_switched_off(command: str, read: Callable[[], bytes], host_name: str) -> str:
-    """It says nothing, not even of a bad payload, unless it cannot keep the session from being read later."""
+    """It says nothing, not even of a bad payload. Only a start tells the person what they would not expect."""
     with suppress(Exception):
         event = _parse(command, read(), host_name)
+        notice = event.if_disabled
         try:
             _note_disabled(event)
         except OSError as error:
-            if command == "session-start":
-                reply = Reply(outcome="", notice=_NOT_NOTED.format(error.strerror))
-                return hosts.get(event.host).render(command, reply)
+            notice = _NOT_NOTED.format(error.strerror)
+        if command == "session-start":
+            return hosts.get(event.host).render(command, Reply(outcome="", notice=notice))
     return ""
 
 

@@ -1,4 +1,7 @@
-"""UserPromptSubmit: recall a few strong matches. Usually silent."""
+"""UserPromptSubmit: recall a few strong matches. Usually silent.
+
+It also briefs a session that the person has moved to another project, or has come back to after working elsewhere.
+"""
 
 import os
 
@@ -7,7 +10,7 @@ from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.search import recall
-from engram_hooks.store import sessions
+from engram_hooks.store import sessions, takeovers
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
@@ -20,10 +23,11 @@ def handle(run: HookRun) -> Reply:
 
             backlog.carry_on(workspace.db, session, seconds=0.15)
         _record_prompt(run, workspace, session)
-        if session.changed_project:
+        if session.changed_project or takeovers.is_likely(workspace.db, session):
             from engram_hooks.lifecycle import session_start
 
-            return session_start.brief(run, workspace, session, Start.NEW)
+            start = Start.NEW if session.changed_project else Start.RESUMED
+            return session_start.brief(run, workspace, session, start)
         if not run.config.recall or config.excludes(run.config, run.event.agent_type):
             return Reply(outcome="recall is off")
         return _recall(run, workspace.db, session)

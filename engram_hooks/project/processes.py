@@ -25,7 +25,7 @@ def identify(pid: int) -> str:
     return f"{pid}:{fields[_START_TIME]}"
 
 
-def is_running(session: Session) -> bool:
+def is_alive(session: Session) -> bool:
     return not session.ending and bool(session.process) and identify(_pid(session.process)) == session.process
 
 

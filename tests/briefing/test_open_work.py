@@ -380,6 +380,26 @@ def test_work_that_another_terminal_has_picked_up_is_not_offered(machine, repo, 
     assert "Pick up" not in brief() and "#1 Rate limiting (main, just now, running in another terminal)" in brief()
 
 
+def test_a_session_that_an_api_error_stopped_is_picked_up_though_its_terminal_is_open(machine, repo, brief):
+    first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
+    first.start()
+    first.work()
+    assert "Pick up" not in brief()
+    first.ask("Now the totals")
+    first.say("You have reached your limit", isApiErrorMessage=True)
+    assert "Pick up" in brief() and "You have reached your limit" in brief()
+
+
+def test_an_open_session_is_told_once_that_another_has_continued_its_work_and_of_nothing_else(machine, repo, session):
+    session.summarise()
+    other = machine.session(repo)
+    other.summarise(goal="Fix the pager", next_steps="Deploy the pager")
+    assert session.prompt("Go on").context == ""
+    other.summarise(accomplished="Added the totals", next_steps="Apply discount codes", continues=[1])
+    assert "Apply discount codes" in session.prompt("Go on then").context
+    assert session.prompt("And now?").context == ""
+
+
 def test_an_older_export_does_not_close_a_reopened_thread(machine, repo, rate_limiting, store):
     store.done(1)
     machine.cli("export", "--all", path := machine.root / "all.json")

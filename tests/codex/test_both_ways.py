@@ -94,3 +94,24 @@ def test_a_compaction(sides):
     terminal.close()
     briefing = second.client.next_briefing()
     assert "Add the walrus" in briefing and "Another language model" not in briefing
+
+
+def test_out_of_quota_with_the_terminal_left_open_and_then_back(sides):
+    first, second = sides
+    first.model.will(first.write(), FAIL)
+    terminal = first.client.open()
+    terminal.type("Add a cart")
+    terminal.sees("The scripted outage")
+    terminal.pause(1)
+    briefing = second.client.next_briefing()
+    assert "The scripted outage" in briefing and "Uncommitted: cart.py" in briefing
+    thread = int(re.search(r"#(\d+)", lead(briefing))[1])
+    second.model.will(second.summary(next_steps="Add the walrus", continues=[thread]), "Done.")
+    second.client.ask("Carry on")
+    first.model.replies.clear()
+    terminal.turn("The quota is back")
+    news = first.model.shown().partition("New since this conversation was last briefed")[2]
+    assert "Pick up: #" in news and "Add the walrus" in news
+    terminal.pause(2)
+    terminal.turn("And then?")
+    assert first.model.shown().count("New since") == 1

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import signal
+import time
 
 import pytest
 
@@ -231,3 +233,36 @@ def test_an_image_from_a_project_that_is_off_keeps_its_turn_out(codex, machine, 
     codex.model.will(*replies, "It shows a walrus.")
     assert codex.ask("What does it show?", *flags) == "It shows a walrus."
     assert machine.files_holding("walrus") == []
+
+
+def test_a_command_that_outlives_its_turn_claims_no_files(codex, machine, repo):
+    codex.model.will(shell("sh -c 'until [ -e mine.py ]; do sleep 0.1; done'", yield_time_ms=300), "It is running.")
+    terminal = codex.open()
+    terminal.turn("Start the dev server")
+    (repo / "mine.py").write_text("by hand\n")
+    terminal.pause(2)
+    terminal.turn("What is this project?")
+    assert all(outcome.startswith("released") for outcome in codex.runs("stop"))
+    assert "mine.py" not in machine.briefing(repo).replace("-e mine.py", "")
+
+
+def test_a_command_that_an_interruption_kills_is_the_last_action(codex, machine, repo):
+    codex.model.will(script(write(), shell("touch began; sleep 40", yield_time_ms=30_000)))
+    process = codex.start("exec", "--model", "gpt-6-sol", "Regenerate the client")
+    while not (repo / "began").exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+    time.sleep(1)
+    process.send_signal(signal.SIGINT)
+    process.wait(60)
+    briefing = machine.briefing(repo)
+    assert "sleep 40 (did not run to its end)" in briefing and "Stopped: interrupted" in briefing
+
+
+def test_a_daemon_that_was_started_with_memory_off_says_so(codex, machine):
+    codex.settings.write_text(codex.settings.read_text().replace(", daemon_auto_start = false", ""))
+    machine.cleanup.callback(codex.command, "app-server", "daemon", "stop")
+    codex.environment["ENGRAM_HOOKS_DISABLE"] = "1"
+    terminal = codex.open()
+    terminal.type("Hello")
+    terminal.sees("memory is off in every session")

@@ -8,6 +8,10 @@ from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.codex import locations, names, turns
 
 _FOR_SUBAGENTS = ("subagent-start", "pre-tool-use")
+_IN_THE_DAEMON = (
+    "engram-hooks: memory is off in every session, since Codex's daemon was started with ENGRAM_HOOKS_DISABLE. "
+    "`codex app-server daemon stop` ends that. For one session alone, add --no-daemon."
+)
 _STARTS = {
     "startup": Start.NEW,
     "clear": Start.CLEARED,
@@ -57,4 +61,5 @@ def parse(command: str, data: bytes) -> Event:
         agents_running=False,
         compacted="",  # the transcript has it by then
         ending=Ending.CLOSED,
+        if_disabled=_IN_THE_DAEMON if turns.is_in_the_daemon(about) else "",
     )

@@ -11,6 +11,7 @@ cwd        the session's folder
 branch     at the session's start, until a step has carried it
 scripted   whether a script began the turn
 working    whether the model is in a turn
+ended_at   when the last turn ended, and `interrupted_at` too if the person ended it
 reviewing  whether the person has just typed /review
 running    the ids of the commands that have set out
 requests   the place and id of each of the latest requests that were not rewound
@@ -26,6 +27,8 @@ from engram_hooks.values import Json
 _HEAD = 200
 # Most bytes are in records that a look at the head rules out.
 _BULK = (b'"type":"message"', b'_call_output"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
+_KILLED_WITHIN = 5  # seconds. An interruption is written before the end of the command that it kills
+_YEAR_5000 = 10**14  # in milliseconds
 _MOST_RUNNING = 32
 _MOST_REQUESTS = 100  # so a rewind over more requests than this goes unnoticed
 
@@ -85,11 +88,11 @@ class Reader:
         elif event == "task_started":
             self.cursor["scripted"] = turns.is_scripted(payload, otherwise=self.cursor.get("scripted", False))
         elif event == "item_completed":
-            return self._completed(payload, record.get("ordinal"))
+            return self._completed(payload, record)
         elif event == "verified_answer":
             return items.of_dialog(payload)
         elif event in ("task_complete", "turn_aborted"):
-            return self._end_turn(payload)
+            return self._end_turn(payload, moment(record))
         return []
 
     def _open_part(self, about: Json, record: Json) -> list[Step]:
@@ -118,22 +121,29 @@ class Reader:
         step.files = [string(arguments, "workdir")]
         return step
 
-    def _completed(self, event: Json, place: object) -> list[Step]:
+    def _completed(self, event: Json, record: Json) -> list[Step]:
         item = inner(event, "item")
         steps = items.of_item(item)
         if steps and steps[0].kind is Kind.REQUEST:
             if self.cursor.pop("reviewing", False):  # this is the client's prompt for the review
                 return []
-            self.cursor.update(working=True, reviewing=item["type"] == "EnteredReviewMode")
-            self._follow_the_latest_request(steps[0], place)
+            self.cursor.update(working=True, interrupted_at=0, reviewing=item["type"] == "EnteredReviewMode")
+            self._follow_the_latest_request(steps[0], record.get("ordinal"))
         elif steps and item["type"] == "CommandExecution":
             call, result = steps
-            if isinstance(began := event.get("started_at_ms"), int) and 0 < began < 1e14:
+            if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
                 result.began = began / 1000
-            # A command that was left running can end after its turn has, and that does not reopen the turn.
-            if call.id in self.cursor.get("running", []) or not self.cursor.get("working"):
-                return [result]
+            return self._command_ended(call, result, moment(record))
         return steps
+
+    def _command_ended(self, call: Step, result: Step, at: float) -> list[Step]:
+        """A command that outlives its turn is left out: what changed meanwhile may be anyone's work."""
+        steps = [result] if call.id in self.cursor.get("running", []) else [call, result]
+        if self.cursor.get("working") and not 0 < result.began < self.cursor.get("ended_at", 0):
+            return steps
+        if 0 < at < self.cursor.get("interrupted_at", 0) + _KILLED_WITHIN:
+            return [*steps, Step(kind=Kind.INTERRUPT)]
+        return []
 
     def _follow_the_latest_request(self, step: Step, place: object) -> None:
         if isinstance(place, int) and step.id:
@@ -141,13 +151,15 @@ class Reader:
             step.parent = earlier[-1][1] if earlier else "start"
             self.cursor["requests"] = [*earlier, [place, step.id]][-_MOST_REQUESTS:]
 
-    def _end_turn(self, event: Json) -> list[Step]:
+    def _end_turn(self, event: Json, at: float) -> list[Step]:
         """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""
         was_working = self.cursor.get("working")
         self.cursor.update(working=False, reviewing=False)
         if not was_working:
             return []
+        self.cursor["ended_at"] = at
         if event["type"] == "turn_aborted":
+            self.cursor["interrupted_at"] = at
             return [Step(kind=Kind.INTERRUPT)]
         if event.get("error"):
             return [Step(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]

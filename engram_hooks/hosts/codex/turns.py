@@ -37,6 +37,11 @@ def is_side_chat(about: Json) -> bool:
     return about.get("thread_source") == "tui_side_chat"
 
 
+def is_in_the_daemon(about: Json) -> bool:
+    """Its hooks get the environment of the terminal that first started the daemon."""
+    return about.get("originator") == "codex-tui" and about.get("source") == "vscode"
+
+
 def is_attended(about: Json, start: Json) -> bool:
     return bool(about) and not is_scripted(start, otherwise=began_scripted(about))
 
