@@ -7,7 +7,7 @@ from engram_hooks.briefing.entries import NAMES
 from engram_hooks.events import Ending
 from engram_hooks.project import processes
 from engram_hooks.protocol import record, record_text, summaries
-from engram_hooks.protocol.record import Record, Stopped
+from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import memories, sessions
@@ -115,7 +115,7 @@ def next_steps(db: Database, handoff: Handoff) -> str:
 
 def is_running(session: Session) -> bool:
     """Not if an API error has stopped it. Out of quota, people leave that terminal open and carry on elsewhere."""
-    return processes.is_alive(session) and record.load(json.loads(session.record)).stopped != Stopped.API_ERROR
+    return processes.is_alive(session) and not record.load(json.loads(session.record)).error
 
 
 def ending(session: Session) -> str:

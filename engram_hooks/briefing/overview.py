@@ -1,7 +1,7 @@
 """Choosing what a briefing tells of: the handoff that leads, the other open work, and what was done lately."""
 
 from engram_hooks import hosts
-from engram_hooks.briefing import handoff, open_work, review
+from engram_hooks.briefing import handoff, open_work, review, successors
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
 from engram_hooks.protocol.text import DAY
@@ -75,10 +75,7 @@ class Overview:
         found = handoff.load(self._db, session)
         if found is None or found.parts[0].kind == "summary":  # a summary says for itself what it continues
             return False
-        from engram_hooks.protocol import likeness
-
-        asked = found.record.first
-        return not asked or likeness.are_related(asked, " ".join([thread.title, *(step.text for step in thread.steps)]))
+        return successors.is_about(found, thread)
 
     def _of_session(self, session: Session) -> WorkItem | None:
         found = handoff.load(self._db, session)
@@ -96,10 +93,14 @@ class Overview:
         return self._leads(session) or any(work.handoff.session.id == session.id for work in self.others)
 
     def _own(self) -> WorkItem | None:
-        """After a compaction, the reader's own work leads."""
+        """After a compaction, the reader's own work leads. On a return, whatever has carried it on leads."""
         reader = self._reader
-        if reader and reader.importance is Importance.WORK and self._is_news(reader):
+        if reader is None:
+            return None
+        if reader.importance is Importance.WORK and self._is_news(reader):
             return self._of_session(reader)
+        if self._known.until and (successor := successors.of_session(self._db, reader, self._known.until)):
+            return self._of_session(successor)
         return None
 
     def _fallback(self, recent: list[Session]) -> WorkItem | None:

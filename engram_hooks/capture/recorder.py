@@ -252,8 +252,10 @@ class Recorder:
             self.record.stopped = Stopped.INTERRUPTED
 
     def _api_error(self, step: Step) -> None:
+        """In a reply to a hook or a notice, it leaves the session stuck but the person's turn whole."""
+        self.record.error = one_line(self.clean(step.text), _LINE)
         if not (self.bookmark.held or self.bookmark.aside):
-            self.record.stopped, self.record.error = Stopped.API_ERROR, one_line(self.clean(step.text), _LINE)
+            self.record.stopped = Stopped.API_ERROR
 
     def _title(self, step: Step) -> None:
         if any(map(str.isalpha, step.text)) and not self.bookmark.title_is_outdated:

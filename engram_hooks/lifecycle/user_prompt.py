@@ -23,7 +23,7 @@ def handle(run: HookRun) -> Reply:
 
             backlog.carry_on(workspace.db, session, seconds=0.15)
         _record_prompt(run, workspace, session)
-        if session.changed_project or takeovers.is_likely(workspace.db, session):
+        if session.changed_project or _was_carried_on(workspace.db, session):
             from engram_hooks.lifecycle import session_start
 
             start = Start.NEW if session.changed_project else Start.RESUMED
@@ -44,6 +44,20 @@ def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None
         with workspace.db.write():
             if not run.is_repeat(workspace.db, session, state=None):
                 checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, request=request)
+
+
+def _was_carried_on(db: Database, session: Session) -> bool:
+    """By another session, since this session last worked or was briefed."""
+    since = max(session.active_at, session.briefed_at)
+    if not (candidates := takeovers.candidates(db, session, since)):
+        return False
+    from engram_hooks.briefing import successors
+    from engram_hooks.capture import backlog
+
+    for id in candidates:  # each may have been killed, or be out of quota too
+        if other := sessions.find(db, id):
+            backlog.read_if_grown(db, other, seconds=0.1)
+    return successors.of_session(db, session, since) is not None
 
 
 def _recall(run: HookRun, db: Database, session: Session) -> Reply:

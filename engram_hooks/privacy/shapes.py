@@ -103,8 +103,10 @@ def is_like_a_password(value: str) -> bool:
     if re.search(r"\w[!@#$%^&*]|[@#$%^&]\w", value.rstrip("!")):
         return True
     if any(map(str.isdigit, value)):
-        is_one_word = value.isalnum() and (len(value) <= 12 or value[1:].islower())  # a long identifier has capitals
-        return is_one_word or len(words(value)) < 2 or not is_made_of_words(value)
+        is_run_together = value[1:].islower() and not re.match(_TERM, value)  # unlike hashedPassword2 or base64encoded
+        if value.isalnum() and (len(value) <= 12 or is_run_together):
+            return True
+        return len(words(value)) < 2 or not is_made_of_words(value)
     return value.isalpha() and not is_made_of_words(value)
 
 

@@ -1,26 +1,21 @@
-"""Whether other sessions have carried on a session's work while it stayed open. It is asked at every prompt."""
-
-import json
+"""The sessions that may have carried on a session's work. Every prompt asks, so this is one query."""
 
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
-_ANOTHER_WAS_ACTIVE = (  # the lists let the index be used
-    "SELECT 1 FROM sessions WHERE project_id = ? AND importance IN (0, 1, 2) AND attended IN (0, 1) "
-    "AND active_at > ? AND id != ? LIMIT 1"
-)
-_ANOTHER_SUMMARISED_ITS_THREAD = (
-    "SELECT 1 FROM members JOIN threads AS own ON own.id = thread_id "
-    "JOIN threads AS final ON final.id = coalesce(own.joined_to, own.id) "
-    "JOIN memories ON memories.id = final.memory_id "
-    "WHERE members.session_id = ?1 AND memories.session_id != ?1 AND kind = 'summary' AND updated_at > ?2"
-)
+_MOST = 3
+# The lists of every importance and attendance let the index be used.
+_CANDIDATES = """
+    SELECT id FROM sessions
+    WHERE project_id = ?1 AND importance IN (0, 1, 2) AND attended IN (0, 1) AND active_at > ?3 AND id != ?2 AND (
+        briefed_on IN (SELECT id FROM memories WHERE session_id = ?2)
+        OR (SELECT coalesce(joined_to, threads.id) FROM members JOIN threads ON threads.id = thread_id
+            WHERE session_id = ?2) = (SELECT thread_id FROM members WHERE session_id = sessions.id)
+    )
+    ORDER BY active_at DESC LIMIT ?4
+"""
 
 
-def is_likely(db: Database, session: Session) -> bool:
-    """Work in another terminal is no reason by itself, or two terminals would keep briefing each other."""
-    since = max(session.active_at, session.briefed_at)
-    if not db.number(_ANOTHER_WAS_ACTIVE, session.project_id, since, session.id):
-        return False
-    was_stopped_by_an_error = bool(json.loads(session.record).get("error"))
-    return was_stopped_by_an_error or bool(db.number(_ANOTHER_SUMMARISED_ITS_THREAD, session.id, since))
+def candidates(db: Database, session: Session, since: float) -> list[str]:
+    """Those active since then that were told to pick up its work, or that have joined its thread. Newest first."""
+    return [row["id"] for row in db.run(_CANDIDATES, session.project_id, session.id, since, _MOST)]

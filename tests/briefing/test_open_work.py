@@ -430,3 +430,38 @@ def test_a_finished_step_can_be_asked_for_again(repo, store):
     store.done(id, 1)
     summarise(repo, "Rate limiting", "- Run the load test again\n- Ship", continues=id)
     assert steps_of(repo)["Run the load test again"][0] == "open"
+
+
+@pytest.fixture
+def out_of_quota(machine, repo):
+    session = machine.session(repo, CLAUDE_PID=str(os.getpid()))
+    session.start()
+    session.work()
+    return session
+
+
+def test_an_error_in_the_reply_to_our_request_frees_the_work_and_leaves_the_turn_whole(out_of_quota, brief):
+    out_of_quota.hold()
+    out_of_quota.say("You have reached your limit", isApiErrorMessage=True)
+    assert "Pick up" in brief() and "Stopped" not in brief() and "your limit" not in brief()
+    out_of_quota.ask("Go on")
+    assert "Pick up" not in brief()
+
+
+@pytest.mark.parametrize(("asked", "is_told"), [("continue", True), ("Fix the pager's off-by-one", False)])
+def test_on_a_return_only_work_that_carried_on_is_told_even_with_no_summary(
+    machine, repo, out_of_quota, asked, is_told
+):
+    out_of_quota.say("You have reached your limit", isApiErrorMessage=True)
+    other = machine.session(repo)
+    assert "Pick up" in other.start().context
+    other.ask(asked)
+    other.edit("other.py")
+    assert ("Uncommitted: other.py" in out_of_quota.prompt("Go on").context) == is_told
+
+
+def test_on_a_return_the_sessions_own_thread_leads_and_not_the_newest(machine, repo, session):
+    session.summarise()
+    machine.session(repo).summarise(next_steps="Apply discount codes", continues=[1])
+    machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
+    assert "Pick up: #2 Add a cart" in session.prompt("Go on").context

@@ -177,6 +177,10 @@ def test_a_subfolders_own_local_scope_is_removed_alone(machine, repo):
     (repo / "src").mkdir()
     for folder in (repo, repo / "src"):
         machine.cli("install", "--scope", "local", cwd=folder)
+    own = repo / "src/.claude/settings.local.json"
+    own.write_text(own.read_text() + ",")
+    assert "Nothing was changed" in machine.cli("uninstall", "--scope", "local", cwd=repo / "src", status=1).stderr
+    own.write_text(own.read_text().removesuffix(","))
     machine.cli("uninstall", "--scope", "local", cwd=repo / "src")
     assert not (repo / "src/.claude").exists() and "wired by local scope" in machine.cli("doctor", cwd=repo).stdout
 

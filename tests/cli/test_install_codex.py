@@ -145,10 +145,11 @@ def test_uninstall_says_when_a_hook_of_the_persons_needs_its_review_again(machin
     assert "has moved" in run(machine, "uninstall").stdout
 
 
-def test_a_broken_file_of_claude_codes_is_no_wiring(machine, home, repo):
+def test_doctor_reports_a_broken_file_of_claude_codes_beside_codex(machine, home):
     run(machine, "install")
-    (repo / ".mcp.json").write_text("{")
-    assert "still active" not in run(machine, "uninstall", cwd=repo).stdout
+    (machine.home / ".claude").mkdir()
+    (machine.home / ".claude/settings.json").write_text('{"enabledPlugins": {"engram-hooks@engram-hooks": true,}}')
+    assert "settings.json, line 1" in machine.cli("doctor", status=1).stdout
 
 
 TABLES = [

@@ -112,6 +112,7 @@ def test_secrets_go(text):
         "Authorization: token validation is missing",
         "Use --token when calling",
         'fetch(url, {credentials: "same-origin"})',
+        "The password is base64encoded in the header",
         "def login(password: Password, token: OAuth2Token):",
         "const token = oauth2Client.credentials",
         "password = new_value",

@@ -8,15 +8,15 @@ from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.json_lines import blocks, inner, latest_with, string
 from engram_hooks.values import Json
 
-_SIGN_OF_THE_SERVER = "mem_context"  # a set that was sent keeps its tools when the server goes, but this tool leaves
+_DEFERRED_TOOL = "mem_context"  # it leaves with the server, while the always-loaded tools stay in the requests
 
 
 def lacks(tool: str, transcript: str) -> bool:
     changes = [inner(record, "attachment") for record in latest_with(transcript, b'"type":"deferred_tools_delta"')]
     if _has_left(changes):
         return True
-    sets = [inner(record, "shape") for record in latest_with(transcript, b'"type":"api-request-shape"')]
-    offered = [string(each, "name") for shape in sets for each in blocks(shape, "tools")]
+    requests = [inner(record, "shape") for record in latest_with(transcript, b'"type":"api-request-shape"')]
+    offered = [string(each, "name") for request in requests for each in blocks(request, "tools")]
     if not offered:  # an older client
         return False
     offered += [name for change in changes for name in _names(change, "addedNames")]
@@ -37,7 +37,7 @@ def has_come_back(change: Json) -> bool:
 
 
 def _names_our_server(change: Json, field: str) -> bool:
-    return _SIGN_OF_THE_SERVER in map(names.own_tool, _names(change, field))
+    return _DEFERRED_TOOL in map(names.own_tool, _names(change, field))
 
 
 def _names(change: Json, field: str) -> list[str]:

@@ -139,7 +139,8 @@ class Reader:
     def _command_ended(self, call: Step, result: Step, at: float) -> list[Step]:
         """A command that outlives its turn is left out: what changed meanwhile may be anyone's work."""
         steps = [result] if call.id in self.cursor.get("running", []) else [call, result]
-        if self.cursor.get("working") and not 0 < result.began < self.cursor.get("ended_at", 0):
+        began_in_an_earlier_turn = 0 < result.began < self.cursor.get("ended_at", 0)
+        if self.cursor.get("working") and not began_in_an_earlier_turn:
             return steps
         if 0 < at < self.cursor.get("interrupted_at", 0) + _KILLED_WITHIN:
             return [*steps, Step(kind=Kind.INTERRUPT)]

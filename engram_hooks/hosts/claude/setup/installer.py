@@ -57,7 +57,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
     targets = [scopes.target(scope, folders)]
-    if scope == "local" and targets[0].settings not in Survey(folders).wired_files:
+    if scope == "local" and not _has_our_hooks(targets[0].settings):
         targets = [scopes.target(scope, scopes.at_the_root(folders))]  # which covers this folder
     outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(folders, targets), tools)
     if dry_run:
@@ -73,6 +73,12 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
     if scope == "project" and outcome.changes:
         outcome.remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
     return outcome
+
+
+def _has_our_hooks(path: str) -> bool:
+    with settings_files.nothing_changed_on_error():
+        settings = settings_files.read(path)
+    return wiring.without_hooks(settings, "local") != settings
 
 
 def _servers_to_remove(folders: Folders, going: list[Target]) -> list[Target]:
@@ -162,4 +168,4 @@ def has_server(folders: Folders) -> bool:
 
 def is_wired(folders: Folders) -> bool:
     survey = Survey(folders)
-    return bool(survey.routes or survey.server)
+    return bool(survey.routes or survey.server or survey.problems)

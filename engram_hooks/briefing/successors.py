@@ -1,0 +1,30 @@
+"""Whether a session has carried on another's work, as when the person changes agent and later comes back."""
+
+from engram_hooks.briefing import handoff, open_work
+from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.briefing.open_work import Thread
+from engram_hooks.store import sessions, takeovers, threads
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Importance, Session
+
+
+def of_session(db: Database, session: Session, since: float) -> Session | None:
+    """The latest session that has carried on this session's thread since then."""
+    stored = threads.of_session(db, session.id)
+    if stored is None or (leading := handoff.of_thread(db, stored)) is None:
+        return None
+    thread = open_work.described(db, stored, leading)
+    for id in takeovers.candidates(db, session, since):
+        other = sessions.find(db, id)
+        found = handoff.load(db, other) if other and other.importance is Importance.WORK else None
+        if found and (id == thread.session_id or is_about(found, thread)):
+            return other
+    return None
+
+
+def is_about(found: Handoff, thread: Thread) -> bool:
+    """For the handoff of a session that was told to pick the thread up. A bare "continue" leaves it no subject."""
+    from engram_hooks.protocol import likeness
+
+    subject = found.parts[0].title if found.parts[0].kind == "summary" else found.record.first
+    return not subject or likeness.are_related(subject, " ".join([thread.title, *(step.text for step in thread.steps)]))
