@@ -43,6 +43,7 @@ class Occasion(Value):
     checkout: Checkout
     reader: str  # a session's id
     known: Known = Known()  # what is left out
+    lead: str = ""  # the id of a session whose handoff is to lead
     scope: str | None = None
     behind: bool = False
 
@@ -89,7 +90,7 @@ def _overview(db: Database, occasion: Occasion, reader: Session | None) -> Overv
     if occasion.scope == "personal":
         return None
     branch, _ = git.position(occasion.checkout)
-    overview = Overview(db, occasion.project.id, branch, reader, occasion.known)
+    overview = Overview(db, occasion.project.id, branch, reader, occasion.known, sessions.find(db, occasion.lead))
     if overview.lead or overview.others:
         return overview
     return None

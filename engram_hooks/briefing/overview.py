@@ -33,7 +33,10 @@ class WorkItem(Value):
 
 
 class Overview:
-    def __init__(self, db: Database, project_id: int, branch: str, reader: Session | None, known: Known) -> None:
+    def __init__(
+        self, db: Database, project_id: int, branch: str, reader: Session | None, known: Known, wanted: Session | None
+    ) -> None:
+        """The handoff of `wanted` leads, even if that session is still running."""
         self._db, self._project_id, self._reader, self._known = db, project_id, reader, known
         self.reader_host = (reader and reader.host) or hosts.DEFAULT
         self._running = {session.id: session for session in open_work.running_elsewhere(db, project_id, reader)}
@@ -44,7 +47,8 @@ class Overview:
         recent = [
             session for session in handoff.ranked(db, project_id, branch, _SESSIONS_TRIED) if self._is_news(session)
         ]
-        self.lead = self._own() or next((work for work in in_view if not work.running), None) or self._fallback(recent)
+        chosen = self._of_session(wanted) if wanted else self._own()
+        self.lead = chosen or next((work for work in in_view if not work.running), None) or self._fallback(recent)
         self.others = [work for work in in_view if work is not self.lead and not self._leads(work.handoff.session)]
         crowd = [work for work in self.others if not work.handoff.session.attended][_MOST_SCRIPTED:]
         self.others = [work for work in self.others if work not in crowd]
@@ -93,14 +97,10 @@ class Overview:
         return self._leads(session) or any(work.handoff.session.id == session.id for work in self.others)
 
     def _own(self) -> WorkItem | None:
-        """After a compaction, the reader's own work leads. On a return, whatever has carried it on leads."""
+        """After a compaction, the reader's own work leads."""
         reader = self._reader
-        if reader is None:
-            return None
-        if reader.importance is Importance.WORK and self._is_news(reader):
+        if reader and reader.importance is Importance.WORK and self._is_news(reader):
             return self._of_session(reader)
-        if self._known.until and (successor := successors.of_session(self._db, reader, self._known.until)):
-            return self._of_session(successor)
         return None
 
     def _fallback(self, recent: list[Session]) -> WorkItem | None:

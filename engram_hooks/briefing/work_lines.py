@@ -87,6 +87,8 @@ def _what_is_left(work: WorkItem) -> str:
         parts.append(f"{failures[-1].command} FAILED")
     elif work.thread and not work.running:
         parts.append(work.thread.reason)
+        if left and work.thread.reason == loose_ends.INTERRUPTED:  # the title and the steps may be of earlier work
+            parts[-1] += f' in "{one_line(work.handoff.record.asked, _LONGEST_STEP)}"'
     return "; ".join(filter(None, parts))
 
 

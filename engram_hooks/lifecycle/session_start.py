@@ -29,9 +29,11 @@ def handle(run: HookRun) -> Reply:
         return brief(run, workspace, session, run.event.start)
 
 
-def brief(run: HookRun, workspace: Workspace, session: Session, start: Start) -> Reply:
+def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, lead: str = "") -> Reply:
     db, began = workspace.db, now()
-    told = context.brief(workspace, seconds=context.AT_START, start=start, idle_seconds=run.event.idle_seconds)
+    told = context.brief(
+        workspace, seconds=context.AT_START, start=start, idle_seconds=run.event.idle_seconds, lead=lead
+    )
     run.explain(f"briefing: {units(told.text)} of {run.config.briefing_budget} units")
     run.explain(f"the budget dropped: {'; '.join(told.dropped) or 'nothing'}")
     with db.write():

@@ -1,16 +1,17 @@
 """UserPromptSubmit: recall a few strong matches. Usually silent.
 
-It also briefs a session that the person has moved to another project, or has come back to after working elsewhere.
+It also briefs a session that the person has moved to another project, or has switched to from another session.
 """
 
 import os
 
 from engram_hooks import config
+from engram_hooks.briefing import switching
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.search import recall
-from engram_hooks.store import sessions, takeovers
+from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
@@ -23,14 +24,19 @@ def handle(run: HookRun) -> Reply:
 
             backlog.carry_on(workspace.db, session, seconds=0.15)
         _record_prompt(run, workspace, session)
-        if session.changed_project or _was_carried_on(workspace.db, session):
-            from engram_hooks.lifecycle import session_start
-
-            start = Start.NEW if session.changed_project else Start.RESUMED
-            return session_start.brief(run, workspace, session, start)
+        if session.changed_project:
+            return _brief(run, workspace, session, Start.NEW)
+        if lead := switching.session_to_tell_of(workspace.db, session, run.event.typed):
+            return _brief(run, workspace, session, Start.RESUMED, lead.id)
         if not run.config.recall or config.excludes(run.config, run.event.agent_type):
             return Reply(outcome="recall is off")
         return _recall(run, workspace.db, session)
+
+
+def _brief(run: HookRun, workspace: Workspace, session: Session, start: Start, lead: str = "") -> Reply:
+    from engram_hooks.lifecycle import session_start
+
+    return session_start.brief(run, workspace, session, start, lead)
 
 
 def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None:
@@ -44,20 +50,6 @@ def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None
         with workspace.db.write():
             if not run.is_repeat(workspace.db, session, state=None):
                 checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, request=request)
-
-
-def _was_carried_on(db: Database, session: Session) -> bool:
-    """By another session, since this session last worked or was briefed."""
-    since = max(session.active_at, session.briefed_at)
-    if not (candidates := takeovers.candidates(db, session, since)):
-        return False
-    from engram_hooks.briefing import successors
-    from engram_hooks.capture import backlog
-
-    for id in candidates:  # each may have been killed, or be out of quota too
-        if other := sessions.find(db, id):
-            backlog.read_if_grown(db, other, seconds=0.1)
-    return successors.of_session(db, session, since) is not None
 
 
 def _recall(run: HookRun, db: Database, session: Session) -> Reply:

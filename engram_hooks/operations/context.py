@@ -17,7 +17,13 @@ ON_REQUEST = 2.0
 
 
 def brief(
-    workspace: Workspace, *, seconds: float, start: Start = Start.NEW, idle_seconds: float = 0, scope: str | None = None
+    workspace: Workspace,
+    *,
+    seconds: float,
+    start: Start = Start.NEW,
+    idle_seconds: float = 0,
+    scope: str | None = None,
+    lead: str = "",
 ) -> Briefing:
     db, reader = workspace.db, workspace.caller.session_id
     behind = not backlog.catch_up(db, workspace.project.id, seconds=seconds, besides=reader)
@@ -31,7 +37,7 @@ def brief(
             known = _known(db, workspace.session, start, idle_seconds)
     project, checkout, asker = workspace.project, resolver.checkout_of(workspace), Asker()
     tracked = review.run(db, project.id, checkout, asker, seconds=seconds)
-    occasion = Occasion(project=project, checkout=checkout, reader=reader, known=known, scope=scope)
+    occasion = Occasion(project=project, checkout=checkout, reader=reader, known=known, scope=scope, lead=lead)
     occasion.behind = behind or not tracked
     return briefing.brief(db, occasion, asker)
 

@@ -13,6 +13,16 @@ _FILLERS = frozenset(
     hacelo hazlo hola la listo opcion perfecto por primera primero quedamos segui seguimos segunda segundo si sigamos
     sigue tercera tercero trabajo vale vamos""".split()  # noqa: SIM905
 )
+_AGENTS = ("claude", "codex")
+_HANDING_OVER = frozenset(
+    """carry continue finish pick resume take
+    continua continuar retoma segui sigue termina""".split()  # noqa: SIM905
+)
+_ABOUT_AN_AGENT = frozenset(
+    """began code credits did doing ended got had has hit in is its limit out over quota ran rate reached session so
+    started stopped tokens usage was what
+    acabo agoto cuota dejo desde empezo en estaba haciendo le limite lo paro que quedo se sesion sin su""".split()  # noqa: SIM905
+)
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "primer": "1", "segund": "2", "tercer": "3"}
 _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "vale", "both", "ambos")
 _LONGEST_REPLY = 120
@@ -36,7 +46,19 @@ def names_no_work(prompt: str) -> bool:
         return False
     if prompt.startswith("/") and " " not in prompt:
         return True
-    return all(word in _FILLERS or len(word) == 1 for word in _words(prompt))
+    return all(word in _FILLERS or len(word) == 1 for word in _words(prompt)) or bool(agent_followed(prompt))
+
+
+def agent_followed(prompt: str) -> str:
+    """`claude` for "continue where Claude left off". Empty if the prompt asks for anything more, or names no agent."""
+    lowered = prompt.lower()
+    if len(prompt) > _LONGEST_REPLY or not any(agent in lowered for agent in _AGENTS):
+        return ""
+    words = set(_words(prompt))
+    rest = {word for word in words - _FILLERS - _HANDING_OVER - _ABOUT_AN_AGENT if len(word) > 1}
+    if words & _HANDING_OVER and len(rest) == 1 and rest <= set(_AGENTS):
+        return rest.pop()
+    return ""
 
 
 def replied_to(prompt: str, answer: str) -> str:

@@ -155,6 +155,11 @@ def latest(
     return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
 
 
+def last_to_work_in(db: Database, project_id: int, host: str) -> Session | None:
+    clause = "WHERE project_id = ? AND importance = ? AND host = ? ORDER BY active_at DESC LIMIT 1"
+    return next(iter(_select(db, clause, project_id, Importance.WORK, host)), None)
+
+
 def unended(db: Database, project_id: int, limit: int) -> list[Session]:
     """Those whose host may still be running."""
     clause = "WHERE project_id = ? AND watched AND ending = '' AND process != '' ORDER BY active_at DESC LIMIT ?"

@@ -1,4 +1,4 @@
-"""The sessions that may have carried on a session's work. Every prompt asks, so this is one query."""
+"""Which sessions were told to pick up another's work, or have joined its thread."""
 
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
@@ -19,3 +19,7 @@ _CANDIDATES = """
 def candidates(db: Database, session: Session, since: float) -> list[str]:
     """Those active since then that were told to pick up its work, or that have joined its thread. Newest first."""
     return [row["id"] for row in db.run(_CANDIDATES, session.project_id, session.id, since, _MOST)]
+
+
+def was_told_of(db: Database, session: Session, other: Session) -> bool:
+    return bool(db.number("SELECT 1 FROM memories WHERE id = ? AND session_id = ?", session.briefed_on, other.id))

@@ -465,3 +465,12 @@ def test_on_a_return_the_sessions_own_thread_leads_and_not_the_newest(machine, r
     machine.session(repo).summarise(next_steps="Apply discount codes", continues=[1])
     machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
     assert "Pick up: #2 Add a cart" in session.prompt("Go on").context
+
+
+def test_the_line_of_a_thread_names_the_later_request_that_was_interrupted(machine, repo, session, brief):
+    session.summarise()
+    session.ask("Now move the sessions to Redis")
+    session.edit("store.py")
+    brief()
+    machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
+    assert '1. Add the totals; interrupted in "Now move the sessions to Redis"' in brief()

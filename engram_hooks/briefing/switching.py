@@ -1,0 +1,39 @@
+"""When the person switches to a session that was already briefed: which other session's work it must be told of.
+
+Every prompt asks, and the answer is nearly always none. So the code that reads handoffs is imported late.
+"""
+
+from engram_hooks.protocol import replies
+from engram_hooks.store import sessions, takeovers
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Session
+
+_CATCHING_UP = 0.3  # seconds
+
+
+def session_to_tell_of(db: Database, session: Session, prompt: str) -> Session | None:
+    host = replies.agent_followed(prompt)
+    if host and host != session.host:
+        _catch_up(db, session)
+        return _latest_unless_told(db, session, host)
+    since = max(session.active_at, session.briefed_at)
+    if not takeovers.candidates(db, session, since):
+        return None
+    from engram_hooks.briefing import successors
+
+    _catch_up(db, session)
+    return successors.of_session(db, session, since)
+
+
+def _catch_up(db: Database, session: Session) -> None:
+    """No hook runs in a session that is killed, or that runs out of quota."""
+    from engram_hooks.capture import backlog
+
+    backlog.catch_up(db, session.project_id, seconds=_CATCHING_UP, besides=session.id)
+
+
+def _latest_unless_told(db: Database, session: Session, host: str) -> Session | None:
+    latest = sessions.last_to_work_in(db, session.project_id, host)
+    if latest and latest.active_at <= session.briefed_at and takeovers.was_told_of(db, session, latest):
+        return None
+    return latest
