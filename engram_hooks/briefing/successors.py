@@ -3,21 +3,20 @@
 from engram_hooks.briefing import handoff, open_work
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
-from engram_hooks.store import sessions, takeovers, threads
+from engram_hooks.store import threads
 from engram_hooks.store.database import Database
-from engram_hooks.store.sessions import Importance, Session
+from engram_hooks.store.sessions import Session
 
 
-def of_session(db: Database, session: Session, since: float) -> Session | None:
-    """The latest session that has carried on this session's thread since then."""
+def among(db: Database, candidates: list[Session], session: Session) -> Session | None:
+    """The first that has carried on this session's thread."""
     stored = threads.of_session(db, session.id)
     if stored is None or (leading := handoff.of_thread(db, stored)) is None:
         return None
     thread = open_work.described(db, stored, leading)
-    for id in takeovers.candidates(db, session, since):
-        other = sessions.find(db, id)
-        found = handoff.load(db, other) if other and other.importance is Importance.WORK else None
-        if found and (id == thread.session_id or is_about(found, thread)):
+    for other in candidates:
+        found = handoff.load(db, other)
+        if found and (other.id == thread.session_id or is_about(found, thread)):
             return other
     return None
 

@@ -6,33 +6,36 @@ Every prompt asks, and the answer is nearly always none. So the code that reads 
 from engram_hooks.protocol import replies
 from engram_hooks.store import sessions, takeovers
 from engram_hooks.store.database import Database
-from engram_hooks.store.sessions import Session
+from engram_hooks.store.sessions import Importance, Session
 
-_CATCHING_UP = 0.3  # seconds
+_CATCHING_UP = 0.2  # seconds
 
 
 def session_to_tell_of(db: Database, session: Session, prompt: str) -> Session | None:
     host = replies.agent_followed(prompt)
     if host and host != session.host:
-        _catch_up(db, session)
         return _latest_unless_told(db, session, host)
-    since = max(session.active_at, session.briefed_at)
-    if not takeovers.candidates(db, session, since):
+    candidates = takeovers.candidates(db, session, since=max(session.active_at, session.briefed_at))
+    at_work = [other for other in candidates if _has_worked(db, other)]
+    if not at_work:
         return None
     from engram_hooks.briefing import successors
 
-    _catch_up(db, session)
-    return successors.of_session(db, session, since)
+    return successors.among(db, at_work, session)
 
 
-def _catch_up(db: Database, session: Session) -> None:
-    """No hook runs in a session that is killed, or that runs out of quota."""
+def _has_worked(db: Database, session: Session) -> bool:
+    """Its transcript is read first, since no hook runs in a session that is killed or runs out of quota."""
     from engram_hooks.capture import backlog
 
-    backlog.catch_up(db, session.project_id, seconds=_CATCHING_UP, besides=session.id)
+    backlog.read_if_grown(db, session, seconds=_CATCHING_UP)
+    return session.importance is Importance.WORK
 
 
 def _latest_unless_told(db: Database, session: Session, host: str) -> Session | None:
+    from engram_hooks.capture import backlog
+
+    backlog.catch_up(db, session.project_id, seconds=_CATCHING_UP, besides=session.id)
     latest = sessions.last_to_work_in(db, session.project_id, host)
     if latest and latest.active_at <= session.briefed_at and takeovers.was_told_of(db, session, latest):
         return None

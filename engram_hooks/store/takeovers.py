@@ -1,5 +1,6 @@
 """Which sessions were told to pick up another's work, or have joined its thread."""
 
+from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
@@ -16,9 +17,10 @@ _CANDIDATES = """
 """
 
 
-def candidates(db: Database, session: Session, since: float) -> list[str]:
+def candidates(db: Database, session: Session, since: float) -> list[Session]:
     """Those active since then that were told to pick up its work, or that have joined its thread. Newest first."""
-    return [row["id"] for row in db.run(_CANDIDATES, session.project_id, session.id, since, _MOST)]
+    rows = db.rows(_CANDIDATES, session.project_id, session.id, since, _MOST)
+    return [found for row in rows if (found := sessions.find(db, row["id"]))]
 
 
 def was_told_of(db: Database, session: Session, other: Session) -> bool:
