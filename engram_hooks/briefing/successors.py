@@ -21,6 +21,12 @@ def among(db: Database, candidates: list[Session], session: Session) -> Session 
     return None
 
 
+def has_lost_its_thread(db: Database, session: Session) -> bool:
+    stored = threads.of_session(db, session.id)
+    leading = handoff.of_thread(db, stored) if stored else None
+    return leading is not None and leading.session.id != session.id
+
+
 def is_about(found: Handoff, thread: Thread) -> bool:
     """For the handoff of a session that was told to pick the thread up. A bare "continue" leaves it no subject."""
     from engram_hooks.protocol import likeness

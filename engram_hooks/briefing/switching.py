@@ -33,10 +33,14 @@ def _has_worked(db: Database, session: Session) -> bool:
 
 
 def _latest_unless_told(db: Database, session: Session, host: str) -> Session | None:
+    """None too if a later session has taken its thread over, since its handoff would now mislead."""
+    from engram_hooks.briefing import successors
     from engram_hooks.capture import backlog
 
     backlog.catch_up(db, session.project_id, seconds=_CATCHING_UP, besides=session.id)
     latest = sessions.last_to_work_in(db, session.project_id, host)
-    if latest and latest.active_at <= session.briefed_at and takeovers.was_told_of(db, session, latest):
+    if latest is None or successors.has_lost_its_thread(db, latest):
+        return None
+    if latest.active_at <= session.briefed_at and takeovers.was_told_of(db, session, latest):
         return None
     return latest
