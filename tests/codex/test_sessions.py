@@ -259,9 +259,8 @@ def test_a_command_that_an_interruption_kills_is_the_last_action(codex, machine,
     assert "sleep 40 (did not run to its end)" in briefing and "Stopped: interrupted" in briefing
 
 
-def test_a_daemon_that_was_started_with_memory_off_says_so(codex, machine):
-    codex.settings.write_text(codex.settings.read_text().replace(", daemon_auto_start = false", ""))
-    machine.cleanup.callback(codex.command, "app-server", "daemon", "stop")
+def test_a_daemon_that_was_started_with_memory_off_says_so(codex):
+    codex.use_the_daemon()
     codex.environment["ENGRAM_HOOKS_DISABLE"] = "1"
     terminal = codex.open()
     terminal.type("Hello")

@@ -180,6 +180,13 @@ class Codex:
         """`codex exec`. Returns the answer that it prints."""
         return self.command("exec", *arguments, **environment)[0].strip()
 
+    def use_the_daemon(self):
+        """Without its updater, which would outlive `daemon stop`."""
+        self.settings.write_text(self.settings.read_text().replace(", daemon_auto_start = false", ""))
+        (self.home / "app-server-daemon").mkdir(exist_ok=True)
+        (self.home / "app-server-daemon/settings.json").write_text('{"updater": {"autoUpdateEnabled": false}}')
+        self.machine.cleanup.callback(self.command, "app-server", "daemon", "stop")
+
     def review(self):
         """Record what a person's review of the hooks does."""
         server = self.start("app-server", stdin=subprocess.PIPE)
