@@ -10,13 +10,14 @@ import sys
 from engram_hooks import __main__
 from engram_hooks.bootstrap import requirements
 from engram_hooks.errors import EngramError
+from engram_hooks.imports import OUR_FOLDER
 
 
 def main() -> None:
     """Arguments: the folder for dependencies, then the command."""
     libraries = requirements.libraries_folder(sys.argv.pop(1))
     command, *arguments = sys.argv[1:] or [""]
-    sys.path.insert(sys.path.index(requirements.CHECKOUT) + 1, libraries)
+    sys.path.insert(sys.path.index(OUR_FOLDER) + 1, libraries)
     if not os.path.isdir(libraries):
         from engram_hooks.bootstrap import fetching
 

@@ -18,6 +18,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from engram_hooks.bootstrap import requirements
 from engram_hooks.errors import EngramError, Fetching
 from engram_hooks.files import remove, write_atomically
+from engram_hooks.imports import OUR_FOLDER
 from engram_hooks.names import HOOKS
 
 _MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils", "tomlkit")
@@ -72,7 +73,7 @@ def _start(libraries: str) -> None:
     # The log doubles as the lock.
     with suppress(FileExistsError), open(f"{libraries}.log", "xb") as log:
         remove(f"{libraries}.failed")
-        command = [sys.executable, "-I", "-c", _FETCH, requirements.CHECKOUT, libraries]
+        command = [sys.executable, "-I", "-c", _FETCH, OUR_FOLDER, libraries]
         subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=runtime, start_new_session=True)
 
 

@@ -10,10 +10,9 @@ from engram_hooks.store.sessions import Session
 
 def among(db: Database, candidates: list[Session], session: Session) -> Session | None:
     """The first that has carried on this session's thread."""
-    stored = threads.of_session(db, session.id)
-    if stored is None or (leading := handoff.of_thread(db, stored)) is None:
+    thread = _thread_of(db, session)
+    if thread is None:
         return None
-    thread = open_work.described(db, stored, leading)
     for other in candidates:
         found = handoff.load(db, other)
         if found and (other.id == thread.session_id or is_about(found, thread)):
@@ -22,9 +21,15 @@ def among(db: Database, candidates: list[Session], session: Session) -> Session 
 
 
 def has_lost_its_thread(db: Database, session: Session) -> bool:
+    thread = _thread_of(db, session)
+    return thread is not None and thread.session_id != session.id
+
+
+def _thread_of(db: Database, session: Session) -> Thread | None:
     stored = threads.of_session(db, session.id)
-    leading = handoff.of_thread(db, stored) if stored else None
-    return leading is not None and leading.session.id != session.id
+    if stored is None or (leading := handoff.of_thread(db, stored)) is None:
+        return None
+    return open_work.described(db, stored, leading)
 
 
 def is_about(found: Handoff, thread: Thread) -> bool:

@@ -82,10 +82,10 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
     if memory.session_id == session_id:
         # The session knows its own work, unless it asks for a note that compaction may have taken from it.
         return asked and memory.kind == "note"
-    if memory.kind == "instruction" or (
-        memory.standing in (Standing.PAST, Standing.SUPERSEDED) and memory.kind != "compaction"
-    ):
-        return False  # the briefing has the first, and the second was summarised, rewound or replaced
+    if memory.kind == "instruction":  # the briefing has it
+        return False
+    if memory.standing in (Standing.PAST, Standing.SUPERSEDED) and memory.kind != "compaction":
+        return False  # it was summarised, rewound or replaced
     if memory.kind != "automatic":
         return True
     # That the same question was once asked is not earlier work.

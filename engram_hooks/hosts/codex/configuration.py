@@ -7,7 +7,7 @@ from engram_hooks import imports
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.hosts.codex import names
-from engram_hooks.hosts.setup.documents import listed, lookup, table
+from engram_hooks.hosts.setup.documents import listed, lookup, merge_into, table
 from engram_hooks.hosts.setup.settings_files import bytes_of
 from engram_hooks.values import Json
 
@@ -40,13 +40,8 @@ def server(folders: Sequence[str]) -> Json:
     found: Json = {}
     for layer in layers:
         for name in reversed(names.SERVER_SPELLINGS):
-            found = _overlaid(found, table(layer, "mcp_servers", name))
+            merge_into(found, table(layer, "mcp_servers", name))
     return found
-
-
-def _overlaid(lower: Json, upper: Json) -> Json:
-    both = {name: _overlaid(table(lower, name), value) for name, value in upper.items() if isinstance(value, dict)}
-    return lower | upper | both
 
 
 def setting_that_hides(server: Json, tool: str) -> str:

@@ -31,6 +31,15 @@ def listed(document: object, *key: str) -> list[object]:
     return found if isinstance(found, list) else []
 
 
+def merge_into(old: Json, new: Json) -> None:
+    """Key by key at every depth, so that a table keeps its other keys, and in a TOML document its comments."""
+    for name, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(name), dict):
+            merge_into(old[name], value)
+        elif old.get(name) != value:
+            old[name] = value
+
+
 def created(document: Json, key: Sequence[str], kind: type) -> Json:
     """The parent of the value at `key`. The value, of this `kind`, and its parents are created if they are missing."""
     *parents, last = key

@@ -10,6 +10,10 @@ from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
 
 
+class NoShell(EngramError):
+    """Installing again would not help."""
+
+
 def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
     """With `args` the command runs as it is, and without them through a shell."""
     if isinstance(entry.get("args"), list):
@@ -17,7 +21,7 @@ def _run(entry: Json, given: str, folder: str, settings: dict[str, str]) -> str:
     elif shell := launching.shell():
         command = [shell, "-c", str(entry.get("command"))]
     else:
-        raise EngramError(f"the command {launching.NO_SHELL}")
+        raise NoShell(f"the command {launching.NO_SHELL}")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ENGRAM_HOOKS_", "CLAUDE"))}
     try:
         done = subprocess.run(

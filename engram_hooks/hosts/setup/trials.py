@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from engram_hooks import log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok
-from engram_hooks.hosts.setup import launching, probes
+from engram_hooks.hosts.setup import probes
 from engram_hooks.values import Json
 
 Sample = Callable[[str, str, str], Json]  # a payload, from the command, the session's id and its folder
@@ -36,11 +36,11 @@ def hooks(wired: dict[str, list[Json]], sample: Sample, scratch: str, remedy: st
 
 def _hook_problem(entry: Json, payload: Json, scratch: str, remedy: str) -> str:
     """With what to do about it. Empty if the hook works."""
-    if not isinstance(entry.get("args"), list) and not launching.shell():
-        return f"the command {launching.NO_SHELL}. Install that, or use another scope."
     before = len(log.read(scratch))
     try:
         probes.hook(entry, payload, os.getcwd(), _settings(entry, scratch))
+    except probes.NoShell as error:
+        return f"{error}. Install that, or use another scope."
     except EngramError as error:
         return f"{error}. {remedy}"
     # The log is the proof: shared settings exit 0 in silence when they cannot find the command.

@@ -19,7 +19,7 @@ _LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     survey, version = Survey(folders), client.version()
     findings = [_client(version), *_settings(survey)]
-    if version == client.OLDEST and survey.wired_files == {_local_settings_above(folders)}:
+    if version == client.OLDEST and _is_wired_only_from_above(survey, folders):
         advice = f"Start it in {folders.repository}, or run `claude update`."
         findings.append(failed("hooks", f"this client does not read the repository's local settings here. {advice}"))
     if survey.plugin_failed:
@@ -33,10 +33,10 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     return findings
 
 
-def _local_settings_above(folders: Folders) -> str:
-    if folders.current == folders.repository:
-        return ""
-    return scopes.target("local", scopes.at_the_root(folders)).settings
+def _is_wired_only_from_above(survey: Survey, folders: Folders) -> bool:
+    """In a subfolder or a worktree, by the local settings at the top of the repository."""
+    above = scopes.target("local", scopes.at_the_root(folders)).settings
+    return folders.current != folders.repository and survey.wired_files == {above}
 
 
 def _client(version: tuple[int, ...] | None) -> Finding:

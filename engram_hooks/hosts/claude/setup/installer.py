@@ -31,11 +31,11 @@ _TEAMMATES = (
 def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     if scope == "project" and not (launching.shell() or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")):
         raise InvalidInput(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
-    targets = [scopes.target(scope, folders)]
-    servers = list(targets)
+    target = scopes.target(scope, folders)
+    servers = [target]
     if scope == "project":  # it outranks the shared entry, which works only with engram-hook on PATH
         servers.append(scopes.target("local", folders))
-    outcome = _plan(settings_files.adding, folders, targets, servers, tools)
+    outcome = _plan(settings_files.adding, folders, target, servers, tools)
     if dry_run:
         return outcome
     remarks = _move_old_backups() + _shared_profiles()
@@ -47,7 +47,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     if scope != "user" and not is_at_the_top:
         remarks.append(f"The hooks run only in sessions that start in this folder, and not in {folders.repository}.")
     if scope == "local":
-        outcome.unshared_file = targets[0].settings
+        outcome.unshared_file = target.settings
     if complaint := client.complaint(client.version()):
         remarks.append(complaint)
     outcome.remarks = remarks
@@ -56,17 +56,16 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
-    targets = [scopes.target(scope, folders)]
-    if scope == "local" and not _has_our_hooks(targets[0].settings):
-        targets = [scopes.target(scope, scopes.at_the_root(folders))]  # which covers this folder
-    outcome = _plan(settings_files.removing, folders, targets, _servers_to_remove(folders, targets), tools)
+    target = scopes.target(scope, folders)
+    if scope == "local" and not _has_our_hooks(target.settings):
+        target = scopes.target(scope, scopes.at_the_root(folders))  # which covers this folder
+    outcome = _plan(settings_files.removing, folders, target, _servers_to_remove(folders, target), tools)
     if dry_run:
         return outcome
     settings_files.apply(outcome.changes)
-    for target in targets:
-        if scope != "user":
-            with suppress(OSError):  # it goes only if it is empty
-                os.rmdir(os.path.dirname(target.settings))
+    if scope != "user":
+        with suppress(OSError):  # it goes only if it is empty
+            os.rmdir(os.path.dirname(target.settings))
     routes = Survey(folders).routes
     outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
     outcome.remarks += moved
@@ -81,16 +80,15 @@ def _has_our_hooks(path: str) -> bool:
     return wiring.without_hooks(settings, "local") != settings
 
 
-def _servers_to_remove(folders: Folders, going: list[Target]) -> list[Target]:
+def _servers_to_remove(folders: Folders, going: Target) -> list[Target]:
     """Project scope and local scope share the person's own entry for a repository. It goes with the last of them."""
-    scope = going[0].scope
-    if scope == "user":
-        return _in_each_state_file(going[0])
-    servers = going[:1] if scope == "project" else []
+    if going.scope == "user":
+        return _in_each_state_file(going)
+    servers = [going] if going.scope == "project" else []
     sharing = [
         scopes.target(name, place) for name in ("project", "local") for place in (folders, scopes.at_the_root(folders))
     ]
-    staying = {target.settings for target in sharing} - {target.settings for target in going}
+    staying = {target.settings for target in sharing} - {going.settings}
     if staying.isdisjoint(Survey(folders).wired_files | Survey(scopes.at_the_root(folders)).wired_files):
         servers += _in_each_state_file(scopes.target("local", folders))
     return servers
@@ -136,16 +134,16 @@ def _shared_profiles() -> list[str]:
 def _plan(
     plan: Callable[[str, Edit, Edit], Change],
     folders: Folders,
-    hooks: list[Target],
+    hooks: Target,
     servers: list[Target],
     tools: Sequence[str],
 ) -> Outcome:
-    scope = hooks[0].scope
+    scope = hooks.scope
     if scope == "project" and scopes.is_home(folders):
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
     add, strip = partial(wiring.with_hooks, scope=scope, allowed=tools), partial(wiring.without_hooks, scope=scope)
     with settings_files.nothing_changed_on_error():
-        planned = [plan(where.settings, add, strip) for where in hooks]
+        planned = [plan(hooks.settings, add, strip)]
         for where in servers:
             add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
             planned.append(plan(where.servers, add, strip))

@@ -12,7 +12,7 @@ from engram_hooks.files import decode
 from engram_hooks.hosts.codex import configuration
 from engram_hooks.hosts.reports import Change
 from engram_hooks.hosts.setup import launching, settings_files
-from engram_hooks.hosts.setup.documents import listed, table
+from engram_hooks.hosts.setup.documents import listed, merge_into, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
@@ -64,17 +64,8 @@ def _appended(text: str, server: Json) -> str:
 
 def _set_in_place(text: str, server: Json) -> str:
     document = tomlkit.parse(text)
-    _update(document, {_SERVERS: {SERVER: server}})
+    merge_into(document, {_SERVERS: {SERVER: server}})
     return _with_comments_in_place(text, tomlkit.dumps(document))
-
-
-def _update(old: Json, new: Json) -> None:
-    """Key by key, since a table that is replaced whole loses its comments."""
-    for name, value in new.items():
-        if isinstance(value, dict) and isinstance(old.get(name), dict):
-            _update(old[name], value)
-        elif old.get(name) != value:
-            old[name] = value
 
 
 def _without_server(text: str) -> str:
