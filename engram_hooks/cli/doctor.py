@@ -1,8 +1,10 @@
+import shutil
+
 import click
 
 from engram_hooks import hosts
 from engram_hooks.cli import install, terminal
-from engram_hooks.hosts.reports import Finding, Status
+from engram_hooks.hosts.reports import Finding, Folders, Status
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import diagnosis
 from engram_hooks.protocol.text import counted, printable
@@ -35,10 +37,18 @@ def doctor(context: click.Context, host: str | None, as_json: bool) -> None:
 
 def _of_hosts(only: str | None) -> list[Finding]:
     folders, findings = install.folders(), []
-    wired = [host for host in hosts.TITLES if hosts.get(host).setup().is_wired(folders)]
-    for host in [only] if only else wired or [hosts.DEFAULT]:
+    for host in _hosts_to_check(only, folders):
         for finding in hosts.get(host).setup().check(folders, ALLOWED):
             if host != hosts.DEFAULT:
                 finding.check = f"{host} {finding.check}"
             findings.append(finding)
     return findings
+
+
+def _hosts_to_check(only: str | None, folders: Folders) -> list[str]:
+    """With none wired, each agent that the person has, so that the advice names the right `install`."""
+    if only:
+        return [only]
+    if wired := [host for host in hosts.TITLES if hosts.get(host).setup().is_wired(folders)]:
+        return wired
+    return [host for host in hosts.TITLES if host == hosts.DEFAULT or shutil.which(host)]

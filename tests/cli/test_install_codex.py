@@ -96,6 +96,14 @@ def test_doctor_checks_each_host_that_is_wired(machine, home):
     assert "all your projects" in run(machine, "install", "--scope", "project", status=1).stderr
 
 
+def test_with_nothing_wired_doctor_names_the_install_for_codex_only_to_those_who_have_it(machine):
+    assert "--host codex" not in machine.cli("doctor", status=1).stdout
+    (program := machine.root / "programs/codex").parent.mkdir()
+    program.touch(mode=0o755)
+    machine.environment["PATH"] += f":{program.parent}"
+    assert "not wired. Run `engram-hook install --host codex`." in machine.cli("doctor", status=1).stdout
+
+
 def test_a_mention_is_no_wiring_and_an_untrusted_project_is_not_run(machine, home, repo):
     (home / "config.toml").write_text('[projects."/src/engram_hooks"]\n')
     machine.cli("install")
