@@ -57,6 +57,7 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(terms.analyse(text[:_READ]).stems)
 
 
+@lru_cache(maxsize=4096)
 def subject(text: str) -> frozenset[str]:
     """The words that say what the text is about."""
     return _stems(text) - _vague()
@@ -132,7 +133,7 @@ def follows_the_merge(step: str) -> bool:
 def reports_done(line: str, step: str) -> bool:
     """Whether a commit's subject, or a line of what was accomplished, says that the step was carried out."""
     wanted, said = subject(step), subject(line)
-    if not wanted or _differ_in_a_number(wanted, said):
+    if wanted.isdisjoint(said) or _differ_in_a_number(wanted, said):
         return False
     if _UNFINISHED.intersection(letters_only(line[:_READ])).difference(letters_only(step[:_READ])):
         return False
