@@ -44,6 +44,27 @@ def timed(action):
     return (time.perf_counter() - start) * 1000, result
 
 
+def floor_time(python):
+    return statistics.median(timed(lambda: subprocess.run([python, *FLOOR], env={}, check=True))[0] for _ in range(5))
+
+
+def floor_memory(python):
+    """The peak, in MiB."""
+    *flags, code = FLOOR
+    command = [python, *flags, f"{code}; print(open('/proc/self/status').read())"]
+    return peak_memory(subprocess.check_output(command, env={}, text=True))
+
+
+def peak_memory(status):
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def in_floors(action):
+    """For an action that takes many floors."""
+    floor = floor_time(sys.executable)
+    return timed(action)[0] / floor
+
+
 def p95(times):
     return statistics.quantiles(times, n=20)[-1]
 
@@ -62,7 +83,8 @@ class Case:
         self.python, self.name = python, f"{memories:,} in {projects}, {megabytes} MB"
         self.home = work / f"{memories}-{projects}-{megabytes}"
         self.environment = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
-        self.rng, self.times, self.ratios = random.Random(), defaultdict(list), defaultdict(list)
+        self.rng, self.floors, self.ratios = random.Random(), [], defaultdict(list)
+        self.imported_in_a_floor = ""  # not measured when the store is kept from an earlier run
         folders = [self.home / f"project{n}" for n in range(projects)]
         self.folder, self.transcript = folders[0], self.home / "long.jsonl"
         if not self.home.exists():
@@ -88,8 +110,8 @@ class Case:
         self.run([*git, "add", "."])
         self.run([*git, "-c", "gc.auto=0", "commit", "-qm", "Files"])
         (self.home / "export.json").write_text(json.dumps(workload.export(memories, folders)))
-        command = [self.python, "-I", "-m", "engram_hooks"]
-        self.times["import"].append(timed(lambda: self.run([*command, "import", self.home / "export.json"]))[0])
+        command = [self.python, "-I", "-m", "engram_hooks", "import", self.home / "export.json"]
+        self.imported_in_a_floor = f"{memories / in_floors(lambda: self.run(command)):.0f}"
         with self.transcript.open("wb") as file:
             while file.tell() < megabytes * 1e6:
                 file.write(workload.turn(self.rng, self.folder))
@@ -126,7 +148,7 @@ class Case:
         """Against a run of the floor just before it, since a shared machine's speed changes from second to second."""
         floor, _ = timed(lambda: self.run([self.python, *FLOOR]))
         elapsed, result = timed(action)
-        self.times["floor"].append(floor)
+        self.floors.append(floor)
         self.ratios[name].append(elapsed / floor)
         return result
 
@@ -172,8 +194,7 @@ class Case:
         server.call("mem_search", self.arguments("mem_search"))
         for tool in ["mem_search", "mem_save"] * calls:
             self.measure(tool, partial(server.call, tool, self.arguments(tool)))
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        self.peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        self.peak = peak_memory(Path(f"/proc/{server.process.pid}/status").read_text())
         server.close()
         mark = f"HOME={self.home}\0".encode()
         self.left = sum(mark in _environment(path) for path in Path("/proc").glob("[0-9]*/environ"))
@@ -233,10 +254,11 @@ def report(cases):
     table(
         cases,
         [
-            ("floor, ms", lambda case: f"{statistics.median(case.times['floor']):.1f}"),
-            ("server's peak memory, MiB", lambda case: f"{case.peak:.1f}"),
+            ("floor, ms", lambda case: f"{statistics.median(case.floors):.1f}"),
+            ("floor's peak memory, MiB", lambda case: f"{floor_memory(case.python):.1f}"),
+            ("server's peak memory, as a multiple", lambda case: f"{case.peak / floor_memory(case.python):.2f}"),
             ("processes left", lambda case: str(case.left)),
-            ("import, s", lambda case: "".join(f"{ms / 1000:.1f}" for ms in case.times["import"])),
+            ("memories imported in a floor", lambda case: case.imported_in_a_floor),
         ],
     )
 
@@ -258,15 +280,14 @@ def count_steps(path):
 def reading(paths):
     """Subagents' files included: into steps, and from an empty store to finished handoffs."""
     files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
-    megabytes, times = sum(map(os.path.getsize, files)) / 1e6, []
-    alone = statistics.median(timed(lambda: [count_steps(path) for path in files])[0] for _ in range(15))
+    sessions = {path.stem: [str(path)] for path in paths}
+    megabytes, read, stored = sum(map(os.path.getsize, files)) / 1e6, [], []
     for _ in range(15):
+        read.append(in_floors(lambda: [count_steps(path) for path in files]))
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
-            times.append(
-                timed(lambda: backfill.run(db, "claude", {path.stem: [str(path)] for path in paths}, lambda _: None))[0]
-            )
-    speeds = [megabytes / ms * 1000 for ms in (alone, statistics.median(times))]
-    print(f"\n{megabytes:.1f} MB of unseen transcript: read at {speeds[0]:.0f} MB/s, and stored too at {speeds[1]:.0f}")
+            stored.append(in_floors(partial(backfill.run, db, "claude", sessions, lambda _: None)))
+    rates = [megabytes / statistics.median(floors) for floors in (read, stored)]
+    print(f"\nOf {megabytes:.1f} MB of unseen transcript, a floor reads {rates[0]:.2f} MB, or stores {rates[1]:.2f}")
 
 
 def main():

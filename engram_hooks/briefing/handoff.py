@@ -10,7 +10,7 @@ from engram_hooks.protocol import record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import memories, sessions, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.next_steps import StoredStep
@@ -19,6 +19,7 @@ from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Value
 
 _BRANCH_PREFERRED_FOR = 30 * DAY
+_MOST_OTHERS = 3
 _NEXT = ("Next Steps", "Pending Tasks")
 
 
@@ -30,6 +31,21 @@ class Handoff(Value):
 
 
 def load(db: Database, session: Session) -> Handoff | None:
+    found = _as_stored(db, session)
+    if found and found.record.checks and (others := others_on_its_thread(db, session)):
+        from engram_hooks.briefing import later_checks
+
+        found.record.checks = later_checks.as_they_stand(found.record, [other.record for other in others])
+    return found
+
+
+def others_on_its_thread(db: Database, session: Session) -> list[Handoff]:
+    """Of the latest few other sessions that have worked on it, in the same work tree and on the same branch."""
+    others = filter(None, (sessions.find(db, id) for id in threads.other_sessions(db, session, _MOST_OTHERS)))
+    return [found for other in others if (found := _as_stored(db, other))]
+
+
+def _as_stored(db: Database, session: Session) -> Handoff | None:
     found = memories.handoff_parts(db, session.id)
     stored = next((part for part in found if part.kind == "automatic"), None)
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.

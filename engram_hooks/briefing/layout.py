@@ -51,6 +51,12 @@ class Lead:
         self._db, self._lead, self._checkout, self._asker = db, lead, checkout, asker
         self._title = title
         self._uncommitted = loose_ends.uncommitted(lead, asker)
+        self._changes = list(lead.record.files)
+        for other in handoff.others_on_its_thread(db, lead.session):
+            left = loose_ends.uncommitted(other, asker)
+            self._uncommitted |= left
+            self._changes += [change for change in other.record.files if change.path in left]
+        self._changes.sort(key=lambda change: change.at)
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
 
     def sections(self, steps: Sequence[str], shown_elsewhere: Sequence[str]) -> list[Section]:
@@ -125,9 +131,12 @@ class Lead:
         ]
 
     def _files(self, stored: Memory) -> list[str]:
-        """The uncommitted ones first."""
+        """The uncommitted ones first, with those that the thread's other sessions have left."""
+        newest: dict[str, Change] = {}
+        for change in reversed(self._changes):
+            newest.setdefault(change.path, change)
         groups: dict[str, list[Change]] = {"Uncommitted": [], "Changed": []}
-        for change in reversed(self._lead.record.files):
+        for change in newest.values():
             if change.path in self._uncommitted:
                 groups["Uncommitted"].append(change)
             else:

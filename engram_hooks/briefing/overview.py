@@ -110,6 +110,7 @@ class Overview:
 
     def _running_without_a_thread(self) -> list[WorkItem]:
         unlisted = [each for each in self._running.values() if self._is_news(each) and not self._is_shown(each)]
+        unlisted = [each for each in unlisted if not successors.has_lost_its_thread(self._db, each)]
         return list(filter(None, map(self._of_session, unlisted)))
 
     def _latest(self, recent: list[Session]) -> WorkItem | None:

@@ -3,7 +3,7 @@
 from engram_hooks.briefing import handoff, open_work
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
-from engram_hooks.store import threads
+from engram_hooks.store import memories, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
@@ -23,6 +23,14 @@ def among(db: Database, candidates: list[Session], session: Session) -> Session 
 def has_lost_its_thread(db: Database, session: Session) -> bool:
     thread = _thread_of(db, session)
     return thread is not None and thread.session_id != session.id
+
+
+def has_been_summarised_by_another(db: Database, session: Session) -> bool:
+    stored = threads.of_session(db, session.id)
+    if stored is None:
+        return False
+    leading = memories.get(db, stored.memory_id, deleted=True)
+    return leading.kind == "summary" and leading.session_id != session.id
 
 
 def _thread_of(db: Database, session: Session) -> Thread | None:

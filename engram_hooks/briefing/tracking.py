@@ -223,15 +223,21 @@ class _Tracking:
             return False
         edited = {change.path for change in ours.files if change.at > theirs.session.active_at}
         passes = self._passes(theirs)
-        if not (passes or edited.intersection(change.path for change in theirs.record.files)):
+        was_told_to = bool(edited) and self._was_told_to_continue(other)
+        if not (passes or was_told_to or edited.intersection(change.path for change in theirs.record.files)):
             return False
         # A chore may touch the same file. So this must be the same work, or must have dealt with all of the other's.
         goal = ours.title or ours.first
-        is_same_work = passes or not goal or likeness.are_related(goal, handoff.title(theirs))
+        is_same_work = passes or was_told_to or not goal or likeness.are_related(goal, handoff.title(theirs))
         covers = loose_ends.uncommitted(theirs, self.asker) <= edited and (passes or not loose_ends.failing(theirs))
         if thread.state == State.OPEN:
             return is_same_work or covers
         return is_same_work and covers
+
+    def _was_told_to_continue(self, other: StoredThread) -> bool:
+        """It was briefed on that thread, and no request has named any work."""
+        has_a_goal = self.found.parts[0].kind == "summary" or bool(self.found.record.first)
+        return self.session.briefed_on == other.memory_id and not has_a_goal
 
     def _passes(self, theirs: Handoff) -> bool:
         """Whether this session has passed all the checks that the other left failing."""

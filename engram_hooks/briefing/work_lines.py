@@ -12,6 +12,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.threads import State
 
 _ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
+_RUNNING = "running in another terminal"
 _LONGEST_BRANCH = 60
 _LONGEST_TITLE = 70
 _LONGEST_STEP = 90
@@ -53,7 +54,7 @@ def header(work: WorkItem, reader: str) -> str:
         label = "This session"
     else:
         label = "Pick up" if is_open(work) else "Last worked on"
-        facts.append(_ENDINGS.get(session.ending, session.ending))
+        facts.append(_RUNNING if work.running else _ENDINGS.get(session.ending, session.ending))
     if work.thread and work.thread.state != State.OPEN:
         facts.append(": ".join(filter(None, [work.thread.state, work.thread.reason])))
     elif work.thread and work.thread.reason == loose_ends.STASHED:
@@ -73,7 +74,7 @@ def steps(db: Database, work: WorkItem) -> list[str]:
 def line(db: Database, work: WorkItem) -> str:
     facts = _facts(work)
     if work.running:
-        facts.append("running in another terminal")
+        facts.append(_RUNNING)
     told = _what_is_left(work) if is_open(work) else _outcome(db, work)
     text = f"{one_line(title(work), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
     return f"#{id_of(work)} " + escaped(text.removesuffix(": "))

@@ -53,6 +53,10 @@ def checkpoint(
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
+            if live and _has_gained_commits(session, live):
+                from engram_hooks.capture import outside_commits
+
+                outside_commits.take_in(reading.recorder.record, session, live)
         with db.write():
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
@@ -74,6 +78,15 @@ def checkpoint(
             moving.follow(db, session, reading.move, reading.bookmark)
             if was_live:
                 live = git.discover(session.root)
+
+
+def _has_gained_commits(session: Session, checkout: Checkout) -> bool:
+    branch, head = git.position(checkout)
+    if (checkout.root, branch) != (session.root, session.branch):
+        return False
+    if not session.head:  # the branch had no commit
+        return bool(head)
+    return not head.startswith(session.head)
 
 
 def _last_work_tree(session: Session, cwd: str) -> Checkout:

@@ -114,7 +114,7 @@ class Recorder:
         if record.asked:
             asked = record.asked
             if record.answering:
-                asked += f" ({replies.closing_question(record.answering) or record.answering})"
+                asked += f" [in reply to: {replies.closing_question(record.answering) or record.answering}]"
             outcome = record.stopped or one_line(without_bold(record.said), _EXCHANGE)
             exchanges = [
                 *record.earlier,

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from engram_hooks.briefing import briefing
+from engram_hooks.briefing import briefing, successors
 from engram_hooks.errors import Excluded
 from engram_hooks.events import Reply, Start
 from engram_hooks.files import remove
@@ -40,6 +40,8 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
         sessions.briefed(db, session, began, told.behind, told.thread)
+        if start is Start.RESUMED and successors.has_been_summarised_by_another(db, session):
+            sessions.summarised_by_another(db, session)
     if not told.loaded:
         return Reply(outcome="nothing to tell", context=told.text, notice=_greeting(db, session, start))
     if start is Start.COMPACTED:

@@ -69,6 +69,7 @@ class Check(Value):
     lines: Sequence[str] = ()  # of its output: the totals, or what failed
     at: float = 0.0
     edits_since: int = 0
+    head_has_moved: bool = False  # since then, by a commit that was not the session's
 
 
 class Task(Value):

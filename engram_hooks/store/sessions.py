@@ -358,3 +358,8 @@ def summarised(db: Database, session: Session) -> None:
     else:
         request = Request.SETTLED
     _set(db, session, request=request, settled_at=now(), unanswered=0, work=Work())
+
+
+def summarised_by_another(db: Database, session: Session) -> None:
+    """A later session's summary covers its work so far. Only new work makes a summary owed."""
+    _set(db, session, work=Work())

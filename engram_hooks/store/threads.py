@@ -88,6 +88,21 @@ def members(db: Database, thread: StoredThread) -> list[str]:
     return [row[0] for row in db.run(sql, thread.id)]
 
 
+def other_sessions(db: Database, session: Session, limit: int) -> list[str]:
+    """Of the session's thread and of the threads that have moved to it, in the same work tree. Newest first."""
+    thread = of_session(db, session.id)
+    if thread is None:
+        return []
+    sql = """
+        WITH RECURSIVE joined (id) AS (
+            SELECT ? UNION SELECT threads.id FROM joined JOIN threads ON joined_to = joined.id
+        )
+        SELECT sessions.id FROM joined JOIN members ON thread_id = joined.id JOIN sessions ON sessions.id = session_id
+        WHERE sessions.id != ? AND root = ? AND branch = ? ORDER BY active_at DESC LIMIT ?
+    """
+    return [row[0] for row in db.run(sql, thread.id, session.id, session.root, session.branch, limit)]
+
+
 def of_project(db: Database, project_id: int) -> list[StoredThread]:
     return _select(db, "WHERE project_id = ? ORDER BY id", project_id)
 

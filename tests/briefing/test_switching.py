@@ -1,0 +1,136 @@
+"""Work that passes back and forth between two open sessions is told of as it stands."""
+
+import os
+
+import pytest
+
+from engram_hooks import Store
+
+
+@pytest.fixture
+def first(machine, repo):
+    """It has run out of quota with a check failing, and its terminal is still open."""
+    first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
+    first.start()
+    first.ask("Add a cart")
+    first.edit("cart.py")
+    first.bash("pytest", "1 failed in 1s", failed=True)
+    first.say("You have reached your limit", isApiErrorMessage=True)
+    return first
+
+
+@pytest.fixture
+def second(machine, repo, first):
+    second = machine.session(repo)
+    second.start()
+    second.ask("carry on")
+    second.edit("vat.py")
+    return second
+
+
+def finish_the_vat(second):
+    second.bash("pytest", "4 passed in 1s")
+    second.shell("git add . && git commit -qm Cart")
+    second.summarise(next_steps="Apply discount codes", continues=[1])
+
+
+def test_what_the_other_session_passed_and_committed_is_not_shown_as_failing_or_uncommitted(
+    machine, repo, first, second
+):
+    finish_the_vat(second)
+    first.prompt("Where are we?")
+    first.summarise(next_steps="Apply discount codes")
+    first.end()
+    briefing = machine.briefing(repo)
+    assert "Check: pytest passed (4 passed in 1s), no edits since" in briefing
+    assert "FAILED" not in briefing and "Uncommitted" not in briefing
+
+
+def test_new_work_after_a_return_is_counted_from_the_other_sessions_check(machine, repo, first, second):
+    finish_the_vat(second)
+    first.prompt("Now the discounts")
+    first.edit("discount.py")
+    first.stop()
+    first.end()
+    briefing = machine.briefing(repo)
+    assert "Check: pytest passed (4 passed in 1s), 1 edit since" in briefing
+    assert "Uncommitted: discount.py\n" in briefing and briefing.count("Check:") == 1
+
+
+def test_the_other_sessions_edits_count_against_a_check_that_it_did_not_run(machine, repo, first, second):
+    first.prompt("Go on")
+    first.edit("discount.py")
+    first.end()
+    briefing = machine.briefing(repo)
+    assert "Check: pytest FAILED, 2 edits since" in briefing
+    assert "Uncommitted: discount.py, vat.py, cart.py\n" in briefing
+
+
+def test_a_return_owes_no_summary_for_what_the_other_session_has_summarised(first, second):
+    finish_the_vat(second)
+    first.prompt("Where are we?")
+    assert first.stop().context == ""
+    first.prompt("Now the discounts")
+    first.edit("discount.py")
+    assert "please save a handoff" in first.stop().context
+
+
+def test_a_return_still_owes_a_summary_if_nobody_has_saved_one(first, second):
+    first.prompt("Where are we?")
+    assert "please save a handoff" in first.stop().context
+
+
+def test_a_bare_continue_joins_the_thread_whatever_files_it_edits(machine, repo, first, second):
+    first.prompt("Is the quota back?")
+    first.say("You have reached your limit", isApiErrorMessage=True)
+    briefing = machine.briefing(repo)
+    assert "Pick up: #2 Add a cart" in briefing and "Uncommitted: vat.py, cart.py" in briefing
+    assert len(Store(repo).next()) == 1
+
+
+def test_a_request_for_other_work_does_not_join_the_thread(machine, repo, first):
+    other = machine.session(repo)
+    other.start()
+    other.work("Fix the pager", "pager.py")
+    assert len(Store(repo).next()) == 2 and "Uncommitted: pager.py\n" in machine.briefing(repo)
+
+
+def test_a_session_whose_thread_was_taken_over_is_not_listed_as_open_work(machine, repo, first, second):
+    finish_the_vat(second)
+    first.prompt("Thanks")
+    first.stop()
+    listed = machine.briefing(repo).partition("Also open:\n")[2].partition("\n\n")[0]
+    assert listed == "#3 Add a cart (main, just now, running in another terminal): 1. Apply discount codes"
+
+
+@pytest.mark.parametrize("is_the_first_commit", [False, True])
+def test_a_commit_by_the_person_between_two_turns_is_noticed(machine, repo, is_the_first_commit):
+    if is_the_first_commit:
+        machine.git(repo, "switch", "-q", "--orphan", "new")
+    session = machine.session(repo)
+    session.start()
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    session.edit("vat.py")
+    session.bash("pytest", "1 failed in 1s", failed=True)
+    session.stop()
+    machine.git(repo, "add", "cart.py")
+    machine.git(repo, "commit", "-qm", "Cart")
+    session.ask("What is left?")
+    session.stop()
+    briefing = machine.briefing(repo)
+    assert "Uncommitted: vat.py\nChanged: cart.py\n" in briefing
+    assert "Check: pytest FAILED, but the repository has changed since" in briefing
+
+
+def test_a_check_survives_an_export_with_its_mark_of_a_later_commit(machine, repo, session):
+    session.ask("Add a cart")
+    session.bash("pytest", "1 failed in 1s", failed=True)
+    session.stop()
+    machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
+    session.ask("What is left?")
+    session.stop()
+    machine.cli("export", "--all", path := machine.root / "all.json")
+    machine.environment["ENGRAM_HOOKS_HOME"] = str(machine.root / "another store")
+    machine.cli("import", path)
+    assert "Check: pytest FAILED, but the repository has changed since" in machine.briefing(repo)
