@@ -116,10 +116,16 @@ class Lead:
     def _steps(self, steps: Sequence[str], claims: list[Memory]) -> Section:
         source = (claims or self._lead.parts)[0]
         heading = "Next Steps:"
-        if any(handoff.is_overtaken(self._lead, part) for part in claims):
+        if self._has_worked_since_the_steps(claims):
             # Read as current, steps that later work has overtaken would have it all done again.
             heading = "Next Steps, from before the work above, which may have done some:"
         return self._section(source, _STEPS, self._marked(source, "\n".join(steps)), heading)
+
+    def _has_worked_since_the_steps(self, claims: list[Memory]) -> bool:
+        if claims:
+            return any(handoff.is_overtaken(self._lead, part) for part in claims)
+        found = self._lead.record  # unless they are its own tasks, the steps are from an earlier session of the thread
+        return bool(found.worked_at) and not found.tasks_are_current
 
     def _history(self, stored: Memory) -> list[Section]:
         found = self._lead.record

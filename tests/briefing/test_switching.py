@@ -55,6 +55,7 @@ def test_new_work_after_a_return_is_counted_from_the_other_sessions_check(machin
     briefing = machine.briefing(repo)
     assert "Check: pytest passed (4 passed in 1s), 1 edit since" in briefing
     assert "Uncommitted: discount.py\n" in briefing and briefing.count("Check:") == 1
+    assert "Next Steps, from before the work above, which may have done some:\n1. Apply discount codes" in briefing
 
 
 def test_the_other_sessions_edits_count_against_a_check_that_it_did_not_run(machine, repo, first, second):

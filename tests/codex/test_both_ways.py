@@ -115,6 +115,7 @@ def test_out_of_quota_with_the_terminal_left_open_and_then_back(sides):
     terminal.pause(2)
     terminal.turn("And then?")
     assert first.model.shown().count("New since") == 1
+    assert "please save a handoff" not in first.model.shown()  # the other's summary covers its edit
 
 
 def test_with_both_terminals_open_the_person_asks_for_the_others_work(sides):
