@@ -44,6 +44,10 @@ def test_the_plugin_says_to_use_install(bare, machine):
     terminal = bare.open(trusting=True)
     terminal.type("Hello")
     terminal.sees("engram-hook install --host codex")
+    advice = "codex plugin remove engram-hooks@engram-hooks"
+    assert advice in machine.cli("doctor", status=1, env=bare.on_path).stdout
+    bare.command(*advice.split()[1:])
+    assert advice not in machine.cli("doctor", status=1, env=bare.on_path).stdout
 
 
 def test_the_persons_own_hooks_stay_trusted(bare, machine):

@@ -15,7 +15,7 @@ from engram_hooks.hosts.json_lines import string
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import hook_entries, samples, settings_files, trials
 from engram_hooks.hosts.setup.documents import listed, lookup, table
-from engram_hooks.names import DELETE_TOOL
+from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
@@ -46,9 +46,16 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
         findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
         if any(wired.values()):
             findings.append(_review(folders.current))
+        findings += _leftover_plugin()
         if not server:
             return [*findings, failed("server", f"not registered. {_INSTALL}")]
         return [*findings, trials.server(server, scratch, _INSTALL), _permissions(server, tools)]
+
+
+def _leftover_plugin() -> list[Finding]:
+    plugins = table(configuration.read(configuration.path()), "plugins")
+    ours = [name for name in plugins if name.startswith(f"{SERVER}@") and lookup(plugins, name, "enabled")]
+    return [warning("plugin", f"it does nothing in Codex. Run `codex plugin remove {name}`.") for name in ours]
 
 
 def _as_run(hook: Json) -> Json:
