@@ -35,12 +35,15 @@ def load(db: Database, session: Session) -> Handoff | None:
     if found and found.record.checks and (others := others_on_its_thread(db, session)):
         from engram_hooks.briefing import later_checks
 
-        found.record.checks = later_checks.as_they_stand(found.record, [other.record for other in others])
+        for other in others:
+            for check in other.record.checks:
+                check.is_stale |= not sessions.share_a_commit(session, other.session)
+        later_checks.bring_up_to_date(found.record, [other.record for other in others])
     return found
 
 
 def others_on_its_thread(db: Database, session: Session) -> list[Handoff]:
-    """Of the latest few other sessions that have worked on it, in the same work tree and on the same branch."""
+    """The handoffs of the latest few other sessions on the thread, in the same work tree and on the same branch."""
     others = filter(None, (sessions.find(db, id) for id in threads.other_sessions(db, session, _MOST_OTHERS)))
     return [found for other in others if (found := _as_stored(db, other))]
 

@@ -50,13 +50,9 @@ class Lead:
     def __init__(self, db: Database, lead: Handoff, title: str, checkout: Checkout, asker: Asker) -> None:
         self._db, self._lead, self._checkout, self._asker = db, lead, checkout, asker
         self._title = title
-        self._uncommitted = loose_ends.uncommitted(lead, asker)
-        self._changes = list(lead.record.files)
-        for other in handoff.others_on_its_thread(db, lead.session):
-            left = loose_ends.uncommitted(other, asker)
-            self._uncommitted |= left
-            self._changes += [change for change in other.record.files if change.path in left]
-        self._changes.sort(key=lambda change: change.at)
+        left_by_others = loose_ends.left_by_others(db, lead, asker)
+        self._uncommitted = loose_ends.uncommitted(lead, asker) | {change.path for change in left_by_others}
+        self._changes = sorted([*lead.record.files, *left_by_others], key=lambda change: change.at)
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
 
     def sections(self, steps: Sequence[str], shown_elsewhere: Sequence[str]) -> list[Section]:

@@ -2,12 +2,12 @@
 
 import os
 
-from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.briefing.handoff import Handoff, others_on_its_thread
 from engram_hooks.project import git
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import record, replies
-from engram_hooks.protocol.record import Check, Timing
-from engram_hooks.store import threads
+from engram_hooks.protocol.record import Change, Check, Timing
+from engram_hooks.store import sessions, threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.threads import State, StoredThread
 
@@ -31,11 +31,28 @@ def uncommitted(handoff: Handoff, asker: Asker) -> set[str]:
         if session.head and git.tip(checkout, session.branch).startswith(session.head):
             return believed
         return set()
-    only_deleted = all(change.deleted for change in handoff.record.files)
-    if head == session.head and not only_deleted and not asker.drifted(stored, checkout):
+    if head == session.head and not _has_a_file_come_back(handoff) and not asker.drifted(stored, checkout):
         return believed
     dirty = asker.uncommitted(checkout)
     return believed if dirty is None else believed & dirty.keys()
+
+
+def _has_a_file_come_back(handoff: Handoff) -> bool:
+    """A deleted file has no fingerprint, so drift does not show this."""
+    deleted = (change.path for change in handoff.record.files if change.deleted)
+    return any(os.path.lexists(os.path.join(handoff.session.root, path)) for path in deleted)
+
+
+def left_by_others(db: Database, lead: Handoff, asker: Asker) -> list[Change]:
+    """What the thread's other sessions have left uncommitted. After a commit, only git's word counts for that."""
+    changes = []
+    for other in others_on_its_thread(db, lead.session):
+        left = uncommitted(other, asker)
+        is_from_an_earlier_commit = not sessions.share_a_commit(lead.session, other.session)
+        if left and is_from_an_earlier_commit and asker.uncommitted(git.discover(other.session.root)) is None:
+            continue
+        changes += [change for change in other.record.files if change.path in left]
+    return changes
 
 
 def failing(handoff: Handoff) -> list[Check]:

@@ -235,9 +235,11 @@ class _Tracking:
         return is_same_work and covers
 
     def _was_told_to_continue(self, other: StoredThread) -> bool:
-        """It was briefed on that thread, and no request has named any work."""
-        has_a_goal = self.found.parts[0].kind == "summary" or bool(self.found.record.first)
-        return self.session.briefed_on == other.memory_id and not has_a_goal
+        """It was briefed on that thread, and no request has named any work. A slash command is work of its own."""
+        ours = self.found.record
+        has_a_goal = self.found.parts[0].kind == "summary" or bool(ours.first)
+        ran_a_command = any(exchange.asked.startswith("/") for exchange in ours.earlier) or ours.asked.startswith("/")
+        return self.session.briefed_on == other.memory_id and not (has_a_goal or ran_a_command)
 
     def _passes(self, theirs: Handoff) -> bool:
         """Whether this session has passed all the checks that the other left failing."""

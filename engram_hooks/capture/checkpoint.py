@@ -51,12 +51,15 @@ def checkpoint(
         if reading.move:
             live = None
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
+        live_position = None
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
-            if live and _has_gained_commits(session, live):
+            if live:
+                live_position = _position(live)
+            if live_position and _head_has_moved(session, live_position):
                 from engram_hooks.capture import outside_commits
 
-                outside_commits.take_in(reading.recorder.record, session, live)
+                outside_commits.take_in(reading.recorder.record, session, checkout)
         with db.write():
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
@@ -70,7 +73,7 @@ def checkpoint(
                 continue
             _store_progress(db, session, reading)
             if active:
-                _store_handoff(db, session, reading, checkout, is_live=live is not None)
+                _store_handoff(db, session, reading, checkout, live_position)
             if reading.move is None:
                 return reading.finished
             from engram_hooks.capture import moving
@@ -80,13 +83,18 @@ def checkpoint(
                 live = git.discover(session.root)
 
 
-def _has_gained_commits(session: Session, checkout: Checkout) -> bool:
+def _position(checkout: Checkout) -> Position:
     branch, head = git.position(checkout)
-    if (checkout.root, branch) != (session.root, session.branch):
+    return Position(root=checkout.root, branch=branch, head=head)
+
+
+def _head_has_moved(session: Session, position: Position) -> bool:
+    """Along the session's own branch."""
+    if (position.root, position.branch) != (session.root, session.branch):
         return False
     if not session.head:  # the branch had no commit
-        return bool(head)
-    return not head.startswith(session.head)
+        return bool(position.head)
+    return not position.head.startswith(session.head)
 
 
 def _last_work_tree(session: Session, cwd: str) -> Checkout:
@@ -122,20 +130,18 @@ def _store_progress(db: Database, session: Session, reading: Reading) -> None:
         sessions.call_returned(db, session, recorder.call_failed)
 
 
-def _store_handoff(db: Database, session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> None:
+def _store_handoff(db: Database, session: Session, reading: Reading, checkout: Checkout, live: Position | None) -> None:
     recorder = reading.recorder
-    if is_live:
+    if live:
         at = now()
     else:
         at = max(session.active_at, min(reading.bookmark.last_at, now()))
     seen_at = None
-    if is_live or checkout.root != session.root:  # in a worktree that it entered, the transcript's branch can lag
-        branch, head = git.position(checkout)
+    if live or checkout.root != session.root:  # in a worktree that it entered, the transcript's branch can lag
+        position = live or _position(checkout)
     else:
         hashes = [commit.hash for commit in recorder.record.commits if commit.hash and commit.at > session.active_at]
-        branch, head = reading.branch, session.head
-        if hashes:
-            head = hashes[-1]
+        position = Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)
         if reading.path:
             seen_at = os.path.getmtime(reading.path)
     for text, written_at in reading.compactions:
@@ -148,7 +154,7 @@ def _store_handoff(db: Database, session: Session, reading: Reading, checkout: C
         from engram_hooks.capture import instructions
 
         instructions.typed(db, session, recorder.orders)
-    sessions.active(db, session, at, _importance(recorder), Position(root=checkout.root, branch=branch, head=head))
+    sessions.active(db, session, at, _importance(recorder), position)
 
 
 def _save(db: Database, session: Session, recorder: Recorder) -> None:

@@ -319,6 +319,7 @@ class Recorder:
                 asked=old.asked, answering=old.answering, checks=old.checks, decisions=old.decisions, tasks=old.tasks
             )
             self.record.said, self.record.stopped = old.said, old.stopped
+            self.record.summarised_edit_at = max([old.summarised_edit_at, *(change.at for change in old.files)])
 
     def finish(self) -> None:
         """Leave no raw text."""

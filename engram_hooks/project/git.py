@@ -143,8 +143,17 @@ def moved_at(checkout: Checkout) -> float:
 
 def stashed_at(checkout: Checkout) -> float:
     """When the stash last changed. 0 if it is empty."""
+    return _modified_at(checkout.common_dir, "logs", "refs", "stash")
+
+
+def head_moved_at(checkout: Checkout) -> float:
+    """0 if HEAD has no log that is a file."""
+    return _modified_at(checkout.git_dir, "logs", "HEAD")
+
+
+def _modified_at(*path: str) -> float:
     try:
-        return os.path.getmtime(os.path.join(checkout.common_dir, "logs", "refs", "stash"))
+        return os.path.getmtime(os.path.join(*path))
     except OSError:
         return 0.0
 

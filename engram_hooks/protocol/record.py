@@ -69,7 +69,7 @@ class Check(Value):
     lines: Sequence[str] = ()  # of its output: the totals, or what failed
     at: float = 0.0
     edits_since: int = 0
-    head_has_moved: bool = False  # since then, by a commit that was not the session's
+    is_stale: bool = False  # the repository has changed since, in a way that `edits_since` does not count
 
 
 class Task(Value):
@@ -112,6 +112,7 @@ class Record(Value):
     files: Sequence[Change] = ()
     commits: Sequence[Commit] = ()
     worked_at: float = 0.0  # the latest edit or commit since the summary
+    summarised_edit_at: float = 0.0  # the latest edit of those that a summary has taken out of `files`
     summarised: bool = False  # the session's summary covers all of this
 
 

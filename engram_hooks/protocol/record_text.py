@@ -63,7 +63,7 @@ def checks(found: Sequence[Check], has_moved_on: bool = False) -> list[str]:
             since = counted(check.edits_since, "edit")
         else:
             since = "no edits"
-        if has_moved_on or check.head_has_moved:
+        if has_moved_on or check.is_stale:
             since = "but the repository has changed"
         if check.outcome == Outcome.FAILED:
             lines.append(f"Check: {check.command} {check.outcome}, {since} since")

@@ -93,6 +93,12 @@ class Session(Value):
     tools: Tools
 
 
+def share_a_commit(one: Session, other: Session) -> bool:
+    """Whether HEAD was the same at the last activity of each. A hash from a transcript is abbreviated."""
+    shorter, longer = sorted([one.head, other.head], key=len)
+    return shorter == longer or (bool(shorter) and longer.startswith(shorter))
+
+
 def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}

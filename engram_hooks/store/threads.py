@@ -89,7 +89,7 @@ def members(db: Database, thread: StoredThread) -> list[str]:
 
 
 def other_sessions(db: Database, session: Session, limit: int) -> list[str]:
-    """Of the session's thread and of the threads that have moved to it, in the same work tree. Newest first."""
+    """The other members of its thread, and of threads that have joined it, on its branch and tree. Newest first."""
     thread = of_session(db, session.id)
     if thread is None:
         return []

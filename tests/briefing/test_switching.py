@@ -135,3 +135,84 @@ def test_a_check_survives_an_export_with_its_mark_of_a_later_commit(machine, rep
     machine.environment["ENGRAM_HOOKS_HOME"] = str(machine.root / "another store")
     machine.cli("import", path)
     assert "Check: pytest FAILED, but the repository has changed since" in machine.briefing(repo)
+
+
+def test_edits_that_a_summary_has_covered_still_count_against_the_other_sessions_check(machine, repo, first, second):
+    finish_the_vat(second)
+    first.prompt("Now the discounts")
+    first.edit("discount.py")
+    first.summarise(next_steps="Test the discounts")
+    first.ask("What is left?")
+    first.stop()
+    first.end()
+    assert "Check: pytest passed (4 passed in 1s), but the repository has changed since" in machine.briefing(repo)
+
+
+def test_a_commit_after_the_other_sessions_check_counts_against_it(machine, repo, first, second):
+    finish_the_vat(second)
+    machine.commit(repo, "pricing.py", "rate = 21")
+    first.prompt("Where are we?")
+    first.summarise(next_steps="Apply discount codes")
+    first.end()
+    assert "Check: pytest passed (4 passed in 1s), but the repository has changed since" in machine.briefing(repo)
+
+
+@pytest.mark.parametrize("requests", [["/init"], ["/init", "ok"]])
+def test_a_slash_command_does_not_join_the_thread(machine, repo, first, requests):
+    other = machine.session(repo)
+    other.start()
+    for request in requests:
+        other.work(request, "CLAUDE.md")
+    assert len(Store(repo).next()) == 2
+
+
+def test_a_deleted_file_that_the_other_session_restored_is_not_listed(machine, repo):
+    machine.commit(repo, "old.py", "pass")
+    first = machine.session(repo)
+    first.start()
+    first.ask("Add a cart")
+    first.edit("cart.py")
+    first.shell("rm old.py")
+    first.end()
+    second = machine.session(repo)
+    second.start()
+    second.ask("continue")
+    machine.git(repo, "checkout", "old.py")
+    second.edit("vat.py")
+    second.end()
+    assert "Uncommitted: vat.py, cart.py\n" in machine.briefing(repo)
+
+
+def test_without_an_answer_from_git_files_from_before_a_commit_are_not_listed(machine, repo, first, second):
+    second.shell("git add . && git commit -qm Cart")
+    second.edit("discount.py")
+    second.end()
+    assert "Uncommitted: discount.py\n" in machine.briefing(repo)
+    assert "Uncommitted: discount.py\n" in machine.session(repo, PATH=str(machine.root)).start().context
+
+
+@pytest.mark.parametrize(
+    ("does_the_person_commit", "since"), [(True, "but the repository has changed since"), (False, "no edits since")]
+)
+def test_the_sessions_own_commit_does_not_hide_the_persons(machine, repo, session, does_the_person_commit, since):
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    session.bash("pytest", "4 passed in 1s")
+    session.stop()
+    if does_the_person_commit:
+        machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
+    session.ask("Commit it")
+    session.shell("git add . && git commit -m Cart")
+    session.stop()
+    assert f"Check: pytest passed (4 passed in 1s), {since}" in machine.briefing(repo)
+
+
+def test_a_check_after_the_persons_commit_is_current_though_another_session_read_it_first(machine, repo, session):
+    session.work()
+    machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
+    session.ask("Run the tests")
+    session.bash("pytest", "4 passed in 1s")
+    machine.session(repo).start()
+    session.say("They pass.")
+    session.stop()
+    assert "Check: pytest passed (4 passed in 1s), no edits since" in machine.briefing(repo)
