@@ -72,7 +72,8 @@ def command(given):
     assert len(checks.results(programs, output, len(output) % 2 == 0, "/")) <= len(programs)
     commits.made(line, programs, output, False)
     run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
-    assert run is None or all(change.path.startswith("/") for change in run.named)
+    if run and ":" not in line:  # a path on a Windows drive starts with its letter
+        assert all(change.path.startswith("/") for change in run.named)
 
 
 def prompt(given):

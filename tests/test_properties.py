@@ -186,7 +186,8 @@ def test_any_command_has_no_more_checks_than_programs(command, output, failed):
     assert len(checks.results(programs, output, failed, "/")) <= len(programs)
     assert all(commit.subject for commit in commits.made(command, programs, "", failed))
     run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
-    assert run is None or all(change.path.startswith("/") for change in run.named)
+    if run and ":" not in command:  # a path on a Windows drive starts with its letter
+        assert all(change.path.startswith("/") for change in run.named)
 
 
 PROMPT_PIECES = ["Never push", "nunca", "From now on", "don't", ". ", ", ", "option 2", "2. ", "?", "<pasted_content>"]

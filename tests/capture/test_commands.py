@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.capture import checks, commits, shell
+from engram_hooks.capture import checks, commits, shell, shell_edits
 from engram_hooks.capture.runners import RUNNERS
 from engram_hooks.protocol.record import Outcome
 
@@ -150,3 +150,9 @@ def test_a_commit_in_another_repository_is_not_this_ones(machine, repo, session)
     session.shell("git -C ../other commit --allow-empty -m Walrus")
     session.stop()
     assert "Commit" not in machine.briefing(repo)
+
+
+def test_a_path_on_a_windows_drive_is_not_below_the_working_folder():
+    programs = shell.programs("cd src && touch cart.py > d:/logs/build.txt")
+    run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
+    assert [change.path for change in run.named] == ["d:/logs/build.txt", "/shop/src/cart.py"]
