@@ -1,6 +1,7 @@
 """What a session leaves for the next, and which session's matters most."""
 
 import json
+from collections.abc import Sequence
 
 from engram_hooks import hosts
 from engram_hooks.briefing.entries import NAMES
@@ -28,24 +29,23 @@ class Handoff(Value):
     parts: list[Memory]  # oldest first: summary, compaction, automatic record. A summarised record is left out
     record: Record  # empty if there is none
     record_memory: Memory | None
+    others: Sequence["Handoff"] = ()  # of the latest few other sessions on its thread, work tree and branch
 
 
 def load(db: Database, session: Session) -> Handoff | None:
     found = _as_stored(db, session)
-    if found and found.record.checks and (others := others_on_its_thread(db, session)):
+    if found is None:
+        return None
+    others = filter(None, (sessions.find(db, id) for id in threads.other_sessions(db, session, _MOST_OTHERS)))
+    found.others = [theirs for other in others if (theirs := _as_stored(db, other))]
+    if found.others:
         from engram_hooks.briefing import later_checks
 
-        for other in others:
+        for other in found.others:
             for check in other.record.checks:
-                check.is_stale |= not sessions.share_a_commit(session, other.session)
-        later_checks.bring_up_to_date(found.record, [other.record for other in others])
+                check.is_stale |= not sessions.have_the_same_head(session, other.session)
+        later_checks.bring_up_to_date(found.record, [other.record for other in found.others])
     return found
-
-
-def others_on_its_thread(db: Database, session: Session) -> list[Handoff]:
-    """The handoffs of the latest few other sessions on the thread, in the same work tree and on the same branch."""
-    others = filter(None, (sessions.find(db, id) for id in threads.other_sessions(db, session, _MOST_OTHERS)))
-    return [found for other in others if (found := _as_stored(db, other))]
 
 
 def _as_stored(db: Database, session: Session) -> Handoff | None:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from engram_hooks.protocol.record import Check, Record
+from engram_hooks.protocol.record import Check, Outcome, Record
 
 
 def bring_up_to_date(own: Record, others: Sequence[Record]) -> None:
-    """Another session's later run replaces a check, and every session's edits count against a check."""
-    later = [run for other in others for run in other.checks if any(_replaces(run, old) for old in own.checks)]
-    standing = [check for check in (*own.checks, *later) if not any(_replaces(run, check) for run in later)]
+    """Take in the other sessions' failures and later runs. Every session's edits count against a check."""
+    theirs = [run for other in others for run in other.checks]
+    taken = [run for run in theirs if run.outcome == Outcome.FAILED or any(_replaces(run, old) for old in own.checks)]
+    every_run = [*own.checks, *theirs]
+    standing = [check for check in (*own.checks, *taken) if not any(_replaces(run, check) for run in every_run)]
     for check in standing:
         elsewhere = [found for found in (own, *others) if check not in found.checks]
         check.edits_since += sum(change.at > check.at for found in elsewhere for change in found.files)

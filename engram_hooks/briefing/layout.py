@@ -11,8 +11,10 @@ from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record_text
 from engram_hooks.protocol.record import Change
 from engram_hooks.protocol.text import age, escaped, shorten
+from engram_hooks.store import next_steps, threads
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.threads import State
 from engram_hooks.values import Value
 
 
@@ -50,7 +52,7 @@ class Lead:
     def __init__(self, db: Database, lead: Handoff, title: str, checkout: Checkout, asker: Asker) -> None:
         self._db, self._lead, self._checkout, self._asker = db, lead, checkout, asker
         self._title = title
-        left_by_others = loose_ends.left_by_others(db, lead, asker)
+        left_by_others = loose_ends.left_by_others(lead, asker)
         self._uncommitted = loose_ends.uncommitted(lead, asker) | {change.path for change in left_by_others}
         self._changes = sorted([*lead.record.files, *left_by_others], key=lambda change: change.at)
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
@@ -120,8 +122,13 @@ class Lead:
     def _has_worked_since_the_steps(self, claims: list[Memory]) -> bool:
         if claims:
             return any(handoff.is_overtaken(self._lead, part) for part in claims)
-        found = self._lead.record  # unless they are its own tasks, the steps are from an earlier session of the thread
-        return bool(found.worked_at) and not found.tasks_are_current
+        lead = self._lead
+        thread = threads.of_session(self._db, lead.session.id)
+        if thread is None:
+            return False
+        left = (step for step in next_steps.of_threads(self._db, [thread.id]) if step.state == State.OPEN)
+        inherited = (step for step in left if step.memory_id != lead.parts[0].id)  # and not its own tasks
+        return any(step.changed_at < lead.record.worked_at for step in inherited)
 
     def _history(self, stored: Memory) -> list[Section]:
         found = self._lead.record

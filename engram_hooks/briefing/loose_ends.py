@@ -2,7 +2,7 @@
 
 import os
 
-from engram_hooks.briefing.handoff import Handoff, others_on_its_thread
+from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.project import git
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import record, replies
@@ -43,22 +43,27 @@ def _has_a_file_come_back(handoff: Handoff) -> bool:
     return any(os.path.lexists(os.path.join(handoff.session.root, path)) for path in deleted)
 
 
-def left_by_others(db: Database, lead: Handoff, asker: Asker) -> list[Change]:
+def left_by_others(lead: Handoff, asker: Asker) -> list[Change]:
     """What the thread's other sessions have left uncommitted. After a commit, only git's word counts for that."""
     changes = []
-    for other in others_on_its_thread(db, lead.session):
+    for other in lead.others:
         left = uncommitted(other, asker)
-        is_from_an_earlier_commit = not sessions.share_a_commit(lead.session, other.session)
+        is_from_an_earlier_commit = not sessions.have_the_same_head(lead.session, other.session)
         if left and is_from_an_earlier_commit and asker.uncommitted(git.discover(other.session.root)) is None:
             continue
         changes += [change for change in other.record.files if change.path in left]
     return changes
 
 
+def _summarised_at(handoff: Handoff) -> float:
+    """When any session on the thread last saved a summary."""
+    parts = (part for each in (handoff, *handoff.others) for part in each.parts)
+    return max((part.updated_at for part in parts if part.kind == "summary"), default=0)
+
+
 def failing(handoff: Handoff) -> list[Check]:
     """The failures that no summary has accounted for."""
-    summarised_at = max((part.updated_at for part in handoff.parts if part.kind == "summary"), default=0)
-    return [check for check in record.failing(handoff.record) if check.at > summarised_at]
+    return [check for check in record.failing(handoff.record) if check.at > _summarised_at(handoff)]
 
 
 def of_handoff(handoff: Handoff, asker: Asker) -> str:
@@ -75,7 +80,7 @@ def of_handoff(handoff: Handoff, asker: Asker) -> str:
     )
     if is_cut_short and (left or not _committed_since(handoff)):
         return INTERRUPTED
-    if left:
+    if left or any(change.at > _summarised_at(handoff) for change in left_by_others(handoff, asker)):
         return UNCOMMITTED
     return _fate_of_the_files(handoff, asker)
 

@@ -1,9 +1,12 @@
 """Whether a session has carried on another's work, as when the person changes agent and later comes back."""
 
+import json
+
 from engram_hooks.briefing import handoff, open_work
 from engram_hooks.briefing.handoff import Handoff
 from engram_hooks.briefing.open_work import Thread
-from engram_hooks.store import memories, threads
+from engram_hooks.protocol import record, summaries
+from engram_hooks.store import threads
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
@@ -26,11 +29,16 @@ def has_lost_its_thread(db: Database, session: Session) -> bool:
 
 
 def has_been_summarised_by_another(db: Database, session: Session) -> bool:
+    """By a complete summary, saved after all that this session did, from a session that was told of its edits."""
     stored = threads.of_session(db, session.id)
-    if stored is None:
+    leading = handoff.of_thread(db, stored) if stored else None
+    if leading is None or leading.session.id == session.id:
         return False
-    leading = memories.get(db, stored.memory_id, deleted=True)
-    return leading.kind == "summary" and leading.session_id != session.id
+    summary = leading.parts[0]
+    if summary.kind != "summary" or summaries.missing(json.loads(summary.sections)):
+        return False
+    worked_at = record.load(json.loads(session.record)).worked_at
+    return summary.updated_at > session.active_at and leading.session.briefed_at >= worked_at
 
 
 def _thread_of(db: Database, session: Session) -> Thread | None:

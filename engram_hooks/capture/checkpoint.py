@@ -51,15 +51,14 @@ def checkpoint(
         if reading.move:
             live = None
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
-        live_position = None
+        position = None
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
-            if live:
-                live_position = _position(live)
-            if live_position and _head_has_moved(session, live_position):
+            position = _position(session, reading, checkout, is_live=live is not None)
+            if _head_has_moved(session, position):
                 from engram_hooks.capture import outside_commits
 
-                outside_commits.take_in(reading.recorder.record, session, checkout)
+                outside_commits.take_in(reading.recorder.record, session, checkout, position)
         with db.write():
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
@@ -72,8 +71,8 @@ def checkpoint(
                 withdrawal.take_back(db, session, reading.rewind)
                 continue
             _store_progress(db, session, reading)
-            if active:
-                _store_handoff(db, session, reading, checkout, live_position)
+            if position:
+                _store_handoff(db, session, reading, checkout, position, is_live=live is not None)
             if reading.move is None:
                 return reading.finished
             from engram_hooks.capture import moving
@@ -83,15 +82,22 @@ def checkpoint(
                 live = git.discover(session.root)
 
 
-def _position(checkout: Checkout) -> Position:
-    branch, head = git.position(checkout)
-    return Position(root=checkout.root, branch=branch, head=head)
+def _position(session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> Position:
+    """Where the session stood at the end of what has been read."""
+    if _is_seen_as_it_is(session, checkout, is_live):
+        branch, head = git.position(checkout)
+        return Position(root=checkout.root, branch=branch, head=head)
+    commits = reading.recorder.record.commits
+    hashes = [commit.hash for commit in commits if commit.hash and commit.at > session.active_at]
+    return Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)
+
+
+def _is_seen_as_it_is(session: Session, checkout: Checkout, is_live: bool) -> bool:
+    """Whether to believe the work tree over the transcript, whose branch can lag in a worktree that was entered."""
+    return is_live or checkout.root != session.root
 
 
 def _head_has_moved(session: Session, position: Position) -> bool:
-    """Along the session's own branch."""
-    if (position.root, position.branch) != (session.root, session.branch):
-        return False
     if not session.head:  # the branch had no commit
         return bool(position.head)
     return not position.head.startswith(session.head)
@@ -130,20 +136,17 @@ def _store_progress(db: Database, session: Session, reading: Reading) -> None:
         sessions.call_returned(db, session, recorder.call_failed)
 
 
-def _store_handoff(db: Database, session: Session, reading: Reading, checkout: Checkout, live: Position | None) -> None:
+def _store_handoff(
+    db: Database, session: Session, reading: Reading, checkout: Checkout, position: Position, is_live: bool
+) -> None:
     recorder = reading.recorder
-    if live:
+    if is_live:
         at = now()
     else:
         at = max(session.active_at, min(reading.bookmark.last_at, now()))
     seen_at = None
-    if live or checkout.root != session.root:  # in a worktree that it entered, the transcript's branch can lag
-        position = live or _position(checkout)
-    else:
-        hashes = [commit.hash for commit in recorder.record.commits if commit.hash and commit.at > session.active_at]
-        position = Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)
-        if reading.path:
-            seen_at = os.path.getmtime(reading.path)
+    if reading.path and not _is_seen_as_it_is(session, checkout, is_live):
+        seen_at = os.path.getmtime(reading.path)
     for text, written_at in reading.compactions:
         from engram_hooks.capture import compactions
 

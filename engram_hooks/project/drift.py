@@ -67,7 +67,7 @@ def changed_files(paths: Iterable[str], known: dict[str, str], checkout: Checkou
         elif not os.path.isabs(name) and os.path.isdir(checkout.root):
             mark = _fingerprint(path)
             # Edited after the session ended, and not by a checkout.
-            if mark and seen_at and os.path.getmtime(path) > max(seen_at + _CLOCK_SLACK, git.moved_at(checkout)):
+            if mark and seen_at and os.path.getmtime(path) > max(seen_at + _CLOCK_SLACK, git.head_moved_at(checkout)):
                 mark = _UNKNOWN
             if mark or seen_at:  # a running session knows what it removed
                 found[name] = mark or _UNKNOWN

@@ -133,21 +133,15 @@ def birth(checkout: Checkout) -> str:
     return f"{zlib.crc32(os.fsencode(first)):08x}" if first else ""
 
 
-def moved_at(checkout: Checkout) -> float:
-    """When HEAD last moved in this work tree."""
-    if checkout.git_dir:
-        with suppress(OSError):
-            return os.path.getmtime(os.path.join(checkout.git_dir, "logs", "HEAD"))
-    return 0.0
-
-
 def stashed_at(checkout: Checkout) -> float:
     """When the stash last changed. 0 if it is empty."""
     return _modified_at(checkout.common_dir, "logs", "refs", "stash")
 
 
 def head_moved_at(checkout: Checkout) -> float:
-    """0 if HEAD has no log that is a file."""
+    """When HEAD last moved in this work tree. 0 if HEAD has no log that is a file."""
+    if not checkout.git_dir:
+        return 0.0
     return _modified_at(checkout.git_dir, "logs", "HEAD")
 
 

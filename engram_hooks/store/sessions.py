@@ -93,8 +93,8 @@ class Session(Value):
     tools: Tools
 
 
-def share_a_commit(one: Session, other: Session) -> bool:
-    """Whether HEAD was the same at the last activity of each. A hash from a transcript is abbreviated."""
+def have_the_same_head(one: Session, other: Session) -> bool:
+    """At the last activity of each. A hash from a transcript is abbreviated."""
     shorter, longer = sorted([one.head, other.head], key=len)
     return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 

@@ -216,3 +216,131 @@ def test_a_check_after_the_persons_commit_is_current_though_another_session_read
     session.say("They pass.")
     session.stop()
     assert "Check: pytest passed (4 passed in 1s), no edits since" in machine.briefing(repo)
+
+
+def test_a_bare_continue_keeps_the_failure_and_the_thread_that_it_has_not_dealt_with(machine, repo, first, second):
+    second.end()
+    assert "Check: pytest FAILED, 1 edit since" in machine.briefing(repo)
+    machine.git(repo, "add", "vat.py")
+    machine.git(repo, "commit", "-qm", "VAT")
+    assert "Pick up: #2 Add a cart" in machine.briefing(repo)
+    assert [thread.reason for thread in Store(repo).next()] == ["a failing check"]
+
+
+def test_a_thread_stays_open_until_every_sessions_files_are_committed(machine, repo, first, second):
+    second.bash("pytest", "4 passed in 1s")
+    second.stop()
+    second.end()
+    assert len(Store(repo).next()) == 1
+    machine.git(repo, "add", "vat.py")
+    machine.git(repo, "commit", "-qm", "VAT")
+    assert [thread.reason for thread in Store(repo).next()] == ["uncommitted changes"]
+    machine.git(repo, "add", "cart.py")
+    machine.git(repo, "commit", "-qm", "Cart")
+    assert Store(repo).next() == []
+
+
+def test_a_pass_in_the_earlier_session_ends_the_threads_failure(machine, repo, first, second):
+    second.stop()
+    second.end()
+    assert [thread.reason for thread in Store(repo).next()] == ["a failing check"]
+    first.prompt("Run the tests")
+    first.bash("pytest", "4 passed in 1s")
+    first.stop()
+    assert [thread.reason for thread in Store(repo).next()] == ["uncommitted changes"]
+
+
+def test_the_other_sessions_failures_are_told_with_its_pass(machine, repo, first, second):
+    second.bash("pytest", "4 passed in 1s")
+    second.bash("pytest tests/test_vat.py", "1 failed in 1s", failed=True)
+    second.bash("mypy .", "Found 2 errors in 1 file", failed=True)
+    second.end()
+    first.prompt("Where are we?")
+    first.summarise()
+    first.end()
+    assert [line for line in machine.briefing(repo).split("\n") if line.startswith("Check:")] == [
+        "Check: mypy . FAILED, no edits since",
+        "Check: pytest tests/test_vat.py FAILED, no edits since",
+        "Check: pytest passed (4 passed in 1s), no edits since",
+    ]
+
+
+def test_a_failure_that_a_summary_has_accounted_for_does_not_keep_the_thread_open(machine, repo, first, second):
+    second.shell("git add . && git commit -qm Cart")
+    second.summarise(next_steps="None", continues=[1])
+    first.prompt("Fix the typo")
+    first.edit("README.md")
+    first.shell("git add . && git commit -qm Typo")
+    first.stop()
+    assert Store(repo).next() == []
+
+
+def test_an_incomplete_summary_from_the_other_session_leaves_one_owed(first, second):
+    second.call("mem_session_summary", goal="Add a cart", continues=[1])
+    first.prompt("Where are we?")
+    assert "please save a handoff" in first.stop().context
+
+
+def test_the_other_sessions_summary_does_not_cover_later_work(repo, first, second):
+    finish_the_vat(second)
+    first.prompt("Investigate the discounts")
+    for number in range(30):
+        first.use("Read", {"file_path": str(repo / f"{number}.py")})
+    first.end()
+    first.start("resume")
+    first.prompt("That's all for today, bye")
+    assert "please save a handoff" in first.stop().context
+
+
+def test_the_other_sessions_summary_does_not_cover_edits_that_it_was_never_told_of(first, second):
+    first.ask("Also write refunds")
+    first.edit("refund.py")
+    first.say("You have reached your limit", isApiErrorMessage=True)
+    second.summarise(next_steps="Apply discount codes", continues=[1])
+    first.prompt("Where are we?")
+    assert "please save a handoff" in first.stop().context
+
+
+@pytest.mark.parametrize(
+    ("does_the_person_commit", "since"), [(True, "but the repository has changed since"), (False, "no edits since")]
+)
+def test_a_killed_sessions_commit_does_not_hide_the_persons(machine, repo, session, does_the_person_commit, since):
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    session.bash("pytest", "4 passed in 1s")
+    session.stop()
+    if does_the_person_commit:
+        machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
+    session.ask("Commit it")
+    session.shell("git add . && git commit -m Cart")
+    assert f"Check: pytest passed (4 passed in 1s), {since}" in machine.briefing(repo)
+
+
+@pytest.mark.parametrize("is_between_turns", [True, False])
+@pytest.mark.parametrize(
+    ("branch", "since"), [("other-code", "but the repository has changed since"), ("same-code", "no edits since")]
+)
+def test_a_check_is_not_current_on_a_branch_with_other_code(machine, repo, branch, since, is_between_turns):
+    machine.git(repo, "branch", "other-code")
+    machine.commit(repo, "pricing.py", "rate = 21")
+    machine.git(repo, "branch", "same-code")
+    session = machine.session(repo)
+    session.start()
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    session.bash("pytest", "4 passed in 1s")
+    if is_between_turns:
+        session.stop()
+        session.ask("What is left?")
+    machine.git(repo, "switch", "-q", branch)
+    session.stop()
+    assert f"Check: pytest passed (4 passed in 1s), {since}" in machine.briefing(repo)
+
+
+def test_a_task_list_does_not_make_the_other_sessions_steps_read_as_current(machine, repo, first, second):
+    finish_the_vat(second)
+    first.prompt("Now the discounts")
+    first.use("TodoWrite", {"todos": [{"content": "Write the coupon parser", "status": "completed"}]})
+    first.edit("discount.py")
+    first.end()
+    assert "which may have done some:\n1. Apply discount codes" in machine.briefing(repo)
