@@ -44,8 +44,14 @@ def load(db: Database, session: Session) -> Handoff | None:
         for other in found.others:
             for check in other.record.checks:
                 check.is_stale |= not sessions.have_the_same_head(session, other.session)
-        later_checks.bring_up_to_date(found.record, [other.record for other in found.others])
+        later_checks.bring_up_to_date(found.record, [other.record for other in found.others], summarised_at(found))
     return found
+
+
+def summarised_at(handoff: Handoff) -> float:
+    """When any session on the thread last saved a summary."""
+    parts = (part for each in (handoff, *handoff.others) for part in each.parts)
+    return max((part.updated_at for part in parts if part.kind == "summary"), default=0)
 
 
 def _as_stored(db: Database, session: Session) -> Handoff | None:

@@ -2,7 +2,7 @@
 
 import os
 
-from engram_hooks.briefing.handoff import Handoff
+from engram_hooks.briefing.handoff import Handoff, summarised_at
 from engram_hooks.project import git
 from engram_hooks.project.changes import Asker
 from engram_hooks.protocol import record, replies
@@ -48,22 +48,18 @@ def left_by_others(lead: Handoff, asker: Asker) -> list[Change]:
     changes = []
     for other in lead.others:
         left = uncommitted(other, asker)
-        is_from_an_earlier_commit = not sessions.have_the_same_head(lead.session, other.session)
-        if left and is_from_an_earlier_commit and asker.uncommitted(git.discover(other.session.root)) is None:
-            continue
+        if left and other.record_memory and not sessions.have_the_same_head(lead.session, other.session):
+            checkout = git.discover(other.session.root)
+            if asker.uncommitted(checkout) is None:
+                continue
+            left -= asker.drifted(other.record_memory, checkout).keys()  # perhaps committed, and since edited again
         changes += [change for change in other.record.files if change.path in left]
     return changes
 
 
-def _summarised_at(handoff: Handoff) -> float:
-    """When any session on the thread last saved a summary."""
-    parts = (part for each in (handoff, *handoff.others) for part in each.parts)
-    return max((part.updated_at for part in parts if part.kind == "summary"), default=0)
-
-
 def failing(handoff: Handoff) -> list[Check]:
     """The failures that no summary has accounted for."""
-    return [check for check in record.failing(handoff.record) if check.at > _summarised_at(handoff)]
+    return [check for check in record.failing(handoff.record) if check.at > summarised_at(handoff)]
 
 
 def of_handoff(handoff: Handoff, asker: Asker) -> str:
@@ -80,7 +76,7 @@ def of_handoff(handoff: Handoff, asker: Asker) -> str:
     )
     if is_cut_short and (left or not _committed_since(handoff)):
         return INTERRUPTED
-    if left or any(change.at > _summarised_at(handoff) for change in left_by_others(handoff, asker)):
+    if left or any(change.at > summarised_at(handoff) for change in left_by_others(handoff, asker)):
         return UNCOMMITTED
     return _fate_of_the_files(handoff, asker)
 

@@ -103,9 +103,9 @@ def _doubt(db: Database, in_view: list[StoredThread], commits: list[Commit], mer
 
 
 def _recheck_loose_ends(db: Database, project_id: int, asker: Asker) -> None:
-    """The person may have committed a record's files since. Less often, an earlier session has passed its check."""
+    """The person may have committed a record's files since, or an earlier session may have passed its check."""
     waiting = [thread for thread in _in_view(db, project_id) if thread.loose_end]
-    waiting.sort(key=lambda thread: thread.loose_end == loose_ends.FAILING)
+    waiting.sort(key=lambda thread: thread.loose_end == loose_ends.FAILING)  # last, since that seldom changes
     for thread in waiting[:_MOST_RECHECKED]:
         found = handoff.of_thread(db, thread)
         loose_end = loose_ends.of_handoff(found, asker) if found else ""

@@ -51,7 +51,7 @@ def checkpoint(
         if reading.move:
             live = None
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
-        position = None
+        position = None  # stays None if nothing has happened
         if active and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
             position = _position(session, reading, checkout, is_live=live is not None)
@@ -84,7 +84,7 @@ def checkpoint(
 
 def _position(session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> Position:
     """Where the session stood at the end of what has been read."""
-    if _is_seen_as_it_is(session, checkout, is_live):
+    if _trusts_the_work_tree(session, checkout, is_live):
         branch, head = git.position(checkout)
         return Position(root=checkout.root, branch=branch, head=head)
     commits = reading.recorder.record.commits
@@ -92,8 +92,8 @@ def _position(session: Session, reading: Reading, checkout: Checkout, is_live: b
     return Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)
 
 
-def _is_seen_as_it_is(session: Session, checkout: Checkout, is_live: bool) -> bool:
-    """Whether to believe the work tree over the transcript, whose branch can lag in a worktree that was entered."""
+def _trusts_the_work_tree(session: Session, checkout: Checkout, is_live: bool) -> bool:
+    """Rather than the transcript, whose branch can lag in a worktree that was entered."""
     return is_live or checkout.root != session.root
 
 
@@ -145,7 +145,7 @@ def _store_handoff(
     else:
         at = max(session.active_at, min(reading.bookmark.last_at, now()))
     seen_at = None
-    if reading.path and not _is_seen_as_it_is(session, checkout, is_live):
+    if reading.path and not _trusts_the_work_tree(session, checkout, is_live):
         seen_at = os.path.getmtime(reading.path)
     for text, written_at in reading.compactions:
         from engram_hooks.capture import compactions

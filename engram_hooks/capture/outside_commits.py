@@ -15,11 +15,9 @@ def take_in(found: Record, session: Session, checkout: Checkout, position: Posit
     """For a session whose HEAD has moved to `position` since its last activity."""
     asker = Asker()
     own_commits = sum(commit.at > session.active_at for commit in found.commits)
-    moved_at = git.head_moved_at(checkout) or session.active_at
-    if own_commits:  # the latest move is then its own, and any other is taken to have come between its turns
-        moved_at = min(moved_at, session.active_at)
+    moved_at = _moved_by_another_at(session, checkout, own_commits)
     earlier_checks = [check for check in found.checks if check.at <= moved_at]
-    if earlier_checks and not (own_commits and _is_within(own_commits, session.head, position.head, checkout, asker)):
+    if earlier_checks and not _are_all_its_own(own_commits, session, position, checkout, asker):
         for check in earlier_checks:
             check.is_stale = True
     if (position.root, position.branch) != (session.root, session.branch):  # its changes may be in a stash
@@ -31,11 +29,26 @@ def take_in(found: Record, session: Session, checkout: Checkout, position: Posit
             change.uncommitted = change.path not in committed
 
 
-def _is_within(most: int, old: str, new: str, checkout: Checkout, asker: Asker) -> bool:
-    """Whether git confirms that two heads differ by no more than so many commits."""
-    span = f"{old}...{new}" if old else new
-    differing = asker.ask(checkout, "log", f"-{most + 1}", "-z", "--format=%H", "--end-of-options", span)
-    return differing is not None and len(differing) <= most
+def _moved_by_another_at(session: Session, checkout: Checkout, own_commits: int) -> float:
+    """The time of HEAD's log dates only the latest move. An earlier move is taken to have come between turns."""
+    logged_at = git.head_moved_at(checkout) or session.active_at
+    if not own_commits and git.has_just_changed_commit(checkout):
+        return logged_at
+    return min(logged_at, session.active_at)
+
+
+def _are_all_its_own(own_commits: int, session: Session, position: Position, checkout: Checkout, asker: Asker) -> bool:
+    """Whether git confirms that the session's own commits account for the move."""
+    if not own_commits:
+        return False
+    if not session.head:
+        span = position.head
+    elif position.branch == session.branch:  # a commit that was amended away does not count
+        span = f"{session.head}..{position.head}"
+    else:  # the commits that were left behind count too
+        span = f"{session.head}...{position.head}"
+    commits = asker.ask(checkout, "log", f"-{own_commits + 1}", "-z", "--format=%H", "--end-of-options", span)
+    return commits is not None and len(commits) <= own_commits
 
 
 def _committed_since(head: str, checkout: Checkout, asker: Asker) -> set[str]:

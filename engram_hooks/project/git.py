@@ -166,6 +166,15 @@ def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:
         return [], offset
 
 
+def has_just_changed_commit(checkout: Checkout) -> bool:
+    """Whether HEAD's latest move was to another commit. A new branch and a stash are logged as moves too."""
+    lines, _ = moves_since(checkout, 0)
+    if not lines:
+        return False
+    old, _, rest = lines[-1].partition(" ")
+    return not rest.startswith(old)
+
+
 def ignores(checkout: Checkout, path: str) -> bool:
     return bool(run(checkout.root, "--no-literal-pathspecs", "check-ignore", "--", os.path.realpath(path)))
 

@@ -344,3 +344,49 @@ def test_a_task_list_does_not_make_the_other_sessions_steps_read_as_current(mach
     first.edit("discount.py")
     first.end()
     assert "which may have done some:\n1. Apply discount codes" in machine.briefing(repo)
+
+
+def test_other_work_on_a_committed_file_does_not_reopen_the_thread(machine, repo, first, second):
+    second.bash("pytest", "4 passed in 1s")
+    second.stop()
+    assert len(Store(repo).next()) == 1
+    second.ask("Commit it")
+    second.shell("git add . && git commit -m Cart")
+    second.stop()
+    other = machine.session(repo)
+    other.start()
+    other.ask("Rename the pager")
+    other.edit("cart.py")
+    (repo / "cart.py").write_text("from pager import Pager\n")
+    other.stop()
+    second.prompt("Thanks, what was the hash?")
+    second.stop()
+    assert [thread.title for thread in Store(repo).next()] == ["Rename the pager"]
+
+
+def test_a_failure_is_not_told_once_a_summary_and_a_change_have_followed_it(machine, repo, first, second):
+    second.summarise(next_steps="Apply discount codes", continues=[1])
+    second.end()
+    assert "FAILED" not in machine.briefing(repo)
+
+
+def test_a_new_branch_after_a_check_leaves_it_current(machine, repo, session):
+    session.work()
+    machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
+    session.ask("Run the tests and branch")
+    session.bash("pytest", "4 passed in 1s")
+    session.shell("git switch -c vat")
+    session.stop()
+    assert "Check: pytest passed (4 passed in 1s), no edits since" in machine.briefing(repo)
+
+
+def test_rewording_a_commit_leaves_a_check_current(machine, repo, session):
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    session.bash("pytest", "4 passed in 1s")
+    session.shell("git add . && git commit -m Crat")
+    session.stop()
+    session.ask("Fix the message")
+    session.shell("git commit --amend -m Cart")
+    session.stop()
+    assert "Check: pytest passed (4 passed in 1s), no edits since" in machine.briefing(repo)
