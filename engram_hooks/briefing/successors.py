@@ -29,7 +29,7 @@ def has_lost_its_thread(db: Database, session: Session) -> bool:
 
 
 def has_been_summarised_by_another(db: Database, session: Session) -> bool:
-    """By a complete summary, saved after all that this session did, from a session that was told of its edits."""
+    """Whether another session was briefed after this session's edits, and has since saved a complete summary."""
     stored = threads.of_session(db, session.id)
     leading = handoff.of_thread(db, stored) if stored else None
     if leading is None or leading.session.id == session.id:

@@ -93,7 +93,7 @@ def _position(session: Session, reading: Reading, checkout: Checkout, is_live: b
 
 
 def _trusts_the_work_tree(session: Session, checkout: Checkout, is_live: bool) -> bool:
-    """Rather than the transcript, whose branch can lag in a worktree that was entered."""
+    """Whether git's files give the position. The transcript's branch can lag after entering a worktree."""
     return is_live or checkout.root != session.root
 
 

@@ -94,7 +94,7 @@ class Session(Value):
 
 
 def have_the_same_head(one: Session, other: Session) -> bool:
-    """At the last activity of each. A hash from a transcript is abbreviated."""
+    """Whether HEAD was the same at the last activity of each. A hash from a transcript is abbreviated."""
     shorter, longer = sorted([one.head, other.head], key=len)
     return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 

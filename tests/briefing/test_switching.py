@@ -191,10 +191,13 @@ def test_without_an_answer_from_git_files_from_before_a_commit_are_not_listed(ma
     assert "Uncommitted: discount.py\n" in machine.session(repo, PATH=str(machine.root)).start().context
 
 
+@pytest.mark.parametrize("is_killed", [False, True])
 @pytest.mark.parametrize(
     ("does_the_person_commit", "since"), [(True, "but the repository has changed since"), (False, "no edits since")]
 )
-def test_the_sessions_own_commit_does_not_hide_the_persons(machine, repo, session, does_the_person_commit, since):
+def test_the_sessions_own_commit_does_not_hide_the_persons(
+    machine, repo, session, does_the_person_commit, since, is_killed
+):
     session.ask("Add a cart")
     session.edit("cart.py")
     session.bash("pytest", "4 passed in 1s")
@@ -203,7 +206,8 @@ def test_the_sessions_own_commit_does_not_hide_the_persons(machine, repo, sessio
         machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
     session.ask("Commit it")
     session.shell("git add . && git commit -m Cart")
-    session.stop()
+    if not is_killed:
+        session.stop()
     assert f"Check: pytest passed (4 passed in 1s), {since}" in machine.briefing(repo)
 
 
@@ -299,21 +303,6 @@ def test_the_other_sessions_summary_does_not_cover_edits_that_it_was_never_told_
     second.summarise(next_steps="Apply discount codes", continues=[1])
     first.prompt("Where are we?")
     assert "please save a handoff" in first.stop().context
-
-
-@pytest.mark.parametrize(
-    ("does_the_person_commit", "since"), [(True, "but the repository has changed since"), (False, "no edits since")]
-)
-def test_a_killed_sessions_commit_does_not_hide_the_persons(machine, repo, session, does_the_person_commit, since):
-    session.ask("Add a cart")
-    session.edit("cart.py")
-    session.bash("pytest", "4 passed in 1s")
-    session.stop()
-    if does_the_person_commit:
-        machine.git(repo, "commit", "-qm", "Fix", "--allow-empty")
-    session.ask("Commit it")
-    session.shell("git add . && git commit -m Cart")
-    assert f"Check: pytest passed (4 passed in 1s), {since}" in machine.briefing(repo)
 
 
 @pytest.mark.parametrize("is_between_turns", [True, False])
