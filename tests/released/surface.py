@@ -8,7 +8,7 @@ import click
 
 import engram_hooks
 from engram_hooks.cli import cli
-from tests.support.machine import SUMMARY, note
+from tests.support.machine import ROOT, SUMMARY, note
 
 JSON_COMMANDS = [
     ["save", "Tax", note("Tax is 21%")],
@@ -25,12 +25,23 @@ JSON_COMMANDS = [
     ["log"],
     ["config"],
     ["doctor"],
+    ["list"],
+    ["next"],
+    ["next", "--all"],
+    ["done", "{thread}.1"],
+    ["done", "{thread}", "--undo"],
 ]
 WIRING = {
     "user": ["home/.claude/settings.json", "home/.claude.json"],
     "local": ["shop/.claude/settings.local.json", "home/.claude.json"],
-    "project": ["shop/.claude/settings.json", "shop/.mcp.json", "home/.local/share/engram-hooks/bin/engram-hook"],
+    "project": [
+        "shop/.claude/settings.json",
+        "shop/.mcp.json",
+        "home/.claude.json",
+        "home/.local/share/engram-hooks/bin/engram-hook",
+    ],
 }
+CODEX_WIRING = ["home/.codex/hooks.json", "home/.codex/config.toml"]
 
 
 def commands(group=cli, prefix=""):
@@ -55,10 +66,10 @@ def keys(value, path):
             yield from keys(item, f"{path}.{name}")
 
 
-def json_keys(machine, repo):
+def json_keys(machine, repo, thread):
     for arguments in JSON_COMMANDS:
         name = " ".join(arguments[:2]) if arguments[0] == "projects" else arguments[0]
-        yield from keys(machine.json(*arguments, cwd=repo), name)
+        yield from keys(machine.json(*(each.format(thread=thread) for each in arguments), cwd=repo), name)
     yield from keys(json.loads(machine.cli("export", "--all", "-").stdout), "export")
 
 
@@ -77,6 +88,9 @@ def library(store):
                 yield f"Store.{name} {parameter.replace(annotation=parameter.empty)} ({position})"
     saved = store.summarise(**SUMMARY)
     values = {"Saved": saved, "Memory": saved.memory, "Hit": store.search("cart")[0], "Revision": store.history(1)[0]}
+    thread, record = store.next()[0], store.latest(type="automatic")[0]
+    values |= {"Thread": thread, "NextStep": thread.steps[0], "Turn": store.turns(record.id)[0]}
+    store.promote(1, "README.md", confirm=lambda proposal: values.update(Proposal=proposal))
     for name, value in values.items():
         yield from (f"{name}.{field}" for field in type(value).__annotations__ if hasattr(value, field))
 
@@ -87,12 +101,19 @@ def describe(machine, repo):
     for text in ("Prices are floats", "Prices are cents"):
         store.save("Cents", note(text), topic_key="money")
     machine.session(repo).work()
-    tools = machine.server(repo).request("tools/list")["result"]["tools"]
+    thread = (
+        engram_hooks.Store(repo)
+        .summarise(goal="Rate limiting", accomplished="The buckets", next_steps="Load test")
+        .memory.id
+    )
+    server = machine.server(repo)
+    tools = server.request("tools/list")["result"]["tools"]
     parts = {
         "commands": commands(),
-        "json keys": json_keys(machine, repo),
+        "json keys": json_keys(machine, repo, thread),
         "tool arguments": tool_arguments(tools),
         "required arguments": (f"{t['name']} {name}" for t in tools for name in t["inputSchema"].get("required", ())),
+        "prompts": (prompt["name"] for prompt in server.request("prompts/list")["result"]["prompts"]),
         "settings": machine.json("config"),
         "library": library(store),
     }
@@ -100,11 +121,19 @@ def describe(machine, repo):
 
 
 def wiring(machine, repo, scope):
+    return _installed(machine, repo, WIRING[scope], "--scope", scope)
+
+
+def codex_wiring(machine):
+    return _installed(machine, machine.home, CODEX_WIRING, "--host", "codex")
+
+
+def _installed(machine, folder, names, *flags):
     """The files that `install` writes, by their paths in the scratch machine."""
-    machine.cli("install", "--scope", scope, cwd=repo)
-    texts = {name: (machine.root / name).read_text() for name in WIRING[scope]}
-    machine.cli("uninstall", "--scope", scope, cwd=repo)
-    return {
-        name: text.replace(sys.executable, "{python}").replace(str(machine.root), "{root}")
-        for name, text in texts.items()
-    }
+    machine.cli("install", *flags, cwd=folder)
+    texts = {name: (machine.root / name).read_text() for name in names}
+    machine.cli("uninstall", *flags, cwd=folder)
+    places = {sys.executable: "{python}", str(ROOT): "{package}", str(machine.root): "{root}"}
+    for place, mark in places.items():
+        texts = {name: text.replace(place, mark) for name, text in texts.items()}
+    return texts

@@ -5,18 +5,16 @@ import json
 import pytest
 
 from engram_hooks import Store
-from tests.released.conftest import RELEASE
+from tests.released.conftest import fixture_of
 from tests.support.machine import note
 
-EXPORT = json.loads((RELEASE / "export.json").read_text(encoding="utf-8"))
 
-
-def assert_holds_the_released_export(machine):
+def assert_holds_the_released_export(machine, release):
     """An export may gain keys and items. It loses and changes none."""
     exported = json.loads(machine.cli("export", "--all", "-").stdout)
     for name, identity in {"projects": "uid", "sessions": "id", "memories": "uid", "erased": "key"}.items():
         items = {item[identity]: item for item in exported[name]}
-        for old in EXPORT[name]:
+        for old in fixture_of(release, "export.json")[name]:
             assert still_held(old, items[old[identity]]) == old
 
 
@@ -29,25 +27,26 @@ def still_held(old, new):
     return new
 
 
-def test_the_store_opens_whole(machine, repo, released_store):
-    assert_holds_the_released_export(machine)
+def test_the_store_opens_whole(machine, repo, release, released_store):
+    assert_holds_the_released_export(machine, release)
     assert "Nothing to repair" in machine.cli("repair").stdout
     store = Store(repo)
     assert [hit.memory.title for hit in store.search("prices")] == ["Cents"]
-    assert store.save("Next", note("Other")).memory.id > max(memory["id"] for memory in EXPORT["memories"])
+    last_id = max(memory["id"] for memory in fixture_of(release, "export.json")["memories"])
+    assert store.save("Next", note("Other")).memory.id > last_id
 
 
-def test_the_export_imports_whole(machine):
-    machine.cli("import", RELEASE / "export.json")
-    assert_holds_the_released_export(machine)
+def test_the_export_imports_whole(machine, release):
+    machine.cli("import", release / "export.json")
+    assert_holds_the_released_export(machine, release)
 
 
 @pytest.mark.parametrize("source", ["store", "export"])
-def test_the_handoffs_are_briefed(machine, repo, source, request):
+def test_the_handoffs_are_briefed(machine, repo, release, source, request):
     if source == "store":
         request.getfixturevalue("released_store")
     else:
-        machine.cli("import", RELEASE / "export.json")
+        machine.cli("import", release / "export.json")
     machine.configure("note_days = 36500")
     briefing = machine.briefing(repo)
     for part in (

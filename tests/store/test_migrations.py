@@ -7,7 +7,7 @@ import pytest
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.store import database, repair, schema
-from tests.released.conftest import RELEASE
+from tests.released.conftest import RELEASES
 from tests.support.machine import note
 
 
@@ -61,9 +61,10 @@ def test_a_damaged_store_of_an_older_format_is_recovered_whole(machine, store, n
     assert len(store.search("marker", limit=100)) == 30
 
 
-def test_a_damaged_store_of_the_released_format_is_recovered_whole(machine):
+@pytest.mark.parametrize("release", RELEASES.values(), ids=RELEASES)
+def test_a_damaged_store_of_the_released_format_is_recovered_whole(machine, release):
     machine.data.mkdir(parents=True)
-    shutil.copy(RELEASE / "memory.db", machine.data)
+    shutil.copy(release / "memory.db", machine.data)
     before = machine.sql("SELECT id, content FROM memories")
     damage_the_index(machine)
     damaged = (machine.data / "memory.db").read_bytes()
@@ -73,8 +74,9 @@ def test_a_damaged_store_of_the_released_format_is_recovered_whole(machine):
     assert Store(project="shop").search("totals")[0].memory.kind == "summary"
 
 
-def test_a_dry_run_on_an_older_store_leaves_it_as_it_is(machine):
+@pytest.mark.parametrize("release", RELEASES.values(), ids=RELEASES)
+def test_a_dry_run_on_an_older_store_leaves_it_as_it_is(machine, release):
     machine.data.mkdir(parents=True)
-    shutil.copy(RELEASE / "memory.db", machine.data)
+    shutil.copy(release / "memory.db", machine.data)
     machine.cli("context")
-    assert machine.snapshot(machine.data) == {machine.data / "memory.db": (RELEASE / "memory.db").read_bytes()}
+    assert machine.snapshot(machine.data) == {machine.data / "memory.db": (release / "memory.db").read_bytes()}
