@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from engram_hooks import Store
 from tests.support.machine import Machine
+from tests.support.repositories import hostile_environment
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -24,6 +25,15 @@ def machine(tmp_path, monkeypatch):
     monkeypatch.chdir(machine.home)
     yield machine
     machine.close()
+
+
+@pytest.fixture
+def hostile_git_settings(machine, monkeypatch):
+    machine.for_the_product = hostile_environment(machine)
+    for name, value in machine.for_the_product.items():
+        monkeypatch.setenv(name, value)
+    yield
+    assert not (machine.root / "trapped").exists()
 
 
 @pytest.fixture

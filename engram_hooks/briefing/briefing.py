@@ -89,7 +89,7 @@ def _overview(db: Database, occasion: Occasion, reader: Session | None) -> Overv
     """None if there is no work to tell of."""
     if occasion.scope == "personal":
         return None
-    branch, _ = git.position(occasion.checkout)
+    branch = git.branch(occasion.checkout)
     overview = Overview(db, occasion.project.id, branch, reader, occasion.known, sessions.find(db, occasion.lead))
     if overview.lead or overview.others:
         return overview

@@ -26,21 +26,13 @@ def uncommitted(handoff: Handoff, asker: Asker) -> set[str]:
     checkout = git.discover(session.root)
     if not checkout.git_dir:
         return set()
-    branch, head = git.position(checkout)
+    branch = git.branch(checkout)
     if session.branch and branch != session.branch:  # the changes may be in a stash, so only a commit counts
         if session.head and git.tip(checkout, session.branch).startswith(session.head):
             return believed
         return set()
-    if head == session.head and not _has_a_file_come_back(handoff) and not asker.drifted(stored, checkout):
-        return believed
     dirty = asker.uncommitted(checkout)
     return believed if dirty is None else believed & dirty.keys()
-
-
-def _has_a_file_come_back(handoff: Handoff) -> bool:
-    """A deleted file has no fingerprint, so drift does not show this."""
-    deleted = (change.path for change in handoff.record.files if change.deleted)
-    return any(os.path.lexists(os.path.join(handoff.session.root, path)) for path in deleted)
 
 
 def left_by_others(lead: Handoff, asker: Asker) -> list[Change]:
@@ -96,7 +88,7 @@ def _fate_of_the_files(handoff: Handoff, asker: Asker) -> str:
     checkout = git.discover(root)
     if not (believed and os.path.isdir(root) and checkout.git_dir):
         return ""
-    if git.stashed_at(checkout) > handoff.record.worked_at and believed.intersection(asker.stashed(checkout)):
+    if any(believed.intersection(stash.blobs) for stash in asker.of(checkout).stashes or ()):
         return STASHED
     return "" if _committed_since(handoff) else DISCARDED
 
@@ -110,5 +102,5 @@ def _committed_since(handoff: Handoff) -> bool:
     if session.branch:
         head = git.tip(checkout, session.branch)
     else:
-        head = git.position(checkout)[1]
+        head = (git.position(checkout) or ("", ""))[1]
     return bool(checkout.git_dir) and not (session.head and head.startswith(session.head))

@@ -5,7 +5,7 @@ import re
 import zlib
 
 from engram_hooks.briefing import handoff, loose_ends
-from engram_hooks.project import git
+from engram_hooks.project import git, git_process
 from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.record import Commit
@@ -75,7 +75,12 @@ def _history(lines: list[str], checkout: Checkout, asker: Asker) -> tuple[list[C
             merges[left[1]] = float(at)  # as after a squash
         pulled |= action.startswith(("pull", "merge "))
     if pulled:  # the log names only the last commit that came in
-        for item in asker.ask(checkout, "log", f"-{_MOST_PULLED}", "-z", "--format=%h %ct %s") or ():
+        for item in filter(
+            None,
+            (git_process.output(checkout.root, "log", f"-{_MOST_PULLED}", "-z", "--format=%h %ct %s") or "").split(
+                "\0"
+            ),
+        ):
             hash, time, subject = f"{item} ".split(" ", maxsplit=2)
             commits.append(Commit(hash=hash, subject=subject, at=int(time)))
     for commit in commits:

@@ -24,7 +24,8 @@ def catch_up(db: Database, project_id: int, *, seconds: float, besides: str = ""
     for session in (session for session in watched if session.id != besides):
         if not (finished := read_if_grown(db, session, seconds=deadline - time.monotonic())):
             break
-        if session.ending or now() - session.active_at > _IDLE:
+        is_settled = session.ending and not bookmark.load(session.bookmark).unsettled
+        if is_settled or now() - session.active_at > _IDLE:
             over.append(session)
     if over:
         with db.write():
@@ -42,7 +43,7 @@ def carry_on(db: Database, session: Session, *, seconds: float) -> None:
 def read_if_grown(db: Database, session: Session, *, seconds: float, live: Checkout | None = None) -> bool:
     """Whether the end of its transcript was reached. `live` is as for `checkpoint`."""
     # Usually there is nothing new, and the reader need not even be imported.
-    if not _has_grown(session):
+    if not _has_more_to_tell(session):
         return True
     from engram_hooks.capture.checkpoint import checkpoint
 
@@ -54,10 +55,12 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
         return True  # one unreadable transcript must not hide the rest; its own hooks report it
 
 
-def _has_grown(session: Session) -> bool:
+def _has_more_to_tell(session: Session) -> bool:
     if not session.transcript:
         return False
     mark = bookmark.load(session.bookmark)
+    if bookmark.awaits_git(mark):
+        return True
     main, subagents = hosts.transcripts(session.host, session.transcript, mark.subagents)
     if not main:
         return False

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Sequence
 
+from engram_hooks.project import git_process
 from engram_hooks.values import Json, Value
 
 # The stored form is the fields below, and a field that is missing takes its default. Renaming a
 # field, or changing what one means, needs a new VERSION and a case in `load`.
 VERSION = 1
+_TRIES_WHILE_THE_PERSON_WAITS = 3
 
 
 class Bookmark(Value):
@@ -33,6 +35,8 @@ class Bookmark(Value):
     title_is_outdated: bool = False  # the host's title names work that a summary has since covered
     excluding: bool = False  # the rest of this turn is left out, since memory was off for a part of it
     has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
+    unsettled: Sequence[Json] = ()  # the times of the commands whose changes git has yet to name
+    git_failures: int = 0  # how many times in a row git was asked about those, and did not answer
     early_prompt: bool = False  # the latest request came from a payload, and the transcript may repeat it
 
 
@@ -44,6 +48,13 @@ def load(stored: str) -> Bookmark:
 
 def dump(bookmark: Bookmark) -> str:
     return json.dumps(vars(bookmark) | {"version": VERSION})
+
+
+def awaits_git(bookmark: Bookmark) -> bool:
+    """Whether to ask git again about earlier commands. A git that is always too slow must not delay every turn."""
+    if not bookmark.unsettled:
+        return False
+    return bookmark.git_failures < _TRIES_WHILE_THE_PERSON_WAITS or git_process.can_wait_long()
 
 
 def is_behind(bookmark: Bookmark, name: str, size: int) -> bool:

@@ -45,16 +45,18 @@ def checkpoint(
         reading = Reading(db, session, deadline)
         active = _read(reading, request, answer, siblings)
         is_unchanged = not reading.path or reading.bookmark == bookmark.load(expected[0])
-        if is_unchanged and not (active or reading.rewind or reading.move):
+        awaits_git = bookmark.awaits_git(reading.bookmark)
+        if is_unchanged and not (active or awaits_git or reading.rewind or reading.move):
             return reading.finished
         was_live = live is not None
         if reading.move:
             live = None
         checkout = live or _last_work_tree(session, reading.bookmark.cwd)
         position = None  # stays None if nothing has happened
-        if active and not reading.rewind:
+        is_live = active and live is not None
+        if (active or awaits_git) and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
-            position = _position(session, reading, checkout, is_live=live is not None)
+            position = _position(session, reading, checkout, is_live)
             if _head_has_moved(session, position):
                 from engram_hooks.capture import outside_commits
 
@@ -72,7 +74,7 @@ def checkpoint(
                 continue
             _store_progress(db, session, reading)
             if position:
-                _store_handoff(db, session, reading, checkout, position, is_live=live is not None)
+                _store_handoff(db, session, reading, checkout, position, is_live)
             if reading.move is None:
                 return reading.finished
             from engram_hooks.capture import moving
@@ -84,9 +86,8 @@ def checkpoint(
 
 def _position(session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> Position:
     """Where the session stood at the end of what has been read."""
-    if _trusts_the_work_tree(session, checkout, is_live):
-        branch, head = git.position(checkout)
-        return Position(root=checkout.root, branch=branch, head=head)
+    if _trusts_the_work_tree(session, checkout, is_live) and (found := git.position(checkout)):
+        return Position(root=checkout.root, branch=found[0], head=found[1])
     commits = reading.recorder.record.commits
     hashes = [commit.hash for commit in commits if commit.hash and commit.at > session.active_at]
     return Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from engram_hooks.capture import checks, commits, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.shell_edits import Run
-from engram_hooks.project import changes, git
+from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.protocol.record import Change, Check, Outcome
 from engram_hooks.steps import Step
 
@@ -89,25 +90,39 @@ class Commands:
         return not os.path.isdir(there) or git.discover(there).common_dir in ("", git.discover(cwd).common_dir)
 
     def settle(self, checkout: Checkout | None) -> None:
-        """Add the files that the commands changed. Git is asked only if there is a `checkout`."""
-        recorder = self._recorder
+        """Add the files that the commands changed. Git is asked only if there is a `checkout`.
+
+        If git does not answer, the commands' times stay in the bookmark, and a later read asks again.
+        """
+        recorder, mark = self._recorder, self._recorder.bookmark
         known = {change.path: change for change in recorder.record.files}
         found = list(self._named.values())
-        dirty = None
-        if checkout and (self._runs or (self._commits and known)):
-            asker = changes.Asker()
-            dirty = asker.uncommitted(checkout)
-            if dirty is not None and self._runs:
-                candidates = dict.fromkeys(asker.in_latest_commits(checkout, self._commits), True) | dirty
-                found = shell_edits.changed_by(self._runs, self._named, checkout.root, candidates)
+        earlier = [Run(text="", named=[], **times) for times in mark.unsettled]
+        runs = [*earlier, *self._runs][-_MOST_RUNS:]
+        if checkout and checkout.git_dir and runs:
+            candidates = _candidates(checkout, runs, may_be_committed=bool(self._commits or earlier))
+            if candidates is None:
+                mark.unsettled = [{"began": run.began, "ended": run.ended, "is_plain": run.is_plain} for run in runs]
+                mark.git_failures += 1
+            else:
+                mark.unsettled, mark.git_failures = (), 0
+                found = shell_edits.changed_by(runs, self._named, checkout.root, candidates)
                 found += [change for change in self._named.values() if change.deleted and change.path in known]
         for change in sorted({change.path: change for change in found}.values(), key=lambda each: each.at):
             old = known.get(change.path)
             if old is None or old.at < change.at:
                 recorder.edited(change)
-        if dirty is not None:
-            for change in recorder.record.files:
-                change.uncommitted = change.path in dirty
+
+
+def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> dict[str, bool] | None:
+    """The files that the runs can have changed, as `shell_edits.changed_by` takes them."""
+    queries = GitQueries(checkout)
+    if queries.uncommitted is None or not may_be_committed:
+        return queries.uncommitted
+    commits = queries.commits_since(min(run.began for run in runs))
+    if commits is None:
+        return None
+    return {path: True for commit in commits for path in commit.blobs} | queries.uncommitted
 
 
 def _in_short(found: list[Check]) -> str:

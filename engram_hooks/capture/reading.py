@@ -91,8 +91,8 @@ class Reading:
 
     def settle(self, checkout: Checkout | None) -> None:
         """Leave the record ready to store. Git may be asked about `checkout`."""
-        if self._commands:
-            self._commands.settle(checkout)
+        if self._commands or bookmark.awaits_git(self.bookmark):
+            self._shell().settle(checkout)
         self.recorder.finish()
 
     def _is_erased(self, origin: Origin) -> bool:
@@ -218,11 +218,14 @@ class Reading:
         if step.kind is Kind.EDIT:
             self.recorder.edited(Change(path=self._relative(step.path, origin.cwd), at=at, deleted=step.deleted))
         elif step.kind is Kind.COMMAND:
-            if self._commands is None:
-                from engram_hooks.capture.commands import Commands  # most turns run none
+            self._shell().take(step, origin.cwd or self.session.root, at, by_subagent)
 
-                self._commands = Commands(self.recorder, self._relative)
-            self._commands.take(step, origin.cwd or self.session.root, at, by_subagent)
+    def _shell(self) -> "Commands":
+        if self._commands is None:
+            from engram_hooks.capture.commands import Commands  # most turns run none
+
+            self._commands = Commands(self.recorder, self._relative)
+        return self._commands
 
     def _relative(self, path: str, cwd: str) -> str:
         if cwd not in self._roots:

@@ -310,6 +310,7 @@ class Recorder:
         """A complete summary covers the record, which stays as it is until something else happens."""
         self.record.summarised, self.work, self.summarised_at = True, Work(), self.at
         self.bookmark.early_prompt, self.bookmark.title_is_outdated = False, True
+        self.bookmark.unsettled = ()
 
     def _start_again(self) -> None:
         """After a summary. What still holds is kept: the turn under way, checks, decisions, and unshown tasks."""

@@ -12,6 +12,7 @@ from engram_hooks.hosts.setup import launching
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import upkeep
 from engram_hooks.project import git
+from engram_hooks.project.git_queries import GitQueries
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -54,7 +55,7 @@ def install(host: str, scope: str, dry_run: bool) -> None:
     for remark in outcome.remarks:
         terminal.warn(remark)
     checkout = git.discover(".")
-    if outcome.unshared_file and checkout.git_dir and not git.ignores(checkout, outcome.unshared_file):
+    if outcome.unshared_file and checkout.git_dir and not GitQueries(checkout).ignores(outcome.unshared_file):
         terminal.warn(f"{os.path.relpath(outcome.unshared_file)} has paths of this machine. Add it to .gitignore.")
     try:
         upkeep.prepare()

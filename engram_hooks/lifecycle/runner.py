@@ -10,7 +10,7 @@ from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError, Excluded, Fetching, InvalidInput
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
-from engram_hooks.project import git
+from engram_hooks.project import git_process
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import disabled
@@ -34,7 +34,6 @@ def emit(text: str) -> None:
             data = data[os.write(_STANDARD_OUTPUT, data) :]
 
 
-@git.one_deadline()
 def run(
     command: str,
     read: Callable[[], bytes],
@@ -56,14 +55,16 @@ def run(
                 _note_disabled(event)
             raise Excluded("disabled in config.toml")
         handler = __import__(f"engram_hooks.lifecycle.{command.replace('-', '_')}", fromlist=["handle"])
-        reply: Reply = handler.handle(HookRun(event, settings, dry_run, explain))
+        with git_process.allowance(_patience_with_git(command)):
+            reply: Reply = handler.handle(HookRun(event, settings, dry_run, explain))
     except Excluded as reason:
         reply = Reply(outcome=str(reason))
     except Exception as fault:
         entry = log.describe(fault, list(settings.redact_patterns))
         explain(f"fault: {entry['error']}\n{entry.get('traceback', '')}".rstrip())
         if event:
-            reply = _despite_fault(HookRun(event, settings, dry_run, explain))
+            with git_process.allowance(git_process.WHILE_THE_PERSON_WAITS):
+                reply = _despite_fault(HookRun(event, settings, dry_run, explain))
         else:
             reply = Reply(outcome="")
         reply.outcome = "fault"
@@ -76,6 +77,13 @@ def run(
     if not dry_run and not settings.disable:
         log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
     return hosts.get(event.host if event else host_name).render(command, reply)
+
+
+def _patience_with_git(command: str) -> float:
+    """A session's start does not keep the person from typing."""
+    if command == "session-start":
+        return git_process.IN_THE_BACKGROUND
+    return git_process.WHILE_THE_PERSON_WAITS
 
 
 def _parse(command: str, data: bytes, host_name: str) -> Event:

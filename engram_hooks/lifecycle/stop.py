@@ -64,7 +64,10 @@ def handle(run: HookRun) -> Reply:
     notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []
     if follows_our_hold:
         notices += _buried_question(session, event.answer)
-    return Reply(outcome=f"released: {verdict.rule}", notice="\n".join(notices))
+    outcome = f"released: {verdict.rule}"
+    if bookmark.load(session.bookmark).unsettled:
+        outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
+    return Reply(outcome=outcome, notice="\n".join(notices))
 
 
 def _has_the_tool(event: Event) -> bool:

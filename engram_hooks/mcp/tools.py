@@ -15,7 +15,7 @@ from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import summarising
 from engram_hooks.privacy.redaction import MARK
-from engram_hooks.project import drift, git
+from engram_hooks.project import drift, git_process
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.text import age, escaped, printable
 from engram_hooks.search import meaning
@@ -26,7 +26,7 @@ _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
-@git.one_deadline()
+@git_process.allowance(git_process.IN_THE_BACKGROUND)
 def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> tuple[str, bool]:
     """The reply, and whether it is an error."""
     started = time.monotonic()

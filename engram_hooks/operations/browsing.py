@@ -6,7 +6,7 @@ from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput, MemoryOff
 from engram_hooks.operations import context, reading
-from engram_hooks.project import git, resolver
+from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
 from engram_hooks.protocol.text import age, iso
 from engram_hooks.store import projects, sessions
@@ -19,7 +19,7 @@ from engram_hooks.values import Json, Value
 _SHORT_ID = 8
 
 
-@git.one_deadline()
+@git_process.allowance(git_process.IN_THE_BACKGROUND)
 def next_briefing() -> tuple[str, Briefing]:
     """The project's name, and what a session that started here now would be told. Nothing is changed."""
     with connect(config.load(), dry_run=True) as db:

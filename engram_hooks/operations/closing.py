@@ -36,7 +36,7 @@ def track_everything(db: Database) -> None:
 def listing(workspace: Workspace, with_set_aside: bool) -> list[Thread]:
     db, project_id = workspace.db, workspace.project.id
     bring_up_to_date(workspace, Asker())
-    branch, since = git.position(resolver.checkout_of(workspace))[0], review.oldest_in_view(db)
+    branch, since = git.branch(resolver.checkout_of(workspace)), review.oldest_in_view(db)
     stored = threads.ranked(db, project_id, branch, since, _EVERY)
     if with_set_aside:
         aside = threads.latest(db, project_id, State.ASIDE, _EVERY) + threads.with_steps_aside(db, project_id)

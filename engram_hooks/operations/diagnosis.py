@@ -1,6 +1,7 @@
 """What `doctor` checks on any host: the settings, the store and the log of runs."""
 
 import os
+import shlex
 from collections.abc import Iterator
 
 from engram_hooks import config, hosts, log
@@ -8,7 +9,8 @@ from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.names import HOOKS, SUMMARY_TOOL
 from engram_hooks.operations import meaning_setup
-from engram_hooks.project import resolver
+from engram_hooks.project import git, git_process, resolver
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.protocol.text import age
 from engram_hooks.store import backups, health, sessions
 from engram_hooks.store.connection import connect
@@ -66,6 +68,21 @@ def _soundness(db: Database) -> Finding:
     if db.flag("scrub"):
         return failed("store", "an erasure was interrupted. `engram-hook repair` finishes it.")
     return ok("store", f"{path} is sound")
+
+
+@git_process.allowance(git_process.IN_THE_BACKGROUND)
+def of_git() -> list[Finding]:
+    checkout = git.discover(".")
+    if not checkout.git_dir:
+        return []
+    refusal = GitQueries(checkout).refusal()
+    if not refusal:
+        return [ok("git", "it answers in this repository")]
+    detail = f"{refusal}. The hooks work on, but cannot tell what is committed."
+    if "dubious ownership" in refusal or "unsafe repository" in refusal:
+        command = shlex.join(["git", "config", "--global", "--add", "safe.directory", checkout.root])
+        detail += f" If you trust the folder's owner, run `{command}`."
+    return [warning("git", detail)]
 
 
 def of_runs() -> Iterator[Finding]:

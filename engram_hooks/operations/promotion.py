@@ -14,6 +14,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
 from engram_hooks.operations import fetching
 from engram_hooks.project import git, identity
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
 from engram_hooks.store import memories
@@ -46,7 +47,7 @@ def propose(memory: Memory, path: str) -> Proposal:
         warnings.append(f"{name} is not in a git repository, so it is not versioned.")
     else:
         name = os.path.relpath(target, checkout.root).replace(os.sep, "/")
-        if git.ignores(checkout, target):
+        if GitQueries(checkout).ignores(target):
             warnings.append(f"{name} is ignored by git, so it is not versioned.")
     if not target.lower().endswith(_MARKDOWN):
         warnings.append(f"{name} is not a Markdown file, and this text is Markdown.")

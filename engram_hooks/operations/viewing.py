@@ -78,7 +78,7 @@ def _data(db: Database, name: str | None) -> Json:
 
 def _threads(db: Database, project: Project, checkout: Checkout) -> list[Json]:
     """In the briefing's order."""
-    ranked = threads.ranked(db, project.id, git.position(checkout)[0], review.oldest_in_view(db), _EVERY)
+    ranked = threads.ranked(db, project.id, git.branch(checkout), review.oldest_in_view(db), _EVERY)
     loaded = sorted(open_work.loaded(db, ranked), key=lambda pair: pair[0].running)
     return [_thread(db, thread, found) for thread, found in loaded]
 

@@ -4,7 +4,7 @@ seen:      a digest of the next four, so that git is asked only when something i
 remote:    host and path of the remote, so that ssh and https clones agree
 repo:      this very .git folder, whatever it has been renamed to
 path:      the main work tree, unless another repository has since taken its place
-birth:     the first reflog entry; in a repository with no `description`, also the first commit
+birth:     the first reflog entry; in a repository with no reflog file or no `description`, the first commit
 worktree:  a linked worktree, for when it has been removed
 apart:     a .git folder that was split from the other clones of its remote
 name:      left by an import, and used up by the first folder of that name
@@ -30,7 +30,7 @@ class Offer(Value):
     remotes: list[str]
     repos: list[str]
     births: list[str]
-    seen: str = ""  # empty outside git, and when git could not be asked
+    seen: str = ""  # empty outside git, before the first commit, and when git could not be asked
 
 
 def path(folder: str) -> str:
@@ -51,7 +51,7 @@ def name(text: str) -> str:
 
 def seen(checkout: Checkout) -> str:
     stamps = git.stamps(checkout)
-    facts = [git.main_root(checkout), git.birth(checkout), *stamps, *git.remote_settings(checkout)]
+    facts = [git.main_root(checkout), git.birth(checkout) or "no log", *stamps, *git.remote_settings(checkout)]
     return f"seen:{''.join(stamps[:1])}:{zlib.crc32(ascii(facts).encode()):08x}"
 
 
@@ -60,13 +60,17 @@ def offer(db: Database, checkout: Checkout) -> Offer:
     if not checkout.git_dir:
         return found
     found.repos = [f"repo:{stamp}" for stamp in git.stamps(checkout)]
-    births = [git.birth(checkout)]
-    if not git.has_lasting_stamp(checkout):
-        births += (git.run(checkout.root, "rev-list", "--max-parents=0", "HEAD") or "").split()[-1:]
-    found.births = [f"birth:{birth}" for birth in births if birth]
+    logged, first_commit = git.birth(checkout), None
+    if not (logged and git.has_lasting_stamp(checkout)):
+        from engram_hooks.project.git_queries import GitQueries
+
+        first_commit = GitQueries(checkout).first_commit()
+    found.births = [f"birth:{birth}" for birth in (logged, first_commit) if birth]
     names = _remote_names(checkout)
     if names is not None:
-        found.remotes, found.seen = [_remote(db, each) for each in names], seen(checkout)
+        found.remotes = [_remote(db, each) for each in names]
+        if first_commit != "":  # else no file that `seen` covers may change when the first commit comes
+            found.seen = seen(checkout)
     return found
 
 

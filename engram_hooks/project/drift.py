@@ -13,6 +13,7 @@ from collections.abc import Iterable
 
 from engram_hooks.project import git, paths
 from engram_hooks.project.git import Checkout
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 
@@ -22,6 +23,7 @@ _HASHED_BYTES = 1 << 20
 _MOST_REMARKED = 6
 _LONGEST_NAME = 300
 _CLOCK_SLACK = 2  # seconds
+_GIT_TICK = 1
 _UNKNOWN = "?"  # it had changed again before we could look
 
 
@@ -36,7 +38,7 @@ def named_files(text: str, root: str, folder: str = "") -> str:
                 continue
             if not path.startswith(inside):
                 path = paths.real(path)  # perhaps the project's, through a symlink or in another case
-            if path.startswith(inside) and (mark := _fingerprint(path)):
+            if path.startswith(inside) and (mark := fingerprint(path)):
                 found[os.path.relpath(path, root).replace(os.sep, "/")] = mark
                 break
         if len(found) == _MOST_FILES:
@@ -59,22 +61,29 @@ def _candidates(text: str) -> list[str]:
 
 def changed_files(paths: Iterable[str], known: dict[str, str], checkout: Checkout, seen_at: float | None) -> str:
     """Fingerprints of the files that a session changed. `seen_at` is its last sign of life, if it is over."""
-    found = {}
+    found, queries = {}, GitQueries(checkout)
     for name in list(paths)[-_MOST_FILES:]:
         path = os.path.join(checkout.root, name)
         if name in known:
             found[name] = known[name]
         elif not os.path.isabs(name) and os.path.isdir(checkout.root):
-            mark = _fingerprint(path)
-            # Edited after the session ended, and not by a checkout.
-            if mark and seen_at and os.path.getmtime(path) > max(seen_at + _CLOCK_SLACK, git.head_moved_at(checkout)):
+            mark = fingerprint(path)
+            if mark and seen_at and _was_edited_after(seen_at, path, queries):
                 mark = _UNKNOWN
             if mark or seen_at:  # a running session knows what it removed
                 found[name] = mark or _UNKNOWN
     return json.dumps(found)
 
 
-def _fingerprint(path: str) -> str:
+def _was_edited_after(moment: float, path: str, queries: GitQueries) -> bool:
+    """A checkout that rewrote the file is no edit."""
+    modified_at = os.path.getmtime(path)
+    if modified_at <= moment + _CLOCK_SLACK:
+        return False
+    return queries.last_move is None or modified_at > queries.last_move.at + _GIT_TICK
+
+
+def fingerprint(path: str) -> str:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -94,7 +103,7 @@ def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
     recorded: dict[str, str] = json.loads(memory.files)
     safe = (name for name in recorded if not os.path.isabs(name) and ".." not in name.split("/"))
     root = _root_of_files(memory, checkout)
-    now = {name: _fingerprint(os.path.join(root, name)) for name in safe}
+    now = {name: fingerprint(os.path.join(root, name)) for name in safe}
     drifted = {name: "changed" if mark else "gone" for name, mark in now.items() if mark != recorded[name]}
     if drifted and memory.root and memory.root != root and checkout.git_dir:
         for name in _only_uncommitted(list(drifted), recorded, memory.root, checkout):
@@ -113,13 +122,16 @@ def _root_of_files(memory: Memory, checkout: Checkout) -> str:
 
 def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, here: Checkout) -> list[str]:
     """Files that differ here only because the other work tree, at the same commit, has not committed them."""
-    intact = [name for name in names if _fingerprint(os.path.join(root, name)) == recorded[name]]
-    if not intact or git.position(git.discover(root))[1] != git.position(here)[1]:
+    intact = [name for name in names if fingerprint(os.path.join(root, name)) == recorded[name]]
+    if not intact:
         return []
-    touched = git.run(here.root, "diff", "--name-only", "-z", "HEAD", "--", *intact)
+    theirs, ours = git.position(git.discover(root)), git.position(here)
+    if theirs is None or ours is None or theirs[1] != ours[1]:
+        return []
+    touched = GitQueries(here).uncommitted
     if touched is None:
         return []
-    return [name for name in intact if name not in touched.split("\0")]
+    return [name for name in intact if name not in touched]
 
 
 def mark(text: str, drifted: dict[str, str]) -> str:
@@ -156,7 +168,10 @@ def remark(drifted: dict[str, str]) -> str:
 
 def of_position(session: Session, checkout: Checkout) -> str:
     """A sentence on how the branch or HEAD differs from the session's, or nothing."""
-    branch, head = git.position(checkout)
+    position = git.position(checkout)
+    if position is None:
+        return ""
+    branch, head = position
     if session.branch and checkout.git_dir and branch != session.branch:
         return f"The branch differs: that was on {session.branch}, and this is {branch or 'a detached HEAD'}."
     if session.head and head and not head.startswith(session.head):

@@ -1,17 +1,18 @@
-"""What we need to know of a git checkout, read from its files: spawning git would show in every hook."""
+"""Finding a checkout, its identity and its position. Every prompt needs these, so they are read from git's files.
+
+Anything else is a question for git itself, in `git_queries.py`.
+"""
 
 import os
-import time
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from engram_hooks.files import listing
-from engram_hooks.project import paths
+from engram_hooks.project import git_process, paths
+from engram_hooks.protocol.text import printable
 from engram_hooks.values import Value
 
-TRUNKS = ("", "main", "master", "develop", "trunk")
-_LONGEST_WAIT = 1.0  # seconds
+TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
 _MOST_LOG_READ = 1 << 15
 
 
@@ -59,27 +60,34 @@ def main_root(checkout: Checkout) -> str:
     return checkout.common_dir  # a worktree of a bare repository
 
 
-def position(checkout: Checkout) -> tuple[str, str]:
-    """The branch and the commit. Either can be empty."""
+def position(checkout: Checkout) -> tuple[str, str] | None:
+    """The branch, in printable form, and the commit. Either can be empty. None if only git knows, and does not say."""
     if not checkout.git_dir:
         return "", ""
     head = _read(checkout.git_dir, "HEAD")
-    if not head.startswith("ref: "):
-        return "", head
-    ref = head.removeprefix("ref: ")
-    if ref == "refs/heads/.invalid":  # the reftable format, which only git reads
-        return run(checkout.root, "branch", "--show-current") or "", run(checkout.root, "rev-parse", "HEAD") or ""
-    return ref.removeprefix("refs/heads/"), _commit_at(checkout, ref)
+    ref = ""
+    if head == "ref: refs/heads/.invalid":  # the reftable format, which only git reads
+        name = git_process.output(checkout.root, "branch", "--show-current")
+        commit = git_process.output(checkout.root, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
+        if name is None or commit is None:
+            return None
+        ref, head = name, commit
+    elif head.startswith("ref: "):
+        ref = head.removeprefix("ref: ")
+        head = _commit_at(checkout, ref)
+    return printable((ref or _being_rebased(checkout)).removeprefix("refs/heads/")), head
 
 
-def tip(checkout: Checkout, branch: str) -> str:
-    """The branch's commit. Empty if there is no such branch."""
-    return _commit_at(checkout, f"refs/heads/{branch}")
+def branch(checkout: Checkout) -> str:
+    """Empty on no branch, or if that is unknown."""
+    found = position(checkout)
+    return found[0] if found else ""
 
 
-def is_gone(checkout: Checkout, branch: str) -> bool:
-    """False in the reftable format too, where only git can tell."""
-    return not tip(checkout, branch) and not os.path.isdir(os.path.join(checkout.common_dir, "reftable"))
+def _being_rebased(checkout: Checkout) -> str:
+    """A rebase detaches HEAD, but the work is still the branch's."""
+    names = (_read(checkout.git_dir, folder, "head-name") for folder in ("rebase-merge", "rebase-apply"))
+    return next((name for name in names if name.startswith("refs/heads/")), "")
 
 
 def _commit_at(checkout: Checkout, ref: str) -> str:
@@ -103,11 +111,6 @@ def worktrees(checkout: Checkout) -> list[str]:
     return [os.path.dirname(os.path.normpath(os.path.join(entry, _read(entry, "gitdir")))) for entry in entries]
 
 
-def knows_branch(checkout: Checkout, branch: str) -> bool:
-    """Whether it has this branch, or has merged it."""
-    return bool(tip(checkout, branch)) or f"\tmerge {branch}:" in _read(checkout.common_dir, "logs", "HEAD")
-
-
 def stamps(checkout: Checkout) -> list[str]:
     """Names for this very `.git`, through any rename. An inode alone would be reused after a deletion.
 
@@ -128,28 +131,19 @@ def has_lasting_stamp(checkout: Checkout) -> bool:
 
 
 def birth(checkout: Checkout) -> str:
-    """Names the repository's first recorded move, which survives a move to another disk."""
+    """Names the repository's first recorded move, which survives a move to another disk. Not all keep that log."""
     first = _read(checkout.common_dir, "logs", "HEAD", limit=512).partition("\t")[0]
     return f"{zlib.crc32(os.fsencode(first)):08x}" if first else ""
 
 
-def stashed_at(checkout: Checkout) -> float:
-    """When the stash last changed. 0 if it is empty."""
-    return _modified_at(checkout.common_dir, "logs", "refs", "stash")
+def tip(checkout: Checkout, branch: str) -> str:
+    """The branch's commit. Empty if there is no such branch."""
+    return _commit_at(checkout, f"refs/heads/{branch}")
 
 
-def head_moved_at(checkout: Checkout) -> float:
-    """When HEAD last moved in this work tree. 0 if HEAD has no log that is a file."""
-    if not checkout.git_dir:
-        return 0.0
-    return _modified_at(checkout.git_dir, "logs", "HEAD")
-
-
-def _modified_at(*path: str) -> float:
-    try:
-        return os.path.getmtime(os.path.join(*path))
-    except OSError:
-        return 0.0
+def is_gone(checkout: Checkout, branch: str) -> bool:
+    """False in the reftable format too, where only git can tell."""
+    return not tip(checkout, branch) and not os.path.isdir(os.path.join(checkout.common_dir, "reftable"))
 
 
 def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:
@@ -164,48 +158,3 @@ def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:
             return file.read().decode(errors="replace").splitlines(), size
     except OSError:
         return [], offset
-
-
-def has_just_changed_commit(checkout: Checkout) -> bool:
-    """Whether HEAD's latest move was to another commit. A new branch and a stash are logged as moves too."""
-    lines, _ = moves_since(checkout, 0)
-    if not lines:
-        return False
-    old, _, rest = lines[-1].partition(" ")
-    return not rest.startswith(old)
-
-
-def ignores(checkout: Checkout, path: str) -> bool:
-    return bool(run(checkout.root, "--no-literal-pathspecs", "check-ignore", "--", os.path.realpath(path)))
-
-
-class _Patience:
-    seconds_left = float("inf")
-
-
-@contextmanager
-def one_deadline() -> Iterator[None]:
-    """For a hook or a tool call: all its calls to git share one allowance, so that a hung git is waited for once."""
-    outer, _Patience.seconds_left = _Patience.seconds_left, _LONGEST_WAIT
-    try:
-        yield
-    finally:
-        _Patience.seconds_left = outer
-
-
-def run(root: str, *arguments: str, seconds: float = _LONGEST_WAIT) -> str | None:
-    """Git's answer, or None when it has none."""
-    seconds = min(seconds, _Patience.seconds_left)
-    if seconds <= 0:
-        return None
-    import subprocess
-
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=", "-C", root, *arguments]
-    began = time.monotonic()
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=True)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    finally:
-        _Patience.seconds_left -= time.monotonic() - began
-    return os.fsdecode(done.stdout).rstrip("\n")

@@ -7,6 +7,7 @@ import re
 from engram_hooks.files import listing
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.project.git import Checkout
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store import memories, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
@@ -34,7 +35,9 @@ def repository_of(db: Database, folder: str, branch: str) -> str:
             return named[1]
     if likely := [checkout.root for checkout in nearby if _is_named_after(checkout, chain, branch)]:
         return max(likely, key=len)
-    having = {checkout.root for checkout in nearby if branch not in git.TRUNKS and git.knows_branch(checkout, branch)}
+    if branch in git.TRUNKS:
+        return folder
+    having = {checkout.root for checkout in nearby if GitQueries(checkout).has_known_branch(branch)}
     return having.pop() if len(having) == 1 else folder
 
 
@@ -50,7 +53,8 @@ def _is_named_after(checkout: Checkout, chain: list[str], branch: str) -> bool:
     """As shop-hotfix is after shop. On a trunk branch it was more likely a repository of its own."""
     for folder in chain:
         if folder.startswith(tuple(checkout.root + sign for sign in "-_.")) and not os.path.isdir(folder):
-            return branch not in git.TRUNKS or git.knows_branch(checkout, folder[len(checkout.root) + 1 :])
+            suffix = folder[len(checkout.root) + 1 :]
+            return branch not in git.TRUNKS or bool(GitQueries(checkout).has_known_branch(suffix))
     return False
 
 

@@ -170,7 +170,7 @@ def enter(db: Database, caller: Caller) -> Workspace:
 
 
 def position(checkout: Checkout) -> Position:
-    branch, head = git.position(checkout)
+    branch, head = git.position(checkout) or ("", "")
     return Position(root=checkout.root, branch=branch, head=head)
 
 

@@ -113,6 +113,13 @@ class Database:
             self.connection.rollback()
 
 
+def stored_path(path: str) -> str | bytes:
+    """SQLite's text is UTF-8, and a folder's name need not be. `os.fsdecode` reads either form back."""
+    if path.isprintable():
+        return path
+    return path.encode(errors="surrogateescape")
+
+
 def slots(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
 

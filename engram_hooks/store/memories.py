@@ -5,6 +5,7 @@ as a dict.
 """
 
 import json
+import os
 import zlib
 from collections.abc import Callable
 from enum import StrEnum
@@ -12,7 +13,7 @@ from enum import StrEnum
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
 from engram_hooks.store import unindexed, untracked
-from engram_hooks.store.database import Database, new_uid, now, slots
+from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.values import Json, Value
 
 _HANDOFF_KINDS = ("summary", "compaction", "automatic")
@@ -66,7 +67,16 @@ class Revision(Value):
 
 
 def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
-    return [Memory(**row) for row in db.rows(f"SELECT * FROM memories {clause}", *parameters)]
+    rows = db.rows(f"SELECT * FROM memories {clause}", *parameters)
+    for row in rows:
+        row["root"] = os.fsdecode(row["root"])
+    return [Memory(**row) for row in rows]
+
+
+def _stored(fields: Json) -> Json:
+    if "root" in fields:
+        return fields | {"root": stored_path(fields["root"])}
+    return fields
 
 
 def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
@@ -209,7 +219,7 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
     row |= dict.fromkeys(("session_id", "topic_key", "standing", "promoted_to", "deleted_at"))
     row |= _clean(db, {"title": title, "content": content, **fields})
     with db.write():
-        row["id"] = db.insert("memories", row)
+        row["id"] = db.insert("memories", _stored(row))
         memory = Memory(**row)
         _index(db, memory, fresh=True)
         if kind in _HANDOFF_KINDS:
@@ -227,7 +237,7 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
             earlier = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
             add_revision(db, memory.id, earlier)
             changed.setdefault("revision", memory.revision + 1)
-        db.update("memories", memory.id, changed)
+        db.update("memories", memory.id, _stored(changed))
         vars(memory).update(changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)

@@ -1,14 +1,16 @@
 """Sessions, and the only functions that change one. Each of those is named for what happened to the session."""
 
 import json
+import os
 from enum import IntEnum
 
 from engram_hooks.events import Ending
 from engram_hooks.protocol.text import digest, one_line, printable
-from engram_hooks.store.database import Database, now
+from engram_hooks.store.database import Database, now, stored_path
 from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
+_PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
 _HASH_LENGTH = 40
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
@@ -102,6 +104,7 @@ def have_the_same_head(one: Session, other: Session) -> bool:
 def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
+    row |= {name: os.fsdecode(row[name]) for name in _PATHS}
     row["work"] = Work(**json.loads(row["work"]))
     row["importance"] = Importance(row["importance"])
     row["request"] = Request(row["request"])
@@ -122,6 +125,8 @@ def _stored(db: Database, fields: Json) -> Json:
             row[name] = one_line(db.clean(value), _LONGEST_SHOWN)
         elif name in ("recalled", "deliveries", "work"):
             row[name] = json.dumps(value, default=vars)
+        elif name in _PATHS:
+            row[name] = stored_path(value)
     return row
 
 

@@ -2,7 +2,7 @@
 
 from enum import IntEnum, StrEnum
 
-from engram_hooks.store.database import Database, now
+from engram_hooks.store.database import Database, now, stored_path
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
@@ -100,7 +100,7 @@ def other_sessions(db: Database, session: Session, limit: int) -> list[str]:
         SELECT sessions.id FROM joined JOIN members ON thread_id = joined.id JOIN sessions ON sessions.id = session_id
         WHERE sessions.id != ? AND root = ? AND branch = ? ORDER BY active_at DESC LIMIT ?
     """
-    return [row[0] for row in db.run(sql, thread.id, session.id, session.root, session.branch, limit)]
+    return [row[0] for row in db.run(sql, thread.id, session.id, stored_path(session.root), session.branch, limit)]
 
 
 def of_project(db: Database, project_id: int) -> list[StoredThread]:

@@ -7,6 +7,7 @@ import time
 from engram_hooks.briefing import entries
 from engram_hooks.project import aliases
 from engram_hooks.protocol import record
+from engram_hooks.protocol.text import printable
 from engram_hooks.store import disabled, memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
@@ -16,7 +17,7 @@ from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
 _PLAIN_FIELDS = (
-    "id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to", "root",
+    "id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to",
 )  # fmt: skip
 
 
@@ -60,18 +61,20 @@ def _project(db: Database, project: Project, uids: dict[int, str]) -> Json:
 def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
     plain = {name: getattr(session, name) for name in ("id", "host", "root", "branch", "head", "ending", "attended")}
     times = {name: written(getattr(session, name)) for name in ("started_at", "active_at")}
+    plain["root"] = printable(session.root)
     return plain | times | {"project": uids[session.project_id], "weight": session.importance}
 
 
 def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set[str]) -> Json:
     item = {name: getattr(memory, name) for name in _PLAIN_FIELDS}
     item |= {
+        "root": printable(memory.root),
         "created_at": written(memory.created_at),
         "updated_at": written(memory.updated_at),
         "deleted_at": memory.deleted_at and written(memory.deleted_at),
         "project": uids[memory.project_id],
         "session": memory.session_id if memory.session_id in session_ids else None,
-        "files": json.loads(memory.files),
+        "files": {printable(name): mark for name, mark in json.loads(memory.files).items()},
         "revisions": [_revision(old) for old in memories.revisions(db, memory.id)],
     }
     stored = json.loads(memory.sections)

@@ -1,5 +1,6 @@
 """What a release offered keeps working."""
 
+import json
 import sys
 
 import pytest
@@ -44,6 +45,9 @@ def test_doctor_passes_the_released_wiring_and_uninstall_removes_it(machine, rep
 def test_the_released_wiring_does_the_main_job(machine, repo, release, scope):
     claude = Claude(machine, repo)
     wire(machine, fixture_of(release, "wiring.json")[scope])
+    state = json.loads((machine.home / ".claude.json").read_text())
+    state.setdefault("projects", {}).setdefault(str(repo), {})["hasTrustDialogAccepted"] = True
+    (machine.home / ".claude.json").write_text(json.dumps(state))
     claude.model.will(claude.write(), "Done.", summary(), "Saved.")
     claude.ask("Add a cart", "--allowedTools", "Write", ENGRAM_HOOKS_STOP="always")
     assert "Add the totals" in claude.next_briefing()

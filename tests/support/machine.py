@@ -18,6 +18,9 @@ from engram_hooks.mcp import definitions, tools
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-I", "-m", "engram_hooks"]
 OUTSIDE = dict(os.environ)  # for the few tests that need a package index or a browser
+# The folder of another git to test with, which then makes its repositories in the reftable format.
+REFTABLE_GIT = OUTSIDE.get("ENGRAM_TEST_REFTABLE_GIT")
+PATH = ":".join(filter(None, [REFTABLE_GIT, "/usr/bin:/bin"]))
 SUMMARY = {"goal": "Add a cart", "accomplished": "Wrote cart.py", "next_steps": "Add the totals"}
 
 
@@ -30,15 +33,18 @@ class Machine:
         self.root, self.home = root, root / "home"
         self.data = self.home / ".local/share/engram-hooks"
         self.command, self.cleanup = COMMAND, ExitStack()
+        self.for_the_product = {}  # more variables, which the tests' own calls to git are spared
         self.home.mkdir()
         (root / "tmp").mkdir()
         self.environment = {
             "HOME": str(self.home),
-            "PATH": "/usr/bin:/bin",
+            "PATH": PATH,
             "LANG": "C.UTF-8",
             "TMPDIR": str(root / "tmp"),
             "ENGRAM_HOOKS_HOME": str(self.data),
         }
+        if REFTABLE_GIT:
+            self.environment["GIT_DEFAULT_REF_FORMAT"] = "reftable"
 
     def close(self):
         self.cleanup.close()
@@ -56,8 +62,8 @@ class Machine:
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
         return done
 
-    def cli(self, *arguments, status=0, **options):
-        done = self.run([*self.command, *arguments], **options)
+    def cli(self, *arguments, status=0, env=None, **options):
+        done = self.run([*self.command, *arguments], env=self.for_the_product | (env or {}), **options)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

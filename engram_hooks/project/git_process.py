@@ -1,0 +1,107 @@
+"""Running git so that it writes nothing, fetches nothing, and answers alike whatever the person has set.
+
+Only commands that never take a lock belong here. `git diff` and `git stash show` are not among them: the first
+rewrites the index even under `--no-optional-locks`. Callers use plumbing where there is some, since that ignores the
+settings for display, and `-z`, which turns quoting off.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engram_hooks.values import Value
+
+# Seconds for all the calls of one hook, tool call or command.
+WHILE_THE_PERSON_WAITS = 1.0
+IN_THE_BACKGROUND = 4.0
+_LONGEST_CALL = 10.0
+
+_SETTINGS = (
+    "core.fsmonitor=",  # it would start a daemon, or run the person's program
+    "log.showSignature=false",
+    "log.follow=false",
+    "log.showRoot=true",
+    "color.ui=never",
+    "i18n.logOutputEncoding=UTF-8",
+    "diff.relative=false",
+    "filter.lfs.process=",  # Git LFS writes under .git while it compares a file
+    "filter.lfs.clean=",
+    "filter.lfs.required=false",
+)
+_KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")  # containers pass `safe.directory` by the first
+_OWN_VARIABLES = {
+    "LC_ALL": "C",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # for a git that is too old for the variable above
+    "GIT_TRACE2": "0",
+    "GIT_TRACE2_EVENT": "0",
+    "GIT_TRACE2_PERF": "0",
+}
+
+
+class Reply(Value):
+    status: int | None  # None if git is missing, or took too long
+    output: str = ""
+    error: str = ""
+
+
+class _Allowance:
+    seconds_left = float("inf")
+
+
+@contextmanager
+def allowance(seconds: float) -> Iterator[None]:
+    """All calls to git inside share these seconds, so that a hung git is waited for once."""
+    outer, _Allowance.seconds_left = _Allowance.seconds_left, seconds
+    try:
+        yield
+    finally:
+        _Allowance.seconds_left = outer
+
+
+def can_wait_long() -> bool:
+    return _Allowance.seconds_left > WHILE_THE_PERSON_WAITS
+
+
+def output(root: str, *arguments: str, given: str = "") -> str | None:
+    """None if git fails, is missing, or takes too long. `given` is its standard input."""
+    reply = run(root, "--literal-pathspecs", *arguments, given=given)
+    if reply.status != 0:
+        return None
+    return reply.output
+
+
+def run(root: str, *arguments: str, given: str = "") -> Reply:
+    seconds = min(_LONGEST_CALL, _Allowance.seconds_left)
+    if seconds <= 0:
+        return Reply(status=None)
+    import subprocess
+
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    command = ["git", "--no-pager", *settings, "-C", root, *arguments]
+    began = time.monotonic()
+    try:
+        done = subprocess.run(
+            command, input=os.fsencode(given), capture_output=True, env=_environment(), timeout=seconds, check=False
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return Reply(status=None)
+    finally:
+        _Allowance.seconds_left -= time.monotonic() - began
+    return Reply(status=done.returncode, output=_text(done.stdout), error=_text(done.stderr))
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="surrogateescape").rstrip("\n")
+
+
+def _environment() -> dict[str, str]:
+    """Without `GIT_DIR` and its kin, which would point git at another repository or index."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
+    }
+    return kept | _OWN_VARIABLES
