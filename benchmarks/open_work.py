@@ -77,6 +77,13 @@ STEPS_DONE = (5, 5, 5, 4, 3, 1)  # by each piece, in the end. The last is abando
 OPTIONAL = ["Optionally add more tests", "Consider a cleanup of the code", "Update the changelog", "Open a PR"]
 CHORES = ["Bump ruff", "Fix a README typo", "Pin the Node version", "Rename a CI job", "Tidy the imports"]
 NOTHING_LEFT = ["None", "None.", "Nothing pending", "No further steps"]
+# How often each model passes `continues`, and whether it closes the thread that a reply says it may have finished.
+MODELS = {
+    "always": (1, False),
+    "half the time": (0.5, False),
+    "never": (0, False),
+    "never, but closes what the reply names": (0, True),
+}
 
 
 def schedule(rng):
@@ -109,16 +116,15 @@ def check(store, handoffs, done, touched, counts):
             counts["finished but open"] += bool(shown)
         elif time.time() - touched[piece] < IN_VIEW * DAY:
             is_listed = any(f"#{thread.id} " in briefing for thread in shown)
-            is_counted = "more open" in briefing if shown else bool(own) and "Set aside" in briefing
+            is_counted = bool(own) and "more open" in briefing
             counts["unfinished"] += 1
             counts["listed"] += is_listed
             counts["listed or counted"] += is_listed or is_counted
             counts["shown twice"] += len(shown) > 1
-            counts["closed"] += ids[-1] not in [thread.id for thread in own if thread.state != "done"]
     return len(briefing)
 
 
-def run(seed, remembers, counts, sizes):
+def run(seed, remembers, heeds_replies, counts, sizes):
     rng, handoffs, done, touched = random.Random(seed), {}, Counter(), {}
     clock = [time.time() - DAYS * DAY]
     with tempfile.TemporaryDirectory() as scratch, mock.patch("time.time", lambda: clock[0]):
@@ -133,8 +139,14 @@ def run(seed, remembers, counts, sizes):
                 done[piece] += 1
                 touched[piece] = clock[0]
                 summary = summary_of(rng, piece, done[piece])
-                continues = handoffs.get(piece, [])[-1:] if rng.random() < remembers else []
-                handoffs.setdefault(piece, []).append(store.summarise(**summary, continues=continues).memory.id)
+                earlier = handoffs.setdefault(piece, [])
+                if earlier and rng.random() < remembers:
+                    summary["continues"] = earlier[-1]
+                saved = store.summarise(**summary)
+                counts["joined wrongly"] += saved.joined not in (0, *earlier)
+                if saved.similar and saved.similar.id in earlier and heeds_replies:
+                    store.done(saved.similar.id)
+                earlier.append(saved.memory.id)
             sizes.append(check(store, handoffs, done, touched, counts))
 
 
@@ -143,19 +155,19 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     seeds = parser.parse_args().seeds
     print(
-        "| `continues` | Unfinished: listed, % | Listed or counted, % | Closed by a guess | Shown twice, % "
+        "| `continues` | Unfinished: listed, % | Listed or counted, % | Joined wrongly | Shown twice, % "
         "| Finished but shown as open, % | Median characters |\n|---|---|---|---|---|---|---|"
     )
-    for name, remembers in {"always": 1, "half the time": 0.5, "never": 0}.items():
+    for name, (remembers, heeds_replies) in MODELS.items():
         counts, sizes = Counter(), []
         for seed in range(seeds):
-            run(seed, remembers, counts, sizes)
+            run(seed, remembers, heeds_replies, counts, sizes)
         listed, counted, twice = (
             f"{100 * counts[name] / counts['unfinished']:.1f}"
             for name in ("listed", "listed or counted", "shown twice")
         )
         stale = f"{100 * counts['finished but open'] / counts['finished']:.1f}"
-        cells = [name, listed, counted, str(counts["closed"]), twice, stale, f"{statistics.median(sizes):,.0f}"]
+        cells = [name, listed, counted, str(counts["joined wrongly"]), twice, stale, f"{statistics.median(sizes):,.0f}"]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

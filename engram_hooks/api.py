@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from engram_hooks import config, hosts
-from engram_hooks.briefing.open_work import NextStep, Thread
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
 from engram_hooks.operations import (
     closing,
@@ -13,6 +12,7 @@ from engram_hooks.operations import (
     editing,
     fetching,
     finding,
+    open_threads,
     promotion,
     reading,
     saving,
@@ -22,6 +22,7 @@ from engram_hooks.operations.finding import Hit
 from engram_hooks.operations.promotion import Proposal
 from engram_hooks.operations.reading import Result
 from engram_hooks.operations.saving import Saved
+from engram_hooks.operations.summarising import References
 from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
@@ -31,6 +32,7 @@ from engram_hooks.store.database import Database, new_uid
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
+from engram_hooks.work.threads import NextStep, Thread
 
 __all__ = [
     "EngramError",
@@ -92,21 +94,32 @@ class Store:
             return saving.save_note(workspace, *note, topic_key)
 
     def summarise(
-        self, content: str = "", *, continues: Sequence[int | str] | int | str = (), **sections: str
+        self,
+        content: str = "",
+        *,
+        continues: Sequence[int | str] | int | str = (),
+        closes: Sequence[int | str] | int | str = (),
+        **sections: str,
     ) -> Saved:
         """Set the session's summary, from Markdown or from `goal`, `accomplished`, `next_steps` and so on.
 
-        `continues` names the threads that the session carried on.
+        `continues` names the threads that the session carried on, whose steps `next_steps` replaces. Without it the
+        thread is guessed, and `[]` says that there is none. `closes` names threads or steps that are over.
         """
         if unknown := sections.keys() - summaries.ARGUMENTS.keys():
             raise InvalidInput(f"Unknown section {min(unknown)}. Use {', '.join(summaries.ARGUMENTS)}.")
         limits.within(limits.CONTENT, "summary", summaries.compose(content, sections)[0])
+        named = References(continues=None, closes=closing.references(closes))
+        if continues not in ((), None):
+            named.continues = closing.references(continues)
         with self._open(create=True) as workspace:
-            return summarising.save_summary(workspace, content, sections, _as_list(continues))
+            return summarising.save_summary(workspace, content, sections, named)
 
-    def next(self, *, all: bool = False) -> list[Thread]:
+    def next(self, *, all: bool = False, all_projects: bool = False) -> list[Thread]:
         """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
-        return self._read(lambda workspace: closing.listing(workspace, with_set_aside=all))
+        if all_projects:
+            return reading.read(config.load(self._home), lambda db: open_threads.of_all_projects(db, self._caller, all))
+        return self._read(lambda workspace: open_threads.of_project(workspace, with_set_aside=all))
 
     def done(self, id: int, step: int | None = None, *, undo: bool = False) -> Thread:
         """Close a thread, or one of its steps. With `undo`, open it again, even if it was only set aside."""
@@ -153,7 +166,7 @@ class Store:
 
     def came_after(self, id: int) -> str:
         """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
-        return self._about(id, lambda workspace, memory: fetching.came_after(workspace.db, memory))
+        return self._about(id, fetching.came_after)
 
     def turns(self, id: int) -> list[Turn]:
         """For an automatic record, each request of its session with the closing answer, oldest first."""
@@ -252,15 +265,6 @@ class Store:
         if create and not workspace.project.id:
             return resolver.resolve(db, self._caller, create=True)
         return workspace
-
-
-def _as_list(references: object) -> Sequence[object]:
-    """What a model plainly meant: a list, a lone id, or ids in a string."""
-    if isinstance(references, str):
-        return references.translate(str.maketrans(dict.fromkeys("[],\"'", " "))).split()
-    if isinstance(references, list | tuple):
-        return references
-    return [references]
 
 
 def _made_up_id() -> str:

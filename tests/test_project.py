@@ -18,6 +18,7 @@ LAYERS = [
     {"store"},
     {"project"},
     {"capture"},
+    {"work"},
     {"briefing", "gate"},
     {"search"},
     {"transfer"},

@@ -1,18 +1,22 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-from engram_hooks.briefing import handoff, layout, loose_ends, neighbours, note_lines, review, standing, work_lines
+import json
+
+from engram_hooks.briefing import layout, neighbours, note_lines, standing, work_lines
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.briefing.overview import Known, Overview, WorkItem
+from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.briefing.standing import Instruction
-from engram_hooks.project import drift, git
-from engram_hooks.project.changes import Asker
+from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import counted, escaped, framed, one_line, units
+from engram_hooks.protocol.text import DAY, counted, escaped, framed, one_line, units
 from engram_hooks.store import memories, sessions
-from engram_hooks.store.database import Database
+from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
+from engram_hooks.work import fold, handoff
+from engram_hooks.work.evidence import Evidence
+from engram_hooks.work.open_work import OpenWork
 
 _OPENING = "Dated notes on {}. They may be stale: check them against the repository, which outranks them."
 _NEWS = "New since this conversation was last briefed. "
@@ -22,8 +26,8 @@ _NOTHING = (
 )
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
 _FETCHING = "mem_get_observation gives any #id whole; mem_search finds the rest."
-_CLOSING = "mem_done closes finished work."
-_FOOTER_ROOM = 200
+_CLOSING = "mem_done closes work that is finished or called off."
+_FOOTER_ROOM = 230
 _LONGEST_NAME = 80
 _INSTRUCTIONS_SHARE = 0.25  # of a small budget
 
@@ -48,13 +52,14 @@ class Occasion(Value):
     behind: bool = False
 
 
-def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
+def brief(db: Database, occasion: Occasion) -> Briefing:
     project, known = occasion.project, occasion.known
     reader = sessions.find(db, occasion.reader)
-    overview = _overview(db, occasion, reader)
+    open_work = OpenWork(db, project, occasion.checkout, occasion.reader)
+    overview = _overview(db, occasion, open_work, reader)
     instructions = [each for each in standing.of_project(db, project.id, occasion.scope) if each.at > known.until]
     latest = _latest_notes(db, occasion)
-    notes = note_lines.recent(latest, review.oldest_in_view(db))
+    notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
     offer = ""
     if project.id and not known.until:
@@ -66,14 +71,19 @@ def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
 
     sections = []
     if overview:
-        sections += _lead(db, overview, occasion, instructions, asker) + _other_work(db, overview, occasion)
+        sections += _work(db, overview, occasion, instructions, open_work.evidence)
     sections += _instructions(db, instructions)
     shown = note_lines.lines(notes, project.id, occasion.checkout)
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
     top = _top(occasion, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
-    picked = _work_to_pick_up(overview)
-    footer = _footer(lost, overview, more_notes=len(latest) > len(notes), has_open_work=picked is not None)
+    picked = overview.first if overview else None
+    footer = _footer(
+        lost,
+        overview,
+        more_notes=len(latest) > len(notes),
+        has_open_work=bool(picked or (overview and overview.others)),
+    )
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
         loaded=offer or _notice(overview, instructions, len(notes)),
@@ -85,20 +95,13 @@ def brief(db: Database, occasion: Occasion, asker: Asker) -> Briefing:
     return briefing
 
 
-def _overview(db: Database, occasion: Occasion, reader: Session | None) -> Overview | None:
+def _overview(db: Database, occasion: Occasion, open_work: OpenWork, reader: Session | None) -> Overview | None:
     """None if there is no work to tell of."""
     if occasion.scope == "personal":
         return None
-    branch = git.branch(occasion.checkout)
-    overview = Overview(db, occasion.project.id, branch, reader, occasion.known, sessions.find(db, occasion.lead))
-    if overview.lead or overview.others:
+    overview = Overview(db, open_work, reader, occasion.known, occasion.lead)
+    if overview.lead or overview.others or overview.latest or overview.unlisted:
         return overview
-    return None
-
-
-def _work_to_pick_up(overview: Overview | None) -> WorkItem | None:
-    if overview and overview.lead and work_lines.is_open(overview.lead):
-        return overview.lead
     return None
 
 
@@ -147,39 +150,52 @@ def _nothing_to_tell(occasion: Occasion, remarks: list[str], offer: str, has_old
     return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=occasion.behind)
 
 
-def _lead(
-    db: Database, overview: Overview, occasion: Occasion, instructions: list[Instruction], asker: Asker
+def _work(
+    db: Database, overview: Overview, occasion: Occasion, instructions: list[Instruction], evidence: Evidence
 ) -> list[Section]:
-    lead = overview.lead
-    if lead is None:
-        return []
-    header = [f"\n{work_lines.header(lead, occasion.reader)}"]
-    if moved := drift.of_position(lead.handoff.session, occasion.checkout):
-        header.append(escaped(moved))
-    if (root := lead.handoff.session.root) != occasion.checkout.root and loose_ends.uncommitted(lead.handoff, asker):
-        header.append(escaped(f"Its uncommitted files are in another work tree, {root}."))
-    body = layout.Lead(db, lead.handoff, work_lines.title(lead), occasion.checkout, asker)
+    lead, laid_out = overview.lead, []
+    if lead:
+        laid_out = _lead(db, lead, occasion, instructions, evidence)
+    lines = [work_lines.line(db, item) for item in overview.others]
+    heading = "\nAlso open:" if lead and is_open(lead) else "\nOpen work:"
+    others = Section(heading=heading, lines=lines, priority=3, share=0.25, source="thread")
+    sections = [*laid_out, others]
+    if overview.first and overview.first is not lead and not (lead and lead.handoff.session.id == occasion.reader):
+        sections = [others, *laid_out]  # unfinished work leads, even in a line
+    if overview.latest:
+        last = f"\nLast session: {work_lines.line(db, overview.latest)}"
+        sections.append(Section(heading="", lines=[last], priority=3, share=0.1, source="recent sessions"))
+    return sections
+
+
+def _lead(
+    db: Database, lead: WorkItem, occasion: Occasion, instructions: list[Instruction], evidence: Evidence
+) -> list[Section]:
+    header = [f"\n{work_lines.header(lead, occasion.reader)}", *map(escaped, _since_then(lead, occasion, evidence))]
+    leftovers = lead.work.leftovers if lead.work else []
+    body = layout.Lead(db, lead.handoff, work_lines.title(lead), occasion.checkout, leftovers)
     not_repeated = [each.text for each in instructions]
     if lead.handoff.record.decisions:
         not_repeated += standing.retired(db, occasion.project.id)
-    sections = body.sections(work_lines.steps(db, lead), shown_elsewhere=not_repeated)
+    if is_open(lead) or lead.handoff.session.id in (occasion.reader, occasion.lead):
+        steps = fold.open_steps(lead.work.folded) if lead.work else []
+        sections = body.in_full(steps, handoff.tasks(db, lead.handoff), shown_elsewhere=not_repeated)
+    else:
+        sections = body.in_a_few_lines(shown_elsewhere=not_repeated)
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 
-def _other_work(db: Database, overview: Overview, occasion: Occasion) -> list[Section]:
-    others = [work_lines.line(db, work) for work in overview.others]
-    rest = []
-    if overview.latest:
-        rest.append(f"Last session: {work_lines.line(db, overview.latest)}")
-    if not occasion.known.until:
-        rest += work_lines.set_aside(db, occasion.project.id, review.oldest_in_view(db))
-    rest += work_lines.done_lately(overview)
-    if rest:
-        rest[0] = f"\n{rest[0]}"
-    return [
-        Section(heading="\nAlso open:", lines=others, priority=3, share=0.25, source="thread"),
-        Section(heading="", lines=rest, priority=3, share=0.1, source="recent sessions"),
-    ]
+def _since_then(lead: WorkItem, occasion: Occasion, evidence: Evidence) -> list[str]:
+    """What git knows of the time since the handoff."""
+    session, here = lead.handoff.session, occasion.checkout
+    remarks = [drift.of_position(session, here)]
+    if lead.work and is_open(lead):
+        paths = [path for part in lead.handoff.parts for path in json.loads(part.files)]
+        if count := evidence.commits_touching(paths, session.active_at, session.head):
+            remarks.append(f"{counted(count, 'commit has', 'commits have')} touched its files since.")
+        if session.root != here.root and any(each.edit.root == session.root for each in lead.work.leftovers):
+            remarks.append(f"Its uncommitted files are in another work tree, {session.root}.")
+    return list(filter(None, remarks))
 
 
 def _instructions(db: Database, instructions: list[Instruction]) -> list[Section]:
@@ -209,7 +225,7 @@ def _footer(lost: list[tuple[Section, int]], overview: Overview | None, more_not
         left.append(f"parts of {', '.join(parts)}")
     threads = sum(count for section, count in lost if section.source == "thread")
     if overview and (threads := threads + overview.unlisted):
-        left.append(f"{counted(threads, 'more open thread')} (`engram-hook next`)")
+        left.append(f"{counted(threads, 'more open thread')} (`engram-hook next --all`)")
     if more_notes or any(section.source == "note" for section, _ in lost):
         left.append("more notes")
     sentences = [_FETCHING]

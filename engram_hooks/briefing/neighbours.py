@@ -4,13 +4,13 @@ import json
 import os
 import shlex
 
-from engram_hooks.briefing import handoff
 from engram_hooks.project import git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY, age, escaped, one_line
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
+from engram_hooks.work import handoff
 
 _LATELY = 7 * DAY
 _SESSIONS_TRIED = 6

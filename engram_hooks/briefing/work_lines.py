@@ -1,15 +1,16 @@
 """Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
 
-from engram_hooks.briefing import entries, handoff, loose_ends, open_work
+from engram_hooks.briefing import entries
 from engram_hooks.briefing.layout import listed
-from engram_hooks.briefing.overview import Overview, WorkItem
+from engram_hooks.briefing.overview import Overview, WorkItem, is_open
 from engram_hooks.events import Ending
-from engram_hooks.protocol import lists
+from engram_hooks.protocol import lists, record
 from engram_hooks.protocol.record import Stopped
 from engram_hooks.protocol.text import age, counted, escaped, one_line
-from engram_hooks.store import threads
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.threads import State
+from engram_hooks.work import handoff, threads
+from engram_hooks.work.evidence import Fate
+from engram_hooks.work.threads import Work
 
 _ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _RUNNING = "running in another terminal"
@@ -18,129 +19,109 @@ _LONGEST_TITLE = 70
 _LONGEST_STEP = 90
 _LONGEST_OUTCOME = 140
 _ROOM_FOR_STEPS = 280
+_ROOM_FOR_FILES = 120
 
 
-def id_of(work: WorkItem) -> int:
-    return work.thread.id if work.thread else work.handoff.parts[0].id
+def id_of(item: WorkItem) -> int:
+    return item.handoff.parts[0].id
 
 
-def title(work: WorkItem) -> str:
-    if work.thread:
-        return work.thread.title
-    return handoff.title(work.handoff)
+def title(item: WorkItem) -> str:
+    if item.work:
+        return item.work.thread.title
+    return handoff.title(item.handoff)
 
 
-def is_open(work: WorkItem) -> bool:
-    return work.thread is not None and work.thread.state == State.OPEN
-
-
-def _facts(work: WorkItem) -> list[str]:
-    session = work.handoff.session
-    facts = [
-        one_line(work.thread.branch if work.thread else session.branch, _LONGEST_BRANCH),
-        age(now() - session.active_at),
-    ]
-    if work.source:
-        facts.append(f"in {work.source}")
+def _facts(item: WorkItem) -> list[str]:
+    session, thread = item.handoff.session, item.work and item.work.thread
+    facts = [one_line(thread.branch if thread else session.branch, _LONGEST_BRANCH), age(now() - session.active_at)]
+    if thread and thread.merged:
+        facts.append(f"branch {thread.merged}")
+    if item.source:
+        facts.append(f"in {item.source}")
     if not session.attended:
         facts.append("scripted run")
     return list(filter(None, facts))
 
 
-def header(work: WorkItem, reader: str) -> str:
-    session = work.handoff.session
-    facts = [entries.NAMES[work.handoff.parts[0].kind], *_facts(work)]
+def header(item: WorkItem, reader: str) -> str:
+    session = item.handoff.session
+    facts = [entries.NAMES[item.handoff.parts[0].kind], *_facts(item)]
     if session.id == reader:
         label = "This session"
     else:
-        label = "Pick up" if is_open(work) else "Last worked on"
-        facts.append(_RUNNING if work.running else _ENDINGS.get(session.ending, session.ending))
-    if work.thread and work.thread.state != State.OPEN:
-        facts.append(": ".join(filter(None, [work.thread.state, work.thread.reason])))
-    elif work.thread and work.thread.reason == loose_ends.STASHED:
-        facts.append("its changes are in the stash")
-    return f"{label}: #{id_of(work)} " + escaped(f"{title(work)} ({', '.join(facts)})")
+        label = "Pick up" if is_open(item) else "Last worked on"
+        facts.append(_RUNNING if item.running else _ENDINGS.get(session.ending, session.ending))
+    if item.work and not is_open(item):
+        facts.append(item.work.thread.reason or "nothing left open")
+    elif item.work and item.work.thread.reason == threads.PLANNED:
+        facts.append(threads.PLANNED)
+    return f"{label}: #{id_of(item)} " + escaped(f"{title(item)} ({', '.join(facts)})")
 
 
-def steps(db: Database, work: WorkItem) -> list[str]:
-    """For the handoff that leads."""
-    if work.thread is None:  # not tracked yet
-        return handoff.next_steps(db, work.handoff).split("\n")
-    if work.thread.state == State.DONE:
-        return []
-    return [f"{step.number}. {step.text}" for step in open_work.open_steps(work.thread)]
-
-
-def line(db: Database, work: WorkItem) -> str:
-    facts = _facts(work)
-    if work.running:
+def line(db: Database, item: WorkItem) -> str:
+    facts = _facts(item)
+    if item.running:
         facts.append(_RUNNING)
-    told = _what_is_left(work) if is_open(work) else _outcome(db, work)
-    text = f"{one_line(title(work), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
-    return f"#{id_of(work)} " + escaped(text.removesuffix(": "))
+    if item.work and is_open(item):
+        told = _what_is_left(item.work)
+    else:
+        told = _outcome(db, item)
+    text = f"{one_line(title(item), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
+    return f"#{id_of(item)} " + escaped(text.removesuffix(": "))
 
 
-def _what_is_left(work: WorkItem) -> str:
-    left = open_work.open_steps(work.thread) if work.thread else []
-    numbered = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in left]
-    parts = [listed(numbered, _ROOM_FOR_STEPS, separator=" ")]
-    if failures := loose_ends.failing(work.handoff):
-        parts.append(f"{failures[-1].command} FAILED")
-    elif work.thread and not work.running:
-        parts.append(work.thread.reason)
-        if left and work.thread.reason == loose_ends.INTERRUPTED:  # the title and the steps may be of earlier work
-            parts[-1] += f' in "{one_line(work.handoff.record.asked, _LONGEST_STEP)}"'
+def _what_is_left(work: Work) -> str:
+    thread, found = work.thread, work.handoff
+    steps = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in threads.open_steps(thread)]
+    parts = [listed(steps, _ROOM_FOR_STEPS, separator=" ")]
+    if steps and thread.reason == threads.CUT_OFF:  # the title and the steps may be of earlier work
+        parts.append(f'{thread.reason} in "{one_line(found.record.asked, _LONGEST_STEP)}"')
+    elif thread.reason in (threads.CUT_OFF, threads.PLANNED):
+        parts.append(thread.reason)
+    for fate in Fate:
+        if paths := [each.edit.path for each in work.leftovers if each.fate is fate]:
+            parts.append(f"{fate}: {listed(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
+    if failures := [check for check in record.failing(found.record) if check.at > work.folded.summarised_at]:
+        parts.append(f"{one_line(failures[-1].command, _LONGEST_STEP)} FAILED")
     return "; ".join(filter(None, parts))
 
 
-def _outcome(db: Database, work: WorkItem) -> str:
-    found, last = work.handoff.record, work.handoff.parts[-1]
-    if work.thread and work.thread.reason:
-        return work.thread.reason
+def _outcome(db: Database, item: WorkItem) -> str:
+    found, last = item.handoff.record, item.handoff.parts[-1]
+    if item.work and item.work.thread.reason:
+        return item.work.thread.reason
     if last.kind != "automatic":
         accomplished = lists.achievements(handoff.sections_of(db, last).get("Accomplished", ""))
         return one_line("; ".join(accomplished), _LONGEST_OUTCOME)
-    if found.stopped and not work.running:
+    if found.stopped and not item.running:
         return found.stopped if found.stopped == Stopped.INTERRUPTED else f"stopped {found.stopped}"
     return one_line(found.said, _LONGEST_OUTCOME)
 
 
-def done_lately(overview: Overview) -> list[str]:
-    items = [f"#{id_of(work)} {escaped(one_line(title(work), _LONGEST_TITLE))}" for work in overview.done]
-    if items and overview.more_done:
-        items.append(f"{overview.more_done} more")
-    return [f"Done lately: {'; '.join(items)}"] if items else []
-
-
-def set_aside(db: Database, project_id: int, since: float) -> list[str]:
-    """What is set aside is only counted."""
-    whole = threads.count(db, project_id, State.ASIDE) + threads.count(db, project_id, State.OPEN, until=since)
-    counts = {"step": threads.count_steps_aside(db, project_id, since), "thread": whole}
-    told = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    if not told:
-        return []
-    return [f"Set aside as probably done, unmentioned or old: {told}. `engram-hook next --all` lists them."]
-
-
 def notice(overview: Overview) -> str:
     """For the person, in at most two lines."""
-    lead, more = overview.lead, overview.open_besides_lead
-    if lead is None or not is_open(lead) or lead.thread is None:
-        running = sum(work.running for work in overview.others)
-        state = "no open work"
-        if running:
-            state = f"{counted(running, 'session')} running elsewhere"
-        if lead:
-            return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
-        return state
-    first = f"picking up #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
-    if lead.source and lead.handoff.session.host != overview.reader_host:
-        first += f", from {lead.source}"
-    if more:
-        first += f" ({more:,} more open)"
-    left = open_work.open_steps(lead.thread)
-    if left:
-        second = f"Next: {one_line(left[0].text, _LONGEST_STEP)}"
-    else:
-        second = f"Left: {_what_is_left(lead)}"
-    return f"{first}\n{second}"
+    first = overview.first
+    if first is None or first.work is None:
+        return _nothing_to_pick_up(overview)
+    opening = f"picking up #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
+    if first.source and first.handoff.session.host != overview.reader_host:
+        opening += f", from {first.source}"
+    if more := sum(item is not first for item in overview.others) + overview.unlisted:
+        opening += f" ({more:,} more open)"
+    if steps := threads.open_steps(first.work.thread):
+        return f"{opening}\nNext: {one_line(steps[0].text, _LONGEST_STEP)}"
+    return f"{opening}\nLeft: {one_line(_what_is_left(first.work), _LONGEST_OUTCOME)}"
+
+
+def _nothing_to_pick_up(overview: Overview) -> str:
+    running = sum(item.running for item in overview.others)
+    states = []
+    if running:
+        states.append(f"{counted(running, 'session')} running elsewhere")
+    if quiet := len(overview.others) - running + overview.unlisted:
+        states.append(f"{counted(quiet, 'thread')} on merged branches or long untouched")
+    state = ", ".join(states) or "no open work"
+    if lead := overview.lead:
+        return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
+    return state

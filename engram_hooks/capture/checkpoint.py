@@ -154,6 +154,12 @@ def _store_handoff(
         compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
     if memory := _write_record(db, session, recorder, checkout, at, seen_at):
         turns.save(db, memory, recorder.turns.values())
+        if recorder.edited_paths or (is_live and recorder.record.files):
+            from engram_hooks.capture import edit_log
+
+            edit_log.add(db, session, memory, checkout, reading.edits(checkout.root))
+            if is_live:
+                edit_log.add_fingerprints(db, memory)
     if recorder.orders:
         from engram_hooks.capture import instructions
 
@@ -198,7 +204,8 @@ def _write_record(
     known = {}
     if stored and stored.root == checkout.root:
         known = json.loads(stored.files)
-    known = {path: mark for path, mark in known.items() if path not in recorder.edited_paths}
+    edited = {change.path for change in recorder.edited_paths.values()}
+    known = {path: mark for path, mark in known.items() if path not in edited}
     files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
     fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
     fields["standing"] = Standing.PAST if found.summarised else None

@@ -57,6 +57,7 @@ class Reading:
         self._subagents_excluded_at: list[float] = []
         self._screen = Screen(db, session)
         self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
+        self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
         self._roots: dict[str, str] = {}
         self._commands: Commands | None = None
 
@@ -241,8 +242,15 @@ class Reading:
             roots.append(_as_prefix(cwd))
         for root in roots:
             if path.startswith(root):
-                return self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
+                relative = self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
+                self._absolute[relative] = path
+                return relative
         return path
+
+    def edits(self, root: str) -> dict[str, Change]:
+        """Those of this read, by absolute path. What git named is from `root`."""
+        found = self.recorder.edited_paths.items()
+        return {self._absolute.get(path) or os.path.join(root, path): change for path, change in found}
 
 
 def _as_prefix(folder: str) -> str:

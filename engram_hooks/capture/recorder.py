@@ -21,6 +21,7 @@ from engram_hooks.protocol.record import (
     Stopped,
     Task,
     Timing,
+    last_finished_at,
     open_tasks,
 )
 from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks, without_bold
@@ -51,7 +52,7 @@ class Recorder:
         self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.orders: list[tuple[str, float]] = []  # the standing instructions that it has met, with their times
-        self.edited_paths: set[str] = set()
+        self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
         self.summarised_at = 0.0  # if this read passed the summary
@@ -111,6 +112,8 @@ class Recorder:
             self._start_again()
             self.record.actions = ()
             return
+        record.tasks_are_current, record.tasks_are_earlier = bool(open_tasks(record)), True
+        record.finished_at = last_finished_at(record)
         if record.asked:
             asked = record.asked
             if record.answering:
@@ -137,7 +140,7 @@ class Recorder:
             return
         record.stopped, record.error = Stopped.ANSWERED, ""
         if not mark.held:
-            record.said, self._said_is_raw = step.text, True
+            record.said, record.said_at, self._said_is_raw = step.text, self.at, True
             for action in record.actions:
                 if action.order == Timing.LAST:
                     action.order = Timing.BEFORE_SAID
@@ -207,7 +210,7 @@ class Recorder:
         if step.text or step.detail != PlanState.DRAFTED:
             self._start_again()
             self.record.plan = both_ends(self.clean(step.text), _PLAN) or self.record.plan
-            self.record.plan_state = step.detail
+            self.record.plan_state, self.record.planned_at = step.detail, self.at
 
     def _tasks(self, step: Step) -> None:
         self._start_again()
@@ -224,6 +227,7 @@ class Recorder:
         if record.tasks and not tasks and record.plan_state == PlanState.STARTED:
             record.plan_state = PlanState.FINISHED
         record.tasks, record.tasks_are_current = list(tasks.values()), True
+        record.tasks_are_earlier = False
 
     def _memory_call(self, step: Step) -> None:
         self.call_failed = step.failed and names.REFUSAL not in step.detail
@@ -268,8 +272,8 @@ class Recorder:
         self._worked(change.at)
         self.work.edits += 1
         record = self.record
+        self.edited_paths[change.path] = change
         change.path = one_line(self._clean(change.path), _LINE)
-        self.edited_paths.add(change.path)
         change.uncommitted = all(commit.at < change.at for commit in record.commits)
         record.files = [*(old for old in record.files if old.path != change.path), change][-_FILES:]
         for check in record.checks:

@@ -1,42 +1,69 @@
+import textwrap
+from itertools import groupby
+
 import click
 
 from engram_hooks.api import Store, Thread
 from engram_hooks.cli import terminal
+from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import closing
-from engram_hooks.protocol.text import age, iso, printable
+from engram_hooks.protocol.text import age, iso, one_line, printable
 from engram_hooks.store.database import now
 from engram_hooks.values import Json
 
+_LONGEST_FILES = 200
 
-@click.command("next", epilog=terminal.examples("next", "next --all"))
+
+@click.command("next", epilog=terminal.examples("next", "next --all", "next --all-projects"))
 @click.option("--all", "everything", is_flag=True, help="List what is set aside too, with the reasons.")
+@click.option("--all-projects", is_flag=True, help="List the open work of every project.")
 @terminal.project_option
 @terminal.json_option
-def list_open(everything: bool, project: str | None, as_json: bool) -> None:
+def list_open(everything: bool, all_projects: bool, project: str | None, as_json: bool) -> None:
     """List the open work and its next steps."""
-    threads = Store(project=project).next(all=everything)
+    if all_projects and project:
+        raise click.UsageError("Give either --project or --all-projects.")
+    threads = Store(project=project).next(all=everything, all_projects=all_projects)
     if as_json:
         terminal.print_json([_described(thread) for thread in threads])
-    elif threads:
-        click.echo("\n\n".join(map(_shown, threads)))
-    elif everything:
-        click.echo("No work is open.", err=True)
+    elif not threads:
+        click.echo("No work is open." if everything else "No work is open. --all lists what is set aside.", err=True)
+    elif all_projects:
+        by_project = groupby(threads, key=lambda thread: thread.project)
+        click.echo("\n\n".join(_under_its_project(name, list(own)) for name, own in by_project))
     else:
-        click.echo("No work is open. --all lists what is set aside.", err=True)
+        click.echo("\n\n".join(map(_shown, threads)))
 
 
-@click.command(epilog=terminal.examples("done 12", "done 12.2", "done 12.2 --undo"))
-@click.argument("reference", metavar="ID[.STEP]")
+@click.command(epilog=terminal.examples("done 12", "done 12.2 15 17", "done 12.2 --undo"))
+@click.argument("reference", metavar="ID[.STEP]...", nargs=-1, required=True)
 @click.option("--undo", is_flag=True, help="Open it again, whether it was closed or set aside.")
 @terminal.project_option
 @terminal.json_option
-def done(reference: str, undo: bool, project: str | None, as_json: bool) -> None:
-    """Close a thread of open work, or one of its steps."""
-    thread = Store(project=project).done(*closing.reference(reference), undo=undo)
-    if as_json:
-        terminal.print_json(_described(thread))
-    else:
-        click.echo(_shown(thread))
+def done(reference: tuple[str, ...], undo: bool, project: str | None, as_json: bool) -> None:
+    """Close threads of open work, or single steps.
+
+    If an id is wrong, the others are still closed. With several ids, --json prints a list.
+    """
+    store, threads, problems = Store(project=project), {}, []
+    for text in reference:
+        try:
+            thread = store.done(*closing.reference(text), undo=undo)
+            threads[thread.id] = thread
+        except InvalidInput as error:
+            problems.append(str(error))
+    if threads and as_json:
+        described = [_described(thread) for thread in threads.values()]
+        terminal.print_json(described if len(reference) > 1 else described[0])
+    elif threads:
+        click.echo("\n\n".join(map(_shown, threads.values())))
+    if problems:
+        raise InvalidInput("\n".join(problems))
+
+
+def _under_its_project(name: str, threads: list[Thread]) -> str:
+    heading = click.style(printable(name), bold=True, underline=True)
+    return f"{heading}\n" + textwrap.indent("\n".join(map(_shown, threads)), "  ")
 
 
 def _described(thread: Thread) -> Json:
@@ -51,6 +78,8 @@ def _status(state: str, reason: str) -> str:
 
 def _shown(thread: Thread) -> str:
     facts = [thread.branch, age(now() - thread.active_at), _status(thread.state, thread.reason)]
+    if thread.merged:
+        facts.append(f"branch {thread.merged}")
     if thread.scripted:
         facts.append("scripted run")
     if thread.running:
@@ -65,4 +94,6 @@ def _shown(thread: Thread) -> str:
         if status:
             line += "  " + terminal.dim(f"({status})")
         lines.append(line)
+    if thread.files and thread.state != "done":
+        lines.append("  " + terminal.dim(one_line(printable(", ".join(thread.files)), _LONGEST_FILES)))
     return "\n".join(lines)

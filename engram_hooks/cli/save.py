@@ -51,6 +51,7 @@ def report(saved: Saved, as_json: bool) -> None:
     if as_json:
         extra = {"outcome": saved.outcome, "missing": saved.missing, "similar": saved.similar and saved.similar.id}
         extra |= {"closed": saved.closed, "set_aside": saved.set_aside, "problems": saved.problems}
+        extra["joined"] = saved.joined or None
         terminal.print_json(terminal.described(saved.memory) | extra)
         return
     click.echo(f"{saved.outcome.capitalize()} {terminal.heading(saved.memory)}")
@@ -58,11 +59,16 @@ def report(saved: Saved, as_json: bool) -> None:
         click.echo(f"It resembles {terminal.heading(saved.similar)}")
         if saved.memory.kind == "note":
             click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
-    for step in saved.closed:
-        click.echo(f"Closed as done: {step}")
+        else:
+            click.echo(f"If that work is finished, run `engram-hook done {saved.similar.id}`.")
+    if saved.joined:
+        click.echo(f"Taken to continue #{saved.joined}. If it is other work, run this again with")
+        click.echo(f"  --session {saved.memory.session_id} --continues none")
+    for closed in saved.closed:
+        click.echo(f"Closed: {closed}")
     for step in saved.set_aside:
-        click.echo(f"Set aside, since the summary does not mention it: {step}")
+        click.echo(f"Replaced: {step}")
     for problem in saved.problems:
-        terminal.warn(f"--continues was not applied. {problem}")
+        terminal.warn(problem)
     if saved.missing:
         click.echo(f"It is incomplete without {', '.join(saved.missing)}.")

@@ -19,12 +19,19 @@ from engram_hooks.protocol import lists
 @click.option("--discoveries", help="What was found out.")
 @click.option("--accomplished", help="What is done.")
 @click.option("--next-steps", help="What is left.")
+@click.option("--ideas", help="Suggestions, which open no work.")
 @click.option("--relevant-files", help="Where to look.")
 @click.option("--session", metavar="ID", help="Replace this session's summary, rather than start a new handoff.")
-@click.option("--continues", metavar="ID", multiple=True, help="A thread of open work that this carries on.")
+@click.option("--continues", metavar="ID", multiple=True, help="A thread of open work that this carries on, or none.")
+@click.option("--closes", metavar="ID", multiple=True, help="A thread or step that is over.")
 @terminal.json_option
 def summary(
-    content: str | None, session: str | None, continues: tuple[str, ...], as_json: bool, **sections: str | None
+    content: str | None,
+    session: str | None,
+    continues: tuple[str, ...],
+    closes: tuple[str, ...],
+    as_json: bool,
+    **sections: str | None,
 ) -> None:
     """Write a handoff for the next session yourself.
 
@@ -40,4 +47,5 @@ def summary(
         thread = store.done(browsing.handoff_of(session_id))
         report(Saved(memory=store.get(thread.id), outcome="closed"), as_json)
     else:
-        report(store.summarise(content or "", continues=continues, **given), as_json)
+        carried_on = [] if continues == ("none",) else continues
+        report(store.summarise(content or "", continues=carried_on, closes=closes, **given), as_json)

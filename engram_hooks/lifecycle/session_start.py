@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from engram_hooks.briefing import briefing, successors
+from engram_hooks.briefing import briefing
 from engram_hooks.errors import Excluded
 from engram_hooks.events import Reply, Start
 from engram_hooks.files import remove
@@ -11,12 +11,12 @@ from engram_hooks.lifecycle import faults
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.operations import context
 from engram_hooks.project import resolver
-from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol.text import printable, units
 from engram_hooks.store import folder, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
+from engram_hooks.work import switching
 
 _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
 _STORE_MISSING = "engram-hooks: the store had gone missing. `engram-hook repair` brings its backup back."
@@ -40,7 +40,7 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
         sessions.briefed(db, session, began, told.behind, told.thread)
-        if start is Start.RESUMED and successors.has_been_summarised_by_another(db, session):
+        if start is Start.RESUMED and switching.has_been_summarised_by_another(db, session):
             sessions.summarised_by_another(db, session)
     if not told.loaded:
         return Reply(outcome="nothing to tell", context=told.text, notice=_greeting(db, session, start))
@@ -71,7 +71,7 @@ def despite_fault(run: HookRun) -> str:
         occasion = briefing.Occasion(
             project=workspace.project, checkout=resolver.checkout_of(workspace), reader=event.session_id
         )
-        return briefing.brief(workspace.db, occasion, Asker()).text
+        return briefing.brief(workspace.db, occasion).text
 
 
 def _adopt_missed(db: Database) -> None:

@@ -6,7 +6,6 @@ It also briefs a session that the person has moved to another project, or has sw
 import os
 
 from engram_hooks import config
-from engram_hooks.briefing import switching
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
@@ -14,6 +13,7 @@ from engram_hooks.search import recall
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
+from engram_hooks.work import switching
 
 
 def handle(run: HookRun) -> Reply:

@@ -14,6 +14,7 @@ from engram_hooks.values import Json
 # Any call may carry these: `agent_id` is PreToolUse's stamp, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {"agent_id": {"type": "string"}, "project": {"type": "string"}}
 _UPSTREAM = ("match_mode", "capture_prompt", "compact", "offset")
+_REFERENCES = {"continues", "closes", "ids"}
 _MOST_UNKNOWN = 3
 _MOST_DIGITS = 18
 
@@ -32,8 +33,8 @@ def checked(tool: Json, given: object) -> Json:
     _refuse_markup(arguments, properties)
     if tool["name"] == names.DONE_TOOL and "." in str(arguments.get("id")):
         arguments["id"], arguments["step"] = closing.reference(arguments["id"])
-    if "continues" in properties:  # a mistake there is reported, but must not cost the summary
-        properties["continues"] = {}
+    for name in properties.keys() & _REFERENCES:  # a mistake in one is reported, and the rest of the call counts
+        properties[name] = {}
     validator = jsonschema.Draft202012Validator(schema | {"properties": properties})
     problems = [f"There is no argument {one_line(name, limit=40)!r}." for name in arguments if name not in properties][
         :_MOST_UNKNOWN

@@ -12,12 +12,12 @@ Memory that carries work between sessions. Call mem_save at once, unasked, after
 mem_search before a task that may have been done before; mem_session_summary after real work, before your final \
 answer, so that the answer stays last.
 
-It is for continuity (what is half done, and why), not business content or lasting knowledge, which belongs in the \
-project's docs: mem_promote asks the user to move it there. Memories may be stale; the repository outranks them. Wrap \
-what must not be stored in <private></private>.
+It is for what is half done, and why. Lasting knowledge belongs in the project's docs: mem_promote asks the user to \
+move it there. Memories may be stale; the repository outranks them. Wrap what must not be stored in \
+<private></private>.
 
-Also save a bug's root cause, a convention, a configuration change, or a preference of the user's. Check again after \
-each task. Correct a wrong memory with mem_update. mem_done closes finished work.
+Also save a bug's root cause, a convention, a configuration change, or a preference of the user's. Correct a wrong \
+memory with mem_update. When the user calls off briefed work or says that it is done, call mem_done in that reply.
 
 Recall when asked to remember ("what did we do", "qué hicimos"): mem_context (given at session start), then \
 mem_search, then mem_get_observation.
@@ -28,6 +28,7 @@ _LONGEST_RESULT = 2 * limits.CONTENT
 _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
 _ID: Json = {"type": "integer", "minimum": 1}
+_IDS: Json = {"type": "array", "items": {"type": ["integer", "string"]}}
 _TYPE = _TEXT | {"description": ", ".join(notes.TYPES)}
 _SCOPE = _TEXT | {"description": "project, or personal (seen from every project)"}
 _NOTE = {
@@ -70,7 +71,7 @@ TOOLS = [
     ),
     _tool(
         "mem_search",
-        "Search notes and past sessions with words, code names or a whole question, in any language. Best first.",
+        "Search notes and past sessions with words, code names or a whole question.",
         {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(default=10, least=1)}
         | _PROJECT,
         "query",
@@ -79,7 +80,7 @@ TOOLS = [
     ),
     _tool(
         "mem_get_observation",
-        "Read one memory whole, by its #id. A session's record lists its turns, from turn on.",
+        "Read one memory whole, by its #id. A record lists its turns, from turn on.",
         {"id": _ID, "include_history": _FLAG, "turn": _ID},
         "id",
         effect="reads",
@@ -88,19 +89,21 @@ TOOLS = [
     _tool(
         "mem_session_summary",
         "Save this session's handoff, replacing its earlier one. Complete with goal, accomplished and next_steps "
-        '("None" counts; one step a line). instructions: how the user wants work done from now on.',
+        '(all that is still owed, one a line, or "None"; your own suggestions go in ideas). instructions: how the user '
+        "wants work done from now on.",
         dict.fromkeys(summaries.ARGUMENTS, _TEXT)
-        | {"continues": {"type": "array", "items": {"type": "integer"}, "description": "#ids of open work carried on"}}
+        | {"continues": _IDS | {"description": "#ids of open work carried on; next_steps replaces its steps"}}
+        | {"closes": _IDS | {"description": "#ids of other open work that is now over"}}
         | {"content": _TEXT | {"description": "Or all of it as Markdown: ## Goal, ## Accomplished, ## Next Steps"}},
         effect="writes",
         always=True,
     ),
     _tool(
         "mem_done",
-        "Close a finished thread of open work by its #id, or only one numbered step of it.",
-        {"id": _ID, "step": _ID},
-        "id",
+        'Close open work that is finished or called off. "12.2" closes only step 2 of #12.',
+        {"ids": _IDS, "id": _ID, "step": _ID},
         effect="writes",
+        always=True,
     ),
     _tool(
         "mem_context",
@@ -150,6 +153,7 @@ ALLOWED = [tool["name"] for tool in TOOLS if tool["name"] != DELETE_TOOL]  # the
 PROMPTS: list[Json] = [
     {"name": "handoff", "description": "Save a summary of this session now"},
     {"name": "next", "description": "Show the open work and its next steps"},
+    {"name": "tidy", "description": "Check the open work against the repository, and propose what to close"},
     {
         "name": "recall",
         "description": "Search memory",

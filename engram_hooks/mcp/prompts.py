@@ -7,6 +7,7 @@ from engram_hooks.mcp import tools
 from engram_hooks.protocol.text import age, escaped, framed, one_line
 from engram_hooks.store.database import now
 from engram_hooks.values import Json
+from engram_hooks.work.threads import open_steps
 
 _MOST_THREADS = 20
 _MOST_STEPS = 12
@@ -19,6 +20,12 @@ _NEXT = (
     "Show me this open work as a short list, with its #ids, and ask what to pick up. Start nothing yet. "
     "mem_context has the full briefing, and mem_done closes what I say is finished."
 )
+_TIDY = (
+    "Go through this open work with me. Check each thread against the repository: its files, git log, and whether "
+    "its branch was merged. mem_get_observation gives any #id whole. Then list each thread or step that looks "
+    "finished or obsolete, with the evidence, and ask me. Close those that I agree to in one call to mem_done. "
+    "Change no file."
+)
 _RECALL = (
     "Search memory with mem_search for {}. Read the best matches with mem_get_observation, and tell me what "
     "they say, each with its #id and age. If nothing matches, say so."
@@ -29,32 +36,39 @@ def text(name: str, arguments: Json) -> str:
     if name == "handoff":
         return _HANDOFF
     if name == "next":
-        return _open_work()
+        return _open_work(_NEXT, with_set_aside=False)
+    if name == "tidy":
+        return _open_work(_TIDY, with_set_aside=True)
     if words := one_line(str(arguments.get("words") or ""), _LONGEST):
         # Claude Code passes on only the first word, but shows the model them all.
         return _RECALL.format(f'all the words that I typed after the command, which begin with "{words}"')
     return _RECALL.format("what we are working on")
 
 
-def _open_work() -> str:
+def _open_work(request: str, with_set_aside: bool) -> str:
     try:
         if config.load().disable:
             return "Tell me that memory is turned off in my settings."
-        threads = tools.store_for({}).next()
+        threads = tools.store_for({}).next(all=with_set_aside)
     except EngramError as error:
         return f"Tell me that the open work could not be read: {escaped(str(error))}"
     if not threads:
         return "Tell me that no work is open here, and that `engram-hook next --all` lists what was set aside."
     lines = [line for thread in threads[:_MOST_THREADS] for line in _lines(thread)]
     if len(threads) > _MOST_THREADS:
-        lines.append(f"And {len(threads) - _MOST_THREADS} more, which `engram-hook next` lists.")
-    return f"{_NEXT}\n{framed(lines)}"
+        lines.append(f"And {len(threads) - _MOST_THREADS} more, which `engram-hook next --all` lists.")
+    return f"{request}\n{framed(lines)}"
 
 
 def _lines(thread: Thread) -> list[str]:
     facts = [thread.branch, age(now() - thread.active_at), thread.reason]
+    if thread.merged:
+        facts.append(f"branch {thread.merged}")
+    steps = open_steps(thread)
     lines = [f"#{thread.id} " + escaped(f"{thread.title} ({', '.join(filter(None, facts))})")]
-    lines += [escaped(f"  {step.number}. {one_line(step.text, _LONGEST)}") for step in thread.steps[:_MOST_STEPS]]
-    if len(thread.steps) > _MOST_STEPS:
-        lines.append(f"  and {len(thread.steps) - _MOST_STEPS} more steps")
+    lines += [escaped(f"  {step.number}. {one_line(step.text, _LONGEST)}") for step in steps[:_MOST_STEPS]]
+    if len(steps) > _MOST_STEPS:
+        lines.append(f"  and {len(steps) - _MOST_STEPS} more steps")
+    if thread.files:
+        lines.append(escaped(f"  Not committed: {one_line(', '.join(thread.files), _LONGEST)}"))
     return lines

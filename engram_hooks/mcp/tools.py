@@ -7,13 +7,13 @@ from typing import Any
 
 from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store, Turn
-from engram_hooks.briefing import entries, open_work
+from engram_hooks.briefing import entries
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, ignored
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.promoting import Ask
-from engram_hooks.operations import summarising
+from engram_hooks.operations import closing, summarising
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift, git_process
 from engram_hooks.protocol import limits
@@ -21,6 +21,7 @@ from engram_hooks.protocol.text import age, escaped, printable
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json
+from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
@@ -112,17 +113,18 @@ def _saved(saved: Saved) -> str:
     if saved.missing:
         reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
     for problem in saved.problems:
-        reply += escaped(f"\nError in continues, though the summary is saved: {problem}")
+        reply += escaped(f"\nError, though the rest is saved. {problem}")
     if saved.closed:
-        reply += escaped(f"\nClosed as done: {'; '.join(saved.closed)}.")
+        reply += escaped(f"\nClosed: {'; '.join(saved.closed)}.")
+    if saved.joined:
+        reply += f"\nTaken to continue #{saved.joined}. If this is other work, call again with continues=[]."
     if saved.set_aside:
-        reply += escaped(
-            f"\nSet aside, since the summary neither restates nor finishes them: {'; '.join(saved.set_aside)}. "
-            "If one is still to do, call again with it in next_steps."
-        )
+        reply += escaped(f"\nIts steps replace these, which are no longer open: {'; '.join(saved.set_aside)}.")
     if (similar := saved.similar) and memory.kind == "summary":
-        advice = f"If this session carried that on, call again with continues=[{similar.id}]."
-        reply += escaped(f'\nThe open thread #{similar.id}, "{similar.title}", has a like goal. {advice}')
+        advice = f"If this session finished it, call mem_done with ids=[{similar.id}]."
+        reply += escaped(
+            f'\nThe thread #{similar.id}, "{similar.title}", looks like this work and is still open. {advice}'
+        )
     elif similar:
         key = f"key {similar.topic_key}" if similar.topic_key else "no key"
         reply += escaped(
@@ -140,14 +142,31 @@ def _summarise(store: Store, **arguments: Any) -> str:
     return _saved(store.summarise(**arguments))
 
 
-def _done(store: Store, id: int, step: int | None = None) -> str:
+def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> str:
+    references = closing.references(ids)
+    if id:
+        references.append(f"{id}.{step}" if step else id)
+    if not references:
+        raise InvalidInput('Give ids, such as [12] for a thread or ["12.2"] for a step.')
+    closed, problems = [], []
+    for text in references:
+        try:
+            closed.append(_close(store, *closing.reference(text)))
+        except InvalidInput as error:
+            problems.append(str(error))
+    if not closed:
+        raise InvalidInput(" ".join(problems))
+    return "\n".join([*closed, *(escaped(f"Error: {problem}") for problem in problems)])
+
+
+def _close(store: Store, id: int, step: int | None) -> str:
     thread = store.done(id, step)
     if step is None:
         return f"#{thread.id} is closed. `engram-hook done {thread.id} --undo` opens it again."
-    left = [f"{each.number}. {each.text}" for each in open_work.open_steps(thread)]
     if thread.state == "done":
-        return f"#{thread.id}.{step} is done, and so is #{thread.id}."
-    return f"#{thread.id}.{step} is done. " + escaped(f"Still open: {' '.join(left) or thread.reason}")
+        return f"#{id}.{step} is done, and so is #{thread.id}."
+    left = [f"{thread.id}.{each.number} {each.text}" for each in threads.open_steps(thread)]
+    return f"#{id}.{step} is done. " + escaped(f"Still open: {'; '.join(left) or thread.reason}")
 
 
 def _update(store: Store, id: int, **changes: str) -> str:

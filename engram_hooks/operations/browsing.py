@@ -1,7 +1,6 @@
 """What a person looks at: the next briefing, the list of sessions, and one session by its id."""
 
 from engram_hooks import config
-from engram_hooks.briefing import handoff
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput, MemoryOff
@@ -15,6 +14,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Json, Value
+from engram_hooks.work import handoff
 
 _SHORT_ID = 8
 

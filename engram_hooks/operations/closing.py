@@ -1,52 +1,36 @@
-"""Listing open work, and closing it."""
+"""Closing threads and steps, and opening them again. Each is a fact that is appended."""
 
-from engram_hooks.briefing import handoff, open_work, review
-from engram_hooks.briefing.open_work import Thread
-from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import git, resolver
-from engram_hooks.project.changes import Asker
+from engram_hooks.operations import open_threads
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
-from engram_hooks.store import index, memories, next_steps, projects, threads
-from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
-from engram_hooks.store.next_steps import StoredStep
-from engram_hooks.store.threads import State, StoredThread
+from engram_hooks.store import closings, memories, projects, step_lists
+from engram_hooks.store.closings import ON_REQUEST, Closing, State
+from engram_hooks.store.database import Database, new_uid, now
+from engram_hooks.store.step_lists import TICK
+from engram_hooks.values import Value
+from engram_hooks.work import fold
+from engram_hooks.work.fold import Folded, Step
+from engram_hooks.work.open_work import OpenWork
+from engram_hooks.work.threads import Thread, Work
 
-_EVERY = -1  # as a limit
-_SECONDS = 10.0  # for catching up, where someone has asked and is waiting
 _LONGEST_REFERENCE = 30
 
 
-def bring_up_to_date(workspace: Workspace, asker: Asker, besides: str = "") -> None:
-    db, project = workspace.db, workspace.project
-    backlog.catch_up(db, project.id, seconds=_SECONDS, besides=besides)
-    review.run(db, project.id, resolver.checkout_of(workspace), asker, seconds=_SECONDS, besides=besides)
+class Target(Value):
+    """What a reference names."""
+
+    work: Work
+    step: Step | None
 
 
-def track_everything(db: Database) -> None:
-    """Do all that is queued, as after an import or a backfill, so that no hook has to."""
-    for project in projects.every(db):
-        while not review.run(db, project.id, git.Checkout(root=""), Asker(), seconds=1):
-            pass
-    index.refresh(db)
-
-
-def listing(workspace: Workspace, with_set_aside: bool) -> list[Thread]:
-    db, project_id = workspace.db, workspace.project.id
-    bring_up_to_date(workspace, Asker())
-    branch, since = git.branch(resolver.checkout_of(workspace)), review.oldest_in_view(db)
-    stored = threads.ranked(db, project_id, branch, since, _EVERY)
-    if with_set_aside:
-        aside = threads.latest(db, project_id, State.ASIDE, _EVERY) + threads.with_steps_aside(db, project_id)
-        aside += threads.latest(db, project_id, State.OPEN, _EVERY, until=since)
-        stored += sorted(aside, key=lambda thread: -thread.touched_at)
-    found = [thread for thread, _ in open_work.loaded(db, list({each.id: each for each in stored}.values()))]
-    if not with_set_aside:
-        for thread in found:
-            thread.steps = open_work.open_steps(thread)
-    return found
+def references(given: object) -> list[object]:
+    """What a model plainly meant: a list, a lone id, or ids in a string."""
+    if isinstance(given, str):
+        return list(given.translate(str.maketrans(dict.fromkeys("[],\"'", " "))).split())
+    if isinstance(given, list | tuple):
+        return list(given)
+    return [given]
 
 
 def reference(text: object) -> tuple[int, int | None]:
@@ -59,90 +43,89 @@ def reference(text: object) -> tuple[int, int | None]:
     return int(id), None
 
 
-def thread_of(workspace: Workspace, id: int) -> StoredThread:
+def target_of(db: Database, open_work: OpenWork, id: int, number: int | None) -> Target:
     """Any of a thread's handoffs, old or new, names it."""
-    db = workspace.db
     memory = memories.get(db, id)
-    if memory.project_id != workspace.project.id:
-        raise InvalidInput(f"#{id} belongs to another project, {projects.get(db, memory.project_id).name}.")
-    if memory.kind in notes.HANDOFF_TYPES:
-        thread = threads.of_session(db, memory.session_id or "")
-    else:
-        thread = None
-    if thread is None or thread.state == State.WITHDRAWN:
+    if memory.project_id != open_work.project.id:
+        name = projects.get(db, memory.project_id).name
+        raise InvalidInput(f"#{id} belongs to another project, {name}.")
+    work = open_work.of_session(memory.session_id or "") if memory.kind in notes.HANDOFF_TYPES else None
+    if work is None:
         raise InvalidInput(f"#{id} is not part of any open work. `engram-hook next` lists what is.")
-    return thread
+    if number is None:
+        return Target(work=work, step=None)
+    return Target(work=work, step=_step_of(work, id, number))
 
 
-def step_of(db: Database, id: int, number: int) -> StoredStep:
-    """By the numbers that the thread had when `id` was its handoff."""
-    thread = threads.begun_by(db, memories.get(db, id).session_id or "")
-    steps = {step.number: step for step in next_steps.of_threads(db, [thread.id] if thread else [])}
-    if number not in steps:
-        numbers = ", ".join(str(each.number) for each in steps.values() if each.state == State.OPEN)
-        known = "It has no open steps."
-        if numbers:
-            known = f"Its open steps are {numbers}."
-        raise InvalidInput(f"#{id} has no step {number}. {known}")
-    if steps[number].state == State.MOVED:
-        raise InvalidInput(f"Step #{id}.{number} is {steps[number].reason}. Use that.")
-    return steps[number]
+def _step_of(work: Work, id: int, number: int) -> Step:
+    """By the numbers in the latest list of handoff `id`. Someone may have read those before a later summary came."""
+    steps = work.folded.steps
+    own = [each.steps for each in work.folded.lists if each.memory_id == id and each.steps is not None]
+    if own and id not in [each.memory_id for each in work.folded.current]:
+        text = own[-1].get(number)
+        found = next((step for step in steps if step.text == text), None)
+    else:
+        text = None
+        found = next((step for step in steps if step.number == number), None)
+    if found:
+        return found
+    problem = f"#{id} has no step {number}."
+    if text:
+        problem = f"A later summary has reworded or dropped step #{id}.{number}, so nothing was closed."
+    if listed := [f"{work.thread.id}.{step.number} {step.text}" for step in fold.open_steps(work.folded)]:
+        raise InvalidInput(f"{problem} The open steps are: {'; '.join(listed)}")
+    raise InvalidInput(f"{problem} The thread has no open steps.")
 
 
 def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thread:
     db = workspace.db
-    bring_up_to_date(workspace, Asker())
+    target = target_of(db, open_threads.up_to_date(workspace), id, number)
     with db.write():
-        thread = thread_of(workspace, id)
-        if number is not None:
-            step = step_of(db, id, number)
-            thread = threads.get(db, step.thread_id)
-            _close_step(db, thread, step, undo)
-        elif undo:
-            _reopen(db, thread)
-        elif not thread.closed_at:
-            threads.close(db, thread, now())
-        if undo and thread.touched_at < review.oldest_in_view(db):
-            threads.keep_in_view(db, thread)
-        found = handoff.of_thread(db, thread)
-        if found is None:
-            raise InvalidInput(
-                f"The handoff of #{id} is deleted. `engram-hook restore {thread.memory_id}` brings it back."
-            )
-        return open_work.described(db, thread, found)
+        for closing in _reopenings(db, target) if undo else closings_of(target):
+            closing.session_id = workspace.caller.session_id
+            closings.add(db, closing)
+    return target_of(db, open_threads.up_to_date(workspace), id, None).work.thread
 
 
-def _close_step(db: Database, thread: StoredThread, step: StoredStep, undo: bool) -> None:
-    if undo:
-        next_steps.changed(db, step, State.OPEN, "", now())
-        threads.reopen(db, thread)
-    else:
-        next_steps.changed(db, step, State.DONE, "closed on request", now())
-    threads.settle(db, thread, if_nothing_left=State.DONE)
+def _moment(folded: Folded) -> float:
+    return max([now(), *(at + TICK for at in [*fold.times(folded), *map(fold.stopped_at, folded.members)])])
 
 
-def _reopen(db: Database, thread: StoredThread) -> None:
-    """If nothing of it is open, the steps that were last closed or set aside come back."""
-    threads.reopen(db, thread)
-    threads.settle(db, thread, if_nothing_left=State.DONE)
-    if thread.state == State.OPEN:
-        return
-    steps = [step for step in next_steps.of_threads(db, [thread.id]) if step.state != State.MOVED]
-    aside = [step for step in steps if step.state == State.ASIDE]
-    wanted = aside or sorted(steps, key=lambda step: step.changed_at)[-1:]
-    if not wanted:
-        raise InvalidInput(f"#{thread.memory_id} left nothing unfinished, so there is nothing to open again.")
-    for step in wanted:
-        next_steps.changed(db, step, State.OPEN, "", now())
-    threads.settle(db, thread, if_nothing_left=State.DONE)
+def _handoffs(folded: Folded) -> list[int]:
+    ids = [each.memory_id for each in folded.current] + [each.memory.id for each in folded.members]
+    return list(dict.fromkeys(ids))
 
 
-def follow_deletion(db: Database, memory: Memory) -> None:
-    """A thread goes with its handoff, and comes back with it."""
-    for thread in threads.led_by(db, memory.id):
-        if memory.deleted_at and not thread.joined_to:
-            threads.withdraw(db, thread)
-        elif thread.closed_at:
-            threads.close(db, thread, thread.closed_at)
-        else:
-            threads.settle(db, thread, if_nothing_left=State.DONE)
+def closings_of(target: Target) -> list[Closing]:
+    folded, step = target.work.folded, target.step
+    at = _moment(folded)
+    if step:
+        return [closings.new(step.source.memory_id, State.DONE, at, step=step.text, reason=ON_REQUEST)]
+    return [closings.new(id, State.DONE, at, reason=ON_REQUEST) for id in _handoffs(folded)]
+
+
+def _reopenings(db: Database, target: Target) -> list[Closing]:
+    """If that leaves the thread with nothing open, the steps that were closed last come back too."""
+    work, folded = target.work, target.work.folded
+    at = _moment(folded)
+    whole = [closings.new(id, State.OPEN, at) for id in _handoffs(folded)]
+    was_closed = any(fold.closed_at(folded.closings, id) for id in _handoffs(folded))
+    steps = [target.step] if target.step else []
+    if not (steps or work.thread.reason or was_closed or fold.open_steps(folded)):
+        if not folded.steps:
+            _list_again(db, work, at)
+        last = max((step.changed_at for step in folded.steps), default=0)
+        steps = [step for step in folded.steps if step.changed_at == last]
+    return whole + [closings.new(step.source.memory_id, State.OPEN, at, step=step.text) for step in steps]
+
+
+def _list_again(db: Database, work: Work, at: float) -> None:
+    """A summary's "None" closed the thread, so the list before that becomes the newest."""
+    earlier = [each for each in work.folded.lists if each.steps]
+    if not earlier:
+        raise InvalidInput(f"#{work.thread.id} left nothing unfinished, so there is nothing to open again.")
+    again = earlier[-1]
+    again.uid, again.at = new_uid(), at
+    again.keys = sorted({*again.keys, *(key for each in work.folded.current for key in each.keys)})
+    again.checksum = step_lists.checksum_of(memories.get(db, again.memory_id))
+    step_lists.add(db, again)

@@ -1,16 +1,17 @@
 """Catching up on the project's other sessions, and then briefing: for SessionStart, `mem_context` and `context`."""
 
-from engram_hooks.briefing import briefing, review
+from engram_hooks.briefing import briefing
 from engram_hooks.briefing.briefing import Briefing, Occasion
 from engram_hooks.briefing.overview import Known
-from engram_hooks.capture import backlog, bookmark
+from engram_hooks.capture import bookmark
 from engram_hooks.events import Start
+from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
-from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
+from engram_hooks.work import facts
 
 AT_START = 0.7  # seconds for catching up
 ON_REQUEST = 2.0
@@ -26,20 +27,20 @@ def brief(
     lead: str = "",
 ) -> Briefing:
     db, reader = workspace.db, workspace.caller.session_id
-    behind = not backlog.catch_up(db, workspace.project.id, seconds=seconds, besides=reader)
+    behind = not open_threads.catch_up(db, workspace.project.id, seconds, besides=reader)
     known = Known()
     if workspace.session and start not in (Start.NEW, Start.CLEARED):
         from engram_hooks.capture.checkpoint import checkpoint
 
         checkpoint(db, workspace.session, seconds=0.3)
+        behind |= not facts.bring_up_to_date(db, workspace.project.id, seconds=0.1)
         if start in (Start.RESUMED, Start.FORKED):
             sessions.server_reached(db, workspace.session)
             known = _known(db, workspace.session, start, idle_seconds)
-    project, checkout, asker = workspace.project, resolver.checkout_of(workspace), Asker()
-    tracked = review.run(db, project.id, checkout, asker, seconds=seconds)
+    project, checkout = workspace.project, resolver.checkout_of(workspace)
     occasion = Occasion(project=project, checkout=checkout, reader=reader, known=known, scope=scope, lead=lead)
-    occasion.behind = behind or not tracked
-    return briefing.brief(db, occasion, asker)
+    occasion.behind = behind
+    return briefing.brief(db, occasion)
 
 
 def _known(db: Database, session: Session, start: Start, idle_seconds: float) -> Known:

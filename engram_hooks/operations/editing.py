@@ -4,7 +4,7 @@ import json
 
 from engram_hooks.capture import checkpoint
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import closing, summarising
+from engram_hooks.operations import open_threads, summarising
 from engram_hooks.operations.saving import Saved, fingerprints, refuse_promoted
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, limits, notes, summaries
@@ -13,6 +13,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Request
 from engram_hooks.values import Json
+from engram_hooks.work import listing
 
 
 def update(workspace: Workspace, id: int, changes: Json) -> Saved:
@@ -72,6 +73,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     is_own = session is not None and session.id == workspace.caller.session_id
     if session and is_own:
         checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
+    open_threads.catch_up(db, memory.project_id)
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
         memories.change(db, memory, **changes, updated_at=now())
@@ -82,21 +84,23 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
             sessions.refresh(db, session)
             if is_own and (was_missing or session.request in (Request.ASKED, Request.INSISTED)):
                 summarising.completed(workspace, session)
+                listing.restate(db, session, memory)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since
                 sessions.summarised(db, session)
     return Saved(memory=memory, outcome="updated", missing=missing)
 
 
 def delete(db: Database, id: int) -> None:
+    open_threads.catch_up(db, memories.get(db, id).project_id)
     with db.write():
         memory = memories.get(db, id)
         memories.change(db, memory, deleted_at=now())
-        closing.follow_deletion(db, memory)
         if memory.kind == "automatic":  # what its session does next starts a new record
             sessions.record_erased(db, memory.session_id or "")
 
 
 def restore(db: Database, id: int) -> Memory:
+    open_threads.catch_up(db, memories.get(db, id, deleted=True).project_id)
     with db.write():
         memory = memories.get(db, id, deleted=True)
         if not memory.deleted_at:
@@ -105,5 +109,4 @@ def restore(db: Database, id: int) -> Memory:
         if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
             key = None
         memories.change(db, memory, deleted_at=None, topic_key=key)
-        closing.follow_deletion(db, memory)
     return memory

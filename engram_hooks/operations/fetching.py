@@ -2,14 +2,15 @@
 
 import os
 
-from engram_hooks.briefing import entries, handoff
+from engram_hooks.briefing import entries
 from engram_hooks.errors import MemoryOff
+from engram_hooks.operations import open_threads
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
-from engram_hooks.store import memories, sessions, threads
-from engram_hooks.store.database import Database
+from engram_hooks.store import memories, sessions
 from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.work import handoff
 
 _LONGEST_QUOTED = 300
 _MOST_LISTED = 10
@@ -45,7 +46,8 @@ def moved_on(workspace: Workspace, memory: Memory) -> str:
     return ""
 
 
-def came_after(db: Database, memory: Memory) -> str:
+def came_after(workspace: Workspace, memory: Memory) -> str:
+    db = workspace.db
     if memory.kind in ("note", "instruction"):
         if memory.standing == Standing.PAST:
             return "It was saved in turns that the person then rewound."
@@ -62,9 +64,13 @@ def came_after(db: Database, memory: Memory) -> str:
             newer = found.parts[0]
         if newer.id != memory.id:
             return f"The session's newer account is #{newer.id} ({entries.NAMES[newer.kind]})."
-    thread = threads.of_session(db, session.id)
-    if thread and thread.memory_id not in [part.id for part in found.parts]:
-        return f"Another session carried this work on, and #{thread.memory_id} is its newest handoff."
+    work = (
+        open_threads.up_to_date(workspace).of_session(session.id)
+        if session.project_id == workspace.project.id
+        else None
+    )
+    if work and work.thread.session_id != session.id and work.thread.active_at > session.active_at:
+        return f"Another session carried this work on, and #{work.thread.id} is its newest handoff."
     if found.record_memory and handoff.is_overtaken(found, memory):
         return "\n".join([f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)])
     return ""

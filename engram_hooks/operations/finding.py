@@ -1,9 +1,8 @@
 """Searching, and suggesting a topic key."""
 
 from engram_hooks.capture import backlog
-from engram_hooks.operations import closing
+from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
-from engram_hooks.project.changes import Asker
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, notes, sections, terms
 from engram_hooks.protocol.terms import Terms
@@ -47,7 +46,7 @@ def latest(workspace: Workspace, type: str | None, all_projects: bool, limit: in
         every = {project.id for project in projects.every(db)}
         ids = list(every - resolver.hidden(workspace, every))
     else:
-        closing.bring_up_to_date(workspace, Asker())  # an instruction may still be unread
+        open_threads.catch_up(db, workspace.project.id)  # an instruction may still be unread
         ids = [workspace.project.id]
     return memories.listed(db, ids, type, limit)
 

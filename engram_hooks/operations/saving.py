@@ -20,11 +20,12 @@ class Saved(Value):
 
     memory: Memory
     outcome: str  # saved, updated or unchanged
-    similar: Memory | None = None  # a note on the same subject, or for a summary an open thread with a like goal
+    similar: Memory | None = None  # a note on the same subject, or an open thread that a summary may have finished
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
-    closed: tuple[str, ...] = ()  # steps of its thread that a summary reports as done, each as "#12.2 text"
-    set_aside: tuple[str, ...] = ()  # those that it neither restates nor finishes
-    problems: tuple[str, ...] = ()  # with what a summary said that it continues
+    closed: tuple[str, ...] = ()  # what a summary's `closes` has closed, each as "#12 title" or "#12.2 text"
+    set_aside: tuple[str, ...] = ()  # the open steps that its list has replaced and does not repeat
+    problems: tuple[str, ...] = ()  # with what a summary said that it continues or closes
+    joined: int = 0  # the `#id` of the thread that a summary was guessed to continue
 
 
 def fingerprints(workspace: Workspace, text: str) -> Json:

@@ -3,30 +3,37 @@
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.briefing import tracking
 from engram_hooks.capture import checkpoint, compactions
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import closing
+from engram_hooks.operations import closing, open_threads
+from engram_hooks.operations.closing import Target
 from engram_hooks.operations.saving import Saved, fingerprints
 from engram_hooks.project import resolver
-from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import summaries
 from engram_hooks.protocol.sections import Sections
-from engram_hooks.store import index, memories, sessions
+from engram_hooks.store import closings, index, memories, sessions, step_lists
 from engram_hooks.store.connection import connect
-from engram_hooks.store.database import now
+from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.store.threads import State, StoredThread
+from engram_hooks.values import Value
+from engram_hooks.work import facts, listing
+from engram_hooks.work.open_work import OpenWork
 
-_MOST_CONTINUED = 20
+_MOST_NAMED = 100
 
 
-def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], continues: Sequence[object]) -> Saved:
+class References(Value):
+    """The threads that a summary names, as its author gave them."""
+
+    continues: list[object] | None  # None if it does not say
+    closes: list[object]
+
+
+def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], references: References) -> Saved:
     db = workspace.db
     # One by one, so that a <private> left open takes no other section with it.
     content = db.clean(content)
@@ -37,22 +44,27 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
     checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
     if session.changed_project:  # perhaps just now
         workspace = resolver.resolve(db, workspace.caller)
-    asker = Asker()
-    closing.bring_up_to_date(workspace, asker, besides=session.id)
+    open_work = open_threads.up_to_date(workspace)
+    continued, problems = _targets(db, open_work, "continues", references.continues or ())
+    closed, more_problems = _targets(db, open_work, "closes", references.closes)
+    threads = [target.work.folded for target in continued]
+    is_said = bool(threads) or references.continues == []
     with db.write():
         sessions.refresh(db, session)
         if summaries.missing(found) and summaries.is_compaction(content):
             return _save_compaction(workspace, session, text)
+        earlier_files = listing.files_of_earlier_summary(db, session)
         saved = _write_summary(workspace, session, text, found)
         if not saved.missing:
             completed(workspace, session)
         sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
-        continued, saved.problems = _continued(workspace, continues, saved.memory)
-        report = tracking.track(db, session.id, asker, continued)
-        saved.closed = _named(saved.memory, report.left, State.DONE)
-        saved.set_aside = _named(saved.memory, report.left, State.ASIDE)
-        if report.resembles:
-            saved.similar = memories.get(db, report.resembles, deleted=True)
+        saved.closed = tuple(_close(db, target, saved.memory) for target in closed)
+        outcome = listing.add(db, session, saved.memory, threads if is_said else None, earlier_files)
+        saved.problems, saved.joined = tuple(dict.fromkeys(problems + more_problems)), outcome.joined
+        saved.set_aside = tuple(f"#{step.source.memory_id}.{step.number} {step.text}" for step in outcome.replaced)
+        if outcome.likely:
+            saved.similar = memories.get(db, outcome.likely)
+    facts.bring_up_to_date(db, session.project_id, seconds=1)
     index.refresh(db)  # so that a long session's turns are not all left to the next search
     return saved
 
@@ -63,27 +75,30 @@ def not_empty(found: Sections) -> Sections:
     return found
 
 
-def _named(summary: Memory, steps: Sequence[StoredStep], state: State) -> tuple[str, ...]:
-    return tuple(f"#{summary.id}.{step.number} {step.text}" for step in steps if step.state == state)
-
-
-def _continued(
-    workspace: Workspace, references: Sequence[object], summary: Memory
-) -> tuple[list[StoredThread], tuple[str, ...]]:
-    """The threads, and what is wrong with the other references. None of that may cost the summary."""
+def _targets(
+    db: Database, open_work: OpenWork, name: str, references: Sequence[object]
+) -> tuple[list[Target], list[str]]:
+    """What they name, and what is wrong with the others. None of that may cost the summary."""
     found, problems = [], []
-    for text in references[:_MOST_CONTINUED]:
+    for text in references[:_MOST_NAMED]:
         try:
-            id, step = closing.reference(text)
-            if memories.get(workspace.db, id).session_id == summary.session_id and step is None:
-                continue  # its own thread
-            thread = closing.thread_of(workspace, id)
-            if step is not None:
-                closing.step_of(workspace.db, id, step)
-            found.append(thread)
+            found.append(closing.target_of(db, open_work, *closing.reference(text)))
         except InvalidInput as error:
-            problems.append(str(error))
-    return found, tuple(dict.fromkeys(problems))
+            problems.append(f"In {name}: {error}")
+    if len(references) > _MOST_NAMED:
+        problems.append(f"In {name}: only the first {_MOST_NAMED} ids were taken.")
+    return found, problems
+
+
+def _close(db: Database, target: Target, summary: Memory) -> str:
+    """Returns what was closed."""
+    for each in closing.closings_of(target):
+        each.cause_id, each.session_id = summary.id, summary.session_id or ""
+        closings.add(db, each)
+    thread = target.work.thread
+    if target.step:
+        return f"#{thread.id}.{target.step.number} {target.step.text}"
+    return f"#{thread.id} {thread.title}"
 
 
 def summary_refused(config: Config, session_id: str) -> None:
@@ -121,6 +136,9 @@ def _write_summary(workspace: Workspace, session: Session, content: str, found: 
     if earlier := memories.of_session(db, session.id, "summary"):
         if not found.get("Goal") and not earlier[0].deleted_at:
             title = earlier[0].title
+        if earlier[0].deleted_at:  # its steps must not come back with the new text
+            for listed in step_lists.ever_of(db, earlier[0].id):
+                step_lists.withdraw(db, listed)
         memories.change(db, earlier[0], title=title, content=content, deleted_at=None, **fields)
         return Saved(memory=earlier[0], outcome="updated", missing=missing)
     memory = memories.add(db, session.project_id, "summary", title, content, session_id=session.id, **fields)

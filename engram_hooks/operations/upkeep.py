@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from engram_hooks import config, hosts
 from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput, StoreDamaged
-from engram_hooks.operations import closing, reading
+from engram_hooks.operations import open_threads, reading
 from engram_hooks.project import resolver
 from engram_hooks.store import backups, health, index, unindexed
 from engram_hooks.store.connection import connect
@@ -29,7 +29,7 @@ Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
     with connect(config.load()) as db:
-        closing.track_everything(db)
+        open_threads.track_everything(db)
 
 
 def index_the_queue() -> None:
@@ -76,7 +76,7 @@ def read_past_sessions(progress: Progress) -> Counter[str]:
         with connect(config.load()) as db, progress(total) as advance:
             for host, transcripts in found.items():
                 outcomes += backfill.run(db, host, transcripts, advance)
-            closing.track_everything(db)
+            open_threads.track_everything(db)
     return outcomes
 
 
@@ -90,7 +90,8 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
             raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
         if as_markdown:
             return exporting.markdown(db, only)
-        closing.track_everything(db)
+        open_threads.catch_up_everywhere(db)
+        open_threads.track_everything(db)
         document = exporting.document(db, only)
         return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
 
@@ -115,8 +116,9 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
         document, left_out = importing.read(path)
         gc.freeze()  # else the collector walks the whole document again and again
         with connect(config.load()) as db, progress(len(document["memories"])) as advance:
+            open_threads.catch_up_everywhere(db)
             outcomes = importing.load(db, document, advance)
-            closing.track_everything(db)
+            open_threads.track_everything(db)
         return outcomes + left_out
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None

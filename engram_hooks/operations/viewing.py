@@ -4,27 +4,25 @@ import os
 from collections.abc import Callable
 
 from engram_hooks import config
-from engram_hooks.briefing import entries, handoff, open_work, review, standing
-from engram_hooks.briefing.handoff import Handoff
-from engram_hooks.briefing.open_work import Thread
-from engram_hooks.capture import backlog
+from engram_hooks.briefing import entries, standing
 from engram_hooks.files import private_opener
-from engram_hooks.operations import browsing, context, reading
+from engram_hooks.operations import browsing, context, open_threads, reading
 from engram_hooks.project import drift, git, resolver
-from engram_hooks.project.changes import Asker
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record, record_text, terms
-from engram_hooks.store import erase, memories, next_steps, projects, sessions, threads, turns
+from engram_hooks.store import erase, memories, projects, sessions, step_lists, turns
+from engram_hooks.store.closings import State
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import view_path
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
-from engram_hooks.store.threads import State
 from engram_hooks.transfer.markup import as_html
 from engram_hooks.values import Json
+from engram_hooks.work import handoff
+from engram_hooks.work.open_work import OpenWork
+from engram_hooks.work.threads import Work
 
-_EVERY = -1  # as a limit
 _LONGEST_QUOTED = 300
 
 
@@ -59,15 +57,15 @@ def _data(db: Database, name: str | None) -> Json:
     if here and not only:
         checkouts[here.id] = git.discover(".")
     for project in chosen:
-        backlog.catch_up(db, project.id, seconds=context.ON_REQUEST)
-        review.run(db, project.id, checkouts[project.id], Asker(), seconds=context.ON_REQUEST)
+        open_threads.catch_up(db, project.id, context.ON_REQUEST)
     data: Json = {"threads": [], "instructions": [], "sessions": []}
     with db.snapshot():
         for project in chosen:
+            open_work = OpenWork(db, project, checkouts[project.id])
             found = {
-                "threads": _threads(db, project, checkouts[project.id]),
+                "threads": [_thread(db, work) for work in open_work.every() if work.thread.state == State.OPEN],
                 "instructions": _instructions(db, project),
-                "sessions": _sessions(db, project),
+                "sessions": _sessions(db, open_work),
             }
             for kind, items in found.items():
                 data[kind] += [item | {"project": project.name} for item in items]
@@ -76,16 +74,11 @@ def _data(db: Database, name: str | None) -> Json:
     return data | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
 
 
-def _threads(db: Database, project: Project, checkout: Checkout) -> list[Json]:
-    """In the briefing's order."""
-    ranked = threads.ranked(db, project.id, git.branch(checkout), review.oldest_in_view(db), _EVERY)
-    loaded = sorted(open_work.loaded(db, ranked), key=lambda pair: pair[0].running)
-    return [_thread(db, thread, found) for thread, found in loaded]
-
-
-def _thread(db: Database, thread: Thread, found: Handoff) -> Json:
-    item = {name: getattr(thread, name) for name in ("title", "branch", "reason", "scripted", "running")}
+def _thread(db: Database, work: Work) -> Json:
+    thread, found = work.thread, work.handoff
+    item = {name: getattr(thread, name) for name in ("title", "branch", "scripted", "running")}
     item |= {"ids": [thread.id], "at": thread.active_at, "session": browsing.short_id(db, thread.session_id)}
+    item["reason"] = f"branch {thread.merged}" if thread.merged else thread.reason
     item["host"] = handoff.host_title(found.session)
     item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
     item["lines"], item["failures"] = [], []
@@ -105,8 +98,7 @@ def _instructions(db: Database, project: Project) -> list[Json]:
     return [{"ids": [each.id], "title": each.text, "at": each.at, "typed": each.typed} for each in found]
 
 
-def _sessions(db: Database, project: Project) -> list[Json]:
-    steps = _steps_by_memory(db, project)
+def _sessions(db: Database, open_work: OpenWork) -> list[Json]:
     return [
         {
             "ids": [part.id for part in parts],
@@ -118,23 +110,30 @@ def _sessions(db: Database, project: Project) -> list[Json]:
             "stopped": found.record.stopped if found.record_memory in found.parts else "",
             "scripted": not session.attended,
             "title": handoff.title(found),
-            "steps": [step for part in parts for step in steps.get(part.id, [])],
+            "steps": _steps_of(db, open_work, session.id),
             "parts": [_memory(db, part) for part in parts],
         }
-        for session in sessions.with_handoffs(db, project.id)
+        for session in sessions.with_handoffs(db, open_work.project.id)
         if (found := handoff.load(db, session)) and (parts := handoff.every_part(db, session))
     ]
 
 
-def _steps_by_memory(db: Database, project: Project) -> dict[int, list[Json]]:
-    """Each as it stands now. Closing a thread, or its growing old, leaves its steps as they were."""
-    found: dict[int, list[Json]] = {}
-    for thread in threads.of_project(db, project.id):
-        for step in next_steps.of_threads(db, [thread.id]):
-            state, reason = step.state, step.reason
-            if state == State.OPEN:
-                state, reason = open_work.status(db, thread)
-            found.setdefault(step.memory_id, []).append(_step(step.number, step.text, state, reason))
+def _steps_of(db: Database, open_work: OpenWork, session_id: str) -> list[Json]:
+    """The steps of the session's latest list, each as it stands now."""
+    listed = [each for each in step_lists.of_session(db, session_id) if each.steps]
+    work = open_work.of_session(session_id) if listed else None
+    if work is None:
+        return []
+    current = {step.text: step for step in work.thread.steps}
+    found = []
+    for number, text in (listed[-1].steps or {}).items():
+        if text not in current:
+            state, reason = str(State.ASIDE), f"replaced by #{work.thread.id}"
+        elif current[text].state == State.OPEN:  # closing a thread leaves its steps as they were
+            state, reason = work.thread.state, work.thread.reason
+        else:
+            state, reason = current[text].state, current[text].reason
+        found.append(_step(number, text, state, reason))
     return found
 
 

@@ -83,6 +83,14 @@ def _was_edited_after(moment: float, path: str, queries: GitQueries) -> bool:
     return queries.last_move is None or modified_at > queries.last_move.at + _GIT_TICK
 
 
+def is_as_left(path: str, edited_at: float, mark: str) -> bool:
+    """Whether the file has not been written since an edit, or has the content that the edit gave it."""
+    try:
+        return os.lstat(path).st_mtime <= edited_at or (bool(mark) and fingerprint(path) == mark)
+    except (OSError, ValueError):
+        return False
+
+
 def fingerprint(path: str) -> str:
     try:
         status = os.stat(path)

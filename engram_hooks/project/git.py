@@ -13,7 +13,6 @@ from engram_hooks.protocol.text import printable
 from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
-_MOST_LOG_READ = 1 << 15
 
 
 class Checkout(Value):
@@ -134,27 +133,3 @@ def birth(checkout: Checkout) -> str:
     """Names the repository's first recorded move, which survives a move to another disk. Not all keep that log."""
     first = _read(checkout.common_dir, "logs", "HEAD", limit=512).partition("\t")[0]
     return f"{zlib.crc32(os.fsencode(first)):08x}" if first else ""
-
-
-def tip(checkout: Checkout, branch: str) -> str:
-    """The branch's commit. Empty if there is no such branch."""
-    return _commit_at(checkout, f"refs/heads/{branch}")
-
-
-def is_gone(checkout: Checkout, branch: str) -> bool:
-    """False in the reftable format too, where only git can tell."""
-    return not tip(checkout, branch) and not os.path.isdir(os.path.join(checkout.common_dir, "reftable"))
-
-
-def moves_since(checkout: Checkout, offset: int) -> tuple[list[str], int]:
-    """The latest lines that HEAD's log has gained after `offset`, and the offset of its end."""
-    if not checkout.git_dir:
-        return [], offset
-    try:
-        with open(os.path.join(checkout.git_dir, "logs", "HEAD"), "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            start = offset if offset <= size else 0  # git has pruned the log
-            file.seek(max(start, size - _MOST_LOG_READ))
-            return file.read().decode(errors="replace").splitlines(), size
-    except OSError:
-        return [], offset

@@ -77,20 +77,31 @@ def run(root: str, *arguments: str, given: str = "") -> Reply:
     seconds = min(_LONGEST_CALL, _Allowance.seconds_left)
     if seconds <= 0:
         return Reply(status=None)
-    import subprocess
-
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    command = ["git", "--no-pager", *settings, "-C", root, *arguments]
     began = time.monotonic()
     try:
-        done = subprocess.run(
-            command, input=os.fsencode(given), capture_output=True, env=_environment(), timeout=seconds, check=False
-        )
-    except (OSError, ValueError, subprocess.SubprocessError):
+        return _run(["git", "--no-pager", *settings, "-C", root, *arguments], os.fsencode(given), seconds)
+    except (OSError, ValueError):
         return Reply(status=None)
     finally:
         _Allowance.seconds_left -= time.monotonic() - began
-    return Reply(status=done.returncode, output=_text(done.stdout), error=_text(done.stderr))
+
+
+def _run(command: list[str], given: bytes, seconds: float) -> Reply:
+    from subprocess import PIPE, Popen, TimeoutExpired
+
+    class Git(Popen[bytes]):
+        def wait(self, timeout: float | None = None) -> int:
+            """Git has closed its output by now. With a timeout this would poll, and sleep between tries."""
+            return super().wait()
+
+    with Git(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=_environment()) as git:
+        try:
+            printed, error = git.communicate(given, timeout=seconds)
+        except TimeoutExpired:
+            git.kill()
+            return Reply(status=None)
+    return Reply(status=git.returncode, output=_text(printed), error=_text(error))
 
 
 def _text(data: bytes) -> str:

@@ -32,13 +32,6 @@ _REVERSING = frozenset(
     """instead rather not longer switch switched replace replaces replaced drop dropped revert reverted move moved
     vez lugar reemplaza reemplazar cambiamos volvemos dejamos""".split()  # noqa: SIM905
 )
-_UNFINISHED = frozenset(
-    """not yet started began partly partially partial halfway half pending todo wip planned planning plan drafted
-    investigated looked tried attempted failed still revert reverted couldn didn wasn haven hasn won cannot unable
-    skipped read researched discussed explored studied considered designed scoped investigue lei analice
-    blocked deferred postponed will be no pude bloqueado
-    pendiente parcial parcialmente empece empezado falta faltan todavia aun intente""".split()  # noqa: SIM905
-)
 
 
 @lru_cache(maxsize=1)
@@ -72,32 +65,17 @@ def _differ_in_a_number(first: frozenset[str], second: frozenset[str]) -> bool:
     return any(map(str.isdigit, first - second)) and any(map(str.isdigit, second - first))
 
 
-def restates(new: str, old: str) -> bool:
-    """True of "Send a Retry-After header" and "Add the Retry-After header". Swapping one word makes another step."""
-    ours, theirs = subject(new), subject(old)
-    if not (ours and theirs) or _differ_in_a_number(ours, theirs):
-        return False
-    if _activities(new) != _activities(old):
-        return False
-    if min(len(ours), len(theirs)) == 1:  # so "Add the cart" is not "Fix the cart"
-        return ours == theirs and overlap(_stems(new), _stems(old)) > 0.6
-    if ours <= theirs or theirs <= ours:
-        return overlap(ours, theirs) > 0.55
-    return len(ours & theirs) >= 3 and overlap(ours, theirs) > 0.7 and len(ours) != len(theirs)
+def swaps_a_word(first: str, second: str) -> bool:
+    """True of "Export the orders" and "Export the users", which are alike and yet other work."""
+    ours, theirs = subject(first), subject(second)
+    return len(ours - theirs) == len(theirs - ours) == 1 or _differ_in_a_number(ours, theirs)
 
 
-def closeness(new: str, old: str) -> float:
-    """For two steps that are known to belong to one piece of work, where less is proof enough. 0 if they differ."""
-    ours, theirs = subject(new), subject(old)
-    if _differ_in_a_number(ours, theirs):
-        return 0.0
-    whole = overlap(_stems(new), _stems(old))
-    if new == old or whole == 1 or restates(new, old):
-        return 1 + whole
-    if _activities(new) != _activities(old):
-        return 0.0
-    is_part = len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
-    return whole if is_part else 0.0
+def restates(line: str, step: str) -> bool:
+    """True of "Send a Retry-After header on 429" and "Add the Retry-After header"."""
+    ours, theirs = subject(line), subject(step)
+    shares_enough = len(ours & theirs) >= 2 or ours == theirs
+    return shares_enough and overlap(ours, theirs) > 0.5 and not swaps_a_word(line, step)
 
 
 @lru_cache(maxsize=1)
@@ -118,31 +96,8 @@ def share_a_goal(first: str, second: str) -> bool:
     ours, theirs = subject(first), subject(second)
     if _differ_in_a_number(ours, theirs) or _activities(first) != _activities(second):
         return False
-    return len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
-
-
-def only_commits(step: str) -> bool:
-    return not subject(step) and set(letters_only(step[:_READ])) & {"commit", "push", "pr", "merge"} == {"commit"}
-
-
-def follows_the_merge(step: str) -> bool:
-    words = letters_only(step[:_READ])
-    return not {"after", "once", "post", "tras", "despues"}.isdisjoint(words) and "merg" in "".join(words)
-
-
-def reports_done(line: str, step: str) -> bool:
-    """Whether a commit's subject, or a line of what was accomplished, says that the step was carried out."""
-    wanted, said = subject(step), subject(line)
-    if wanted.isdisjoint(said) or _differ_in_a_number(wanted, said):
-        return False
-    if _UNFINISHED.intersection(letters_only(line[:_READ])).difference(letters_only(step[:_READ])):
-        return False
-    if not _activities(step) <= _activities(line) or (_activities(line) and not _activities(step) and said <= wanted):
-        return False
-    if len(wanted) == 1:
-        return wanted == said or _stems(step) <= _stems(line)
-    shared = len(wanted & said)
-    return wanted <= said or (shared >= 2 and said <= wanted and overlap(wanted, said) > 0.6)
+    is_part = len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
+    return is_part or (bool(ours) and _stems(first) == _stems(second))
 
 
 def orders_the_same_thing(first: str, second: str) -> bool:
@@ -164,9 +119,3 @@ def may_replace(new: str, old: str) -> bool:
         return False
     needed = 0.5 if _REVERSING.isdisjoint(letters_only(new[:_READ])) else 0.3
     return shared / min(len(ours), len(theirs)) >= needed
-
-
-def asks_again(new: str, old: str) -> bool:
-    """For a step that restates a finished one: whether it asks for a repeat, and is no mere copy."""
-    added = set(letters_only(new[:_READ])).difference(letters_only(old[:_READ]))
-    return not added.isdisjoint(("again", "re", "rerun", "redo", "repeat", "nuevamente", "otra", "volver", "repetir"))

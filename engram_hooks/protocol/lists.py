@@ -16,11 +16,13 @@ action actions item items follow up instruction instructions direction user s re
 hay quedan queda mas que hacer por ahora el la momento en pendiente pendientes tarea tareas pasos proximos trabajo todo
 instrucciones especificas adicionales esta"""
 # After such a clause, one of these words, or a clause that opens with one of the verbs, says that work is left.
-_EXCEPTIONS = """except but besides apart aside still next then remember should need needs must optionally
+_EXCEPTIONS = """except but besides apart aside still next then remember should need needs must
 salvo excepto pero falta faltan luego despues queda quedan"""
 _VERBS = """add deploy run fix write update merge push open review test release ship migrate remove check verify
-implement finish create document publish commit rotate monitor watch ask consider try
+implement finish create document publish commit rotate monitor watch ask try
 agregar anadir desplegar correr ejecutar arreglar escribir actualizar revisar probar migrar terminar crear subir"""
+_OPENS_WITH_NONE = r"[\W\d_]{0,12}(?:none|ningun[oa]?)\b(?!\W{1,3}(?:of|de|except|but|besides|salvo|excepto|pero)\b)"
+_SUGGESTION = r"\W{0,4}(?:consider(?:a|ar)?\b|optionally|optional ?[^\w\s]|opcional|maybe|perhaps|quiza|tal vez)"
 _MOST_IN_A_LINE = 20
 _READ = 300  # characters of an item
 
@@ -56,8 +58,11 @@ def _numbered_in(line: str) -> list[str]:
 
 
 def steps(text: str) -> list[str]:
-    """What a list says is left to do."""
-    return [item.removeprefix("[ ] ") for item in _parted(text) if not item.startswith(_TICKED)]
+    """What a list says is left to do. A suggestion is no step, and a list that opens with "None" has none."""
+    if re.match(_OPENS_WITH_NONE, fold(text[:_READ])):
+        return []
+    left = (item.removeprefix("[ ] ") for item in _parted(text) if not item.startswith(_TICKED))
+    return [item for item in left if not re.match(_SUGGESTION, fold(item[:_READ]))]
 
 
 def achievements(text: str) -> list[str]:

@@ -82,7 +82,7 @@ class Change(Value):
     path: str = ""
     at: float = 0.0
     deleted: bool = False
-    uncommitted: bool = False
+    uncommitted: bool = False  # as far as the transcript shows
 
 
 class Commit(Value):
@@ -100,6 +100,8 @@ class Record(Value):
     asked: str = ""
     answering: str = ""  # what `asked` replies to, when it is "yes" or "option 2"
     said: str = ""  # since `asked`
+    said_at: float = 0.0
+    finished_at: float = 0.0  # when a turn before the latest last ended on an answer
     actions: Sequence[Action] = ()
     stopped: str = Stopped.ANSWERED
     error: str = ""
@@ -107,7 +109,9 @@ class Record(Value):
     decisions: Sequence[str] = ()
     tasks: Sequence[Task] = ()  # those that are open
     tasks_are_current: bool = False  # they have changed since the summary
+    tasks_are_earlier: bool = False  # they were last changed before the latest request
     plan: str = ""
+    planned_at: float = 0.0
     plan_state: str = ""
     files: Sequence[Change] = ()
     commits: Sequence[Commit] = ()
@@ -147,7 +151,26 @@ def dump(record: Record) -> Json:
 
 
 def open_tasks(record: Record) -> Sequence[Task]:
-    return record.tasks if record.tasks_are_current else ()
+    """A task list lapses once the session has finished a later turn."""
+    if not record.tasks_are_current or (record.tasks_are_earlier and not record.stopped):
+        return ()
+    return record.tasks
+
+
+def last_finished_at(record: Record) -> float:
+    """When a turn last ended on an answer."""
+    return record.finished_at if record.stopped else record.said_at
+
+
+def has_acted(record: Record) -> bool:
+    """Whether the model has called a tool since the latest request."""
+    return any(action.order != Timing.BEFORE_ASKED for action in record.actions)
+
+
+def has_unstarted_plan(record: Record) -> bool:
+    """Whether no edit or commit follows the last plan, be that plan accepted or not."""
+    is_proposed = record.plan_state in (PlanState.DRAFTED, PlanState.REFUSED, PlanState.APPROVED)
+    return is_proposed and bool(record.plan) and record.planned_at >= record.worked_at
 
 
 def failing(record: Record) -> list[Check]:

@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 
 from engram_hooks.protocol import sections
-from engram_hooks.protocol.record import Action, Change, Check, Outcome, PlanState, Record, Timing, open_tasks
+from engram_hooks.protocol.record import (
+    Action,
+    Change,
+    Check,
+    Outcome,
+    PlanState,
+    Record,
+    Timing,
+    has_unstarted_plan,
+    open_tasks,
+)
 from engram_hooks.protocol.text import both_ends, counted, one_line
 
 _LONGEST_TITLE = 100
@@ -86,7 +96,7 @@ def plan(record: Record) -> list[str]:
     lines = [line for line in record.plan.split("\n") if line.strip()]
     if not lines:
         return []
-    if record.plan_state in _ONE_LINE_PLANS:
+    if record.plan_state in _ONE_LINE_PLANS and not has_unstarted_plan(record):
         return [f"Plan, {record.plan_state}: {one_line(lines[0].lstrip('# '), _LONGEST_TITLE)}"]
     return [f"Plan, {record.plan_state}:", *(f"> {line}" for line in lines)]
 

@@ -23,6 +23,10 @@ _ABOUT_AN_AGENT = frozenset(
     started stopped tokens usage was what
     acabo agoto cuota dejo desde empezo en estaba haciendo le limite lo paro que quedo se sesion sin su""".split()  # noqa: SIM905
 )
+_CONTINUING = (
+    r"\b(?:continue|resume|finish|(?:carry|go|keep) (?:on|going)|go ahead|pick (?:it |this |that )?up|(?:the|el) plan"
+    r"|continu(?:a|ar|emos)|segui(?:r|mos)?|sig(?:ue|amos)|retom(?:a|ar|emos)|termin(?:a|ar|emos))\b"
+)
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "primer": "1", "segund": "2", "tercer": "3"}
 _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "vale", "both", "ambos")
 _LONGEST_REPLY = 120
@@ -47,6 +51,15 @@ def names_no_work(prompt: str) -> bool:
     if prompt.startswith("/") and " " not in prompt:
         return True
     return all(word in _FILLERS or len(word) == 1 for word in _words(prompt)) or bool(agent_followed(prompt))
+
+
+def speaks_of_continuing(prompt: str) -> bool:
+    return bool(re.search(_CONTINUING, fold(prompt[:_LONGEST_REPLY]))) or bool(agent_followed(prompt))
+
+
+def without_continuing(prompt: str) -> str:
+    """What is to be continued: the "rate limiting" of "ok, go on with the rate limiting"."""
+    return " ".join(word for word in _words(re.sub(_CONTINUING, " ", fold(prompt))) if word not in _FILLERS)
 
 
 def agent_followed(prompt: str) -> str:

@@ -17,6 +17,7 @@ SUMMARY = {
     "Discoveries": ("discoveries", "descubrimientos"),
     "Accomplished": ("accomplished", "logros", "logrado"),
     "Next Steps": ("next steps", "next step", "proximos pasos", "siguientes pasos"),
+    "Ideas": ("ideas",),
     "Relevant Files": ("relevant files", "archivos relevantes"),
 }
 # Claude Code's own numbered layout, and ours, which PreCompact may have led the summariser to use.

@@ -69,7 +69,7 @@ def related(db: Database, project_id: int, subject: Subject, session_id: str) ->
 
 def _latest_work(db: Database, project_id: int, session_id: str) -> list[Memory]:
     """For a bare cue, such as "where were we?"."""
-    from engram_hooks.briefing import handoff
+    from engram_hooks.work import handoff
 
     ranked = handoff.ranked(db, project_id, branch="", limit=MOST_HITS + 1)
     others = (session for session in ranked if session.id != session_id and session.importance is Importance.WORK)

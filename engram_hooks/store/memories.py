@@ -16,7 +16,7 @@ from engram_hooks.store import unindexed, untracked
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.values import Json, Value
 
-_HANDOFF_KINDS = ("summary", "compaction", "automatic")
+_TRACKED_KINDS = ("summary", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
@@ -222,7 +222,7 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
         row["id"] = db.insert("memories", _stored(row))
         memory = Memory(**row)
         _index(db, memory, fresh=True)
-        if kind in _HANDOFF_KINDS:
+        if kind in _TRACKED_KINDS:
             untracked.add(db, memory.id)
     return memory
 
@@ -241,9 +241,10 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
         vars(memory).update(changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
-        if memory.kind in _HANDOFF_KINDS:
+        if memory.kind in _TRACKED_KINDS:
             untracked.add(db, memory.id)
         if "deleted_at" in changed:
+            untracked.add_those_affected_by(db, memory.id)
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
                 unindexed.add(db, -id)
 
@@ -256,8 +257,10 @@ def add_revision(db: Database, id: int, old: Revision) -> None:
 
 def remove(db: Database, id: int) -> None:
     """Drop the rows. `erase` also removes their traces from the files."""
-    from engram_hooks.store import index
+    from engram_hooks.store import index, links, unfinished
 
+    untracked.add_those_affected_by(db, id)
+    unfinished.remove(db, links.keys_of(db, id))
     index.remove_turns(db, id)
     index.remove(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)

@@ -1,8 +1,9 @@
 """Sessions that are dated in the future, by a clock that has since been put right. They would lead for ever.
 
-Only the times by which sessions and threads are ranked move. A memory keeps the date that it was given.
+Only the times by which sessions are ranked move. A memory keeps the date that it was given.
 """
 
+from engram_hooks.store import untracked
 from engram_hooks.store.database import Database, now
 
 _SLACK = 120.0  # seconds by which two machines' clocks can differ
@@ -24,8 +25,8 @@ def pull_back(db: Database, project_id: int) -> None:
         for place, id in enumerate(ids, start=1):
             at = _next_save(db, id, present) - place * _STEP
             db.run("UPDATE sessions SET active_at = ?1, started_at = min(started_at, ?1) WHERE id = ?2", at, id)
-            led = "memory_id IN (SELECT id FROM memories WHERE session_id = ?2)"
-            db.run(f"UPDATE threads SET touched_at = min(touched_at, ?1) WHERE {led}", at, id)
+            for (memory_id,) in db.run("SELECT id FROM memories WHERE session_id = ?", id).fetchall():
+                untracked.add(db, memory_id)
 
 
 def _next_save(db: Database, session_id: str, present: float) -> float:

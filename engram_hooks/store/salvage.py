@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from engram_hooks.store import database, schema
+from engram_hooks.store import database, schema, untracked
 from engram_hooks.store.database import Database, read_only, slots
 
 _MOST_FAILURES = 2000  # in a row, in one table
@@ -42,10 +42,12 @@ def overlay(rescued: sqlite3.Connection, db: Database) -> None:
     )
     while dangling := db.rows('SELECT DISTINCT "table", fkid FROM pragma_foreign_key_check'):
         _cut_loose(db, dangling[0]["table"], dangling[0]["fkid"])
-    db.run(  # a handoff whose thread was lost is tracked anew
-        "INSERT OR IGNORE INTO untracked SELECT id, project_id FROM memories WHERE kind NOT IN ('note', 'instruction') "
-        "AND session_id IN (SELECT id FROM sessions EXCEPT SELECT session_id FROM members)"
+    db.run(  # a list whose links were lost is on a thread with its summary's other lists
+        "INSERT OR IGNORE INTO links SELECT memories.uid, memory_id, step_lists.uid, at "
+        "FROM step_lists JOIN memories ON id = memory_id WHERE step_lists.uid NOT IN (SELECT list_uid FROM links)"
     )
+    db.run("DELETE FROM unfinished")
+    untracked.add_all(db)
 
 
 def _cut_loose(db: Database, table: str, key: int) -> None:

@@ -12,6 +12,7 @@ from sqlite_utils.db import ForeignKey
 
 from engram_hooks.errors import StoreError
 from engram_hooks.protocol import handoffs
+from engram_hooks.store import released_threads
 
 APPLICATION_ID = 0x456E6748  # "EngH"
 
@@ -264,3 +265,79 @@ def keep_vectors(db: sqlite_utils.Database) -> None:
     db.execute(
         "CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, row INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)"
     )
+
+
+@migrations()
+def keep_facts(db: sqlite_utils.Database) -> None:
+    """Threads are no longer stored. The facts that they are folded from are, and 0.2.0's threads become such facts."""
+    statements = """
+    CREATE TABLE step_lists (
+        uid TEXT PRIMARY KEY,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        at REAL NOT NULL,
+        branch TEXT NOT NULL,
+        goal TEXT NOT NULL,
+        steps TEXT,
+        checksum INTEGER NOT NULL,
+        joining TEXT NOT NULL,
+        withdrawn INTEGER NOT NULL
+    );
+    CREATE INDEX step_lists_by_memory ON step_lists (memory_id);
+    CREATE INDEX step_lists_unable ON step_lists (branch, at, memory_id) WHERE joining = 'unable';
+    CREATE TABLE links (
+        key TEXT NOT NULL,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        list_uid TEXT NOT NULL,  -- empty for a record
+        at REAL NOT NULL,
+        UNIQUE (key, memory_id, list_uid)
+    );
+    CREATE INDEX links_by_memory ON links (memory_id, list_uid);
+    CREATE TABLE closings (
+        uid TEXT PRIMARY KEY,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        step TEXT NOT NULL,
+        state TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        at REAL NOT NULL,
+        cause_id INTEGER REFERENCES memories ON DELETE CASCADE,
+        session_id TEXT NOT NULL,
+        withdrawn INTEGER NOT NULL
+    );
+    CREATE INDEX closings_by_memory ON closings (memory_id);
+    CREATE INDEX closings_by_cause ON closings (cause_id) WHERE cause_id IS NOT NULL;
+    CREATE TABLE edits (
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        project_id INTEGER NOT NULL,
+        root TEXT NOT NULL,
+        path TEXT NOT NULL,
+        at REAL NOT NULL,
+        deleted INTEGER NOT NULL,
+        head TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        UNIQUE (memory_id, at, root, path)
+    );
+    CREATE INDEX edits_by_path ON edits (project_id, root, path, at);
+    CREATE INDEX edits_by_time ON edits (project_id, at, memory_id);
+    CREATE TABLE unfinished (
+        key TEXT PRIMARY KEY,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        project_id INTEGER NOT NULL,
+        branch TEXT NOT NULL,
+        attended INTEGER NOT NULL,
+        lasts INTEGER NOT NULL,
+        at REAL NOT NULL
+    );
+    CREATE INDEX unfinished_by_memory ON unfinished (memory_id);
+    CREATE INDEX unfinished_by_time ON unfinished (project_id, lasts, attended, at);
+    CREATE INDEX unfinished_by_branch ON unfinished (project_id, lasts, branch, attended, at)
+    """
+    _execute(db, statements)
+    released_threads.convert_tables(db.conn)
+    statements = """
+    DROP TABLE next_steps;
+    DROP TABLE members;
+    DROP TABLE threads;
+    INSERT OR IGNORE INTO untracked
+        SELECT id, project_id FROM memories WHERE kind IN ('summary', 'automatic') AND session_id IS NOT NULL
+    """
+    _execute(db, statements)

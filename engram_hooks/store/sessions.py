@@ -13,6 +13,7 @@ _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
 _HASH_LENGTH = 40
+_OVERLAP = 60  # seconds by which a session can end after the one that replaces it has begun
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
 
@@ -171,10 +172,15 @@ def last_to_work_in(db: Database, project_id: int, host: str) -> Session | None:
     return next(iter(_select(db, clause, project_id, Importance.WORK, host)), None)
 
 
-def unended(db: Database, project_id: int, limit: int) -> list[Session]:
-    """Those whose host may still be running."""
-    clause = "WHERE project_id = ? AND watched AND ending = '' AND process != '' ORDER BY active_at DESC LIMIT ?"
-    return _select(db, clause, project_id, limit)
+def begun_before(db: Database, session: Session, limit: int) -> list[Session]:
+    """The project's working sessions that had stopped by about the time that this one began, newest first."""
+    where = "project_id = ? AND importance = ? AND attended = ? AND active_at <= ? AND started_at < ?"
+    values = session.project_id, Importance.WORK, session.attended, session.started_at + _OVERLAP, session.started_at
+    return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
+
+
+def of_memory(db: Database, memory_id: int) -> Session | None:
+    return next(iter(_select(db, "WHERE id = (SELECT session_id FROM memories WHERE id = ?)", memory_id)), None)
 
 
 def nearest(db: Database, project_id: int, moment: float, besides: str) -> Session | None:
@@ -250,7 +256,7 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
     left = f"{_moved_prefix(session.id)}{int(at * 1000)}"
     if not find(db, left):
         db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
-    for table in ("memories", "members", "claims"):
+    for table in ("memories", "claims"):
         db.run(f"UPDATE OR REPLACE {table} SET session_id = ? WHERE session_id = ?", left, session.id)
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
     _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=0.0, request=Request.NONE)

@@ -10,8 +10,11 @@ _CANDIDATES = """
     SELECT id FROM sessions
     WHERE project_id = ?1 AND importance IN (0, 1, 2) AND attended IN (0, 1) AND active_at > ?3 AND id != ?2 AND (
         briefed_on IN (SELECT id FROM memories WHERE session_id = ?2)
-        OR (SELECT coalesce(joined_to, threads.id) FROM members JOIN threads ON threads.id = thread_id
-            WHERE session_id = ?2) = (SELECT thread_id FROM members WHERE session_id = sessions.id)
+        OR EXISTS (
+            SELECT 1 FROM memories AS theirs JOIN links ON links.memory_id = theirs.id
+            WHERE theirs.session_id = sessions.id
+            AND key IN (SELECT key FROM memories JOIN links ON memory_id = id WHERE session_id = ?2)
+        )
     )
     ORDER BY active_at DESC LIMIT ?4
 """

@@ -35,6 +35,11 @@ def of_record(db: Database, memory_id: int) -> list[Turn]:
     return [Turn(**row) for row in db.rows(sql, memory_id)]
 
 
+def first_request(db: Database, memory_id: int) -> str:
+    row = db.run("SELECT request FROM turns WHERE memory_id = ? ORDER BY number LIMIT 1", memory_id).fetchone()
+    return str(row[0]) if row else ""
+
+
 def with_ids(db: Database, ids: list[int]) -> dict[int, tuple[int, Turn]]:
     """By its id, each turn with the id of its record."""
     found = {}

@@ -43,7 +43,7 @@ def document(db: Database, only: Project | None) -> Json:
             "projects": [_project(db, project, uids) for project in parents + chosen],
             "sessions": [_session(session, uids) for session in held],
             "memories": [_memory(db, memory, uids, ids) for memory in found],
-            "threads": open_work.exported(db, [project.id for project in chosen], {m.id: m.uid for m in found}),
+            **open_work.exported(db, found),
             "disabled": [{"session": id, "pauses": exclusions.exported(found)} for id, found in paused.items()],
             "erased": [{"key": key, "at": written(at)} for key, at in tombstones.every(db).items()],
         }

@@ -8,8 +8,9 @@ import jsonschema
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
+from engram_hooks.store.closings import State
 from engram_hooks.store.memories import Standing
-from engram_hooks.store.threads import Rank, State
+from engram_hooks.store.step_lists import Joining
 from engram_hooks.values import Json
 
 NAME, VERSION = "engram-hooks", 1
@@ -42,11 +43,15 @@ def _of_value(value: type) -> Json:
 
 _RECORD = _object({"version": {"enum": [record.VERSION]}}, _of_value(record.Record)["properties"])
 _TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEXT})
-_STATE: Json = {"enum": list(map(str, State))}
+_STATE: Json = {"enum": [*map(str, State), "moved", "withdrawn"]}  # of a thread of 0.2.0, or of its steps
 _STEP = _object({"number": _WHOLE, "state": _STATE} | dict.fromkeys(("text", "reason", "source", "changed_at"), _TEXT))
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
 _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS)
 _PAUSES = _list(_object({"began": _TEXT}, {"ended": _MAYBE}))
+_NAME = _TEXT | {"minLength": 1}
+_KEYS = _list(_NAME) | {"minItems": 1}
+_FACT = {"handoff": _TEXT, "at": _TEXT}
+FACTS = ("step_lists", "closings", "edits", "links")
 OWN = {
     "projects": _object(
         {"uid": _TEXT, "name": _TEXT},
@@ -69,10 +74,24 @@ OWN = {
     ),
     "threads": _object(
         dict.fromkeys(("handoff", "branch", "reason", "loose_end", "touched_at"), _TEXT)
-        | {"sessions": _list(_TEXT), "state": _STATE, "rank": {"enum": list(map(int, Rank))}, "steps": _list(_STEP)}
+        | {"sessions": _list(_TEXT), "state": _STATE, "rank": {"enum": [0, 1, 2]}, "steps": _list(_STEP)}
         | dict.fromkeys(("last_step", "steps_aside"), _WHOLE | {"minimum": 0}),
         {"closed_at": _TEXT, "reopened_at": _TEXT, "joined_to": _MAYBE, "untracked": _list(_TEXT)},
     ),
+    "step_lists": _object(
+        _FACT
+        | dict.fromkeys(("branch", "goal"), _TEXT)
+        | {"uid": _NAME, "keys": _KEYS, "checksum": _WHOLE | {"minimum": 0}, "withdrawn": _FLAG}
+        | {"joining": {"enum": list(map(str, Joining))}}
+        | {"steps": _list(_object({"number": _WHOLE, "text": _TEXT})) | {"type": ["array", "null"]}}
+    ),
+    "closings": _object(
+        _FACT
+        | dict.fromkeys(("step", "reason", "session_id"), _TEXT)
+        | {"uid": _NAME, "state": {"enum": list(map(str, State))}, "cause": _MAYBE, "withdrawn": _FLAG}
+    ),
+    "edits": _object(_FACT | dict.fromkeys(("root", "path", "head", "fingerprint"), _TEXT) | {"deleted": _FLAG}),
+    "links": _object(_FACT | {"keys": _KEYS}),
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }
 UPSTREAM = {

@@ -16,7 +16,7 @@ from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import index, memories, projects, sessions, tombstones, turns
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Revision
+from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.store.turns import Turn
@@ -86,14 +86,33 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
             with _at(item.get("place") or f"$.memories[{number}]"):
                 outcomes[_memory(db, item, owner(item), same_ids)] += 1
             advance(1)
-        importer = open_work.Importer(db, document)
-        for number, item in enumerate(document.get("threads", ())):
-            with _at(f"$.threads[{number}]"):
-                importer.add(item)
-        importer.finish()
+        _open_work(db, document)
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
     return outcomes
+
+
+def _open_work(db: Database, document: Json) -> None:
+    """An export that has no facts is from 0.2.0 if it has threads. With neither, the handoffs are all there is."""
+    found = ((item["uid"], _known(db, item)) for item in document["memories"] if item["type"] in notes.HANDOFF_TYPES)
+    importer = open_work.Importer(db, {uid: memory for uid, memory in found if memory})
+    for part in formats.FACTS:
+        for number, item in enumerate(document.get(part, ())):
+            with _at(f"$.{part}[{number}]"):
+                importer.add(part, item)
+    if not any(map(document.get, formats.FACTS)):
+        threads = {item["handoff"]: item for item in document.get("threads", ())}
+        for number, item in enumerate(document.get("threads", ())):
+            with _at(f"$.threads[{number}]"):
+                importer.add_released(item, threads)
+
+
+def _known(db: Database, item: Json) -> Memory | None:
+    """A session has one summary and one record, whichever store first read its transcript."""
+    memory = memories.with_uid(db, item["uid"])
+    if memory is None and item.get("session") and item["type"] in ("summary", "automatic"):
+        return next(iter(memories.of_session(db, item["session"], item["type"])), None)
+    return memory
 
 
 def _project(db: Database, item: Json, parent_id: int | None) -> int | None:
@@ -162,9 +181,7 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         return "skipped as forgotten"
     fields = _fields(db, item)
     fields["sections"] = found
-    memory = memories.with_uid(db, item["uid"])
-    if memory is None and session and kind in ("summary", "automatic"):  # a session has one of each
-        memory = next(iter(memories.of_session(db, session, kind)), None)
+    memory = _known(db, item)
     if memory is None:
         # The `#id` that people know, unless it was given out here.
         if item.get("id", 0) > memories.last_id(db) or (same_ids and not memories.with_ids(db, [item["id"]])):

@@ -1,119 +1,159 @@
-"""Threads in an export. A thread is named there by the `uid` of its handoff."""
+"""Open work in an export. Its facts name each handoff by its `uid`, and importing them is a union."""
 
-import re
+from collections.abc import Mapping
 
-from engram_hooks.store import memories, next_steps, sessions, threads, untracked
+from engram_hooks.protocol.text import printable
+from engram_hooks.store import closings, edits, links, released_threads, step_lists, untracked
+from engram_hooks.store.closings import Closing, State
 from engram_hooks.store.database import Database
-from engram_hooks.store.threads import State, StoredThread
+from engram_hooks.store.edits import Edit
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.released_threads import OldStep, OldThread
+from engram_hooks.store.step_lists import StepList
 from engram_hooks.transfer.formats import moment, written
 from engram_hooks.values import Json
+from engram_hooks.work import fold
+from engram_hooks.work.fold import Folded
 
-_PLAIN_FIELDS = ("rank", "state", "last_step", "steps_aside")
-_OPTIONAL_TIMES = ("closed_at", "reopened_at")
-_TEXT_FIELDS = ("branch", "reason", "loose_end")
-
-
-def exported(db: Database, project_ids: list[int], uids: dict[int, str]) -> list[Json]:
-    """`uids` are those of the exported memories, by id."""
-    found = {thread.id: thread for id in project_ids for thread in threads.of_project(db, id)}
-    queued = untracked.every(db)
-    items = []
-    for thread in (thread for thread in found.values() if thread.memory_id in uids):
-        members = threads.members(db, thread)
-        target = found.get(thread.joined_to or 0)
-        item = {name: getattr(thread, name) for name in (*_PLAIN_FIELDS, *_TEXT_FIELDS)}
-        item |= {
-            "handoff": uids[thread.memory_id],
-            "sessions": members,
-            "touched_at": written(thread.touched_at),
-            **{name: written(at) for name in _OPTIONAL_TIMES if (at := getattr(thread, name))},
-            "joined_to": uids.get(target.memory_id) if target else None,
-            "steps": _exported_steps(db, thread, uids),
-            "untracked": [part.uid for id in members for part in memories.saved_by(db, id) if part.id in queued],
-        }
-        items.append(item)
-    return items
+_LIST_FIELDS = ("uid", "branch", "goal", "checksum", "joining", "withdrawn", "keys")
+_CLOSING_FIELDS = ("uid", "step", "state", "reason", "session_id", "withdrawn")
+_EDIT_FIELDS = ("path", "deleted", "head", "fingerprint")
+_RANK_OF_WORK = 2
 
 
-def _exported_steps(db: Database, thread: StoredThread, uids: dict[int, str]) -> list[Json]:
-    return [
-        {name: getattr(step, name) for name in ("number", "text", "state", "reason")}
-        | {"source": uids[step.memory_id], "changed_at": written(step.changed_at)}
-        for step in next_steps.of_threads(db, [thread.id], deleted=True)
-        if step.memory_id in uids
+def exported(db: Database, found: list[Memory]) -> Json:
+    """The document's parts, for these memories."""
+    uids = {memory.id: memory.uid for memory in found}
+    parts: Json = {"step_lists": [], "closings": [], "edits": [], "links": []}
+    for memory in (memory for memory in found if memory.kind in ("summary", "automatic")):
+        for name, items in _facts_of(db, memory, uids).items():
+            parts[name] += [item | {"handoff": memory.uid} for item in items]
+    return parts | {"threads": _threads(db, [item["keys"] for item in parts["step_lists"]], uids)}
+
+
+def _facts_of(db: Database, memory: Memory, uids: dict[int, str]) -> dict[str, list[Json]]:
+    def item(fact: StepList | Closing | Edit, names: tuple[str, ...]) -> Json:
+        return {name: getattr(fact, name) for name in names} | {"at": written(fact.at)}
+
+    found: dict[str, list[Json]] = {"step_lists": [], "links": []}
+    for each in step_lists.ever_of(db, memory.id):
+        steps = None if each.steps is None else [{"number": n, "text": text} for n, text in each.steps.items()]
+        found["step_lists"].append(item(each, _LIST_FIELDS) | {"steps": steps})
+    found["closings"] = [
+        item(each, _CLOSING_FIELDS) | {"cause": uids.get(each.cause_id or 0)}
+        for each in closings.ever_of(db, memory.id)
     ]
+    found["edits"] = [
+        item(each, _EDIT_FIELDS) | {"root": printable(each.root)} for each in edits.of_record(db, memory.id)
+    ]
+    if memory.kind == "automatic" and (keys := links.keys_of(db, memory.id)):
+        found["links"].append({"keys": keys, "at": written(links.made_at(db, memory.id))})
+    return found
+
+
+def _threads(db: Database, keys_of_lists: list[list[str]], uids: dict[int, str]) -> list[Json]:
+    """The threads that have steps, as 0.2.0 exported them. They are for its readers: an import goes by the facts."""
+    found: list[Json] = []
+    seen: set[str] = set()
+    for keys in keys_of_lists:
+        if seen.isdisjoint(keys):
+            folded = fold.load(db, keys)
+            seen.update(folded.keys)
+            if folded.steps and all(each.memory_id in uids for each in folded.current):
+                found.append(_thread(folded, uids))
+    return found
+
+
+def _thread(folded: Folded, uids: dict[int, str]) -> Json:
+    newest = folded.steps[0].source
+    item = {
+        "handoff": uids[newest.memory_id],
+        "sessions": sorted({each.session_id for each in folded.lists}),
+        "branch": newest.branch,
+        "touched_at": written(newest.at),
+        "state": State.OPEN if fold.open_steps(folded) else State.DONE,
+        "steps": [
+            {name: getattr(step, name) for name in ("number", "text", "state", "reason")}
+            | {"source": uids[step.source.memory_id], "changed_at": written(step.changed_at)}
+            for step in folded.steps
+        ],
+        "last_step": folded.steps[-1].number,
+        "steps_aside": sum(step.state == State.ASIDE for step in folded.steps),
+    }
+    if closed_at := fold.closed_at(folded.closings, newest.memory_id):
+        item["closed_at"] = written(closed_at)
+    if reopened_at := fold.reopened_at(folded):
+        item["reopened_at"] = written(reopened_at)
+    return item | {"rank": _RANK_OF_WORK, "reason": "", "loose_end": "", "joined_to": None, "untracked": []}
 
 
 class Importer:
-    """For a document whose memories are already in. Where a thread is in both places, the later one wins."""
+    """For a document whose memories are already in. `handoffs` has each of those by its uid in the document."""
 
-    def __init__(self, db: Database, document: Json) -> None:
-        self._db = db
-        self._uids = {item["id"]: item["uid"] for item in document["memories"] if "id" in item}
-        self._joins: list[tuple[StoredThread, str]] = []
-        self._threads: dict[str, StoredThread] = {}
+    def __init__(self, db: Database, handoffs: Mapping[str, Memory]) -> None:
+        self._db, self._handoffs = db, handoffs
 
-    def add(self, item: Json) -> None:
-        db, handoff = self._db, memories.with_uid(self._db, item["handoff"])
-        session = sessions.find(db, handoff.session_id or "") if handoff else None
-        if handoff is None or session is None:  # forgotten here
+    def add(self, part: str, item: Json) -> None:
+        """A fact whose handoff was forgotten here is left out."""
+        add = {"step_lists": self._list, "closings": self._closing, "edits": self._edit, "links": self._link}[part]
+        if handoff := self._handoffs.get(item["handoff"]):
+            add(handoff, item)
+            untracked.add(self._db, handoff.id)
+
+    def _list(self, handoff: Memory, item: Json) -> None:
+        fields = {name: item[name] for name in _LIST_FIELDS}
+        if item["steps"] is None:
+            fields["steps"] = None
+        else:
+            fields["steps"] = {step["number"]: step["text"] for step in item["steps"]}
+        if handoff.kind == "summary" and handoff.session_id:
+            new = StepList(memory_id=handoff.id, session_id=handoff.session_id, at=moment(item, "at"), **fields)
+            step_lists.add(self._db, new)
+
+    def _closing(self, handoff: Memory, item: Json) -> None:
+        fields = {name: item[name] for name in _CLOSING_FIELDS}
+        if item["cause"]:
+            if item["cause"] not in self._handoffs:
+                return
+            fields["cause_id"] = self._handoffs[item["cause"]].id
+        closings.add(self._db, Closing(memory_id=handoff.id, at=moment(item, "at"), **fields))
+
+    def _edit(self, handoff: Memory, item: Json) -> None:
+        fields = {name: item[name] for name in _EDIT_FIELDS}
+        edit = Edit(memory_id=handoff.id, root=self._db.clean(item["root"]), at=moment(item, "at"), **fields)
+        edits.add(self._db, handoff.project_id, [edit])
+
+    def _link(self, handoff: Memory, item: Json) -> None:
+        at = moment(item, "at")
+        if handoff.kind == "automatic" and at > links.made_at(self._db, handoff.id):
+            links.replace_for_record(self._db, handoff.id, [handoff.uid, *item["keys"]], at)
+
+    def add_released(self, item: Json, every: Mapping[object, Json]) -> None:
+        """A thread of 0.2.0. `every` has all the document's threads by their handoffs."""
+        if released_threads.final(every, item["handoff"]) != item["handoff"]:
             return
-        members = [id for id in item["sessions"] if sessions.find(db, id)]
-        thread = next(filter(None, (threads.begun_by(db, id) for id in members)), None)
-        if thread and self._last_change(thread) >= _last_change(item):
-            self._threads[item["handoff"]] = thread
-            return
-        thread = self._threads[item["handoff"]] = thread or threads.begin(db, session, handoff)
-        for id in members:
-            threads.add_member(db, thread, id)
-            for part in memories.saved_by(db, id):
-                if part.uid not in item.get("untracked", ()):
-                    untracked.remove(db, part.id)
-        fields = {name: item[name] for name in _PLAIN_FIELDS} | {name: self._text(item[name]) for name in _TEXT_FIELDS}
-        fields["last_step"] = max([thread.last_step, item["last_step"], *(step["number"] for step in item["steps"])])
-        fields |= _optional_times(item)
-        threads.restore(db, thread, **fields, memory_id=handoff.id, touched_at=moment(item, "touched_at"))
-        self._replace_steps(thread, item["steps"])
-        if item.get("joined_to"):
-            self._joins.append((thread, item["joined_to"]))
+        joined = [
+            item,
+            *(each for each in every.values() if each.get("joined_to") and self._ends_in(each, item, every)),
+        ]
+        steps = [
+            OldStep(
+                **{name: step[name] for name in ("number", "text", "state", "reason")},
+                memory_id=self._handoffs[step["source"]].id,
+                changed_at=moment(step, "changed_at"),
+            )
+            for step in item["steps"]
+            if step["source"] in self._handoffs
+        ]
+        old = OldThread(
+            session_ids=[id for each in joined for id in each["sessions"]],
+            branch=item["branch"],
+            closed_at=moment(item, "closed_at") if "closed_at" in item else 0,
+            reopened_at=moment(item, "reopened_at") if "reopened_at" in item else 0,
+            steps=steps,
+            untracked=[self._handoffs[uid].id for uid in item.get("untracked", ()) if uid in self._handoffs],
+        )
+        released_threads.convert(self._db, old)
 
-    def finish(self) -> None:
-        """Link the threads that had moved, now that all are in."""
-        for thread, uid in self._joins:
-            target = self._threads.get(uid)
-            if target and threads.final(self._db, threads.get(self._db, target.id)).id != thread.id:
-                threads.join(self._db, thread, target)
-
-    def _last_change(self, thread: StoredThread) -> float:
-        steps = next_steps.of_threads(self._db, [thread.id])
-        return max(thread.touched_at, thread.closed_at, thread.reopened_at, *(step.changed_at for step in steps))
-
-    def _replace_steps(self, thread: StoredThread, items: list[Json]) -> None:
-        db = self._db
-        closed = {step.text: step for step in next_steps.of_threads(db, [thread.id]) if step.state == State.DONE}
-        next_steps.remove_all(db, thread)
-        for item in {item["number"]: item for item in items}.values():
-            if source := memories.with_uid(db, item["source"]):
-                step = next_steps.add(db, thread, source.id, item["text"], moment(item, "changed_at"), item["number"])
-                state, reason = State(item["state"]), self._text(item["reason"])
-                if (ours := closed.get(step.text)) and ours.changed_at > step.changed_at:
-                    state, reason = State.DONE, ours.reason
-                next_steps.changed(db, step, state, reason, step.changed_at)
-
-    def _text(self, text: str) -> str:
-        """With each `#id` as this store has it."""
-
-        def renumbered(match: re.Match[str]) -> str:
-            memory = memories.with_uid(self._db, self._uids.get(int(match[1]), ""))
-            return f"#{memory.id}" if memory else "an erased memory"
-
-        return re.sub(r"#(\d{1,12})", renumbered, self._db.clean(text))
-
-
-def _last_change(item: Json) -> float:
-    times = [moment(item, "touched_at"), *(moment(step, "changed_at") for step in item["steps"])]
-    return max(*times, *_optional_times(item).values())
-
-
-def _optional_times(item: Json) -> dict[str, float]:
-    return {name: moment(item, name) if name in item else 0 for name in _OPTIONAL_TIMES}
+    def _ends_in(self, moved: Json, item: Json, every: Mapping[object, Json]) -> bool:
+        return moved is not item and released_threads.final(every, moved["handoff"]) == item["handoff"]

@@ -1,7 +1,7 @@
 import pytest
 
 from engram_hooks.protocol.text import units
-from tests.support.machine import note
+from tests.support.machine import call, note
 
 
 def lead(briefing):
@@ -110,3 +110,14 @@ def test_resume_says_how_the_repository_has_changed(machine, repo, session):
     machine.commit(repo, "cart.py", "changed")
     context = session.start("resume").context
     assert "HEAD has moved" in context and "cart.py changed" in context
+
+
+def test_a_decision_that_reverses_another_names_it(machine, repo):
+    call(repo, "mem_save", title="Store sessions in Redis", content=note("Sessions live in Redis"), type="decision")
+    call(repo, "mem_save", title="Prices are cents", content=note(), type="decision")
+    reply, _ = call(
+        repo, "mem_save", title="Keep sessions in Postgres instead", content=note("Redis is gone"), type="decision"
+    )
+    assert "It resembles #1" in reply and "mem_delete with id 1" in reply
+    briefing = machine.briefing(repo)
+    assert "Store sessions in Redis (#3 is newer, on the same subject)" in briefing and briefing.count("is newer") == 1

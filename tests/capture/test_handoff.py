@@ -34,7 +34,6 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
     briefing = machine.briefing(repo)
     for part in (
         "automatic record",
-        "Write the tax",
         "Build the checkout",
         "Now run the tests",
         "src/cart.py",
@@ -46,7 +45,14 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
         "The tax test fails.",
     ):
         assert part in briefing
-    for part in ("edited refused.py", "refused.py,", "Write the cart", "reply to the hook", "orders\n"):
+    for part in (
+        "edited refused.py",
+        "refused.py,",
+        "Write the cart",
+        "Write the tax",
+        "reply to the hook",
+        "orders\n",
+    ):
         assert part not in briefing
 
 

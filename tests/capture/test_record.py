@@ -87,10 +87,12 @@ def test_a_plan_is_shown_only_while_it_is_carried_out(session, brief):
     assert "Plan, from an earlier request: Sizes" in brief() and "Round the halves" not in brief()
 
 
-def test_a_refused_plan_is_one_line_with_its_reason(session, brief):
+def test_a_refused_plan_has_its_reason_and_is_one_line_once_work_follows(session, brief):
     session.ask("Support sizes")
     session.use("ExitPlanMode", {"plan": PLAN}, REFUSED + "make a new module, and no fractional sizes", failed=True)
     assert 'Refused (proposed a plan): "make a new module, and no fractional sizes"' in brief()
+    assert "Round the halves" in brief()
+    session.edit("sizes.py")
     assert "Plan, refused: Sizes" in brief() and "Round the halves" not in brief()
 
 
@@ -227,7 +229,9 @@ class TestRewind:
         session.work("Add a cart")
         session.summarise()
         self.abandon_a_move(session, summarise=True)
-        assert "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql\n" in brief()
+        assert (
+            "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql, cart.py\n" in brief()
+        )
 
     def test_a_withdrawn_summary_is_owed_again(self, session):
         self.abandon_a_move(session, summarise=True)

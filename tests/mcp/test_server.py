@@ -18,7 +18,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         "mem_get_observation": ({"id": "#1", "include_history": True}, f"{note()}\n\nRevision 1, just now: Cents"),
         "mem_session_summary": (SUMMARY | {"next_steps": ["Totals", "Tax"]}, "#2 saved (summary)."),
         "mem_context": ({"project": "Shop"}, "Next Steps:\n1. Totals\n2. Tax"),
-        "mem_done": ({"id": 2, "step": 1}, "Still open: 2. Tax"),
+        "mem_done": ({"id": 2, "step": 1}, "Still open: 2.2 Tax"),
         "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
         "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),
         "mem_promote": (
@@ -35,7 +35,12 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         async with stdio_client(server, errors) as streams, ClientSession(*streams) as client:
             assert (await client.initialize()).instructions == INSTRUCTIONS
             assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
-            assert [prompt.name for prompt in (await client.list_prompts()).prompts] == ["handoff", "next", "recall"]
+            assert {each.name for each in (await client.list_prompts()).prompts} == {
+                "handoff",
+                "next",
+                "tidy",
+                "recall",
+            }
             assert "cents" in (await client.get_prompt("recall", {"words": "cents"})).messages[0].content.text
             for name, (arguments, expected) in calls.items():
                 result = await client.call_tool(name, arguments)

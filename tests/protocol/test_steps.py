@@ -18,6 +18,9 @@ from engram_hooks.protocol import likeness, lists
         ("1. Bump to Python 3. Then test", ["Bump to Python 3. Then test"]),
         ("Nothing pending; deploy on Friday", ["deploy on Friday"]),
         *[(text, [text]) for text in ("Work complete. Next, add the header", "Done. Deploy to staging")],
+        *[(text, []) for text in ("None required. Optionally pin ruff", "- None\n- Deploy", "1. Ninguno.\n2. Probar")],
+        *[(text, []) for text in ("Consider pinning ruff", "Optionally, add tests", "(Optional) Lint", "Opcional: x")],
+        ("- Ship\n- Consider a cache\n- Optional fields need a default", ["Ship", "Optional fields need a default"]),
         ("Complete the remaining work", ["Complete the remaining work"]),
         *[(text, []) for text in ("None. No next steps needed.", "None, the PR is merged", "Done. Deploy was fine")],
         *[(text, []) for text in ("Task complete.", "No follow-up needed.", "No quedan tareas pendientes.")],
@@ -36,26 +39,9 @@ def test_items(text, items):
         ("Send a Retry-After header on 429", "Add the Retry-After header", True),
         ("Migrar la tabla de buckets", "Terminar de migrar la tabla buckets", True),
         ("Write the migration for the users table", "Write the migration for the orders table", False),
-        ("Add tests for the Retry-After header", "Add the Retry-After header", False),
         ("Ship phase 2 of the import", "Ship phase 1 of the import", False),
         ("Run the tests", "Run the tests", False),
     ],
 )
 def test_restating(new, old, same):
     assert likeness.restates(new, old) is same
-
-
-@pytest.mark.parametrize(
-    ("line", "step", "done"),
-    [
-        ("feat(api): add Retry-After header to 429s", "Add the Retry-After header", True),
-        ("Started on the Retry-After header", "Add the Retry-After header", False),
-        ("Add the Retry-After header", "Test the Retry-After header", False),
-        ("Couldn't add the Retry-After header (the proxy strips it)", "Add the Retry-After header", False),
-        ("No pude migrar la tabla de usuarios", "Migrar la tabla de usuarios", False),
-        ("Skipped the flaky login test", "Fix the flaky login test", False),
-        ("Fix a typo in the header", "Add the Retry-After header", False),
-    ],
-)
-def test_reporting_done(line, step, done):
-    assert likeness.reports_done(line, step) is done

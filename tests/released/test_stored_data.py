@@ -1,11 +1,12 @@
 """What users stored with a release opens whole."""
 
 import json
+import shutil
 
 import pytest
 
 from engram_hooks import Store
-from tests.released.conftest import fixture_of
+from tests.released.conftest import RELEASES, fixture_of
 from tests.support.machine import note
 
 
@@ -49,15 +50,11 @@ def test_the_handoffs_are_briefed(machine, repo, release, source, request):
         machine.cli("import", release / "export.json")
     machine.configure("note_days = 36500")
     briefing = machine.briefing(repo)
-    for part in (
-        "Now run the tests",
-        "Write the receipt",
-        "test_receipt",
-        "checkout.py",
-        "1a2b3c4",
-        "Never use floats",
-    ):
+    for part in ("Build the checkout", "Add the totals", "Añadir el IVA", "Never use floats"):
         assert part in briefing
+    shown = machine.cli("show", "open").stdout
+    for part in ("Now run the tests", "Write the receipt", "test_receipt", "checkout.py", "1a2b3c4"):
+        assert part in shown
 
 
 def test_the_open_session_carries_on_where_it_was(machine, repo, open_session):
@@ -72,3 +69,39 @@ def test_the_open_session_keeps_its_place_in_the_gate(machine, open_session):
     open_session.call("mem_search", query="the tool works")
     assert open_session.stop(again=True).blocked
     assert "prompts 2, tool calls 7, edits 2, commits 1" in machine.json("log")[-1]["outcome"]
+
+
+class TestTheThreadsOfTheSecondRelease:
+    @pytest.fixture(params=["store", "export", "export twice"])
+    def store(self, request, machine):
+        release = RELEASES["0.2.0"]
+        if request.param == "store":
+            machine.data.mkdir(parents=True)
+            shutil.copy(release / "memory.db", machine.data)
+        for _ in range({"store": 0, "export": 1, "export twice": 2}[request.param]):
+            machine.cli("import", release / "export.json")
+        return Store(machine.repository("api", "git@example.com:team/api.git"))
+
+    def test_steps_keep_their_numbers_and_what_was_only_guessed_is_worked_out_afresh(self, store):
+        was = {thread["title"]: thread for thread in fixture_of(RELEASES["0.2.0"], "threads.json")}
+        themes, limits = store.next(all=True)  # a red test opens nothing, and the pager stays closed
+        assert (themes.id, limits.id) == (was["Dark mode"]["id"], was["Rate limiting"]["id"])
+        assert [step.state for step in themes.steps] == ["open", "open"]
+        assert [(step.number, step.text, step.state) for step in limits.steps] == [
+            (step["number"], step["text"], step["state"]) for step in was["Rate limiting"]["steps"]
+        ]
+
+    def test_a_close_can_be_undone_and_the_next_summary_numbers_from_one(self, store):
+        limits, [pager] = store.next()[1], store.search("Pager", type="summary")
+        assert store.done(pager.memory.id, undo=True).state == "open"
+        assert [step.state for step in store.done(limits.id, 4, undo=True).steps].count("open") == 3
+        store.summarise(goal="Limits", accomplished="Most", next_steps="Load test the limiter", continues=limits.id)
+        assert [(step.number, step.text) for step in store.next()[0].steps] == [(1, "Load test the limiter")]
+
+    def test_the_thread_that_passed_between_sessions_is_one(self, store):
+        store.delete(store.next()[1].id)
+        assert len(store.next()[1].steps) == 4
+
+    def test_rules_stand_and_what_was_forgotten_stays_so(self, machine, store):
+        machine.configure("note_days = 36500")
+        assert "commit subjects in Spanish" in store.context() and store.search("walrus") == []

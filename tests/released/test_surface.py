@@ -23,9 +23,8 @@ def wire(machine, files):
 
 def test_nothing_is_withdrawn_and_nothing_more_is_required(machine, repo, release):
     released, current = fixture_of(release, "surface.json"), surface.describe(machine, repo)
-    assert {name: set(items) - set(current[name]) for name, items in released.items()} == {
-        name: set() for name in released
-    }
+    offered = released.keys() - {"required arguments"}
+    assert {name: set(released[name]) - set(current[name]) for name in offered} == {name: set() for name in offered}
     released_tools = {line.split()[0] for line in released["tool arguments"]}
     required = [line for line in current["required arguments"] if line.split()[0] in released_tools]
     assert set(required) <= set(released["required arguments"])

@@ -109,14 +109,14 @@ def test_a_store_that_was_cut_short_gives_nearly_all(machine, filled):
     assert count(machine) >= NOTES - 10 and "Nothing to repair" in machine.cli("repair").stdout
 
 
-@pytest.mark.parametrize("table", ["projects", "sessions", "memories", "threads", "members", "next_steps"])
+@pytest.mark.parametrize("table", ["projects", "sessions", "memories", "step_lists", "links", "edits", "unfinished"])
 def test_any_table_can_be_lost(machine, repo, session, table):
     session.work()
     session.summarise()
     victim.damage(machine.data, table)
     machine.cli("repair")
     assert machine.sql("PRAGMA foreign_key_check") == [] and not machine.session(repo).start().notice.count("failed")
-    assert table != "threads" or "Add the totals" in machine.briefing(repo)
+    assert table in ("projects", "sessions", "memories") or "Add the totals" in machine.briefing(repo)
 
 
 def test_the_backup_of_a_deleted_store_is_merged_back(machine, repo, store):
@@ -253,7 +253,7 @@ def test_a_handoff_dated_in_the_future_does_not_lead_newer_work(machine, repo):
     year = 365 * 86400
     machine.sql("UPDATE memories SET created_at = created_at + ?1, updated_at = updated_at + ?1 WHERE id = 1", year)
     machine.sql("UPDATE sessions SET active_at = active_at + ? WHERE rowid = 1", year)
-    machine.sql("UPDATE threads SET touched_at = touched_at + ? WHERE id = 1", year)
+    machine.sql("UPDATE step_lists SET at = at + ? WHERE memory_id = 1", year)
     briefing = machine.briefing(repo)
     assert "Pick up: #2 Newer" in briefing and "#1 Misdated" in briefing
 

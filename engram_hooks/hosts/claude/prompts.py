@@ -16,6 +16,7 @@ _WRAPPERS = ("ide_opened_file", "ide_selection", "ide_diagnostics", "system-remi
 _HOUSEKEEPING = (
     "clear", "compact", "exit", "model", "resume", "rename", "config", "mcp", "plugin", "effort", "add-dir", "export",
 )  # fmt: skip
+_BACKGROUND_TASK = '{"task_id":'  # 2.1.45 to 2.1.50 queue this like a typed prompt
 _PASTE = "<pasted_content"
 
 
@@ -32,6 +33,7 @@ def typed_text(text: str, by_person: bool = False) -> str:
     if is_wrapped_in(text, ("channel",)):
         return text.partition(">")[2].rpartition("</channel>")[0].strip()
     is_machine = text.startswith(_MACHINE_OPENINGS) or is_wrapped_in(text, (*_MACHINE_TAGS, *REPORTS, *NOTICES))
+    is_machine |= text.startswith(_BACKGROUND_TASK) and text.endswith("}")
     return "" if is_machine and not by_person else text
 
 

@@ -4,23 +4,21 @@ import json
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.briefing.entries import NAMES
 from engram_hooks.events import Ending
 from engram_hooks.project import processes
-from engram_hooks.protocol import record, record_text, summaries
+from engram_hooks.protocol import lists, record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
-from engram_hooks.store import memories, sessions, threads
+from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Standing
-from engram_hooks.store.next_steps import StoredStep
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.store.threads import StoredThread
 from engram_hooks.values import Value
 
 _BRANCH_PREFERRED_FOR = 30 * DAY
 _MOST_OTHERS = 3
+_ORDER = ("summary", "compaction", "automatic")
 _NEXT = ("Next Steps", "Pending Tasks")
 
 
@@ -32,14 +30,16 @@ class Handoff(Value):
     others: Sequence["Handoff"] = ()  # of the latest few other sessions on its thread, work tree and branch
 
 
-def load(db: Database, session: Session) -> Handoff | None:
+def load(db: Database, session: Session, on_its_thread: Sequence[Session] = ()) -> Handoff | None:
+    """`on_its_thread` are newest first. Their checks count too, if they ran in the same work tree and branch."""
     found = _as_stored(db, session)
     if found is None:
         return None
-    others = filter(None, (sessions.find(db, id) for id in threads.other_sessions(db, session, _MOST_OTHERS)))
-    found.others = [theirs for other in others if (theirs := _as_stored(db, other))]
+    place = session.root, session.branch
+    others = [other for other in on_its_thread if other.id != session.id and (other.root, other.branch) == place]
+    found.others = [theirs for other in others[:_MOST_OTHERS] if (theirs := _as_stored(db, other))]
     if found.others:
-        from engram_hooks.briefing import later_checks
+        from engram_hooks.work import later_checks
 
         for other in found.others:
             for check in other.record.checks:
@@ -60,22 +60,19 @@ def _as_stored(db: Database, session: Session) -> Handoff | None:
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
     parts = [part for part in found if part.standing in (None, Standing.CURRENT)]
     parts = parts or [part for part in found if part.standing == Standing.UNCONFIRMED][-1:]
+    if stored and not parts:  # the summary that covered it has been deleted
+        parts = [stored]
     if not parts:
         return None
-    parts.sort(key=lambda part: list(NAMES).index(part.kind))
+    parts.sort(key=lambda part: _ORDER.index(part.kind))
     loaded = record.load(json.loads(stored.sections)) if stored else Record()
     return Handoff(session=session, parts=parts, record=loaded, record_memory=stored)
 
 
 def every_part(db: Database, session: Session) -> list[Memory]:
     """In the order of `Handoff.parts`, but with those that something newer has covered."""
-    found = [each for each in memories.saved_by(db, session.id) if each.kind in NAMES and not each.deleted_at]
-    return sorted(found, key=lambda part: (list(NAMES).index(part.kind), part.updated_at))
-
-
-def of_thread(db: Database, thread: StoredThread) -> Handoff | None:
-    session = sessions.find(db, memories.get(db, thread.memory_id, deleted=True).session_id or "")
-    return load(db, session) if session else None
+    found = [each for each in memories.saved_by(db, session.id) if each.kind in _ORDER and not each.deleted_at]
+    return sorted(found, key=lambda part: (_ORDER.index(part.kind), part.updated_at))
 
 
 def title(handoff: Handoff) -> str:
@@ -84,13 +81,6 @@ def title(handoff: Handoff) -> str:
     if first.kind == "compaction" and handoff.record_memory and (handoff.record.title or handoff.record.first):
         return handoff.record_memory.title
     return first.title
-
-
-def goal_when_listed(db: Database, step: StoredStep, summary: Memory) -> str:
-    """The goal of the earlier revision of this summary that last listed the step. Empty if none did."""
-    if step.memory_id != summary.id or step.changed_at >= summary.updated_at:
-        return ""
-    return next((old.title for old in memories.revisions(db, summary.id) if old.updated_at <= step.changed_at), "")
 
 
 def is_overtaken(handoff: Handoff, part: Memory) -> bool:
@@ -136,6 +126,18 @@ def next_steps(db: Database, handoff: Handoff) -> str:
         if text:
             return text
     return ""
+
+
+def tasks(db: Database, handoff: Handoff) -> list[str]:
+    """From its task list, or else its compaction summary. Both lapse when the session finishes a later turn."""
+    if listed := record_text.tasks(handoff.record):
+        return listed if handoff.record_memory in handoff.parts else []
+    for part in handoff.parts:
+        if part.kind == "compaction" and part.updated_at > record.last_finished_at(handoff.record):
+            found = sections_of(db, part)
+            # The summariser's "next step" is one of its pending tasks, in other words and with quotations.
+            return lists.steps(found.get("Pending Tasks", "")) or lists.steps(found.get("Next Steps", ""))[:1]
+    return []
 
 
 def is_running(session: Session) -> bool:

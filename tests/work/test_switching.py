@@ -100,7 +100,7 @@ def test_a_session_whose_thread_was_taken_over_is_not_listed_as_open_work(machin
     finish_the_vat(second)
     first.prompt("Thanks")
     first.stop()
-    listed = machine.briefing(repo).partition("Also open:\n")[2].partition("\n\n")[0]
+    listed = machine.briefing(repo).partition("Open work:\n")[2].partition("\n\n")[0]
     assert listed == "#3 Add a cart (main, just now, running in another terminal): 1. Apply discount codes"
 
 
@@ -188,7 +188,8 @@ def test_without_an_answer_from_git_files_from_before_a_commit_are_not_listed(ma
     second.edit("discount.py")
     second.end()
     assert "Uncommitted: discount.py\n" in machine.briefing(repo)
-    assert "Uncommitted: discount.py\n" in machine.session(repo, PATH=str(machine.root)).start().context
+    briefing = machine.session(repo, PATH=str(machine.root)).start().context
+    assert "Possibly uncommitted (git did not answer): discount.py\n" in briefing
 
 
 @pytest.mark.parametrize("is_killed", [False, True])
@@ -228,7 +229,7 @@ def test_a_bare_continue_keeps_the_failure_and_the_thread_that_it_has_not_dealt_
     machine.git(repo, "add", "vat.py")
     machine.git(repo, "commit", "-qm", "VAT")
     assert "Pick up: #2 Add a cart" in machine.briefing(repo)
-    assert [thread.reason for thread in Store(repo).next()] == ["a failing check"]
+    assert [(thread.reason, thread.files) for thread in Store(repo).next()] == [("interrupted", ["cart.py"])]
 
 
 def test_a_thread_stays_open_until_every_sessions_files_are_committed(machine, repo, first, second):
@@ -247,11 +248,12 @@ def test_a_thread_stays_open_until_every_sessions_files_are_committed(machine, r
 def test_a_pass_in_the_earlier_session_ends_the_threads_failure(machine, repo, first, second):
     second.stop()
     second.end()
-    assert [thread.reason for thread in Store(repo).next()] == ["a failing check"]
+    assert "FAILED" in machine.briefing(repo)
     first.prompt("Run the tests")
     first.bash("pytest", "4 passed in 1s")
     first.stop()
-    assert [thread.reason for thread in Store(repo).next()] == ["uncommitted changes"]
+    first.end()
+    assert "FAILED" not in machine.briefing(repo) and len(Store(repo).next()) == 1
 
 
 def test_the_other_sessions_failures_are_told_with_its_pass(machine, repo, first, second):

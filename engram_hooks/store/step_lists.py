@@ -1,0 +1,124 @@
+"""What each summary said is left to do. Every save appends a list, and `links.py` says which thread it is on."""
+
+import json
+from enum import StrEnum
+
+from engram_hooks.protocol import lists
+from engram_hooks.protocol.text import digest, one_line
+from engram_hooks.store import links, untracked
+from engram_hooks.store.database import Database, new_uid
+from engram_hooks.store.memories import Memory
+from engram_hooks.values import Value
+
+TICK = 1e-5  # seconds by which one fact is put after another
+_LONGEST_STEP = 600
+_SELECT = """
+    SELECT step_lists.*, session_id, (
+        SELECT json_group_array(key) FROM links WHERE memory_id = step_lists.memory_id AND list_uid = step_lists.uid
+    ) AS keys
+    FROM step_lists JOIN memories ON memories.id = memory_id
+"""
+_LIVE = "NOT withdrawn AND deleted_at IS NULL"
+
+
+class Joining(StrEnum):
+    """How a list came to be on its thread. The values are stored and exported."""
+
+    SAID = "said"  # by `continues`, or as its own session's work
+    GUESSED = "guessed"
+    UNABLE = "unable"  # its summary is from upstream Engram or from 0.1.0, which had no `continues`
+
+
+class StepList(Value):
+    uid: str
+    memory_id: int  # the summary
+    session_id: str
+    at: float
+    branch: str
+    goal: str
+    steps: dict[int, str] | None  # by number. None if the summary had no Next Steps, and so leaves the steps alone
+    checksum: int  # of the summary's words, to tell when they have been edited
+    joining: str
+    withdrawn: bool  # by a rewind, or because its guess was corrected
+    keys: list[str]
+
+
+def checksum_of(summary: Memory) -> int:
+    return digest(summary.title + json.loads(summary.sections).get("Next Steps", ""))
+
+
+def of_summary(summary: Memory, at: float, branch: str) -> StepList:
+    """As the summary now reads. It is a thread of its own until its `keys` are changed, and is not stored yet."""
+    uid, steps = new_uid(), None
+    if text := json.loads(summary.sections).get("Next Steps"):
+        texts = dict.fromkeys(one_line(step, _LONGEST_STEP) for step in lists.steps(text))
+        steps = dict(enumerate(texts, start=1))
+    return StepList(
+        uid=uid,
+        memory_id=summary.id,
+        session_id=summary.session_id or "",
+        at=round(at, 6),
+        branch=branch,
+        goal=summary.title,
+        steps=steps,
+        checksum=checksum_of(summary),
+        joining=Joining.SAID,
+        withdrawn=False,
+        keys=[uid],
+    )
+
+
+def add(db: Database, new: StepList) -> None:
+    """A list that is already here, as in a second import, can only become withdrawn."""
+    steps = None
+    if new.steps is not None:
+        steps = json.dumps({number: db.clean(text) for number, text in new.steps.items()}, ensure_ascii=False)
+    sql = (
+        "INSERT INTO step_lists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (uid) DO UPDATE SET withdrawn = max(withdrawn, excluded.withdrawn)"
+    )
+    texts = db.clean(new.branch), db.clean(new.goal), steps
+    db.run(sql, new.uid, new.memory_id, new.at, *texts, new.checksum, new.joining, new.withdrawn)
+    links.add(db, new.memory_id, new.keys, new.at, list_uid=new.uid)
+    untracked.add(db, new.memory_id)
+
+
+def withdraw(db: Database, old: StepList) -> None:
+    db.run("UPDATE step_lists SET withdrawn = 1 WHERE uid = ?", old.uid)
+    untracked.add(db, old.memory_id)
+
+
+def _select(db: Database, condition: str, *parameters: object) -> list[StepList]:
+    """Oldest first."""
+    rows = db.rows(f"{_SELECT} WHERE {condition}", *parameters)
+    for row in rows:
+        row["keys"], row["withdrawn"] = sorted(json.loads(row["keys"])), bool(row["withdrawn"])
+        if row["steps"] is not None:
+            row["steps"] = {int(number): text for number, text in json.loads(row["steps"]).items()}
+    return sorted((StepList(**row) for row in rows), key=lambda each: (each.at, each.uid))
+
+
+def ever_of(db: Database, memory_id: int) -> list[StepList]:
+    """Withdrawn ones too, and those of a deleted summary."""
+    return _select(db, "memory_id = ?", memory_id)
+
+
+def of_session(db: Database, session_id: str) -> list[StepList]:
+    return _select(db, f"session_id = ? AND kind = 'summary' AND {_LIVE}", session_id)
+
+
+def with_keys(db: Database, keys: list[str]) -> list[StepList]:
+    linked = "SELECT list_uid FROM links WHERE key IN (SELECT value FROM json_each(?))"
+    return _select(db, f"step_lists.uid IN ({linked}) AND {_LIVE}", json.dumps(keys))
+
+
+def neighbours_unable_to_continue(db: Database, project_id: int, new: StepList) -> list[StepList]:
+    """Of the project's `Joining.UNABLE` lists on this one's branch: the last before it, and the first after it."""
+    nearest = (
+        "SELECT step_lists.uid FROM step_lists CROSS JOIN memories ON memories.id = memory_id "
+        "WHERE joining = 'unable' AND branch = ? AND project_id = ? AND (at, memory_id) {0} (?, ?) "
+        "ORDER BY at {1}, memory_id {1} LIMIT 1"
+    )
+    before, after = nearest.format("<", "DESC"), nearest.format(">", "ASC")
+    place = new.branch, project_id, new.at, new.memory_id
+    return _select(db, f"step_lists.uid IN (({before}), ({after}))", *place, *place)

@@ -1,0 +1,181 @@
+"""What git says, at the moment of reading, about the files that sessions edited and the branches that they were on."""
+
+import json
+import os
+from enum import StrEnum
+from functools import cached_property
+
+from engram_hooks.project import drift, git
+from engram_hooks.project.git import Checkout
+from engram_hooks.project.git_queries import GitQueries, Snapshot
+from engram_hooks.protocol.text import printable
+from engram_hooks.store import edits, memories, projects
+from engram_hooks.store.database import Database
+from engram_hooks.store.edits import Edit
+from engram_hooks.store.projects import Project
+from engram_hooks.values import Value
+
+_MOST_EDITORS = 40  # the latest sessions that edited anything
+_MOST_UNSEEN = 6  # of those, in one folder that git cannot see into
+_MOST_ASKED_ABOUT = 20  # sessions whose files have changed since. After that many, the changes are the person's
+_GIT_TICK = 1  # second
+
+
+class Fate(StrEnum):
+    """Of an edit that is not known to be committed. The values are shown, as why a thread is open."""
+
+    UNCOMMITTED = "uncommitted changes"
+    STASHED = "stashed changes"
+    UNKNOWN = "possibly uncommitted changes, since git did not answer"
+    UNSEEN = "changes that git cannot see"  # in a plain folder, or in a work tree that is gone
+
+
+class BranchFate(StrEnum):
+    LIVE = ""  # or unknown
+    MERGED = "merged"
+    GONE = "merged or deleted"
+
+
+class Leftover(Value):
+    edit: Edit
+    fate: Fate
+
+
+class Evidence:
+    def __init__(self, db: Database, project: Project, checkout: Checkout) -> None:
+        self._db, self._project, self._here = db, project, GitQueries(checkout)
+        self._branches: dict[str, BranchFate] = {}
+
+    @cached_property
+    def editors(self) -> list[Edit]:
+        """The last edit of each of the latest sessions that made any, newest first."""
+        return edits.last_of_each_session(self._db, self._project.id, _MOST_EDITORS)
+
+    @cached_property
+    def leftovers(self) -> dict[int, list[Leftover]]:
+        """By the id of the record of the session that they belong to."""
+        here = self._here.checkout
+        found: list[Leftover] = []
+        repositories = []
+        for root in sorted(edits.roots(self._db, self._project.id), key=lambda root: root != here.root):
+            queries = self._queries_for(root)
+            if not (os.path.isdir(root) and queries):
+                found += self._unseen(root)
+            if queries:
+                found += self._uncommitted(root, queries)
+                repositories.append((root, queries))
+        found += self._stashed(repositories)
+        by_record: dict[int, dict[tuple[str, str], Leftover]] = {}
+        for each in sorted(found, key=lambda each: list(Fate).index(each.fate)):
+            by_record.setdefault(each.edit.memory_id, {}).setdefault((each.edit.root, each.edit.path), each)
+        return {id: list(own.values()) for id, own in by_record.items()}
+
+    def _queries_for(self, root: str) -> GitQueries | None:
+        """Edits made before the project's folder was renamed, or on another machine, are looked for here."""
+        checkout = git.discover(root)
+        if not os.path.isdir(root):
+            is_former = printable(root) in projects.folders(self._db, self._project.parent_id or self._project.id)
+            return self._here if is_former and self._here.checkout.git_dir else None
+        if not checkout.git_dir or checkout.root != root:
+            return None
+        return self._here if checkout == self._here.checkout else GitQueries(checkout)
+
+    def _uncommitted(self, root: str, queries: GitQueries) -> list[Leftover]:
+        """Each dirty path belongs to the last session that edited it, unless a commit has come between."""
+        if queries.uncommitted is None:
+            newest = [last for last in self.editors if last.root == root][:1]
+            return [
+                Leftover(edit=edit, fate=Fate.UNKNOWN) for last in newest for edit in self._not_seen_committed(last)
+            ]
+        dirty = {printable(path): path for path in queries.uncommitted}
+        left, changed = [], []
+        for edit in edits.last_of(self._db, self._project.id, root, dirty, before=float("inf")):
+            if drift.is_as_left(os.path.join(queries.checkout.root, dirty[edit.path]), edit.at, edit.fingerprint):
+                left.append(Leftover(edit=edit, fate=Fate.UNCOMMITTED))
+            else:
+                changed.append(edit)
+        for edit, commits in _with_later_commits(changed, queries):
+            if not commits:
+                left.append(Leftover(edit=edit, fate=Fate.UNKNOWN if commits is None else Fate.UNCOMMITTED))
+        return left
+
+    def _stashed(self, repositories: list[tuple[str, GitQueries]]) -> list[Leftover]:
+        """A stashed edit is over if it was committed before the stash was made, or the stash's content was since."""
+        found = []
+        for common_dir in dict.fromkeys(queries.checkout.common_dir for _, queries in repositories):
+            trees = {root: queries for root, queries in repositories if queries.checkout.common_dir == common_dir}
+            queries = next(iter(trees.values()))
+            for stash in queries.stashes or ():
+                blobs = {printable(path): blob for path, blob in stash.blobs.items()}
+                for edit, commits in _with_later_commits(self._last_before(stash, list(trees)), queries):
+                    if not any(_ends(commit, stash, edit.path, blobs[edit.path]) for commit in commits or ()):
+                        found.append(Leftover(edit=edit, fate=Fate.STASHED))
+        return found
+
+    def _last_before(self, stash: Snapshot, roots: list[str]) -> list[Edit]:
+        """A stash does not say which work tree it was made in."""
+        paths, before = [printable(path) for path in stash.blobs], stash.at + _GIT_TICK
+        found = (edit for root in roots for edit in edits.last_of(self._db, self._project.id, root, paths, before))
+        return list({edit.path: edit for edit in sorted(found, key=lambda edit: edit.at)}.values())
+
+    def _unseen(self, root: str) -> list[Leftover]:
+        """The latest sessions' edits there, short of those that are known to be committed."""
+        latest = [last for last in self.editors if last.root == root][:_MOST_UNSEEN]
+        found = [edit for last in latest for edit in self._not_seen_committed(last)]
+        if not os.path.isdir(root) and self._here.checkout.git_dir:
+            found = [edit for edit, commits in _with_later_commits(found, self._here) if not commits]
+        return [Leftover(edit=edit, fate=Fate.UNSEEN) for edit in found]
+
+    def _not_seen_committed(self, last: Edit) -> list[Edit]:
+        """The session's edits after the last commit in its transcript, where no later session has edited the file."""
+        commits = json.loads(memories.get(self._db, last.memory_id).sections).get("commits", ())
+        committed_at = max((commit.get("at", 0) for commit in commits if isinstance(commit, dict)), default=0)
+        paths = {edit.path for edit in edits.of_record(self._db, last.memory_id)}
+        found = edits.last_of(self._db, self._project.id, last.root, paths, before=float("inf"))
+        return [edit for edit in found if edit.memory_id == last.memory_id and edit.at > committed_at]
+
+    def of_branch(self, branch: str) -> BranchFate:
+        if branch not in self._branches:
+            self._branches[branch] = self._ask_about(branch)
+        return self._branches[branch]
+
+    def _ask_about(self, branch: str) -> BranchFate:
+        is_as_git_spells_it = "[" not in branch and not branch.endswith("…")  # not redacted, and not cut short
+        if branch in git.TRUNKS or not is_as_git_spells_it:
+            return BranchFate.LIVE
+        known = self._here.branches
+        if known is None or branch == known.default:
+            return BranchFate.LIVE
+        if branch in known.tips:
+            return BranchFate.MERGED if self._here.is_merged(branch) else BranchFate.LIVE
+        if branch == git.branch(self._here.checkout):  # it has no commit yet
+            return BranchFate.LIVE
+        return BranchFate.GONE
+
+    def commits_touching(self, paths: list[str], since: float, head: str) -> int:
+        """0 too if git does not say. `head` is the commit that was checked out at that time."""
+        position = git.position(self._here.checkout)
+        if not paths or position is None or position[1] == head:
+            return 0
+        return len(self._here.commits_since(since, paths, known=head) or ())
+
+
+def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Edit, list[Snapshot] | None]]:
+    """Each edit with the commits of its file that came after it. Git is asked once for each session."""
+    by_record: dict[int, list[Edit]] = {}
+    for edit in sorted(found, key=lambda edit: -edit.at):
+        by_record.setdefault(edit.memory_id, []).append(edit)
+    answers: list[tuple[Edit, list[Snapshot] | None]] = []
+    for own in list(by_record.values())[:_MOST_ASKED_ABOUT]:
+        commits = queries.commits_since(own[-1].at, [edit.path for edit in own], known=own[-1].head)
+        for edit in own:
+            answers.append((edit, None if commits is None else [each for each in commits if _follows(each, edit)]))
+    return answers
+
+
+def _follows(commit: Snapshot, edit: Edit) -> bool:
+    return edit.path in commit.blobs and commit.at >= int(edit.at) and commit.hash != edit.head
+
+
+def _ends(commit: Snapshot, stash: Snapshot, path: str, blob: str) -> bool:
+    return commit.at < stash.at or commit.hash in stash.parents or commit.blobs[path] == blob

@@ -1,0 +1,163 @@
+"""Drawing facts from the handoffs that have changed, and keeping the index of unfinished threads in step.
+
+A summary that is saved here gets its list at once, from `listing.py`. This module serves the rest: records, summaries
+that were edited, and whatever an import or an upgrade has brought. Anything that changes facts runs it first, so the
+result does not depend on when it was last run.
+"""
+
+import json
+import os
+import time
+
+from engram_hooks.events import Ending
+from engram_hooks.store import closings, edits, links, memories, sessions, step_lists, unfinished, untracked
+from engram_hooks.store.closings import State
+from engram_hooks.store.database import Database
+from engram_hooks.store.edits import Edit
+from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.sessions import Session
+from engram_hooks.store.step_lists import TICK, Joining, StepList
+from engram_hooks.work import fold, handoff
+from engram_hooks.work.fold import Folded, Member
+
+_AT_ONCE = 40
+_NOT_THE_NEWEST = "a later summary on its branch cannot say what it continues"
+
+
+def bring_up_to_date(db: Database, project_id: int, seconds: float = float("inf")) -> bool:
+    """False if time ran out. The newest handoffs go first, and within a batch the oldest."""
+    deadline = time.monotonic() + seconds
+    while untracked.newest(db, project_id, limit=1):
+        if time.monotonic() > deadline:
+            return False
+        with db.write():
+            queued = memories.with_ids(db, untracked.newest(db, project_id, _AT_ONCE)).values()
+            for memory in sorted(queued, key=lambda each: (each.kind == "automatic", each.updated_at, each.id)):
+                _take(db, memory)
+    return True
+
+
+def _take(db: Database, memory: Memory) -> None:
+    session = sessions.find(db, memory.session_id or "")
+    keys = links.keys_of(db, memory.id)
+    if session and memory.kind == "summary":
+        _of_summary(db, session, memory)
+    elif memory.kind == "automatic" and (member := fold.member_of(db, memory)):
+        _add_missing_edits(db, member)
+        _link_record(db, member)
+    untracked.remove(db, memory.id)
+    _index(db, memory.project_id, [*keys, *links.keys_of(db, memory.id)])
+
+
+def _of_summary(db: Database, session: Session, summary: Memory) -> None:
+    ever = step_lists.ever_of(db, summary.id)
+    standing = [each for each in ever if not each.withdrawn]
+    if not ever:
+        _list_unable_to_continue(db, session, summary)
+    elif standing and standing[-1].checksum != step_lists.checksum_of(summary):
+        _list_edited(db, summary, standing[-1])
+    if stored := memories.record_of(db, session.id):
+        untracked.add(db, stored.id)
+    found = handoff.sections_of(db, summary)
+    if found.get("Instructions") and not summary.deleted_at:
+        from engram_hooks.capture import instructions
+
+        instructions.reported(db, session, summary, found)
+
+
+def _list_edited(db: Database, summary: Memory, old: StepList) -> None:
+    """The correction takes the old list's place in time, so it neither overtakes later work nor undoes a close."""
+    new = step_lists.of_summary(summary, old.at + TICK, old.branch)
+    new.keys = old.keys
+    if old.joining == Joining.GUESSED:
+        new.joining = Joining.GUESSED
+    step_lists.add(db, new)
+
+
+def _list_unable_to_continue(db: Database, session: Session, summary: Memory) -> None:
+    """Of upstream's summaries and 0.1.0's, only the newest on each branch stays open.
+
+    A chore that 0.1.0 summarised with no steps displaces nothing, as it would not today.
+    """
+    new = step_lists.of_summary(summary, summary.updated_at, session.branch)
+    new.uid, new.keys = f"{summary.uid}:first", [summary.uid]
+    if new.steps or session.ending == Ending.IMPORTED:
+        new.joining = Joining.UNABLE
+        for other in step_lists.neighbours_unable_to_continue(db, summary.project_id, new):
+            older, newer = sorted([new, other], key=lambda each: (each.at, each.memory_id))
+            closing = closings.new(older.memory_id, State.ASIDE, older.at + 100 * TICK, reason=_NOT_THE_NEWEST)
+            closing.uid, closing.cause_id = f"{older.uid}:{newer.uid}", newer.memory_id
+            closings.add(db, closing)
+    step_lists.add(db, new)
+
+
+def _add_missing_edits(db: Database, member: Member) -> None:
+    """The hooks note each edit. A record from an earlier release has only its list of files."""
+    memory, known = member.memory, edits.of_record(db, member.memory.id)
+    times, fingerprints = {edit.at for edit in known}, json.loads(memory.files)
+    undated = member.session.started_at  # as 0.1.0's are
+    if memory.standing != Standing.PAST:
+        undated = max([undated, *(each.at + TICK for each in step_lists.of_session(db, member.session.id))])
+    missing = [
+        Edit(
+            memory_id=memory.id,
+            root=memory.root or member.session.root,
+            path=change.path,
+            at=change.at or undated,
+            deleted=change.deleted,
+            fingerprint=fingerprints.get(change.path, ""),
+        )
+        for change in member.record.files
+        if round(change.at or undated, 6) not in times and not os.path.isabs(change.path)
+    ]
+    edits.add(db, memory.project_id, missing)
+
+
+def _link_record(db: Database, member: Member) -> None:
+    """A record goes with its session's summary. With no steps there to go by, its thread is guessed."""
+    memory, own = member.memory, step_lists.of_session(db, member.session.id)
+    changed_at = max([memory.updated_at, *(each.at for each in own)])
+    if abs(links.made_at(db, memory.id) - changed_at) < TICK / 2:
+        return
+    from engram_hooks.work import guesses
+
+    keys = [memory.uid, guesses.source_of_plan(db, member)]
+    if telling := [each for each in own if each.steps != {}]:
+        keys += telling[-1].keys
+    elif own and memory.standing == Standing.PAST:
+        keys += own[-1].keys
+    else:
+        keys += guesses.for_record(db, member)
+    links.replace_for_record(db, memory.id, filter(None, keys), changed_at)
+
+
+def _index(db: Database, project_id: int, keys: list[str]) -> None:
+    seen: set[str] = set()
+    for key in keys:
+        if key not in seen:
+            thread = fold.load(db, [key])
+            seen.update(thread.keys)
+            unfinished.remove(db, thread.keys)
+            if entry := _entry(db, project_id, thread):
+                unfinished.add(db, entry)
+
+
+def _entry(db: Database, project_id: int, thread: Folded) -> unfinished.Entry | None:
+    steps, member = fold.open_steps(thread), thread.planner or thread.cut_off
+    if steps:
+        source = steps[0].source
+        memory_id, branch, session = source.memory_id, source.branch, sessions.find(db, source.session_id)
+    elif member:
+        memory_id, branch, session = member.memory.id, member.session.branch, member.session
+    else:
+        return None
+    concerned = [each for each in (session, *(each.session for each in thread.members)) if each]
+    return unfinished.Entry(
+        key=thread.keys[0],
+        memory_id=memory_id,
+        project_id=project_id,
+        branch=branch,
+        attended=any(each.attended for each in concerned),
+        lasts=bool(steps or thread.planner),
+        at=max([fold.reopened_at(thread), *(each.active_at for each in concerned)]),
+    )

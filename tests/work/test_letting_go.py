@@ -1,0 +1,186 @@
+"""What opens a thread besides steps and edits, which comes first, and how each gets quieter."""
+
+import json
+import time
+
+import pytest
+
+from engram_hooks import Store
+from engram_hooks.transfer.formats import written
+from tests.work.conftest import STEPS, do_chores, reasons, steps_of, summarise
+
+PLAN = "# Cache the price list\n\n1. Add a table of prices in cache.py, keyed by product and by currency\n2. Expire it"
+REFUSED = "The user doesn't want to proceed with this tool use."
+
+
+def test_unfinished_work_leads_past_any_number_of_chores(machine, repo, rate_limiting):
+    for number in range(6):
+        summarise(repo, f"Chore {number}", accomplished=f"Finished chore {number}")
+    reply = machine.session(repo).start()
+    assert "Pick up: #1 Rate limiting" in reply.context and f"Next Steps:\n{STEPS}" in reply.context
+    assert "Last session: #7 Chore 5 (main, just now): Finished chore 5" in reply.context
+    assert "Chore 4" not in reply.context and "None" not in reply.context
+    assert reply.notice == "engram-hooks: picking up #1 Rate limiting\nNext: Add the Retry-After header"
+
+
+def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
+    for branch, goal in [("main", "Exports"), ("pager", "Pager"), ("pager", "Sorting"), ("login", "Login")]:
+        machine.git(repo, "checkout", "-qB", branch)
+        summarise(repo, goal, f"Finish {goal}")
+    machine.git(repo, "checkout", "-q", "main")
+    for number in range(20):
+        summarise(repo, f"Chore {number}")
+    reply = machine.session(repo).start()
+    assert "Pick up: #1 Exports" in reply.context and "(3 more open)" in reply.notice
+    assert "Also open:\n#4 Login (login, just now): 1. Finish Login\n#3 Sorting" in reply.context
+    assert [thread["title"] for thread in machine.json("next", cwd=repo)] == ["Exports", "Login", "Sorting", "Pager"]
+
+
+def test_what_does_not_fit_is_counted(repo, brief):
+    for number in range(30):
+        summarise(repo, f"Piece {number}", f"Finish part {number}")
+    assert brief().count("Finish part") == 10 and "20 more open threads" in brief()
+
+
+def test_the_line_of_a_thread_names_the_later_request_that_was_interrupted(machine, repo, session, brief):
+    session.summarise()
+    session.ask("Now move the sessions to Redis")
+    session.edit("store.py")
+    brief()
+    machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
+    assert '1. Add the totals; interrupted in "Now move the sessions to Redis"' in brief()
+
+
+class TestNothingElseOpensAThread:
+    def test_a_red_test(self, repo, session, brief):
+        session.ask("Is the suite green?")
+        session.bash("pytest", "1 failed in 1s", failed=True)
+        session.stop("One test is red.")
+        assert reasons(repo) == [] and "Pick up" not in brief() and "pytest FAILED" in brief()
+
+    def test_pending_tasks_after_the_work_is_committed(self, repo, session, brief):
+        session.ask("Build the cart")
+        session.use("TaskCreate", {"subject": "Wire discount codes"}, "Task #1 created")
+        session.compact("7. Pending Tasks:\n - Print the receipt")
+        session.edit()
+        session.shell("git add . && git commit -m Cart")
+        session.stop()
+        assert reasons(repo) == [] and "receipt" not in brief() and "discount" not in brief()
+
+    @pytest.mark.parametrize("source", ["a task list", "a compaction"])
+    def test_they_describe_open_work_until_a_later_turn_is_finished(self, session, brief, source):
+        session.ask("Build the cart")
+        if source == "a task list":
+            session.use("TaskCreate", {"subject": "Print the receipt"}, "Task #1 created")
+        else:
+            session.compact("7. Pending Tasks:\n - Print the receipt")
+        session.edit()
+        assert "Open tasks:\n- Print the receipt" in brief()
+        session.work("Now the tax", "tax.py")
+        session.ask("And the stock")
+        session.edit("stock.py")
+        assert "Pick up" in brief() and "receipt" not in brief()
+
+
+class TestAPlan:
+    @pytest.fixture(autouse=True)
+    def proposed(self, session):
+        session.ask("How would we make the prices faster?")
+        session.use("ExitPlanMode", {"plan": PLAN}, REFUSED, failed=True)
+        session.record("user", "[Request interrupted by user for tool use]")
+        session.end()
+
+    @pytest.mark.parametrize("branch", ["main", "prices"])
+    def test_declined_for_now_it_outlasts_chores(self, machine, repo, brief, branch):
+        machine.git(repo, "switch", "-qC", branch)
+        do_chores(machine, repo, 2)
+        assert "keyed by product" in brief()
+        do_chores(machine, repo, 2)
+        assert reasons(repo) == ["a plan that was not started"]
+
+    @pytest.mark.parametrize(
+        ("request_", "file"),
+        [
+            (f"Implement the following plan:\n\n{PLAN}", "a.py"),
+            ("ok, go ahead with the plan", "a.py"),
+            ("Do", "cache.py"),
+        ],
+    )
+    def test_the_session_that_builds_it_finishes_it(self, machine, repo, request_, file):
+        heir = machine.session(repo)
+        heir.start("clear")
+        heir.work(request_, file)
+        assert reasons(repo) == ["uncommitted changes"]
+        heir.shell("git add . && git commit -m Cache")
+        heir.stop()
+        assert reasons(repo) == []
+
+
+class TestACutOffTurn:
+    @pytest.fixture(autouse=True)
+    def cut_off(self, session):
+        session.ask("Where is the pager?")
+        session.use("Grep", {"pattern": "pager"})
+
+    def test_it_is_a_line_once_passed_over_and_ends_at_the_third_time(self, machine, repo, brief):
+        assert "Pick up: #1" in brief()
+        do_chores(machine, repo, 1)
+        assert "Open work:\n#1 Where is the pager? (main, just now): interrupted" in brief()
+        do_chores(machine, repo, 2)
+        assert reasons(repo) == [] and Store(repo).done(1, undo=True).state == "open"
+
+    def test_talk_and_work_in_another_work_tree_do_not_pass_it_over(self, machine, repo, brief):
+        brief()
+        machine.git(repo, "worktree", "add", "-q", tree := machine.root / "tree")
+        do_chores(machine, tree, 1)
+        summarise(repo, "A question")
+        assert "Pick up: #1" in brief()
+
+    def test_a_mere_question_does_not_lead_real_work(self, repo, session, rate_limiting, brief):
+        session.use("Grep", {"pattern": "offset"})
+        assert f"Pick up: #{rate_limiting} Rate limiting" in brief() and "pager? (main, just now): interr" in brief()
+
+    def test_a_summary_of_the_session_that_took_it_up_ends_it(self, machine, repo):
+        later = machine.session(repo)
+        later.start()
+        later.work("continue", "pager.py")
+        later.summarise(goal="Pager", next_steps="None")
+        assert reasons(repo) == []
+
+
+class TestSteps:
+    def test_a_month_away_ages_nothing(self, repo, rate_limiting, store, days_later):
+        days_later(45)
+        assert "Pick up: #1 Rate limiting" in store.context() and STEPS in store.context()
+
+    def test_passed_over_they_get_a_line_and_in_time_only_a_count(
+        self, machine, repo, rate_limiting, store, days_later
+    ):
+        do_chores(machine, repo, 2)
+        assert STEPS in store.context()
+        do_chores(machine, repo, 8)
+        reply = machine.session(repo).start()
+        assert reply.notice == "engram-hooks: picking up #1 Rate limiting\nNext: Add the Retry-After header"
+        assert reply.context.split("\n\n")[1] == "Open work:\n#1 Rate limiting (main, just now): " + " ".join(
+            STEPS.split("\n")
+        )
+        days_later(45)
+        assert "Retry" not in store.context() and "1 more open thread (`engram-hook next --all`)" in store.context()
+        assert store.next() == [] and [thread.state for thread in store.next(all=True)] == ["set aside"]
+        store.done(1, undo=True)
+        assert STEPS in store.context()
+
+
+def test_of_upstreams_summaries_only_the_newest_is_open(machine, repo, store):
+    content = "## Goal\nTopic {0}\n## Accomplished\nx\n## Next Steps\nStep {0}"
+    rows = [
+        {"id": number, "type": "session_summary", "project": "shop", "content": content.format(number)}
+        | {"created_at": written(time.time() - 1000 + number)}
+        for number in range(1, 101)
+    ]
+    (path := machine.root / "engram.json").write_text(json.dumps({"observations": rows}))
+    machine.cli("import", path)
+    assert steps_of(repo) == [["1. Step 100"]] and "more open" not in store.context()
+    assert store.search("Topic 37")[0].memory.title == "Topic 37"
+    store.delete(100)
+    assert steps_of(repo) == [["1. Step 99"]]
