@@ -2,7 +2,7 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, markdown or payload.
+PARSER is note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, git, markdown or payload.
 Keep what it finds as a test.
 """
 
@@ -22,7 +22,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.codex import transcripts as rollouts
     from engram_hooks.hosts.setup import samples
     from engram_hooks.privacy import redaction, secrets
-    from engram_hooks.project import remotes
+    from engram_hooks.project import git_queries, remotes
     from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
     from engram_hooks.search import snippets
     from engram_hooks.transfer import markup
@@ -47,7 +47,7 @@ def steps(given):
     first, _, second = given.partition("\0")
     assert all(item.strip() for item in lists.steps(first) + lists.achievements(second))
     assert likeness.restates(first, second) == likeness.restates(second, first)
-    likeness.reports_done(first, second), likeness.closeness(first, second), likeness.may_replace(first, second)
+    likeness.share_a_goal(first, second), likeness.may_replace(first, second)
 
 
 def transcript(given):
@@ -81,6 +81,7 @@ def prompt(given):
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
     assert all(word in typed for order in orders.standing(typed) + orders.prohibitions(typed) for word in order.split())
     assert len(replies.replied_to(asked, answer)) <= 401
+    replies.speaks_of_continuing(asked), replies.without_continuing(asked)
 
 
 def query(given):
@@ -104,6 +105,11 @@ def remote(given):
     remotes.ssh_host(url, remotes.ssh_lines(settings))
 
 
+def git(given):
+    assert all(snapshot.hash and snapshot.at >= 0 for snapshot in git_queries.parse_snapshots(given) or ())
+    assert git_queries.changed_lines(given) <= git_queries.changed_lines(f"{given}\n{given}")
+
+
 def markdown(given):
     html = markup.as_html(given)
     assert "<img" not in html and "<script" not in html and 'href="javascript' not in html
@@ -125,6 +131,7 @@ def seeds():
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
     yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
     yield "git@ssh.dev.azure.com:v3/a/b/c\0Host a* !b\n HostName=%h.c\nMatch x\nInclude 'y'"
+    yield "1a2b 1700000000 3c4d\0\n:100644 100644 5e 6f M\0a.py\0diff --git a b\nindex 1..2\nBinary files \n+x\n-y"
     yield from (rule.sample for rule in secrets.RULES)
     given = {"command": "git commit -m 'x'", "file_path": "/a", "todos": [{"content": "t"}], "taskId": "1", "plan": "p"}
     for name in ("Bash", "Write", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "AskUserQuestion"):
@@ -164,7 +171,21 @@ def rollout_seeds():
 
 
 if __name__ == "__main__":
-    parsers = (note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, markdown, payload)
+    parsers = (
+        note,
+        summary,
+        steps,
+        transcript,
+        rollout,
+        command,
+        prompt,
+        query,
+        redactor,
+        remote,
+        git,
+        markdown,
+        payload,
+    )
     target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
     for number, seed in enumerate(seeds()):

@@ -35,6 +35,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FLOOR = ["-I", "-c", "import json, sqlite3"]
 TRACKED_FILES = 5000
 TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
+WITH_GIT = "session-start, with uncommitted work"
 CASES = [(1000, 20, 5), (100_000, 20, 50), (100_000, 1, 5)]  # memories, projects, megabytes of transcript
 
 
@@ -179,6 +180,15 @@ class Case:
                 file.write(workload.turn(self.rng, self.folder, command, output))
             self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80), name=name)
 
+    def round_with_uncommitted_work(self):
+        """The long session's edits are real, so a start has to ask git what has become of them."""
+        (self.folder / "src/file0.py").write_text(workload.words(self.rng, 5))
+        with self.transcript.open("ab") as file:
+            file.write(workload.turn(self.rng, self.folder, edited="src/file0.py"))
+        self.hook("stop", text=workload.PROSE, name="not reported")
+        self.hook("session-start", new := str(uuid.uuid4()), name=WITH_GIT)
+        self.hook("session-end", new, name="not reported")
+
     def arguments(self, tool):
         if tool == "mem_search":
             return {"query": workload.query(self.rng)}
@@ -244,7 +254,7 @@ def report(cases):
     def slowest(name):
         return lambda case: f"{p95(case.ratios[name]):.2f}"
 
-    medians = [*EVENTS, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
+    medians = [*EVENTS, WITH_GIT, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
     print("\nAs a multiple of the floor: the median, unless it says p95")
     table(
         cases,
@@ -318,6 +328,9 @@ def main():
         for _ in range(arguments.rounds):
             for case in ours:
                 case.round_with_commands()
+        for _ in range(arguments.rounds):
+            for case in ours:
+                case.round_with_uncommitted_work()
         for case in ours:
             case.use_the_server(arguments.rounds * 5)
         report(ours)

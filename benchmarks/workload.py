@@ -5,6 +5,7 @@ import json
 import random
 import time
 
+from engram_hooks.protocol.text import digest
 from engram_hooks.transfer.formats import NAME, VERSION, written
 
 SESSIONS = 5000
@@ -38,11 +39,11 @@ def note(rng):
 
 
 def export(size, folders):
-    """`size` memories over the folders. The newest are summaries, one for each past session that there is room for."""
+    """`size` memories over the folders. The newest are summaries, each of a session and an open thread."""
     rng, now = random.Random(size), time.time()
     projects = [{"uid": f"p{n}", "name": f.name, "aliases": [f"path:{f}"]} for n, f in enumerate(folders)]
     summarised = min(SESSIONS, size // 2)
-    sessions, memories = [], []
+    sessions, memories, step_lists = [], [], []
     for n in range(max(size, SESSIONS)):
         project, at = f"p{n % len(folders)}", written(now - 60 * (n + 1))
         if n < SESSIONS:
@@ -59,13 +60,23 @@ def export(size, folders):
                 "files": {f"src/file{n % 20}.py": "0"},
             }
             if n < summarised:
-                text = f"## Goal\n{words(rng, 12)}\n## Next Steps\n{words(rng, 25)}\n## Accomplished\n{words(rng, 70)}"
+                step = words(rng, 25)
+                text = f"## Goal\n{words(rng, 12)}\n## Next Steps\n{step}\n## Accomplished\n{words(rng, 70)}"
                 memory |= {"type": "summary", "session": f"s{n}", "content": text[:600]}
+                step_lists.append(_open_thread(memory, step))
             memories.append(memory)
-    return {"format": NAME, "version": VERSION, "projects": projects, "sessions": sessions, "memories": memories[::-1]}
+    document = {"format": NAME, "version": VERSION, "projects": projects, "sessions": sessions}
+    return document | {"memories": memories[::-1], "step_lists": step_lists}
 
 
-def turn(rng, folder, command="", output=""):
+def _open_thread(summary, step):
+    uid, goal = summary["uid"], summary["title"]
+    item = {"uid": uid, "handoff": uid, "keys": [uid], "at": summary["updated_at"], "branch": "main", "goal": goal}
+    item |= {"steps": [{"number": 1, "text": step}], "checksum": digest(goal + step)}
+    return item | {"joining": "said", "withdrawn": False}
+
+
+def turn(rng, folder, command="", output="", edited=""):
     """A prompt, a read, an edit and an answer, with the bookkeeping records that make up most of a transcript."""
     stamp = written(time.time())
 
@@ -79,7 +90,7 @@ def turn(rng, folder, command="", output=""):
 
     records = [record("user", words(rng, 15))]
     for tool in ("Read", "Edit"):
-        id, path = f"toolu_{rng.getrandbits(64):x}", str(folder / f"src/file{rng.randrange(20)}.py")
+        id, path = f"toolu_{rng.getrandbits(64):x}", str(folder / (edited or f"src/file{rng.randrange(20)}.py"))
         records += [
             {"type": "api-request-blob", "message": "x" * 8000},
             record("assistant", [{"type": "tool_use", "id": id, "name": tool, "input": {"file_path": path}}]),

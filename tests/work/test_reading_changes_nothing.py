@@ -21,9 +21,9 @@ GOALS = ["Shopping cart totals", "Rate limiting", "Dark mode", "Bump ruff"]
 STEPS = ["None", "None", "Add the discount codes", "Migrate the buckets table\nSwap the logo", "Open a PR"]
 REQUESTS = ["continue", "Go on with the cart", "Fix the pager", "Add the tax"]
 GIT = [
-    "add -A; commit -m Work", "add -A; commit -m wip; reset HEAD~", "reset HEAD~", "stash -u", "stash pop", "stash drop",
-    "checkout .; clean -f", "switch -c feature", "switch feature", "switch main", "branch -m feature renamed",
-    "switch main; merge --squash feature; commit -m Squashed", "branch -D feature",
+    "add -A; commit -m Work", "add -A; commit -m wip; reset HEAD~", "reset HEAD~", "stash -u", "stash pop",
+    "stash drop", "checkout .; clean -f", "switch -c feature", "switch feature", "switch main",
+    "branch -m feature renamed", "switch main; merge --squash feature; commit -m Squashed", "branch -D feature",
 ]  # fmt: skip
 MOVES = 24
 TICK = 7  # seconds between two moves, on a clock that files and git follow too
