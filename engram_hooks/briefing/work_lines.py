@@ -75,8 +75,9 @@ def _what_is_left(work: Work) -> str:
     thread, found = work.thread, work.handoff
     steps = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in threads.open_steps(thread)]
     parts = [listed(steps, _ROOM_FOR_STEPS, separator=" ")]
-    if steps and thread.reason == threads.CUT_OFF:  # the title and the steps may be of earlier work
-        parts.append(f'{thread.reason} in "{one_line(found.record.asked, _LONGEST_STEP)}"')
+    asked = one_line(found.record.asked, _LONGEST_STEP)
+    if thread.reason == threads.CUT_OFF and asked[:_LONGEST_TITLE] not in thread.title:  # that may name earlier work
+        parts.append(f'{thread.reason} in "{asked}"')
     elif thread.reason in (threads.CUT_OFF, threads.PLANNED):
         parts.append(thread.reason)
     for fate in Fate:
@@ -120,7 +121,7 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     if running:
         states.append(f"{counted(running, 'session')} running elsewhere")
     if quiet := len(overview.others) - running + overview.unlisted:
-        states.append(f"{counted(quiet, 'thread')} on merged branches or long untouched")
+        states.append(f"only merged or long untouched work is open ({quiet:,})")
     state = ", ".join(states) or "no open work"
     if lead := overview.lead:
         return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"

@@ -32,7 +32,7 @@ class Candidate(Value):
 
     keys: list[str]
     subject: str  # its goal and steps, or its request and plan
-    branch: str  # empty if it has neither steps nor edits, since a later edit there says nothing of a mere plan
+    branch: str  # empty if it left neither steps nor edits: other work there must not end a plan or a cut-off turn
     files: set[str]
     was_briefed: bool = False
 
@@ -118,7 +118,7 @@ def _of_list(db: Database, listed: StepList) -> Candidate:
 def _of_record(db: Database, other: Member, member: Member) -> Candidate:
     found = other.record
     files = {edit.path for edit in edits.of_record(db, other.memory.id) if edit.at < member.session.started_at}
-    branch = other.session.branch if files else ""
+    branch = other.session.branch if any(change.uncommitted for change in found.files) else ""
     if record.has_unstarted_plan(found):
         files |= {change.path for change in member.record.files if os.path.basename(change.path) in found.plan}
     subject = f"{found.title} {found.first} {found.plan}"
