@@ -72,7 +72,7 @@ def export(size, folders):
 def _open_thread(summary, step):
     uid, goal = summary["uid"], summary["title"]
     item = {"uid": uid, "handoff": uid, "keys": [uid], "at": summary["updated_at"], "branch": "main", "goal": goal}
-    item |= {"steps": [{"number": 1, "text": step}], "checksum": digest(goal + step)}
+    item |= {"steps": [{"number": 1, "text": step}], "checksum": digest(step)}
     return item | {"joining": "said", "withdrawn": False}
 
 

@@ -2,6 +2,9 @@
 
 from enum import Enum
 
+from engram_hooks.capture import bookmark
+from engram_hooks.protocol import record
+from engram_hooks.protocol.record import Record
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Request, Session, Tools
@@ -12,6 +15,7 @@ MORE_CALLS = 60
 MORE_PROMPTS = 12
 MORE_PROMPTS_WITHOUT_CHANGES = 24
 MOST_UNANSWERED = 4
+MOST_FILES_IN_A_CHORE = 3
 # A commit makes a summary owed once this many prompts have passed since the last: the first time, the second, ...
 PROMPTS_BEFORE_A_COMMIT_COUNTS = (0, 3, 7, 12)
 _COMMITTED = "a commit followed the summary"
@@ -44,6 +48,16 @@ class Circumstances(Value):
 def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
     action, _ = _choose(session, given, _notes(db, session))
     return action is Action.ASK
+
+
+def is_small(session: Session, found: Record, mode: str) -> bool:
+    """A session of one request, a few files, a commit after them, and nothing failing. The hook can summarise such a chore."""
+    is_committed = bool(found.commits) and not any(change.uncommitted for change in found.files)
+    is_whole = not (found.stopped or record.failing(found) or record.open_tasks(found))
+    is_one_request = bookmark.load(session.bookmark).turns == 1 and not session.settled_at
+    return (
+        mode != "always" and is_one_request and len(found.files) <= MOST_FILES_IN_A_CHORE and is_committed and is_whole
+    )
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:

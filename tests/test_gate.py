@@ -13,6 +13,7 @@ def test_it_asks_then_blocks_then_lets_go_and_says_so(session):
 
 def test_thirty_turns_of_edits_are_held_three_times(session):
     held = []
+    session.ask("Hello")  # so that the first commit is no mere chore
     for turn in range(1, 31):
         if session.work(f"Step {turn}", f"file{turn}.py").held:
             held.append(turn)
@@ -141,6 +142,7 @@ def test_completing_a_summary_through_mem_update_releases(session):
 
 def test_commits_make_summaries_owed_with_growing_gaps(session):
     held = []
+    session.ask("Hello")  # so that the first commit is no mere chore
     for turn in range(1, 31):
         session.ask(f"Step {turn}")
         session.bash("git commit -am Step", f"[main {turn:07}] Step")

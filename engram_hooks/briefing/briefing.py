@@ -1,8 +1,9 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
 import json
+import os
 
-from engram_hooks.briefing import layout, neighbours, note_lines, standing, work_lines
+from engram_hooks.briefing import layout, neighbours, note_lines, recurring, standing, work_lines
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.briefing.standing import Instruction
@@ -14,20 +15,22 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
-from engram_hooks.work import fold, handoff
+from engram_hooks.work import handoff
 from engram_hooks.work.evidence import Evidence
 from engram_hooks.work.open_work import OpenWork
 
-_OPENING = "Dated notes on {}. They may be stale: check them against the repository, which outranks them."
+_OPENING = "Dated notes on {}. Start on none of this unless asked. It may be stale, and the repository outranks it."
+_WHOLE = "There is nothing more to fetch of {}."
 _NEWS = "New since this conversation was last briefed. "
 _NOTHING = (
     "Nothing recent is remembered for {}. Save decisions and fixes with mem_save as you go, "
     "and call mem_session_summary before you finish real work."
 )
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
-_FETCHING = "mem_get_observation gives any #id whole; mem_search finds the rest."
+_NO_GIT = "Git did not answer, so uncommitted work may be missing here."
+_FETCHING = "mem_get_observation gives an #id whole."
 _CLOSING = "mem_done closes work that is finished or called off."
-_FOOTER_ROOM = 230
+_FOOTER_ROOM = 270
 _LONGEST_NAME = 80
 _INSTRUCTIONS_SHARE = 0.25  # of a small budget
 
@@ -61,11 +64,14 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     latest = _latest_notes(db, occasion)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
+    if open_work.evidence.is_incomplete:
+        remarks.append(_NO_GIT)
     offer = ""
     if project.id and not known.until:
         offer = neighbours.renamed_folder(db, project, occasion.checkout)
     if offer:
         remarks.append(offer)
+    failing = recurring.commands(db, project.id) if overview else []
     if not (overview or instructions or notes):
         return _nothing_to_tell(occasion, remarks, offer, has_older_notes=bool(latest))
 
@@ -73,23 +79,25 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     if overview:
         sections += _work(db, overview, occasion, instructions, open_work.evidence)
     sections += _instructions(db, instructions)
-    shown = note_lines.lines(notes, project.id, occasion.checkout)
+    if failing and not known.until:
+        sections.append(
+            Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
+        )
+    shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, whole_from=_sessions_of(overview))
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
     top = _top(occasion, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
     picked = overview.first if overview else None
-    footer = _footer(
-        lost,
-        overview,
-        more_notes=len(latest) > len(notes),
-        has_open_work=bool(picked or (overview and overview.others)),
-    )
+    footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
         loaded=offer or _notice(overview, instructions, len(notes)),
         behind=occasion.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
+    if open_work.evidence.is_incomplete:
+        first_line, newline, rest = briefing.loaded.partition("\n")
+        briefing.loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
     if picked and picked.handoff.session.id != occasion.reader:
         briefing.thread = work_lines.id_of(picked)
     return briefing
@@ -172,16 +180,14 @@ def _lead(
     db: Database, lead: WorkItem, occasion: Occasion, instructions: list[Instruction], evidence: Evidence
 ) -> list[Section]:
     header = [f"\n{work_lines.header(lead, occasion.reader)}", *map(escaped, _since_then(lead, occasion, evidence))]
-    leftovers = lead.work.leftovers if lead.work else []
-    body = layout.Lead(db, lead.handoff, work_lines.title(lead), occasion.checkout, leftovers)
+    body = layout.Lead(db, lead.handoff, lead.work, evidence)
     not_repeated = [each.text for each in instructions]
     if lead.handoff.record.decisions:
         not_repeated += standing.retired(db, occasion.project.id)
     if is_open(lead) or lead.handoff.session.id in (occasion.reader, occasion.lead):
-        steps = fold.open_steps(lead.work.folded) if lead.work else []
-        sections = body.in_full(steps, handoff.tasks(db, lead.handoff), shown_elsewhere=not_repeated)
+        sections = body.in_full(not_repeated)
     else:
-        sections = body.in_a_few_lines(shown_elsewhere=not_repeated)
+        sections = body.in_a_few_lines(not_repeated)
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 
@@ -193,7 +199,11 @@ def _since_then(lead: WorkItem, occasion: Occasion, evidence: Evidence) -> list[
         paths = [path for part in lead.handoff.parts for path in json.loads(part.files)]
         if count := evidence.commits_touching(paths, session.active_at, session.head):
             remarks.append(f"{counted(count, 'commit has', 'commits have')} touched its files since.")
-        if session.root != here.root and any(each.edit.root == session.root for each in lead.work.leftovers):
+        if (
+            session.root != here.root
+            and os.path.isdir(session.root)
+            and any(each.edit.root == session.root for each in lead.work.leftovers)
+        ):
             remarks.append(f"Its uncommitted files are in another work tree, {session.root}.")
     return list(filter(None, remarks))
 
@@ -218,19 +228,34 @@ def _own_drift(db: Database, reader: Session | None, occasion: Occasion) -> list
     return [escaped(f"The repository is not as this session left it. {changes.strip()}")]
 
 
-def _footer(lost: list[tuple[Section, int]], overview: Overview | None, more_notes: bool, has_open_work: bool) -> str:
-    parts = dict.fromkeys(section.source for section, _ in lost if section.source.startswith("#"))
-    left = []
-    if parts:
-        left.append(f"parts of {', '.join(parts)}")
+def _footer(
+    sections: list[Section], lost: list[tuple[Section, int]], overview: Overview | None, more_notes: bool
+) -> str:
+    """It says what is whole, since a model otherwise fetches what it has just been shown."""
+    shortened = [*(section for section, _ in lost), *(section for section in sections if section.is_cut)]
+    cut = list(dict.fromkeys(section.source for section in shortened if section.source.startswith("#")))
+    lead = overview.lead if overview and overview.lead and is_open(overview.lead) else None
+    sentences, left = [], []
+    if lead and (whole := [f"#{part.id}" for part in lead.handoff.parts if f"#{part.id}" not in cut]):
+        sentences.append(_WHOLE.format(" and ".join(whole)))
+    if cut:
+        left.append(f"parts of {', '.join(cut)}")
     threads = sum(count for section, count in lost if section.source == "thread")
     if overview and (threads := threads + overview.unlisted):
         left.append(f"{counted(threads, 'more open thread')} (`engram-hook next --all`)")
     if more_notes or any(section.source == "note" for section, _ in lost):
         left.append("more notes")
-    sentences = [_FETCHING]
     if left:
-        sentences.insert(0, f"Left out: {'; '.join(left)}.")
-    if has_open_work:
+        sentences.append(f"Left out: {'; '.join(left)}.")
+    sentences.append(_FETCHING)
+    if overview and (overview.first or overview.others):
         sentences.append(_CLOSING)
     return "\n" + " ".join(sentences)
+
+
+def _sessions_of(overview: Overview | None) -> set[str]:
+    """Those of the open thread that leads."""
+    if not (overview and overview.lead and overview.lead.work and is_open(overview.lead)):
+        return set()
+    folded = overview.lead.work.folded
+    return {each.session.id for each in folded.members} | {each.session_id for each in folded.lists}

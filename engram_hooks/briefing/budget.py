@@ -12,6 +12,7 @@ class Section(Value):
     priority: int  # lower is kept first
     share: float  # of the budget, before the sections that matter less have had their turn
     source: str = ""  # how to name it when some of it is left out
+    is_cut: bool = False  # some of its lines were shortened before it came here
     greedy: bool = True  # whether it may go beyond its share when there is room
 
 

@@ -1,22 +1,25 @@
-"""Laying out the handoff that leads the briefing. Newer evidence comes before older claims."""
+"""Laying out the handoff that leads the briefing.
+
+The reader can run `git log` and `git diff`. What it cannot recover is what the person wanted and what the model had
+found out, so those get the room. Newer evidence comes before older claims.
+"""
 
 import os
 from collections.abc import Sequence
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import entries, recurring, requests
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.project import drift
-from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import record_text
+from engram_hooks.protocol import plans, record_text, replies
 from engram_hooks.protocol.record import Change
 from engram_hooks.protocol.text import age, escaped, printable, shorten
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.values import Value
-from engram_hooks.work import handoff
-from engram_hooks.work.evidence import Fate, Leftover
-from engram_hooks.work.fold import Step
+from engram_hooks.work import fold, handoff
+from engram_hooks.work.evidence import Evidence, Fate
 from engram_hooks.work.handoff import Handoff
+from engram_hooks.work.threads import Work
 
 
 class Allotment(Value):
@@ -27,66 +30,79 @@ class Allotment(Value):
     greedy: bool = False
 
 
-_ASKED = Allotment(priority=1, share=0.2)
+_ASKED = Allotment(priority=1, share=0.35)
 _STEPS = Allotment(priority=1, share=0.3, greedy=True)
 _ENDING = Allotment(priority=2, share=0.25)
+_REMARKS = Allotment(priority=2, share=0.3)
 _CHECKS = Allotment(priority=2, share=0.2)
 _DECISIONS = Allotment(priority=2, share=0.2)
 _FILES = Allotment(priority=4, share=0.3)
 _COMMITS = Allotment(priority=5, share=0.15)
-_PLAN = Allotment(priority=6, share=0.15)
-_EARLIER = Allotment(priority=6, share=0.12)
+_PLAN = Allotment(priority=4, share=0.25)
+_EARLIER = Allotment(priority=6, share=0.08)
 # The sections of a summary that are shown, in order. The rest are left to mem_get_observation.
 _CLAIMS = {
     "Goal": Allotment(priority=3, share=0.1),
     "Current Work": Allotment(priority=5, share=0.1),
     "": Allotment(priority=4, share=0.2),
-    "Accomplished": Allotment(priority=6, share=0.12),
-    "Discoveries": Allotment(priority=8, share=0.1),
+    "Discoveries": Allotment(priority=3, share=0.25, greedy=True),
+    "Accomplished": Allotment(priority=6, share=0.15),
     "Relevant Files": Allotment(priority=8, share=0.06),
+    "Ideas": Allotment(priority=9, share=0.06),
 }
-_LONGEST_ASKED, _LONGEST_SAID, _LONGEST_EARLIER = 700, 700, 150
-_ROOM_WHEN_FINISHED, _LONGEST_WHEN_FINISHED = 1200, 400
+_LONGEST_ASKED, _LONGEST_SAID, _LONGEST_REMARK, _LONGEST_EARLIER = 700, 700, 520, 150
+_ROOM_WHEN_FINISHED, _LONGEST_WHEN_FINISHED = 1100, 360
 _FATES = {
     Fate.UNCOMMITTED: "Uncommitted",
     Fate.STASHED: "Stashed",
     Fate.UNKNOWN: "Possibly uncommitted (git did not answer)",
     Fate.UNSEEN: "Changed",
 }
+_RECOGNISED_BY = 30  # characters
 _LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
 
 
 class Lead:
-    def __init__(self, db: Database, lead: Handoff, title: str, checkout: Checkout, leftovers: list[Leftover]) -> None:
-        """`leftovers` are the edits of its thread that are not committed, newest first."""
-        self._db, self._lead, self._title, self._checkout, self._leftovers = db, lead, title, checkout, leftovers
-        self._drifts = {
-            part.id: drift.of_files(part, checkout) for part in filter(None, [*lead.parts, lead.record_memory])
-        }
+    def __init__(self, db: Database, lead: Handoff, work: Work | None, evidence: Evidence) -> None:
+        """`work` is None if a later session leads its thread."""
+        self._db, self._lead, self._work, self._evidence = db, lead, work, evidence
+        self._checkout = evidence.here.checkout
+        self._title = work.thread.title if work else handoff.title(lead)
+        self._leftovers = work.leftovers if work else []
+        self._members = work.folded.members if work else []
+        parts = filter(None, [*lead.parts, lead.record_memory])
+        self._drifts = {part.id: drift.of_files_anywhere(db, part, evidence.here) for part in parts}
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
+        self._is_in_full = True
 
-    def in_full(self, steps: Sequence[Step], tasks: Sequence[str], shown_elsewhere: Sequence[str]) -> list[Section]:
-        """`steps` and `tasks` are what is left to do. A decision that is among `shown_elsewhere` is not repeated."""
+    def in_full(self, shown_elsewhere: Sequence[str]) -> list[Section]:
+        """A decision that is among `shown_elsewhere` is not repeated."""
         lead, stored = self._lead, self._lead.record_memory
         claims = [part for part in lead.parts if part.kind != "automatic"]
+        asked = self._requests(is_covered=stored not in lead.parts)
         if stored and stored in lead.parts:
-            sections = self._where_it_stopped(stored, follows_a_summary=bool(claims))
-            sections += self._evidence(stored, [lead.record.asked, *shown_elsewhere])
-            sections += [*self._steps(steps, tasks), *self._history(stored)]
+            heading = f"Latest, from the transcript (#{stored.id}):" if claims else ""
+            sections = [self._section(stored, _ASKED, asked, heading), *self._where_it_stopped(stored)]
+            sections += self._results(stored, [*asked, lead.record.asked, *shown_elsewhere])
+            sections += [*self._what_is_left(), *self._history(stored, asked)]
         else:
-            sections = self._steps(steps, tasks)
+            sections = [self._section(stored or claims[0], _ASKED, asked), *self._what_is_left()]
             if stored:
-                sections += self._evidence(stored, shown_elsewhere)
-            sections.append(self._section(stored or lead.parts[0], _FILES, self._files(with_committed=False)))
+                sections += self._results(stored, [*asked, *shown_elsewhere])
+            sections.append(self._section(stored or claims[0], _FILES, self._files(with_committed=False)))
         for part in reversed(claims):
             sections += self._claims(part)
         return sections
 
     def in_a_few_lines(self, shown_elsewhere: Sequence[str]) -> list[Section]:
         """For finished work."""
-        self._longest_line = min(self._longest_line, _LONGEST_WHEN_FINISHED)
-        lines, _ = fit(self.in_full(steps=(), tasks=(), shown_elsewhere=shown_elsewhere), _ROOM_WHEN_FINISHED)
-        return [Section(heading="", lines=lines, priority=2, share=0.5, source=f"#{self._lead.parts[0].id}")]
+        self._is_in_full, self._longest_line = False, min(self._longest_line, _LONGEST_WHEN_FINISHED)
+        sections = self.in_full(shown_elsewhere)
+        lines, lost = fit(sections, _ROOM_WHEN_FINISHED)
+        is_cut = bool(lost) or any(section.is_cut for section in sections)
+        return [
+            Section(heading="", lines=lines, priority=2, share=0.5, source=f"#{self._lead.parts[0].id}", is_cut=is_cut)
+        ]
 
     def _section(self, part: Memory, rank: Allotment, lines: Sequence[str], heading: str = "") -> Section:
         shown = [escaped(shorten(line, self._longest_line)) for line in lines if line.strip()]
@@ -97,23 +113,31 @@ class Lead:
             priority=rank.priority,
             share=rank.share,
             greedy=rank.greedy,
+            is_cut=any("…" in line for line in shown),
         )
 
     def _marked(self, part: Memory, text: str) -> list[str]:
         return drift.mark(text, self._drifts[part.id]).split("\n")
 
-    def _where_it_stopped(self, stored: Memory, follows_a_summary: bool) -> list[Section]:
-        found = self._lead.record
-        heading = ""
-        if follows_a_summary:
-            heading = f"Latest, from the transcript (#{stored.id}):"
-        room = self._longest_line - len('In reply to: ""')
-        asked = record_text.asked(found, min(_LONGEST_ASKED, room))
-        ending = record_text.ending(found, min(_LONGEST_SAID, room))
-        return [self._section(stored, _ASKED, asked, heading), self._section(stored, _ENDING, ending)]
+    def _requests(self, is_covered: bool) -> list[str]:
+        """The person's own words are quoted even beside a summary, which may have lost a constraint."""
+        found, room = self._lead.record, self._longest_line - len('In reply to: ""')
+        latest = "" if is_covered else found.asked
+        lines = requests.before_the_latest(self._db, self._members, latest, room) if self._is_in_full else []
+        if is_covered:
+            return lines
+        return lines + record_text.asked(found, min(_LONGEST_ASKED, room), label="Then asked" if lines else "Asked")
 
-    def _evidence(self, stored: Memory, shown_elsewhere: Sequence[str]) -> list[Section]:
+    def _where_it_stopped(self, stored: Memory) -> list[Section]:
+        found, room = self._lead.record, self._longest_line - len('Said before that request: ""')
+        return [
+            self._section(stored, _REMARKS, record_text.remarks(found, min(_LONGEST_REMARK, room))),
+            self._section(stored, _ENDING, record_text.ending(found, min(_LONGEST_SAID, room))),
+        ]
+
+    def _results(self, stored: Memory, shown_elsewhere: Sequence[str]) -> list[Section]:
         found = self._lead.record
+        recurring.mark_what_was_already_failing(self._db, found.checks, self._members)
         decisions = [text for text in found.decisions if not any(text.strip('"') in other for other in shown_elsewhere)]
         return [
             self._section(stored, _CHECKS, record_text.checks(found.checks, self._has_moved_on(stored))),
@@ -123,8 +147,11 @@ class Lead:
     def _has_moved_on(self, stored: Memory) -> bool:
         return bool(self._drifts[stored.id] or drift.of_position(self._lead.session, self._checkout))
 
-    def _steps(self, steps: Sequence[Step], tasks: Sequence[str]) -> list[Section]:
+    def _what_is_left(self) -> list[Section]:
+        if not self._is_in_full:
+            return []
         lead, heading = self._lead, "Next Steps:"
+        steps, tasks = fold.open_steps(self._work.folded) if self._work else [], handoff.tasks(self._db, lead)
         if any(step.source.at < lead.record.worked_at for step in steps):
             # Read as current, steps that later work has overtaken would have it all done again.
             heading = "Next Steps, from before the work above, which may have done some:"
@@ -134,13 +161,18 @@ class Lead:
             self._section(lead.parts[-1], _STEPS, [f"- {task}" for task in tasks], "Open tasks:"),
         ]
 
-    def _history(self, stored: Memory) -> list[Section]:
+    def _history(self, stored: Memory, asked: list[str]) -> list[Section]:
+        """Requests from before this piece of work are told with their outcomes."""
         found = self._lead.record
+        earlier = [each for each in found.earlier if not any(each.asked[:_RECOGNISED_BY] in line for line in asked)]
+        earlier = [each for each in earlier if not replies.names_no_work(each.asked.partition(" [in reply")[0])]
+        plan = self._section(stored, _PLAN, record_text.plan(found, whole_in=stored.id))
+        plan.is_cut |= not plans.is_short(found.plan)
         return [
-            self._section(stored, _PLAN, record_text.plan(found)),
+            plan,
             self._section(stored, _FILES, self._files(with_committed=True)),
             self._section(stored, _COMMITS, [f"Commit: {line}" for line in record_text.commits(found)]),
-            self._section(stored, _EARLIER, record_text.earlier(found, _LONGEST_EARLIER)),
+            self._section(stored, _EARLIER, record_text.earlier(earlier, _LONGEST_EARLIER)),
         ]
 
     def _files(self, with_committed: bool) -> list[str]:
@@ -152,11 +184,11 @@ class Lead:
                 path = printable(os.path.relpath(os.path.join(each.edit.root, path), self._lead.session.root))
             groups[_FATES[each.fate]].setdefault(path, Change(path=path, deleted=each.edit.deleted))
         listed_above = {path for changes in groups.values() for path in changes}
-        if with_committed:
-            groups["Changed"] |= {
-                each.path: each for each in self._lead.record.files[::-1] if each.path not in listed_above
-            }
         stored = self._lead.record_memory
+        if stored and with_committed:
+            others = [each for each in reversed(self._lead.record.files) if each.path not in listed_above]
+            undone = self._evidence.undone(stored.id, [each.path for each in others if each.uncommitted])
+            groups["Changed"] |= {each.path: each for each in others if each.path not in undone}
         drifted = self._drifts[stored.id] if stored else {}
         lines = []
         for label, changes in groups.items():
@@ -171,6 +203,8 @@ class Lead:
     def _claims(self, part: Memory) -> list[Section]:
         texts = handoff.sections_of(self._db, part)
         sections = self._texts(part, texts)
+        if sections and part.kind == "compaction":
+            sections[0].is_cut = True
         if sections and (len(self._lead.parts) > 1 or part.kind == "compaction"):
             facts = [f"#{part.id}", age(now() - part.updated_at)]
             if part.standing == Standing.UNCONFIRMED:
@@ -186,6 +220,8 @@ class Lead:
         for name, rank in _CLAIMS.items():
             text = texts.get(name, "")
             if not text or (name == "Goal" and text == self._title):
+                continue
+            if name == "Ideas" and not self._is_in_full:
                 continue
             if name == "Current Work" and handoff.is_overtaken(self._lead, part):
                 continue

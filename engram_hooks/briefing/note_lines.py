@@ -4,12 +4,14 @@ from itertools import combinations
 
 from engram_hooks.briefing import entries
 from engram_hooks.project import drift
-from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import escaped
+from engram_hooks.project.git_queries import GitQueries
+from engram_hooks.protocol.text import escaped, without_bold
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 
 MOST = 12
 _MOST_PERSONAL = 3
+_MOST_WHOLE, _LONGEST_WHOLE = 3, 900
 
 
 def recent(notes: list[Memory], oldest: float) -> list[Memory]:
@@ -20,14 +22,18 @@ def recent(notes: list[Memory], oldest: float) -> list[Memory]:
     return [note for note in fresh if note in chosen]
 
 
-def lines(notes: list[Memory], project_id: int, checkout: Checkout) -> list[str]:
+def lines(db: Database, notes: list[Memory], project_id: int, queries: GitQueries, whole_from: set[str]) -> list[str]:
+    """Their titles. The latest few from the sessions `whole_from` have their text too, being that work's findings."""
     shown, replaced_by = [], _newer_decisions(notes)
+    whole = [note for note in notes if note.session_id in whole_from and not note.promoted_to][:_MOST_WHOLE]
     for note in notes:
         line = entries.line(note)
         if note.id in replaced_by:
             line += f" (#{replaced_by[note.id]} is newer, on the same subject)"
         if note.project_id == project_id and not note.promoted_to:
-            line += escaped(drift.remark(drift.of_files(note, checkout)))
+            line += escaped(drift.remark(drift.of_files_anywhere(db, note, queries)))
+        if note in whole and len(note.content) <= _LONGEST_WHOLE:
+            line += escaped(f"\n  Its whole text: {' '.join(without_bold(note.content).split())}")
         shown.append(line)
     return shown
 

@@ -50,13 +50,13 @@ def header(item: WorkItem, reader: str) -> str:
     if session.id == reader:
         label = "This session"
     else:
-        label = "Pick up" if is_open(item) else "Last worked on"
+        label = "Unfinished" if is_open(item) else "Last worked on"
         facts.append(_RUNNING if item.running else _ENDINGS.get(session.ending, session.ending))
     if item.work and not is_open(item):
-        facts.append(item.work.thread.reason or "nothing left open")
+        facts.append(item.work.thread.reason)
     elif item.work and item.work.thread.reason == threads.PLANNED:
         facts.append(threads.PLANNED)
-    return f"{label}: #{id_of(item)} " + escaped(f"{title(item)} ({', '.join(facts)})")
+    return f"{label}: #{id_of(item)} " + escaped(f"{title(item)} ({', '.join(filter(None, facts))})")
 
 
 def line(db: Database, item: WorkItem) -> str:
@@ -105,7 +105,7 @@ def notice(overview: Overview) -> str:
     first = overview.first
     if first is None or first.work is None:
         return _nothing_to_pick_up(overview)
-    opening = f"picking up #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
+    opening = f"unfinished: #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
     if first.source and first.handoff.session.host != overview.reader_host:
         opening += f", from {first.source}"
     if more := sum(item is not first for item in overview.others) + overview.unlisted:

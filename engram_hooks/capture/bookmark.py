@@ -35,6 +35,8 @@ class Bookmark(Value):
     title_is_outdated: bool = False  # the host's title names work that a summary has since covered
     excluding: bool = False  # the rest of this turn is left out, since memory was off for a part of it
     has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
+    unclear_check_at: float = 0.0  # the time of a check whose result the model's next words may tell
+    commands_since_failure: int = 0  # since one that cannot work here
     unsettled: Sequence[Json] = ()  # the times of the commands whose changes git has yet to name
     git_failures: int = 0  # how many times in a row git was asked about those, and did not answer
     early_prompt: bool = False  # the latest request came from a payload, and the transcript may repeat it

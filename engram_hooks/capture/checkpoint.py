@@ -17,7 +17,7 @@ from engram_hooks.events import Ending
 from engram_hooks.project import drift, git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record, record_text
-from engram_hooks.steps import Kind, Step
+from engram_hooks.steps import Step
 from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Standing
@@ -122,7 +122,7 @@ def _read(reading: Reading, request: Step | None, answer: str, siblings: Sequenc
         mark.early_prompt = True
     is_news = mark.steps != steps_before or recorder.record.stopped or not mark.steps
     if answer and reading.finished and is_news and not (reading.move or mark.excluding):
-        recorder.take(Step(kind=Kind.ANSWER, text=answer), recorder.at)
+        recorder.answered_in_a_payload(answer)
     return mark.steps != steps_before
 
 
@@ -190,6 +190,15 @@ def start_again(db: Database, session: Session) -> None:
         covered = record.load(json.loads(stored.sections))
         covered.summarised = True
         memories.change(db, stored, standing=Standing.PAST, sections=record.dump(covered))
+
+
+def expect_no_call(db: Database, session: Session) -> None:
+    """Its summary was saved by a hook, so the transcript will not show that."""
+    with db.write():
+        sessions.refresh(db, session)
+        recorder = recorder_of(db, session)
+        recorder.bookmark.summary_unread = False
+        _save(db, session, recorder)
 
 
 def _write_record(

@@ -30,6 +30,12 @@ _NOT_RUN = (
     r"|file or directory not found|No module named (?:pytest|mypy|ruff)\b"
 )
 _BY_NAME = {runner.commands[0]: runner for runner in runners.RUNNERS}
+_PROGRAMS = {command.split()[0] for each in runners.RUNNERS for command in each.commands} | {*runners.SCRIPT_RUNNERS}
+_NO_WRAPPERS = ("git", "rm", "mv", "cp", "touch", "chmod", "ln", "tar", "open", "code", "man", "pushd", "rmdir")
+_NOT_RUNNING = {"install", "uninstall", "add", "remove", "show", "info", "list", "why", "update", "upgrade", "use"}
+_MOST_WRAPPING_WORDS = 8
+_MOST_PLACES = 2
+_LINES_BEFORE_A_FAILURE = 6  # in which its place can be
 
 
 def identify(words: list[str]) -> tuple[str, list[str]]:
@@ -49,6 +55,20 @@ def identify(words: list[str]) -> tuple[str, list[str]]:
             return f"script {command}", rest
     if words[0].endswith(".sh") and words[0].removeprefix("run").lstrip("_-").startswith(runners.SCRIPT_NAMES):
         return f"script {words[0]}", words[1:]
+    return _behind_a_wrapper(words)
+
+
+def _behind_a_wrapper(words: list[str]) -> tuple[str, list[str]]:
+    """For a program that is not known: `dev test`, `tool run lint`, or `docker compose exec web pytest`."""
+    if words[0] in shell.READERS or words[0] in _NO_WRAPPERS or not _NOT_RUNNING.isdisjoint(words):
+        return "", []
+    script = words[2:] if words[1:2] == ["run"] else words[1:]
+    if script and script[0].partition(":")[0] in ("test", "lint"):
+        return f"script {script[0]}", script[1:]
+    for place, word in enumerate(words[1:_MOST_WRAPPING_WORDS], start=1):
+        name = os.path.basename(word)
+        if name in _PROGRAMS or name.endswith(".sh"):
+            return identify([name, *words[place + 1 :]])
     return "", []
 
 
@@ -81,6 +101,7 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
         # What follows `&&` runs only after a success, so such a chain has the status of its first failure.
         gives_status = programs[-1].joiner != "&" and all(each.joiner == "&&" for each in programs[place:-1])
         is_unclear = check.outcome == Outcome.UNCLEAR
+        is_silent = not lines and _passes_in_silence(check.tool) and not programs[place].writes
         if gives_status and (not failed or (culprit is not None and place < culprit)):
             _pass(check, lines)
         elif gives_status and culprit is None and (is_unclear or place == len(programs) - 1):
@@ -88,9 +109,15 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
             culprit = place
         elif is_unclear and culprit is not None and place > culprit:
             del found[place]  # it may never have run
-        elif is_unclear and not lines and _passes_in_silence(check.tool) and not programs[place].writes:
+        elif is_unclear and (_let_a_later_check_run(place, programs, found) or is_silent):
             check.outcome = Outcome.PASSED
     return list(found.values())
+
+
+def _let_a_later_check_run(place: int, programs: list[Program], found: dict[int, Check]) -> bool:
+    """As `go build` has in `go build && go test | tail`, if the tests have printed their result."""
+    later = (at for at, check in found.items() if at > place and check.outcome != Outcome.UNCLEAR and check.lines)
+    return any(all(each.joiner == "&&" for each in programs[place:at]) for at in later)
 
 
 def _is_under_a_stash(before: list[Program]) -> bool:
@@ -103,7 +130,7 @@ def _runners(tool: str) -> list[Runner]:
     if tool in _BY_NAME:
         return [_BY_NAME[tool]]
     if _runs_tests(tool):
-        return [runner for runner in runners.RUNNERS if runner.runs_tests or not runner.success]
+        return [runner for runner in runners.RUNNERS if runner.runs_tests or runner.may_be_silent or not runner.success]
     return runners.RUNNERS
 
 
@@ -114,7 +141,7 @@ def _runs_tests(tool: str) -> bool:
 
 
 def _passes_in_silence(tool: str) -> bool:
-    return tool in _BY_NAME and not _BY_NAME[tool].success
+    return tool in _BY_NAME and (_BY_NAME[tool].may_be_silent or not _BY_NAME[tool].success)
 
 
 def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
@@ -126,13 +153,27 @@ def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
     patterns = [runner.failure for runner in _runners(tool)]
     if tool not in _BY_NAME:
         patterns.append(runners.SCRIPT_FAILURE)
+        lines = [re.sub(r"^\[(?!warn)[a-z][\w:-]{0,40}\] +", "", line) for line in lines]  # a task runner's label
     if failures := _matching(patterns, lines):
         # Pytest names each failure at the end, so the details before that are second best.
         telling = [line for line in failures if not line.startswith(("E ", "npm ", "make"))]
         check.outcome, check.lines = Outcome.FAILED, _first_and_last(telling if len(telling) > 1 else failures)
+        check.lines = [*check.lines, *_places(lines, failures[0], check)]
     elif totals := _totals(check, lines):
         check.outcome, check.lines = Outcome.PASSED, totals
     return check
+
+
+def _places(lines: list[str], first_failure: str, check: Check) -> list[str]:
+    """A line with the files and lines of the failure, unless the check's own lines have one."""
+    if any(re.search(runners.PLACE, line) for line in check.lines):
+        return []
+    start = next((at for at, line in enumerate(lines) if first_failure[:20] in " ".join(line.split())), 0)
+    nearest_first = lines[start:] + lines[max(0, start - _LINES_BEFORE_A_FAILURE) : start]
+    found = (match for line in nearest_first for match in re.finditer(runners.PLACE, line) if "arning" not in line)
+    own = (match for match in found if not any(library in match[1] for library in runners.LIBRARIES))
+    places = list(dict.fromkeys(f"{match[1].removeprefix(f'{check.folder}/')}:{match[2]}" for match in own))
+    return [one_line(f"at {', '.join(places[:_MOST_PLACES])}", _LONGEST_LINE)] if places else []
 
 
 def _matching(patterns: list[str], lines: list[str]) -> list[str]:
@@ -184,10 +225,21 @@ def _targets(words: list[str]) -> list[str]:
     return found[:_MOST_TARGETS]
 
 
+def _takes_in(new: Check, old: Check) -> bool:
+    """A whole run that passes ends another tool's failure: tests that of a compiler, and a lint script a linter's."""
+    runner = _BY_NAME.get(old.tool)
+    if runner is None or new.targets or (new.outcome, old.outcome) != (Outcome.PASSED, Outcome.FAILED):
+        return False
+    is_a_lint_script = new.tool not in _BY_NAME and "lint" in new.tool
+    return (runner.compiles and _runs_tests(new.tool)) or (runner.lints and is_a_lint_script)
+
+
 def outdates(new: Check, old: Check) -> bool:
     """Whether the newer run leaves nothing of the older one's result worth telling."""
     through_a_script = not {new.tool, old.tool} <= _BY_NAME.keys() and _runs_tests(new.tool) and _runs_tests(old.tool)
     two_scripts = new.tool != old.tool and not {new.tool, old.tool} & _BY_NAME.keys()
+    if _takes_in(new, old):
+        return f"{old.folder}/".startswith(f"{new.folder}/")
     if two_scripts or not (new.tool == old.tool or through_a_script):
         return False
     if not (f"{old.folder}/".startswith(f"{new.folder}/") or f"{new.folder}/".startswith(f"{old.folder}/")):

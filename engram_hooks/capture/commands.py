@@ -1,25 +1,30 @@
 """What a session's shell commands add to its record: results, checks, commits and changed files."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from engram_hooks.capture import checks, commits, shell, shell_edits
+from engram_hooks.capture import attempts, checks, commits, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.shell_edits import Run
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
-from engram_hooks.protocol.record import Change, Check, Outcome
+from engram_hooks.protocol.record import Attempt, Change, Check, Outcome
 from engram_hooks.steps import Step
 
 _MOST_FILES = 200
 _MOST_RUNS = 200
+_COMMANDS_TO_FIND_ANOTHER_WAY = 5
 
 
 class Commands:
     """The commands of one read. `relative` gives a path as the record spells it, from the path and a folder."""
 
-    def __init__(self, recorder: Recorder, relative: Callable[[str, str], str]) -> None:
+    def __init__(
+        self, recorder: Recorder, relative: Callable[[str, str], str], failed_before: Sequence[Attempt] = ()
+    ) -> None:
+        """`failed_before` are the commands that earlier sessions found not to work here."""
+        self._failed_before = failed_before
         self._recorder, self._relative = recorder, relative
         self._runs: list[Run] = []
         self._named: dict[str, Change] = {}
@@ -36,12 +41,31 @@ class Commands:
             programs, cwd, turn_began=min(recorder.bookmark.turn_began, at), began=step.began or at, ended=at
         ):
             self._unlisted(run, cwd, step.failed)
+        self._note_attempts(step, programs, at)
         is_check = any(checks.identify(program.words)[0] for program in programs)
         may_commit = any(map(shell.git_words, programs)) and commits.made(step.text, programs, step.detail, step.failed)
         if is_check or may_commit or step.failed:
             self._outcome(step, cwd, at, by_subagent)
         else:
             recorder.returned(step.id, "")  # its output is not kept, since it can be anything
+
+    def _note_attempts(self, step: Step, programs: list[shell.Program], at: float) -> None:
+        recorder, mark = self._recorder, self._recorder.bookmark
+        if attempts.failure(programs, step.detail):  # only then is it worth redacting
+            command, output = recorder.clean(step.text), recorder.clean(step.detail)
+            if failure := attempts.failure(shell.programs(command), output):
+                failure.at, mark.commands_since_failure = at, 0
+                recorder.attempted(failure)
+            return
+        own = [each for each in recorder.record.attempts if each.error]
+        mark.commands_since_failure += 1
+        is_soon_after = own and mark.commands_since_failure <= _COMMANDS_TO_FIND_ANOTHER_WAY
+        if is_soon_after and not own[-1].instead and attempts.stand_in(programs, own[-1]):
+            own[-1].instead = attempts.stand_in(shell.programs(recorder.clean(step.text)), own[-1])
+        if not step.failed:
+            for success in attempts.that_worked(programs, [*self._failed_before, *own]):
+                success.at = at
+                recorder.attempted(success)
 
     def _listed(self, path: str, cwd: str, at: float) -> None:
         path = shell.resolved(cwd, path)
@@ -130,4 +154,6 @@ def _in_short(found: list[Check]) -> str:
     if any(check.outcome == Outcome.FAILED for check in found):
         return Outcome.FAILED
     last = found[-1]
+    if last.outcome == Outcome.UNCLEAR:
+        return ""
     return last.lines[0] if last.lines else last.outcome

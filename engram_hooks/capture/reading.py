@@ -16,9 +16,9 @@ from engram_hooks.capture.screening import Screen
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
-from engram_hooks.protocol.record import Change, Stopped
+from engram_hooks.protocol.record import Attempt, Change, Stopped
 from engram_hooks.steps import Kind, Origin, Step
-from engram_hooks.store import claims, tombstones
+from engram_hooks.store import claims, memories, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session, Work
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from engram_hooks.capture.commands import Commands
 
 _LONGEST_ID = 100
+_SESSIONS_RECALLED = 100
 _ROUNDING = 0.001  # of a time in an export
 _UNDER_WAY = (Stopped.UNANSWERED, Stopped.MID_TURN)
 _LEFT_OUT = "[not recorded: memory was off]"
@@ -225,7 +226,9 @@ class Reading:
         if self._commands is None:
             from engram_hooks.capture.commands import Commands  # most turns run none
 
-            self._commands = Commands(self.recorder, self._relative)
+            records = memories.in_latest_records(self.db, self.session.project_id, "attempts", _SESSIONS_RECALLED)
+            failed = [Attempt(**item) for _, items in records for item in items if item.get("error")]
+            self._commands = Commands(self.recorder, self._relative, failed)
         return self._commands
 
     def _relative(self, path: str, cwd: str) -> str:

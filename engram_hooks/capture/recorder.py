@@ -12,12 +12,15 @@ from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.protocol import cues, orders, replies
 from engram_hooks.protocol.record import (
     Action,
+    Attempt,
     Change,
     Check,
     Commit,
     Exchange,
+    Outcome,
     PlanState,
     Record,
+    Remark,
     Stopped,
     Task,
     Timing,
@@ -31,8 +34,10 @@ from engram_hooks.store.turns import Turn
 
 # How many of each the record keeps.
 _EXCHANGES, _ACTIONS, _CHECKS, _DECISIONS, _FILES, _COMMITS, _TASKS = 5, 3, 10, 12, 200, 30, 40
+_REMARKS, _ATTEMPTS_KEPT = 3, 8
 # How many characters of each.
-_REQUEST, _ANSWER, _PLAN, _EXCHANGE, _ACTION, _LINE = 2000, 2400, 6000, 240, 160, 300
+_REQUEST, _ANSWER, _PLAN, _EXCHANGE, _ACTION, _LINE, _REMARK = 2000, 2400, 16_000, 240, 160, 300, 1200
+_SHORTEST_REMARK = 90  # a shorter one only announces the next call
 _MOST_READ = 100_000
 _TICK = 1e-6
 _NO_RESULT = "no result"
@@ -58,6 +63,7 @@ class Recorder:
         self.summarised_at = 0.0  # if this read passed the summary
         self.at = bookmark.last_at  # of the latest step. It never goes back, though a transcript's times can
         self._said_is_raw = False
+        self._may_go_on = True  # an answer in the transcript can be a remark whose tool call is not written yet
 
     def clean(self, text: str) -> str:
         return self._clean(_readable(without_blocks(text, FRAME))).strip()
@@ -81,8 +87,11 @@ class Recorder:
                 return
         self._close_turn()
         answering = replies.replied_to(asked, self.record.said)
+        self._carry_over_remarks()
         self._retire_request(asked)
         record = self.record
+        if record.is_committed and not (record.stopped or answering or replies.names_no_work(asked)):
+            record.piece_began, record.piece, record.is_committed = mark.turns + 1, one_line(asked, _EXCHANGE), False
         record.asked, record.answering, record.said = asked, answering, ""
         record.stopped, record.error = Stopped.UNANSWERED, ""
         if not record.first and not replies.names_no_work(asked):
@@ -98,6 +107,20 @@ class Recorder:
             typed = self.clean(step.detail)
         for prohibition in self._orders_in(typed):
             self._decided(f'"{prohibition}"')
+
+    def _carry_over_remarks(self) -> None:
+        """A request in mid-turn, or after Esc, does not make what the model had found out any less needed."""
+        if self.record.stopped:
+            self._keep_as_a_remark()
+            self.record.remarks = [Remark(text=each.text, is_earlier=True) for each in self.record.remarks]
+        else:
+            self.record.remarks = ()
+
+    def _keep_as_a_remark(self) -> None:
+        """What was said last is about to be replaced."""
+        record = self.record
+        if len(record.said) >= _SHORTEST_REMARK:
+            record.remarks = [*record.remarks, Remark(text=record.said)][-_REMARKS:]
 
     def _orders_in(self, typed: str) -> list[str]:
         """Note the standing instructions, and return the prohibitions."""
@@ -138,12 +161,28 @@ class Recorder:
         mark.held_by_another = False
         if mark.aside:
             return
+        if mark.unclear_check_at:
+            self._explain_unclear_check(step.text)
         record.stopped, record.error = Stopped.ANSWERED, ""
         if not mark.held:
+            if step.text.strip()[:_SHORTEST_REMARK] != record.said.strip()[:_SHORTEST_REMARK]:  # a payload repeats it
+                self._keep_as_a_remark()
             record.said, record.said_at, self._said_is_raw = step.text, self.at, True
             for action in record.actions:
                 if action.order == Timing.LAST:
                     action.order = Timing.BEFORE_SAID
+
+    def answered_in_a_payload(self, text: str) -> None:
+        """Another Stop hook's hold can be in the transcript already, and it came after this answer."""
+        held_by_another = self.bookmark.held_by_another
+        self.take(Step(kind=Kind.ANSWER, text=text), self.at)
+        self.bookmark.held_by_another, self._may_go_on = held_by_another, False
+
+    def _explain_unclear_check(self, text: str) -> None:
+        for check in self.record.checks:
+            if check.outcome == Outcome.UNCLEAR and check.at == self.bookmark.unclear_check_at:
+                check.lines = [one_line(self.clean(text), _ACTION)]
+        self.bookmark.unclear_check_at = 0.0
 
     def _close_turn(self) -> None:
         """Keep what the model has said last as the turn's answer."""
@@ -155,7 +194,7 @@ class Recorder:
 
     def _call(self, step: Step) -> None:
         self.work.calls += 1
-        self.bookmark.aside = False
+        self.bookmark.aside, self.bookmark.unclear_check_at = False, 0.0
         if step.text:
             self._start_again()
             text = f"{step.text} {step.path or step.detail}".strip()
@@ -177,11 +216,11 @@ class Recorder:
     def _result(self, step: Step) -> None:
         text = one_line(self.clean(step.text), _ACTION) if step.text else ""
         if step.failed:
-            self._attempted(step.id)
+            self._reworded_as_an_attempt(step.id)
             text = f"failed: {text}"
         self.returned(step.id, text)
 
-    def _attempted(self, id: str) -> Action:
+    def _reworded_as_an_attempt(self, id: str) -> Action:
         """The call's action, reworded as something that did not happen."""
         action = self._action(id)
         verb, space, rest = action.text.partition(" ")
@@ -189,7 +228,7 @@ class Recorder:
         return action
 
     def _refusal(self, step: Step) -> None:
-        action = self._attempted(step.id)
+        action = self._reworded_as_an_attempt(step.id)
         action.result = "refused by the person"
         if reason := self.clean(step.text):
             self._decided(f'Refused ({self._worded(action)}): "{both_ends(reason, 2 * _LINE)}"')
@@ -275,6 +314,7 @@ class Recorder:
         self.edited_paths[change.path] = change
         change.path = one_line(self._clean(change.path), _LINE)
         change.uncommitted = all(commit.at < change.at for commit in record.commits)
+        record.is_committed &= not change.uncommitted
         record.files = [*(old for old in record.files if old.path != change.path), change][-_FILES:]
         for check in record.checks:
             if check.at < change.at:
@@ -292,6 +332,7 @@ class Recorder:
         record = self.record
         commit.subject = one_line(commit.subject, _ACTION)
         earlier = record.commits[:-1] if amends else record.commits
+        record.is_committed = True
         record.commits = sorted([*earlier, commit], key=lambda each: each.at)[-_COMMITS:]
         for change in record.files:
             if change.at <= commit.at:
@@ -303,8 +344,17 @@ class Recorder:
         if any(old.at > check.at and outdates(old, check) for old in self.record.checks):
             return
         kept = [old for old in self.record.checks if old.at > check.at or not outdates(check, old)]
+        if check.outcome == Outcome.UNCLEAR:  # it says nothing against an earlier pass
+            kept = [old for old in self.record.checks if old in kept or old.outcome == Outcome.PASSED]
+            self.bookmark.unclear_check_at = check.at
         check.edits_since = sum(change.at > check.at for change in self.record.files)
         self.record.checks = sorted([*kept, check], key=lambda each: each.at)[-_CHECKS:]
+
+    def attempted(self, attempt: Attempt) -> None:
+        others = [
+            old for old in self.record.attempts if (old.program, old.culprit) != (attempt.program, attempt.culprit)
+        ]
+        self.record.attempts = [*others, attempt][-_ATTEMPTS_KEPT:]
 
     def _worked(self, at: float) -> None:
         self._start_again()
@@ -323,7 +373,8 @@ class Recorder:
             self.record = Record(
                 asked=old.asked, answering=old.answering, checks=old.checks, decisions=old.decisions, tasks=old.tasks
             )
-            self.record.said, self.record.stopped = old.said, old.stopped
+            for name in ("said", "stopped", "attempts", "piece_began", "piece", "is_committed"):
+                setattr(self.record, name, getattr(old, name))
             self.record.summarised_edit_at = max([old.summarised_edit_at, *(change.at for change in old.files)])
 
     def finish(self) -> None:
@@ -331,6 +382,10 @@ class Recorder:
         self._close_turn()
         for action in self.record.actions:
             action.text = self._worded(action)
+        if not (self.record.stopped or self._may_go_on):
+            self.record.remarks = ()
+        for remark in self.record.remarks:
+            remark.text = one_line(self.clean(remark.text), _REMARK)
 
     def _worded(self, action: Action) -> str:
         return one_line(self.clean(action.text), _ACTION)

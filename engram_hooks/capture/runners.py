@@ -10,7 +10,10 @@ class Runner(Value):
     commands: tuple[str, ...]  # how it is called. The first is its name
     failure: str  # a line that shows what failed
     success: str = ""  # the line of totals, looked for when nothing failed. A tool without one passes in silence
+    may_be_silent: bool = False  # when it passes, though some versions print a line of totals
     runs_tests: bool = False
+    compiles: bool = False  # so a test run that passes shows that this would too
+    lints: bool = False
     bad: str  # output in which the test suite expects a failure
     good: str = ""
 
@@ -51,6 +54,7 @@ RUNNERS = [
     ),
     Runner(
         commands=("ruff check",),
+        lints=True,
         failure=rf"(?:{_PLACED})?[A-Z]{{1,4}}\d{{3,4}} |Found {_SOME} errors?(?:\.| \(\d+ fixed, {_SOME})",
         success=r"All checks passed|Found \d+ errors? \(\d+ fixed, 0 ",
         bad="cart.py:1:8: F401 `os` imported but unused\nFound 1 error.",
@@ -63,9 +67,10 @@ RUNNERS = [
         bad="Would reformat: cart.py",
         good="4 files already formatted",
     ),
-    Runner(commands=("flake8",), failure=rf"{_PLACED}[A-Z]+\d+ ", bad="cart.py:1:80: E501 line too long"),
+    Runner(commands=("flake8",), lints=True, failure=rf"{_PLACED}[A-Z]+\d+ ", bad="cart.py:1:80: E501 line too long"),
     Runner(
         commands=("pylint",),
+        lints=True,
         failure=rf"{_PLACED}[CRWEF]\d{{4}}: ",
         success=r"Your code has been rated at 10",
         bad="cart.py:1:0: C0114: Missing module docstring",
@@ -126,11 +131,13 @@ RUNNERS = [
     ),
     Runner(
         commands=("eslint", "next lint"),
+        lints=True,
         failure=rf"\d+:\d+ +[Ee]rror\b|✖ \d+ problems? \({_SOME} error",
         bad="  3:5  error  'x' is not defined  no-undef\n✖ 1 problem (1 error, 0 warnings)",
     ),
     Runner(
         commands=("biome check", "biome lint", "biome ci"),
+        lints=True,
         failure=rf"Found {_SOME} errors?\.",
         success=r"Checked \d+ files?",
         bad="Checked 4 files in 3ms. No fixes applied.\nFound 1 error.",
@@ -158,12 +165,18 @@ RUNNERS = [
         bad="--- FAIL: TestAdd (0.00s)\n    cart_test.go:9: got 3\nFAIL\tshop/cart\t0.004s",
         good="ok  \tshop/cart\t0.004s",
     ),
-    Runner(commands=("go build",), failure=r"\S+\.go:\d+:\d+: ", bad="./cart.go:9:2: undefined: total"),
-    Runner(commands=("go vet",), failure=r"(?:vet: )?\S+\.go:\d+:\d+: ", bad="./cart.go:9:2: unreachable code"),
+    Runner(commands=("go build",), compiles=True, failure=r"\S+\.go:\d+:\d+: ", bad="./cart.go:9:2: undefined: total"),
+    Runner(
+        commands=("go vet",), lints=True, failure=r"(?:vet: )?\S+\.go:\d+:\d+: ", bad="./cart.go:9:2: unreachable code"
+    ),
     Runner(
         commands=("golangci-lint run", "staticcheck"),
+        lints=True,
         failure=r"\S+\.go:\d+:\d+: ",
+        success=r"0 issues\.",
+        may_be_silent=True,
         bad="cart.go:9:2: ineffectual assignment to n (ineffassign)",
+        good="0 issues.",
     ),
     Runner(
         commands=("cargo test", "cargo nextest"),
@@ -175,6 +188,7 @@ RUNNERS = [
     ),
     Runner(
         commands=("cargo build", "cargo check"),
+        compiles=True,
         failure=r"error(?:\[E\d+\])?: ",
         success=r"Finished [`a-z]",
         bad="error[E0308]: mismatched types",
@@ -182,6 +196,7 @@ RUNNERS = [
     ),
     Runner(
         commands=("cargo clippy",),
+        lints=True,
         failure=r"error(?:\[E\d+\])?: ",
         success=r"Finished [`a-z]",
         bad="error: this loop never actually loops",
@@ -208,7 +223,9 @@ RUNNERS = [
         bad="CartTest > adds() FAILED\nBUILD FAILED in 2s",
         good="BUILD SUCCESSFUL in 2s",
     ),
-    Runner(commands=("javac",), failure=r"\S+\.java:\d+: error: ", bad="Cart.java:3: error: ';' expected"),
+    Runner(
+        commands=("javac",), compiles=True, failure=r"\S+\.java:\d+: error: ", bad="Cart.java:3: error: ';' expected"
+    ),
     Runner(
         commands=("rspec",),
         failure=rf"rspec \S+:\d+ |\d+ examples?, (?:{_SOME} failures?|.*errors? occurred)",
@@ -227,6 +244,7 @@ RUNNERS = [
     ),
     Runner(
         commands=("rubocop",),
+        lints=True,
         failure=rf"{_PLACED}[CWEF]: (?!\[Corrected)|\d+ files? inspected, {_SOME} offenses? detected(?!.*corrected)",
         success=r"\d+ files? inspected, ",
         bad="cart.rb:3:1: C: Style/Documentation: Missing comment.\n4 files inspected, 1 offense detected",
@@ -242,6 +260,7 @@ RUNNERS = [
     ),
     Runner(
         commands=("dotnet build",),
+        compiles=True,
         failure=r"\S+ ?: error [A-Z]+\d+|Build FAILED",
         success=r"Build succeeded",
         bad="Cart.cs(3,5): error CS0103: The name 'x' does not exist\nBuild FAILED.",
@@ -257,11 +276,13 @@ RUNNERS = [
     ),
     Runner(
         commands=("mix compile",),
+        compiles=True,
         failure=r"\*\* \(\w+\)|== Compilation error|error: |Compilation failed",
         bad="== Compilation error in file lib/cart.ex ==",
     ),
     Runner(
         commands=("mix credo",),
+        lints=True,
         failure=rf"┃ \[[A-Z]\] |\d+ mods/funs, found {_SOME} ",
         success=r"\d+ mods/funs, found no issues",
         bad="40 mods/funs, found 2 refactoring opportunities.",
@@ -282,10 +303,43 @@ RUNNERS = [
 ]
 
 # A project's own script, such as `npm test` or `make lint`, may run any of the above.
-SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "turbo", "nx", "make", "just", "task", "rake", "mix", "composer")
+SCRIPT_RUNNERS = (
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "turbo",
+    "nx",
+    "make",
+    "just",
+    "task",
+    "rake",
+    "mix",
+    "composer",
+    "mise",
+    "poe",
+    "invoke",
+    "mage",
+    "pixi",
+    "deno",
+)
 SCRIPT_NAMES = ("test", "spec", "e2e", "lint", "build", "check", "tsc", "compile", "verify", "all", "precommit")
 WHOLE_SUITES = ("make", "tox", "nox", "act", "ctest", "pre-commit run")  # a check even with no script named
+# A line of output that gives a file and a line, in the forms of most runners' tracebacks.
+PLACE = r"""([^\s"'():]{1,200}\.[a-z]{1,5})(?::(?:line )?|", line )(\d{1,6})\b"""
+LIBRARIES = (
+    "node_modules/",
+    "site-packages/",
+    "/lib/python",
+    "/usr/",
+    "deps/",
+    ".cargo/",
+    "/rustc/",
+    "/gems/",
+    "/go/src/",
+)
 SCRIPT_FAILURE = (
     r"g?make(?:\[\d+\])?: \*\*\* |npm (?:ERR!|error) |ELIFECYCLE|error Command failed|error: Recipe "
     rf"|{_PLACED}(?:fatal )?error: |.{{0,80}}(?:\.\.\.Failed$|❌ +Failure)|\w+: FAIL code"
+    r"|ERROR task failed|\W?ERR_PNPM_"
 )

@@ -17,6 +17,11 @@ _LAUNCHERS = (
     "uv run", "poetry run", "pipenv run", "pdm run", "hatch run", "rye run", "pipx run", "bundle exec", "pnpm exec",
     "pnpm dlx", "npm exec", "yarn exec", "yarn dlx", "mise exec", "python -m", "coverage run",
 )  # fmt: skip
+READERS = frozenset(
+    """ls ll cat bat head tail less wc grep egrep rg ag fd tree pwd echo printf which type whoami date stat file du df
+    diff cmp sort uniq cut tr jq column nl od xxd basename dirname realpath readlink test [ [[ true false sleep ps pgrep
+    kill pkill lsof uname printenv export set source for mkdir gh sed awk find""".split()  # noqa: SIM905
+)
 _OPTIONS_WITH_VALUES = ("--with", "--python", "--extra", "--group", "--project", "--directory", "--package", "-p", "-u")
 
 
@@ -71,6 +76,10 @@ def resolved(folder: str, path: str) -> str:
 
 def arguments(words: list[str]) -> list[str]:
     return [word for word in words if not word.startswith("-")]
+
+
+def is_reader(program: Program) -> bool:
+    return bool(program.words) and program.words[0] in READERS
 
 
 def git_words(program: Program) -> list[str]:

@@ -12,11 +12,6 @@ from engram_hooks.files import listing
 from engram_hooks.protocol.record import Change
 from engram_hooks.values import Value
 
-_READERS = frozenset(
-    """ls ll cat bat head tail less wc grep egrep rg ag fd tree pwd echo printf which type whoami date stat file du df
-    diff cmp sort uniq cut tr jq column nl od xxd basename dirname realpath readlink test [ [[ true false sleep ps pgrep
-    kill pkill lsof uname printenv export set source for mkdir gh sed awk find""".split()  # noqa: SIM905
-)
 _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
 _GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")
 _FIXING_OPTIONS = ("fix", "--write", "--update", "--snapshot-update", "--autocorrect")
@@ -42,7 +37,7 @@ def only_reads(program: Program) -> bool:
     if git := shell.git_words(program):
         return git[0] not in _GIT_EDITS
     name, *rest = program.words or ["true"]
-    return name in _READERS and not any(word.startswith(_WRITING_OPTIONS.get(name, ())) for word in rest)
+    return name in shell.READERS and not any(word.startswith(_WRITING_OPTIONS.get(name, ())) for word in rest)
 
 
 def _only_checks(program: Program) -> bool:

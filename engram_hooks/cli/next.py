@@ -6,7 +6,8 @@ import click
 from engram_hooks.api import Store, Thread
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import closing
+from engram_hooks.hosts.reports import Status
+from engram_hooks.operations import closing, diagnosis
 from engram_hooks.protocol.text import age, iso, one_line, printable
 from engram_hooks.store.database import now
 from engram_hooks.values import Json
@@ -24,6 +25,9 @@ def list_open(everything: bool, all_projects: bool, project: str | None, as_json
     if all_projects and project:
         raise click.UsageError("Give either --project or --all-projects.")
     threads = Store(project=project).next(all=everything, all_projects=all_projects)
+    for finding in diagnosis.of_git():
+        if finding.status is not Status.OK:
+            terminal.warn(finding.detail)
     if as_json:
         terminal.print_json([_described(thread) for thread in threads])
     elif not threads:

@@ -11,6 +11,7 @@ from engram_hooks.gate import Action
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
 from engram_hooks.project import git, paths
+from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import sessions
@@ -48,6 +49,8 @@ def handle(run: HookRun) -> Reply:
             folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
         )
         if gate.would_ask(db, session, circumstances):
+            if _summarise_a_chore(workspace, session):
+                return Reply(outcome="released: a small chore, so the hook wrote its summary")
             circumstances.has_the_tool = _has_the_tool(event)
         with db.write():
             sessions.refresh(db, session)
@@ -68,6 +71,15 @@ def handle(run: HookRun) -> Reply:
     if bookmark.load(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
     return Reply(outcome=outcome, notice="\n".join(notices))
+
+
+def _summarise_a_chore(workspace: Workspace, session: Session) -> bool:
+    """Holding the stop would cost the person two round trips to the model."""
+    if not gate.is_small(session, record.load(json.loads(session.record)), workspace.db.config.stop):
+        return False
+    from engram_hooks.operations import chores
+
+    return chores.summarise(workspace, session)
 
 
 def _has_the_tool(event: Event) -> bool:

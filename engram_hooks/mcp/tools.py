@@ -1,5 +1,6 @@
 """The tools: each calls the library and words the result."""
 
+import json
 import os
 import time
 from collections.abc import Callable
@@ -16,14 +17,15 @@ from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import closing, summarising
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift, git_process
-from engram_hooks.protocol import limits
-from engram_hooks.protocol.text import age, escaped, printable
+from engram_hooks.protocol import limits, lists
+from engram_hooks.protocol.text import age, escaped, one_line, printable
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json
 from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
+_LONGEST_QUOTED = 300
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
@@ -120,6 +122,9 @@ def _saved(saved: Saved) -> str:
         reply += f"\nTaken to continue #{saved.joined}. If this is other work, call again with continues=[]."
     if saved.set_aside:
         reply += escaped(f"\nIts steps replace these, which are no longer open: {'; '.join(saved.set_aside)}.")
+        reply += " If one is still owed, call again with it in next_steps."
+    if memory.kind == "summary" and (ideas := lists.not_steps(json.loads(memory.sections).get("Next Steps", ""))):
+        reply += escaped(f"\nKept as ideas, which open no work: {one_line('; '.join(ideas), _LONGEST_QUOTED)}")
     if (similar := saved.similar) and memory.kind == "summary":
         advice = f"If this session finished it, call mem_done with ids=[{similar.id}]."
         reply += escaped(

@@ -7,7 +7,7 @@ from engram_hooks.protocol import notes
 from engram_hooks.store import closings, memories, projects, step_lists
 from engram_hooks.store.closings import ON_REQUEST, Closing, State
 from engram_hooks.store.database import Database, new_uid, now
-from engram_hooks.store.step_lists import TICK
+from engram_hooks.store.step_lists import TICK, Joining
 from engram_hooks.values import Value
 from engram_hooks.work import fold
 from engram_hooks.work.fold import Folded, Step
@@ -84,7 +84,7 @@ def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thre
         for closing in _reopenings(db, target) if undo else closings_of(target):
             closing.session_id = workspace.caller.session_id
             closings.add(db, closing)
-    return target_of(db, open_threads.up_to_date(workspace), id, None).work.thread
+    return (open_threads.up_to_date(workspace).at(target.work.folded.keys[0]) or target.work).thread
 
 
 def _moment(folded: Folded) -> float:
@@ -120,12 +120,11 @@ def _reopenings(db: Database, target: Target) -> list[Closing]:
 
 
 def _list_again(db: Database, work: Work, at: float) -> None:
-    """A summary's "None" closed the thread, so the list before that becomes the newest."""
-    earlier = [each for each in work.folded.lists if each.steps]
+    """A summary's "None" closed the thread, so the lists that it replaced become the newest."""
+    earlier = fold.not_replaced([each for each in work.folded.lists if each.steps])
     if not earlier:
         raise InvalidInput(f"#{work.thread.id} left nothing unfinished, so there is nothing to open again.")
-    again = earlier[-1]
-    again.uid, again.at = new_uid(), at
-    again.keys = sorted({*again.keys, *(key for each in work.folded.current for key in each.keys)})
-    again.checksum = step_lists.checksum_of(memories.get(db, again.memory_id))
-    step_lists.add(db, again)
+    for again in earlier:
+        again.uid, again.at, again.joining = new_uid(), at, Joining.SAID
+        again.checksum = step_lists.checksum_of(memories.get(db, again.memory_id))
+        step_lists.add(db, again)

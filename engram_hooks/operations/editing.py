@@ -76,9 +76,11 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     open_threads.catch_up(db, memory.project_id)
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
+        old_title = memory.title
         memories.change(db, memory, **changes, updated_at=now())
         if memory.kind != "summary":
             return Saved(memory=memory, outcome="updated")
+        listing.retitle(db, memory, old_title)
         missing = summaries.missing(json.loads(memory.sections))
         if session and rewritten and not missing:
             sessions.refresh(db, session)

@@ -6,6 +6,7 @@ from engram_hooks.briefing import entries
 from engram_hooks.errors import MemoryOff
 from engram_hooks.operations import open_threads
 from engram_hooks.project import drift, git, resolver
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import memories, sessions
@@ -32,9 +33,9 @@ def timeline(workspace: Workspace, id: int, before: int, after: int) -> list[Mem
 
 def drifted_files(workspace: Workspace, memory: Memory) -> dict[str, str]:
     if memory.project_id == workspace.project.id and workspace.checkout:
-        return drift.of_files(memory, workspace.checkout)
+        return drift.of_files_anywhere(workspace.db, memory, GitQueries(workspace.checkout))
     if os.path.isdir(memory.root):
-        return drift.of_files(memory, git.discover(memory.root))
+        return drift.of_files_anywhere(workspace.db, memory, GitQueries(git.discover(memory.root)))
     return {}
 
 

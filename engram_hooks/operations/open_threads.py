@@ -35,8 +35,8 @@ def track_everything(db: Database) -> None:
     index.refresh(db)
 
 
-def up_to_date(workspace: Workspace) -> OpenWork:
-    catch_up(workspace.db, workspace.project.id)
+def up_to_date(workspace: Workspace, seconds: float = _SECONDS) -> OpenWork:
+    catch_up(workspace.db, workspace.project.id, seconds)
     return OpenWork(workspace.db, workspace.project, resolver.checkout_of(workspace), workspace.caller.session_id)
 
 
@@ -64,7 +64,7 @@ def _checkout(workspace: Workspace, project: Project) -> Checkout:
 
 def _listed(open_work: OpenWork, with_set_aside: bool) -> list[Thread]:
     if with_set_aside:
-        return [work.thread for work in open_work.every() + open_work.set_aside()]
+        return [work.thread for work in open_work.every()]
     found = [work.thread for work in open_work.every() if work.thread.state == State.OPEN]
     for thread in found:
         thread.steps = threads.open_steps(thread)

@@ -14,6 +14,8 @@ from collections.abc import Iterable
 from engram_hooks.project import git, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
+from engram_hooks.store import sessions
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 
@@ -100,9 +102,14 @@ def fingerprint(path: str) -> str:
             data = file.read(min(status.st_size, _HASHED_BYTES))
     except (OSError, ValueError):
         return ""
-    checksum = zlib.crc32(data.replace(b"\r\n", b"\n"))  # git may check the same text out with other line endings
-    if status.st_size > _HASHED_BYTES:
-        return f"{checksum:08x}+{status.st_size}"
+    return _fingerprint_of(data, status.st_size)
+
+
+def _fingerprint_of(data: bytes, size: int) -> str:
+    # Git may check the same text out with other line endings.
+    checksum = zlib.crc32(data[:_HASHED_BYTES].replace(b"\r\n", b"\n"))
+    if size > _HASHED_BYTES:
+        return f"{checksum:08x}+{size}"
     return f"{checksum:08x}"
 
 
@@ -117,6 +124,27 @@ def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
         for name in _only_uncommitted(list(drifted), recorded, memory.root, checkout):
             del drifted[name]
     return drifted
+
+
+def of_files_anywhere(db: Database, memory: Memory, queries: GitQueries) -> dict[str, str]:
+    """As `of_files`, but on another branch than the memory's, without the files that only differ between the two."""
+    drifted = of_files(memory, queries.checkout)
+    if not drifted:
+        return drifted
+    session = sessions.find(db, memory.session_id or "")  # a note that was saved by hand has none
+    if session and session.branch == git.branch(queries.checkout):
+        return drifted
+    commits = queries.commits_since(memory.updated_at, list(drifted), known=session.head if session else "")
+    if commits is None or queries.uncommitted is None:
+        return drifted
+    recorded, changed = json.loads(memory.files), {}
+    for name, state in drifted.items():
+        latest = next((commit.blobs[name] for commit in commits if name in commit.blobs), None)
+        content = latest and queries.content_of(latest)
+        is_committed_as_it_was = isinstance(content, bytes) and _fingerprint_of(content, len(content)) == recorded[name]
+        if name in queries.uncommitted or (latest and not is_committed_as_it_was):
+            changed[name] = state
+    return changed
 
 
 def _root_of_files(memory: Memory, checkout: Checkout) -> str:

@@ -45,6 +45,7 @@ class Reply(Value):
     status: int | None  # None if git is missing, or took too long
     output: str = ""
     error: str = ""
+    raw: bytes = b""  # the output as it came
 
 
 class _Allowance:
@@ -101,7 +102,7 @@ def _run(command: list[str], given: bytes, seconds: float) -> Reply:
         except TimeoutExpired:
             git.kill()
             return Reply(status=None)
-    return Reply(status=git.returncode, output=_text(printed), error=_text(error))
+    return Reply(status=git.returncode, output=_text(printed), error=_text(error), raw=printed)
 
 
 def _text(data: bytes) -> str:

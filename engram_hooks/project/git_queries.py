@@ -90,6 +90,11 @@ class GitQueries:
         return [by_hash[entry[0]] for entry in entries]
 
     def commits_since(self, moment: float, paths: Sequence[str] = (), known: str = "") -> list[Snapshot] | None:
+        """As `commits_written_since`, without those that were only amended or rebased since."""
+        found = self.commits_written_since(moment, paths, known)
+        return None if found is None else [commit for commit in found if commit.at >= int(moment)]
+
+    def commits_written_since(self, moment: float, paths: Sequence[str], known: str) -> list[Snapshot] | None:
         """On any branch, newest first. With `paths`, those that touched one of them.
 
         `known` is a commit that existed at that moment. It settles which came first within a second.
@@ -100,10 +105,10 @@ class GitQueries:
         options = (f"-{_MOST_COMMITS}", f"--max-age={int(moment)}", "--no-merges", "--full-history", "--ignore-missing")
         given = "".join(f"{line}\n" for line in [*revisions, "--", *paths] if "\n" not in line)
         hashes = self._lines("rev-list", *options, "--branches", "--stdin", given=given)
-        found = None if hashes is None else self._snapshots(hashes)
-        if found is None:
-            return None
-        return [commit for commit in found if commit.at >= int(moment)]
+        return None if hashes is None else self._snapshots(hashes)
+
+    def blob_at(self, commit: str, path: str) -> str | None:
+        return self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{commit}:{path}")
 
     def _snapshots(self, revisions: list[str]) -> list[Snapshot] | None:
         if not revisions:
@@ -113,6 +118,10 @@ class GitQueries:
         if answer is None:
             return None
         return parse_snapshots(answer)
+
+    def content_of(self, blob: str) -> bytes | None:
+        reply = git_process.run(self.checkout.root, "cat-file", "blob", blob)
+        return reply.raw if reply.status == 0 else None
 
     def count_commits(self, span: str, most: int) -> int | None:
         """In a range such as `a..b`."""
@@ -149,6 +158,19 @@ class GitQueries:
         tips = (tip for tip, ref, _ in rows if _branch_name(ref) == found.default)
         found.default_tips = list(dict.fromkeys(tips))
         return found
+
+    @cached_property
+    def renames(self) -> dict[str, str] | None:
+        """For each former name of a local branch, its name now."""
+        moves = self._lines("log", "-g", "--branches", "--grep-reflog=^Branch: renamed ", "--format=%gD %gs", "--")
+        if moves is None:
+            return None
+        found = (move.split(" ") for move in moves)  # NAME@{N} Branch: renamed OLD to NEW
+        return {
+            _branch_name(words[3]): printable(words[0].rpartition("@")[0].removeprefix(_LOCAL))
+            for words in found
+            if len(words) > 3
+        }
 
     def has_known_branch(self, branch: str) -> bool | None:
         """Whether the repository has this branch, or has merged it."""

@@ -65,6 +65,12 @@ def steps(text: str) -> list[str]:
     return [item for item in left if not re.match(_SUGGESTION, fold(item[:_READ]))]
 
 
+def not_steps(text: str) -> list[str]:
+    """The items that say something, and yet open no work."""
+    kept = steps(text)
+    return [item for item in _parted(text) if not item.startswith(_TICKED) and item.removeprefix("[ ] ") not in kept]
+
+
 def achievements(text: str) -> list[str]:
     return [item for item in _parted(text) if not item.startswith(_UNTICKED)]
 

@@ -66,10 +66,28 @@ class Check(Value):
     folder: str = ""
     targets: Sequence[str] = ()  # what it was limited to
     outcome: str = Outcome.UNCLEAR
-    lines: Sequence[str] = ()  # of its output: the totals, or what failed
+    lines: Sequence[str] = ()  # of its output: the totals, or what failed. If that is unclear, the model's next words
     at: float = 0.0
     edits_since: int = 0
     is_stale: bool = False  # the repository has changed since, in a way that `edits_since` does not count
+
+
+class Remark(Value):
+    """Something that the model said on its way through a turn."""
+
+    text: str = ""
+    is_earlier: bool = False  # than the latest request, which came before that turn was over
+
+
+class Attempt(Value):
+    """The session's latest try of a command that has been found not to work here."""
+
+    program: str = ""
+    culprit: str = ""  # the word that the error names
+    command: str = ""
+    error: str = ""  # empty if it worked this time
+    instead: str = ""  # the command that then did the job
+    at: float = 0.0
 
 
 class Task(Value):
@@ -96,16 +114,21 @@ class Record(Value):
 
     title: str = ""  # the host's own
     first: str = ""  # the first request that names some work
+    piece_began: int = 0  # the turn that set the latest piece of work, if committed work came before it
+    piece: str = ""  # that turn's request
+    is_committed: bool = False  # a commit has followed the latest edit, in this piece of work
     earlier: Sequence[Exchange] = ()
     asked: str = ""
     answering: str = ""  # what `asked` replies to, when it is "yes" or "option 2"
     said: str = ""  # since `asked`
     said_at: float = 0.0
+    remarks: Sequence[Remark] = ()  # the last few before `said`, since a turn last ended on an answer
     finished_at: float = 0.0  # when a turn before the latest last ended on an answer
     actions: Sequence[Action] = ()
     stopped: str = Stopped.ANSWERED
     error: str = ""
     checks: Sequence[Check] = ()
+    attempts: Sequence[Attempt] = ()
     decisions: Sequence[str] = ()
     tasks: Sequence[Task] = ()  # those that are open
     tasks_are_current: bool = False  # they have changed since the summary
@@ -123,7 +146,9 @@ class Record(Value):
 LISTS: dict[str, type] = {
     "earlier": Exchange,
     "actions": Action,
+    "remarks": Remark,
     "checks": Check,
+    "attempts": Attempt,
     "tasks": Task,
     "files": Change,
     "commits": Commit,

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from engram_hooks.protocol import sections
+from engram_hooks.protocol import plans, sections
 from engram_hooks.protocol.record import (
     Action,
     Change,
     Check,
+    Exchange,
     Outcome,
     PlanState,
     Record,
@@ -31,17 +32,25 @@ def title(record: Record) -> str:
     return one_line(record.answering or record.said or record.asked, _LONGEST_TITLE) or "Untitled work"
 
 
-def _quoted(text: str, limit: int) -> str:
+def quoted(text: str, limit: int) -> str:
     return f'"{both_ends(" ".join(text.split()), limit)}"'
 
 
-def asked(record: Record, limit: int) -> list[str]:
+def asked(record: Record, limit: int, label: str = "Asked") -> list[str]:
     lines = []
     if record.asked:
-        lines.append(f"Asked: {_quoted(record.asked, limit)}")
+        lines.append(f"{label}: {quoted(record.asked, limit)}")
     if record.answering:
-        lines.append(f"In reply to: {_quoted(record.answering, limit)}")
+        lines.append(f"In reply to: {quoted(record.answering, limit)}")
     return lines
+
+
+def remarks(record: Record, limit: int) -> list[str]:
+    """For a turn that was cut off. Each from its start, which is where a finding is stated."""
+    if not record.stopped:
+        return []
+    labels = {False: "Said", True: "Said before that request"}
+    return [f'{labels[each.is_earlier]}: "{one_line(each.text, limit)}"' for each in record.remarks]
 
 
 def ending(record: Record, limit: int) -> list[str]:
@@ -49,7 +58,7 @@ def ending(record: Record, limit: int) -> list[str]:
     lines = _actions("Before that request", record.actions, Timing.BEFORE_ASKED)
     lines += _actions("Did", record.actions, Timing.BEFORE_SAID)
     if record.said:
-        lines.append(f"Said: {_quoted(record.said, limit)}")
+        lines.append(f"Said: {quoted(record.said, limit)}")
     lines += _actions("Then", record.actions, Timing.LAST)
     if record.stopped:
         lines.append(": ".join(filter(None, ["Stopped", record.stopped, record.error])))
@@ -78,6 +87,8 @@ def checks(found: Sequence[Check], has_moved_on: bool = False) -> list[str]:
         if check.outcome == Outcome.FAILED:
             lines.append(f"Check: {check.command} {check.outcome}, {since} since")
             lines += [f"  {line}" for line in check.lines]
+        elif check.outcome == Outcome.UNCLEAR:
+            lines += [f'Check: {check.command}, {since} since. The model then said: "{line}"' for line in check.lines]
         else:
             result = _with_remark(check.outcome, "; ".join(check.lines))
             lines.append(f"Check: {check.command} {result}, {since} since")
@@ -92,20 +103,24 @@ def tasks(record: Record) -> list[str]:
     return [f"{task.text} (in progress)" if task.started else task.text for task in open_tasks(record)]
 
 
-def plan(record: Record) -> list[str]:
+def plan(record: Record, whole_in: int = 0) -> list[str]:
+    """With `whole_in`, the `#id` of the record, a long plan is cut to its gist."""
     lines = [line for line in record.plan.split("\n") if line.strip()]
     if not lines:
         return []
     if record.plan_state in _ONE_LINE_PLANS and not has_unstarted_plan(record):
-        return [f"Plan, {record.plan_state}: {one_line(lines[0].lstrip('# '), _LONGEST_TITLE)}"]
+        return [f"Plan, {record.plan_state}: {plans.title(record.plan)}"]
+    if whole_in and not plans.is_short(record.plan):
+        heading = f"Plan, {record.plan_state} (its gist; mem_get_observation {whole_in} has it whole):"
+        return [heading, *(f"> {line}" for line in plans.gist(record.plan))]
     return [f"Plan, {record.plan_state}:", *(f"> {line}" for line in lines)]
 
 
-def earlier(record: Record, limit: int) -> list[str]:
+def earlier(exchanges: Sequence[Exchange], limit: int) -> list[str]:
     """Newest first."""
     lines = []
-    for exchange in reversed(record.earlier):
-        line = f"Earlier: {_quoted(exchange.asked, limit)}"
+    for exchange in reversed(exchanges):
+        line = f"Earlier: {quoted(exchange.asked, limit)}"
         lines.append(f"{line} -> {one_line(exchange.outcome, limit)}" if exchange.outcome else line)
     return lines
 
@@ -123,12 +138,12 @@ def commits(record: Record) -> list[str]:
 
 def markdown(record: Record) -> str:
     parts = {
-        "Where it stopped": [*asked(record, _WHOLE), *ending(record, _WHOLE)],
+        "Where it stopped": [*asked(record, _WHOLE), *remarks(record, _WHOLE), *ending(record, _WHOLE)],
         "Checks": checks(record.checks),
         "Decisions": record.decisions,
         "Open tasks": tasks(record),
         "Plan": plan(record),
-        "Earlier requests": earlier(record, _WHOLE),
+        "Earlier requests": earlier(record.earlier, _WHOLE),
         "Files changed": [file(change) for change in reversed(record.files)],
         "Commits": commits(record),
     }
@@ -144,6 +159,7 @@ def plain_text(record: Record) -> str:
     texts = [record.asked, record.answering, record.said, *record.decisions, *tasks(record), record.plan]
     texts += [line for check in record.checks for line in (check.command, *check.lines)]
     texts += [change.path for change in record.files]
+    texts += [remark.text for remark in record.remarks if record.stopped]
     texts += commits(record)
     texts += [exchange.asked for exchange in record.earlier]
     return "\n".join(filter(None, texts))

@@ -69,11 +69,3 @@ def live(db: Database, memory_ids: list[int]) -> list[Closing]:
 
 def ever_of(db: Database, memory_id: int) -> list[Closing]:
     return _select(db, "memory_id = ?", memory_id)
-
-
-def handoffs_set_aside(db: Database, project_id: int) -> list[int]:
-    sql = (
-        "SELECT DISTINCT memory_id FROM closings JOIN memories ON id = memory_id "
-        "WHERE state = ? AND step = '' AND project_id = ?"
-    )
-    return [row[0] for row in db.run(sql, State.ASIDE, project_id)]

@@ -10,7 +10,20 @@ import time
 
 from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
-from engram_hooks.store import backups, claims, folder, index, memories, projects, sessions, tombstones
+from engram_hooks.store import (
+    backups,
+    claims,
+    folder,
+    index,
+    links,
+    memories,
+    projects,
+    sessions,
+    step_lists,
+    tombstones,
+    unfinished,
+    untracked,
+)
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory, Standing
 
@@ -105,6 +118,10 @@ def _drop(db: Database, target: Memory) -> None:
     for instruction in memories.of_session(db, target.session_id or "", "instruction"):
         if _SOURCES.get(instruction.standing) == target.kind:
             _drop(db, instruction)
+    for displaced in step_lists.displaced_by(db, target.id):
+        untracked.add(db, displaced.memory_id)
+    untracked.add_those_affected_by(db, target.id)
+    unfinished.remove(db, links.keys_of(db, target.id))
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     _needs_scrubbing(db)

@@ -2,6 +2,12 @@
 
 A summary's list takes over the keys of the lists that it replaces. So erasing a summary from the middle of a thread
 leaves the thread whole. A record has its own uid as a key, and the key of any thread that it has joined.
+
+    record #1, cut off                      keys: r1
+    summary #3, continues #1                keys: r1       the list takes over the key
+    summary #5, new work                    keys: l5       a list that continues nothing has its own uid
+    summary #7, continues #3 and #5         keys: r1, l5   it replaces both lists
+    record #8, guessed to be on that work   keys: r8, r1, l5
 """
 
 import json

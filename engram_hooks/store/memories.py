@@ -134,6 +134,16 @@ def handoff_parts(db: Database, session_id: str) -> list[Memory]:
     return select(db, f"WHERE session_id = ? AND {kinds} AND deleted_at IS NULL", session_id)
 
 
+def in_latest_records(db: Database, project_id: int, field: str, most: int = 100) -> list[tuple[int, list[Json]]]:
+    """For the project's latest records, newest first: each one's id, and the items of this list of its."""
+    sql = (
+        "SELECT id, json_extract(sections, ?) FROM memories INDEXED BY records "
+        "WHERE project_id = ? AND kind = 'automatic' AND deleted_at IS NULL ORDER BY updated_at DESC LIMIT ?"
+    )
+    rows = db.run(sql, f"$.{field}", project_id, most)
+    return [(id, json.loads(items)) for id, items in rows if items and items.startswith("[{")]
+
+
 def notes_since(db: Database, session_id: str, moment: float) -> int:
     sql = "SELECT count(*) FROM memories WHERE session_id = ? AND kind = 'note' AND updated_at > ?"
     return db.number(sql, session_id, moment)
@@ -257,10 +267,8 @@ def add_revision(db: Database, id: int, old: Revision) -> None:
 
 def remove(db: Database, id: int) -> None:
     """Drop the rows. `erase` also removes their traces from the files."""
-    from engram_hooks.store import index, links, unfinished
+    from engram_hooks.store import index
 
-    untracked.add_those_affected_by(db, id)
-    unfinished.remove(db, links.keys_of(db, id))
     index.remove_turns(db, id)
     index.remove(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)

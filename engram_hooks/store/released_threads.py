@@ -18,11 +18,8 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.step_lists import TICK, StepList
 from engram_hooks.values import Json, Value
 
-# By how a step's reason opened: what becomes of a step that the thread's newest summary did not list.
-_LEFT_OUT = {
-    "reported done": (State.DONE, "reported done in a summary"),
-    "not mentioned": (State.ASIDE, "left out of a later summary"),
-}
+# How the reason opened for a step that a later summary did not list. Such a step counts as replaced.
+_LEFT_OUT = ("reported done", "not mentioned")
 
 
 class OldStep(Value):
@@ -78,13 +75,13 @@ def convert(db: Database, old: OldThread) -> None:
     """Each fact's uid follows from what it says, so converting a thread twice adds nothing."""
     handoffs = [each for id in old.session_ids for each in memories.saved_by(db, id)]
     listed = _lists(db, [each for each in handoffs if each.kind == "summary"])
-    if listed:
-        if listed[-1].memory_id not in old.untracked:
-            _keep_steps(db, listed[-1], old)
-        for each in listed:
-            each.keys = listed[0].keys
-            if all(known.at < each.at - TICK for known in step_lists.ever_of(db, each.memory_id)):
-                step_lists.add(db, each)
+    if listed and listed[-1].memory_id in old.untracked:
+        old.steps = []
+    for each in _with_their_steps(db, listed, old):
+        if all(
+            known.at < each.at - TICK for known in step_lists.ever_of(db, each.memory_id) if known.steps is not None
+        ):
+            step_lists.add(db, each)
     for handoff in (each for each in handoffs if each.kind in ("summary", "automatic")):
         if old.closed_at:
             _close(db, handoff, "", State.DONE, ON_REQUEST, old.closed_at)
@@ -104,21 +101,37 @@ def _lists(db: Database, summaries: list[Memory]) -> list[StepList]:
     return sorted(found, key=lambda each: each.at)
 
 
-def _keep_steps(db: Database, newest: StepList, old: OldThread) -> None:
-    sources = memories.with_ids(db, list({step.memory_id for step in old.steps}))
-    summary = memories.get(db, newest.memory_id, deleted=True)
-    newest.branch, newest.steps = old.branch, {}
+def _with_their_steps(db: Database, listed: list[StepList], old: OldThread) -> list[StepList]:
+    """Each step stays with the summary that last stated it, so that it is erased with that summary.
+
+    Usually that is the newest. Where an earlier summary's steps were still open too, its list stays current beside it.
+    """
+    kept: dict[int, dict[int, str]] = {}
+    by_id = {each.memory_id: each for each in listed}
     for step in sorted(old.steps, key=lambda step: step.number):
-        is_from_a_summary = step.memory_id in sources and sources[step.memory_id].kind == "summary"
-        if step.state in ("moved", "withdrawn") or not (is_from_a_summary and lists.steps(step.text)):
+        source = by_id.get(step.memory_id)
+        is_gone = step.state in ("moved", "withdrawn") or step.reason.startswith(_LEFT_OUT)
+        if source is None or is_gone or not lists.steps(step.text):
             continue
-        newest.steps[step.number] = step.text
-        at = max(step.changed_at, newest.at)
+        kept.setdefault(source.memory_id, {})[step.number] = step.text
         if step.reason == ON_REQUEST:
-            _close(db, summary, step.text, State.DONE, ON_REQUEST, at)
-        for opening, (state, reason) in _LEFT_OUT.items():
-            if step.reason.startswith(opening):
-                _close(db, summary, step.text, state, reason, at)
+            summary = memories.get(db, source.memory_id, deleted=True)
+            _close(db, summary, step.text, State.DONE, ON_REQUEST, max(step.changed_at, source.at))
+    if not listed:
+        return []
+    if old.steps and listed[-1].steps is not None:
+        kept.setdefault(listed[-1].memory_id, {})
+    current = [each for each in listed if each.memory_id in kept] or listed[-1:]
+    for each in listed:
+        if each.memory_id in kept:
+            each.steps, each.branch = kept[each.memory_id], old.branch
+        else:
+            each.keys = current[-1].keys
+    if len(current) == 1:
+        return listed
+    joining = StepList(**vars(current[-1]))  # it has no steps, and only makes one thread of them
+    joining.uid, joining.steps, joining.keys = f"{joining.uid}:all", None, [each.keys[0] for each in current]
+    return [joining, *listed]
 
 
 def _close(db: Database, handoff: Memory, step: str, state: State, reason: str, at: float) -> None:

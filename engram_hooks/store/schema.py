@@ -327,6 +327,7 @@ def keep_facts(db: sqlite_utils.Database) -> None:
         lasts INTEGER NOT NULL,
         at REAL NOT NULL
     );
+    CREATE INDEX records ON memories (project_id, updated_at) WHERE kind = 'automatic' AND deleted_at IS NULL;
     CREATE INDEX unfinished_by_memory ON unfinished (memory_id);
     CREATE INDEX unfinished_by_time ON unfinished (project_id, lasts, attended, at);
     CREATE INDEX unfinished_by_branch ON unfinished (project_id, lasts, branch, attended, at)

@@ -377,6 +377,11 @@ def summarised(db: Database, session: Session) -> None:
     _set(db, session, request=request, settled_at=now(), unanswered=0, work=Work())
 
 
+def chore_summarised(db: Database, session: Session) -> None:
+    """By the hook. The model has still saved no summary, so its next real work owes one."""
+    _set(db, session, settled_at=0.0)
+
+
 def summarised_by_another(db: Database, session: Session) -> None:
     """A later session's summary covers its work so far. Only new work makes a summary owed."""
     _set(db, session, work=Work())

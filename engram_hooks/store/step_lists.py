@@ -37,14 +37,14 @@ class StepList(Value):
     branch: str
     goal: str
     steps: dict[int, str] | None  # by number. None if the summary had no Next Steps, and so leaves the steps alone
-    checksum: int  # of the summary's words, to tell when they have been edited
+    checksum: int  # of the summary's Next Steps, to tell when they have been edited
     joining: str
     withdrawn: bool  # by a rewind, or because its guess was corrected
     keys: list[str]
 
 
 def checksum_of(summary: Memory) -> int:
-    return digest(summary.title + json.loads(summary.sections).get("Next Steps", ""))
+    return digest(json.loads(summary.sections).get("Next Steps", ""))
 
 
 def of_summary(summary: Memory, at: float, branch: str) -> StepList:
@@ -112,13 +112,19 @@ def with_keys(db: Database, keys: list[str]) -> list[StepList]:
     return _select(db, f"step_lists.uid IN ({linked}) AND {_LIVE}", json.dumps(keys))
 
 
-def neighbours_unable_to_continue(db: Database, project_id: int, new: StepList) -> list[StepList]:
-    """Of the project's `Joining.UNABLE` lists on this one's branch: the last before it, and the first after it."""
+def next_unable(db: Database, listed: StepList, *, later: bool) -> StepList | None:
+    """The project's nearest other live summary on the list's branch that cannot say what it continues."""
+    comparison, order = (">", "ASC") if later else ("<", "DESC")
     nearest = (
         "SELECT step_lists.uid FROM step_lists CROSS JOIN memories ON memories.id = memory_id "
-        "WHERE joining = 'unable' AND branch = ? AND project_id = ? AND (at, memory_id) {0} (?, ?) "
-        "ORDER BY at {1}, memory_id {1} LIMIT 1"
+        f"WHERE joining = 'unable' AND branch = ?1 AND (at, memory_id) {comparison} (?2, ?3) AND memory_id != ?3 "
+        f"AND project_id = (SELECT project_id FROM memories WHERE id = ?3) AND {_LIVE} "
+        f"ORDER BY at {order}, memory_id {order} LIMIT 1"
     )
-    before, after = nearest.format("<", "DESC"), nearest.format(">", "ASC")
-    place = new.branch, project_id, new.at, new.memory_id
-    return _select(db, f"step_lists.uid IN (({before}), ({after}))", *place, *place)
+    return next(iter(_select(db, f"step_lists.uid = ({nearest})", listed.branch, listed.at, listed.memory_id)), None)
+
+
+def displaced_by(db: Database, memory_id: int) -> list[StepList]:
+    """The list, if any, that is set aside only while this summary is live."""
+    own = (each for each in ever_of(db, memory_id) if each.joining == Joining.UNABLE)
+    return list(filter(None, (next_unable(db, each, later=False) for each in own)))

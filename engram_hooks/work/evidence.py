@@ -43,7 +43,8 @@ class Leftover(Value):
 
 class Evidence:
     def __init__(self, db: Database, project: Project, checkout: Checkout) -> None:
-        self._db, self._project, self._here = db, project, GitQueries(checkout)
+        self._db, self._project, self.here = db, project, GitQueries(checkout)
+        self.is_incomplete = False  # git did not answer, so `leftovers` may lack some
         self._branches: dict[str, BranchFate] = {}
 
     @cached_property
@@ -54,7 +55,7 @@ class Evidence:
     @cached_property
     def leftovers(self) -> dict[int, list[Leftover]]:
         """By the id of the record of the session that they belong to."""
-        here = self._here.checkout
+        here = self.here.checkout
         found: list[Leftover] = []
         repositories = []
         for root in sorted(edits.roots(self._db, self._project.id), key=lambda root: root != here.root):
@@ -70,19 +71,23 @@ class Evidence:
             by_record.setdefault(each.edit.memory_id, {}).setdefault((each.edit.root, each.edit.path), each)
         return {id: list(own.values()) for id, own in by_record.items()}
 
+    @cached_property
+    def _folders(self) -> list[str]:
+        return projects.folders(self._db, self._project.parent_id or self._project.id)
+
     def _queries_for(self, root: str) -> GitQueries | None:
         """Edits made before the project's folder was renamed, or on another machine, are looked for here."""
-        checkout = git.discover(root)
         if not os.path.isdir(root):
-            is_former = printable(root) in projects.folders(self._db, self._project.parent_id or self._project.id)
-            return self._here if is_former and self._here.checkout.git_dir else None
+            return self.here if printable(root) in self._folders and self.here.checkout.git_dir else None
+        checkout = git.discover(root)
         if not checkout.git_dir or checkout.root != root:
             return None
-        return self._here if checkout == self._here.checkout else GitQueries(checkout)
+        return self.here if checkout == self.here.checkout else GitQueries(checkout)
 
     def _uncommitted(self, root: str, queries: GitQueries) -> list[Leftover]:
         """Each dirty path belongs to the last session that edited it, unless a commit has come between."""
         if queries.uncommitted is None:
+            self.is_incomplete = True
             newest = [last for last in self.editors if last.root == root][:1]
             return [
                 Leftover(edit=edit, fate=Fate.UNKNOWN) for last in newest for edit in self._not_seen_committed(last)
@@ -105,6 +110,7 @@ class Evidence:
         for common_dir in dict.fromkeys(queries.checkout.common_dir for _, queries in repositories):
             trees = {root: queries for root, queries in repositories if queries.checkout.common_dir == common_dir}
             queries = next(iter(trees.values()))
+            self.is_incomplete |= queries.stashes is None
             for stash in queries.stashes or ():
                 blobs = {printable(path): blob for path, blob in stash.blobs.items()}
                 for edit, commits in _with_later_commits(self._last_before(stash, list(trees)), queries):
@@ -122,8 +128,8 @@ class Evidence:
         """The latest sessions' edits there, short of those that are known to be committed."""
         latest = [last for last in self.editors if last.root == root][:_MOST_UNSEEN]
         found = [edit for last in latest for edit in self._not_seen_committed(last)]
-        if not os.path.isdir(root) and self._here.checkout.git_dir:
-            found = [edit for edit, commits in _with_later_commits(found, self._here) if not commits]
+        if not os.path.isdir(root) and self.here.checkout.git_dir:
+            found = [edit for edit, commits in _with_later_commits(found, self.here) if not commits]
         return [Leftover(edit=edit, fate=Fate.UNSEEN) for edit in found]
 
     def _not_seen_committed(self, last: Edit) -> list[Edit]:
@@ -134,6 +140,12 @@ class Evidence:
         found = edits.last_of(self._db, self._project.id, last.root, paths, before=float("inf"))
         return [edit for edit in found if edit.memory_id == last.memory_id and edit.at > committed_at]
 
+    def name_now(self, branch: str) -> str:
+        """Another name if the branch has been renamed."""
+        if branch in git.TRUNKS or self.here.branches is None or branch in self.here.branches.tips:
+            return branch
+        return (self.here.renames or {}).get(branch, branch)
+
     def of_branch(self, branch: str) -> BranchFate:
         if branch not in self._branches:
             self._branches[branch] = self._ask_about(branch)
@@ -143,21 +155,38 @@ class Evidence:
         is_as_git_spells_it = "[" not in branch and not branch.endswith("…")  # not redacted, and not cut short
         if branch in git.TRUNKS or not is_as_git_spells_it:
             return BranchFate.LIVE
-        known = self._here.branches
+        known = self.here.branches
         if known is None or branch == known.default:
             return BranchFate.LIVE
         if branch in known.tips:
-            return BranchFate.MERGED if self._here.is_merged(branch) else BranchFate.LIVE
-        if branch == git.branch(self._here.checkout):  # it has no commit yet
+            return BranchFate.MERGED if self.here.is_merged(branch) else BranchFate.LIVE
+        if branch == git.branch(self.here.checkout):  # it has no commit yet
             return BranchFate.LIVE
         return BranchFate.GONE
 
     def commits_touching(self, paths: list[str], since: float, head: str) -> int:
         """0 too if git does not say. `head` is the commit that was checked out at that time."""
-        position = git.position(self._here.checkout)
+        position = git.position(self.here.checkout)
         if not paths or position is None or position[1] == head:
             return 0
-        return len(self._here.commits_since(since, paths, known=head) or ())
+        return len(self.here.commits_since(since, paths, known=head) or ())
+
+    def undone(self, record_id: int, paths: list[str]) -> set[str]:
+        """Those of these files here whose edit has left no trace, as after `git restore` or the host's own rewind."""
+        root, dirty = self.here.checkout.root, self.here.uncommitted if paths else None
+        if dirty is None:
+            return set()
+        own = [edit for edit in edits.of_record(self._db, record_id) if edit.root == root and edit.path in paths]
+        clean = [edit for edit in {edit.path: edit for edit in reversed(own)}.values() if edit.path not in dirty]
+        changed = [edit for edit in clean if _is_known_to_differ(edit)]
+        return {edit.path for edit, commits in _with_later_commits(changed, self.here) if commits == []}
+
+
+def _is_known_to_differ(edit: Edit) -> bool:
+    path = os.path.join(edit.root, edit.path)
+    if edit.deleted:
+        return os.path.lexists(path)
+    return bool(edit.fingerprint) and not drift.is_as_left(path, edit.at, edit.fingerprint)
 
 
 def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Edit, list[Snapshot] | None]]:
@@ -167,14 +196,19 @@ def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Ed
         by_record.setdefault(edit.memory_id, []).append(edit)
     answers: list[tuple[Edit, list[Snapshot] | None]] = []
     for own in list(by_record.values())[:_MOST_ASKED_ABOUT]:
-        commits = queries.commits_since(own[-1].at, [edit.path for edit in own], known=own[-1].head)
-        for edit in own:
-            answers.append((edit, None if commits is None else [each for each in commits if _follows(each, edit)]))
+        commits = queries.commits_written_since(own[-1].at, [edit.path for edit in own], known=own[-1].head)
+        answers += [(edit, None if commits is None else _after(edit, commits, queries)) for edit in own]
     return answers
 
 
-def _follows(commit: Snapshot, edit: Edit) -> bool:
-    return edit.path in commit.blobs and commit.at >= int(edit.at) and commit.hash != edit.head
+def _after(edit: Edit, commits: list[Snapshot], queries: GitQueries) -> list[Snapshot]:
+    """An older commit that was rewritten counts if the file's content changed, as by an amend and not a rebase."""
+    touching = [each for each in commits if edit.path in each.blobs and each.hash != edit.head]
+    later = [each for each in touching if each.at >= int(edit.at)]
+    if later or not (touching and edit.head):
+        return later
+    is_changed = touching[0].blobs[edit.path] != queries.blob_at(edit.head, edit.path)
+    return touching[:1] if is_changed else []
 
 
 def _ends(commit: Snapshot, stash: Snapshot, path: str, blob: str) -> bool:

@@ -10,8 +10,7 @@ import os
 import time
 
 from engram_hooks.events import Ending
-from engram_hooks.store import closings, edits, links, memories, sessions, step_lists, unfinished, untracked
-from engram_hooks.store.closings import State
+from engram_hooks.store import edits, links, memories, sessions, step_lists, unfinished, untracked
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory, Standing
@@ -21,7 +20,6 @@ from engram_hooks.work import fold, handoff
 from engram_hooks.work.fold import Folded, Member
 
 _AT_ONCE = 40
-_NOT_THE_NEWEST = "a later summary on its branch cannot say what it continues"
 
 
 def bring_up_to_date(db: Database, project_id: int, seconds: float = float("inf")) -> bool:
@@ -42,6 +40,7 @@ def _take(db: Database, memory: Memory) -> None:
     keys = links.keys_of(db, memory.id)
     if session and memory.kind == "summary":
         _of_summary(db, session, memory)
+        keys += [key for each in step_lists.displaced_by(db, memory.id) for key in each.keys]
     elif memory.kind == "automatic" and (member := fold.member_of(db, memory)):
         _add_missing_edits(db, member)
         _link_record(db, member)
@@ -68,26 +67,18 @@ def _of_summary(db: Database, session: Session, summary: Memory) -> None:
 def _list_edited(db: Database, summary: Memory, old: StepList) -> None:
     """The correction takes the old list's place in time, so it neither overtakes later work nor undoes a close."""
     new = step_lists.of_summary(summary, old.at + TICK, old.branch)
-    new.keys = old.keys
-    if old.joining == Joining.GUESSED:
-        new.joining = Joining.GUESSED
+    new.keys, new.joining = old.keys, old.joining
+    if new.steps and old.steps:  # from where the old list's numbers began
+        new.steps = dict(enumerate(new.steps.values(), start=min(old.steps)))
     step_lists.add(db, new)
 
 
 def _list_unable_to_continue(db: Database, session: Session, summary: Memory) -> None:
-    """Of upstream's summaries and 0.1.0's, only the newest on each branch stays open.
-
-    A chore that 0.1.0 summarised with no steps displaces nothing, as it would not today.
-    """
+    """For upstream's summaries and 0.1.0's. A chore of 0.1.0 with no steps displaces nothing, as it would not today."""
     new = step_lists.of_summary(summary, summary.updated_at, session.branch)
     new.uid, new.keys = f"{summary.uid}:first", [summary.uid]
     if new.steps or session.ending == Ending.IMPORTED:
         new.joining = Joining.UNABLE
-        for other in step_lists.neighbours_unable_to_continue(db, summary.project_id, new):
-            older, newer = sorted([new, other], key=lambda each: (each.at, each.memory_id))
-            closing = closings.new(older.memory_id, State.ASIDE, older.at + 100 * TICK, reason=_NOT_THE_NEWEST)
-            closing.uid, closing.cause_id = f"{older.uid}:{newer.uid}", newer.memory_id
-            closings.add(db, closing)
     step_lists.add(db, new)
 
 

@@ -8,16 +8,17 @@ import json
 from collections.abc import Iterable
 
 from engram_hooks.protocol import record, replies
-from engram_hooks.protocol.record import Record
+from engram_hooks.protocol.record import Record, Stopped
 from engram_hooks.store import closings, links, memories, sessions, step_lists
 from engram_hooks.store.closings import Closing, State
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Session
-from engram_hooks.store.step_lists import StepList
+from engram_hooks.store.step_lists import TICK, Joining, StepList
 from engram_hooks.values import Value
 
 _MOST_RECORDS = 8  # of a thread's, the newest
+_NOT_THE_NEWEST = "a later summary on its branch cannot say what it continues"
 
 
 class Member(Value):
@@ -55,7 +56,14 @@ def load(db: Database, keys: Iterable[str], wanted: Iterable[int] = ()) -> Folde
     listed, ids = step_lists.with_keys(db, keys), links.records(db, keys)
     ids = ids[:_MOST_RECORDS] + [id for id in ids[_MOST_RECORDS:] if id in wanted]
     members = list(filter(None, (member_of(db, memories.get(db, id)) for id in ids)))
-    return of_facts(keys, listed, members, closings.live(db, [*ids, *(each.memory_id for each in listed)]))
+    closed = closings.live(db, [*ids, *(each.memory_id for each in listed)])
+    return of_facts(keys, listed, members, [*_displaced(db, listed), *closed])
+
+
+def _displaced(db: Database, listed: list[StepList]) -> list[Closing]:
+    """Of the summaries that cannot say what they continue, only the newest on each branch stays open."""
+    older = (each for each in listed if each.joining == Joining.UNABLE and step_lists.next_unable(db, each, later=True))
+    return [closings.new(each.memory_id, State.ASIDE, each.at + TICK, reason=_NOT_THE_NEWEST) for each in older]
 
 
 def keys_of_session(db: Database, session_id: str) -> list[str]:
@@ -74,7 +82,7 @@ def member_of(db: Database, memory: Memory) -> Member | None:
 
 
 def of_facts(keys: list[str], listed: list[StepList], members: list[Member], closed: list[Closing]) -> Folded:
-    current = _not_replaced(listed)
+    current = not_replaced(listed)
     summarised_at = max((each.at for each in current), default=0.0)
     worked_at = max([summarised_at, *(member.record.worked_at for member in members)])
 
@@ -96,7 +104,7 @@ def of_facts(keys: list[str], listed: list[StepList], members: list[Member], clo
     )
 
 
-def _not_replaced(listed: list[StepList]) -> list[StepList]:
+def not_replaced(listed: list[StepList]) -> list[StepList]:
     current: list[StepList] = []
     taken: set[str] = set()
     for each in reversed(listed):
@@ -108,10 +116,11 @@ def _not_replaced(listed: list[StepList]) -> list[StepList]:
 
 
 def _steps(current: list[StepList], closed: list[Closing]) -> list[Step]:
-    """Several lists are current only when one session has left several pieces of work. Their numbers then run on."""
+    """Several lists are current only when one session has left several pieces of work. No number may repeat."""
     steps: list[Step] = []
     for source in current:
-        last_number = steps[-1].number if steps else 0
+        taken = {step.number for step in steps}
+        last_number = max(taken) if taken.intersection(source.steps or ()) else 0
         for number, text in (source.steps or {}).items():
             step = Step(
                 number=last_number + number, text=text, state=State.OPEN, reason="", changed_at=source.at, source=source
@@ -119,7 +128,7 @@ def _steps(current: list[StepList], closed: list[Closing]) -> list[Step]:
             if closing := latest_closing(closed, source.memory_id, text, since=source.at):
                 step.state, step.reason, step.changed_at = closing.state, closing.reason, closing.at
             steps.append(step)
-    return steps
+    return sorted(steps, key=lambda step: step.number)
 
 
 def latest_closing(closed: list[Closing], memory_id: int, step: str = "", since: float = 0) -> Closing | None:
@@ -162,7 +171,10 @@ def stopped_at(member: Member) -> float:
 
 
 def was_cut_off(found: Record) -> bool:
-    """Leaving just after "thanks", or after a question that the model had not begun on, cuts nothing off."""
+    """Before the model has acted, only a crash cuts anything off, and only in a session that was at work."""
     if not found.stopped:
         return False
-    return record.has_acted(found) or (record.shows_work(found) and not replies.names_no_work(found.asked))
+    if record.has_acted(found):
+        return True
+    is_called_off = found.stopped == Stopped.INTERRUPTED or replies.names_no_work(found.asked)
+    return record.shows_work(found) and not is_called_off

@@ -7,9 +7,8 @@ import json
 import os
 
 from engram_hooks.project import git
-from engram_hooks.protocol import likeness, lists, record, replies
-from engram_hooks.protocol.text import one_line
-from engram_hooks.store import edits, links, memories, sessions, step_lists, turns, unfinished
+from engram_hooks.protocol import likeness, lists, plans, record, replies
+from engram_hooks.store import edits, links, memories, sessions, turns, unfinished
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.step_lists import StepList
@@ -20,7 +19,7 @@ from engram_hooks.work.fold import Folded, Member
 _MOST_CANDIDATES = 30
 _MOST_PLANNERS = 5
 _MOST_COMPARED = 30  # of a list's lines
-_PLANS_OPENING = 80  # characters
+_OPENING = 80  # characters of a request
 # For a record.
 _ASKED_TO_CONTINUE, _SAME_FEATURE_BRANCH, _ENOUGH_SHARED_FILES = 4.0, 2.0, 0.4
 # For a summary. The share of a thread's steps that it restates or reports counts as it is.
@@ -58,6 +57,27 @@ def for_record(db: Database, member: Member) -> list[str]:
         candidates += _with_steps(db, member) + _earlier_editors(db, member)
     best = max(candidates, key=score, default=None)
     return best.keys if best and score(best) else []
+
+
+def for_summary_from_its_record(db: Database, member: Member, goal: str) -> list[str]:
+    """The keys of the work with no steps that the session took up, if it was asked to or its goal is related.
+
+    A branch or a file in common is enough to show a record with that work, but not for a summary to end it.
+    """
+    thread = fold.load(db, [member.memory.uid])
+    others = [each for each in thread.members if each.session.id != member.session.id]
+    if fold.open_steps(thread):
+        return []
+    was_asked = any(_asks_to_continue(member, each, has_worked=True) for each in _briefed(db, member))
+    is_related = any(likeness.are_related(goal, _subject_of(each)) for each in others)
+    if was_asked or is_related or source_of_plan(db, member):
+        return [each.memory.uid for each in others]
+    return []
+
+
+def _subject_of(member: Member) -> str:
+    found = member.record
+    return f"{found.title} {found.piece or found.first} {found.plan}"
 
 
 def _asks_to_continue(member: Member, candidate: Candidate, has_worked: bool) -> bool:
@@ -121,8 +141,7 @@ def _of_record(db: Database, other: Member, member: Member) -> Candidate:
     branch = other.session.branch if any(change.uncommitted for change in found.files) else ""
     if record.has_unstarted_plan(found):
         files |= {change.path for change in member.record.files if os.path.basename(change.path) in found.plan}
-    subject = f"{found.title} {found.first} {found.plan}"
-    return Candidate(keys=[other.memory.uid], subject=subject, branch=branch, files=files)
+    return Candidate(keys=[other.memory.uid], subject=_subject_of(other), branch=branch, files=files)
 
 
 def files_behind(db: Database, summary: Memory, since: float = 0, until: float = float("inf")) -> set[str]:
@@ -133,14 +152,14 @@ def files_behind(db: Database, summary: Memory, since: float = 0, until: float =
 
 
 def source_of_plan(db: Database, member: Member) -> str:
-    """The key of the session whose plan this one was handed as its first request. Empty for none."""
+    """The key of the session whose plan this one was handed: its first request has the plan's title. Empty for none."""
     request = " ".join((turns.first_request(db, member.memory.id) or member.record.first).split())
-    if len(request) < _PLANS_OPENING:
+    if "plan" not in request[:_OPENING].lower():
         return ""
     for session in sessions.begun_before(db, member.session, _MOST_PLANNERS):
         stored = memories.record_of(db, session.id)
         plan = json.loads(stored.sections).get("plan", "") if stored else ""
-        if stored and plan and one_line(plan, _PLANS_OPENING).removesuffix("…") in request:
+        if stored and plan and plans.title(plan).removesuffix("…") in request:
             return stored.uid
     return ""
 
@@ -172,17 +191,18 @@ def for_summary(db: Database, summary: Memory, new: StepList) -> Folded | None:
     return best if best and score(best) >= _ENOUGH_FOR_A_SUMMARY else None
 
 
-def follows(db: Database, summary: Memory, new: StepList, earlier: StepList, earlier_files: set[str]) -> bool:
-    """Whether a session's later summary is about the same work as its earlier: they share a goal, file or step."""
+def shares_files(db: Database, summary: Memory, earlier_files: set[str], since: float) -> bool:
+    return bool(earlier_files & files_behind(db, summary, since=since))
+
+
+def follows(summary: Memory, new: StepList, earlier: StepList) -> bool:
+    """Whether a summary shares a goal or a step with a list that it is known to come after."""
     if not (likeness.subject(new.goal) and likeness.subject(earlier.goal)):
         return True
-    latest = step_lists.of_session(db, new.session_id)[-1]
-    if earlier_files & files_behind(db, summary, since=latest.at):
-        return True
     steps = list((earlier.steps or {}).values())
-    if set(steps) & set((new.steps or {}).values()):
+    if set(steps) & set((new.steps or {}).values()) or likeness.are_related(new.goal, earlier.goal):
         return True
-    return likeness.are_related(new.goal, earlier.goal) or _share_restated(steps, [new.goal, *_lines(summary, new)]) > 0
+    return _share_restated(steps, [new.goal, *_lines(summary, new)]) > 0
 
 
 def _lines(summary: Memory, new: StepList) -> list[str]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
-from engram_hooks.store import closings, links, memories, sessions, unfinished
-from engram_hooks.store.closings import State
+from engram_hooks.store import memories, sessions, unfinished
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Session
@@ -32,7 +31,7 @@ class OpenWork:
 
     def every(self) -> list[Work]:
         """In order, with those that a briefing only counts at the end."""
-        return self._in_order(map(self._at, unfinished.newest(self._db, self.project.id, _EVERY, lasts=True)))
+        return self._in_order(map(self.at, unfinished.newest(self._db, self.project.id, _EVERY, lasts=True)))
 
     def in_view(self) -> tuple[list[Work], int]:
         """The first of `every`, and how many more there are."""
@@ -40,7 +39,7 @@ class OpenWork:
         for branch in (self.branch, None):
             wanted = _ENOUGH_FOR_A_BRIEFING
             for key in unfinished.newest(db, id, _MOST_FOR_A_BRIEFING, lasts=True, branch=branch):
-                found.append(work := self._at(key))
+                found.append(work := self.at(key))
                 if work and not work.thread.merged:
                     wanted -= 1
                 if not wanted:
@@ -49,16 +48,9 @@ class OpenWork:
         shown = [work for work in ordered if work.prominence is not Prominence.COUNTED]
         return shown, len(ordered) - len(shown) + unfinished.count_lasting(db, id, besides=list(self._by_key))
 
-    def set_aside(self) -> list[Work]:
-        """Those that are no longer open, though nobody said that they were finished. Newest first."""
-        handoffs = closings.handoffs_set_aside(self._db, self.project.id)
-        found = _distinct(self._at(key) for id in handoffs for key in links.keys_of(self._db, id))
-        aside = [work for work in found if work.prominence is Prominence.NONE and work.thread.state == State.ASIDE]
-        return sorted((work for work in aside if work.thread.steps), key=lambda work: -work.thread.active_at)
-
     def of_session(self, session_id: str) -> Work | None:
         """The thread that the session's handoffs lead to: an open one that it leads, if it has worked on several."""
-        found = _distinct(map(self._at, fold.keys_of_session(self._db, session_id)))
+        found = _distinct(map(self.at, fold.keys_of_session(self._db, session_id)))
         found.sort(key=lambda work: (not _is_open(work), work.thread.session_id != session_id))
         return found[0] if found else None
 
@@ -69,7 +61,7 @@ class OpenWork:
         """After `/clear`, the reader's own process has had another session."""
         return self._reader is None or (session.id != self._reader.id and session.process != self._reader.process)
 
-    def _at(self, key: str) -> Work | None:
+    def at(self, key: str) -> Work | None:
         if key not in self._by_key:
             work = self._judged([key])
             if work and (siblings := self._under_the_same_id(work)):
@@ -96,7 +88,7 @@ class OpenWork:
         """With the threads that only git or a cut-off turn keeps open."""
         keys = unfinished.newest(self._db, self.project.id, _MOST_CUT_OFF, lasts=False)
         keys += [each.uid for each in memories.with_ids(self._db, list(self.evidence.leftovers)).values()]
-        return sorted(filter(_is_open, _distinct([*lasting, *map(self._at, keys)])), key=self._rank)
+        return sorted(filter(_is_open, _distinct([*lasting, *map(self.at, keys)])), key=self._rank)
 
     def _rank(self, work: Work) -> tuple[object, ...]:
         """Lower comes first."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from engram_hooks.protocol import record
-from engram_hooks.protocol.text import DAY
+from engram_hooks.protocol.text import DAY, one_line
 from engram_hooks.store import sessions, step_lists
 from engram_hooks.store.closings import State
 from engram_hooks.store.database import Database, now
@@ -19,6 +19,7 @@ from engram_hooks.work.handoff import Handoff
 CUT_OFF, PLANNED, UNDER_WAY = "interrupted", "a plan that was not started", "under way"
 # How many times a thread is passed over before it gets quieter.
 _FADING_TO_A_LINE, _FADING_TO_ITS_END, _TO_A_LINE, _TO_A_COUNT = 1, 3, 3, 10
+_LONGEST_TITLE = 100
 
 
 class NextStep(Value):
@@ -93,7 +94,7 @@ class Judge:
         running = _running(folded, session)
         thread = Thread(
             id=found.parts[0].id,
-            title=_title(folded, found),
+            title=_title(folded, found, has_leftovers=bool(loose)),
             branch=branch,
             state=str(State.OPEN),
             reason=_what_keeps_it_open(folded, loose),
@@ -107,10 +108,12 @@ class Judge:
             merged="",
         )
         prominence = self._prominence(folded, loose, session, branch)
+        if prominence is not Prominence.NONE:
+            thread.branch = self._evidence.name_now(branch)
         work = Work(
             thread=thread, folded=folded, handoff=found, leftovers=leftovers, running=running, prominence=prominence
         )
-        self._settle_state(work)
+        self._settle_state(work, has_loose_ends=bool(loose or folded.cut_off))
         return work
 
     def _prominence(self, folded: Folded, loose: list[Leftover], lead: Session, branch: str) -> Prominence:
@@ -124,14 +127,18 @@ class Judge:
             return _fading(passers, roots={lead.root, *(each.edit.root for each in loose)})
         if len(passers) >= _TO_A_COUNT and touched_at < now() - self._db.config.note_days * DAY:
             return Prominence.COUNTED
-        if sum(each.session.branch == branch for each in passers) >= _TO_A_LINE:
+        if fold.open_steps(folded) or folded.planner:
+            nearby = [each for each in passers if each.session.branch == branch]
+        else:  # uncommitted files stay in their work tree, whatever the branch
+            nearby = [each for each in passers if each.root in {left.edit.root for left in loose}]
+        if len(nearby) >= _TO_A_LINE:
             return Prominence.IN_A_LINE
         return Prominence.IN_FULL
 
-    def _settle_state(self, work: Work) -> None:
+    def _settle_state(self, work: Work, has_loose_ends: bool) -> None:
         thread = work.thread
         if work.prominence is Prominence.NONE:
-            thread.state, thread.reason = _why_not_open(work.folded, has_faded=bool(thread.reason))
+            thread.state, thread.reason = _why_not_open(work.folded, has_faded=has_loose_ends)
             thread.steps = [_shown(step) for step in work.folded.steps]
         elif work.prominence is Prominence.COUNTED:
             thread.state = str(State.ASIDE)
@@ -235,14 +242,15 @@ def _why_not_open(folded: Folded, has_faded: bool) -> tuple[str, str]:
     return str(State.DONE), ""
 
 
-def _title(folded: Folded, found: Handoff) -> str:
+def _title(folded: Folded, found: Handoff, has_leftovers: bool) -> str:
     """It names what is unfinished, which is not always what the newest handoff's own title names."""
     if goals := dict.fromkeys(step.source.goal for step in fold.open_steps(folded)):
         return "; ".join(goals)
     if found.record_memory in found.parts:  # else a summary covers the record
         own_first = sorted(folded.members, key=lambda each: each.session.id != found.session.id)
         if named := next((each for each in own_first if each.record.title or each.record.first), None):
-            return named.memory.title
+            is_later_work = named.record.piece and (folded.cut_off or folded.planner or has_leftovers)
+            return one_line(named.record.piece, _LONGEST_TITLE) if is_later_work else named.memory.title
     return handoff.title(found)
 
 

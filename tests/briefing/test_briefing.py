@@ -20,7 +20,7 @@ def test_it_is_the_text_of_mem_context_and_of_the_context_command(machine, repo,
     later = machine.session(repo)
     reply = later.start()
     assert reply.context == later.call("mem_context") == machine.json("context", cwd=repo)["text"]
-    assert reply.notice == "engram-hooks: picking up #1 Add a cart\nNext: Add the totals"
+    assert reply.notice == "engram-hooks: unfinished: #1 Add a cart\nNext: Add the totals"
     places = [reply.context.index(text) for text in ("Add a cart", "Add the totals", "Never use floats", "Cents")]
     assert places == sorted(places)
 

@@ -123,7 +123,7 @@ def test_a_deleted_one_does_not_come_back_as_a_decision(machine, repo, session, 
     session.work("Never use floats for prices.")
     session.summarise()
     store.delete(2)
-    assert "floats" not in machine.briefing(repo)
+    assert [line.split(":")[0] for line in machine.briefing(repo).split("\n") if "floats" in line] == ["Asked"]
 
 
 def test_an_instruction_that_swaps_two_choices_replaces_the_old_one(machine, repo, standing):

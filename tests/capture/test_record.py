@@ -127,7 +127,7 @@ def test_a_short_reply_says_what_it_answered_even_across_a_summary(session, brie
     session.say("Two ways:\n1. **Redis**, shared\n2. An LRU in the process\n3. None\n\nWhich do you want?")
     session.summarise()
     session.ask("option 2")
-    assert 'Asked: "option 2"\nIn reply to: "2. An LRU in the process"' in brief()
+    assert 'asked: "option 2"\nIn reply to: "2. An LRU in the process"' in brief()
 
 
 @pytest.mark.parametrize("ours_too", [False, True])
@@ -276,6 +276,7 @@ class TestShellEdits:
     )
     @pytest.mark.parametrize("stops", [True, False])
     def test_they_are_work_and_what_was_dirty_before_is_not(self, session, brief, command, listed, stops):
+        session.ask("Hello")
         session.ask("Tidy up")
         session.shell(command)
         assert not stops or session.stop().held

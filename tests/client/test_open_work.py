@@ -28,7 +28,7 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     progress = {"accomplished": "Added the Retry-After header", "next_steps": "Migrate the buckets table"}
     model.will(claude.write("header.py"), "Added.", summary(goal="Limits", continues=[thread.id], **progress), "Saved.")
     terminal.turn("continue", stops=2)
-    assert f"Pick up: #{thread.id} Rate limiting" in model.shown() and ORDER in model.shown()
+    assert f"Unfinished: #{thread.id} Rate limiting" in model.shown() and ORDER in model.shown()
     assert f"pass continues=[{thread.id}]" in model.shown()
     terminal.exit()
     briefing = claude.next_briefing()
@@ -37,7 +37,7 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     done = TOOL_PREFIX + "mem_done"
     model.will(use("ToolSearch", query=f"select:{done}"), use(done, id=thread.id, step=2), "Closed.")
     assert claude.ask("That is done")[-1]["permission_denials"] == []
-    assert Store(claude.folder).next() == [] and "Pick up" not in claude.next_briefing()
+    assert Store(claude.folder).next() == [] and "Unfinished" not in claude.next_briefing()
 
 
 def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
@@ -48,9 +48,9 @@ def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
     first.until(claude.model.hanging.is_set)
     first.pause(1)
     briefing = claude.next_briefing()
-    assert "Pager hotfix (main, just now, running in another terminal)" in briefing and "Pick up" not in briefing
+    assert "Pager hotfix (main, just now, running in another terminal)" in briefing and "Unfinished" not in briefing
     first.close()
-    assert "Pick up: #1 Pager hotfix" in claude.next_briefing()
+    assert "Unfinished: #1 Pager hotfix" in claude.next_briefing()
 
 
 @pytest.mark.parametrize(("agent", "is_told"), [("helper", True), ("verifier", False)])

@@ -27,7 +27,7 @@ def sides(request, claude, codex):
 
 
 def lead(briefing):
-    return next(line for line in briefing.splitlines() if line.startswith("Pick up"))
+    return next(line for line in briefing.splitlines() if line.startswith("Unfinished"))
 
 
 def hang_after_an_edit(side):
@@ -49,7 +49,7 @@ def test_a_summary_and_then_a_thread_that_the_other_closes(sides, machine, repo)
     second.model.will(second.summary(accomplished="Added the totals", next_steps="None", continues=[thread]), "Done.")
     second.client.ask("Finish the cart")
     assert machine.json("next", cwd=repo) == []
-    assert "Pick up" not in first.client.next_briefing()
+    assert "Unfinished" not in first.client.next_briefing()
     assert {row["host"] for row in machine.json("sessions", cwd=repo)} == {"claude", "codex"}
 
 
@@ -111,7 +111,7 @@ def test_out_of_quota_with_the_terminal_left_open_and_then_back(sides):
     first.model.replies.clear()
     terminal.turn("The quota is back")
     news = first.model.shown().partition("New since this conversation was last briefed")[2]
-    assert "Pick up: #" in news and "Add the walrus" in news
+    assert "Unfinished: #" in news and "Add the walrus" in news
     terminal.pause(2)
     terminal.turn("And then?")
     assert first.model.shown().count("New since") == 1

@@ -88,8 +88,15 @@ class TestTheThreadsOfTheSecondRelease:
         assert (themes.id, limits.id) == (was["Dark mode"]["id"], was["Rate limiting"]["id"])
         assert [step.state for step in themes.steps] == ["open", "open"]
         assert [(step.number, step.text, step.state) for step in limits.steps] == [
-            (step["number"], step["text"], step["state"]) for step in was["Rate limiting"]["steps"]
-        ]
+            (step["number"], step["text"], step["state"])
+            for step in was["Rate limiting"]["steps"]
+            if step["number"] in (2, 4, 5)
+        ]  # the newest summary had left out the other two
+
+    def test_a_step_is_erased_with_the_summary_that_listed_it(self, machine, store):
+        [first] = store.search("Document the quotas", type="summary")
+        store.delete(first.memory.id, hard=True)
+        assert machine.files_holding("quotas") == [] and len(store.next()[1].steps) == 2
 
     def test_a_close_can_be_undone_and_the_next_summary_numbers_from_one(self, store):
         limits, [pager] = store.next()[1], store.search("Pager", type="summary")

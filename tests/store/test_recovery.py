@@ -255,7 +255,7 @@ def test_a_handoff_dated_in_the_future_does_not_lead_newer_work(machine, repo):
     machine.sql("UPDATE sessions SET active_at = active_at + ? WHERE rowid = 1", year)
     machine.sql("UPDATE step_lists SET at = at + ? WHERE memory_id = 1", year)
     briefing = machine.briefing(repo)
-    assert "Pick up: #2 Newer" in briefing and "#1 Misdated" in briefing
+    assert "Unfinished: #2 Newer" in briefing and "#1 Misdated" in briefing
 
 
 def test_backups_dated_in_the_future_do_not_push_out_a_new_one(machine, store):

@@ -37,7 +37,7 @@ def test_the_persons_own_none_closes_a_thread_and_nothing_else(machine, repo, se
         in machine.cli("summary", "--session", session.id, "--next-steps", "None", cwd=repo).stdout
     )
     assert rows == (machine.sql("SELECT * FROM memories"), machine.sql("SELECT active_at FROM sessions"))
-    assert "Pick up: #2" in brief() and "totals" not in brief()
+    assert "Unfinished: #2" in brief() and "totals" not in brief()
 
 
 def test_an_older_export_does_not_close_a_reopened_thread(machine, repo, rate_limiting, store):
@@ -95,7 +95,8 @@ def test_undo_brings_back_the_last_step_and_a_list_that_none_replaced(repo, stor
     assert steps_of(repo) == [["1. Fix the offset"]]
     summarise(repo, "Pager", continues=1)
     store.done(2, undo=True)
-    assert steps_of(repo) == [["1. Fix the offset", "2. Ship"]]
+    store.update(1, title="Paging")
+    assert steps_of(repo) == [["1. Fix the offset", "2. Ship"]] and store.next()[0].title == "Paging"
     with pytest.raises(InvalidInput, match="nothing to open again"):
         store.done(summarise(repo, "A chore").memory.id, undo=True)
 

@@ -38,6 +38,8 @@ def then(machine, repo, session):
         (["switch -qc later", "commit -qam Done"], []),
         (["switch -qc later", "commit -qam Done", "switch -q main", "write README.md"], []),
         (["commit -qam Done", "write README.md"], []),
+        (["commit -qa --amend --no-edit --date=2020-01-01", "write README.md"], []),
+        (["write README.md", "stash", "commit -q --amend -m Reworded --date=2020-01-01", "stash pop"], UNCOMMITTED),
         (["checkout ."], []),
         (["write README.md"], UNCOMMITTED),
         (["commit -qam wip", "?", "reset -q HEAD~"], UNCOMMITTED),
@@ -76,6 +78,26 @@ def test_a_summary_accounts_for_the_edits_before_it(repo, session, store, brief)
     store.restore(2)
     session.work("Now the tax", "tax.py")
     assert [thread.title for thread in store.next()] == ["Now the tax"]
+
+
+@pytest.mark.parametrize("branch", ["main", "oauth"])
+def test_a_chores_summary_does_not_end_crashed_work_beside_it(machine, repo, branch):
+    machine.git(repo, "switch", "-qC", branch)
+    crashed, chore = machine.session(repo), machine.session(repo)
+    crashed.start()
+    crashed.ask("Implement OAuth login")
+    for name in ("oauth.py", "README.md"):
+        crashed.edit(name)
+    chore.start()
+    chore.work("Fix a typo", "README.md")
+    chore.summarise(goal="Typo", next_steps="None")
+    assert [(each.title, each.files) for each in Store(repo).next()] == [("Implement OAuth login", ["oauth.py"])]
+
+
+def test_passed_over_in_their_work_tree_they_get_a_line_on_any_branch(machine, repo, then, brief):
+    machine.git(repo, "switch", "-qc", "other")
+    do_chores(machine, repo, 3)
+    assert "Open work:\n#1 Add a cart (main, just now): uncommitted changes: README.md" in brief()
 
 
 def test_they_follow_a_renamed_folder(machine, repo, then):
@@ -123,6 +145,10 @@ def test_when_git_does_not_answer_the_newest_edits_are_offered_as_possibly_uncom
     machine.session(repo).work("Fix the pager", "pager.py")
     briefing = machine.session(repo, PATH=str(machine.root)).start().context
     assert "Possibly uncommitted (git did not answer): pager.py" in briefing and "README" not in briefing
+    do_chores(machine, repo, 1)
+    reply = machine.session(repo, PATH=str(machine.root)).start()
+    assert "may be missing" in reply.context and "git did not answer" in reply.notice
+    assert "cannot tell what is committed" in machine.cli("next", cwd=repo, env={"PATH": str(machine.root)}).stderr
 
 
 class TestItsBranch:
@@ -142,7 +168,12 @@ class TestItsBranch:
         assert f"Also open:\n{line}\n" in reply.context and "Next: Paint the walrus" in reply.notice
         Store(repo).done(1)
         reply = machine.session(repo).start()
-        assert line in reply.context and "Pick up" not in reply.context and "Next:" not in reply.notice
+        assert line in reply.context and "Unfinished" not in reply.context and "Next:" not in reply.notice
+
+    def test_a_rename_is_followed(self, machine, repo, brief):
+        for name in ("throttle", "feat/limits"):
+            machine.git(repo, "branch", "-m", name)
+        assert "Unfinished: #2 Rate limiting (summary, feat/limits" in brief()
 
     def test_git_closes_no_step_and_says_what_it_knows(self, machine, repo, brief):
         for text in ("Open a PR", "Rotate the key"):

@@ -17,10 +17,10 @@ def test_unfinished_work_leads_past_any_number_of_chores(machine, repo, rate_lim
     for number in range(6):
         summarise(repo, f"Chore {number}", accomplished=f"Finished chore {number}")
     reply = machine.session(repo).start()
-    assert "Pick up: #1 Rate limiting" in reply.context and f"Next Steps:\n{STEPS}" in reply.context
+    assert "Unfinished: #1 Rate limiting" in reply.context and f"Next Steps:\n{STEPS}" in reply.context
     assert "Last session: #7 Chore 5 (main, just now): Finished chore 5" in reply.context
     assert "Chore 4" not in reply.context and "None" not in reply.context
-    assert reply.notice == "engram-hooks: picking up #1 Rate limiting\nNext: Add the Retry-After header"
+    assert reply.notice == "engram-hooks: unfinished: #1 Rate limiting\nNext: Add the Retry-After header"
 
 
 def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
@@ -31,7 +31,7 @@ def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
     for number in range(20):
         summarise(repo, f"Chore {number}")
     reply = machine.session(repo).start()
-    assert "Pick up: #1 Exports" in reply.context and "(3 more open)" in reply.notice
+    assert "Unfinished: #1 Exports" in reply.context and "(3 more open)" in reply.notice
     assert "Also open:\n#4 Login (login, just now): 1. Finish Login\n#3 Sorting" in reply.context
     assert [thread["title"] for thread in machine.json("next", cwd=repo)] == ["Exports", "Login", "Sorting", "Pager"]
 
@@ -56,7 +56,7 @@ class TestNothingElseOpensAThread:
         session.ask("Is the suite green?")
         session.bash("pytest", "1 failed in 1s", failed=True)
         session.stop("One test is red.")
-        assert reasons(repo) == [] and "Pick up" not in brief() and "pytest FAILED" in brief()
+        assert reasons(repo) == [] and "Unfinished" not in brief() and "pytest FAILED" in brief()
 
     def test_pending_tasks_after_the_work_is_committed(self, repo, session, brief):
         session.ask("Build the cart")
@@ -79,7 +79,15 @@ class TestNothingElseOpensAThread:
         session.work("Now the tax", "tax.py")
         session.ask("And the stock")
         session.edit("stock.py")
-        assert "Pick up" in brief() and "receipt" not in brief()
+        assert "Unfinished" in brief() and "receipt" not in brief()
+
+    def test_esc_on_a_question_after_finished_work(self, repo, session):
+        session.work()
+        session.shell("git add . && git commit -m Cart")
+        session.stop()
+        session.ask("What time is it in Tokyo?")
+        session.record("user", "[Request interrupted by user]")
+        assert reasons(repo) == []
 
 
 class TestAPlan:
@@ -123,7 +131,7 @@ class TestACutOffTurn:
         session.use("Grep", {"pattern": "pager"})
 
     def test_it_is_a_line_once_passed_over_and_ends_at_the_third_time(self, machine, repo, brief):
-        assert "Pick up: #1" in brief()
+        assert "Unfinished: #1" in brief()
         do_chores(machine, repo, 1)
         assert "Open work:\n#1 Where is the pager? (main, just now): interrupted" in brief()
         do_chores(machine, repo, 2)
@@ -134,11 +142,11 @@ class TestACutOffTurn:
         machine.git(repo, "worktree", "add", "-q", tree := machine.root / "tree")
         do_chores(machine, tree, 1)
         summarise(repo, "A question")
-        assert "Pick up: #1" in brief()
+        assert "Unfinished: #1" in brief()
 
     def test_a_mere_question_does_not_lead_real_work(self, repo, session, rate_limiting, brief):
         session.use("Grep", {"pattern": "offset"})
-        assert f"Pick up: #{rate_limiting} Rate limiting" in brief() and "pager? (main, just now): interr" in brief()
+        assert f"Unfinished: #{rate_limiting} Rate limiting" in brief() and "pager? (main, just now): interr" in brief()
 
     def test_a_summary_of_the_session_that_took_it_up_ends_it(self, machine, repo):
         later = machine.session(repo)
@@ -151,7 +159,7 @@ class TestACutOffTurn:
 class TestSteps:
     def test_a_month_away_ages_nothing(self, repo, rate_limiting, store, days_later):
         days_later(45)
-        assert "Pick up: #1 Rate limiting" in store.context() and STEPS in store.context()
+        assert "Unfinished: #1 Rate limiting" in store.context() and STEPS in store.context()
 
     def test_passed_over_they_get_a_line_and_in_time_only_a_count(
         self, machine, repo, rate_limiting, store, days_later
@@ -160,7 +168,7 @@ class TestSteps:
         assert STEPS in store.context()
         do_chores(machine, repo, 8)
         reply = machine.session(repo).start()
-        assert reply.notice == "engram-hooks: picking up #1 Rate limiting\nNext: Add the Retry-After header"
+        assert reply.notice == "engram-hooks: unfinished: #1 Rate limiting\nNext: Add the Retry-After header"
         assert reply.context.split("\n\n")[1] == "Open work:\n#1 Rate limiting (main, just now): " + " ".join(
             STEPS.split("\n")
         )
@@ -182,5 +190,10 @@ def test_of_upstreams_summaries_only_the_newest_is_open(machine, repo, store):
     machine.cli("import", path)
     assert steps_of(repo) == [["1. Step 100"]] and "more open" not in store.context()
     assert store.search("Topic 37")[0].memory.title == "Topic 37"
-    store.delete(100)
-    assert steps_of(repo) == [["1. Step 99"]]
+    store.delete(99)
+    assert steps_of(repo) == [["1. Step 100"]]
+    store.delete(100, hard=True)
+    assert steps_of(repo) == [["1. Step 98"]]
+    store.restore(99)
+    store.done(5, undo=True)
+    assert steps_of(repo) == [["1. Step 99"], ["1. Step 5"]]

@@ -13,33 +13,35 @@ class TestRunningElsewhere:
         return first
 
     def test_it_is_named_and_not_offered(self, first, brief):
-        assert "Pick up: #1" in brief() and "#2 Pager hotfix (main, just now, running in another terminal)" in brief()
+        assert (
+            "Unfinished: #1" in brief() and "#2 Pager hotfix (main, just now, running in another terminal)" in brief()
+        )
 
     def test_not_once_it_has_ended_or_in_its_own_process(self, machine, repo, first, brief):
-        assert "Pick up: #2" in machine.session(repo, **first.environment).start("clear").context
+        assert "Unfinished: #2" in machine.session(repo, **first.environment).start("clear").context
         first.end()
-        assert "Pick up: #2" in brief()
+        assert "Unfinished: #2" in brief()
 
     def test_not_when_the_pid_now_belongs_to_another_process(self, machine, first, brief):
         machine.sql("UPDATE sessions SET process = ? WHERE process != ''", f"{os.getpid()}:1")
-        assert "Pick up: #2" in brief()
+        assert "Unfinished: #2" in brief()
 
 
 def test_work_that_another_terminal_has_picked_up_is_not_offered(machine, repo, rate_limiting, brief):
     first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
     first.start()
     first.work("continue with the rate limiting")
-    assert "Pick up" not in brief() and "Rate limiting (main, just now, running in another terminal)" in brief()
+    assert "Unfinished" not in brief() and "Rate limiting (main, just now, running in another terminal)" in brief()
 
 
 def test_a_session_that_an_api_error_stopped_is_picked_up_though_its_terminal_is_open(machine, repo, brief):
     first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
     first.start()
     first.work()
-    assert "Pick up" not in brief()
+    assert "Unfinished" not in brief()
     first.ask("Now the totals")
     first.say("You have reached your limit", isApiErrorMessage=True)
-    assert "Pick up" in brief() and "You have reached your limit" in brief()
+    assert "Unfinished" in brief() and "You have reached your limit" in brief()
 
 
 def test_an_open_session_is_told_once_that_another_has_continued_its_work_and_of_nothing_else(machine, repo, session):
@@ -63,9 +65,9 @@ def out_of_quota(machine, repo):
 def test_an_error_in_the_reply_to_our_request_frees_the_work_and_leaves_the_turn_whole(out_of_quota, brief):
     out_of_quota.hold()
     out_of_quota.say("You have reached your limit", isApiErrorMessage=True)
-    assert "Pick up" in brief() and "Stopped" not in brief() and "your limit" not in brief()
+    assert "Unfinished" in brief() and "Stopped" not in brief() and "your limit" not in brief()
     out_of_quota.ask("Go on")
-    assert "Pick up" not in brief()
+    assert "Unfinished" not in brief()
 
 
 @pytest.mark.parametrize(("asked", "is_told"), [("continue", True), ("Fix the pager's off-by-one", False)])
@@ -74,7 +76,7 @@ def test_on_a_return_only_work_that_carried_on_is_told_even_with_no_summary(
 ):
     out_of_quota.say("You have reached your limit", isApiErrorMessage=True)
     other = machine.session(repo)
-    assert "Pick up" in other.start().context
+    assert "Unfinished" in other.start().context
     other.ask(asked)
     other.edit("other.py")
     assert ("Uncommitted: other.py" in out_of_quota.prompt("Go on").context) == is_told
@@ -84,4 +86,4 @@ def test_on_a_return_the_sessions_own_thread_leads_and_not_the_newest(machine, r
     session.summarise()
     machine.session(repo).summarise(next_steps="Apply discount codes", continues=[1])
     machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
-    assert "Pick up: #2 Add a cart" in session.prompt("Go on").context
+    assert "Unfinished: #2 Add a cart" in session.prompt("Go on").context

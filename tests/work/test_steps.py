@@ -17,14 +17,20 @@ def test_a_summary_that_continues_a_thread_replaces_its_list(machine, repo, rate
     assert "#1.1 Add the Retry-After header; #1.2 Migrate the buckets table." in reply and "Taken to" not in reply
     assert "Next Steps:\n1. Load test it\n2. Finish the table's migration\n3. Document the quota settings\n" in brief()
     assert "Also open" not in brief() and "Retry" not in machine.cli("next", "--all", cwd=repo).stdout
-    assert machine.session(repo).start().notice == "engram-hooks: picking up #3 Part two\nNext: Load test it"
+    assert machine.session(repo).start().notice == "engram-hooks: unfinished: #3 Part two\nNext: Load test it"
 
 
 @pytest.mark.parametrize("steps", ["Consider pinning ruff", "None required. Optionally pin ruff", "Opcional: ruff"])
 def test_a_suggestion_opens_nothing(repo, brief, steps):
     id = summarise(repo, "Bump ruff", steps, ideas="Cache the lint job").memory.id
-    assert Store(repo).next(all=True) == [] and "Pick up" not in brief() and "lint job" not in brief()
+    assert Store(repo).next(all=True) == [] and "Unfinished" not in brief() and "lint job" not in brief()
     assert "## Ideas\nCache the lint job" in Store(repo).get(id).content
+
+
+def test_the_reply_names_what_was_not_taken_for_a_step(session):
+    reply = session.summarise(next_steps="1. Consider the refunds, which crash\n2. Ship")
+    assert "open no work: Consider the refunds, which crash" in reply
+    assert "ideas" not in session.summarise(next_steps="None.")
 
 
 def test_continuing_two_threads_makes_one(repo, rate_limiting):
@@ -100,14 +106,22 @@ class TestASessionsLaterSummary:
     def test_a_chore_leaves_the_features_steps(self, session, brief):
         session.summarise(goal="CSV export", next_steps="Escape the formulas")
         session.summarise(goal="Fix the README typo", accomplished="Fixed it", next_steps="None")
-        assert "Pick up: #1 CSV export" in brief() and "1. Escape the formulas\nGoal: Fix the README typo" in brief()
+        assert "Unfinished: #1 CSV export" in brief() and "1. Escape the formulas\nGoal: Fix the README typo" in brief()
         assert "replace these" in session.summarise(goal="CSV export", next_steps="Stream the rows")
 
     def test_two_unfinished_pieces_share_its_id(self, repo, session):
         session.summarise(goal="CSV export", next_steps="Escape the formulas")
         session.summarise(goal="Dark mode", next_steps="Swap the logo")
-        assert steps_of(repo) == [["1. Swap the logo", "2. Escape the formulas"]]
+        assert steps_of(repo) == [["1. Escape the formulas", "2. Swap the logo"]]
+        summarise(repo, "CSV export", continues=1)
+        assert steps_of(repo) == [["2. Swap the logo"]]
+        Store(repo).done(2, undo=True)
         assert [step.state for step in Store(repo).done(1, 2).steps] == ["open", "done"]
+
+    def test_a_shared_file_joins_them_unless_it_says_otherwise(self, repo, session):
+        session.summarise(goal="Search", next_steps="Rank the hits", relevant_files="README.md")
+        session.summarise(goal="CI badge", next_steps="None", relevant_files="README.md", continues=[])
+        assert steps_of(repo) == [["1. Rank the hits"]]
 
     def test_a_chore_does_not_reopen_what_the_person_closed(self, session, store):
         session.summarise(goal="Rate limiting", next_steps=STEPS)

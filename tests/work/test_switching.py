@@ -85,7 +85,7 @@ def test_a_bare_continue_joins_the_thread_whatever_files_it_edits(machine, repo,
     first.prompt("Is the quota back?")
     first.say("You have reached your limit", isApiErrorMessage=True)
     briefing = machine.briefing(repo)
-    assert "Pick up: #2 Add a cart" in briefing and "Uncommitted: vat.py, cart.py" in briefing
+    assert "Unfinished: #2 Add a cart" in briefing and "Uncommitted: vat.py, cart.py" in briefing
     assert len(Store(repo).next()) == 1
 
 
@@ -228,7 +228,7 @@ def test_a_bare_continue_keeps_the_failure_and_the_thread_that_it_has_not_dealt_
     assert "Check: pytest FAILED, 1 edit since" in machine.briefing(repo)
     machine.git(repo, "add", "vat.py")
     machine.git(repo, "commit", "-qm", "VAT")
-    assert "Pick up: #2 Add a cart" in machine.briefing(repo)
+    assert "Unfinished: #2 Add a cart" in machine.briefing(repo)
     assert [(thread.reason, thread.files) for thread in Store(repo).next()] == [("interrupted", ["cart.py"])]
 
 

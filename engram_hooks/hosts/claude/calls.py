@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from engram_hooks.hosts.claude import locations, names
+from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.protocol.record import PlanState
 from engram_hooks.steps import Kind, Step
@@ -29,6 +29,7 @@ _VERBS = {
 }
 _REASON_OPENINGS = ("the user said:", "reason for the rejection:")
 _ANSWER = r'(?<!\S)"(?>([^\n]{1,1000}?)"=")((?s:.){0,2000}?)"(?=, "|\. |\.?$| user notes| selected)'
+_LONGEST_AS_TYPED = 150
 _MOST_ANSWERS_READ = 10_000
 
 
@@ -41,24 +42,31 @@ def _path(call: Json) -> str:
     return string(call.get("input"), "file_path") or string(call.get("input"), "notebook_path")
 
 
-def of_call(call: Json) -> Step | None:
+def of_call(call: Json, cwd: str) -> Step | None:
     name, path = string(call, "name"), _path(call)
     # Looking things up in memory is not work, whichever server it goes to.
     if name == "ToolSearch" or "__mem_" in name:
         return None
     verb, argument = _VERBS.get(name, (f"used {name.rpartition('__')[2]}", ""))
-    if path and (locations.is_plan(path) or locations.is_own_memory(path)):
+    if path and (locations.is_plan(path) or own_memory.holds(path, cwd)):
         verb = ""
     if name == "AskUserQuestion":
         detail = " ".join(string(each, "question") for each in blocks(call.get("input"), "questions"))
     else:
         detail = string(call.get("input"), argument)
+    if name in _SHELLS and _is_a_script(detail) and (description := string(call.get("input"), "description")):
+        detail = f"a script: {description}"
     step = Step(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
     step.files = [string(call.get("input"), "path")]
     return step
 
 
-def of_result(call: Json, result: Json, details: Json, began: float) -> Iterator[Step]:
+def _is_a_script(command: str) -> bool:
+    """A long heredoc, whose first lines say nothing of what it is for."""
+    return "<<" in command and "\n" in command and len(command) > _LONGEST_AS_TYPED
+
+
+def of_result(call: Json, result: Json, details: Json, began: float, cwd: str) -> Iterator[Step]:
     """`call` is empty if its result was not awaited. `details` is what the client keeps beside the result's text."""
     name, id, text = string(call, "name"), string(result, "tool_use_id"), text_of(result)
     failed = bool(result.get("is_error"))
@@ -67,12 +75,12 @@ def of_result(call: Json, result: Json, details: Json, began: float) -> Iterator
     elif failed and text.startswith("The user doesn't want"):
         yield from _of_refusal(call, id, text)
     elif name in _SHELLS:
-        yield _of_command(call, result, details, began)
+        yield _of_command(call, result, details, began, cwd)
     elif failed:
         yield Step(kind=Kind.RESULT, id=id, failed=True, text=text.replace("tool_use_error>", ">").strip("</>"))
     elif call:
         yield Step(kind=Kind.RESULT, id=id)
-        yield from _of_success(call, text, details)
+        yield from _of_success(call, text, details, cwd)
 
 
 def _of_refusal(call: Json, id: str, text: str) -> Iterator[Step]:
@@ -84,7 +92,7 @@ def _of_refusal(call: Json, id: str, text: str) -> Iterator[Step]:
     yield Step(kind=Kind.REFUSAL, id=id, text=reason, detail=reason if call else "")
 
 
-def _of_command(call: Json, result: Json, details: Json, began: float) -> Step:
+def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str) -> Step:
     id, output, failed = string(call, "id"), text_of(result), bool(result.get("is_error"))
     if failed and output.startswith(("[Request interrupted", "Permission ", "<tool_use_error>")):
         return Step(kind=Kind.RESULT, id=id, text="did not run to its end")
@@ -97,17 +105,17 @@ def _of_command(call: Json, result: Json, details: Json, began: float) -> Step:
     command = string(call.get("input"), "command")
     step = Step(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=failed, began=began)
     if isinstance(listed := inner(details, "bashEditDiff").get("changedFiles"), list):
-        step.files = [path for path in listed if isinstance(path, str)]
+        step.files = [path for path in listed if isinstance(path, str) and not own_memory.holds(path, cwd)]
     return step
 
 
-def _of_success(call: Json, text: str, details: Json) -> Iterator[Step]:
+def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Step]:
     name, given = string(call, "name"), inner(call, "input")
     if name in _EDITS:
         path = _path(call)
         if locations.is_plan(path):
             yield Step(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)
-        elif path and not locations.is_own_memory(path):
+        elif path and not own_memory.holds(path, cwd):
             yield Step(kind=Kind.EDIT, path=path)
     elif name == "ExitPlanMode":
         yield Step(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), detail=PlanState.APPROVED)

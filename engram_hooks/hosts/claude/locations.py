@@ -43,15 +43,10 @@ def without_worktree(path: str) -> str:
 
 
 def is_plan(path: str) -> bool:
-    return _is_in(path, "plans")
+    return is_in(path, "plans")
 
 
-def is_own_memory(path: str) -> bool:
-    """The client's `MEMORY.md` and the files beside it."""
-    return _is_in(path, "projects")
-
-
-def _is_in(path: str, folder: str) -> bool:
+def is_in(path: str, folder: str) -> bool:
     """Whether the path is in this folder of the client's, here or on the machine that wrote the transcript."""
     path = path.replace("\\", "/")
     own = os.path.join(environment.config_folder(), folder, "").replace("\\", "/")

@@ -5,6 +5,7 @@ import re
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.compactions import PREAMBLE
 from engram_hooks.names import SERVER
+from engram_hooks.protocol import plans
 from engram_hooks.protocol.text import FRAME, counted, without_blocks
 
 REPORTS = ("task-notification", "agent-notification")  # of background work
@@ -17,6 +18,8 @@ _HOUSEKEEPING = (
     "clear", "compact", "exit", "model", "resume", "rename", "config", "mcp", "plugin", "effort", "add-dir", "export",
 )  # fmt: skip
 _BACKGROUND_TASK = '{"task_id":'  # 2.1.45 to 2.1.50 queue this like a typed prompt
+_HANDING_OVER = "Implement the following plan:\n"
+_AFTER_THE_PLAN = "If you need specific details from before exiting plan mode"
 _PASTE = "<pasted_content"
 
 
@@ -30,11 +33,20 @@ def typed_text(text: str, by_person: bool = False) -> str:
     text = without_blocks(text, *_WRAPPERS).strip()
     if is_wrapped_in(text, ("command-name", "command-message")):
         return _command(text)
+    if plan := handed_plan(text):
+        return f"Implement the plan: {plans.title(plan)}"
     if is_wrapped_in(text, ("channel",)):
         return text.partition(">")[2].rpartition("</channel>")[0].strip()
     is_machine = text.startswith(_MACHINE_OPENINGS) or is_wrapped_in(text, (*_MACHINE_TAGS, *REPORTS, *NOTICES))
     is_machine |= text.startswith(_BACKGROUND_TASK) and text.endswith("}")
     return "" if is_machine and not by_person else text
+
+
+def handed_plan(text: str) -> str:
+    """The plan, if the client wrote this prompt to hand one over. Its closing words are about the old transcript."""
+    if not text.startswith(_HANDING_OVER):
+        return ""
+    return text.removeprefix(_HANDING_OVER).partition(_AFTER_THE_PLAN)[0].strip()
 
 
 def is_our_command(text: str) -> bool:

@@ -4,6 +4,8 @@ from engram_hooks.hosts.claude import prompts
 from engram_hooks.hosts.claude.compactions import compacted_text
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
+from engram_hooks.protocol import plans
+from engram_hooks.protocol.record import PlanState
 from engram_hooks.steps import Kind, Step
 from engram_hooks.values import Json
 
@@ -96,6 +98,20 @@ def _of_attachment(record: Json) -> Step | None:
     if kind == "queued_command" and attachment.get("commandMode") in (None, "prompt"):
         return of_queued(attachment | {"uuid": record.get("uuid")}, attachment.get("prompt"))
     return None
+
+
+def of_handed_plan(record: Json) -> list[Step]:
+    """For a request. A plan that was approved with a cleared context opens the next session, and names it."""
+    plan = prompts.handed_plan(text_of(record.get("message")))
+    if not plan:
+        return []
+    return [Step(kind=Kind.PLAN, text=plan, detail=PlanState.APPROVED), Step(kind=Kind.TITLE, text=plans.title(plan))]
+
+
+def is_typed(content: object) -> bool:
+    """For what was queued. A slash command waits for the end of the turn, and may never become a request."""
+    step = of_queued({}, content)
+    return step is not None and not step.text.startswith("/")
 
 
 def of_queued(record: Json, content: object) -> Step | None:

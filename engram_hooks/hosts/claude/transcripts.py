@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from engram_hooks.hosts.claude import calls, environment, locations, steps
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, string
-from engram_hooks.steps import Origin, Step
+from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _MOST_PENDING = 64
@@ -82,16 +82,18 @@ class Reader:
         if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
             for result in results:
                 call, began = self._answered(string(result, "tool_use_id"))
-                found += calls.of_result(call, result, inner(record, "toolUseResult"), began)
+                found += calls.of_result(call, result, inner(record, "toolUseResult"), began, string(record, "cwd"))
         elif kind == "queue-operation":
-            found.append(self._queue(string(record, "operation"), offset))
+            found.append(self._queue(record, offset))
         else:
             is_command = kind == "user" and b"<command-name>" in line
             is_local = is_command and b"<local-command-std" in self._lines.at(offset + len(line))
-            found.append(steps.of_record(record, is_local))
+            found.append(step := steps.of_record(record, is_local))
+            if step and step.kind is Kind.REQUEST and kind == "user":
+                found += steps.of_handed_plan(record)
         if kind == "assistant":
             for call in (block for block in content if block.get("type") == "tool_use"):
-                found.append(calls.of_call(call))
+                found.append(calls.of_call(call, string(record, "cwd")))
                 if calls.needs_result(call):
                     self._await(call, offset, moment(record))
         if any(found):
@@ -123,13 +125,19 @@ class Reader:
         record = parsed(self._lines.at(offset))
         return next((call for call in blocks(record.get("message")) if call.get("id") == id), {}), moment(record)
 
-    def _queue(self, operation: str, offset: int) -> Step | None:
-        """Some clients leave no other trace of a prompt that the model was handed in mid-turn."""
-        queued: list[int] = self.cursor.pop("queued", [])
-        if operation == "enqueue":
-            self.cursor["queued"] = [*queued, offset][-_MOST_QUEUED:]
-        elif operation in ("dequeue", "remove") and queued:  # a dequeued prompt becomes a `user` record
-            self.cursor["queued"] = queued[1:]
+    def _queue(self, record: Json, offset: int) -> Step | None:
+        """Some clients leave no other trace of a prompt that the model was handed in mid-turn.
+
+        A `remove` does not say what it removes. Notices are queued too, and some never leave the queue, so only what
+        the person typed is kept here. A prompt that is dequeued becomes a `user` record instead.
+        """
+        operation = string(record, "operation")
+        if operation == "enqueue" and steps.is_typed(record.get("content")):
+            self.cursor["queued"] = [*self.cursor.get("queued", ()), offset][-_MOST_QUEUED:]
+        elif operation == "popAll":  # the person took it back to edit it
+            self.cursor.pop("queued", None)
+        elif operation in ("dequeue", "remove") and self.cursor.get("queued"):
+            oldest, *self.cursor["queued"] = self.cursor["queued"]
             if operation == "remove":
-                return steps.of_queued({}, parsed(self._lines.at(queued[0])).get("content"))
+                return steps.of_queued({}, parsed(self._lines.at(oldest)).get("content"))
         return None

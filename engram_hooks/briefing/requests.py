@@ -1,0 +1,64 @@
+"""What the person asked for in one piece of work: the request that set the task, and then the corrections."""
+
+from collections.abc import Sequence
+
+from engram_hooks.protocol import record_text, replies
+from engram_hooks.protocol.text import both_ends
+from engram_hooks.store import step_lists, turns
+from engram_hooks.store.database import Database
+from engram_hooks.store.turns import Turn
+from engram_hooks.work.fold import Member
+
+_LONGEST_FIRST, _LONGEST_LATER, _LONGEST_QUESTION = 700, 240, 160
+_ROOM_FOR_LATER = 900
+
+
+def before_the_latest(db: Database, members: Sequence[Member], latest: str, longest: int) -> list[str]:
+    """`members` are the sessions on the thread. The request `latest` is left out, since it gets a line of its own."""
+    asked = sorted((each for member in members for each in _of_member(db, member)), key=lambda each: each[0].at)
+    if asked and asked[-1][0].request == latest:
+        asked.pop()
+    telling = [(turn, question) for turn, question in asked if question or not replies.names_no_work(turn.request)]
+    if not telling:
+        return []
+    first, *later = telling
+    lines = [f"Asked: {_quoted(*first, min(_LONGEST_FIRST, longest))}"]
+    kept = _that_fit([f"Then asked: {_quoted(*each, min(_LONGEST_LATER, longest))}" for each in later])
+    if len(kept) < len(later):
+        lines.append(f"({len(later) - len(kept)} of the later requests are left out)")
+    return lines + kept
+
+
+def _of_member(db: Database, member: Member) -> list[tuple[Turn, str]]:
+    """The turns of its latest piece of work, each with the question that it answers, if it is such as "yes"."""
+    finished = [each.at for each in step_lists.of_session(db, member.session.id) if each.steps == {}]
+    every = turns.of_record(db, member.memory.id)
+    finished_at = max((at for at in finished if every and at < every[-1].at), default=0)
+    answers = ["", *(turn.answer for turn in every)]
+    return [
+        (turn, _question_answered(turn.request, answer))
+        for turn, answer in zip(every, answers, strict=False)
+        if turn.number >= member.record.piece_began and turn.at > finished_at and turn.request
+    ]
+
+
+def _question_answered(request: str, answer: str) -> str:
+    part = replies.replied_to(request, answer)
+    if part and not answer.rstrip().endswith(part[-20:]):  # the option that was chosen
+        return part
+    return replies.closing_question(part)
+
+
+def _quoted(turn: Turn, question: str, limit: int) -> str:
+    text = record_text.quoted(turn.request, limit)
+    return f"{text} (to: {both_ends(question, _LONGEST_QUESTION)})" if question else text
+
+
+def _that_fit(lines: list[str]) -> list[str]:
+    """In their order. What the person ruled out is kept first, and then the newest."""
+    room, kept = _ROOM_FOR_LATER, set()
+    for place in sorted(range(len(lines)), key=lambda place: (not replies.rules_out(lines[place]), -place)):
+        if len(lines[place]) <= room:
+            room -= len(lines[place])
+            kept.add(place)
+    return [lines[place] for place in sorted(kept)]
