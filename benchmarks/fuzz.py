@@ -2,8 +2,8 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, transcript, rollout, command, prompt, query, redactor, remote, git, markdown or payload.
-Keep what it finds as a test.
+PARSER is note, summary, steps, plan, transcript, rollout, command, prompt, query, redactor, remote, git, markdown or
+payload. Keep what it finds as a test.
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
-    from engram_hooks.capture import checks, commits, runners, shell, shell_edits
+    from engram_hooks.capture import attempts, checks, commits, runners, shell, shell_edits
     from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.setup import samples
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
-    from engram_hooks.protocol import cues, likeness, lists, notes, orders, replies, summaries, terms, text
+    from engram_hooks.protocol import cues, likeness, lists, notes, orders, plans, replies, summaries, terms, text
     from engram_hooks.search import snippets
     from engram_hooks.transfer import markup
     from tests.support import records
@@ -50,6 +50,11 @@ def steps(given):
     likeness.share_a_goal(first, second), likeness.may_replace(first, second)
 
 
+def plan(given):
+    assert len(plans.title(given)) <= 101
+    assert all("\n" not in line for line in plans.gist(given))
+
+
 def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
@@ -71,6 +76,9 @@ def command(given):
     programs = shell.programs(line)
     assert len(checks.results(programs, output, len(output) % 2 == 0, "/")) <= len(programs)
     commits.made(line, programs, output, False)
+    if failed := attempts.failure(programs, output):
+        assert failed.culprit in output
+        attempts.that_worked(programs, [failed]), attempts.stand_in(programs, failed)
     run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
     if run and ":" not in line:  # a path on a Windows drive starts with its letter
         assert all(change.path.startswith("/") for change in run.named)
@@ -129,6 +137,8 @@ def seeds():
     yield "- [x] Add it\n  - 1. nested\nNone, except: 2) this; that\0Added it"
     yield 'Never push, ok? From now on:\n- use "tabs"\n<pasted_content id="a">x</pasted_content>\0Option 2) b?'
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
+    yield "dev cargo test --all=1 | tail\0error: unrecognized subcommand 'cargo'\nbash: line 1: dev: command not found"
+    yield "# Plan: Rename it\n\nWhy.\n## Steps\n1. One\n```\n## no\n```\n| a |"
     yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
     yield "git@ssh.dev.azure.com:v3/a/b/c\0Host a* !b\n HostName=%h.c\nMatch x\nInclude 'y'"
     yield "1a2b 1700000000 3c4d\0\n:100644 100644 5e 6f M\0a.py\0diff --git a b\nindex 1..2\nBinary files \n+x\n-y"
@@ -175,6 +185,7 @@ if __name__ == "__main__":
         note,
         summary,
         steps,
+        plan,
         transcript,
         rollout,
         command,

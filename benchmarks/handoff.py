@@ -80,7 +80,9 @@ def marks(text, known):
     if known.request:
         yield "The latest typed request", holds(text, known.request), known.request
     if known.action:
-        yield "The last action", holds(text, known.action), known.action
+        yield "The last action", any(holds(text, name) for name in known.action), known.action
+    for remark in truth.last_remarks(known):
+        yield "In mid-turn, the last three remarks", holds(text, remark), remark
     for check, failed in known.checks.items():
         yield "The latest result of each check", verdicts(text, check)[:1] == [failed], check
     for measure, facts in (
@@ -122,7 +124,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="cut after every Nth message")
     parser.add_argument("--misses", action="store_true", help="print each fact that the briefing gets wrong")
     arguments = parser.parse_args()
-    facts, found, sizes, gate = Counter(), Counter(), [], Counter()
+    facts, found, sizes, mid_turn_sizes, gate = Counter(), Counter(), [], [], Counter()
     for path in sorted(path for path in arguments.folder.resolve().rglob("*.jsonl") if path.parent.name != "subagents"):
         records = load(path)
         subagents = {inner.name: load(inner) for inner in path.with_suffix("").glob("subagents/*.jsonl")}
@@ -134,6 +136,8 @@ def main():
                 continue
             briefing = briefing_after(records[:end], subagents)
             sizes.append(len(briefing))
+            if truth.last_remarks(known):
+                mid_turn_sizes.append(len(briefing))
             for measure, present, fact in marks(briefing, known):
                 facts[measure] += 1
                 found["briefing", measure] += present
@@ -146,6 +150,7 @@ def main():
         shares = [f"{100 * found[source, measure] / count:.1f}" for source in ("briefing", "baseline")]
         print(f"| {measure} | {count:,} | {' | '.join(shares)} |")
     print(f"\n{len(sizes):,} cuts. The median briefing has {statistics.median(sizes):,.0f} characters.")
+    print(f"Where there are remarks to show, it has {statistics.median(mid_turn_sizes):,.0f}.")
     print(f"The longest has {max(sizes):,}. The gate held {gate['held']} of {gate['turns']} turns.")
 
 

@@ -13,15 +13,18 @@ FAILURE = re.compile(
     r"\b[1-9]\d* (?:failed|failures?|errors?)\b|\bFAILED\b|error TS\d|Job failed|Compilation error|exit status [1-9]"
     r"|funs, found [1-9]|\*\* \(Mix\)"
 )
+SHORTEST_REMARK = 90  # characters
 EDITS = ("Write", "Edit", "MultiEdit")
 NO_ACTIONS = ("ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate", "ExitPlanMode", "AskUserQuestion")
-NOT_TYPED = ("<", "[Request interrupted", "Caveat:", "Another Claude session", "Stop hook feedback")
+NOT_TYPED = ("<", "[Request interrupted", "Caveat:", "Another Claude session", "Stop hook feedback", '{"task_id"')
 
 
 @dataclass
 class Truth:
     request: str = ""
-    action: str = ""
+    action: list = field(default_factory=list)  # any of these names it
+    remarks: list = field(default_factory=list)  # what the model has said between its calls, in a turn that goes on
+    just_said: list = field(default_factory=list)  # since its last call
     checks: dict = field(default_factory=dict)  # whether each failed when it last ran
     fixed: set = field(default_factory=set)  # the checks that once failed, and then passed
     answers: list = field(default_factory=list)
@@ -64,27 +67,38 @@ def conversation(records):
 def at_the_end_of(records):
     truth, calls = Truth(), {}
     for record in conversation(records):
-        truth.request = typed(record) or truth.request
+        if typed(record):
+            truth.request, truth.remarks, truth.just_said = typed(record), [], []
         for block in blocks_of(record):
             if block["type"] == "tool_use":
                 calls[block["id"]] = block
                 truth.action = action(block) or truth.action
+                truth.remarks, truth.just_said = truth.remarks + truth.just_said, []
+            elif block["type"] == "text" and record["type"] == "assistant":
+                truth.just_said.append(block["text"].strip())
             elif block["type"] == "tool_result" and block["tool_use_id"] in calls:
                 add_result(truth, calls[block["tool_use_id"]], text_of(block.get("content")), block.get("is_error"))
     return truth
 
 
+def last_remarks(truth):
+    """None if the last thing said may be the turn's answer."""
+    return [] if truth.just_said else [text for text in truth.remarks if len(text) >= SHORTEST_REMARK][-3:]
+
+
 def action(call):
-    """A few words by which the call can be recognised."""
+    """The words by which the call can be recognised. A command of several lines may also go by its description."""
     given = call["input"]
     if call["name"] in NO_ACTIONS or "__mem_" in call["name"]:
-        return ""
+        return []
     if "file_path" in given:
-        return os.path.basename(given["file_path"])
+        return [os.path.basename(given["file_path"])]
+    if "\n" in given.get("command", "") and given.get("description"):
+        return [given["command"], given["description"]]
     named = (given[name] for name in ("command", "pattern", "url", "query", "skill") if name in given)
     if call["name"] in ("Agent", "Task"):
-        return given["description"]
-    return next(named, call["name"].rpartition("__")[2])
+        return [given["description"]]
+    return [next(named, call["name"].rpartition("__")[2])]
 
 
 def add_result(truth, call, output, is_error):

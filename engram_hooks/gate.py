@@ -51,7 +51,7 @@ def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
 
 
 def is_small(session: Session, found: Record, mode: str) -> bool:
-    """A session of one request, a few files, a commit after them, and nothing failing. The hook can summarise such a chore."""
+    """One request, a few files, a commit after them, and nothing failing. The hook can summarise such a chore."""
     is_committed = bool(found.commits) and not any(change.uncommitted for change in found.files)
     is_whole = not (found.stopped or record.failing(found) or record.open_tasks(found))
     is_one_request = bookmark.load(session.bookmark).turns == 1 and not session.settled_at

@@ -16,7 +16,7 @@ from engram_hooks.protocol.text import age, escaped, printable, shorten
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.values import Value
-from engram_hooks.work import fold, handoff
+from engram_hooks.work import constraints, fold, handoff
 from engram_hooks.work.evidence import Evidence, Fate
 from engram_hooks.work.handoff import Handoff
 from engram_hooks.work.threads import Work
@@ -31,6 +31,7 @@ class Allotment(Value):
 
 
 _ASKED = Allotment(priority=1, share=0.35)
+_CONSTRAINTS = Allotment(priority=1, share=0.2)
 _STEPS = Allotment(priority=1, share=0.3, greedy=True)
 _ENDING = Allotment(priority=2, share=0.25)
 _REMARKS = Allotment(priority=2, share=0.3)
@@ -90,6 +91,7 @@ class Lead:
             if stored:
                 sections += self._results(stored, [*asked, *shown_elsewhere])
             sections.append(self._section(stored or claims[0], _FILES, self._files(with_committed=False)))
+        sections += self._constraints(shown_elsewhere)
         for part in reversed(claims):
             sections += self._claims(part)
         return sections
@@ -127,6 +129,13 @@ class Lead:
         if is_covered:
             return lines
         return lines + record_text.asked(found, min(_LONGEST_ASKED, room), label="Then asked" if lines else "Asked")
+
+    def _constraints(self, shown_elsewhere: Sequence[str]) -> list[Section]:
+        found = constraints.of(self._db, self._lead, self._work.folded if self._work else None)
+        if found is None:
+            return []
+        lines = [f"For this task: {item}" for item in found.items if item not in shown_elsewhere]
+        return [self._section(found.summary, _CONSTRAINTS, lines)]
 
     def _where_it_stopped(self, stored: Memory) -> list[Section]:
         found, room = self._lead.record, self._longest_line - len('Said before that request: ""')

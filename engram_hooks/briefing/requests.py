@@ -31,14 +31,16 @@ def before_the_latest(db: Database, members: Sequence[Member], latest: str, long
 
 def _of_member(db: Database, member: Member) -> list[tuple[Turn, str]]:
     """The turns of its latest piece of work, each with the question that it answers, if it is such as "yes"."""
-    finished = [each.at for each in step_lists.of_session(db, member.session.id) if each.steps == {}]
     every = turns.of_record(db, member.memory.id)
-    finished_at = max((at for at in finished if every and at < every[-1].at), default=0)
+    earlier = [each for each in step_lists.of_session(db, member.session.id) if every and each.at < every[-1].at]
+    finished_at = max((each.at for each in earlier if each.steps == {}), default=0)
+    # A commit ends a piece of work, unless a summary says that there is more to it.
+    began = 0 if earlier and earlier[-1].steps else member.record.piece_began
     answers = ["", *(turn.answer for turn in every)]
     return [
         (turn, _question_answered(turn.request, answer))
         for turn, answer in zip(every, answers, strict=False)
-        if turn.number >= member.record.piece_began and turn.at > finished_at and turn.request
+        if turn.number >= began and turn.at > finished_at and turn.request
     ]
 
 

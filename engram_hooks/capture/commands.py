@@ -49,6 +49,10 @@ class Commands:
         else:
             recorder.returned(step.id, "")  # its output is not kept, since it can be anything
 
+    def take_unfinished(self, began: float) -> None:
+        """A command whose result was never written may still have changed files, as when the client is killed."""
+        self._runs.append(shell_edits.unfinished_run(began))
+
     def _note_attempts(self, step: Step, programs: list[shell.Program], at: float) -> None:
         recorder, mark = self._recorder, self._recorder.bookmark
         if attempts.failure(programs, step.detail):  # only then is it worth redacting
@@ -151,7 +155,10 @@ def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> 
 
 def _in_short(found: list[Check]) -> str:
     """The checks' own lines give the details of a failure."""
-    if any(check.outcome == Outcome.FAILED for check in found):
+    standing = (
+        old for place, old in enumerate(found) if not any(checks.outdates(new, old) for new in found[place + 1 :])
+    )
+    if any(check.outcome == Outcome.FAILED for check in standing):
         return Outcome.FAILED
     last = found[-1]
     if last.outcome == Outcome.UNCLEAR:

@@ -61,6 +61,7 @@ class Reading:
         self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
         self._roots: dict[str, str] = {}
         self._commands: Commands | None = None
+        self._unfinished: dict[str, float] = {}  # when each command without a result set out, by its id
 
     def read(self, siblings: Sequence[str]) -> None:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
@@ -93,6 +94,9 @@ class Reading:
 
     def settle(self, checkout: Checkout | None) -> None:
         """Leave the record ready to store. Git may be asked about `checkout`."""
+        if self.finished and self.recorder.record.stopped == Stopped.MID_TURN:
+            for began in self._unfinished.values():
+                self._shell().take_unfinished(began)
         if self._commands or bookmark.awaits_git(self.bookmark):
             self._shell().settle(checkout)
         self.recorder.finish()
@@ -204,6 +208,9 @@ class Reading:
         if step.kind is Kind.CALL and step.path:
             step.path = self._relative(step.path, origin.cwd)
         recorder.take(step, origin.at)
+        self._unfinished.pop(step.id, None)
+        if step.kind is Kind.CALL and step.text == "ran" and step.awaited:
+            self._unfinished[step.id] = recorder.at
         if step.kind is Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
             self.compactions.append((step.text, origin.at))
         self._take_work(step, origin, recorder.at, by_subagent=False)

@@ -5,6 +5,7 @@ commands ran. Where git cannot say, the plain forms are read from the commands t
 """
 
 import os
+import time
 
 from engram_hooks.capture import checks, shell
 from engram_hooks.capture.shell import Program
@@ -18,6 +19,7 @@ _FIXING_OPTIONS = ("fix", "--write", "--update", "--snapshot-update", "--autocor
 _PLAIN = ("rm", "mv", "cp", "tee", "touch", "sed")
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store"}
 _SLACK = 2.0  # seconds between a command and the transcript's note of it
+_UNFINISHED_FOR = 10.0  # seconds. Scripts write early, and a later change may be the person's
 _CLOCK_TICK = 0.005  # by which a file's time can trail the clock
 
 
@@ -59,6 +61,10 @@ def run_of(programs: list[Program], cwd: str, *, turn_began: float, began: float
     is_plain = all(map(_is_plain, writers))
     text = " ".join(program.text for program in writers)
     return Run(text=text, began=max(turn_began, began - _SLACK), ended=ended, named=named, is_plain=is_plain)
+
+
+def unfinished_run(began: float) -> Run:
+    return Run(text="", began=began, ended=min(began + _UNFINISHED_FOR, time.time()), named=[], is_plain=False)
 
 
 def _words(program: Program) -> list[str]:

@@ -122,7 +122,7 @@ def _saved(saved: Saved) -> str:
         reply += f"\nTaken to continue #{saved.joined}. If this is other work, call again with continues=[]."
     if saved.set_aside:
         reply += escaped(f"\nIts steps replace these, which are no longer open: {'; '.join(saved.set_aside)}.")
-        reply += " If one is still owed, call again with it in next_steps."
+        reply += " Call again only if one is still owed and your next_steps do not cover it."
     if memory.kind == "summary" and (ideas := lists.not_steps(json.loads(memory.sections).get("Next Steps", ""))):
         reply += escaped(f"\nKept as ideas, which open no work: {one_line('; '.join(ideas), _LONGEST_QUOTED)}")
     if (similar := saved.similar) and memory.kind == "summary":

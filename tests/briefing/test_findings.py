@@ -83,13 +83,31 @@ class TestWhatThePersonAsked:
         later.work("continue")
         assert in_order(brief(), "without any floats", 'Then asked: "continue"')
 
-    def test_committed_work_is_an_earlier_piece(self, session, brief):
+    def test_committed_work_is_an_earlier_piece(self, machine, session, brief):
+        machine.configure('stop = "off"')
         session.work("Fix the healthcheck")
         session.shell("git add . && git commit -m Healthcheck")
         session.stop("Fixed.")
         session.work("Move the toolbar to the bottom")
         assert " Move the toolbar to the bottom (" in brief()
         assert in_order(brief(), '\nAsked: "Move the toolbar', 'Earlier: "Fix the healthcheck" -> Fixed.')
+
+    def test_a_commit_does_not_end_work_that_a_summary_leaves_open(self, session, brief):
+        session.work("Add on_evict to each cache, and never fire it for pop()")
+        session.shell("git add . && git commit -m LRU")
+        session.summarise(next_steps="The other caches")
+        session.stop("LRU is in.")
+        session.work("Now TTLCache")
+        assert in_order(brief(), 'Asked: "Add on_evict to each', 'Then asked: "Now TTLCache"')
+
+    def test_a_summarys_instructions_stay_with_its_thread(self, machine, repo, session, brief):
+        session.work("Add a cart")
+        session.summarise(instructions="No docs changes yet")
+        later = machine.session(repo)
+        later.start()
+        later.work("continue")
+        later.summarise(continues=[Store(repo).next()[0].id])
+        assert "For this task: No docs changes yet" in brief()
 
     @pytest.mark.parametrize("stuck", ["<task-notification>x</task-notification>", '{"task_id":"b3"}', "/exit", "oops"])
     def test_a_request_typed_in_mid_turn_whatever_else_is_queued(self, session, brief, stuck):
@@ -134,6 +152,13 @@ def test_a_long_heredoc_is_told_by_its_description(session, brief):
     assert "ran a script: Rewrite the fixtures as JSON; ran ls fixtures" in brief()
 
 
+def test_a_command_that_was_cut_off_has_its_edits_briefed(repo, session, brief):
+    session.ask("Convert the fixtures")
+    session.record("assistant", [{"type": "tool_use", "id": "cut", "name": "Bash", "input": {"command": "./fix.py"}}])
+    (repo / "README.md").write_text("Converted")
+    assert "ran ./fix.py (no result)" in brief() and "Uncommitted: README.md" in brief()
+
+
 class TestChecks:
     @pytest.fixture(autouse=True)
     def at_work(self, session):
@@ -170,6 +195,13 @@ class TestChecks:
     def test_a_failure_has_its_file_and_line(self, session, brief, command, output, place):
         session.bash(command, output, failed=True)
         assert f"\n  at {place}\n" in brief()
+
+    @pytest.mark.parametrize("is_fixed", [True, False])
+    def test_of_two_runs_in_one_command_the_last_counts(self, session, brief, is_fixed):
+        outputs = ["FAILED t.py::test_a - IndexError\n1 failed in 1s", "270 passed in 2s"]
+        output = "\n".join(outputs if is_fixed else reversed(outputs))
+        session.bash("pytest -k a | tail -5\nsed -i s/a/b/ cart.py\npytest | tail -5; git status", output)
+        assert ("Check: pytest passed (270" in brief(), "FAILED" in brief()) == (is_fixed, not is_fixed)
 
     def test_a_result_that_cannot_be_read_is_nothing_or_the_models_next_words(self, session, brief):
         session.bash("pytest", "9 passed in 1s")
@@ -321,7 +353,7 @@ class TestASmallChore:
 
     def test_the_hook_writes_its_summary(self, machine, repo, session, store):
         self.do(session, "README.md")
-        assert "a small chore" in session.hook("stop", "--explain", last_assistant_message="Done.").stderr
+        assert "a small chore" in session.hook("stop", "--explain", "--dry-run", last_assistant_message="Done.").stderr
         assert session.stop("It now says 'shop'.").text == ""
         [summary] = store.latest(type="summary")
         for part in ("Fix the typo in the README", "Committed ", "It now says 'shop'.", "Next Steps\nNone"):

@@ -32,10 +32,10 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     assert f"pass continues=[{thread.id}]" in model.shown()
     terminal.exit()
     briefing = claude.next_briefing()
-    assert "Next Steps:\n2. Migrate the buckets table\n" in briefing and "Also open" not in briefing
+    assert "Next Steps:\n1. Migrate the buckets table\n" in briefing and "Also open" not in briefing
 
     done = TOOL_PREFIX + "mem_done"
-    model.will(use("ToolSearch", query=f"select:{done}"), use(done, id=thread.id, step=2), "Closed.")
+    model.will(use(done, ids=[thread.id]), "Closed.")
     assert claude.ask("That is done")[-1]["permission_denials"] == []
     assert Store(claude.folder).next() == [] and "Unfinished" not in claude.next_briefing()
 

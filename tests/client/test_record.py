@@ -114,8 +114,8 @@ def test_a_refused_plan_with_the_config_folder_moved(bare, machine):
     terminal.turn("make a new module, and no fractional sizes")
     terminal.exit()
     briefing = bare.next_briefing()
-    assert "Plan, refused: Sizes" in briefing and "make a new module, and no fractional sizes" in briefing
-    assert "old parser" not in briefing and ".claude-work" not in briefing
+    assert "Plan, refused:\n> # Sizes" in briefing and "make a new module, and no fractional sizes" in briefing
+    assert ".claude-work" not in briefing
 
 
 def test_what_the_person_typed_among_pastes_and_local_commands(quiet):
