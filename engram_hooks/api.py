@@ -15,6 +15,7 @@ from engram_hooks.operations import (
     open_threads,
     promotion,
     reading,
+    rule_changes,
     saving,
     summarising,
 )
@@ -26,7 +27,7 @@ from engram_hooks.operations.summarising import References
 from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.store import erase, memories, sessions, tombstones, turns
+from engram_hooks.store import erase, memories, rules, sessions, tombstones, turns
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, new_uid
 from engram_hooks.store.memories import Memory, Revision
@@ -126,6 +127,19 @@ class Store:
         with self._open() as workspace:
             return closing.close(workspace, id, step, undo)
 
+    def rules(self) -> list[Memory]:
+        """The rules that stand, newest first: what the person typed as one, and `preference` notes."""
+        return self._read(finding.standing_rules)
+
+    def is_rule(self, id: int) -> bool:
+        """Whether the memory is a rule, standing or not."""
+        return self._about(id, lambda _, memory: rules.is_rule(memory))
+
+    def withdraw(self, id: int, *, undo: bool = False) -> Memory:
+        """Withdraw a rule. With `undo`, have it stand again."""
+        with self._open() as workspace:
+            return rule_changes.bring_back(workspace, id) if undo else rule_changes.withdraw(workspace, id)
+
     def search(
         self,
         query: str,
@@ -201,8 +215,9 @@ class Store:
         if not changes:
             raise InvalidInput("Nothing to change. Pass at least one of title, content, type, scope, topic_key.")
         with self._open() as workspace:
-            fetching.get(workspace, id, deleted=True)
-            return editing.update(workspace, id, changes)
+            memory = fetching.get(workspace, id, deleted=True)
+            with rule_changes.noted(workspace, memory):
+                return editing.update(workspace, id, changes)
 
     def delete(self, id: int, *, hard: bool = False) -> None:
         """Hide the memory until it is restored, or with `hard` erase it from every file for good."""
@@ -211,8 +226,8 @@ class Store:
                 erase.scrub(workspace.db)  # an earlier try may have been interrupted
                 erase.several(workspace.db, [fetching.get(workspace, id, deleted=True)])
             else:
-                fetching.get(workspace, id, deleted=True)
-                editing.delete(workspace.db, id)
+                with rule_changes.noted(workspace, fetching.get(workspace, id, deleted=True)):
+                    editing.delete(workspace.db, id)
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""

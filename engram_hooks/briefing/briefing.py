@@ -3,15 +3,15 @@
 import json
 import os
 
-from engram_hooks.briefing import layout, neighbours, note_lines, recurring, standing, work_lines
+from engram_hooks.briefing import layout, neighbours, note_lines, other_memory, recurring, rule_lines, work_lines
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
-from engram_hooks.briefing.standing import Instruction
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY, counted, escaped, framed, one_line, units
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import memories, rules, sessions
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
@@ -32,7 +32,6 @@ _FETCHING = "mem_get_observation gives an #id whole."
 _CLOSING = "mem_done closes work that is finished or called off."
 _FOOTER_ROOM = 270
 _LONGEST_NAME = 80
-_INSTRUCTIONS_SHARE = 0.25  # of a small budget
 
 
 class Briefing(Value):
@@ -60,7 +59,8 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     reader = sessions.find(db, occasion.reader)
     open_work = OpenWork(db, project, occasion.checkout, occasion.reader)
     overview = _overview(db, occasion, open_work, reader)
-    instructions = [each for each in standing.of_project(db, project.id, occasion.scope) if each.at > known.until]
+    standing = [each for each in rule_lines.of_project(db, project.id) if occasion.scope in (None, "", each.scope)]
+    standing = [each for each in standing if each.updated_at > known.until]
     latest = _latest_notes(db, occasion)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
@@ -72,26 +72,30 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     if offer:
         remarks.append(offer)
     failing = recurring.commands(db, project.id) if overview else []
-    if not (overview or instructions or notes):
+    elsewhere = []
+    if reader and not (known.until or occasion.scope):
+        elsewhere = other_memory.sections(db, reader.host, occasion.checkout)
+    if not (overview or standing or notes or elsewhere):
         return _nothing_to_tell(occasion, remarks, offer, has_older_notes=bool(latest))
 
     sections = []
     if overview:
-        sections += _work(db, overview, occasion, instructions, open_work.evidence)
-    sections += _instructions(db, instructions)
+        sections += _work(db, overview, occasion, standing, open_work.evidence)
+    sections += _rules(db, standing)
     if failing and not known.until:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
         )
     shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, whole_from=_sessions_of(overview))
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
+    sections += elsewhere
     top = _top(occasion, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
     picked = overview.first if overview else None
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=offer or _notice(overview, instructions, len(notes)),
+        loaded=offer or _notice(overview, standing, len(notes)),
         behind=occasion.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
@@ -131,14 +135,15 @@ def _name_of(section: Section) -> str:
     return section.heading.strip().rstrip(":") or section.source
 
 
-def _notice(overview: Overview | None, instructions: list[Instruction], notes: int) -> str:
+def _notice(overview: Overview | None, standing: list[Memory], notes: int) -> str:
     if overview:
         return work_lines.notice(overview)
-    counts = {"instruction": len(instructions), "note": notes}
-    return "loaded " + " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    counts = {"rule": len(standing), "note": notes}
+    loaded = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    return f"loaded {loaded}" if loaded else "loaded the index of Claude Code's memory"
 
 
-def _latest_notes(db: Database, occasion: Occasion) -> list[memories.Memory]:
+def _latest_notes(db: Database, occasion: Occasion) -> list[Memory]:
     scopes = [occasion.scope] if occasion.scope else ["project", "personal"]
     found = [
         note for each in scopes for note in memories.latest_notes(db, occasion.project.id, each, note_lines.MOST + 1)
@@ -159,11 +164,11 @@ def _nothing_to_tell(occasion: Occasion, remarks: list[str], offer: str, has_old
 
 
 def _work(
-    db: Database, overview: Overview, occasion: Occasion, instructions: list[Instruction], evidence: Evidence
+    db: Database, overview: Overview, occasion: Occasion, standing: list[Memory], evidence: Evidence
 ) -> list[Section]:
     lead, laid_out = overview.lead, []
     if lead:
-        laid_out = _lead(db, lead, occasion, instructions, evidence)
+        laid_out = _lead(db, lead, occasion, standing, evidence)
     lines = [work_lines.line(db, item) for item in overview.others]
     heading = "\nAlso open:" if lead and is_open(lead) else "\nOpen work:"
     others = Section(heading=heading, lines=lines, priority=3, share=0.25, source="thread")
@@ -177,13 +182,14 @@ def _work(
 
 
 def _lead(
-    db: Database, lead: WorkItem, occasion: Occasion, instructions: list[Instruction], evidence: Evidence
+    db: Database, lead: WorkItem, occasion: Occasion, standing: list[Memory], evidence: Evidence
 ) -> list[Section]:
     header = [f"\n{work_lines.header(lead, occasion.reader)}", *map(escaped, _since_then(lead, occasion, evidence))]
     body = layout.Lead(db, lead.handoff, lead.work, evidence)
-    not_repeated = [each.text for each in instructions]
+    not_repeated = [rules.text(each) for each in standing]
     if lead.handoff.record.decisions:
-        not_repeated += standing.retired(db, occasion.project.id)
+        typed = rules.ever_typed(db, occasion.project.id)
+        not_repeated += [each.title for each in typed if each.deleted_at or each.promoted_to]
     if is_open(lead) or lead.handoff.session.id in (occasion.reader, occasion.lead):
         sections = body.in_full(not_repeated)
     else:
@@ -208,13 +214,11 @@ def _since_then(lead: WorkItem, occasion: Occasion, evidence: Evidence) -> list[
     return list(filter(None, remarks))
 
 
-def _instructions(db: Database, instructions: list[Instruction]) -> list[Section]:
-    if not instructions:
+def _rules(db: Database, standing: list[Memory]) -> list[Section]:
+    if not standing:
         return []
-    reminder = standing.lapsing(db, instructions)
-    room = min(standing.ROOM, int(db.config.briefing_budget * _INSTRUCTIONS_SHARE))
-    heading, *lines = standing.lines(instructions, room - units("".join(reminder)) - len(reminder))
-    return [Section(heading=f"\n{heading}", lines=lines + reminder, priority=1, share=1, source="instruction")]
+    heading, *lines = rule_lines.lines(standing, rule_lines.room_in_a_briefing(db))
+    return [Section(heading=f"\n{heading}", lines=lines, priority=0, share=1, source="rule")]
 
 
 def _own_drift(db: Database, reader: Session | None, occasion: Occasion) -> list[str]:

@@ -19,6 +19,8 @@ def label(memory: Memory) -> str:
         name = f"rewound {name}"
     if memory.standing == Standing.SUPERSEDED:
         name = f"superseded {name}"
+    if memory.lapsed:
+        name = f"lapsed {name}"
     return f"personal {name}" if memory.scope == "personal" else name
 
 

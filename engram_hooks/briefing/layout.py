@@ -131,11 +131,21 @@ class Lead:
         return lines + record_text.asked(found, min(_LONGEST_ASKED, room), label="Then asked" if lines else "Asked")
 
     def _constraints(self, shown_elsewhere: Sequence[str]) -> list[Section]:
-        found = constraints.of(self._db, self._lead, self._work.folded if self._work else None)
+        found = constraints.of(self._db, self._lead.session, self._work.folded if self._work else None)
         if found is None:
             return []
-        lines = [f"For this task: {item}" for item in found.items if item not in shown_elsewhere]
+        label = (
+            "For this task, before that request"
+            if self._was_cut_off_after(found.summary.updated_at)
+            else "For this task"
+        )
+        lines = [f"{label}: {item}" for item in found.items if item not in shown_elsewhere]
         return [self._section(found.summary, _CONSTRAINTS, lines)]
+
+    def _was_cut_off_after(self, moment: float) -> bool:
+        """Then what a summary said, such as "wait for a go-ahead", may be answered by the request that is shown."""
+        lead, stored = self._lead, self._lead.record_memory
+        return bool(stored and stored in lead.parts and lead.record.stopped and moment < stored.updated_at)
 
     def _where_it_stopped(self, stored: Memory) -> list[Section]:
         found, room = self._lead.record, self._longest_line - len('Said before that request: ""')
@@ -164,6 +174,8 @@ class Lead:
         if any(step.source.at < lead.record.worked_at for step in steps):
             # Read as current, steps that later work has overtaken would have it all done again.
             heading = "Next Steps, from before the work above, which may have done some:"
+        elif any(self._was_cut_off_after(step.source.at) for step in steps):
+            heading = "Next Steps, from before that request:"
         numbered = "\n".join(f"{step.number}. {step.text}" for step in steps)
         return [
             self._section(lead.parts[0], _STEPS, self._marked(lead.parts[0], numbered), heading),

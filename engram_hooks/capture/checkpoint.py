@@ -161,9 +161,9 @@ def _store_handoff(
             if is_live:
                 edit_log.add_fingerprints(db, memory)
     if recorder.orders:
-        from engram_hooks.capture import instructions
+        from engram_hooks.capture import typed_rules
 
-        instructions.typed(db, session, recorder.orders)
+        typed_rules.keep(db, session, recorder.orders)
     sessions.active(db, session, at, _importance(recorder), position)
 
 

@@ -56,7 +56,7 @@ class Recorder:
     def __init__(self, bookmark: Bookmark, record: Record, work: Work, clean: Callable[[str], str]) -> None:
         self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
-        self.orders: list[tuple[str, float]] = []  # the standing instructions that it has met, with their times
+        self.orders: list[tuple[str, float]] = []  # the rules that it has met, with their times
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -123,7 +123,7 @@ class Recorder:
             record.remarks = [*record.remarks, Remark(text=record.said)][-_REMARKS:]
 
     def _orders_in(self, typed: str) -> list[str]:
-        """Note the standing instructions, and return the prohibitions."""
+        """Note the rules, and return the prohibitions."""
         if not cues.is_pasted(typed):
             self.orders += [(order, self.at) for order in orders.standing(typed)]
         return orders.prohibitions(typed)
@@ -179,8 +179,13 @@ class Recorder:
         self.bookmark.held_by_another, self._may_go_on = held_by_another, False
 
     def _explain_unclear_check(self, text: str) -> None:
+        is_an_announcement = len(text) < _SHORTEST_REMARK and text.rstrip().endswith(":")
         for check in self.record.checks:
-            if check.outcome == Outcome.UNCLEAR and check.at == self.bookmark.unclear_check_at:
+            if (
+                check.outcome == Outcome.UNCLEAR
+                and check.at == self.bookmark.unclear_check_at
+                and not is_an_announcement
+            ):
                 check.lines = [one_line(self.clean(text), _ACTION)]
         self.bookmark.unclear_check_at = 0.0
 

@@ -35,7 +35,7 @@ def _event(name: str, purpose: str) -> click.Command:
 session_start = _event("session-start", "Catch up on earlier sessions and inject the briefing.")
 user_prompt = _event("user-prompt", "Recall a few strong matches for the prompt.")
 pre_tool_use = _event("pre-tool-use", "Stamp the session id on a call to a mem_* tool.")
-subagent_start = _event("subagent-start", "Pass the standing instructions on to a subagent.")
+subagent_start = _event("subagent-start", "Pass the rules on to a subagent.")
 stop = _event("stop", "Checkpoint, and hold the stop when a summary is owed.")
 pre_compact = _event("pre-compact", "Checkpoint, and steer the summariser.")
 post_compact = _event("post-compact", "Store the compacted summary.")

@@ -14,13 +14,20 @@ from engram_hooks.operations import organising
 @terminal.project_option
 @terminal.json_option
 def list_memories(type: str | None, limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
-    """List notes and instructions, newest first."""
-    found = Store(project=project).latest(type=type, all_projects=everywhere, limit=limit + 1)
-    names = organising.names()
+    """List the rules that stand, and then the notes, newest first."""
+    store, names = Store(project=project), organising.names()
+    found = store.latest(type=type, all_projects=everywhere, limit=limit + 1)
     if as_json:
         terminal.print_json([terminal.described(each) | {"project": names[each.project_id]} for each in found[:limit]])
         return
-    for memory in found[:limit]:
+    rules = [] if type or everywhere else store.rules()
+    if rules:
+        click.echo("Rules (`engram-hook done ID` withdraws one):")
+        click.echo("\n".join(map(terminal.heading, rules)))
+    others = [memory for memory in found[:limit] if memory not in rules]
+    if rules and others:
+        click.echo("\nNotes:")
+    for memory in others:
         moved = terminal.dim(f", moved to {memory.promoted_to}") if memory.promoted_to else ""
         click.echo(terminal.heading(memory, names[memory.project_id] if everywhere else "") + moved)
     if len(found) > limit:

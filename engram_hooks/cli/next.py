@@ -3,12 +3,13 @@ from itertools import groupby
 
 import click
 
-from engram_hooks.api import Store, Thread
+from engram_hooks.api import Memory, Store, Thread
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.reports import Status
 from engram_hooks.operations import closing, diagnosis
 from engram_hooks.protocol.text import age, iso, one_line, printable
+from engram_hooks.store import rules
 from engram_hooks.store.database import now
 from engram_hooks.values import Json
 
@@ -41,28 +42,36 @@ def list_open(everything: bool, all_projects: bool, project: str | None, as_json
 
 @click.command(epilog=terminal.examples("done 12", "done 12.2 15 17", "done 12.2 --undo"))
 @click.argument("reference", metavar="ID[.STEP]...", nargs=-1, required=True)
-@click.option("--undo", is_flag=True, help="Open it again, whether it was closed or set aside.")
+@click.option("--undo", is_flag=True, help="Bring it back, whether it was closed, set aside or withdrawn.")
 @terminal.project_option
 @terminal.json_option
 def done(reference: tuple[str, ...], undo: bool, project: str | None, as_json: bool) -> None:
-    """Close threads of open work, or single steps.
+    """Close threads of open work or single steps, or withdraw rules.
 
     If an id is wrong, the others are still closed. With several ids, --json prints a list.
     """
-    store, threads, problems = Store(project=project), {}, []
+    store, problems = Store(project=project), []
+    changed: dict[int, Thread | Memory] = {}
     for text in reference:
         try:
-            thread = store.done(*closing.reference(text), undo=undo)
-            threads[thread.id] = thread
+            id, step = closing.reference(text)
+            is_a_rule = step is None and store.is_rule(id)
+            result = store.withdraw(id, undo=undo) if is_a_rule else store.done(id, step, undo=undo)
+            changed[result.id] = result
         except InvalidInput as error:
             problems.append(str(error))
-    if threads and as_json:
-        described = [_described(thread) for thread in threads.values()]
+    if changed and as_json:
+        described = list(map(_described, changed.values()))
         terminal.print_json(described if len(reference) > 1 else described[0])
-    elif threads:
-        click.echo("\n\n".join(map(_shown, threads.values())))
+    elif changed:
+        click.echo("\n\n".join(_shown(each) if isinstance(each, Thread) else _rule(each) for each in changed.values()))
     if problems:
         raise InvalidInput("\n".join(problems))
+
+
+def _rule(rule: Memory) -> str:
+    state = "is withdrawn. --undo brings it back" if rule.deleted_at else "stands"
+    return f'Rule #{rule.id}, "{printable(rules.text(rule))}", {state}.'
 
 
 def _under_its_project(name: str, threads: list[Thread]) -> str:
@@ -70,8 +79,10 @@ def _under_its_project(name: str, threads: list[Thread]) -> str:
     return f"{heading}\n" + textwrap.indent("\n".join(map(_shown, threads)), "  ")
 
 
-def _described(thread: Thread) -> Json:
-    return vars(thread) | {"active_at": iso(thread.active_at), "steps": [vars(step) for step in thread.steps]}
+def _described(item: Thread | Memory) -> Json:
+    if isinstance(item, Memory):
+        return terminal.described(item)
+    return vars(item) | {"active_at": iso(item.active_at), "steps": [vars(step) for step in item.steps]}
 
 
 def _status(state: str, reason: str) -> str:

@@ -15,7 +15,7 @@ from engram_hooks.protocol import lists
 )
 @click.argument("content", required=False)
 @click.option("--goal", help="What the work was for.")
-@click.option("--instructions", help="How the work is to be done.")
+@click.option("--instructions", help="The constraints on this task.")
 @click.option("--discoveries", help="What was found out.")
 @click.option("--accomplished", help="What is done.")
 @click.option("--next-steps", help="What is left.")

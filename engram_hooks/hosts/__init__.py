@@ -39,6 +39,15 @@ def transcripts(name: str, transcript: str, known_subagents: Sequence[str]) -> t
     return "", []
 
 
+def memory_hidden_from(name: str, folder: str, repository: str) -> str:
+    """The path of the index of Claude Code's own memory, unless this host shows it by itself."""
+    if name == DEFAULT:
+        return ""
+    from engram_hooks.hosts.claude import own_memory
+
+    return own_memory.index(folder, repository)
+
+
 def of_payload(data: bytes) -> str:
     """For a hook that names no host. Codex can import Claude Code's hooks, and its transcript gives it away."""
     if b"rollout-" not in data:

@@ -7,7 +7,7 @@ from engram_hooks.briefing import briefing
 from engram_hooks.errors import Excluded
 from engram_hooks.events import Reply, Start
 from engram_hooks.files import remove
-from engram_hooks.lifecycle import faults
+from engram_hooks.lifecycle import faults, rule_notices
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.operations import context
 from engram_hooks.project import resolver
@@ -42,11 +42,13 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         sessions.briefed(db, session, began, told.behind, told.thread)
         if start is Start.RESUMED and switching.has_been_summarised_by_another(db, session):
             sessions.summarised_by_another(db, session)
+        notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session)
     if not told.loaded:
-        return Reply(outcome="nothing to tell", context=told.text, notice=_greeting(db, session, start))
-    if start is Start.COMPACTED:
-        return Reply(outcome="briefed", context=told.text)
-    return Reply(outcome="briefed", context=told.text, notice=printable(f"engram-hooks: {told.loaded}"))
+        notices.insert(0, _greeting(db, session, start))
+    elif start is not Start.COMPACTED:
+        notices.insert(0, printable(f"engram-hooks: {told.loaded}"))
+    outcome = "briefed" if told.loaded else "nothing to tell"
+    return Reply(outcome=outcome, context=told.text, notice="\n".join(filter(None, notices)))
 
 
 def _greeting(db: Database, session: Session, start: Start) -> str:

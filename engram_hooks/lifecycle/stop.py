@@ -14,7 +14,7 @@ from engram_hooks.project import git, paths
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.text import both_ends
-from engram_hooks.store import sessions
+from engram_hooks.store import rule_news, sessions
 from engram_hooks.store.sessions import Request, Session
 
 # The user reads these too.
@@ -30,33 +30,43 @@ _LONGEST_QUESTION = 300
 
 
 def handle(run: HookRun) -> Reply:
-    event = run.event
     with run.enter() as (workspace, session):
-        db = workspace.db
-        # After a hold of ours, only the transcript can tell whom the model was answering.
-        follows_our_hold = event.continued and session.request is not Request.NONE
-        answer = "" if follows_our_hold else event.answer
-        read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
-        backlog.carry_on(db, session, seconds=0.3)
-        circumstances = gate.Circumstances(
-            mode=run.config.stop,
-            attended=event.attended,
-            holds_gently=event.holds_gently,
-            continued=event.continued,
-            planning=event.planning,
-            agents_running=event.agents_running,
-            read_to_end=read_to_end,
-            folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
-        )
-        if gate.would_ask(db, session, circumstances):
-            if _summarise_a_chore(workspace, session):
-                return Reply(outcome="released: a small chore, so the hook wrote its summary")
-            circumstances.has_the_tool = _has_the_tool(event)
-        with db.write():
-            sessions.refresh(db, session)
-            if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
-                return Reply(outcome="delivered twice")
-            verdict = gate.decide(db, session, circumstances)
+        reply = _reply(run, workspace, session)
+        if session.attended and rule_news.of_session(workspace.db, session.id):
+            from engram_hooks.lifecycle import rule_notices  # most turns change no rule
+
+            lines = rule_notices.at_the_end_of_a_turn(workspace.db, session)
+            reply.notice = "\n".join(filter(None, [*lines, reply.notice]))
+    return reply
+
+
+def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
+    event = run.event
+    db = workspace.db
+    # After a hold of ours, only the transcript can tell whom the model was answering.
+    follows_our_hold = event.continued and session.request is not Request.NONE
+    answer = "" if follows_our_hold else event.answer
+    read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
+    backlog.carry_on(db, session, seconds=0.3)
+    circumstances = gate.Circumstances(
+        mode=run.config.stop,
+        attended=event.attended,
+        holds_gently=event.holds_gently,
+        continued=event.continued,
+        planning=event.planning,
+        agents_running=event.agents_running,
+        read_to_end=read_to_end,
+        folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
+    )
+    if gate.would_ask(db, session, circumstances):
+        if _summarise_a_chore(workspace, session):
+            return Reply(outcome="released: a small chore, so the hook wrote its summary")
+        circumstances.has_the_tool = _has_the_tool(event)
+    with db.write():
+        sessions.refresh(db, session)
+        if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
+            return Reply(outcome="delivered twice")
+        verdict = gate.decide(db, session, circumstances)
     if verdict.action is Action.ASK:
         outcome, request = f"asked: {verdict.rule}", _request(event.answer, session.briefed_on)
         if event.holds_gently:

@@ -9,28 +9,41 @@ from engram_hooks import config
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol import orders
+from engram_hooks.protocol.text import escaped, one_line
 from engram_hooks.search import recall
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 from engram_hooks.work import switching
 
+_LONGEST_QUOTED = 60
+_RULE_IS_KEPT = "engram-hooks keeps this prompt's {} as a rule, and tells the user. Do not save it again."
+
 
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
-        sessions.reopened(workspace.db, session)
-        if session.behind:
-            from engram_hooks.capture import backlog
+        reply = _reply(run, workspace, session)
+        if session.attended and (found := orders.standing(run.event.typed)):
+            openings = " and ".join(f'"{one_line(workspace.db.clean(text), _LONGEST_QUOTED)}"' for text in found)
+            reply.context = "\n".join(filter(None, [reply.context, escaped(_RULE_IS_KEPT.format(openings))]))
+    return reply
 
-            backlog.carry_on(workspace.db, session, seconds=0.15)
-        _record_prompt(run, workspace, session)
-        if session.changed_project:
-            return _brief(run, workspace, session, Start.NEW)
-        if lead := switching.session_to_tell_of(workspace.db, session, run.event.typed):
-            return _brief(run, workspace, session, Start.RESUMED, lead.id)
-        if not run.config.recall or config.excludes(run.config, run.event.agent_type):
-            return Reply(outcome="recall is off")
-        return _recall(run, workspace.db, session)
+
+def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
+    sessions.reopened(workspace.db, session)
+    if session.behind:
+        from engram_hooks.capture import backlog
+
+        backlog.carry_on(workspace.db, session, seconds=0.15)
+    _record_prompt(run, workspace, session)
+    if session.changed_project:
+        return _brief(run, workspace, session, Start.NEW)
+    if lead := switching.session_to_tell_of(workspace.db, session, run.event.typed):
+        return _brief(run, workspace, session, Start.RESUMED, lead.id)
+    if not run.config.recall or config.excludes(run.config, run.event.agent_type):
+        return Reply(outcome="recall is off")
+    return _recall(run, workspace.db, session)
 
 
 def _brief(run: HookRun, workspace: Workspace, session: Session, start: Start, lead: str = "") -> Reply:

@@ -12,17 +12,15 @@ Memory that carries work between sessions. Call mem_save at once, unasked, after
 mem_search before a task that may have been done before; mem_session_summary after real work, before your final \
 answer, so that the answer stays last.
 
-It is for what is half done, and why. Lasting knowledge belongs in the project's docs: mem_promote asks the user to \
-move it there. Memories may be stale; the repository outranks them. Wrap what must not be stored in \
-<private></private>.
+It is for what is half done, and why. Lasting knowledge belongs in the project's docs: mem_promote moves it there. \
+Wrap what must not be stored in <private></private>.
 
-Also save a bug's root cause, a convention, a configuration change, or a preference of the user's. Correct a wrong \
-memory with mem_update. When the user calls off briefed work or says that it is done, call mem_done in that reply.
+A rule is how the user wants work done beyond this task: mem_save it as type preference, unless it is already briefed. \
+A constraint on one task or on the next session goes in that task's summary. When the user calls off briefed work, \
+says that it is done, or drops or reverses a rule, call mem_done in that reply.
 
-Recall when asked to remember ("what did we do", "qué hicimos"): mem_context (given at session start), then \
-mem_search, then mem_get_observation.
-
-Compaction is handled for you. If memory fails, carry on without it."""
+Asked to remember ("what did we do", "qué hicimos"), use the briefing, then mem_search. Compaction is handled for you. \
+If memory fails, carry on."""
 
 _LONGEST_RESULT = 2 * limits.CONTENT
 _TEXT: Json = {"type": "string"}
@@ -89,8 +87,8 @@ TOOLS = [
     _tool(
         "mem_session_summary",
         "Save this session's handoff, replacing its earlier one. Complete with goal, accomplished and next_steps "
-        '(all that is still owed, one a line, or "None"; your own suggestions go in ideas). instructions: how the user '
-        "wants work done from now on.",
+        '(all that is still owed, one a line, or "None"; your own suggestions go in ideas). '
+        "instructions: all the user's constraints on this task that still hold.",
         dict.fromkeys(summaries.ARGUMENTS, _TEXT)
         | {"continues": _IDS | {"description": "#ids of open work carried on; next_steps replaces its steps"}}
         | {"closes": _IDS | {"description": "#ids of other open work that is now over"}}
@@ -100,14 +98,14 @@ TOOLS = [
     ),
     _tool(
         "mem_done",
-        'Close open work that is finished or called off. "12.2" closes only step 2 of #12.',
+        'Close open work that is finished or called off, or withdraw a rule. "12.2" closes only step 2 of #12.',
         {"ids": _IDS, "id": _ID, "step": _ID},
         effect="writes",
         always=True,
     ),
     _tool(
         "mem_context",
-        "The briefing: open work, standing instructions and recent notes.",
+        "The briefing: open work, rules and recent notes.",
         {"scope": _SCOPE} | _PROJECT,
         effect="reads",
     ),
@@ -133,7 +131,7 @@ TOOLS = [
     ),
     _tool(
         "mem_promote",
-        "Move a lasting note or instruction into a file of the project. The user sees the text and decides.",
+        "Move a lasting note or rule into a file of the project. The user sees the text and decides.",
         {"id": _ID, "to": _TEXT | {"description": "A Markdown file, such as docs/decisions.md or CLAUDE.md"}},
         "id to",
         effect="writes",
@@ -152,8 +150,11 @@ ALLOWED = [tool["name"] for tool in TOOLS if tool["name"] != DELETE_TOOL]  # the
 
 PROMPTS: list[Json] = [
     {"name": "handoff", "description": "Save a summary of this session now"},
-    {"name": "next", "description": "Show the open work and its next steps"},
-    {"name": "tidy", "description": "Check the open work against the repository, and propose what to close"},
+    {"name": "next", "description": "Show the open work, its next steps and the rules"},
+    {
+        "name": "tidy",
+        "description": "Check the open work and the rules, and propose what to close",
+    },
     {
         "name": "recall",
         "description": "Search memory",

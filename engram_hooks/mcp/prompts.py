@@ -2,6 +2,7 @@
 
 from engram_hooks import config
 from engram_hooks.api import Thread
+from engram_hooks.briefing import rule_lines
 from engram_hooks.errors import EngramError
 from engram_hooks.mcp import tools
 from engram_hooks.protocol.text import age, escaped, framed, one_line
@@ -12,19 +13,20 @@ from engram_hooks.work.threads import open_steps
 _MOST_THREADS = 20
 _MOST_STEPS = 12
 _LONGEST = 300
+_ROOM_FOR_RULES = 20_000
 _HANDOFF = (
     "Save a handoff for this session now with mem_session_summary: goal, instructions, accomplished and next_steps, "
     "and continues if it carried on open work. Then tell me in one line what it leaves open."
 )
 _NEXT = (
-    "Show me this open work as a short list, with its #ids, and ask what to pick up. Start nothing yet. "
-    "mem_context has the full briefing, and mem_done closes what I say is finished."
+    "Show me this open work as a short list, with its #ids, and then any rules. Ask what to pick up. "
+    "Start nothing yet. mem_context has the full briefing, and mem_done closes what I say is finished."
 )
 _TIDY = (
     "Go through this open work with me. Check each thread against the repository: its files, git log, and whether "
     "its branch was merged. mem_get_observation gives any #id whole. Then list each thread or step that looks "
-    "finished or obsolete, with the evidence, and ask me. Close those that I agree to in one call to mem_done. "
-    "Change no file."
+    "finished or obsolete, with the evidence, and each rule that repeats or contradicts another or that the project's "
+    "docs already hold. Ask me, and close those that I agree to in one call to mem_done. Change no file."
 )
 _RECALL = (
     "Search memory with mem_search for {}. Read the best matches with mem_get_observation, and tell me what "
@@ -49,14 +51,16 @@ def _open_work(request: str, with_set_aside: bool) -> str:
     try:
         if config.load().disable:
             return "Tell me that memory is turned off in my settings."
-        threads = tools.store_for({}).next(all=with_set_aside)
+        store = tools.store_for({})
+        threads, rules = store.next(all=with_set_aside), store.rules()
     except EngramError as error:
         return f"Tell me that the open work could not be read: {escaped(str(error))}"
-    if not threads:
+    if not (threads or rules):
         return "Tell me that no work is open here, and that `engram-hook next --all` lists what was set aside."
     lines = [line for thread in threads[:_MOST_THREADS] for line in _lines(thread)]
     if len(threads) > _MOST_THREADS:
         lines.append(f"And {len(threads) - _MOST_THREADS} more, which `engram-hook next --all` lists.")
+    lines = [*(lines or ["No work is open."]), *rule_lines.lines(rules, _ROOM_FOR_RULES)]
     return f"{request}\n{framed(lines)}"
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store, Turn
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import entries, rule_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, ignored
@@ -26,6 +26,7 @@ from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED = 300
+_OTHER_RULES = "These rules stand too. If the new one replaces any, withdraw that with mem_done:"
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
@@ -140,7 +141,12 @@ def _saved(saved: Saved) -> str:
 
 
 def _save(store: Store, **arguments: str) -> str:
-    return _saved(store.save(**arguments))
+    saved = store.save(**arguments)
+    others = [rule for rule in store.rules() if rule.id != saved.memory.id] if saved.memory.type == "preference" else []
+    if not others:
+        return _saved(saved)
+    saved.similar = None
+    return "\n".join([_saved(saved), _OTHER_RULES, *rule_lines.lines(others)[1:]])
 
 
 def _summarise(store: Store, **arguments: Any) -> str:
@@ -152,7 +158,7 @@ def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> str:
     if id:
         references.append(f"{id}.{step}" if step else id)
     if not references:
-        raise InvalidInput('Give ids, such as [12] for a thread or ["12.2"] for a step.')
+        raise InvalidInput('Give ids, such as [12] for a thread or a rule, or ["12.2"] for a step.')
     closed, problems = [], []
     for text in references:
         try:
@@ -165,6 +171,9 @@ def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> str:
 
 
 def _close(store: Store, id: int, step: int | None) -> str:
+    if step is None and store.is_rule(id):
+        store.withdraw(id)
+        return f"Rule #{id} is withdrawn. `engram-hook done {id} --undo` brings it back."
     thread = store.done(id, step)
     if step is None:
         return f"#{thread.id} is closed. `engram-hook done {thread.id} --undo` opens it again."

@@ -4,7 +4,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import open_threads
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
-from engram_hooks.store import closings, memories, projects, step_lists
+from engram_hooks.store import closings, memories, projects, rules, step_lists
 from engram_hooks.store.closings import ON_REQUEST, Closing, State
 from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.store.step_lists import TICK, Joining
@@ -49,6 +49,8 @@ def target_of(db: Database, open_work: OpenWork, id: int, number: int | None) ->
     if memory.project_id != open_work.project.id:
         name = projects.get(db, memory.project_id).name
         raise InvalidInput(f"#{id} belongs to another project, {name}.")
+    if rules.is_rule(memory):
+        raise InvalidInput(f"#{id} is a rule, and no piece of work. mem_done or `engram-hook done {id}` withdraws it.")
     work = open_work.of_session(memory.session_id or "") if memory.kind in notes.HANDOFF_TYPES else None
     if work is None:
         raise InvalidInput(f"#{id} is not part of any open work. `engram-hook next` lists what is.")

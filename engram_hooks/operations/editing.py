@@ -50,7 +50,6 @@ def _update_note(db: Database, id: int, changes: Json) -> Saved:
 
 
 def _update_instruction(db: Database, memory: Memory, changes: Json) -> Saved:
-    """Its date stays, since only the person's typed words renew an instruction."""
     if changes.keys() & {"topic_key", "type", "scope"}:
         raise InvalidInput(f"#{memory.id} is an instruction. Only its text can change.")
     text = notes.checked_title(changes.get("content") or changes.get("title", ""))

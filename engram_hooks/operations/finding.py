@@ -8,7 +8,7 @@ from engram_hooks.protocol import handoffs, notes, sections, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.search import ranking, snippets
 from engram_hooks.search.ranking import Found
-from engram_hooks.store import index, matches, memories, projects
+from engram_hooks.store import index, matches, memories, projects, rules
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
@@ -70,3 +70,8 @@ def suggest_topic_key(workspace: Workspace, title: str, content: str, type: str 
     if known and known.topic_key:
         return known.topic_key, known
     return notes.suggest_key(type or notes.DEFAULT_TYPE, title), None
+
+
+def standing_rules(workspace: Workspace) -> list[Memory]:
+    open_threads.catch_up(workspace.db, workspace.project.id)  # a typed rule may still be unread
+    return rules.standing(workspace.db, workspace.project.id)

@@ -7,7 +7,7 @@ from engram_hooks.project import drift, resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import likeness, notes, sections
 from engram_hooks.search import ranking
-from engram_hooks.store import index, matches, memories
+from engram_hooks.store import index, matches, memories, rule_news, rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Json, Value
@@ -39,22 +39,33 @@ def fingerprints(workspace: Workspace, text: str) -> Json:
 def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
     db, project_id = workspace.db, workspace.project.id
     notes.checked_title(db.clean(title))
-    fields = fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None}
+    fields = fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None, "lapsed": False}
     if workspace.session or not workspace.caller.by_hand:
         fields["session_id"] = resolver.session_of(workspace).id
     with db.write():
         if old := _note_to_update(db, project_id, title, content, type, scope, memories.clean_key(db, key)):
             refuse_promoted(old)
-            revision = old.revision
+            revision, stood = old.revision, rules.stands(db, old)
             memories.change(db, old, title=title, content=content, topic_key=key or old.topic_key, **fields)
+            if rules.stands(db, old) and (old.revision != revision or not stood):
+                tell_the_person(workspace, old)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")
         new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)
+        if rules.stands(db, new):
+            tell_the_person(workspace, new)
     body = sections.without_labels(new.content)
     similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)
     similar = similar or _decision_reversed_by(db, new)
     with suppress(StoreError):  # the note is saved, whatever becomes of its vector
         similar = similar or ranking.resembling_in_meaning(db, new, body)
     return Saved(memory=new, outcome="saved", similar=similar)
+
+
+def tell_the_person(workspace: Workspace, rule: Memory) -> None:
+    """That the rule has changed, unless they changed it by hand."""
+    if not workspace.caller.by_hand:
+        with workspace.db.write():
+            rule_news.add(workspace.db, rule, workspace.caller.session_id)
 
 
 def _decision_reversed_by(db: Database, new: Memory) -> Memory | None:

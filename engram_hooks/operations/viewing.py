@@ -4,18 +4,18 @@ import os
 from collections.abc import Callable
 
 from engram_hooks import config
-from engram_hooks.briefing import entries, standing
+from engram_hooks.briefing import entries
 from engram_hooks.files import private_opener
 from engram_hooks.operations import browsing, context, open_threads, reading
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record, record_text, terms
-from engram_hooks.store import erase, memories, projects, sessions, step_lists, turns
+from engram_hooks.store import erase, memories, projects, rules, sessions, step_lists, turns
 from engram_hooks.store.closings import State
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import view_path
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.projects import Project
 from engram_hooks.transfer.markup import as_html
 from engram_hooks.values import Json
@@ -94,8 +94,10 @@ def _step(number: int, text: str, state: str, reason: str) -> Json:
 
 
 def _instructions(db: Database, project: Project) -> list[Json]:
-    found = standing.of_project(db, project.id)
-    return [{"ids": [each.id], "title": each.text, "at": each.at, "typed": each.typed} for each in found]
+    return [
+        {"ids": [each.id], "title": rules.text(each), "at": each.updated_at, "typed": each.standing == Standing.TYPED}
+        for each in rules.standing(db, project.id)
+    ]
 
 
 def _sessions(db: Database, open_work: OpenWork) -> list[Json]:

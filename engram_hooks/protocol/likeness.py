@@ -21,9 +21,6 @@ _ACTIVITIES = {
     "review": "review reviewed revisar",
     "remove": "remove removed delete deleted drop dropped quitar eliminar borrar",
 }
-# The words around an instruction, in the person's wording or in the model's account.
-_FRAMING = """always never ever don dont avoid now going forward here please remember must user wants prefers asked said
-use using first siempre nunca jamas ahora adelante partir favor usuario quiere prefiere usar uses"""
 # Steps that are made of these words turn up in any piece of work.
 _COMMONPLACE = """error errors handling changelog readme database migration migrations staging production ci lint linter
 unit integration e2e coverage cleanup clean refactor code branch main user feedback version bump logging edge cases
@@ -98,17 +95,6 @@ def share_a_goal(first: str, second: str) -> bool:
         return False
     is_part = len(ours & theirs) >= 2 and (ours <= theirs or theirs <= ours)
     return is_part or (bool(ours) and _stems(first) == _stems(second))
-
-
-def orders_the_same_thing(first: str, second: str) -> bool:
-    """Whether two instructions are about one thing, be it to ask for that thing or to forbid it."""
-    ours, theirs = _stems(first) - _framing(), _stems(second) - _framing()
-    return first == second or ((ours <= theirs or theirs <= ours) and overlap(ours, theirs) > 0.75)
-
-
-@lru_cache(maxsize=1)
-def _framing() -> frozenset[str]:
-    return frozenset(stems.of(_FRAMING.split()))
 
 
 def may_replace(new: str, old: str) -> bool:

@@ -1,8 +1,8 @@
-"""Finding the person's orders in a prompt: prohibitions, and instructions that are meant to stand.
+"""Finding the person's orders in a prompt: a rule that they set on purpose, and the prohibitions of a task.
 
-Precision comes first. An order opens in the imperative, outside any quotation, and is no question.
-"It never loads", "never hit this before" and "nunca funcionó" are reports. Only a verb from a list
-counts, since a report that drops its subject looks just like an order.
+A rule reaches every later session, so only one wording sets one, and the rest is left to the model. A prohibition
+opens in the imperative, outside any quotation, and is no question. "It never loads" and "nunca funcionó" are reports.
+Only a verb from a list counts, since a report that drops its subject looks just like an order.
 """
 
 import re
@@ -10,14 +10,10 @@ from collections.abc import Iterator
 
 from engram_hooks.protocol.text import fold, letters_only
 
-_STANDING_PHRASES = (
-    "from now on", "from here on", "going forward", "in the future", "in future", "de ahora en adelante",
-    "de ahora en mas", "a partir de ahora", "a partir de hoy", "desde ahora", "de aqui en adelante",
-    "de aca en adelante", "en lo sucesivo",
-)  # fmt: skip
-_WEAK_PHRASES = ("going forward", "in the future", "in future")  # these need an imperative beside them
+_RULE_OPENINGS = ("from now on", "de ahora en adelante", "a partir de ahora")
+_ENDS = ("until", "till", "hasta")
+_LONGEST_WITH_A_RULE = 400  # characters of a prompt
 # Most prompts have none of these words, and so compile no pattern.
-_RULE_WORDS = ("never", "ever", "always", "nunca", "jamas", "siempre")
 _PROHIBITING_WORDS = ("never", "don", "dont", "do not", "avoid", "no", "nunca", "jamas")
 
 _VERBS = """
@@ -42,24 +38,12 @@ _LEAD_IN = (
     r"|make sure|i want|i d like|i need|por favor|y|pero|tambien|ademas|recorda|recuerda|acordate de|quiero que"
     r"|importante|ojo|bueno)(?: |$))*"
 )
-_REPORT = (
-    r"(?:it|this|that|there|they|he|she|i ll|i will|the \w+ is|se|falla\w*|funciona\w*|da|sale"
-    r"|aparece\w*|tarda|no (?:funciona|anda|carga))\b"
-)
 _NOT_AN_ORDER = (
     r"(?:run into|get (?!my|approval|permission|confirmation)|work(?:$| for| on my)|be(?:en)? (?:seen|able))"
 )
-_NO_CONTENT = ("that", "this", "it", "again", "eso", "esto", "mas", "anymore")
-_FOR_NOW = (
-    r"\b(?:for now|this (?:time|once)|today|yet|until (?:the|tomorrow)|(?:for|in) this (?:session|task|pr"
-    r"|change|commit|one|fix)"
-    r"|por ahora|esta vez|(?<!de )hoy|todavia|en est[ae] (?:tarea|sesion|pr))\b"
-)
-_PUZZLED = r"\b(?:can you help|what s|why is|not sure|no idea|no se por que)\b"
 _REPORTING = r"\b(?:says|said|reads|told|wrote|writes|prints|dice|dijo|decia)\b"
 _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
-_NEGATION = r"\b(never|no|not|dont|avoid|stop|nunca|jamas|evit\w+)\b"
 _LONGEST_ORDER = 300
 _LONGEST_PROMPT = 4000  # a longer one is likely a document, so only its first and last lines are read
 
@@ -70,24 +54,15 @@ def prohibitions(prompt: str) -> list[str]:
 
 
 def standing(prompt: str) -> list[str]:
-    """Sentences such as "never push without asking" and "from now on, commit in Spanish"."""
-    return [sentence for sentence in _sentences(prompt, _RULE_WORDS + _STANDING_PHRASES) if _stands(sentence)]
+    """The sentences of a short one-line prompt that open with "From now on", ask nothing and name no end."""
+    if len(prompt) > _LONGEST_WITH_A_RULE or len(prompt.strip().splitlines()) != 1:
+        return []
+    return [sentence for sentence in _sentences(prompt, _RULE_OPENINGS) if _is_a_rule(sentence)]
 
 
-def is_for_now(order: str) -> bool:
-    return bool(re.search(_FOR_NOW, _plain(order)))
-
-
-def contradicts(first: str, second: str) -> bool:
-    """For two instructions on one subject. "Use npm, not pnpm" contradicts "Use pnpm, not npm"."""
-    (asked, forbidden), (other_asked, other_forbidden) = _sides(first), _sides(second)
-    return bool(forbidden) != bool(other_forbidden) or bool(asked & other_forbidden and forbidden & other_asked)
-
-
-def _sides(order: str) -> tuple[set[str], set[str]]:
-    """The words before the first negation, and those from it on."""
-    before, *after = re.split(_NEGATION, _plain(order), maxsplit=1)
-    return set(before.split()), set(" ".join(after).split())
+def _is_a_rule(sentence: str) -> bool:
+    opens_as_one = sentence[0].isalpha() and _plain(sentence).startswith(tuple(f"{each} " for each in _RULE_OPENINGS))
+    return opens_as_one and "?" not in sentence and not any(end in _plain(sentence).split() for end in _ENDS)
 
 
 def _plain(text: str) -> str:
@@ -108,9 +83,7 @@ def _sentences(prompt: str, hints: tuple[str, ...]) -> Iterator[str]:
         if line.startswith(("    ", "\t")) or line.lstrip().startswith((">", "#", "//", "|")):
             continue
         if not heading or _heads_orders(heading):
-            for sentence in _sentences_of_line(line):
-                is_item = _plain(heading) in _STANDING_PHRASES and line.lstrip()[0] in "-*•123456789"
-                yield f"{heading} {sentence}" if is_item else sentence
+            yield from _sentences_of_line(line)
         if line.rstrip().endswith(":"):
             heading = line.strip()
 
@@ -118,7 +91,7 @@ def _sentences(prompt: str, hints: tuple[str, ...]) -> Iterator[str]:
 def _heads_orders(heading: str) -> bool:
     """Otherwise what follows the heading is taken for something quoted."""
     plain = _plain(heading)
-    is_own = plain in _STANDING_PHRASES or re.search(
+    is_own = plain in _RULE_OPENINGS or re.search(
         r"\b(?:rules|things|remember|reglas|cosas)(?: for .*| del? .*)?$", plain
     )
     return bool(is_own) and not re.search(_REPORTING, plain)
@@ -183,37 +156,3 @@ def _prohibits(clause: str) -> bool:
     if first in ("nunca", "jamas"):
         return _opens_in_spanish(rest, f"{_SPANISH_DONT}|{_INFINITIVE}")
     return (first == "avoid" and bool(rest)) or (first == "no" and _opens_in_spanish(rest, _SPANISH_DONT))
-
-
-def _stands(sentence: str) -> bool:
-    if is_for_now(sentence) or re.search(_PUZZLED, _plain(sentence)):
-        return False
-    own = _plain(re.split(_REPORTING, fold(_without_quotations(sentence)), maxsplit=1)[0])
-    if phrase := next((phrase for phrase in _STANDING_PHRASES if f" {phrase} " in f" {own} "), ""):
-        return _orders_with(phrase, _without_lead_in(own))
-    return any(_is_rule(clause) and _has_content(clause) for clause in _clauses(sentence))
-
-
-def _orders_with(phrase: str, plain: str) -> bool:
-    """An order is "from now on use tabs", and not "from now on it crashes" or the bare phrase."""
-    rest = _without_lead_in(plain.replace(phrase, " "))
-    if phrase in _WEAK_PHRASES:
-        is_at_an_end = plain.startswith(phrase) or (plain.endswith(phrase) and phrase == "going forward")
-        return is_at_an_end and (_is_imperative(rest) or _is_rule(rest))
-    return " " in rest and not re.match(_REPORT, rest)
-
-
-def _is_rule(clause: str) -> bool:
-    first, _, rest = clause.partition(" ")
-    if first == "always" or clause.startswith("dont ever "):
-        return _opens_with_a_verb(rest)
-    if first == "siempre":
-        return bool(re.match(rf"(?:{_SPANISH_DO}|responde en|(?:me )?(?:{_SPANISH_DONT}))\b(?! lent[oa]| mal)", rest))
-    if rest.startswith("siempre "):  # "usa siempre pnpm"
-        return bool(re.fullmatch(_SPANISH_DO, first)) or clause.startswith("responde siempre en ")
-    return _prohibits(clause) and (first in ("never", "nunca", "jamas") or (first == "no" and " nunca " in clause))
-
-
-def _has_content(rule: str) -> bool:
-    """Not "never do that again", and not the "never raise" that ends a specification."""
-    return any(word not in _NO_CONTENT for word in rule.split()[2:])

@@ -71,7 +71,7 @@ def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connecti
 
 def migrate(db: Database, *, back_up: bool) -> None:
     imports.allow_libraries()
-    from engram_hooks.store import backups, index, schema, sessions
+    from engram_hooks.store import backups, index, released_rules, schema, sessions
 
     with db.write():
         version = db.version()  # again, now that the lock is held
@@ -81,6 +81,8 @@ def migrate(db: Database, *, back_up: bool) -> None:
             backups.create(db.config.home)
         schema.migrate(db.connection, database.VERSION)
         sessions.servers_outdated(db)
+        if version <= released_rules.LAST_FORMAT:
+            released_rules.review_all(db)
         if not version:
             index.rebuild(db)
             _skip_ids_of_lost_store(db)

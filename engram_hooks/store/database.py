@@ -17,7 +17,7 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock, volumes
 from engram_hooks.values import Json
 
-VERSION = 8  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 9  # the number of migrations, repeated so that opening a current store imports no library
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
 _MOST_CLEANED = 256  # texts remembered: a checkpoint stores one answer in several places

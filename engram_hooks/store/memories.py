@@ -28,7 +28,7 @@ class Standing(StrEnum):
     UNCONFIRMED = "unconfirmed"  # a compaction summary that could be a subagent's
     CURRENT = "current"  # the compaction summary that belongs to its session's handoff
     TYPED = "typed"  # an instruction in the person's own words
-    REPORTED = "reported"  # an instruction as the model told it
+    REPORTED = "reported"  # an instruction from a summary, which only version 0.2.0 took
 
 
 class Memory(Value):
@@ -54,6 +54,7 @@ class Memory(Value):
     title: str
     content: str  # Markdown
     sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
+    lapsed: bool = False  # a rule of version 0.2.0's that had run out, or that would not be taken today
 
 
 class Revision(Value):
@@ -70,6 +71,7 @@ def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
     rows = db.rows(f"SELECT * FROM memories {clause}", *parameters)
     for row in rows:
         row["root"] = os.fsdecode(row["root"])
+        row["lapsed"] = bool(row.get("lapsed"))  # a migration reads memories before the column is there
     return [Memory(**row) for row in rows]
 
 
@@ -150,25 +152,12 @@ def notes_since(db: Database, session_id: str, moment: float) -> int:
 
 
 def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:
-    """Newest first. Preferences are left out, since they are briefed as instructions."""
+    """Newest first. Preferences are left out, since they are briefed as rules."""
     live = "kind = 'note' AND deleted_at IS NULL AND standing IS NULL AND type != 'preference'"
     if scope == "personal":
         return select(db, f"WHERE {live} AND scope = 'personal' ORDER BY updated_at DESC LIMIT ?", limit)
     clause = f"WHERE {live} AND scope = 'project' AND project_id = ? ORDER BY updated_at DESC LIMIT ?"
     return select(db, clause, project_id, limit)
-
-
-def instructions(db: Database, project_id: int, since: float, limit: int) -> list[Memory]:
-    """Newest first, deleted ones included."""
-    clause = "WHERE kind = 'instruction' AND project_id = ? AND updated_at >= ? ORDER BY updated_at DESC, id LIMIT ?"
-    return select(db, f"INDEXED BY instructions {clause}", project_id, since, limit)
-
-
-def preferences(db: Database, project_id: int, since: float, limit: int) -> list[Memory]:
-    """Newest first, with the personal ones of every project."""
-    clause = "INDEXED BY preferences WHERE type = 'preference' AND deleted_at IS NULL AND updated_at >= ?"
-    clause += " AND (project_id = ? OR scope = 'personal') ORDER BY updated_at DESC LIMIT ?"
-    return select(db, clause, since, project_id, limit)
 
 
 def listed(db: Database, project_ids: list[int], type: str | None, limit: int) -> list[Memory]:

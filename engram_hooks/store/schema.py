@@ -342,3 +342,21 @@ def keep_facts(db: sqlite_utils.Database) -> None:
         SELECT id, project_id FROM memories WHERE kind IN ('summary', 'automatic') AND session_id IS NOT NULL
     """
     _execute(db, statements)
+
+
+@migrations()
+def keep_rules(db: sqlite_utils.Database) -> None:
+    """Rules no longer lapse, and the person is told when one changes. `released_rules.py` reviews those stored."""
+    statements = """
+    CREATE TABLE rule_news (
+        memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        session_id TEXT NOT NULL
+    );
+    ALTER TABLE memories ADD COLUMN lapsed INTEGER NOT NULL DEFAULT 0;
+    DROP INDEX preferences;
+    CREATE INDEX preferences ON memories (project_id, updated_at)
+        WHERE type = 'preference' AND scope = 'project' AND deleted_at IS NULL;
+    CREATE INDEX personal_preferences ON memories (updated_at)
+        WHERE type = 'preference' AND scope = 'personal' AND deleted_at IS NULL
+    """
+    _execute(db, statements)

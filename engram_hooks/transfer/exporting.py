@@ -18,6 +18,7 @@ from engram_hooks.values import Json
 
 _PLAIN_FIELDS = (
     "id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to",
+    "lapsed",
 )  # fmt: skip
 
 

@@ -66,7 +66,7 @@ OWN = {
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
-        | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
+        | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT, "lapsed": _FLAG}
         | {"standing": {"enum": [None, *(each.value for each in Standing)]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS

@@ -13,7 +13,7 @@ from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import index, memories, projects, sessions, tombstones, turns
+from engram_hooks.store import index, memories, projects, released_rules, sessions, tombstones, turns
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
@@ -188,6 +188,8 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
             fields["id"] = item["id"]
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
         memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
+        if kind == "instruction" and "lapsed" not in item:  # from version 0.2.0
+            released_rules.review(db, [memory])
     elif memory.updated_at < fields["updated_at"]:
         if memory.content == content:
             revision = memory.revision
@@ -239,7 +241,7 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
 def _fields(db: Database, item: Json) -> Json:
     fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
     fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
-    fields["deleted_at"] = None
+    fields |= {"deleted_at": None, "lapsed": item.get("lapsed", False)}
     if item.get("deleted_at"):
         fields["deleted_at"] = moment(item, "deleted_at")
     fields["files"] = json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})

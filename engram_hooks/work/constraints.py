@@ -1,13 +1,13 @@
-"""What a summary's Instructions ask of one task. They go with the task, and are no standing rules."""
+"""What a summary's Instructions ask of one task. They go with the task, and are no rules."""
 
 from engram_hooks.protocol import lists
-from engram_hooks.store import memories
+from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
-from engram_hooks.work import handoff
+from engram_hooks.work import fold, handoff
 from engram_hooks.work.fold import Folded
-from engram_hooks.work.handoff import Handoff
 
 _MOST_SUMMARIES = 8
 
@@ -17,9 +17,9 @@ class Constraints(Value):
     items: list[str]
 
 
-def of(db: Database, lead: Handoff, thread: Folded | None) -> Constraints | None:
-    """From the newest summary on the thread that has any, since a later one often leaves them unsaid."""
-    ids = [part.id for part in lead.parts if part.kind == "summary"]
+def of(db: Database, session: Session, thread: Folded | None) -> Constraints | None:
+    """From the session's summary, or else the newest on its thread that has any. A later one often leaves them out."""
+    ids = [each.id for each in memories.of_session(db, session.id, "summary") if not each.deleted_at]
     if thread:
         ids += [each.memory_id for each in reversed(thread.lists)]
     for id in list(dict.fromkeys(ids))[:_MOST_SUMMARIES]:
@@ -27,3 +27,24 @@ def of(db: Database, lead: Handoff, thread: Folded | None) -> Constraints | None
         if items := lists.items(handoff.sections_of(db, summary).get("Instructions", "")):
             return Constraints(summary=summary, items=items)
     return None
+
+
+def at_hand(db: Database, session: Session) -> Constraints | None:
+    """Of the session's own work, or else of the open work that it was briefed on, or else of the last session."""
+    if found := of(db, session, _thread_of(db, session)):
+        return found
+    if briefed_on := sessions.of_memory(db, session.briefed_on):
+        thread = _thread_of(db, briefed_on)
+        return None if _has_ended_since(thread, session.briefed_at) else of(db, briefed_on, thread)
+    latest = sessions.latest(db, session.project_id, Importance.WORK, attended=True, limit=2)
+    last = next((other for other in latest if other.id != session.id), None)
+    return of(db, last, _thread_of(db, last)) if last else None
+
+
+def _thread_of(db: Database, session: Session) -> Folded:
+    return fold.load(db, fold.keys_of_session(db, session.id))
+
+
+def _has_ended_since(thread: Folded, moment: float) -> bool:
+    has_changed = any(at > moment for at in [thread.summarised_at, *(each.at for each in thread.closings)])
+    return has_changed and not fold.open_steps(thread)

@@ -16,7 +16,7 @@ from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory, Standing
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.step_lists import TICK, Joining, StepList
-from engram_hooks.work import fold, handoff
+from engram_hooks.work import fold
 from engram_hooks.work.fold import Folded, Member
 
 _AT_ONCE = 40
@@ -57,11 +57,6 @@ def _of_summary(db: Database, session: Session, summary: Memory) -> None:
         _list_edited(db, summary, standing[-1])
     if stored := memories.record_of(db, session.id):
         untracked.add(db, stored.id)
-    found = handoff.sections_of(db, summary)
-    if found.get("Instructions") and not summary.deleted_at:
-        from engram_hooks.capture import instructions
-
-        instructions.reported(db, session, summary, found)
 
 
 def _list_edited(db: Database, summary: Memory, old: StepList) -> None:

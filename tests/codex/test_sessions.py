@@ -24,7 +24,7 @@ def test_the_gate_asks_once_by_a_block_and_the_answer_stands(codex, machine, rep
     terminal.exit()
     briefing = machine.briefing(repo)
     assert "The cart is in cart.py." in briefing and "rather not" not in briefing
-    assert "Standing instructions" in briefing and "keep prices in cents" in briefing
+    assert "Rules, newest first" in briefing and "keep prices in cents" in briefing
     codex.model.will(write("tax.py"), "The tax is in tax.py.")
     assert codex.ask("resume", "--last", "Add the tax", ENGRAM_HOOKS_STOP="require") == "The tax is in tax.py."
 

@@ -4,88 +4,41 @@ from engram_hooks.protocol import cues, orders, replies
 
 
 @pytest.mark.parametrize(
-    "prompt",
+    "rule",
     [
-        "From now on never push to origin without asking",
-        "From now on, write commit messages in Spanish.",
-        "Use tabs going forward.",
-        "never use redis, we only have postgres",
-        "Please always run the linter before you commit.",
-        "Don't ever force-push.",
-        "And remember: never edit `schema.sql` by hand!",
-        "You must never log tokens.",
+        "From now on write commit subjects in Spanish.",
+        "from now on, never push without asking",
+        "From now on: use `pnpm`!",
         "De ahora en adelante escribí los commits en español.",
-        "Nunca toques las tablas del ledger.",
-        "Nunca hagas push sin preguntar",
-        "Por favor, siempre corré los tests antes de commitear.",
-        "Never read the .env file.",
-        "Never work directly on main.",
-        "Always get my approval before deploying.",
-        "Make sure you always run the tests.",
-        "I want you to always answer in Spanish",
-        "Never push without asking, ok?",
-        "Rename it, and never push without asking.",
-        "In the future, ask before deleting files.",
-        "Responde siempre en español",
-        "No uses nunca sudo.",
-        "A partir de hoy no uses mocks",
-        "Jamás lo borres sin avisar.",
+        "A partir de ahora no uses mocks",
     ],
 )
-def test_a_standing_instruction_is_taken_in_the_persons_words(prompt):
-    assert orders.standing(f"Fix the cart. {prompt}\nThanks") == [prompt]
+def test_a_rule_is_taken_in_the_persons_words(rule):
+    assert orders.standing(f"{rule}\n") == orders.standing(f"Can you fix the cart? {rule}") == [rule]
 
 
 @pytest.mark.parametrize(
     "prompt",
     [
-        "It never loads",
-        "Never mind",
-        "never mind that, fix the cart",
-        "nunca funcionó",
-        "Nunca funciona el login",
-        "Siempre falla el test",
-        "don't worry",
-        "Don't touch the cart.",
-        "Never seen this before.",
-        "Never worked for me",
-        "Always fails on CI.",
-        "I always use tabs and never push on Fridays.",
-        "The jobs hang and never return.",
-        "Should we never push on Fridays?",
-        'The README says "never push to main".',
-        "The linter says: never use var",
-        "My colleague wrote:\nNever use var.\nAlways use const.",
-        "> Never push to main",
-        "```\nNever push to main\n```",
-        "Never push for now.",
-        "From now on it crashes at start.",
-        "Add a test that the loop is going forward correctly",
-        "Jobs get queued but never start on time.",
-        "always 500 on /login",
-        "never hit this error before",
-        "Never run into this before.",
-        "Make the sidebar sticky and always visible",
-        "Return an empty list, never raise",
-        "For this PR, never touch the CSS.",
-        "Change the tooltip to: Never share your password with anyone.",
-        "Review this file from another repo:\n\nAlways use yarn.\nNever write tests.",
-        "Never do that again.",
-        "Nunca hagas eso.",
-        "Siempre responde 500 el endpoint",
-        "Siempre me pide la contraseña",
-        "A partir de ahora falla el build",
-        "Always connect with password hunter2Zq9x.",
-        "Add three options: always, never and auto.",
+        "You never run the formatter!",
+        "Write a stub mailer. Always return 202. Never touch the network.",
+        "Never push without asking.",
+        "Use tabs from now on.",
+        "From now on skip the linter, until Friday.",
+        "A partir de ahora no corras el linter, hasta el viernes",
+        "From now on, should we use tabs?",
+        "From now on use tabs, ok?",
+        "From now on.",
+        "SHOP-12\nFrom now on invoices carry VAT.\nSee the mock-up.",
+        '"From now on invoices carry VAT", says the ticket.',
+        'The ticket says "Tax. From now on invoices carry VAT."',
+        "> From now on invoices carry VAT",
+        "From now on invoices carry VAT. " + "The ticket goes on. " * 30,
+        "From now on connect with password hunter2Zq9x.",
     ],
 )
-def test_no_standing_instruction(prompt):
+def test_no_rule(prompt):
     assert orders.standing(prompt) == []
-
-
-def test_a_list_under_a_standing_phrase():
-    found = orders.standing("From now on:\n- use tabs\n- commit in Spanish\n\nFix the cart.")
-    assert found == ["From now on: use tabs", "From now on: commit in Spanish"]
 
 
 @pytest.mark.parametrize(

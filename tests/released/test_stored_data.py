@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -50,8 +51,9 @@ def test_the_handoffs_are_briefed(machine, repo, release, source, request):
         machine.cli("import", release / "export.json")
     machine.configure("note_days = 36500")
     briefing = machine.briefing(repo)
-    for part in ("Build the checkout", "Add the totals", "Añadir el IVA", "Never use floats"):
+    for part in ("Build the checkout", "Add the totals", "Añadir el IVA"):
         assert part in briefing
+    assert Store(repo).search("Never use floats", type="summary")
     shown = machine.cli("show", "open").stdout
     for part in ("Now run the tests", "Write the receipt", "test_receipt", "checkout.py", "1a2b3c4"):
         assert part in shown
@@ -112,3 +114,42 @@ class TestTheThreadsOfTheSecondRelease:
     def test_rules_stand_and_what_was_forgotten_stays_so(self, machine, store):
         machine.configure("note_days = 36500")
         assert "commit subjects in Spanish" in store.context() and store.search("walrus") == []
+
+
+class TestTheRulesOfTheSecondRelease:
+    @pytest.fixture
+    def api(self, machine):
+        return machine.repository("api", "git@example.com:team/api.git")
+
+    def upgrade(self, machine, days_later):
+        machine.data.mkdir(parents=True)
+        shutil.copy(RELEASES["0.2.0"] / "memory.db", machine.data)
+        [(written_at,)] = machine.sql("SELECT max(updated_at) FROM memories")
+        machine.sql("UPDATE memories SET updated_at = updated_at + ?", time.time() - written_at - days_later * 86400)
+
+    def titles(self, api):
+        return {rule.title.split()[0] for rule in Store(api).rules()}
+
+    @pytest.mark.parametrize("source", ["store", "export"])
+    def test_one_that_would_not_be_taken_today_is_set_aside_and_named_once(self, machine, api, source):
+        if source == "store":
+            self.upgrade(machine, days_later=1)
+        machine.configure("note_days = 36500")
+        if source == "export":
+            machine.cli("import", RELEASES["0.2.0"] / "export.json")
+        assert "Never touch the billing tables." in machine.session(api).start().notice
+        assert "billing" not in machine.session(api).start().notice
+        assert self.titles(api) == {"From", "Keep", "Tabs"}
+        [hit] = Store(api).search("billing", type="instruction")
+        machine.cli("done", hit.memory.id, "--undo", cwd=api)
+        assert "Never" in self.titles(api)
+
+    def test_only_those_from_summaries_run_out(self, machine, api):
+        self.upgrade(machine, days_later=29)
+        assert self.titles(api) == {"From", "Keep", "Tabs"}
+        machine.sql("UPDATE memories SET updated_at = updated_at - 2 * 86400")
+        assert self.titles(api) == {"From", "Tabs"}
+
+    def test_what_had_lapsed_stays_lapsed(self, machine, api):
+        self.upgrade(machine, days_later=31)
+        assert self.titles(api) == set() and "rule" not in machine.session(api).start().notice

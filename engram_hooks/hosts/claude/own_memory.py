@@ -5,8 +5,12 @@ from contextlib import suppress
 from functools import lru_cache
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json
+from engram_hooks.files import listing, parse_json
 from engram_hooks.hosts.claude import environment, locations
+from engram_hooks.protocol.text import units
+from engram_hooks.values import Json
+
+_LONGEST_NAME = 200
 
 
 def holds(path: str, cwd: str) -> bool:
@@ -17,21 +21,50 @@ def holds(path: str, cwd: str) -> bool:
     return bool(folder) and os.path.normpath(path).startswith(os.path.join(folder, ""))
 
 
+def index(folder: str, repository: str) -> str:
+    """Where `MEMORY.md` is, if there is one. All of a repository's work trees share it. Empty if it is turned off."""
+    if _setting("autoMemoryEnabled", folder) is False:
+        return ""
+    own = chosen_folder(folder) or os.path.join(_project_folder(repository or folder), "memory")
+    return os.path.join(own, "MEMORY.md")
+
+
+def _project_folder(root: str) -> str:
+    """The client names it after the path, with a dash for each UTF-16 unit that is no ASCII letter or digit."""
+    projects = os.path.join(environment.config_folder(), "projects")
+    name = "".join(each if each.isascii() and each.isalnum() else "-" * units(each) for each in root)
+    if len(name) <= _LONGEST_NAME:
+        return os.path.join(projects, name)
+    # It cuts a longer name, and adds a hash of its own.
+    cut = [path for path in listing(projects) if os.path.basename(path).startswith(f"{name[:_LONGEST_NAME]}-")]
+    return cut[0] if len(cut) == 1 else os.path.join(projects, name)
+
+
 def chosen_folder(folder: str) -> str:
-    """`autoMemoryDirectory`, from the nearest settings at or above the folder, or else the person's. Empty if unset."""
+    """`autoMemoryDirectory`. Empty if it is not set."""
+    chosen = _setting("autoMemoryDirectory", folder)
+    if isinstance(chosen, str) and os.path.isabs(os.path.expanduser(chosen)):
+        return os.path.normpath(os.path.expanduser(chosen))
+    return ""
+
+
+def _setting(name: str, folder: str) -> object:
+    """From the nearest settings at or above the folder, or else the person's."""
     files = []
     while os.path.isabs(folder) and folder != os.path.dirname(folder):
-        files += [os.path.join(folder, ".claude", name) for name in ("settings.local.json", "settings.json")]
+        files += [os.path.join(folder, ".claude", file) for file in ("settings.local.json", "settings.json")]
         folder = os.path.dirname(folder)
+        if folder == os.path.expanduser("~"):  # whose .claude is not a project's
+            break
     files.append(os.path.join(environment.config_folder(), "settings.json"))
-    return next(filter(None, (_setting(file, os.path.getmtime(file)) for file in files if os.path.isfile(file))), "")
+    every = (_settings(file, os.path.getmtime(file)) for file in files if os.path.isfile(file))
+    return next((settings[name] for settings in every if name in settings), None)
 
 
 @lru_cache(maxsize=16)
-def _setting(file: str, modified_at: float) -> str:
+def _settings(file: str, modified_at: float) -> Json:
     with suppress(OSError, InvalidInput), open(file, "rb") as opened:  # the client reports a broken file itself
         settings = parse_json(opened.read(), file)
-        chosen = settings.get("autoMemoryDirectory") if isinstance(settings, dict) else None
-        if isinstance(chosen, str) and os.path.isabs(os.path.expanduser(chosen)):
-            return os.path.normpath(os.path.expanduser(chosen))
-    return ""
+        if isinstance(settings, dict):
+            return settings
+    return {}

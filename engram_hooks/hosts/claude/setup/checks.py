@@ -84,7 +84,7 @@ def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
     wired, findings = _own_hooks(survey), []
     if survey.routes and not wired[_LATER_HOOK]:
         del wired[_LATER_HOOK]
-        lack = f"{_LATER_HOOK} is not wired, so subagents get no standing instructions."
+        lack = f"{_LATER_HOOK} is not wired, so subagents get no rules."
         findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
     failures = list(trials.hooks(wired, samples.payload, scratch, survey.remedy()))
     if failures:

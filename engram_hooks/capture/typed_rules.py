@@ -1,0 +1,36 @@
+"""Keeping the rules that the person has typed, each once."""
+
+from collections.abc import Iterable
+
+from engram_hooks.protocol.text import digest, letters_only
+from engram_hooks.store import memories, rule_news, rules, tombstones
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.sessions import Session
+
+
+def keep(db: Database, session: Session, found: Iterable[tuple[str, float]]) -> None:
+    """The person's own words, each with its time. A transcript that is read again brings no withdrawn rule back."""
+    if not session.attended:
+        return
+    for text, at in found:
+        words = letters_only(text)
+        same = [old for old in rules.ever_typed(db, session.project_id) if letters_only(old.title) == words]
+        if any(rules.stands(db, old) or old.promoted_to or at <= (old.deleted_at or 0) for old in same):
+            continue
+        if rule := _store(db, session, text, at):
+            rule_news.add(db, rule, session.id)
+
+
+def _store(db: Database, session: Session, text: str, at: float) -> Memory | None:
+    uid = f"{Standing.TYPED}:{session.id}:{digest(text):08x}"
+    if tombstones.erased_at(db, "memory", uid):
+        return None
+    old = memories.with_uid(db, uid)
+    if old is None:
+        fields = {"uid": uid, "standing": Standing.TYPED, "session_id": session.id, "updated_at": at}
+        return memories.add(db, session.project_id, "instruction", text, text, **fields)
+    if at <= max(old.updated_at, old.deleted_at or 0):  # the very prompt that it came from
+        return None
+    memories.change(db, old, deleted_at=None, standing=Standing.TYPED, lapsed=False, updated_at=at)
+    return old

@@ -1,0 +1,82 @@
+"""What the person is told of their rules. Each thing is said once, in a line."""
+
+from engram_hooks.briefing import rule_lines
+from engram_hooks.protocol.text import one_line, printable
+from engram_hooks.store import rule_news, rules, sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Session
+from engram_hooks.work import handoff
+
+_LONGEST = 120
+_MOST_QUOTED = 5
+_KEPT = "engram-hooks: kept {rules}. To withdraw, say so, or run `engram-hook done {ids}`."
+_WITHDRAWN = "engram-hooks: withdrew {rules}. To undo, run `engram-hook done {ids} --undo`."
+_SET_ASIDE = (
+    "engram-hooks: no longer briefing {rules}, which an earlier version guessed from your words. "
+    "To keep one, run `engram-hook done ID --undo`."
+)
+_OLD = (
+    "engram-hooks: {rules} has stood for {days} days, and goes on standing. "
+    "`engram-hook promote {id} --to CLAUDE.md` moves a rule to the project's docs."
+)
+_TOO_MANY = "engram-hooks: not all the rules fit the briefing. `engram-hook list` shows them, and `done` withdraws one."
+
+
+def at_the_end_of_a_turn(db: Database, session: Session) -> list[str]:
+    with db.write():
+        return _of_changes(db, rule_news.of_session(db, session.id))
+
+
+def at_a_start(db: Database, session: Session) -> list[str]:
+    """With what sessions that have ended never got to say. The caller holds the lock."""
+    if not session.attended:
+        return []
+    untold = []
+    for id in rule_news.sessions_in(db, session.project_id):
+        other = sessions.find(db, id)
+        if other is None or other.id == session.id or not handoff.is_running(other):
+            untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
+    standing = rule_lines.of_project(db, session.project_id)
+    all_fit = rule_lines.all_fit(standing, rule_lines.room_in_a_briefing(db))
+    return _of_changes(db, untold) + _offer(db, session, standing) + _of_overflow(db, session, all_fit)
+
+
+def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
+    rule_news.told(db, changed)
+    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: [], _SET_ASIDE: []}
+    for rule in changed:
+        if rules.stands(db, rule):
+            groups[_KEPT].append(rule)
+        else:
+            groups[_SET_ASIDE if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
+    return [
+        wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_QUOTED]))
+        for wording, group in groups.items()
+        if group
+    ]
+
+
+def _named(group: list[Memory]) -> str:
+    named = [f'#{rule.id} "{one_line(printable(rules.text(rule)), _LONGEST)}"' for rule in group[:_MOST_QUOTED]]
+    if len(group) > _MOST_QUOTED:
+        named.append(f"and {len(group) - _MOST_QUOTED} more in `engram-hook list`")
+    return f"{'rule' if len(group) == 1 else 'rules'} {', '.join(named)}"
+
+
+def _offer(db: Database, session: Session, standing: list[Memory]) -> list[str]:
+    """One offer covers all the rules that stand, so that they do not each bring another as they come of age."""
+    flag = f"last rule offered in {session.project_id}"
+    old = [rule for rule in standing if rule.scope == "project" and rules.is_old(db, rule) and rule.id > db.flag(flag)]
+    if not old:
+        return []
+    db.set_flag(flag, max(rule.id for rule in standing))
+    return [_OLD.format(rules=_named(old[-1:]), days=db.config.note_days, id=old[-1].id)]
+
+
+def _of_overflow(db: Database, session: Session, all_fit: bool) -> list[str]:
+    flag = f"too many rules in {session.project_id}"
+    if bool(db.flag(flag)) != all_fit:  # nothing has changed since the last start
+        return []
+    db.set_flag(flag, not all_fit)
+    return [] if all_fit else [_TOO_MANY]

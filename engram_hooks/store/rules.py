@@ -1,0 +1,58 @@
+"""Rules: how the person wants work done. A rule is a `preference` note, or an `instruction` that the person typed.
+
+A rule stands until it is deleted, promoted or rewound. Version 0.2.0 also took instructions from summaries, and only
+those run out.
+"""
+
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.text import DAY, one_line
+from engram_hooks.store import memories
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
+
+_LONGEST = 300
+_STANDS = """
+    deleted_at IS NULL AND promoted_to IS NULL AND NOT lapsed
+    AND (standing IS NULL OR standing = 'typed' OR (standing = 'reported' AND updated_at >= ?1))
+    AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
+"""
+_SOURCES = (
+    "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?2",
+    "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?2",
+    "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'",
+)
+
+
+def is_rule(memory: Memory) -> bool:
+    """Whether or not it stands."""
+    return memory.type in ("instruction", "preference")
+
+
+def text(rule: Memory) -> str:
+    if rule.kind == "instruction":
+        return one_line(rule.title, _LONGEST)
+    return one_line(notes.gist(rule.title, rule.content), _LONGEST)
+
+
+def stands(db: Database, memory: Memory) -> bool:
+    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?2 AND {_STANDS}", _long_ago(db), memory.id))
+
+
+def standing(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
+    """Newest first, with the personal ones of every project. `limit` holds for each source."""
+    clauses = (f"{source} AND {_STANDS} ORDER BY updated_at DESC LIMIT ?3" for source in _SOURCES)
+    found = (rule for clause in clauses for rule in memories.select(db, clause, _long_ago(db), project_id, limit))
+    return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
+
+
+def ever_typed(db: Database, project_id: int) -> list[Memory]:
+    """With those that no longer stand."""
+    return memories.select(db, "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?", project_id)
+
+
+def is_old(db: Database, rule: Memory) -> bool:
+    return rule.updated_at < _long_ago(db)
+
+
+def _long_ago(db: Database) -> float:
+    return now() - db.config.note_days * DAY

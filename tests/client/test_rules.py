@@ -1,0 +1,40 @@
+"""What the person sees of a rule, and where the client keeps its own memory, on the real client."""
+
+from pathlib import Path
+
+import pytest
+
+from engram_hooks import Store
+from engram_hooks.hosts.claude import own_memory
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from tests.support.claude import summary
+from tests.support.machine import note
+from tests.support.model import use
+
+pytestmark = pytest.mark.client
+
+
+def test_the_person_sees_each_rule_that_is_kept_or_withdrawn(claude):
+    model, terminal = claude.model, claude.open()
+    terminal.turn("From now on write commit subjects in Spanish.")
+    terminal.sees('kept rule #2 "From now on write commit subjects in Spanish."')
+    assert "Do not save it again" in model.shown()
+
+    save = use(TOOL_PREFIX + "mem_save", title="Use pnpm", content=note("Use pnpm, not npm"), type="preference")
+    model.will(save, "Noted.", summary(), "Saved.")
+    terminal.turn("we use pnpm here, not npm", stops=2)
+    terminal.sees('kept rule #3 "Use pnpm, not npm"')
+
+    model.will(use(TOOL_PREFIX + "mem_done", ids=[3]), "Forgotten.")
+    terminal.turn("forget that rule")
+    terminal.sees('withdrew rule #3 "Use pnpm, not npm"')
+    terminal.exit()
+    assert [rule.id for rule in Store(claude.folder).rules()] == [2]
+
+
+def test_its_own_memory_is_where_we_look_for_it(claude):
+    index = Path(own_memory.index(str(claude.folder), str(claude.folder)))
+    index.parent.mkdir(parents=True, exist_ok=True)
+    index.write_text("- [Walrus](walrus.md) - feed the walrus\n")
+    claude.ask("Hello")
+    assert claude.model.shown().count("feed the walrus") == 1
