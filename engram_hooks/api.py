@@ -254,7 +254,7 @@ class Store:
         return self._read(lambda workspace: finding.suggest_topic_key(workspace, title, content, type))
 
     def latest(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
-        """Notes and instructions, or the memories of one type, newest first."""
+        """Notes and typed rules, or the memories of one type, newest first."""
         type = type and notes.searched_type(type)
         return self._read(lambda workspace: finding.latest(workspace, type, all_projects, max(0, limit)))
 

@@ -9,8 +9,8 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.turns import Turn
 from engram_hooks.work.fold import Member
 
-_LONGEST_FIRST, _LONGEST_LATER, _LONGEST_QUESTION = 700, 240, 160
-_ROOM_FOR_LATER = 900
+_LONGEST_FIRST, _LONGEST_LATER, _LONGEST_QUESTION = 700, 400, 160
+_ROOM_FOR_LATER = 1100
 
 
 def before_the_latest(db: Database, members: Sequence[Member], latest: str, longest: int) -> list[str]:
