@@ -10,8 +10,8 @@ from engram_hooks.work import handoff
 
 _LONGEST = 120
 _MOST_QUOTED = 5
-_KEPT = "engram-hooks: kept {rules}. To withdraw, say so, or run `engram-hook done {ids}`."
-_WITHDRAWN = "engram-hooks: withdrew {rules}. To undo, run `engram-hook done {ids} --undo`."
+_KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
+_WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
 _SET_ASIDE = (
     "engram-hooks: no longer briefing {rules}, which an earlier version guessed from your words. "
     "To keep one, run `engram-hook done ID --undo`."

@@ -18,7 +18,10 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.work import switching
 
 _LONGEST_QUOTED = 60
-_RULE_IS_KEPT = "engram-hooks keeps this prompt's {} as a rule, and tells the user. Do not save it again."
+_RULE_IS_KEPT = (
+    "engram-hooks keeps this prompt's {} as a rule of this project, and tells the user. "
+    "Do not save it again. mem_context will give its #id."
+)
 
 
 def handle(run: HookRun) -> Reply:

@@ -147,8 +147,9 @@ def in_latest_records(db: Database, project_id: int, field: str, most: int = 100
 
 
 def notes_since(db: Database, session_id: str, moment: float) -> int:
+    """Preferences are left out, since to keep a rule is no work."""
     sql = "SELECT count(*) FROM memories WHERE session_id = ? AND kind = 'note' AND updated_at > ?"
-    return db.number(sql, session_id, moment)
+    return db.number(f"{sql} AND type != 'preference'", session_id, moment)
 
 
 def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:

@@ -1,6 +1,7 @@
 """The briefing keeps what git cannot give back: what the person wanted, and what the model had found out."""
 
 import json
+import time
 
 import pytest
 
@@ -303,6 +304,7 @@ def test_on_another_branch_only_real_changes_to_a_notes_files_are_marked(machine
     machine.git(repo, "commit", "-qam", "Docs")
     machine.git(repo, "switch", "-q", "main")
     assert "since then" not in brief() and store.drift(1) == {}
+    time.sleep(1)  # commits on two branches are put in order by their times, which are whole seconds
     machine.commit(repo, "README.md", "Rewritten")
     assert "Cents [since then: README.md changed]" in brief()
 

@@ -32,16 +32,20 @@ class TestSettingOne:
     def test_the_person_is_told_once_of_one_that_they_typed(self, session, rules):
         assert "Do not save it again" in session.hook("user-prompt", prompt=ORDER).context
         session.ask(f"Hello. {ORDER}")
-        notice = f'engram-hooks: kept rule #2 "{ORDER}". To withdraw, say so, or run `engram-hook done 2`.'
+        notice = f'engram-hooks: kept rule #2 "{ORDER}" (to withdraw, say so, or run `engram-hook done 2`)'
         assert session.stop().notice == notice and f'\n#2 "{ORDER}"' in rules()
         session.ask(ORDER.lower())
         assert session.stop().notice == "" and rules().count("#") == 1
 
-    def test_and_of_one_that_the_model_saved_even_if_the_stop_is_held(self, session, rules):
+    @pytest.mark.parametrize("has_worked", [True, False])
+    def test_and_of_one_that_the_model_saved_which_is_no_work(self, session, rules, has_worked):
         session.ask("we use pnpm here, not npm")
+        if has_worked:
+            session.edit()
         prefer(session, "Use pnpm, not npm")
         reply = session.stop()
-        assert 'kept rule #1 "Use pnpm, not npm"' in reply.notice and reply.held and "#1 Use pnpm, not npm" in rules()
+        assert 'kept rule #1 "Use pnpm, not npm"' in reply.notice and reply.held is has_worked
+        assert "#1 Use pnpm, not npm" in rules()
 
     def test_the_reply_lists_the_others(self, session):
         assert "stand too" not in prefer(session, "Use pnpm")
@@ -82,7 +86,7 @@ class TestEndingOne:
     def test_the_model_withdraws_it_and_the_person_is_told(self, session, rules, tool, arguments):
         session.ask("forget that rule")
         session.call(tool, **arguments)
-        assert f'withdrew rule #2 "{ORDER}". To undo, run `engram-hook done 2 --undo`.' in session.stop().notice
+        assert f'withdrew rule #2 "{ORDER}" (to undo, run `engram-hook done 2 --undo`)' in session.stop().notice
         assert rules() == "" and subagent(session) == ""
 
     def test_done_withdraws_it_and_undo_brings_it_back(self, machine, repo, rules):

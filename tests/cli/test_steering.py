@@ -35,7 +35,9 @@ def test_list_needs_no_query(machine, repo, session, store):
 
     assert titles() == ["Cents", "From now on never push to main"] and titles("-n", "1") == ["Cents"]
     assert titles("--type", "architecture") == ["Cents"] and len(titles("--type", "instruction")) == 1
-    assert machine.cli("list", cwd=repo).stdout.startswith("#3 Cents  decision, just now\n#2 From now on")
+    assert machine.cli("list", cwd=repo).stdout.endswith(
+        "instruction, just now\n\nNotes:\n#3 Cents  decision, just now\n"
+    )
     assert "Unknown type" in machine.cli("list", "--type", "idea", cwd=repo, status=1).stderr
 
 

@@ -21,7 +21,7 @@ def test_the_person_sees_each_rule_that_is_kept_or_withdrawn(claude):
     assert "Do not save it again" in model.shown()
 
     save = use(TOOL_PREFIX + "mem_save", title="Use pnpm", content=note("Use pnpm, not npm"), type="preference")
-    model.will(save, "Noted.", summary(), "Saved.")
+    model.will(claude.write(), save, "Noted.", summary(), "Saved.")
     terminal.turn("we use pnpm here, not npm", stops=2)
     terminal.sees('kept rule #3 "Use pnpm, not npm"')
 
