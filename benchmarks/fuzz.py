@@ -77,7 +77,7 @@ def command(given):
     assert len(checks.results(programs, output, len(output) % 2 == 0, "/")) <= len(programs)
     commits.made(line, programs, output, False)
     if failed := attempts.failure(programs, output):
-        assert failed.culprit in output
+        assert failed.culprit.removeprefix("./") in output
         attempts.that_worked(programs, [failed]), attempts.stand_in(programs, failed)
     run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
     if run and ":" not in line:  # a path on a Windows drive starts with its letter

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 from engram_hooks.values import Value
 
+RAN = "ran"  # the verb of a call that is a shell command
+
 
 class Kind(Enum):
     """Each kind's comment names the fields of `Step` that it uses."""

@@ -64,6 +64,8 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     latest = _latest_notes(db, occasion)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
+    if known.until:
+        remarks += rule_lines.of_withdrawn(rules.withdrawn_since(db, project.id, known.until))
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""

@@ -12,6 +12,7 @@ from engram_hooks.work.fold import Member
 _LEAST_SESSIONS = 3
 _MOST_LINES = 2
 _SESSIONS_COMPARED = 20
+_WHOLE_FILE = r"FAIL\s+\S+(?:\s+\(?[\d.]+ ?m?s\)?)?"
 _TOTALS = r"\d+ (?:fail|pass|error|test|example|run|problem)"
 
 
@@ -63,8 +64,13 @@ def mark_what_was_already_failing(db: Database, checks: Sequence[Check], members
 
 
 def _test_in(line: str) -> str:
-    """What names the failure from run to run. Empty for a line of totals or of places."""
-    if line.startswith("at ") or re.search(_TOTALS, line) or len(line.split()) < 2:
+    """What names the failure from run to run. Empty for totals, a place, a bare error or a whole file's failure."""
+    if (
+        line.startswith(("at ", "E "))
+        or re.fullmatch(_WHOLE_FILE, line)
+        or re.search(_TOTALS, line)
+        or len(line.split()) < 2
+    ):
         return ""
     return re.sub(r"^\d+\) |\([\d.]+m?s\)|\[[\d.]+ ?m?s\]", "", line).partition(" - ")[0].strip()
 

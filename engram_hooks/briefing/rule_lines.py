@@ -37,5 +37,14 @@ def lines(found: list[Memory], room: int = ROOM) -> list[str]:
     return [_HEADING, *shown] if shown else []
 
 
+def of_withdrawn(found: list[Memory]) -> list[str]:
+    """For a conversation that was briefed on them."""
+    return (
+        [f"These rules have been withdrawn: {', '.join(f'#{rule.id}' for rule in found[:_MOST_READ])}."]
+        if found
+        else []
+    )
+
+
 def all_fit(found: list[Memory], room: int) -> bool:
     return _MORE not in lines(found, room)

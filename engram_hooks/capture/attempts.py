@@ -25,11 +25,14 @@ _HINTS = (
     "unexpected",
     "not a ",
     "no ",
+    "failed to spawn",
 )
+_HELP = frozenset({"help", "--help", "-h"})
+_HOUSEKEEPING = ("git", "gh", "touch", "mkdir", "rm", "mv", "cp")
 _WORD = r"""[`'"‘]?(?P<word>[^\s`'"’,]+?)[`'"’]?(?:[\s,.:]|$)"""
 # These are about the program itself.
 _NOT_FOUND = (
-    r"(?P<word>[^\s:]+): (?:command )?not found$",
+    r"(?P<word>[^\s:]+): (?:(?:command )?not found|orden no encontrada)$",
     r"command not found: (?P<word>\S+)$",
     r"sh: (?:line \d+: )?(?P<word>[^\s:]*/[^\s:]+): No such file or directory$",
     rf"{_WORD}\s?is not recognized as",
@@ -41,7 +44,9 @@ _NOT_UNDERSTOOD = (
     rf"(?i)(?:missing script:|no rule to make target|no task|no module named|does not contain recipe) {_WORD}",
     rf"(?i)(?:command|script|task) {_WORD}\s?(?:not found|does not exist|is not defined)",
     rf"{_WORD}\s?is not a \w+ command",
+    rf"Failed to spawn: {_WORD}",
 )
+_MISSING_SCRIPT = r"can't open file '([^']+)'"
 
 
 def failure(programs: list[Program], output: str) -> Attempt | None:
@@ -75,6 +80,8 @@ def _culprit(program: Program, line: str) -> str:
             return found["word"]
     if shell.is_reader(program) and not line.startswith(f"{program.words[0]}: "):  # it is showing a file
         return ""
+    if missing := re.search(_MISSING_SCRIPT, line):  # which Python names by its whole path
+        return next((word for word in typed[1:] if missing[1].endswith(word.removeprefix("./"))), "")
     for pattern in _NOT_UNDERSTOOD:
         if (found := re.search(pattern, line)) and found["word"].partition("=")[0] in typed[1:]:
             return found["word"].partition("=")[0]
@@ -83,7 +90,9 @@ def _culprit(program: Program, line: str) -> str:
 
 def _words(program: Program) -> list[str]:
     """As typed, with any launcher, and with options apart from their values."""
-    launcher = program.text.split()[: max(0, len(program.text.split()) - len(" ".join(program.words).split())) + 1]
+    as_typed = program.text.split()
+    launching_words = max(0, len(as_typed) - len(" ".join(program.words).split()))
+    launcher = as_typed[: launching_words + 1]  # and the program's own name, with its path
     return [word.strip("'\"").partition("=")[0] for word in [*launcher, *program.words[1:]]]
 
 
@@ -95,16 +104,23 @@ def that_worked(programs: list[Program], known: Iterable[Attempt]) -> list[Attem
         if any(
             old.culprit in _words(each) and (is_about_a_launcher or each.words[:1] == [old.program])
             for each in programs
+            if _HELP.isdisjoint(each.words)
         ):
             found.append(Attempt(program=old.program, culprit=old.culprit))
     return found
 
 
 def stand_in(programs: list[Program], failed: Attempt) -> str:
-    """The program that does what the failed one was meant to: it is no mere look around, and shares an argument."""
+    """The program that does what the failed one was meant to: it shares an argument, or is it without the culprit."""
     wanted = set(shell.arguments(failed.command.split()[1:])) - {"run"}
-    for program in programs:
-        is_an_action = program.words and not shell.is_reader(program) and "--help" not in program.words
-        if is_an_action and (wanted.intersection(program.text.split()) or program.words[0] == failed.program):
+    for program in filter(_is_a_try, programs):
+        is_cut_down = program.words[0] == failed.program and set(program.text.split()) < set(failed.command.split())
+        is_housekeeping = program.words[0] in _HOUSEKEEPING and program.words[0] != failed.program
+        if is_cut_down or (wanted.intersection(program.text.split()) and not is_housekeeping):
             return one_line(program.text, _LONGEST_SHOWN)
     return ""
+
+
+def _is_a_try(program: Program) -> bool:
+    """As opposed to a look around."""
+    return bool(program.words) and not shell.is_reader(program) and _HELP.isdisjoint(program.words)

@@ -38,8 +38,12 @@ _MOST_PLACES = 2
 _LINES_BEFORE_A_FAILURE = 6  # in which its place can be
 
 
+def may_be_one(words: list[str]) -> bool:
+    return bool(identify(words)[0] or _behind_a_wrapper(words)[0])
+
+
 def identify(words: list[str]) -> tuple[str, list[str]]:
-    """The check's name and the words that follow it. The name is empty if a program with these words is no check."""
+    """The check's name and the words that follow it. The name is empty if the program is not known to be a check."""
     if not words or _NOT_A_RUN.intersection(words):
         return "", []
     for runner in runners.RUNNERS:
@@ -55,11 +59,16 @@ def identify(words: list[str]) -> tuple[str, list[str]]:
             return f"script {command}", rest
     if words[0].endswith(".sh") and words[0].removeprefix("run").lstrip("_-").startswith(runners.SCRIPT_NAMES):
         return f"script {words[0]}", words[1:]
-    return _behind_a_wrapper(words)
+    return "", []
 
 
 def _behind_a_wrapper(words: list[str]) -> tuple[str, list[str]]:
-    """For a program that is not known: `dev test`, `tool run lint`, or `docker compose exec web pytest`."""
+    """For a program that is not known: `dev test`, `tool run lint`, or `docker compose exec web pytest`.
+
+    `createdb test` looks the same, so this counts only if the output has a runner's result.
+    """
+    if not words or not _NOT_A_RUN.isdisjoint(words):
+        return "", []
     if words[0] in shell.READERS or words[0] in _NO_WRAPPERS or not _NOT_RUNNING.isdisjoint(words):
         return "", []
     script = words[2:] if words[1:2] == ["run"] else words[1:]
@@ -160,6 +169,9 @@ def _passes_in_silence(tool: str) -> bool:
 
 def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
     tool, rest = identify(program.words)
+    is_a_guess = not tool
+    if is_a_guess:
+        tool, rest = _behind_a_wrapper(program.words)
     if not tool:
         return None
     check = Check(command=one_line(program.text, _LONGEST_COMMAND), tool=tool, targets=_targets(rest))
@@ -175,6 +187,8 @@ def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
         check.lines = [*check.lines, *_places(lines, failures[0], check)]
     elif totals := _totals(check, lines):
         check.outcome, check.lines = Outcome.PASSED, totals
+    elif is_a_guess:
+        return None
     return check
 
 

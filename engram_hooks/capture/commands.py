@@ -42,7 +42,7 @@ class Commands:
         ):
             self._unlisted(run, cwd, step.failed)
         self._note_attempts(step, programs, at)
-        is_check = any(checks.identify(program.words)[0] for program in programs)
+        is_check = any(checks.may_be_one(program.words) for program in programs)
         may_commit = any(map(shell.git_words, programs)) and commits.made(step.text, programs, step.detail, step.failed)
         if is_check or may_commit or step.failed:
             self._outcome(step, cwd, at, by_subagent)
@@ -64,7 +64,7 @@ class Commands:
         own = [each for each in recorder.record.attempts if each.error]
         mark.commands_since_failure += 1
         is_soon_after = own and mark.commands_since_failure <= _COMMANDS_TO_FIND_ANOTHER_WAY
-        if is_soon_after and not own[-1].instead and attempts.stand_in(programs, own[-1]):
+        if is_soon_after and not (step.failed or own[-1].instead) and attempts.stand_in(programs, own[-1]):
             own[-1].instead = attempts.stand_in(shell.programs(recorder.clean(step.text)), own[-1])
         if not step.failed:
             for success in attempts.that_worked(programs, [*self._failed_before, *own]):

@@ -17,7 +17,7 @@ from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
 from engram_hooks.protocol.record import Attempt, Change, Stopped
-from engram_hooks.steps import Kind, Origin, Step
+from engram_hooks.steps import RAN, Kind, Origin, Step
 from engram_hooks.store import claims, memories, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session, Work
@@ -209,7 +209,7 @@ class Reading:
             step.path = self._relative(step.path, origin.cwd)
         recorder.take(step, origin.at)
         self._unfinished.pop(step.id, None)
-        if step.kind is Kind.CALL and step.text == "ran" and step.awaited:
+        if step.kind is Kind.CALL and step.text == RAN and step.awaited:
             self._unfinished[step.id] = recorder.at
         if step.kind is Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
             self.compactions.append((step.text, origin.at))

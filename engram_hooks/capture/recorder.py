@@ -124,8 +124,7 @@ class Recorder:
 
     def _orders_in(self, typed: str) -> list[str]:
         """Note the rules, and return the prohibitions."""
-        if not cues.is_pasted(typed):
-            self.orders += [(order, self.at) for order in orders.standing(typed)]
+        self.orders += [(order, self.at) for order in orders.standing(typed)]
         return orders.prohibitions(typed)
 
     def _retire_request(self, next_request: str) -> None:

@@ -16,9 +16,11 @@ def keep(db: Database, session: Session, found: Iterable[tuple[str, float]]) -> 
     for text, at in found:
         words = letters_only(text)
         same = [old for old in rules.ever_typed(db, session.project_id) if letters_only(old.title) == words]
-        if any(rules.stands(db, old) or old.promoted_to or at <= (old.deleted_at or 0) for old in same):
+        if any(old.promoted_to or at <= max(old.updated_at, old.deleted_at or 0) for old in same):
             continue
-        if rule := _store(db, session, text, at):
+        rule = next((old for old in same if rules.stands(db, old)), None) or _store(db, session, text, at)
+        if rule:
+            memories.change(db, rule, updated_at=at)  # typed again, it outranks those that came between
             rule_news.add(db, rule, session.id)
 
 
@@ -30,7 +32,7 @@ def _store(db: Database, session: Session, text: str, at: float) -> Memory | Non
     if old is None:
         fields = {"uid": uid, "standing": Standing.TYPED, "session_id": session.id, "updated_at": at}
         return memories.add(db, session.project_id, "instruction", text, text, **fields)
-    if at <= max(old.updated_at, old.deleted_at or 0):  # the very prompt that it came from
+    if at <= max(old.updated_at, old.deleted_at or 0):  # the very prompt that it came from, though since reworded
         return None
     memories.change(db, old, deleted_at=None, standing=Standing.TYPED, lapsed=False, updated_at=at)
     return old

@@ -9,7 +9,7 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.work import handoff
 
 _LONGEST = 120
-_MOST_QUOTED = 5
+_MOST_QUOTED, _MOST_NAMED = 5, 40
 _KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
 _WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
 _SET_ASIDE = (
@@ -51,7 +51,7 @@ def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
         else:
             groups[_SET_ASIDE if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
     return [
-        wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_QUOTED]))
+        wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_NAMED]))
         for wording, group in groups.items()
         if group
     ]
@@ -59,8 +59,9 @@ def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
 
 def _named(group: list[Memory]) -> str:
     named = [f'#{rule.id} "{one_line(printable(rules.text(rule)), _LONGEST)}"' for rule in group[:_MOST_QUOTED]]
-    if len(group) > _MOST_QUOTED:
-        named.append(f"and {len(group) - _MOST_QUOTED} more in `engram-hook list`")
+    named += [f"#{rule.id}" for rule in group[_MOST_QUOTED:_MOST_NAMED]]
+    if len(group) > _MOST_NAMED:
+        named.append(f"and {len(group) - _MOST_NAMED} more")
     return f"{'rule' if len(group) == 1 else 'rules'} {', '.join(named)}"
 
 
@@ -76,7 +77,10 @@ def _offer(db: Database, session: Session, standing: list[Memory]) -> list[str]:
 
 def _of_overflow(db: Database, session: Session, all_fit: bool) -> list[str]:
     flag = f"too many rules in {session.project_id}"
-    if bool(db.flag(flag)) != all_fit:  # nothing has changed since the last start
+    was_told = db.flag(flag)
+    if all_fit and was_told:
+        db.set_flag(flag, False)
+    if all_fit or was_told:
         return []
-    db.set_flag(flag, not all_fit)
-    return [] if all_fit else [_TOO_MANY]
+    db.set_flag(flag, True)
+    return [_TOO_MANY]

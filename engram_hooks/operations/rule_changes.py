@@ -28,8 +28,9 @@ def withdraw(workspace: Workspace, id: int) -> Memory:
     rule = _rule(workspace, id)
     if not rule.deleted_at:
         with noted(workspace, rule):
-            editing.delete(workspace.db, id)
-    return memories.get(workspace.db, id, deleted=True)
+            moment = now()  # with a new date, an import into another store withdraws it there too
+            memories.change(workspace.db, rule, deleted_at=moment, updated_at=moment)
+    return rule
 
 
 def bring_back(workspace: Workspace, id: int) -> Memory:

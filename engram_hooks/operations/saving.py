@@ -45,6 +45,8 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
     with db.write():
         if old := _note_to_update(db, project_id, title, content, type, scope, memories.clean_key(db, key)):
             refuse_promoted(old)
+            if rules.stands(db, old) and workspace.session and not workspace.session.attended:
+                raise InvalidInput(f"That is rule #{old.id}, which stands. A scripted run sets no rule.")
             revision, stood = old.revision, rules.stands(db, old)
             memories.change(db, old, title=title, content=content, topic_key=key or old.topic_key, **fields)
             if rules.stands(db, old) and (old.revision != revision or not stood):

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from engram_hooks.protocol.text import fold, letters_only
 
 _RULE_OPENINGS = ("from now on", "de ahora en adelante", "a partir de ahora")
-_ENDS = ("until", "till", "hasta")
+_ENDS = ("until", "till", "hasta", "today", "hoy", "for now", "por ahora", "this session", "esta sesion")
 _LONGEST_WITH_A_RULE = 400  # characters of a prompt
 # Most prompts have none of these words, and so compile no pattern.
 _PROHIBITING_WORDS = ("never", "don", "dont", "do not", "avoid", "no", "nunca", "jamas")
@@ -44,6 +44,7 @@ _NOT_AN_ORDER = (
 _REPORTING = r"\b(?:says|said|reads|told|wrote|writes|prints|dice|dijo|decia)\b"
 _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
+_SENTENCE_END = r"(?<!\b(?:e\.g|i\.e))(?<!\b(?:vs|ej))(?<!\bp)[.!?]+(?=\s|$)|$"
 _LONGEST_ORDER = 300
 _LONGEST_PROMPT = 4000  # a longer one is likely a document, so only its first and last lines are read
 
@@ -57,12 +58,15 @@ def standing(prompt: str) -> list[str]:
     """The sentences of a short one-line prompt that open with "From now on", ask nothing and name no end."""
     if len(prompt) > _LONGEST_WITH_A_RULE or len(prompt.strip().splitlines()) != 1:
         return []
-    return [sentence for sentence in _sentences(prompt, _RULE_OPENINGS) if _is_a_rule(sentence)]
+    sentences = list(_sentences(prompt, _RULE_OPENINGS))
+    if any(_plain(sentence).startswith(("until ", "hasta ")) for sentence in sentences):  # "... tabs. Until Friday."
+        return []
+    return list(filter(_is_a_rule, sentences))
 
 
 def _is_a_rule(sentence: str) -> bool:
     opens_as_one = sentence[0].isalpha() and _plain(sentence).startswith(tuple(f"{each} " for each in _RULE_OPENINGS))
-    return opens_as_one and "?" not in sentence and not any(end in _plain(sentence).split() for end in _ENDS)
+    return opens_as_one and "?" not in sentence and not any(f" {end} " in f"{_plain(sentence)} " for end in _ENDS)
 
 
 def _plain(text: str) -> str:
@@ -99,7 +103,7 @@ def _heads_orders(heading: str) -> bool:
 
 def _sentences_of_line(line: str) -> Iterator[str]:
     start = 0
-    for end in re.finditer(r"[.!?]+(?=\s|$)|$", _without_quotations(line)):
+    for end in re.finditer(_SENTENCE_END, _without_quotations(line)):
         sentence = line[start : end.end()].strip().lstrip("-*•0123456789.) ")
         start = end.end()
         is_question = "?" in end[0] and not fold(sentence).rstrip("?").endswith((", ok", ", okay", ", vale", ", si"))

@@ -45,6 +45,14 @@ def standing(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
     return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
 
 
+def withdrawn_since(db: Database, project_id: int, moment: float) -> list[Memory]:
+    """Of those that were there before it."""
+    clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL AND deleted_at > ?1"
+    return memories.select(
+        db, f"{clause} AND +created_at <= ?1 AND (+project_id = ?2 OR scope = 'personal')", moment, project_id
+    )
+
+
 def ever_typed(db: Database, project_id: int) -> list[Memory]:
     """With those that no longer stand."""
     return memories.select(db, "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?", project_id)

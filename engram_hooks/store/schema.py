@@ -353,6 +353,8 @@ def keep_rules(db: sqlite_utils.Database) -> None:
         session_id TEXT NOT NULL
     );
     ALTER TABLE memories ADD COLUMN lapsed INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX withdrawn_rules ON memories (deleted_at)
+        WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL;
     DROP INDEX preferences;
     CREATE INDEX preferences ON memories (project_id, updated_at)
         WHERE type = 'preference' AND scope = 'project' AND deleted_at IS NULL;

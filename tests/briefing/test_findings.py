@@ -225,11 +225,12 @@ class TestChecks:
     def test_a_pass_through_a_task_runner_or_a_wrapper_replaces_a_failure(self, session, brief, failing, passing):
         session.bash(failing, "cart.go:9:2: undefined: total", failed=True)
         assert "FAILED" in brief()
-        session.bash(passing, "[test] ok  \tshop/cart\t0.004s")
+        label = "[test] " if "mise" in passing else ""
+        session.bash(passing, f"{label}ok  \tshop/cart\t0.004s")
         assert "passed" in brief() and "undefined" not in brief()
 
     @pytest.mark.parametrize(
-        "command", ["pip install pytest", "which pytest", "git add test", "mkdir test", "rm -r test"]
+        "command", ["pip install pytest", "which pytest", "git add test", "rm -r test", "createdb test", "black test"]
     )
     def test_naming_a_runner_is_not_running_it(self, session, brief, command):
         session.bash(command)
@@ -261,10 +262,13 @@ class TestACommandThatKeepsFailing:
     def test_its_forms_are_one_line_from_the_third_session_until_it_works(self, machine, repo, brief):
         error = "error: unrecognized subcommand 'cargo'\n\nUsage: dev <COMMAND>"
         forms = ("dev cargo test 2>&1 | tail -5", "dev cargo build", "cd api && dev cargo test -p api")
-        runs = [[(form, error), ("ls", "a"), ("cargo test", "test result: ok. 5 passed")] for form in forms]
+        runs = [
+            [(form, error), ("dev up", "a"), ("touch test", ""), ("cargo test", "test result: ok. 5 passed")]
+            for form in forms
+        ]
         self.run_sessions(machine, repo, *runs[:2])
         assert "Keeps failing" not in brief()
-        self.run_sessions(machine, repo, runs[2], [("dev up", "ready")])
+        self.run_sessions(machine, repo, runs[2], [("dev up", "ready"), ("dev help cargo", "Usage")])
         line = "`dev cargo test -p api` (unrecognized subcommand 'cargo', 3 sessions). `cargo test` worked."
         assert f"Keeps failing here: {line}" in brief()
         self.run_sessions(machine, repo, [("dev cargo check", "Finished")])
@@ -280,6 +284,9 @@ class TestACommandThatKeepsFailing:
             ("make check", "make: *** No rule to make target 'check'.  Stop.", True),
             ("pytest --cov=shop", "pytest: error: unrecognized arguments: --cov=shop", True),
             ("./scripts/ci.sh", "bash: ./scripts/ci.sh: No such file or directory", True),
+            ("python bin/x.py", "python: can't open file '/shop/bin/x.py': [Errno 2] No such file or directory", True),
+            ("python -V", "bash: python: orden no encontrada", True),
+            ("uv run pytest", "error: Failed to spawn: `pytest`", True),
             ("go test ./...", '--- FAIL: TestRoot\n  Error: unknown command "frob" for "shop"', False),
             ("cat notes.txt", "cat: notes.txt: No such file or directory", False),
             ("cd api && ls", "bash: cd: api: No such file or directory", False),

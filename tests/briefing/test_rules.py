@@ -34,8 +34,14 @@ class TestSettingOne:
         session.ask(f"Hello. {ORDER}")
         notice = f'engram-hooks: kept rule #2 "{ORDER}" (to withdraw, say so, or run `engram-hook done 2`)'
         assert session.stop().notice == notice and f'\n#2 "{ORDER}"' in rules()
-        session.ask(ORDER.lower())
-        assert session.stop().notice == "" and rules().count("#") == 1
+        session.ask("Thanks")
+        assert session.stop().notice == ""
+
+    def test_one_that_is_typed_again_is_the_newest(self, session, rules):
+        for text in ("From now on use tabs.", "From now on use spaces.", "from now on use tabs"):
+            session.ask(text)
+            assert "kept rule" in session.stop().notice
+        assert rules().endswith('\n#2 "From now on use tabs."\n#3 "From now on use spaces."')
 
     @pytest.mark.parametrize("has_worked", [True, False])
     def test_and_of_one_that_the_model_saved_which_is_no_work(self, session, rules, has_worked):
@@ -71,6 +77,11 @@ class TestSettingOne:
         prefer(script, ORDER)
         assert rules() == "" and script.stop().notice == ""
 
+    def test_a_script_cannot_take_one_over(self, machine, repo, session, rules):
+        prefer(session, "Use pnpm")
+        assert "sets no rule" in prefer(machine.session(repo, CLAUDE_CODE_SESSION_ATTENDED="0"), "Use pnpm")
+        assert "Use pnpm" in rules()
+
     def test_a_personal_one_stands_in_every_project(self, machine, session):
         prefer(session, "Answer in Spanish", scope="personal")
         assert "#1 Answer in Spanish" in machine.briefing(machine.repository("other"))
@@ -93,6 +104,19 @@ class TestEndingOne:
         assert "is withdrawn" in machine.cli("done", "2", cwd=repo).stdout and rules() == ""
         assert json.loads(machine.cli("done", "2", "--undo", "--json", cwd=repo).stdout)["id"] == 2
         assert ORDER in rules() and "rule #" not in machine.session(repo).start().notice
+
+    def test_a_resumed_conversation_is_told(self, session, store):
+        session.start()
+        store.withdraw(2)
+        assert "These rules have been withdrawn: #2." in session.start("resume").context
+
+    def test_an_import_carries_the_withdrawal(self, machine, repo, store):
+        other = {"ENGRAM_HOOKS_HOME": str(machine.root / "other")}
+        for standing in (1, 0):
+            machine.cli("export", "--all", machine.root / "all.json", cwd=repo)
+            machine.cli("import", machine.root / "all.json", env=other)
+            assert len(Store(repo, home=machine.root / "other").rules()) == standing
+            store.withdraw(2)
 
     def test_typing_it_again_sets_it_again(self, session, store, rules):
         store.withdraw(2)

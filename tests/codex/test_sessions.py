@@ -203,7 +203,7 @@ def test_a_rewind_to_the_first_turn_is_withdrawn_before_the_next_briefing(codex,
     assert "Count the items" in briefing and "walrus" not in briefing
 
 
-def test_the_clients_own_commands_are_named_and_a_side_chat_gives_no_instruction(codex, machine, repo):
+def test_the_clients_own_commands_are_named_and_a_side_chat_sets_no_rule(codex, machine, repo):
     verdict = {"findings": [], "overall_correctness": "patch is incorrect", "overall_confidence_score": 1}
     codex.model.subagents_replies.append(json.dumps(verdict | {"overall_explanation": "The VAT is wrong"}))
     terminal = codex.open()
@@ -216,7 +216,8 @@ def test_the_clients_own_commands_are_named_and_a_side_chat_gives_no_instruction
     machine.cli("backfill")
     briefing = machine.briefing(repo)
     assert 'Asked: "/review check the cart"' in briefing and 'Said: "The VAT is wrong"' in briefing
-    assert "/init" in briefing and "AGENTS.md" not in briefing and "Standing instructions" not in briefing
+    assert "/init" in machine.cli("show", "1", cwd=repo).stdout and "AGENTS.md" not in briefing
+    assert "Rules, " not in briefing
 
 
 @pytest.mark.parametrize("how", ["viewed", "viewed from a script", "attached"])

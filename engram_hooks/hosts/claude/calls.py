@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.protocol.record import PlanState
-from engram_hooks.steps import Kind, Step
+from engram_hooks.steps import RAN, Kind, Step
 from engram_hooks.values import Json
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -15,7 +15,7 @@ _TASK_TOOLS = ("TodoWrite", "TaskCreate", "TaskUpdate")
 _AWAITED = (*_EDITS, *_SHELLS, "ExitPlanMode", "AskUserQuestion")
 # Each tool's verb, and the argument that follows the verb.
 _VERBS = {
-    **dict.fromkeys(_SHELLS, ("ran", "command")),
+    **dict.fromkeys(_SHELLS, (RAN, "command")),
     **dict.fromkeys(("Grep", "Glob"), ("searched for", "pattern")),
     **dict.fromkeys(("Agent", "Task"), ("delegated", "description")),
     **dict.fromkeys(_EDITS, ("edited", "")),
