@@ -89,7 +89,8 @@ class Store:
         topic_key: str | None = None,
     ) -> Saved:
         """Save a note, or update the one that has this topic key, type and scope."""
-        note = notes.checked_title(title), notes.checked_content(content), notes.note_type(type), notes.scope(scope)
+        type = notes.note_type(type)
+        note = notes.checked_title(title), notes.checked_content(content, type), type, notes.scope(scope)
         limits.within(limits.TITLE, "topic key", topic_key or "")
         with self._open(create=True) as workspace:
             return saving.save_note(workspace, *note, topic_key)

@@ -11,6 +11,7 @@ from engram_hooks.work.fold import Member
 
 _LONGEST_FIRST, _LONGEST_LATER, _LONGEST_QUESTION = 700, 400, 160
 _ROOM_FOR_LATER = 1100
+_FIRST_READ, _LAST_READ = 10, 40  # of a session's turns
 
 
 def before_the_latest(db: Database, members: Sequence[Member], latest: str, longest: int) -> list[str]:
@@ -25,22 +26,23 @@ def before_the_latest(db: Database, members: Sequence[Member], latest: str, long
     lines = [f"Asked: {_quoted(*first, min(_LONGEST_FIRST, longest))}"]
     kept = _that_fit([f"Then asked: {_quoted(*each, min(_LONGEST_LATER, longest))}" for each in later])
     if len(kept) < len(later):
-        lines.append(f"({len(later) - len(kept)} of the later requests are left out)")
+        lines.append("(Some of the later requests are left out)")
     return lines + kept
 
 
 def _of_member(db: Database, member: Member) -> list[tuple[Turn, str]]:
     """The turns of its latest piece of work, each with the question that it answers, if it is such as "yes"."""
-    every = turns.of_record(db, member.memory.id)
-    earlier = [each for each in step_lists.of_session(db, member.session.id) if every and each.at < every[-1].at]
+    last_at = turns.last_at(db, member.memory.id)
+    earlier = [each for each in step_lists.of_session(db, member.session.id) if each.at < last_at]
     finished_at = max((each.at for each in earlier if each.steps == {}), default=0)
     # A commit ends a piece of work, unless a summary says that there is more to it.
     began = 0 if earlier and earlier[-1].steps else member.record.piece_began
-    answers = ["", *(turn.answer for turn in every)]
+    found = turns.ends_of(db, member.memory.id, began, finished_at, _FIRST_READ, _LAST_READ)
+    answers = {turn.number: turn.answer for turn in found}
+    if found and found[0].number > 1:
+        answers[found[0].number - 1] = turns.answer_of(db, member.memory.id, found[0].number - 1)
     return [
-        (turn, _question_answered(turn.request, answer))
-        for turn, answer in zip(every, answers, strict=False)
-        if turn.number >= began and turn.at > finished_at and turn.request
+        (turn, _question_answered(turn.request, answers.get(turn.number - 1, ""))) for turn in found if turn.request
     ]
 
 

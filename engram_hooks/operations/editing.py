@@ -35,11 +35,11 @@ def refuse_unchangeable(memory: Memory) -> None:
 
 
 def _update_note(db: Database, id: int, changes: Json) -> Saved:
-    if "content" in changes:
-        notes.checked_content(changes["content"])
     with db.write():
         memory = memories.get(db, id)  # again, now that the lock is held
         after = vars(memory) | changes
+        if "content" in changes:
+            notes.checked_content(changes["content"], after["type"])
         key = memories.clean_key(db, after["topic_key"])
         if key and changes.keys() & {"topic_key", "type", "scope"}:
             taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)

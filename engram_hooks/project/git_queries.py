@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 
-from engram_hooks.project import git_process
+from engram_hooks.project import git, git_process
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import printable
 from engram_hooks.values import Value
@@ -75,6 +75,8 @@ class GitQueries:
     @cached_property
     def stashes(self) -> list[Snapshot] | None:
         """Newest first, each with its untracked files. All of a repository's worktrees share them."""
+        if not git.may_have_stashes(self.checkout):
+            return []
         listed = self._lines("rev-list", "-g", f"-{_MOST_STASHES}", "--parents", "--ignore-missing", "refs/stash", "--")
         if listed is None:
             return None

@@ -68,9 +68,11 @@ def gist(title: str, content: str) -> str:
     return f"{title}: {what}".removesuffix(": ")
 
 
-def checked_content(content: str) -> str:
+def checked_content(content: str, type: str = "") -> str:
+    """A preference often has no reason given, and no place."""
+    required = ("What",) if type == "preference" else ("What", "Why", "Where")
     found = parts(limits.within(limits.CONTENT, "content", content))
-    if missing := [name for name in ("What", "Why", "Where") if not found.get(name)]:
+    if missing := [name for name in required if not found.get(name)]:
         raise InvalidInput(f"The note is missing {', '.join(missing)}. Write its content as:\n{FORM}")
     return content
 

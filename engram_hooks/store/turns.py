@@ -35,6 +35,25 @@ def of_record(db: Database, memory_id: int) -> list[Turn]:
     return [Turn(**row) for row in db.rows(sql, memory_id)]
 
 
+def ends_of(db: Database, memory_id: int, number: int, after: float, first: int, last: int) -> list[Turn]:
+    """The `first` and the `last` so many of the turns from this number on that came after a moment."""
+    sql = "SELECT number, at, request, answer FROM turns WHERE memory_id = ? AND number >= ? AND at > ? ORDER BY number"
+    rows = db.rows(f"{sql} LIMIT ?", memory_id, number, after, first)
+    rows += db.rows(f"{sql} DESC LIMIT ?", memory_id, number, after, last)
+    by_number = {row["number"]: Turn(**row) for row in rows}
+    return [by_number[each] for each in sorted(by_number)]
+
+
+def answer_of(db: Database, memory_id: int, number: int) -> str:
+    row = db.run("SELECT answer FROM turns WHERE memory_id = ? AND number = ?", memory_id, number).fetchone()
+    return str(row[0]) if row else ""
+
+
+def last_at(db: Database, memory_id: int) -> float:
+    row = db.run("SELECT at FROM turns WHERE memory_id = ? ORDER BY number DESC LIMIT 1", memory_id).fetchone()
+    return float(row[0]) if row else 0.0
+
+
 def first_request(db: Database, memory_id: int) -> str:
     row = db.run("SELECT request FROM turns WHERE memory_id = ? ORDER BY number LIMIT 1", memory_id).fetchone()
     return str(row[0]) if row else ""

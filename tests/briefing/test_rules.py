@@ -21,7 +21,7 @@ def let_days_pass(machine, days):
 
 
 def prefer(session, text, **more):
-    return session.call("mem_save", title=text, content=note(text), type="preference", **more)
+    return session.call("mem_save", title=text, content=f"**What**: {text}", type="preference", **more)
 
 
 def subagent(session, type="Explore"):
