@@ -90,11 +90,12 @@ class Recorder:
         self._carry_over_remarks()
         self._retire_request(asked)
         record = self.record
-        if record.is_committed and not (record.stopped or answering or replies.names_no_work(asked)):
+        names_work = not replies.names_no_work(asked) and orders.standing(asked) != [asked]
+        if record.is_committed and names_work and not (record.stopped or answering):
             record.piece_began, record.piece, record.is_committed = mark.turns + 1, one_line(asked, _EXCHANGE), False
         record.asked, record.answering, record.said = asked, answering, ""
         record.stopped, record.error = Stopped.UNANSWERED, ""
-        if not record.first and not replies.names_no_work(asked):
+        if names_work and not record.first:
             record.first = one_line(asked, _EXCHANGE)
         mark.turns += 1
         mark.held = mark.held_by_another = mark.aside = False

@@ -145,6 +145,13 @@ class TestEndingOne:
         assert [rule.id for rule in store.rules()] == [2]
 
 
+def test_a_rule_does_not_name_the_work_that_follows_it(session, store):
+    session.ask(ORDER)
+    session.stop()
+    session.work("Add a cart")
+    assert [thread.title for thread in store.next()] == ["Add a cart"]
+
+
 def test_a_rewound_one_does_not_stand(session, rules):
     session.ask(ORDER, parentUuid="point")
     session.stop()
