@@ -98,7 +98,9 @@ def test_every_question_is_answered(machine, repo):
     assert git.position(queries.checkout) == ("año", machine.git(repo, "rev-parse", "HEAD"))
 
 
-def test_with_no_answer_each_question_is_unknown(repo):
+def test_with_no_answer_each_question_is_unknown(machine, repo):
+    (repo / "README.md").write_text("Changed")
+    machine.git(repo, "stash", "-q")  # with no stash, git is not asked for them
     queries = ask(repo)
     with git_process.allowance(0):
         answers = [queries.uncommitted, queries.stashes, queries.branches, queries.last_move, queries.first_commit()]
