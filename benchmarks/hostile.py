@@ -47,7 +47,7 @@ HANDLERS = {
     "orders": lambda given: orders.prohibitions(f"Never {given}") + orders.standing(f"From now on {given}"),
     "reply": lambda given: replies.replied_to("option 2", given[:2400]),
     "steps": lists.steps,
-    "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0)),
+    "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),

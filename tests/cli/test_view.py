@@ -109,13 +109,15 @@ def test_it_opens_on_where_the_work_was_left(machine, repo, session, page, show)
 
 
 @pytest.mark.browser
-def test_a_step_that_was_finished_later_shows_as_done(repo, page, show):
+def test_each_sessions_steps_show_as_they_stand_now(repo, page, show):
     Store(repo).summarise(goal="Cart", accomplished="Some", next_steps="- Add the totals\n- Print receipts")
-    Store(repo).summarise(goal="Cart", accomplished="Added the totals", next_steps="Print receipts", continues=1)
+    Store(repo).summarise(goal="Cart", accomplished="Added the totals", next_steps="Print receipts\nMail", continues=1)
+    Store(repo).done(2, 2)
     Store(repo).summarise(goal="Typo", accomplished="Fixed", next_steps="None")
     show()
-    assert page.locator("#sessions .done .text").all_inner_texts() == ["Add the totals"]
-    assert page.locator("#sessions .open .text").all_inner_texts() == ["Print receipts"]
+    assert page.locator("#sessions .done .text").all_inner_texts() == ["Mail"]
+    assert page.locator("#sessions .set-aside .text").all_inner_texts() == ["Add the totals"]
+    assert page.locator("#sessions .open .text").all_inner_texts() == ["Print receipts"] * 2
 
 
 @pytest.mark.browser
