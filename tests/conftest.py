@@ -51,3 +51,8 @@ def session(machine, repo):
     session = machine.session(repo)
     session.start()
     return session
+
+
+@pytest.fixture
+def brief(machine, repo):
+    return lambda: machine.briefing(repo)

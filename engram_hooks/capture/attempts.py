@@ -18,9 +18,7 @@ _HINTS = (
     "not found",
     "unknown",
     "unrecogni",
-    "no such",
     "missing",
-    "no rule",
     "invalid",
     "unexpected",
     "not a ",
@@ -51,7 +49,7 @@ _MISSING_SCRIPT = r"can't open file '([^']+)'"
 
 def failure(programs: list[Program], output: str) -> Attempt | None:
     """The command's text and its output are already redacted."""
-    for line in suspect_lines(output):
+    for line in _suspect_lines(output):
         for program in (each for each in programs if each.words):
             if culprit := _culprit(program, line):
                 return Attempt(
@@ -65,7 +63,7 @@ def failure(programs: list[Program], output: str) -> Attempt | None:
     return None
 
 
-def suspect_lines(output: str) -> list[str]:
+def _suspect_lines(output: str) -> list[str]:
     """Most output has none, and so compiles no pattern."""
     lines = output.split("\n", _LINES_READ)[:_LINES_READ] + output.rsplit("\n", _LINES_READ)[-_LINES_READ:]
     short = (line.strip() for line in dict.fromkeys(lines) if len(line) <= _LONGEST_LINE)

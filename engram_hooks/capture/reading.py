@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from engram_hooks.capture.commands import Commands
 
 _LONGEST_ID = 100
-_SESSIONS_RECALLED = 100
 _ROUNDING = 0.001  # of a time in an export
 _UNDER_WAY = (Stopped.UNANSWERED, Stopped.MID_TURN)
 _LEFT_OUT = "[not recorded: memory was off]"
@@ -233,7 +232,7 @@ class Reading:
         if self._commands is None:
             from engram_hooks.capture.commands import Commands  # most turns run none
 
-            records = memories.in_latest_records(self.db, self.session.project_id, "attempts", _SESSIONS_RECALLED)
+            records = memories.in_latest_records(self.db, self.session.project_id, "attempts")
             failed = [Attempt(**item) for _, items in records for item in items if item.get("error")]
             self._commands = Commands(self.recorder, self._relative, failed)
         return self._commands

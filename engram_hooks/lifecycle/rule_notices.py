@@ -68,7 +68,8 @@ def _named(group: list[Memory]) -> str:
 def _offer(db: Database, session: Session, standing: list[Memory]) -> list[str]:
     """One offer covers all the rules that stand, so that they do not each bring another as they come of age."""
     flag = f"last rule offered in {session.project_id}"
-    old = [rule for rule in standing if rule.scope == "project" and rules.is_old(db, rule) and rule.id > db.flag(flag)]
+    last_offered = db.flag(flag)
+    old = [rule for rule in standing if rule.scope == "project" and rules.is_old(db, rule) and rule.id > last_offered]
     if not old:
         return []
     db.set_flag(flag, max(rule.id for rule in standing))

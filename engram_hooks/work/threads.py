@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import cached_property
 
 from engram_hooks.protocol import record
 from engram_hooks.protocol.text import DAY, one_line
@@ -80,7 +81,14 @@ class Judge:
 
     def __init__(self, db: Database, project_name: str, evidence: Evidence) -> None:
         self._db, self._project_name, self._evidence = db, project_name, evidence
-        self._editors: list[Editor] | None = None
+
+    @cached_property
+    def _editors(self) -> list[Editor]:
+        return [
+            Editor(session=session, root=last.root, at=last.at)
+            for last in self._evidence.editors
+            if (session := sessions.of_memory(self._db, last.memory_id))
+        ]
 
     def work_of(self, folded: Folded) -> Work | None:
         """None if all its handoffs are gone."""
@@ -180,12 +188,6 @@ class Judge:
 
     def _passers(self, folded: Folded, since: float, lead: Session) -> list[Editor]:
         """A script does not pass over the person's work."""
-        if self._editors is None:
-            self._editors = [
-                Editor(session=session, root=last.root, at=last.at)
-                for last in self._evidence.editors
-                if (session := sessions.of_memory(self._db, last.memory_id))
-            ]
         own = {each.session.id for each in folded.members} | {each.session_id for each in folded.lists}
         later = (each for each in self._editors if each.at > since and each.session.id not in own)
         return [each for each in later if each.session.attended or not lead.attended]

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from engram_hooks import Store
-from tests.support.machine import note
+from tests.support.machine import in_order, note
 
 CAUSE = "The 12 failures in test_mail.py predate this change: they need a running SMTP server, which is not here."
 NEXT = "One failure is mine. load() reads the alias before the defaults, so I will swap those two and run it again."
@@ -14,16 +14,6 @@ PLAN = (
     "# Plan: Cache the price list\n\n## Context\nPrices are read on every request.\n\n## Steps\n1. Add cache.py\n"
     + ("   - a detail of the first step\n" * 60 + "2. Expire it nightly\n")
 )
-
-
-@pytest.fixture
-def brief(machine, repo):
-    return lambda: machine.briefing(repo)
-
-
-def in_order(text, *parts):
-    places = [text.index(part) for part in parts]
-    return places == sorted(places)
 
 
 class TestWhatTheModelSaid:

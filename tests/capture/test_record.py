@@ -6,21 +6,11 @@ import time
 import pytest
 
 from engram_hooks import Store
-from tests.support.machine import note
+from tests.support.machine import in_order, note
 
 PYTEST_FAILS = "Exit code 1\nFAILED tests/test_cfg.py::test_keys - KeyError: 'db_url'\n1 failed, 17 passed in 0.3s"
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
 PLAN = "# Sizes\n1. Parse the suffix\n2. Round the halves"
-
-
-@pytest.fixture
-def brief(machine, repo):
-    return lambda: machine.briefing(repo)
-
-
-def in_order(text, *parts):
-    places = [text.index(part) for part in parts]
-    return places == sorted(places)
 
 
 def test_a_failing_check_outlasts_a_grep_and_an_escape(session, brief):

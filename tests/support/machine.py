@@ -28,6 +28,11 @@ def note(what="Prices are cents", why="Floats round", where="cart.py"):
     return f"**What**: {what}\n**Why**: {why}\n**Where**: {where}"
 
 
+def in_order(text, *parts):
+    places = [text.index(part) for part in parts]
+    return places == sorted(places)
+
+
 class Machine:
     def __init__(self, root):
         self.root, self.home = root, root / "home"

@@ -38,11 +38,6 @@ def rate_limiting(repo):
 
 
 @pytest.fixture
-def brief(machine, repo):
-    return lambda: machine.briefing(repo)
-
-
-@pytest.fixture
 def days_later(monkeypatch):
     """Moves this process's clock."""
     real = time.time
