@@ -3,13 +3,17 @@
     python benchmarks/redaction.py CASES.json [TRANSCRIPT_FOLDER] [--misses]
 
 CASES.json is {"secrets": [{"text", "secret", "length"}], "harmless": [text]}. A secret's text has SECRET_HERE
-where a random value goes: `hex`, or else letters and digits. Each secret is tried with many values.
+where a random value goes: `hex`, `base64url`, `upper`, `lower`, `uuid`, `words`, or else letters and digits. Each
+secret is tried with many values. The transcripts may be compressed with gzip.
 """
 
 import argparse
+import gzip
 import json
 import random
 import string
+import tempfile
+import uuid
 from pathlib import Path
 
 from engram_hooks.hosts.claude.transcripts import Reader
@@ -19,21 +23,50 @@ from engram_hooks.steps import Kind
 
 VALUES = 200
 TELLING = 6  # characters of a value; if this many in a row are left, it was not caught
+ALPHABETS = {
+    "hex": "0123456789abcdef",
+    "base64url": string.ascii_letters + string.digits + "-_",
+    "upper": string.ascii_uppercase + string.digits,
+    "lower": string.ascii_lowercase + string.digits,
+}
+WORDS = "absorb bamboo cactus dolphin elbow fabric gadget harvest island jungle kitten lemon mango noodle oak pencil"
+
+
+def random_value(kind, length, generator):
+    if kind == "uuid":
+        return str(uuid.UUID(int=generator.getrandbits(128)))
+    if kind == "words":
+        return " ".join(generator.choices(WORDS.split(), k=length))
+    return "".join(generator.choices(ALPHABETS.get(kind, string.ascii_letters + string.digits), k=length))
 
 
 def share_caught(case, generator):
-    alphabet = "0123456789abcdef" if case["secret"] == "hex" else string.ascii_letters + string.digits
     caught = 0
     for _ in range(VALUES):
-        value = "".join(generator.choices(alphabet, k=case["length"]))
+        value = random_value(case["secret"], case["length"], generator)
         cleaned = redact(case["text"].replace("SECRET_HERE", value))
-        caught += not any(value[start : start + TELLING] in cleaned for start in range(len(value) - TELLING + 1))
+        pieces = (value[start : start + TELLING] for start in range(len(value) - TELLING + 1))
+        caught += not any(piece in cleaned and piece not in case["text"] for piece in pieces)
     return caught / VALUES
 
 
-def real_texts(folder, kind):
-    steps = (step for path in sorted(folder.rglob("*.jsonl")) for step, _ in Reader(str(path), {}))
-    return [printable(step.text) for step in steps if step.kind is kind]
+def steps_of(path):
+    with tempfile.NamedTemporaryFile() as plain:
+        plain.write(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
+        plain.flush()
+        return [step for step, _ in Reader(plain.name, {})]
+
+
+def real_texts(folder):
+    paths = sorted([*folder.rglob("*.jsonl"), *folder.rglob("*.jsonl.gz")])
+    steps = [step for path in paths for step in steps_of(path)]
+    return {
+        "Real prompts": [printable(step.text) for step in steps if step.kind is Kind.REQUEST],
+        "Real answers": [printable(step.text) for step in steps if step.kind is Kind.ANSWER],
+        "Real commands, with their output": [
+            printable(f"{step.text}\n{step.detail}") for step in steps if step.kind is Kind.COMMAND
+        ],
+    }
 
 
 def main():
@@ -48,8 +81,7 @@ def main():
     print(f"Secrets caught: {sum(shares.values()) / len(shares):.1%} of {len(shares)} lines, with {VALUES} values each")
     groups = {"Look-alikes": cases["harmless"]}
     if arguments.transcripts:
-        groups["Real prompts"] = real_texts(arguments.transcripts, Kind.REQUEST)
-        groups["Real answers"] = real_texts(arguments.transcripts, Kind.ANSWER)
+        groups |= real_texts(arguments.transcripts)
     for name, texts in groups.items():
         changed = [text for text in texts if redact(text) != text]
         print(f"{name} changed: {len(changed)} of {len(texts)}")

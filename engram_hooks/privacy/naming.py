@@ -40,7 +40,8 @@ age count field header prefix enabled required reset rounds regex pattern label 
 version size limit timeout algorithm alg provider endpoint env var hash hasher hashers strength format mode method
 lifetime store manager service input hint visible changed at days validator validators encoder usage budget location
 source scheme class backend rotation strategy domain user username issuer audience scope scopes interval rate index
-column"""
+column encryption"""
+_QUALIFIERS = ("api ", "access ", "secret ", "private ", "license ", "cache ", "public ", "primary ", "idempotency ")
 _KEY_THINGS = "decision idea punto paso dato palabra factor archivo concepto pieza cambio hallazgo pregunta"
 _FEWEST_DIGITS = {Names.PASSWORD: 4, Names.TOKEN: 12}
 _SOURCES = ("env", "str", "string", "hash", "config", "settings")
@@ -80,7 +81,7 @@ def _name(match: re.Match[str]) -> str:
     """The match begins somewhere inside the name. "API key" is one name."""
     before = match.string[max(0, match.start() - _LONGEST_NAME) : match.start()]
     opening = re.split(r"[^\w-]", before)[-1]
-    if not opening and before.lower().endswith(("api ", "access ", "secret ", "private ", "license ")):
+    if not opening and before.lower().endswith(_QUALIFIERS):
         opening = before.split()[-1] + "_"
     return opening + match["name"]
 
@@ -117,7 +118,7 @@ def is_assigned_secret(match: re.Match[str]) -> bool:
         return False
     if len(value) > shapes.LONGEST_JUDGED:
         return True
-    if shapes.is_placeholder(value):
+    if shapes.is_placeholder(value) or raw.rstrip("\"'`").endswith(("-...", "_...")):
         return False
     if kind is Names.TOKEN_OR_PROSE:
         return _is_like_a_token(value)
@@ -193,7 +194,8 @@ def is_told_secret(match: re.Match[str]) -> bool:
     if kind in (Names.TOKEN, Names.TOKEN_OR_PROSE):
         return _is_like_a_token(value) and not shapes.is_code(value)
     if kind is Names.PASSWORD and raw[0] in "'\"" and (match["link"] or name.isupper()):
-        return not shapes.is_placeholder(value) and (" " not in value or any(map(str.isdigit, value)))
+        may_be_a_message = " " in value and not any(map(str.isdigit, value)) and "phrase" not in name
+        return not (shapes.is_placeholder(value) or may_be_a_message)
     if name.lower() in ("pass", "pwd") and not match["link"]:  # "pass userId2 to it"
         return False
     return shapes.is_like_a_password(value)

@@ -3,13 +3,13 @@
 Each rule names the substrings without which it cannot match, so ordinary text compiles and runs
 few of them. Time is linear: a repeat is bounded, or it is possessive and its match is consumed, or a
 look-behind lets it start only once in a run of its own characters. A pattern finds a candidate, and
-`naming.py` and `shapes.py` judge it.
+`naming.py`, `shapes.py` and `tokens.py` judge it.
 """
 
 import re
 from collections.abc import Callable
 
-from engram_hooks.privacy import naming, shapes
+from engram_hooks.privacy import naming, shapes, tokens
 from engram_hooks.values import Value
 
 
@@ -38,11 +38,16 @@ _REST_OF_NAME = r"(?P<name>[\w-]{1,60}+(?:\u0303[\w-]{1,60}+)?"
 _SIGN = (
     r"""["'`*\\\]]{0,3}+(?:: ?(?:str|string|String)(?= ?=))?"""
     r"(?P<sign>[^\S\n]{0,20}+(?:=>|:=|\?=|[:=](?![=:])|\uff1a)(?:\*\*)?[^\S\n]{0,20}+"
-    r"(?:(?:\n{1,2}```\w{0,9})?\n[^\S\n]{0,20}+(?=[^\s:]{1,200}+(?:\n|\Z)))?)"  # or alone on the next line
+    r"(?:(?:\n{1,2}```\w{0,9})?\n[^\S\n]{0,20}+"
+    r"(?![A-Z_]{1,60}=)(?=[^\s:]{1,200}+(?:\n|\Z)))?)"  # or alone on the next line
 )
 _LINK = (
     r"(?P<link>(?i:(?: nuev[ao])?(?: (?:for|of|to|on|del?|para|en)(?: [\w.@'-]{1,30}+){1,8}?)?"
     rf"(?: (?:will|should))?(?: (?:{'|'.join(naming.LINKS)})){{1,2}}:?))?"
+)
+_BEFORE_A_TOLD_VALUE = (
+    r"(?:[^\S\n]{1,20}+(?:\| {1,20}+|--(?:body|value) )?"
+    r"|\n\n?+(?=[A-Za-z0-9]{24,200}+(?:\n|\Z)))"  # or a long one alone on the next line
 )
 _KEY_LINE = r"""(?:[\s"'+,>#]|\\{1,2}[nr]){0,40}+"""
 _ARGUMENTS = r"(?:(?: |\\\n){1,20}+[^\s;&|]{1,200}+(?<!\\)){0,24}?(?: |\\\n){1,20}+"  # up to the next, in one command
@@ -75,19 +80,11 @@ def _is_url_password(match: re.Match[str]) -> bool:
     return match["secret"].isalnum() or not shapes.is_placeholder(match["secret"])
 
 
-def _is_unlabelled_token(match: re.Match[str]) -> bool:
-    """Hexadecimal is left alone, since commits and checksums are far commoner than keys."""
-    token, before = match[0][: shapes.LONGEST_JUDGED], match.string[max(0, match.start() - 12) : match.start()]
-    if re.match(r"sha\d+-|AAAA[BCE]|(?:toolu|srvtoolu|msg|req|call|price|prod|pi|sub|evt|pk)_|0x", token):
-        return False
-    if before.endswith(("/", "base64,", "SHA256:", "h1:")):  # part of a path, an image or a checksum
-        return False
-    runs = [run for run in re.findall(r"[A-Za-z0-9]{20,}", token) if _is_mixed(run)]
-    return any(map(shapes.is_random, runs)) and not shapes.is_made_of_words(token)
+def _is_seed_phrase(match: re.Match[str]) -> bool:
+    """A sentence of that length would have some of the commonest words."""
+    from engram_hooks.protocol.terms import STOP_WORDS
 
-
-def _is_mixed(run: str) -> bool:
-    return min(sum(map(str.islower, run)), sum(map(str.isupper, run))) >= 2
+    return sum(word in STOP_WORDS for word in match["secret"].split()[:12]) <= 1
 
 
 def _option(programs: str, option: str, sample: str) -> Rule:
@@ -162,7 +159,7 @@ RULES = (
         name="password in a URL",
         hints=("://",),
         needs="@",
-        pattern=r"://[^\s:/]{0,200}+:(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@",
+        pattern=r"""://[^\s:/"]{0,200}+:(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@""",
         sample="postgres://app:" + "hunter2@db/shop",
         applies=_is_url_password,
     ),
@@ -205,6 +202,13 @@ RULES = (
     ),
     _option("curl", _ARGUMENTS + r"""(?:--cookie|-b) (?=["']?[\w.-]{1,99}=)""", " -b session="),
     _option("smbclient rpcclient", _ARGUMENTS + r"""-U ?["']?[\w.@\\/-]{1,99}+%""", " -U ana%"),
+    _option(
+        "secret parameter",
+        r"s?[ -]?(?:set|put|create|add|update|manager|generic|--name)\b"
+        + _ARGUMENTS
+        + r"(?:--(?:body|value|secret-string)[ =]|-b |--from-literal=[\w.-]{1,99}=)",
+        " set NAME --body ",
+    ),
     _option("sshpass", " -p ?", " -p "),
     _option("login mongosh mongodump mongorestore mongo", _OPTIONS + "-p ", " -u ana -p "),
     _option("redis-cli valkey-cli", _ARGUMENTS + "(?:-a|AUTH) ", " -a "),
@@ -214,11 +218,12 @@ RULES = (
     _option("htpasswd", r" -[a-zA-Z]{0,5}b[a-zA-Z]{0,5}+(?: \S{1,200}+){1,2} (?=\S{1,200}+(?! \w))", " -b users ana "),
     Rule(
         name="password piped to a program",
-        hints=("chpasswd", "sudo -s", "--password-stdin"),
+        hints=("chpasswd", "sudo -s", "--password-stdin", "--with-token", "secret "),
         pattern=r"""echo (?:-n )?["']?(?P<secret>[^\s"'|]{1,200}+)["']? ?\| ?"""
-        r"(?:(?:sudo )?chpasswd|sudo -S|[^\n|]{1,200}?--password-stdin)",
+        r"(?:(?:sudo )?chpasswd|sudo -S|[^\n|]{1,200}?"
+        r"(?:--password-stdin|--with-token|secrets? (?:set|put|create)))",
         sample="echo " + "hunter2|chpasswd",
-        applies=naming.is_argument,
+        applies=lambda match: not shapes.is_placeholder(shapes.bare(match["secret"])),
     ),
     Rule(
         name="password in SQL, XML or a call",
@@ -251,7 +256,7 @@ RULES = (
     Rule(
         name="secret after its name",
         hints=_NAME_HINTS,
-        pattern=_REST_OF_NAME + ")" + _LINK + r"[^\S\n]{1,20}+(?:\| {1,20}+|--(?:body|value) )?" + _VALUE,
+        pattern=_REST_OF_NAME + ")" + _LINK + _BEFORE_A_TOLD_VALUE + _VALUE,
         sample="la clave del wifi es " + "hunter2",
         applies=naming.is_told_secret,
         worth_trying=naming.may_be_told,
@@ -265,11 +270,38 @@ RULES = (
         applies=lambda match: shapes.is_like_a_password(shapes.bare(match["secret"])),
     ),
     Rule(
-        name="random token of any provider",
+        name="user and password in a sentence",
+        hints=("cred", "login", "log in", "sign in", "acceso", "entra con"),
+        pattern=r"(?i:creds|credentials?|credenciales|log ?in|sign in|acceso|entra con)\b:?"
+        r"(?: [^\W\d_]{1,20}+:?){0,6}? "
+        r"""["'`]?[\w.@+-]{1,64}+(?::|/| / | and | y )(?P<secret>[^\s/]{6,100}+)(?!/)""",
+        sample="creds are admin:" + "hunter2",
+        applies=lambda match: shapes.is_like_a_password(shapes.bare(match["secret"])),
+        at_hint=True,
+    ),
+    Rule(
+        name="key given to a login command",
+        hints=("login ",),
+        pattern=r"login (?P<secret>[0-9a-f]{32,200}+)(?!\S)",
+        sample="wandb login " + "a1b2" * 10,
+        at_hint=True,
+    ),
+    Rule(
+        name="seed phrase",
+        hints=("mnemonic", "seed", "phrase", "frase", "semilla", "words", "palabras"),
+        pattern=r"""[\w ,]{4,60}?(?:["'\]]{0,2} ?[:=(]| is| es| are| son)\s{0,9}["'`]?"""
+        r"(?P<secret>[a-zñáéíóú]{3,9}+(?:\s[a-zñáéíóú]{3,9}+\b){11}(?: [a-zñáéíóú]{3,9}+\b){0,12}+)",
+        sample="MNEMONIC=" + "legal winner thank year wave sausage worth useful legal winner thank yellow",
+        applies=_is_seed_phrase,
+        worth_trying=lambda text, place: len(text[place : place + 300].split()) >= 12,
+        at_hint=True,
+    ),
+    Rule(
+        name="key of any provider",
         hints=("",),
-        pattern=r"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{28,}+(?:/[A-Za-z0-9+]++)*+={0,2}",
+        pattern=rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{{{tokens.SHORTEST},}}+(?:/[A-Za-z0-9+]++)*+={{0,2}}",
         sample="acme_" + "x7Kq2ZpB9fLw4TnR8vYc3HdM",
-        applies=_is_unlabelled_token,
-        worth_trying=lambda text, _: any(len(word) >= 28 and word != word.lower() for word in text.split()),
+        applies=tokens.is_key,
+        worth_trying=tokens.may_hold_one,
     ),
 )

@@ -26,8 +26,9 @@ _SHORT_WORDS = frozenset("id db pw to of is by in on my no de la el mi api jwt u
 _NOT_A_VALUE = frozenset(
     """none null nil undefined true false yes no str string bool boolean int bytes any text optional required secretstr
     same-origin include omit the a an is it not must should use see we when to and flag option await new async
-    function return varchar number unknown ok self this n/a empty missing invalid expired hidden redacted todo tbd
-    el la los las un una se es debe password token secret contraseña""".split()  # noqa: SIM905
+    function return varchar number uint8array buffer unknown ok self this n/a empty missing invalid expired
+    hidden redacted todo tbd el la los las un una se
+    es debe password token secret contraseña""".split()  # noqa: SIM905
 )
 # After a password, a sentence goes on with one of these. After any other word, the "password" was itself prose.
 _AFTER_A_VALUE = frozenset(
@@ -67,23 +68,26 @@ def _is_word(part: str) -> bool:
     return len(part) >= (4 if part.isupper() else 3) and bool(re.match(_PRONOUNCEABLE, part.lower()))
 
 
-def _share_in_words(value: str) -> float:
+def share_in_words(value: str) -> float:
     return len("".join(words(value))) / max(1, sum(map(str.isalnum, value)))
 
 
 def is_made_of_words(value: str) -> bool:
-    return _share_in_words(value) >= 0.75
+    return share_in_words(value) >= 0.75
 
 
 def is_random(value: str, shortest: int = 16) -> bool:
     """Whether it has an unbroken run of letters and digits that nobody would have chosen as a name."""
     for run in re.findall(rf"[A-Za-z0-9]{{{shortest},{LONGEST_JUDGED}}}", value):
-        is_hex = bool(re.fullmatch(r"[0-9a-fA-F]+", run))
         has_one_kind = run.isdigit() or (run.isalpha() and (run.islower() or run.isupper()))
-        is_a_name = _share_in_words(run) >= 0.65 or sum(len(word) >= 4 and word.istitle() for word in words(run)) >= 3
-        if not has_one_kind and (is_hex or not is_a_name):
+        is_a_name = share_in_words(run) >= 0.65 or sum(len(word) >= 4 and word.istitle() for word in words(run)) >= 3
+        if not has_one_kind and (is_hexadecimal(run) or not is_a_name):
             return True
     return False
+
+
+def is_hexadecimal(value: str) -> bool:
+    return not value.strip("0123456789abcdefABCDEF")
 
 
 def is_uuid(value: str) -> bool:

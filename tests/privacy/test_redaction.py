@@ -1,3 +1,6 @@
+import random
+import string
+
 import pytest
 
 from engram_hooks.privacy.redaction import MARK, _apply, redact
@@ -87,6 +90,12 @@ def test_each_rule_removes_its_own_sample(rule):
         '<add key="DbPassword" value="hunter" />',
         "amqp://guest:5/hunter@mq",
         "try zz_hunterX7Kq2ZpB9fLw4TnR8vYc3HdM first",
+        "creds are admin:hunter2x",
+        "sign in with ana@example.com and hunter2x",
+        "gh secret set DEPLOY --body hunter",
+        "echo hunter | wrangler secret put DEPLOY",
+        "MNEMONIC=hunter winner thank year wave sausage worth useful legal winner thank hunter",
+        'the gpg passphrase is "blue hunter horse"',
     ],
 )
 def test_secrets_go(text):
@@ -147,10 +156,42 @@ def test_secrets_go(text):
         "https://example.com:8443/users/ana@example.com",
         "AbstractSingletonProxyFactoryBean2Test and test_HTTP2ServerPushWithTLS13AndIPv6Only",
         "integrity sha512-x7Kq2ZpB9fLw4TnR8vYc3HdMx7Kq2ZpB9fLw4TnR8vYc3HdM==",
+        "build-3f786850e387550fdab836ed7e6dc881de23001b and req_3f786850e387550fdab836ed7e6dc881",
+        "cus_NaU2VKIvjLDkKo, usr_742e0e8592ce06d6ebec1a4f and ws-21acb1f8-0e48-43b1-9ea7-c31697ea5bc1",
+        "xk-3f786850e387550fdab836ed7e6dc881.js and FK_ac518f5ce8c2864e310d72427af",
+        'threadId: "x7Kq2ZpB9fLw4TnR8vYc3HdMx7Kq2ZpB", and PRRT_kwDOQ6DXvM5v7Yjw',
+        "SESSION_SECRET=\nSMTP_PASSWORD=\nOPENAI_API_KEY=sk-...",
+        "the seed is what the generator starts from and then the tests repeat that one run again",
+        '{"url":"https://example.com","id":3835060848,"hunk":"@@ -1"}',
+        "add `privateKey: Uint8Array` to it",
     ],
 )
 def test_look_alikes_survive(text):
     assert redact(text) == text
+
+
+HEX, BASE62 = "0123456789abcdef", string.ascii_letters + string.digits
+
+
+@pytest.mark.parametrize(
+    ("prefix", "alphabet", "length"),
+    [
+        ("zqv2_pt_", HEX, 32),
+        ("zq-", HEX, 32),
+        ("walrus_live_", HEX, 40),
+        ("ZQAK-", string.ascii_uppercase + string.digits, 27),
+        ("zsk-", string.ascii_lowercase + string.digits, 48),
+        ("zpg_", BASE62, 16),
+        ("zq_secret_", BASE62 + "-_", 31),
+        ("7012345678:AA", BASE62 + "-_", 33),
+        ("", BASE62 + "-_", 32),
+        ("", BASE62 + "-_", 43),
+    ],
+)
+def test_a_key_of_a_vendor_that_nobody_has_heard_of(prefix, alphabet, length):
+    generator = random.Random(0)
+    bodies = ["".join(generator.choices(alphabet, k=length)) for _ in range(200)]
+    assert sum(body[4:12] in redact(f"try {prefix}{body} now") for body in bodies) <= 10
 
 
 def test_what_surrounds_a_private_block_stays():
