@@ -2,20 +2,21 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, plan, transcript, rollout, command, prompt, query, redactor, remote, git, markdown or
-payload. Keep what it finds as a test.
+PARSER is note, summary, steps, plan, transcript, rollout, command, arguments, prompt, query, redactor, remote, git,
+markdown or payload. Keep what it finds as a test.
 """
 
 import json
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
-    from engram_hooks.capture import attempts, checks, commits, runners, shell, shell_edits
+    from engram_hooks.capture import attempts, checks, commits, mentions, runners, shell, shell_edits
     from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
@@ -84,6 +85,10 @@ def command(given):
         assert all(change.path.startswith("/") for change in run.named)
 
 
+def arguments(given):
+    assert all(folder.startswith("/") for folder in islice(mentions.folders([given], SCRATCH.name), 100))
+
+
 def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
@@ -138,6 +143,7 @@ def seeds():
     yield 'Never push, ok? From now on:\n- use "tabs"\n<pasted_content id="a">x</pasted_content>\0Option 2) b?'
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
     yield "dev cargo test --all=1 | tail\0error: unrecognized subcommand 'cargo'\nbash: line 1: dev: command not found"
+    yield "cd ~/a; cat ../{b,c{d,e}}/*.p[xy] file:///a%20b"
     yield "# Plan: Rename it\n\nWhy.\n## Steps\n1. One\n```\n## no\n```\n| a |"
     yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
     yield "git@ssh.dev.azure.com:v3/a/b/c\0Host a* !b\n HostName=%h.c\nMatch x\nInclude 'y'"
@@ -189,6 +195,7 @@ if __name__ == "__main__":
         transcript,
         rollout,
         command,
+        arguments,
         prompt,
         query,
         redactor,

@@ -2,7 +2,7 @@
 
 import time
 
-from engram_hooks.capture import checks, commits, shell, shell_edits
+from engram_hooks.capture import checks, commits, mentions, shell, shell_edits
 from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
@@ -16,6 +16,7 @@ UNITS = [
     *('password="', "password:\n  ", "cookie: a=", "curl ", "mysql ", "git commit ", "[a ", "-----BEGIN ", "bearer "),
     *("pytest && ", "<<E\n", "rm a ", "cd a;", "1, ", "- a\n", " - a\n", '"="', "<pasted_content>"),
     *("pass ", "key is ", "Aa", "aB3d", "a:", "a/", "-u ", " -p", "\\\n", "<Private>", "[REDACTED]", "login ", "echo "),
+    *("a1_", "{a,b}", "*/", "creds a:", "seed: abc ", "secret set "),
 ]
 OPENINGS = [
     "",
@@ -49,6 +50,7 @@ HANDLERS = {
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
+    "folders named": lambda given: list(mentions.folders(given, "/nowhere")),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
 }

@@ -37,6 +37,14 @@ class StoreError(EngramError):
     """The store could not be read or written."""
 
 
+class StoreLocked(StoreError):
+    """Another process has held the write lock for longer than this one could wait."""
+
+
+class Upgrading(StoreLocked):
+    """Another process is migrating the store. It is no fault."""
+
+
 class StoreUnwritable(StoreError):
     """The disk is full or read-only. What is stored can still be read."""
 

@@ -11,14 +11,14 @@ RAN = "ran"  # the verb of a call that is a shell command
 class Kind(Enum):
     """Each kind's comment names the fields of `Step` that it uses."""
 
-    REQUEST = auto()  # opens a turn: id, parent, files, text with a mark for each paste, detail as the typed words
+    REQUEST = auto()  # opens a turn: id, parent, arguments, text with a mark for each paste, detail as the typed words
     COMPACTION = auto()  # opens a turn: id, text
     REWIND = auto()  # the person went back, for a host that says so before the next request: id, parent
     ANSWER = auto()  # the model speaks: text
-    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, files
+    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
     REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
-    BUSY = auto()  # the model goes on with its turn, and a later step will say what it did
+    BUSY = auto()  # the model goes on with its turn, and a later step will say what it did: arguments
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
     DECISION = auto()  # in a dialog: text as the question, detail as the answer
@@ -29,7 +29,7 @@ class Kind(Enum):
     RECONNECTED = auto()  # our server had gone, and is back
     OUR_HOLD = auto()  # our Stop hook continues the turn
     OTHER_HOLD = auto()  # another Stop hook does
-    NOTICE = auto()  # something other than the person prompts the model
+    NOTICE = auto()  # something other than the person prompts the model: arguments, for the person's own command
     REPORT = auto()  # work that the model started in the background has ended
     TITLE = auto()  # the host's name for the session: text
     MOVE = auto()  # the person moved the session to another folder, which is its origin's `cwd`
@@ -48,7 +48,8 @@ class Step(Value):
     deleted: bool = False
     awaited: bool = False  # a later step tells how the call went, even if it went well
     began: float = 0.0
-    files: Sequence[str] | None = None  # that a command changed, if the host lists them; else that the model is shown
+    files: Sequence[str] | None = None  # that a command changed, if the host lists them
+    arguments: object = None  # JSON, as the host gave it: a call's input, or what the person attached or ran
     tasks: Sequence["Step"] = ()
 
 

@@ -67,7 +67,7 @@ class Overview:
         if work:
             running = self._open_work.is_running_elsewhere(work)
         else:
-            running = handoff.is_running(session) and self._open_work.is_elsewhere(session)
+            running = handoff.is_running(self._db, session) and self._open_work.is_elsewhere(session)
         source = handoff.host_title(session)
         if self.reader_host == session.host == hosts.DEFAULT:  # those who use no other are not told on every line
             source = ""

@@ -14,6 +14,8 @@ _TRIES_WHILE_THE_PERSON_WAITS = 3
 
 class Bookmark(Value):
     cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
+    screened: dict[str, Json]  # the same for the earlier pass over subagents, which is made while a project is off
+    subagents_excluded_at: Sequence[float] = ()  # what that pass found, until the main transcript has been read
     subagents: Sequence[str] = ()  # the paths of their transcripts, at the last read
     steps: int = 0  # read so far
     last_at: float = 0.0
@@ -31,9 +33,11 @@ class Bookmark(Value):
     abandoned: str = ""  # inside turns that were rewound: the point that they follow
     summary_at: float = 0.0  # while the transcript is read again after a rewind: when the summary was saved
     deleted_at: float = 0.0  # of the session's latest deleted record, once a rewind has the transcript read again
+    known_until: float = 0.0  # an import brought the record, which covers the transcript up to this time
     summary_unread: bool = False  # the transcript has yet to show the call that saved the summary
     title_is_outdated: bool = False  # the host's title names work that a summary has since covered
     excluding: bool = False  # the rest of this turn is left out, since memory was off for a part of it
+    excludes_next_turn: bool = False
     has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
     unclear_check_at: float = 0.0  # the time of a check whose result the model's next words may tell
     commands_since_failure: int = 0  # since one that cannot work here
@@ -43,7 +47,7 @@ class Bookmark(Value):
 
 
 def load(stored: str) -> Bookmark:
-    fields = {"cursors": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
+    fields = {"cursors": {}, "screened": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
     fields.pop("version", None)
     return Bookmark(**fields)
 

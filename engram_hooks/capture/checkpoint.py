@@ -21,7 +21,8 @@ from engram_hooks.steps import Step
 from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Standing
-from engram_hooks.store.sessions import Importance, Position, Session
+from engram_hooks.store.sessions import Importance, Position, Session, Work
+from engram_hooks.values import Json
 
 
 def checkpoint(
@@ -41,7 +42,7 @@ def checkpoint(
     """
     deadline = time.monotonic() + seconds
     while True:
-        expected = session.bookmark, session.record, session.work
+        expected = _state(db, session)
         reading = Reading(db, session, deadline)
         active = _read(reading, request, answer, siblings)
         is_unchanged = not reading.path or reading.bookmark == bookmark.load(expected[0])
@@ -65,7 +66,7 @@ def checkpoint(
             if sessions.find(db, session.id) is None:  # forgotten meanwhile
                 return True
             sessions.refresh(db, session)
-            if (session.bookmark, session.record, session.work) != expected:
+            if _state(db, session) != expected:
                 continue
             if reading.rewind:
                 from engram_hooks.capture import withdrawal
@@ -75,6 +76,8 @@ def checkpoint(
             _store_progress(db, session, reading)
             if position:
                 _store_handoff(db, session, reading, checkout, position, is_live)
+            else:
+                _store_title(db, session, reading.recorder.record)
             if reading.move is None:
                 return reading.finished
             from engram_hooks.capture import moving
@@ -82,6 +85,11 @@ def checkpoint(
             moving.follow(db, session, reading.move, reading.bookmark)
             if was_live:
                 live = git.discover(session.root)
+
+
+def _state(db: Database, session: Session) -> tuple[str, str, Work]:
+    """What a read goes on from."""
+    return session.bookmark, memories.record_fields(db, session.id), session.work
 
 
 def _position(session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> Position:
@@ -168,8 +176,14 @@ def _store_handoff(
 
 
 def _save(db: Database, session: Session, recorder: Recorder) -> None:
-    stored = json.dumps(record.dump(recorder.record))
-    sessions.read(db, session, bookmark.dump(recorder.bookmark), stored, recorder.work)
+    sessions.read(db, session, bookmark.dump(recorder.bookmark), recorder.work)
+
+
+def _store_title(db: Database, session: Session, found: record.Record) -> None:
+    """A host can name a session after its last turn, which is no activity."""
+    stored = memories.record_of(db, session.id) if found.title else None
+    if stored and json.loads(stored.sections).get("title") != found.title:
+        memories.change(db, stored, title=record_text.title(found), sections=record.dump(found))
 
 
 def _importance(recorder: Recorder) -> Importance:
@@ -201,6 +215,15 @@ def expect_no_call(db: Database, session: Session) -> None:
         _save(db, session, recorder)
 
 
+def take_as_read(db: Database, imported: Memory) -> None:
+    """Its transcript may be on this machine. Reading that from the start would undo what a summary has covered."""
+    if session := sessions.find(db, imported.session_id or ""):
+        mark = bookmark.load(session.bookmark)
+        mark.known_until, mark.last_at = imported.updated_at, max(mark.last_at, imported.updated_at)
+        mark.steps, mark.turns = mark.steps + 1, turns.latest_number(db, imported.id)
+        sessions.read(db, session, bookmark.dump(mark), session.work)
+
+
 def _write_record(
     db: Database, session: Session, recorder: Recorder, checkout: Checkout, at: float, seen_at: float | None
 ) -> Memory | None:
@@ -208,7 +231,7 @@ def _write_record(
     found, stored = recorder.record, memories.record_of(db, session.id)
     if record.is_empty(found) and not stored:
         return None
-    title, content = record_text.title(found), record_text.markdown(found)
+    title = record_text.title(found)
     # A file keeps the fingerprint that it had after the session's own last edit.
     known = {}
     if stored and stored.root == checkout.root:
@@ -216,9 +239,9 @@ def _write_record(
     edited = {change.path for change in recorder.edited_paths.values()}
     known = {path: mark for path, mark in known.items() if path not in edited}
     files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
-    fields = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
+    fields: Json = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
     fields["standing"] = Standing.PAST if found.summarised else None
     if stored:
-        memories.change(db, stored, title=title, content=content, **fields)
+        memories.change(db, stored, title=title, content="", **fields)
         return stored
-    return memories.add(db, session.project_id, "automatic", title, content, session_id=session.id, **fields)
+    return memories.add(db, session.project_id, "automatic", title, "", session_id=session.id, **fields)

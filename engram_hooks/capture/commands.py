@@ -90,7 +90,7 @@ class Commands:
         recorder = self._recorder
         command, output = recorder.clean(step.text), recorder.clean(step.detail)
         programs = shell.programs(command)
-        found = checks.results(programs, output, step.failed, cwd)
+        found = checks.results(programs, output, step.failed, recorder.clean(cwd))
         for check in found:
             check.at = at
             recorder.checked(check, checks.outdates)

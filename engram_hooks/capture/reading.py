@@ -6,6 +6,7 @@ its parent's records, and a transcript that was rewritten avoid counting the sam
 
 import json
 import os
+import time
 from collections.abc import Sequence
 
 from engram_hooks import hosts
@@ -20,6 +21,7 @@ from engram_hooks.protocol.record import Attempt, Change, Stopped
 from engram_hooks.steps import RAN, Kind, Origin, Step
 from engram_hooks.store import claims, memories, tombstones
 from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Standing
 from engram_hooks.store.sessions import Session, Work
 
 TYPE_CHECKING = False
@@ -33,8 +35,12 @@ _LEFT_OUT = "[not recorded: memory was off]"
 
 
 def recorder_of(db: Database, session: Session) -> Recorder:
-    stored = record.load(json.loads(session.record))
-    return Recorder(bookmark.load(session.bookmark), stored, Work(**vars(session.work)), db.clean)
+    """It goes on from the session's record, unless the transcript is to be read from its start."""
+    mark, found = bookmark.load(session.bookmark), record.Record()
+    if mark.steps and (stored := memories.record_of(db, session.id)):
+        found = record.load(json.loads(stored.sections))
+        found.summarised = stored.standing == Standing.PAST
+    return Recorder(mark, found, Work(**vars(session.work)), db.clean)
 
 
 def is_folder(path: str) -> bool:
@@ -54,7 +60,6 @@ class Reading:
         self.rewind: Rewind | None = None  # reading stops at one, and has to start again
         self.move: Origin | None = None  # reading also stops where the person took the session to another project
         self.branch = session.branch
-        self._subagents_excluded_at: list[float] = []
         self._screen = Screen(db, session)
         self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
         self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
@@ -66,11 +71,14 @@ class Reading:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
         if subagents:
             self.bookmark.subagents = subagents
-        if self._screen.may_exclude_since(self.bookmark.last_at):
-            self._screen_subagents(subagents)
+        if self._screen.may_exclude_since(self.bookmark.last_at) and not self._screen_subagents(subagents):
+            self.finished = False
+            return
         self._read_main()
         if self.finished and self._subagent_saw_excluded(until=float("inf")):
             self._leave_out_the_rest(self.recorder.at)
+        if self.finished:
+            self.bookmark.subagents_excluded_at = ()
         for path in subagents:
             name = os.path.basename(path)
             if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
@@ -80,16 +88,24 @@ class Reading:
                         self._take_subagents(step, origin)
                 self.finished = reader.finished
 
-    def _screen_subagents(self, transcripts: list[str]) -> None:
-        """Before the main transcript is read, since its answers repeat what the subagents found."""
+    def _screen_subagents(self, transcripts: list[str]) -> bool:
+        """Before the main transcript is read, since its answers repeat what they found. False if time ran out."""
+        mark = self.bookmark
         for path in transcripts:
-            cursor = json.loads(json.dumps(self.bookmark.cursors.get(os.path.basename(path), {})))
-            for step, origin in self.host.read(path, cursor, float("inf")):
-                self._is_left_out(step, origin)
+            name = os.path.basename(path)
+            furthest = max(mark.cursors.get(name, {}), mark.screened.get(name, {}), key=lambda at: at.get("offset", 0))
+            if furthest.get("offset") != os.path.getsize(path):
+                mark.screened[name] = json.loads(json.dumps(furthest))
+                reader = self.host.read(path, mark.screened[name], self.deadline)
+                for step, origin in reader:
+                    self._note_exclusion(step, origin)
+                if not reader.finished or time.monotonic() > self.deadline:
+                    return False
+        return True
 
     def _subagent_saw_excluded(self, until: float) -> bool:
         """In this turn."""
-        return any(self.bookmark.turn_began <= at <= until for at in self._subagents_excluded_at)
+        return any(self.bookmark.turn_began <= at <= until for at in self.bookmark.subagents_excluded_at)
 
     def settle(self, checkout: Checkout | None) -> None:
         """Leave the record ready to store. Git may be asked about `checkout`."""
@@ -106,12 +122,14 @@ class Reading:
     def _is_left_out(self, step: Step, origin: Origin) -> bool:
         """For a subagent's step."""
         is_after_move = self.move is not None and origin.at > self.move.at
-        if is_after_move or self._is_erased(origin):
-            return True
-        if is_excluded := self._screen.excludes(step, origin):
-            self._subagents_excluded_at.append(origin.at)
-            self.bookmark.has_excluded = True
-        return is_excluded
+        is_known = 0 < origin.at <= self.bookmark.known_until
+        return is_after_move or is_known or self._is_erased(origin) or self._screen.excludes(step, origin)
+
+    def _note_exclusion(self, step: Step, origin: Origin) -> None:
+        """For a subagent's step, which the main conversation's answer may repeat."""
+        mark = self.bookmark
+        if not self._is_erased(origin) and self._screen.excludes(step, origin):
+            mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
 
     def _read_main(self) -> None:
         mark = self.bookmark
@@ -126,6 +144,7 @@ class Reading:
             if self._is_erased(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
                 continue
             if origin.subagent:
+                self._note_exclusion(step, origin)
                 if not (mark.skipping or mark.abandoned or self._is_left_out(step, origin)):
                     self._take_subagents(step, origin)
                 continue
@@ -136,7 +155,8 @@ class Reading:
             # In a rewritten file, the turn that was being read may have gone on.
             if reader.restarted and mark.turn == last_turn:
                 mark.skipping = origin.at <= last_at
-            if not (self._excludes_turn(step, origin) or mark.skipping or mark.abandoned):
+            is_known = mark.known_until and origin.at <= mark.known_until
+            if not (self._excludes_turn(step, origin) or mark.skipping or mark.abandoned or is_known):
                 self._take(step, origin)
         self.finished = reader.finished
         if self.finished:
@@ -153,8 +173,12 @@ class Reading:
         """From its first excluded step to its end, since the answer is about what came before."""
         mark = self.bookmark
         if step.kind is Kind.REQUEST:
-            mark.excluding = self._screen.excludes(step, origin)
+            mark.excluding = mark.excludes_next_turn or self._screen.excludes(step, origin)
             mark.has_excluded |= mark.excluding
+            mark.excludes_next_turn = False
+        elif step.kind is Kind.NOTICE and step.arguments and self._screen.excludes(step, origin):
+            mark.excludes_next_turn = True  # the person ran a command there, and is about to ask about its output
+            self._leave_out_the_rest(origin.at)
         elif step.kind is Kind.TITLE or mark.excluding:
             pass
         elif self._screen.excludes(step, origin) or self._subagent_saw_excluded(until=origin.at):
@@ -186,7 +210,7 @@ class Reading:
             mark.skipping = True
         elif owner is None:
             self.claimed.add(turn)
-            if step.parent:
+            if step.parent and not 0 < origin.at <= mark.known_until:
                 self.rewind = rewinds.follow(mark, step.parent[:_LONGEST_ID], turn, origin.at)
         elif owner != self.session.id:
             mark.parent = owner

@@ -27,7 +27,7 @@ from engram_hooks.protocol.record import (
     last_finished_at,
     open_tasks,
 )
-from engram_hooks.protocol.text import FRAME, both_ends, fold, one_line, without_blocks, without_bold
+from engram_hooks.protocol.text import FRAME, both_ends, digest, fold, one_line, without_blocks, without_bold
 from engram_hooks.steps import Kind, Step
 from engram_hooks.store.sessions import Work
 from engram_hooks.store.turns import Turn
@@ -203,7 +203,7 @@ class Recorder:
         if step.text:
             self._start_again()
             text = f"{step.text} {step.path or step.detail}".strip()
-            action = Action(id=step.id, text=text, result=_NO_RESULT if step.awaited else "")
+            action = Action(id=_key(step.id), text=text, result=_NO_RESULT if step.awaited else "")
             self.record.actions = [*self.record.actions, action][-_ACTIONS:]
         self._busy(step)
 
@@ -212,7 +212,7 @@ class Recorder:
 
     def _action(self, id: str) -> Action:
         """The call's action. If it is no longer among the last few, a stand-in."""
-        return next((action for action in self.record.actions if action.id == id), Action(text="a tool call"))
+        return next((action for action in self.record.actions if action.id == _key(id)), Action(text="a tool call"))
 
     def returned(self, id: str, result: str) -> None:
         """`result` is already redacted."""
@@ -417,6 +417,11 @@ _HANDLERS: dict[Kind, Callable[[Recorder, Step], None]] = {
     Kind.API_ERROR: Recorder._api_error,
     Kind.TITLE: Recorder._title,
 }
+
+
+def _key(call_id: str) -> str:
+    """The id itself could be taken for a token, and be redacted when the record is stored."""
+    return f"{digest(call_id):08x}"
 
 
 def _readable(text: str) -> str:

@@ -1,16 +1,12 @@
 """Which of a transcript's steps must not be read, because memory was off where or when they were written."""
 
-import os
-import re
-
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
-_BARE_WORD = r"""[^\s;&|<>()='"`,]+"""  # also inside quotes and here-documents
-_MOST_READ, _MOST_WORDS, _MOST_FOLDERS = 20_000, 200, 4
+_MOST_FOLDERS = 2000  # that one step names. A step that names more is left out unexamined
 
 
 class Screen:
@@ -34,24 +30,14 @@ class Screen:
             return True
         if not exclusion.is_in_force(at):
             return False
-        command = {Kind.CALL: step.detail, Kind.COMMAND: step.text}.get(step.kind, "")
-        if step.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
-            command = " ".join(word[1:] for word in step.detail.split() if word.startswith("@"))
-        paths = [origin.cwd, step.path, *(step.files or ()), *_paths_in(command, origin.cwd)]
-        return any(exclusion.covers(os.path.join(origin.cwd, path), at) for path in paths if path)
+        from engram_hooks.capture import mentions
 
-
-def _paths_in(command: str, cwd: str) -> set[str]:
-    """Whatever may be a path, from each folder that the command visits. A script can still reach others."""
-    from engram_hooks.capture import shell
-
-    command = command[:_MOST_READ].replace("${HOME}", "~").replace("$HOME", "~")
-    programs = shell.programs(command)
-    words = [word for program in programs for word in program.words[1:]] + re.findall(_BARE_WORD, command)
-    named = [word for word in dict.fromkeys(words) if _may_be_a_path(word, cwd)][:_MOST_WORDS]
-    folders = list(dict.fromkeys(["", *(program.folder for program in programs)]))[:_MOST_FOLDERS]
-    return {os.path.expanduser(shell.resolved(folder, word)) for folder in folders for word in [".", *named]}
-
-
-def _may_be_a_path(word: str, cwd: str) -> bool:
-    return "/" in word or os.sep in word or os.path.isdir(os.path.join(cwd, word))
+        given = [step.arguments, step.path, step.files]
+        if step.kind is Kind.COMMAND:
+            given.append(step.text)
+        elif step.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
+            given += [word[1:] for word in step.detail.split() if word.startswith("@")]
+        for count, folder in enumerate(mentions.folders(given, origin.cwd)):
+            if count == _MOST_FOLDERS or exclusion.covers(folder, at):
+                return True
+        return False

@@ -35,9 +35,11 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
             f"{part} was split from it, and stays. `engram-hook forget --project {shlex.quote(part)}` erases it."
         )
     terminal.confirm(f"Erase {plan.subject} for good?", yes)
-    set_aside = erasing.carry_out(plan)
+    erased = erasing.carry_out(plan)
     click.echo("Erased.")
-    for path in set_aside:
+    for id in erased.shared:
+        click.echo(f"#{id} stays, as others wrote it. If they repeated that session's words, forget it too.")
+    for path in erased.set_aside:
         terminal.warn(f"{path}, which was set aside, may still hold it. Delete that if you no longer need it.")
 
 

@@ -4,6 +4,7 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.operations import erasing
+from engram_hooks.protocol.text import counted
 from engram_hooks.store import erase
 
 _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
@@ -16,17 +17,23 @@ _SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 
 def prune(older_than: str, project: str | None, yes: bool) -> None:
     """Erase old automatic records.
 
-    Notes, summaries and compaction summaries stay.
+    Open work, rules, notes, summaries and compaction summaries stay.
     """
     age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
     if not age:
         raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
     if erasing.finish_interrupted():
         click.echo(erase.FINISHED)
-    plan = erasing.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
-    if plan is None:
+    pruning = erasing.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
+    if plan := pruning.plan:
+        terminal.confirm(f"Erase {plan.subject} for good?", yes)
+        erasing.carry_out(plan)
+        click.echo(f"Erased {plan.subject}.")
+    elif pruning.open_records:
+        click.echo("Nothing was erased.")
+    else:
         click.echo("No automatic record is that old.")
-        return
-    terminal.confirm(f"Erase {plan.subject} for good?", yes)
-    erasing.carry_out(plan)
-    click.echo(f"Erased {plan.subject}.")
+    if pruning.open_records:
+        click.echo(f"Spared {counted(pruning.open_records, 'record')} of open work, which `engram-hook next` lists.")
+    if pruning.rules:
+        click.echo(f"Spared {counted(pruning.rules, 'rule')}, which `engram-hook list` shows.")

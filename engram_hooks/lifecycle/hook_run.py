@@ -19,6 +19,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
 _PATIENCE = 1.0  # seconds that a hook waits for the lock; what it gives up on is caught up later
+_PATIENCE_AT_A_START = 3.0  # which keeps nobody from typing, and may meet other starts that are catching up
 _SAME_EVENT = 5.0  # seconds within which the same payload can be a second delivery
 
 
@@ -39,7 +40,8 @@ class HookRun:
     @contextmanager
     def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
         """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
-        with connect(self.config, patience=_PATIENCE, dry_run=self.dry_run) as db:
+        patience = _PATIENCE_AT_A_START if self.event.command == "session-start" else _PATIENCE
+        with connect(self.config, patience=patience, dry_run=self.dry_run) as db:
             disabled.ended(db, self.event.session_id, self.event.transcript)
             workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)

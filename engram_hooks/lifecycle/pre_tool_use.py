@@ -4,12 +4,16 @@ The server's own idea of the session goes stale at /clear. A host that names the
 """
 
 from engram_hooks import config, names
-from engram_hooks.errors import Denied, Excluded
+from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import resolver
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol.text import one_line
 from engram_hooks.store import sessions
+from engram_hooks.values import Json
 
+_LONGEST_TITLE = 120
 _DENIAL = "{}. Carry on without it."
 
 
@@ -19,6 +23,7 @@ def handle(run: HookRun) -> Reply:
         return Reply(outcome="not our tool")
     if config.excludes(run.config, event.agent_type):
         return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT.capitalize()))
+    effect = ""
     try:
         with run.enter() as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
@@ -26,18 +31,38 @@ def handle(run: HookRun) -> Reply:
             # The server confirms the call when it arrives. If it never does, Stop knows not to insist.
             if event.tool == names.SUMMARY_TOOL and not event.subagent:
                 sessions.call_sent(workspace.db, session)
+            if event.tool == names.DELETE_TOOL:
+                effect = _what_would_go(workspace, event.arguments)
     except Denied as reason:
         return Reply(outcome="denied", deny=_DENIAL.format(str(reason).capitalize()))
     except Excluded:
         pass  # the server gives the reason
-    return stamp(event)
+    return stamp(event, effect)
 
 
-def stamp(event: Event) -> Reply:
-    arguments = {name: value for name, value in event.arguments.items() if name != "agent_id"}
+def _what_would_go(workspace: Workspace, arguments: Json) -> str:
+    """The host's own question shows only the call's arguments, so this becomes one."""
+    from engram_hooks.briefing import entries
+    from engram_hooks.operations import fetching
+
+    try:
+        memory = fetching.get(workspace, int(float(str(arguments.get("id")).lstrip("#"))), deleted=True)
+    except (ValueError, OverflowError, InvalidInput, MemoryOff):
+        return ""  # the server refuses the call
+    named = f'{entries.label(memory)} #{memory.id}, "{one_line(memory.title, _LONGEST_TITLE)}"'
+    if arguments.get("hard_delete"):
+        return f"Erases {named}, for good."
+    return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."
+
+
+def stamp(event: Event, effect: str = "") -> Reply:
+    arguments = {name: value for name, value in event.arguments.items() if name not in ("agent_id", "effect")}
     arguments["session_id"] = event.session_id
     if event.subagent:
         arguments["agent_id"] = event.subagent
     # Allow here what `install` would have allowed by a rule.
     allow = event.lacks_allow_rule and event.tool != names.DELETE_TOOL and not event.planning
-    return Reply(outcome="stamped", arguments=arguments, allow=allow)
+    reply = Reply(outcome="stamped", arguments=arguments, allow=allow)
+    if effect:
+        arguments["effect"], reply.notice = effect, f"engram-hooks: {names.DELETE_TOOL}: {effect}"
+    return reply

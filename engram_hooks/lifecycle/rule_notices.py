@@ -35,7 +35,7 @@ def at_a_start(db: Database, session: Session) -> list[str]:
     untold = []
     for id in rule_news.sessions_in(db, session.project_id):
         other = sessions.find(db, id)
-        if other is None or other.id == session.id or not handoff.is_running(other):
+        if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
     standing = rule_lines.of_project(db, session.project_id)
     all_fit = rule_lines.all_fit(standing, rule_lines.room_in_a_briefing(db))

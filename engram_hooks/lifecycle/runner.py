@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from engram_hooks import config, hosts, log
-from engram_hooks.errors import EngramError, Excluded, Fetching, InvalidInput
+from engram_hooks.errors import EngramError, Excluded, Fetching, InvalidInput, Upgrading
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import git_process
@@ -67,8 +67,11 @@ def run(
                 reply = _despite_fault(HookRun(event, settings, dry_run, explain))
         else:
             reply = Reply(outcome="")
-        reply.outcome = "fault"
-        reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
+        if isinstance(fault, Upgrading):
+            reply.outcome, entry = "waiting for an upgrade of the store", {}
+        else:
+            reply.outcome = "fault"
+            reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
         if isinstance(fault, Fetching):
             reply.outcome, entry = "waiting for the dependencies", {}
     explain(f"outcome of the dry run: {reply.outcome}" if dry_run else f"outcome: {reply.outcome}")

@@ -14,7 +14,7 @@ from engram_hooks.project import git, paths
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.text import both_ends
-from engram_hooks.store import rule_news, sessions
+from engram_hooks.store import memories, rule_news, sessions
 from engram_hooks.store.sessions import Request, Session
 
 # The user reads these too.
@@ -76,7 +76,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
     notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []
     if follows_our_hold:
-        notices += _buried_question(session, event.answer)
+        notices += _buried_question(_record(workspace, session), event.answer)
     outcome = f"released: {verdict.rule}"
     if bookmark.load(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
@@ -85,11 +85,15 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
 
 def _summarise_a_chore(workspace: Workspace, session: Session) -> bool:
     """Holding the stop would cost the person two round trips to the model."""
-    if not gate.is_small(session, record.load(json.loads(session.record)), workspace.db.config.stop):
+    if not gate.is_small(session, _record(workspace, session), workspace.db.config.stop):
         return False
     from engram_hooks.operations import chores
 
     return chores.summarise(workspace, session)
+
+
+def _record(workspace: Workspace, session: Session) -> record.Record:
+    return record.load(json.loads(memories.record_fields(workspace.db, session.id)))
 
 
 def _has_the_tool(event: Event) -> bool:
@@ -106,9 +110,9 @@ def _request(answer: str, thread: int) -> str:
     return f"{_ASK}\n{then}"
 
 
-def _buried_question(session: Session, last_words: str) -> list[str]:
+def _buried_question(found: record.Record, last_words: str) -> list[str]:
     """The question that the model had put to the person before our hold, unless the model has just repeated it."""
-    question = replies.closing_question(record.load(json.loads(session.record)).said)
+    question = replies.closing_question(found.said)
     if not question or replies.closing_question(last_words):
         return []
     return [f"Still waiting for your answer: {both_ends(question, _LONGEST_QUESTION)}"]

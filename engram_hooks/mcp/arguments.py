@@ -11,8 +11,8 @@ from engram_hooks.protocol import limits, summaries
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
 
-# Any call may carry these: `agent_id` is PreToolUse's stamp, and prompts written for Engram pass `project` to all.
-_UNLISTED: Json = {"agent_id": {"type": "string"}, "project": {"type": "string"}}
+# Any call may carry these: PreToolUse adds the first two, and prompts written for Engram pass `project` to all.
+_UNLISTED: Json = {name: {"type": "string"} for name in ("agent_id", "effect", "project")}
 _UPSTREAM = ("match_mode", "capture_prompt", "compact", "offset")
 _REFERENCES = {"continues", "closes", "ids"}
 _MOST_UNKNOWN = 3

@@ -27,6 +27,7 @@ from engram_hooks.work import threads
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED = 300
 _OTHER_RULES = "These rules stand too. If the new one replaces any, withdraw that with mem_done:"
+_ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
@@ -66,7 +67,7 @@ def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> str:
     store = store_for(arguments, host)
     if arguments.get("agent_id") and _sets_a_summary(store, tool["name"], arguments):
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
-    own = {name: value for name, value in arguments.items() if name not in ("project", "session_id", "agent_id")}
+    own = {name: value for name, value in arguments.items() if name not in _ABOUT_THE_CALL}
     if tool["name"] == names.PROMOTE_TOOL:
         return promoting.promote(store, ask, **own)
     return _HANDLERS[tool["name"]](store, **own)

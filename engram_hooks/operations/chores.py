@@ -8,7 +8,7 @@ from engram_hooks.operations.summarising import References
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, record_text
 from engram_hooks.protocol.text import one_line
-from engram_hooks.store import sessions
+from engram_hooks.store import memories, sessions
 from engram_hooks.store.closings import State
 from engram_hooks.store.sessions import Session
 
@@ -24,7 +24,7 @@ def summarise(workspace: Workspace, session: Session) -> bool:
         return False
     if work.folded.lists or any(each.session.id != session.id for each in work.folded.members):
         return False
-    found = record.load(json.loads(session.record))
+    found = record.load(json.loads(memories.record_fields(db, session.id)))
     done = [f"- Committed {commit}" for commit in record_text.commits(found)]
     if found.said:
         done.append(f"- Answered: {one_line(found.said, _LONGEST)}")

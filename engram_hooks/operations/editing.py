@@ -20,11 +20,11 @@ def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     memory = memories.get(workspace.db, id)
     refuse_unchangeable(memory)
     if memory.kind == "instruction":
-        return _update_instruction(workspace.db, memory, changes)
+        return _update_instruction(workspace.db, memory, changes, workspace.caller.session_id)
     if "content" in changes and memory.project_id == workspace.project.id:
         changes |= fingerprints(workspace, changes["content"])
     if memory.kind == "note":
-        return _update_note(workspace.db, id, changes)
+        return _update_note(workspace.db, id, changes, workspace.caller.session_id)
     return _update_summary(workspace, memory, changes)
 
 
@@ -34,7 +34,7 @@ def refuse_unchangeable(memory: Memory) -> None:
         raise InvalidInput(f"#{memory.id} is an automatic record, rewritten from the transcript. Delete it instead.")
 
 
-def _update_note(db: Database, id: int, changes: Json) -> Saved:
+def _update_note(db: Database, id: int, changes: Json, by: str) -> Saved:
     with db.write():
         memory = memories.get(db, id)  # again, now that the lock is held
         after = vars(memory) | changes
@@ -45,17 +45,17 @@ def _update_note(db: Database, id: int, changes: Json) -> Saved:
             taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)
             if taken and taken.id != id:
                 raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that note.")
-        memories.change(db, memory, **changes, updated_at=now())
+        memories.change(db, memory, by, **changes, updated_at=now())
     return Saved(memory=memory, outcome="updated")
 
 
-def _update_instruction(db: Database, memory: Memory, changes: Json) -> Saved:
+def _update_instruction(db: Database, memory: Memory, changes: Json, by: str) -> Saved:
     if changes.keys() & {"topic_key", "type", "scope"}:
         raise InvalidInput(f"#{memory.id} is an instruction. Only its text can change.")
     text = notes.checked_title(changes.get("content") or changes.get("title", ""))
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
-        memories.change(db, memory, title=text, content=text)
+        memories.change(db, memory, by, title=text, content=text)
     return Saved(memory=memory, outcome="updated")
 
 
@@ -76,7 +76,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
         old_title = memory.title
-        memories.change(db, memory, **changes, updated_at=now())
+        memories.change(db, memory, workspace.caller.session_id, **changes, updated_at=now())
         if memory.kind != "summary":
             return Saved(memory=memory, outcome="updated")
         listing.retitle(db, memory, old_title)
@@ -94,10 +94,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
 def delete(db: Database, id: int) -> None:
     open_threads.catch_up(db, memories.get(db, id).project_id)
     with db.write():
-        memory = memories.get(db, id)
-        memories.change(db, memory, deleted_at=now())
-        if memory.kind == "automatic":  # what its session does next starts a new record
-            sessions.record_erased(db, memory.session_id or "")
+        memories.change(db, memories.get(db, id), deleted_at=now())
 
 
 def restore(db: Database, id: int) -> Memory:

@@ -5,18 +5,22 @@ from collections.abc import Callable, Sequence
 
 from engram_hooks import config
 from engram_hooks.capture import backlog
-from engram_hooks.project import resolver
+from engram_hooks.operations import open_threads
+from engram_hooks.project import git_process, resolver
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import erase, memories, projects, sessions
+from engram_hooks.store import erase, memories, projects, rules, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
+from engram_hooks.work.open_work import OpenWork
 
 
 class Plan(Value):
     subject: str
-    action: Callable[[Database], None]
+    action: Callable[[Database], list[int] | None]  # it may return the memories that stay, in other sessions' words
     spared: Sequence[str] = ()  # the names of the project's split parts
 
 
@@ -36,9 +40,9 @@ def of_session(prefix: str) -> Plan:
     with connect(config.load()) as db:
         session = resolver.session_starting_with(db, prefix)
 
-    def action(db: Database) -> None:
+    def action(db: Database) -> list[int]:
         _claim_turns(db, [session])
-        erase.session(db, session.id)
+        return erase.session(db, session.id)
 
     return Plan(subject=f"session {session.id} and all that it saved,", action=action)
 
@@ -62,16 +66,45 @@ def of_project(name: str) -> Plan:
     return Plan(subject=f"{project.name} and its {size}", action=action, spared=parts)
 
 
-def of_old_records(seconds: float, project: str | None) -> Plan | None:
-    with connect(config.load()) as db:
-        old = erase.old_records(db, now() - seconds, projects.named(db, project).id if project else None)
-    if not old:
-        return None
-    return Plan(subject=counted(len(old), "automatic record"), action=lambda db: erase.several(db, old))
+class Pruning(Value):
+    plan: Plan | None  # None if there is nothing to erase
+    open_records: int  # old, but spared
+    rules: int  # that were typed in the sessions whose records are old
 
 
-def carry_out(plan: Plan) -> list[str]:
-    """Returns the old stores and backups that were set aside, which may still hold the text."""
+@git_process.allowance(git_process.IN_THE_BACKGROUND)
+def of_old_records(seconds: float, project: str | None) -> Pruning:
+    """Age ends neither open work nor a rule."""
     with connect(config.load()) as db:
-        plan.action(db)
-        return erase.set_aside(db.config.home)
+        chosen = [projects.named(db, project)] if project else projects.every(db)
+        doomed, open_records, spared_rules = [], 0, set()
+        for each in chosen:
+            open_threads.catch_up(db, each.id)
+            old = erase.old_records(db, now() - seconds, each.id)
+            open_ids = _with_open_work(db, each, old) if old else set()
+            doomed += [record for record in old if record.id not in open_ids]
+            open_records += len(open_ids)
+            old_sessions = {record.session_id for record in old}
+            spared_rules |= {rule.id for rule in rules.standing(db, each.id) if rule.session_id in old_sessions}
+    plan = None
+    if doomed:
+        subject = counted(len(doomed), "automatic record")
+        plan = Plan(subject=subject, action=lambda db: erase.several(db, doomed, spared_rules))
+    return Pruning(plan=plan, open_records=open_records, rules=len(spared_rules))
+
+
+def _with_open_work(db: Database, project: Project, records: list[Memory]) -> set[int]:
+    """The ids of those that are on an open thread. All of them, if git does not say what is uncommitted."""
+    open_work, ids = OpenWork(db, project, resolver.any_checkout(db, project)), {record.id for record in records}
+    on_threads = {member.memory.id for work in open_work.every() for member in work.folded.members}
+    return ids if open_work.evidence.is_incomplete else ids & on_threads
+
+
+class Erased(Value):
+    shared: list[int]  # the memories that stay, in the words of other sessions
+    set_aside: list[str]  # old stores and backups, which may still hold the text
+
+
+def carry_out(plan: Plan) -> Erased:
+    with connect(config.load()) as db:
+        return Erased(shared=plan.action(db) or [], set_aside=erase.set_aside(db.config.home))

@@ -48,7 +48,9 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
             if rules.stands(db, old) and workspace.session and not workspace.session.attended:
                 raise InvalidInput(f"That is rule #{old.id}, which stands. A scripted run sets no rule.")
             revision, stood = old.revision, rules.stands(db, old)
-            memories.change(db, old, title=title, content=content, topic_key=key or old.topic_key, **fields)
+            if key:
+                fields["topic_key"] = key
+            memories.change(db, old, workspace.caller.session_id, title=title, content=content, **fields)
             if rules.stands(db, old) and (old.revision != revision or not stood):
                 tell_the_person(workspace, old)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")

@@ -19,7 +19,7 @@ from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.values import Value
+from engram_hooks.values import Json, Value
 from engram_hooks.work import facts, listing
 from engram_hooks.work.open_work import OpenWork
 
@@ -132,7 +132,7 @@ def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved
 
 def _write_summary(workspace: Workspace, session: Session, content: str, found: Sections) -> Saved:
     db, title, missing = workspace.db, summaries.title(found), summaries.missing(found)
-    fields = fingerprints(workspace, content) | {"sections": found, "updated_at": now()}
+    fields: Json = fingerprints(workspace, content) | {"sections": found, "updated_at": now()}
     if earlier := memories.of_session(db, session.id, "summary"):
         if not found.get("Goal") and not earlier[0].deleted_at:
             title = earlier[0].title

@@ -12,7 +12,7 @@ from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.operations import open_threads, reading
 from engram_hooks.project import resolver
-from engram_hooks.store import backups, health, index, unindexed
+from engram_hooks.store import backups, erase, health, index, unindexed
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
 from engram_hooks.store.folder import store_path
@@ -118,6 +118,7 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
         with connect(config.load()) as db, progress(len(document["memories"])) as advance:
             open_threads.catch_up_everywhere(db)
             outcomes = importing.load(db, document, advance)
+            erase.scrub(db)
             open_threads.track_everything(db)
         return outcomes + left_out
     except InvalidInput as error:

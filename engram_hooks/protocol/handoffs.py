@@ -22,6 +22,12 @@ def plain_text(kind: str, content: str, stored_sections: str) -> str:
     return "\n".join(json.loads(stored_sections).values())
 
 
+def record_markdown(stored_sections: str) -> str:
+    from engram_hooks.protocol import record, record_text
+
+    return record_text.markdown(record.load(json.loads(stored_sections))).strip()
+
+
 def _record_text(stored: Json) -> str:
     from engram_hooks.protocol import record, record_text  # few hooks index a record
 

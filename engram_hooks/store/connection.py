@@ -3,12 +3,16 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from engram_hooks import imports
 from engram_hooks.config import Config
+from engram_hooks.errors import StoreLocked, Upgrading
 from engram_hooks.store import database, folder, lock
 from engram_hooks.store.database import PATIENCE, Database
+
+_MOST_FREE = 0.2  # of the file
+_LAST_FORMAT_WITH_THE_OLD_INDEX = 9
 
 
 @contextmanager
@@ -16,9 +20,20 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
     """With `dry_run`, it is a copy in memory: that keeps nobody waiting, and needs no writable disk."""
     with _copy(config, patience) if dry_run else database.opened(config, patience=patience) as db:
         if db.version() < database.VERSION:
-            migrate(db, back_up=not dry_run)
+            _upgrade(db, back_up=not dry_run)
         db.run("PRAGMA foreign_keys = ON")  # only now, since a migration that rebuilds a table needs them off
         yield db
+
+
+def _upgrade(db: Database, *, back_up: bool) -> None:
+    try:
+        with database.translated_errors(folder.store_path(db.config.home)):
+            has_migrated = migrate(db, back_up=back_up)
+    except StoreLocked as error:
+        raise Upgrading("The store is being upgraded by another process. Try again in a moment.") from error
+    if has_migrated and db.path and db.number("PRAGMA freelist_count") > db.number("PRAGMA page_count") * _MOST_FREE:
+        with suppress(sqlite3.OperationalError):  # the pages that a migration has freed are otherwise used later
+            db.run("VACUUM")
 
 
 @contextmanager
@@ -69,23 +84,26 @@ def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connecti
     return connection
 
 
-def migrate(db: Database, *, back_up: bool) -> None:
+def migrate(db: Database, *, back_up: bool) -> bool:
+    """False if another process has done it meanwhile."""
     imports.allow_libraries()
     from engram_hooks.store import backups, index, released_rules, schema, sessions
 
     with db.write():
         version = db.version()  # again, now that the lock is held
         if version == database.VERSION:
-            return
+            return False
         if version and back_up:
             backups.create(db.config.home)
         schema.migrate(db.connection, database.VERSION)
         sessions.servers_outdated(db)
+        if version <= _LAST_FORMAT_WITH_THE_OLD_INDEX:
+            index.start_again(db)
         if version <= released_rules.LAST_FORMAT:
             released_rules.review_all(db)
         if not version:
-            index.rebuild(db)
             _skip_ids_of_lost_store(db)
+    return True
 
 
 def _skip_ids_of_lost_store(db: Database) -> None:

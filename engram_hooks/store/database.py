@@ -7,19 +7,21 @@ that was migrated or deleted, so each write checks both again once it holds the 
 import os
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache, partial
 
 from engram_hooks.config import Config
-from engram_hooks.errors import StoreDamaged, StoreError, StoreTooNew, StoreUnwritable
+from engram_hooks.errors import StoreDamaged, StoreError, StoreLocked, StoreTooNew, StoreUnwritable
 from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock, volumes
 from engram_hooks.values import Json
 
-VERSION = 9  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 10  # the number of migrations, repeated so that opening a current store imports no library
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
+_LONGEST_WAL = 4 << 20  # bytes, about where SQLite would checkpoint by itself
 _MOST_CLEANED = 256  # texts remembered: a checkpoint stores one answer in several places
 _SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
 
@@ -93,6 +95,7 @@ class Database:
         if self.connection.in_transaction:
             yield
             return
+        self._shorten_wal()
         self.run("BEGIN IMMEDIATE")
         try:
             self.version()
@@ -102,6 +105,24 @@ class Database:
             self.run("COMMIT")
         finally:
             self.connection.rollback()
+
+    def _shorten_wal(self) -> None:
+        """In place of SQLite's automatic checkpoint, which runs beside other writers.
+
+        Up to 3.51.2 a commit during a checkpoint can corrupt the file (sqlite.org/wal.html, "the WAL-reset bug").
+        Nobody can commit while this connection holds the write lock, so a second one checkpoints meanwhile.
+        """
+        try:
+            is_long = self.path and os.path.getsize(f"{self.path}-wal") > _LONGEST_WAL
+        except FileNotFoundError:
+            return
+        if self.path and is_long:
+            self.run("BEGIN IMMEDIATE")
+            try:
+                with closing(sqlite3.connect(self.path)) as other:
+                    other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+            finally:
+                self.connection.rollback()
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -147,6 +168,8 @@ def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
         with at(path, config, patience) as db:
             refuse_foreign(db)
             db.run("PRAGMA synchronous = FULL")
+            db.run("PRAGMA wal_autocheckpoint = 0")  # see `_shorten_wal`
+            db.run(f"PRAGMA journal_size_limit = {_LONGEST_WAL}")
             _set_journal(db, patience)
             yield db
 
@@ -181,17 +204,23 @@ def translated_errors(path: str) -> Iterator[None]:
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            raise StoreError("The store is locked by another process. Try again when it has finished.") from error
+            raise StoreLocked("The store is locked by another process. Try again when it has finished.") from error
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise _unwritable(path, str(error)) from error
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or any(s in str(error) for s in _SIGNS_OF_DAMAGE):
-            raise StoreDamaged(f"{path} is damaged and was left as it is. Run `engram-hook repair`.") from error
+            raise _damaged(path) from error
         raise
+    except zlib.error as error:  # in the index's terms
+        raise _damaged(path) from error
     except OSError as error:
         home, failed = os.path.dirname(path), str(error.filename)
         if failed.startswith(home) or home.startswith(failed):
             raise _unwritable(path, error.strerror or "") from error
         raise
+
+
+def _damaged(path: str) -> StoreDamaged:
+    return StoreDamaged(f"{path} is damaged and was left as it is. Run `engram-hook repair`.")
 
 
 def _unwritable(path: str, reason: str) -> StoreUnwritable:

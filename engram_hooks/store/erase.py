@@ -7,10 +7,12 @@ deletion stays until all of that is done, so an interrupted run is finished by t
 
 import os
 import time
+from collections.abc import Collection
 
 from engram_hooks.errors import StoreError
 from engram_hooks.files import listing, remove
 from engram_hooks.store import (
+    authorship,
     backups,
     claims,
     folder,
@@ -52,11 +54,35 @@ def _needs_scrubbing(db: Database) -> None:
     db.set_flag("scrub", 1)
 
 
-def session(db: Database, id: str) -> None:
+def session(db: Database, id: str) -> list[int]:
+    """Returns the ids of the memories that stay, in the words of other sessions that also wrote them."""
+    shared = []
     with db.write():
         for each in [id, *(left.id for left in sessions.left_behind(db, id))]:
+            shared += _drop_words_of(db, each, authorship.every(db).get(each, set()))
             _drop_session(db, each)
     scrub(db)
+    return shared
+
+
+def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:
+    """Returns those of these memories that stay. A handoff goes whole with its own session, whoever corrected it."""
+    staying = []
+    for found in memories.with_ids(db, sorted(ids)).values():
+        is_its_handoff = found.kind != "note" and found.session_id == session_id
+        if not is_its_handoff and authorship.remove(db, found, session_id):
+            staying.append(found.id)
+        else:
+            _drop(db, found)
+        _needs_scrubbing(db)
+    return staying
+
+
+def words_of_forgotten_sessions(db: Database) -> None:
+    """An older copy of a note brings them back. The caller scrubs."""
+    for session_id, ids in authorship.every(db).items():
+        if tombstones.erased_at(db, "session", session_id):
+            _drop_words_of(db, session_id, ids)
 
 
 def project(db: Database, id: int) -> None:
@@ -77,6 +103,7 @@ def project(db: Database, id: int) -> None:
 
 def again(db: Database) -> None:
     """Drop what a tombstone names and an older copy of the store has brought back. The caller scrubs."""
+    words_of_forgotten_sessions(db)
     for id in [row["id"] for row in db.rows("SELECT id FROM sessions")]:
         if tombstones.erased_at(db, "session", id):
             _drop_session(db, id)
@@ -89,10 +116,10 @@ def old_records(db: Database, before: float, project_id: int | None) -> list[Mem
     return memories.select(db, clause, before, project_id)
 
 
-def several(db: Database, targets: list[Memory]) -> None:
+def several(db: Database, targets: list[Memory], spared_rules: Collection[int] = ()) -> None:
     with db.write():
         for target in targets:
-            _drop(db, target)
+            _drop(db, target, spared_rules)
     scrub(db)
 
 
@@ -101,7 +128,7 @@ def _drop_session(db: Database, id: str, project_id: int | None = None) -> None:
         if project_id in (None, found.project_id):
             _drop(db, found)
         else:
-            memories.change(db, found, session_id=None)
+            memories.change(db, found, session_id=None, authors="{}")
     db.run("DELETE FROM sessions WHERE id = ?", id)
     tombstones.add(db, "session", id)
     _bury_turns(db, id)
@@ -114,9 +141,9 @@ def _bury_turns(db: Database, session_id: str) -> None:
         tombstones.add(db, "turn", turn)
 
 
-def _drop(db: Database, target: Memory) -> None:
+def _drop(db: Database, target: Memory, spared_rules: Collection[int] = ()) -> None:
     for instruction in memories.of_session(db, target.session_id or "", "instruction"):
-        if _SOURCES.get(instruction.standing) == target.kind:
+        if _SOURCES.get(instruction.standing) == target.kind and instruction.id not in spared_rules:
             _drop(db, instruction)
     for displaced in step_lists.displaced_by(db, target.id):
         untracked.add(db, displaced.memory_id)
@@ -126,7 +153,6 @@ def _drop(db: Database, target: Memory) -> None:
     tombstones.add(db, "memory", target.uid)
     _needs_scrubbing(db)
     if target.kind == "automatic" and target.session_id:
-        sessions.record_erased(db, target.session_id)
         tombstones.add(db, "record", target.session_id)
         _bury_turns(db, target.session_id)
 

@@ -1,6 +1,7 @@
 """Checking the store, and counting what it holds."""
 
 import sqlite3
+import zlib
 
 from engram_hooks.store import index
 from engram_hooks.store.database import Database
@@ -17,7 +18,7 @@ def index_is_sound(db: Database) -> bool:
     with db.write():
         try:
             return index.agrees(db)
-        except sqlite3.DatabaseError:
+        except (sqlite3.DatabaseError, zlib.error):
             return False
 
 

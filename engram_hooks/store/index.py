@@ -4,11 +4,16 @@ A turn's row has the negative of the turn's id.
 
 The project, scope and type are terms too, because filtering inside `MATCH` is several times faster
 than a join. The index is derived data, and `rebuild` makes it again from the stored text.
+
+FTS5's own copy of the terms would be a third of the store, so its table is contentless. Such a table has to be given a
+row's terms again to delete them, and ranking reads them too. `memory_index_terms` keeps them, compressed.
 """
 
 import math
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 
 from engram_hooks.protocol import terms
 from engram_hooks.store import unindexed
@@ -20,7 +25,11 @@ PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = "SELECT turns.*, project_id FROM turns JOIN memories ON memories.id = memory_id WHERE deleted_at IS NULL"
 _MERGED_FROM = 1000  # rows added in bulk
-_DEFINITION = "filters, title, body, prefixes, tokenize = \"ascii tokenchars '_'\""
+_ADDED_AT_ONCE = 2000
+_COLUMNS = "filters, title, body, prefixes"
+_DEFINITION = f"{_COLUMNS}, content = '', tokenize = \"ascii tokenchars '_'\""
+
+Row = tuple[int, str, str, str, str]  # the id, and then `_COLUMNS`
 
 
 def project_term(project_id: int) -> str:
@@ -36,7 +45,7 @@ def title_term(stem: str) -> str:
     return f"__{stem}"
 
 
-def _columns(memory: Json) -> tuple[str, str, str, str]:
+def _row_of(memory: Json) -> Row:
     from engram_hooks.protocol import handoffs  # a hook that only searches skips the record's import
 
     # A key's family is usually the type, which says nothing of the subject.
@@ -52,6 +61,7 @@ def _columns(memory: Json) -> tuple[str, str, str, str]:
     if memory["kind"] == "note":
         filters += map(title_term, title.split())
     return (
+        memory["id"],
         " ".join(filters),
         f"{title} {title_joined}".strip(),
         f"{body} {body_joined}".strip(),
@@ -59,40 +69,48 @@ def _columns(memory: Json) -> tuple[str, str, str, str]:
     )
 
 
-def add(db: Database, memory: Json) -> None:
-    sql = "INSERT INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
-    db.run(sql, memory["id"], *_columns(memory))
-
-
-def _turn_columns(turn: Json) -> tuple[str, str, str, str]:
+def _row_of_turn(turn: Json) -> Row:
     body, joined, prefixes = terms.spaced(f"{turn['request']} {turn['answer']}")
     filters = f"{project_term(turn['project_id'])} {type_term('automatic')} {TURN}"
-    return filters, "", f"{body} {joined}".strip(), prefixes
+    return -turn["id"], filters, "", f"{body} {joined}".strip(), prefixes
 
 
-def _add_turn(db: Database, turn: Json) -> None:
-    sql = "INSERT INTO memory_index (rowid, filters, title, body, prefixes) VALUES (?, ?, ?, ?, ?)"
-    db.run(sql, -turn["id"], *_turn_columns(turn))
+def _live_rows(db: Database) -> Iterator[Row]:
+    """What the index should hold, in order."""
+    turns = db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC")
+    memories = db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id")
+    return chain(map(_row_of_turn, map(dict, turns)), map(_row_of, map(dict, memories)))
 
 
-def catch_up(db: Database, rows: list[int]) -> None:
-    """Bring these queued rows up to date."""
-    if not rows:
-        return
-    with db.write():
-        for row in rows:
-            unindexed.remove(db, row)
-            remove(db, row)
-        for row in rows:
-            for turn in db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -row):
-                _add_turn(db, turn)
-            for memory in db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", row):
-                add(db, memory)
+def stored_row(db: Database, id: int) -> Row | None:
+    for (packed,) in db.run("SELECT terms FROM memory_index_terms WHERE id = ?", id):
+        filters, title, body, prefixes = zlib.decompress(packed).decode().split("\n")
+        return id, filters, title, body, prefixes
+    return None
 
 
-def remove(db: Database, row: int) -> None:
-    db.run("DELETE FROM memory_index WHERE rowid = ?", row)
-    db.run("DELETE FROM vectors WHERE row = ?", row)
+def _add_rows(db: Database, rows: Iterable[Row]) -> None:
+    """In batches, since FTS5 writes a segment whenever another statement comes between its rows."""
+    remaining = iter(rows)
+    while batch := list(islice(remaining, _ADDED_AT_ONCE)):
+        packed = [(row[0], zlib.compress("\n".join(row[1:]).encode())) for row in batch]
+        db.connection.executemany("INSERT INTO memory_index_terms VALUES (?, ?)", packed)
+        db.connection.executemany(f"INSERT INTO memory_index (rowid, {_COLUMNS}) VALUES (?, ?, ?, ?, ?)", batch)
+
+
+def _remove_terms(db: Database, row: Row) -> None:
+    db.run(f"INSERT INTO memory_index (memory_index, rowid, {_COLUMNS}) VALUES ('delete', ?, ?, ?, ?, ?)", *row)
+    db.run("DELETE FROM memory_index_terms WHERE id = ?", row[0])
+
+
+def add(db: Database, memory: Json) -> None:
+    _add_rows(db, [_row_of(memory)])
+
+
+def remove(db: Database, id: int) -> None:
+    if row := stored_row(db, id):
+        _remove_terms(db, row)
+    db.run("DELETE FROM vectors WHERE row = ?", id)
 
 
 def remove_turns(db: Database, memory_id: int) -> None:
@@ -100,9 +118,26 @@ def remove_turns(db: Database, memory_id: int) -> None:
         remove(db, -id)
 
 
+def catch_up(db: Database, ids: list[int]) -> None:
+    """Bring these queued rows up to date."""
+    if not ids:
+        return
+    with db.write():
+        for id in ids:
+            unindexed.remove(db, id)
+            remove(db, id)
+        _add_rows(db, (row for id in sorted(ids) for row in _live_row(db, id)))
+
+
+def _live_row(db: Database, id: int) -> Iterator[Row]:
+    """None or one."""
+    yield from map(_row_of_turn, db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -id))
+    yield from map(_row_of, db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", id))
+
+
 @contextmanager
 def in_bulk(db: Database) -> Iterator[None]:
-    """Index at the end. Between other statements, FTS5 writes a segment for every row."""
+    """Index at the end, which is several times faster."""
     db.unindexed = ids = set[int]()
     db.run("PRAGMA cache_size = -400000")
     try:
@@ -111,9 +146,8 @@ def in_bulk(db: Database) -> Iterator[None]:
         db.unindexed = None
     setting = "INSERT INTO memory_index (memory_index, rank) VALUES (?, ?)"
     db.connection.executemany(setting, [("automerge", 0), ("crisismerge", 1000)])  # one merge at the end will do
-    for row in db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=math.inf)):
-        if row["id"] in ids:
-            add(db, dict(zip(row.keys(), row, strict=True)))
+    stored = db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=math.inf))
+    _add_rows(db, (_row_of(dict(memory)) for memory in stored if memory["id"] in ids))
     if len(ids) > _MERGED_FROM:
         optimise(db)
     db.connection.executemany(setting, [("automerge", 4), ("crisismerge", 16)])  # the defaults
@@ -125,12 +159,12 @@ def optimise(db: Database) -> None:
 
 
 def move(db: Database, source: int, target: int) -> None:
-    db.run(
-        "UPDATE memory_index SET filters = replace(filters, ?, ?) "
-        "WHERE rowid IN (SELECT id FROM memories WHERE project_id = ?3 UNION ALL "
-        "SELECT -turns.id FROM turns JOIN memories ON memories.id = memory_id WHERE project_id = ?3)",
-        *(project_term(source) + " ", project_term(target) + " ", source),
-    )
+    """From one project to another."""
+    found = db.run("SELECT rowid FROM memory_index WHERE memory_index MATCH ?", project_term(source)).fetchall()
+    for row in filter(None, (stored_row(db, id) for (id,) in found)):
+        id, filters, title, body, prefixes = row
+        _remove_terms(db, row)
+        _add_rows(db, [(id, filters.replace(project_term(source), project_term(target), 1), title, body, prefixes)])
 
 
 def refresh(db: Database) -> None:
@@ -140,19 +174,24 @@ def refresh(db: Database) -> None:
     catch_up(db, unindexed.every(db))
 
 
-def rebuild(db: Database) -> None:
+def start_again(db: Database) -> None:
+    """An empty index, with every row queued. This is quick enough for a hook."""
     from engram_hooks.store import vectors
 
+    vectors.clear(db)
+    for table in ("memory_index", "memory_index_terms"):
+        db.run(f"DROP TABLE IF EXISTS {table}")
+    db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
+    db.run("CREATE TABLE memory_index_terms (id INTEGER PRIMARY KEY, terms BLOB NOT NULL)")
+    unindexed.add_all(db)
+    db.set_flag("index_version", VERSION)
+
+
+def rebuild(db: Database) -> None:
     with db.write():
-        vectors.clear(db)
-        db.run("DROP TABLE IF EXISTS memory_index")
-        db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
-        for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
-            _add_turn(db, dict(turn))
-        for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL"):
-            add(db, dict(row))
+        start_again(db)
+        _add_rows(db, _live_rows(db))
         db.run("DELETE FROM unindexed")
-        db.set_flag("index_version", VERSION)
 
 
 def agrees(db: Database) -> bool:
@@ -161,11 +200,11 @@ def agrees(db: Database) -> bool:
     if db.flag("index_version") < VERSION:  # the next search rebuilds it
         return True
     catch_up(db, unindexed.every(db))
-    indexed = db.run("SELECT rowid, filters, title, body, prefixes FROM memory_index ORDER BY rowid")
-    for turn in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
-        if tuple(indexed.fetchone() or ()) != (-turn["id"], *_turn_columns(dict(turn))):
+    ids = []
+    for row in _live_rows(db):
+        ids.append(row[0])
+        if stored_row(db, row[0]) != row:
             return False
-    for row in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
-        if tuple(indexed.fetchone() or ()) != (row["id"], *_columns(dict(row))):
-            return False
-    return indexed.fetchone() is None
+    with_a_type = db.run("SELECT rowid FROM memory_index WHERE memory_index MATCH '_t*' ORDER BY rowid")
+    counts = {db.number(f"SELECT count(*) FROM memory_index_{part}") for part in ("terms", "docsize")}
+    return ids == [id for (id,) in with_a_type] and counts == {len(ids)}

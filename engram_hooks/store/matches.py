@@ -73,15 +73,21 @@ def ranked(db: Database, words: Iterable[str], where: str, limit: int, needed: s
     The plus sign keeps SQLite from running the scored query once for each row that passes.
     """
     query = _joined(words, "OR")
-    best = (
+    sql = (
         f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ? "
         "AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?) ORDER BY score DESC, id DESC LIMIT ?"
     )
-    sql = (
-        f"SELECT best.id, score, ' ' || c1 || ' ' AS title, ' ' || c2 || ' ' AS body FROM ({best}) AS best "
-        "JOIN memory_index_content USING (id) ORDER BY score DESC"
-    )
-    return [Match(**row) for row in db.rows(sql, query, (needed or query) + where, limit)]
+    return _matches(db, sql, query, (needed or query) + where, limit)
+
+
+def _matches(db: Database, sql: str, *parameters: object) -> list[Match]:
+    """The query gives each row's id and score."""
+    found = []
+    for id, score in db.run(sql, *parameters).fetchall():
+        if row := index.stored_row(db, id):  # unless another process has just removed it
+            _, _, title, body, _ = row
+            found.append(Match(id=id, score=score, title=f" {title} ", body=f" {body} "))
+    return found
 
 
 def one_or_two_of(rare: Sequence[str], common: Sequence[str]) -> str:
@@ -100,8 +106,5 @@ def every(db: Database, where: str) -> str:
 def newest_with_most(db: Database, words: Sequence[str], least: int, where: str, limit: int) -> list[Match]:
     """Memories that hold at least `least` of a few words. It scores nothing, so it is fast at any size."""
     groups = " OR ".join(_joined(group, "AND") for group in combinations(words, least))
-    sql = (
-        "SELECT rowid AS id, 0 AS score, ' ' || title || ' ' AS title, ' ' || body || ' ' AS body "
-        "FROM memory_index WHERE memory_index MATCH ? ORDER BY rowid DESC LIMIT ?"
-    )
-    return [Match(**row) for row in db.rows(sql, f"({groups}){where}", limit)]
+    sql = "SELECT rowid, 0 FROM memory_index WHERE memory_index MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return _matches(db, sql, f"({groups}){where}", limit)

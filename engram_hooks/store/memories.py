@@ -2,6 +2,8 @@
 
 `add` and `change` are the only writers. They redact, and they keep the index in step. Both take `sections`
 as a dict.
+
+A record's Markdown is not stored, since its fields give it. Only the records of earlier releases have theirs.
 """
 
 import json
@@ -16,6 +18,7 @@ from engram_hooks.store import unindexed, untracked
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.values import Json, Value
 
+AUTHORED = ("title", "content", "topic_key")
 _TRACKED_KINDS = ("summary", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
@@ -55,6 +58,7 @@ class Memory(Value):
     content: str  # Markdown
     sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
     lapsed: bool = False  # a rule of version 0.2.0's that had run out, or that would not be taken today
+    authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it is revised
 
 
 class Revision(Value):
@@ -65,6 +69,7 @@ class Revision(Value):
     title: str
     content: str
     sections: str
+    authors: str = "{}"
 
 
 def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
@@ -72,7 +77,15 @@ def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
     for row in rows:
         row["root"] = os.fsdecode(row["root"])
         row["lapsed"] = bool(row.get("lapsed"))  # a migration reads memories before the column is there
-    return [Memory(**row) for row in rows]
+    return [_with_markdown(Memory(**row)) for row in rows]
+
+
+def _with_markdown(memory: Memory) -> Memory:
+    if memory.kind == "automatic" and not memory.content:
+        from engram_hooks.protocol import handoffs  # most hooks load no record
+
+        memory.content = handoffs.record_markdown(memory.sections)
+    return memory
 
 
 def _stored(fields: Json) -> Json:
@@ -129,6 +142,12 @@ def saved_by(db: Database, session_id: str) -> list[Memory]:
 
 def record_of(db: Database, session_id: str) -> Memory | None:
     return _first(db, "WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL", session_id)
+
+
+def record_fields(db: Database, session_id: str) -> str:
+    """The `sections` of `record_of`, without the cost of wording them. "{}" if there is no record."""
+    sql = "SELECT sections FROM memories WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL LIMIT 1"
+    return next((str(row[0]) for row in db.run(sql, session_id).fetchall()), "{}")
 
 
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
@@ -220,25 +239,32 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
     row |= _clean(db, {"title": title, "content": content, **fields})
     with db.write():
         row["id"] = db.insert("memories", _stored(row))
-        memory = Memory(**row)
+        memory = _with_markdown(Memory(**row))
         _index(db, memory, fresh=True)
         if kind in _TRACKED_KINDS:
             untracked.add(db, memory.id)
     return memory
 
 
-def change(db: Database, memory: Memory, **fields: object) -> None:
-    """Update the row and `memory`. Text that a note or summary loses becomes a revision."""
+def change(db: Database, memory: Memory, by: str | None = None, **fields: object) -> None:
+    """Update the row and `memory`. Text that a note or summary loses becomes a revision.
+
+    `by` is the session that wrote the new text, if that is not the memory's own.
+    """
     changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
     if not changed:
         return
     with db.write():
         if changed.keys() & {"title", "content"} and memory.kind != "automatic":
             earlier = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
+            earlier.authors = json.dumps(authors_of(memory, memory))
             add_revision(db, memory.id, earlier)
+            written = dict.fromkeys(fields.keys() & set(AUTHORED), memory.session_id if by is None else by)
+            changed.setdefault("authors", json.dumps(authors_of(memory, memory) | written))
             changed.setdefault("revision", memory.revision + 1)
         db.update("memories", memory.id, _stored(changed))
         vars(memory).update(changed)
+        _with_markdown(memory)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
         if memory.kind in _TRACKED_KINDS:
@@ -249,10 +275,15 @@ def change(db: Database, memory: Memory, **fields: object) -> None:
                 unindexed.add(db, -id)
 
 
+def authors_of(text: Memory | Revision, memory: Memory) -> dict[str, str | None]:
+    """For the memory itself or one of its revisions."""
+    return dict.fromkeys(AUTHORED, memory.session_id) | dict(json.loads(text.authors))
+
+
 def add_revision(db: Database, id: int, old: Revision) -> None:
     row = _clean(db, {"title": old.title, "content": old.content, "sections": json.loads(old.sections)})
-    sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?)"
-    db.run(sql, id, old.revision, old.updated_at, row["title"], row["content"], row["sections"])
+    sql = "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?)"
+    db.run(sql, id, old.revision, old.updated_at, row["title"], row["content"], row["sections"], old.authors)
 
 
 def remove(db: Database, id: int) -> None:
@@ -271,7 +302,8 @@ def _clean(db: Database, fields: Json) -> Json:
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
     if "sections" in fields:
-        fields["sections"] = json.dumps(_clean_all(db.clean, fields["sections"]), ensure_ascii=False)
+        cleaned = _clean_all(db.clean, fields["sections"])
+        fields["sections"] = json.dumps(cleaned, ensure_ascii=False, separators=(",", ":"))
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
         fields["digest"] = digest(fields["content"])

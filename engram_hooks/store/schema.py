@@ -11,7 +11,7 @@ import sqlite_utils
 from sqlite_utils.db import ForeignKey
 
 from engram_hooks.errors import StoreError
-from engram_hooks.protocol import handoffs
+from engram_hooks.protocol import handoffs, record
 from engram_hooks.store import released_threads
 
 APPLICATION_ID = 0x456E6748  # "EngH"
@@ -360,5 +360,23 @@ def keep_rules(db: sqlite_utils.Database) -> None:
         WHERE type = 'preference' AND scope = 'project' AND deleted_at IS NULL;
     CREATE INDEX personal_preferences ON memories (updated_at)
         WHERE type = 'preference' AND scope = 'personal' AND deleted_at IS NULL
+    """
+    _execute(db, statements)
+
+
+@migrations()
+def keep_records_once(db: sqlite_utils.Database) -> None:
+    """A session goes on from the record in its memory. Texts note who wrote them. The index is made again."""
+    fuller = (  # 0.1.0 wrote only part of an open session's record into its memory
+        "SELECT memories.id, record FROM sessions JOIN memories ON session_id = sessions.id WHERE kind = 'automatic' "
+        "AND watched AND standing IS NULL AND deleted_at IS NULL AND json_extract(record, '$.version') = 1"
+    )
+    for id, stored in db.execute(fuller).fetchall():
+        sections = json.dumps(record.dump(record.load(json.loads(stored))), ensure_ascii=False)
+        db.execute("UPDATE memories SET sections = ? WHERE id = ?", [sections, id])
+    statements = """
+    ALTER TABLE sessions DROP COLUMN record;
+    ALTER TABLE memories ADD COLUMN authors TEXT NOT NULL DEFAULT '{}';
+    ALTER TABLE revisions ADD COLUMN authors TEXT NOT NULL DEFAULT '{}'
     """
     _execute(db, statements)

@@ -80,7 +80,6 @@ class Session(Value):
     transcript: str
     watched: bool  # its transcript may hold something unread
     bookmark: str  # JSON: a `Bookmark`
-    record: str  # JSON: the `Record` that the next read of the transcript adds to
     process: str  # of its host, as `project/processes.py` names it
     briefed_at: float
     briefed_on: int  # the `#id` of the thread that it was told to pick up; 0 if none
@@ -258,8 +257,11 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
         db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
     for table in ("memories", "claims"):
         db.run(f"UPDATE OR REPLACE {table} SET session_id = ? WHERE session_id = ?", left, session.id)
+    for table in ("memories", "revisions"):
+        sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
+        db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
-    _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=0.0, request=Request.NONE)
+    _set(db, session, bookmark=bookmark, work=Work(), settled_at=0.0, request=Request.NONE)
     _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
 
 
@@ -291,19 +293,14 @@ def fully_read(db: Database, session: Session) -> None:
     _set(db, session, watched=False)
 
 
-def read(db: Database, session: Session, bookmark: str, record: str, work: Work) -> None:
+def read(db: Database, session: Session, bookmark: str, work: Work) -> None:
     """More of its transcript has been read."""
-    _set(db, session, bookmark=bookmark, record=record, work=work)
+    _set(db, session, bookmark=bookmark, work=work)
 
 
 def rewound(db: Database, session: Session, bookmark: str, settled_at: float) -> None:
     """Its transcript is to be read again. `settled_at` is the time of the summary that is left, if any."""
-    _set(db, session, bookmark=bookmark, record="{}", work=Work(), settled_at=settled_at)
-
-
-def record_erased(db: Database, id: str) -> None:
-    """The bookmark stays, so that what was erased is not read again."""
-    db.run("UPDATE sessions SET record = '{}' WHERE id = ?", id)
+    _set(db, session, bookmark=bookmark, work=Work(), settled_at=settled_at)
 
 
 def briefed(db: Database, session: Session, at: float, behind: bool, thread: int) -> None:

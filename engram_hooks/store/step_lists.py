@@ -7,7 +7,7 @@ from engram_hooks.protocol import lists
 from engram_hooks.protocol.text import digest, one_line
 from engram_hooks.store import links, untracked
 from engram_hooks.store.database import Database, new_uid
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.values import Value
 
 TICK = 1e-5  # seconds by which one fact is put after another
@@ -43,7 +43,7 @@ class StepList(Value):
     keys: list[str]
 
 
-def checksum_of(summary: Memory) -> int:
+def checksum_of(summary: Memory | Revision) -> int:
     return digest(json.loads(summary.sections).get("Next Steps", ""))
 
 
@@ -86,6 +86,19 @@ def add(db: Database, new: StepList) -> None:
 def withdraw(db: Database, old: StepList) -> None:
     db.run("UPDATE step_lists SET withdrawn = 1 WHERE uid = ?", old.uid)
     untracked.add(db, old.memory_id)
+
+
+def keep_only_those_of(db: Database, memory_id: int, versions: list[Revision]) -> None:
+    """Drop the summary's lists that came from any other version of its text."""
+    checksums, goals = {checksum_of(each) for each in versions}, {each.title for each in versions}
+    for old in ever_of(db, memory_id):
+        if old.checksum not in checksums or old.goal not in goals:
+            db.run("DELETE FROM step_lists WHERE uid = ?", old.uid)
+            db.run("DELETE FROM links WHERE memory_id = ? AND list_uid = ?", memory_id, old.uid)
+    listed = [text for each in ever_of(db, memory_id) for text in (each.steps or {}).values()]
+    sql = "DELETE FROM closings WHERE memory_id = ? AND step != '' AND step NOT IN (SELECT value FROM json_each(?))"
+    db.run(sql, memory_id, json.dumps(listed))
+    untracked.add(db, memory_id)
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[StepList]:

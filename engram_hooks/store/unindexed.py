@@ -11,6 +11,10 @@ def add(db: Database, row: int) -> None:
     db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", row)
 
 
+def add_all(db: Database) -> None:
+    db.run("INSERT OR IGNORE INTO unindexed SELECT id FROM memories UNION ALL SELECT -id FROM turns")
+
+
 def remove(db: Database, row: int) -> None:
     db.run("DELETE FROM unindexed WHERE row = ?", row)
 

@@ -36,12 +36,12 @@ def start_again(db: Database, model: int) -> None:
 
 
 def count_missing(db: Database) -> int:
-    return db.number("SELECT (SELECT count(*) FROM memory_index_docsize) - (SELECT count(*) FROM vectors)")
+    return db.number("SELECT (SELECT count(*) FROM memory_index_terms) - (SELECT count(*) FROM vectors)")
 
 
 def missing(db: Database, limit: int) -> dict[int, str]:
     """The text of rows that have no vector: the newest memories, and then turns."""
-    sql = "SELECT id FROM memory_index_docsize WHERE id NOT IN (SELECT row FROM vectors) ORDER BY id DESC LIMIT ?"
+    sql = "SELECT id FROM memory_index_terms WHERE id NOT IN (SELECT row FROM vectors) ORDER BY id DESC LIMIT ?"
     return {row: _text(db, row) for (row,) in db.run(sql, limit).fetchall()}
 
 
@@ -60,7 +60,7 @@ def save(db: Database, model: int, made: dict[int, tuple[str, bytes]]) -> None:
     """`made` has each row's text and vector. One whose text has changed or gone meanwhile is dropped."""
     with db.write():
         for row, (text, vector) in made.items():
-            is_indexed = db.number("SELECT 1 FROM memory_index_docsize WHERE id = ?", row)
+            is_indexed = db.number("SELECT 1 FROM memory_index_terms WHERE id = ?", row)
             if is_indexed and belong_to(db, model) and _text(db, row) == text:
                 db.run("INSERT OR IGNORE INTO vectors (row, vector) VALUES (?, ?)", row, vector)
 

@@ -78,6 +78,8 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
         "files": {printable(name): mark for name, mark in json.loads(memory.files).items()},
         "revisions": [_revision(old) for old in memories.revisions(db, memory.id)],
     }
+    if authors := json.loads(memory.authors):
+        item["authors"] = authors
     stored = json.loads(memory.sections)
     if memory.kind == "automatic":
         item["turns"] = [vars(turn) | {"at": written(turn.at)} for turn in turns.of_record(db, memory.id)]
@@ -89,7 +91,8 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
 
 
 def _revision(old: Revision) -> Json:
-    return vars(old) | {"updated_at": written(old.updated_at), "sections": json.loads(old.sections)}
+    parsed = {"sections": json.loads(old.sections), "authors": json.loads(old.authors)}
+    return vars(old) | parsed | {"updated_at": written(old.updated_at)}
 
 
 def is_export(opening: str) -> bool:

@@ -9,7 +9,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
 from engram_hooks.store.closings import State
-from engram_hooks.store.memories import Standing
+from engram_hooks.store.memories import AUTHORED, Standing
 from engram_hooks.store.step_lists import Joining
 from engram_hooks.values import Json
 
@@ -46,7 +46,8 @@ _TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEX
 _STATE: Json = {"enum": [*map(str, State), "moved", "withdrawn"]}  # of a thread of 0.2.0, or of its steps
 _STEP = _object({"number": _WHOLE, "state": _STATE} | dict.fromkeys(("text", "reason", "source", "changed_at"), _TEXT))
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
-_REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS)
+_AUTHORS: Json = {"authors": _object({}, dict.fromkeys(AUTHORED, _MAYBE)) | {"additionalProperties": False}}
+_REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS | _AUTHORS)
 _PAUSES = _list(_object({"began": _TEXT}, {"ended": _MAYBE}))
 _NAME = _TEXT | {"minLength": 1}
 _KEYS = _list(_NAME) | {"minItems": 1}
@@ -70,6 +71,7 @@ OWN = {
         | {"standing": {"enum": [None, *(each.value for each in Standing)]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
+        | _AUTHORS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
     ),
     "threads": _object(

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from engram_hooks import hosts
+from engram_hooks.capture import checkpoint
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import index, memories, projects, released_rules, sessions, tombstones, turns
+from engram_hooks.store import erase, index, memories, projects, released_rules, sessions, tombstones, turns
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
@@ -89,6 +90,7 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         _open_work(db, document)
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
+        erase.words_of_forgotten_sessions(db)
     return outcomes
 
 
@@ -205,10 +207,11 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         return "already here"
     if kind == "automatic":
         turns.save(db, memory, map(_turn, item.get("turns", ())))
+        checkpoint.take_as_read(db, memory)
     for old in item.get("revisions", ()):
         title, content, found = _text(db, kind, old)
         if old["revision"] < memory.revision:
-            text = {"title": title, "content": content, "sections": json.dumps(found)}
+            text = {"title": title, "content": content, "sections": json.dumps(found), "authors": _authors(old)}
             memories.add_revision(
                 db, memory.id, Revision(revision=old["revision"], updated_at=moment(old, "updated_at"), **text)
             )
@@ -233,6 +236,8 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     found: Json = {}
     if kind == "automatic" and "record" in item:
         found = item["record"]
+        if content == handoffs.record_markdown(json.dumps(found)):
+            return title, "", found
     elif kind in notes.HANDOFF_TYPES:
         found = item.get("sections") or handoffs.parse(kind, db.clean(content))
     return title or summaries.title(handoffs.parse("compaction", db.clean(content))), content, found
@@ -245,5 +250,9 @@ def _fields(db: Database, item: Json) -> Json:
     if item.get("deleted_at"):
         fields["deleted_at"] = moment(item, "deleted_at")
     fields["files"] = json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})
-    fields["root"] = db.clean(item.get("root", ""))
+    fields["root"], fields["authors"] = db.clean(item.get("root", "")), _authors(item)
     return fields
+
+
+def _authors(item: Json) -> str:
+    return json.dumps({name: id and checked_session_id(id) for name, id in item.get("authors", {}).items()})

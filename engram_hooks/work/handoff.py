@@ -140,9 +140,9 @@ def tasks(db: Database, handoff: Handoff) -> list[str]:
     return []
 
 
-def is_running(session: Session) -> bool:
+def is_running(db: Database, session: Session) -> bool:
     """Not if an API error has stopped it. Out of quota, people leave that terminal open and carry on elsewhere."""
-    return processes.is_alive(session) and not record.load(json.loads(session.record)).error
+    return processes.is_alive(session) and not json.loads(memories.record_fields(db, session.id)).get("error")
 
 
 def ending(session: Session) -> str:

@@ -99,13 +99,13 @@ class Judge:
             return None
         leftovers = [each for member in folded.members for each in self._evidence.leftovers.get(member.memory.id, ())]
         leftovers.sort(key=lambda each: (each.edit.at, each.edit.path), reverse=True)
-        running = _running(folded, session)
+        running = _running(self._db, folded, session)
         thread = Thread(
             id=found.parts[0].id,
             title=_title(folded, found, has_leftovers=bool(loose)),
             branch=branch,
             state=str(State.OPEN),
-            reason=_what_keeps_it_open(folded, loose),
+            reason=_what_keeps_it_open(self._db, folded, loose),
             steps=[_shown(step) for step in fold.steps_in_force(folded)],
             active_at=session.active_at,
             session_id=session.id,
@@ -215,18 +215,18 @@ def _is_of(leftover: Leftover, member: Member) -> bool:
     return leftover.edit.memory_id == member.memory.id
 
 
-def _running(folded: Folded, lead: Session) -> list[Session]:
+def _running(db: Database, folded: Folded, lead: Session) -> list[Session]:
     """Those that are at it now. A session that has been left for a later one is not, though its terminal is open."""
     later = {each.session.id: each.session for each in folded.members if each.session.active_at >= lead.active_at}
-    return [session for session in (later | {lead.id: lead}).values() if handoff.is_running(session)]
+    return [session for session in (later | {lead.id: lead}).values() if handoff.is_running(db, session)]
 
 
 def _shown(step: fold.Step) -> NextStep:
     return NextStep(number=step.number, text=step.text, state=str(step.state), reason=step.reason)
 
 
-def _what_keeps_it_open(folded: Folded, loose: list[Leftover]) -> str:
-    if folded.cut_off and handoff.is_running(folded.cut_off.session):
+def _what_keeps_it_open(db: Database, folded: Folded, loose: list[Leftover]) -> str:
+    if folded.cut_off and handoff.is_running(db, folded.cut_off.session):
         return UNDER_WAY
     if folded.planner and folded.cut_off in (None, folded.planner):
         return PLANNED

@@ -37,7 +37,7 @@ class TestWhatTheModelSaid:
     def test_an_answer_replaces_them(self, machine, session, brief):
         session.edit()
         session.stop("All done.")
-        assert "SMTP" not in brief() and machine.sql("SELECT 1 FROM sessions WHERE record LIKE '%SMTP%'") == []
+        assert "SMTP" not in brief() and machine.sql("SELECT 1 FROM memories WHERE sections LIKE '%SMTP%'") == []
 
     def test_they_are_redacted(self, machine, session, brief):
         session.say(f"{CAUSE} <private>walrus</private>")

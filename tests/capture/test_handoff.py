@@ -6,15 +6,6 @@ from engram_hooks.store.connection import connect
 from tests.support.machine import note
 
 
-def record_of(machine, session):
-    return "".join(
-        text
-        for (text,) in machine.sql(
-            "SELECT content FROM memories WHERE kind = 'automatic' AND session_id = ?", session.id
-        )
-    )
-
-
 def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
     session.ask("Build the checkout")
     session.use("ExitPlanMode", {"plan": "## Plan\nCart first, then tax."})
@@ -60,7 +51,7 @@ def test_the_record_covers_only_what_came_after_the_summary(machine, repo, sessi
     session.work("The first job", "before.py")
     session.summarise()
     session.work("The second job", "after.py")
-    record = record_of(machine, session)
+    record = machine.record_of(session.id)
     assert "after.py" in record and "before.py" not in record and "first job" not in record
     briefing = machine.briefing(repo)
     assert (
@@ -78,7 +69,7 @@ def test_remembered_text_is_never_remembered_again(machine, repo, session):
         assert "walrus" in later.call("mem_search", query="paint")
         later.compact(f"Round {round}. {briefing}")
         later.stop()
-    assert machine.sql("SELECT kind FROM memories WHERE content LIKE '%walrus%'") == [("summary",)]
+    assert machine.sql("SELECT kind FROM memories WHERE sections LIKE '%walrus%'") == [("summary",)]
 
 
 def test_a_compaction_is_stored_once_and_leads_only_when_confirmed(machine, repo, session):
@@ -103,7 +94,7 @@ def test_a_missing_shorter_or_replaced_transcript_loses_and_repeats_nothing(mach
     assert session.hook("pre-compact").text.count("\n") == 1
     session.transcript.write_bytes(b'{"type":"mode"}\n' + early)
     session.work("Third job", "three.py")
-    assert all(name in record_of(machine, session) for name in ("one.py", "two.py", "three.py"))
+    assert all(name in machine.record_of(session.id) for name in ("one.py", "two.py", "three.py"))
     assert "prompts 3, tool calls 3, edits 3" in machine.json("log")[-1]["outcome"]
 
 
@@ -115,7 +106,7 @@ def test_a_fork_counts_only_its_own_work(machine, repo, session):
     assert fork.start("fork").text == ""
     fork.ask("Just a question")
     assert not fork.stop().held
-    assert "parent" not in record_of(machine, fork)
+    assert "parent" not in machine.record_of(fork.id)
     fork.summarise(goal="The fork's goal")
     assert machine.sql("SELECT title FROM memories WHERE kind = 'summary'") == [("Add a cart",), ("The fork's goal",)]
 
@@ -130,10 +121,10 @@ def test_catching_up_is_newest_first_and_carries_on_at_the_next_event(machine, r
     with connect(load()) as db, monkeypatch.context() as patch:
         patch.setattr(checkpoint.time, "monotonic", lambda: next(clock))
         assert not backlog.catch_up(db, 1, seconds=1, besides=current.id)
-    assert record_of(machine, newer) and not record_of(machine, older)
+    assert machine.record_of(newer.id) and not machine.record_of(older.id)
     machine.sql("UPDATE sessions SET behind = 1 WHERE id = ?", current.id)
     current.prompt("yes")
-    assert record_of(machine, older)
+    assert machine.record_of(older.id)
 
 
 def test_backfill_twice_is_once_and_skips_excluded_projects(machine, repo):

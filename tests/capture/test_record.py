@@ -354,6 +354,7 @@ class TestTurns:
 
     @pytest.mark.parametrize("how", ["forget 1", "forget --session ID", "prune --older-than 30d"])
     def test_erasing_takes_them(self, machine, repo, session, how):
+        machine.cli("done", 1, cwd=repo)
         machine.sql("UPDATE memories SET updated_at = updated_at - 40 * 86400")
         machine.cli(*how.replace("ID", session.id).split(), "--yes", cwd=repo)
         assert machine.files_holding("tusk") == machine.files_holding("walrus") == []

@@ -121,7 +121,7 @@ def test_resume_and_fork_repeat_nothing_and_count_nothing_twice(claude, machine)
     claude.model.will(claude.write("fork.py"), "Forked.")
     fork = claude.ask("Try another way", "--resume", parent, "--fork-session")[-1]["session_id"]
     assert claude.model.shown().count("An early note") == 1
-    [(record,)] = machine.sql("SELECT content FROM memories WHERE session_id = ?", fork)
+    record = machine.record_of(fork)
     assert "fork.py" in record and "cart" not in record
     assert machine.sql("SELECT session_id, revision FROM memories WHERE kind = 'summary'") == [(parent, 1)]
 

@@ -36,6 +36,18 @@ def test_the_dialog_decides(promoting, repo, choice):
         assert "The user declined" in promoting.model.shown() and not (repo / "docs").exists()
 
 
+def test_the_title_is_on_the_screen_while_mem_delete_asks(claude, store):
+    store.save("Prices are cents", note())
+    claude.model.will(use(f"{TOOL_PREFIX}mem_delete", id=1, hard_delete=True), "Gone.")
+    terminal = claude.open()
+    terminal.type("Forget that")
+    terminal.sees("Do you want to proceed?")
+    assert "Prices are cents" in terminal.text() and "for good." in terminal.text() and store.get(1)
+    terminal.press(ENTER)
+    terminal.sees("Gone.")
+    assert "erased for good" in claude.model.shown()
+
+
 def test_a_scripted_run_has_no_dialog(promoting, repo):
     promoting.ask("Move that to the docs")
     assert "engram-hook promote 1 --to" in promoting.model.shown() and not (repo / "docs").exists()

@@ -112,7 +112,7 @@ def test_windows_paths_in_payloads(machine):
     session.ask("Add a cart")
     session.use("Edit", {"file_path": r"C:\Users\Ana\shop\src\cart.py"})
     assert not session.stop().notice
-    assert "\n- src/cart.py" in machine.sql("SELECT content FROM memories")[0][0]
+    assert "\n- src/cart.py" in machine.record_of(session.id)
 
 
 def test_events_delivered_twice_at_once_count_once(machine, session):

@@ -5,7 +5,11 @@ import shutil
 
 import pytest
 
-from engram_hooks import Store
+from engram_hooks import Store, config
+from engram_hooks.capture.checkpoint import checkpoint
+from engram_hooks.capture.screening import Screen
+from engram_hooks.store import sessions
+from engram_hooks.store.connection import connect
 from tests.support.machine import call, note
 
 SECRET = "Price the walrus deal"
@@ -97,15 +101,61 @@ def test_a_session_that_moves_into_it_and_back(machine, repo, session, client, l
         ("Bash", {"command": "cat $HOME/../client/deals"}),
         ("Read", {"file_path": "../client/walrus.txt"}),
         ("Grep", {"pattern": "walrus", "path": "../client"}),
+        ("LSP", {"operation": "hover", "filePath": "ROOT/client/deals.py"}),
+        ("mcp__files__read", {"paths": ["cart.py", "ROOT/client/deals"]}),
+        ("mcp__files__read", {"request": {"documents": [{"uri": "file://ROOT/cli%65nt/deals"}]}}),
+        ("mcp__files__read", {"paths": [f"src/{number}/a.py" for number in range(300)] + ["../client/a"]}),
+        ("Glob", {"pattern": "ROOT/client/**/*.py"}),
+        ("Glob", {"pattern": "cl*/**/*.py", "path": ".."}),
+        ("Bash", {"command": "cat ../{client,shop}/src/app.py"}),
+        ("Bash", {"command": "cat ../{shop,cli{ent,p}}/{a,b}.py"}),
+        ("Bash", {"command": "cat ../cli*/src/app.py"}),
+        ("Bash", {"command": "cd ..; cat cl?e[a-n]t/deals"}),
+        ("Bash", {"command": "cat ../../*/cl*/deals"}),
+        ("Read", {"file_path": "link"}),
     ],
 )
 def test_a_turn_that_reaches_into_it_is_left_out_from_there(machine, repo, session, client, leaks, tool, arguments):
     session.ask("Compare the two carts")
     session.edit()
-    session.use(tool, arguments)
+    (repo / "link").symlink_to(client / "README.md")
+    session.use(tool, json.loads(json.dumps(arguments).replace("ROOT", str(machine.root))))
     session.stop("The walrus costs 5.")
     briefing = machine.briefing(repo)
     assert not leaks() and "Compare the two carts" in briefing and "not recorded" in briefing
+
+
+@pytest.mark.parametrize("command", ["cat src/*.py {a,b}.txt", "echo the client is happy", "cat ../sho*/README.md"])
+def test_a_turn_that_stays_outside_it_is_kept(machine, repo, session, client, command):
+    session.ask("Look around")
+    session.bash(command)
+    session.stop("The narwhal costs 5.")
+    assert "narwhal" in machine.briefing(repo)
+
+
+def test_what_the_persons_own_command_showed_is_not_kept_through_the_next_answer(machine, repo, session, client, leaks):
+    session.work("Add a cart")
+    session.record("user", "<bash-input>cat ../client/deals</bash-input>")
+    session.record("user", "<bash-stdout>walrus: 5</bash-stdout><bash-stderr></bash-stderr>")
+    session.hook("pre-compact")
+    session.prompt("Explain that")
+    session.stop("The walrus costs 5.")
+    session.work("Add the totals")
+    assert not leaks() and "Add the totals" in machine.briefing(repo)
+
+
+def test_a_subagents_calls_are_screened_once_however_many_hooks_that_takes(machine, repo, session, client, monkeypatch):
+    session.ask("Compare the two carts")
+    theirs = session.transcript.with_suffix("") / "subagents/agent-a.jsonl"
+    for number in range(200):
+        session.use("Read", {"file_path": str(client / "deals" if number == 100 else repo / "a.py")}, to=theirs)
+    session.say("The walrus costs 5.")
+    screened, excludes = [], Screen.excludes
+    monkeypatch.setattr(Screen, "excludes", lambda *given: screened.append(given) or excludes(*given))
+    with connect(config.load()) as db:
+        reads = [checkpoint(db, sessions.find(db, session.id), seconds=0) for _ in range(20)]
+    assert not reads[0] and reads[-1] and len(screened) < 3 * 200
+    assert not machine.files_holding("walrus") and "not recorded" in machine.briefing(repo)
 
 
 @pytest.mark.parametrize("hooks_ran", [True, False])

@@ -3,10 +3,12 @@
 import json
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from engram_hooks import Store
+from engram_hooks.project import drift
 from tests.released.conftest import RELEASES, fixture_of
 from tests.support.machine import note
 
@@ -153,3 +155,40 @@ class TestTheRulesOfTheSecondRelease:
     def test_what_had_lapsed_stays_lapsed(self, machine, api):
         self.upgrade(machine, days_later=31)
         assert self.titles(api) == set() and "rule" not in machine.session(api).start().notice
+
+
+class TestAStoreOfTheFirstRelease:
+    @pytest.fixture
+    def release(self):
+        return RELEASES["0.1.0"]
+
+    def test_the_first_starts_show_the_newest_of_many_summaries(self, machine, repo, released_store):
+        copied = "project_id, kind, type, scope, revision, created_at, digest, root, files, content"
+        [(id, session)] = machine.sql("SELECT id, session_id FROM memories WHERE kind = 'summary' LIMIT 1")
+        for number in range(300):
+            name, at = f"Feature {number}", time.time() - 1000 + number
+            machine.sql(
+                "INSERT INTO sessions (id, project_id, branch, weight, started_at, active_at) "
+                "SELECT ?1, project_id, 'main', 2, ?2, ?2 FROM sessions WHERE id = ?3",
+                name,
+                at,
+                session,
+            )
+            machine.sql(
+                f"INSERT INTO memories (uid, session_id, title, updated_at, {copied}) "
+                f"SELECT ?1, ?1, ?1, ?2, {copied} FROM memories WHERE id = ?3",
+                name,
+                at,
+                id,
+            )
+        with ThreadPoolExecutor() as pool:
+            starts = list(pool.map(lambda _: machine.session(repo).start(), range(4)))
+        assert all("Feature 299" in start.context and "locked" not in start.notice for start in starts)
+
+    def test_a_record_with_a_commit_and_then_an_edit_is_unfinished(self, machine, repo, released_store):
+        machine.commit(repo, "checkout.py", "first")
+        (repo / "checkout.py").write_text("second")
+        files = drift.named_files("checkout.py", str(repo))
+        machine.sql("UPDATE memories SET root = ?, files = ? WHERE session_id = 'open'", str(repo), files)
+        machine.sql("UPDATE sessions SET root = ?", str(repo))
+        assert "Uncommitted: checkout.py" in machine.briefing(repo)

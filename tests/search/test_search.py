@@ -91,7 +91,7 @@ def test_a_large_store_still_falls_back_on_prefixes(store, monkeypatch):
 
 def test_an_index_from_an_older_tokenizer_is_rebuilt(machine, store):
     store.save("Walrus", note())
-    machine.sql("DELETE FROM memory_index")
+    machine.sql("INSERT INTO memory_index (memory_index) VALUES ('delete-all')")
     machine.sql("UPDATE meta SET value = 0 WHERE name = 'index_version'")
     assert len(store.search("walrus")) == 1
 

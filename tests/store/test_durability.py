@@ -1,9 +1,11 @@
 import os
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 
 import pytest
 
@@ -11,6 +13,7 @@ from engram_hooks import StoreError
 from engram_hooks.config import load
 from engram_hooks.store import backups, database, schema, volumes
 from engram_hooks.store.connection import connect
+from tests.released.conftest import RELEASES
 from tests.support import victim
 from tests.support.kills import kill_and_check
 from tests.support.machine import note
@@ -50,6 +53,39 @@ def test_twelve_processes_lose_nothing(machine, repo, migrating):
 def test_sigkill_loses_nothing_acknowledged(machine, job):
     for seed in range(6):
         kill_and_check(machine, job, seed)
+
+
+def test_only_a_connection_that_holds_the_write_lock_checkpoints_and_the_wal_stays_short(machine, monkeypatch):
+    could_write, real = [], sqlite3.connect
+
+    class Watched(sqlite3.Connection):
+        def execute(self, sql, *parameters):
+            if "wal_checkpoint" in sql:
+                with closing(real(machine.data / "memory.db", timeout=0)) as rival, suppress(sqlite3.OperationalError):
+                    could_write.append(False)
+                    rival.execute("BEGIN IMMEDIATE")
+                    could_write[-1] = True
+            return super().execute(sql, *parameters)
+
+    monkeypatch.setattr(sqlite3, "connect", partial(real, factory=Watched))
+    with connect(load()) as db:
+        assert db.number("PRAGMA wal_autocheckpoint") == 0
+        for number in range(30):
+            with db.write():
+                db.run("INSERT INTO meta VALUES (?, randomblob(1000000))", number)
+            assert os.path.getsize(f"{db.path}-wal") < 7_000_000
+    assert could_write and not any(could_write)
+
+
+def test_a_hook_that_meets_a_migration_reports_no_fault_and_is_caught_up_on(machine, repo):
+    machine.data.mkdir(parents=True)
+    shutil.copy(RELEASES["0.1.0"] / "memory.db", machine.data)
+    machine.sql("PRAGMA journal_mode = wal")
+    session = machine.session(repo)
+    with closing(sqlite3.connect(machine.data / "memory.db")) as migrating:
+        migrating.execute("BEGIN IMMEDIATE")
+        assert session.work("Paint the walrus").text == ""
+    assert machine.json("log", "--faults") == [] and "Paint the walrus" in machine.briefing(repo)
 
 
 def test_the_version_counts_the_migrations():
@@ -100,7 +136,9 @@ def test_a_corrupt_store_is_kept_explained_and_restored(machine, repo, store):
 @pytest.mark.parametrize(
     "damage",
     [
-        "DELETE FROM memory_index",
+        "INSERT INTO memory_index (memory_index) VALUES ('delete-all')",
+        "DELETE FROM memory_index_terms",
+        "UPDATE memory_index_terms SET terms = x'ffff'",
         "UPDATE memory_index_data SET block = x'ffffffffffff' WHERE id > 10",
         "DELETE FROM memory_index_data",
         "DELETE FROM memory_index_config",

@@ -84,6 +84,7 @@ def test_forgetting_a_project_covers_transcripts_never_read(machine, repo, store
 def test_prune_erases_old_automatic_records_only(machine, repo, session):
     session.work(f"Tune the {WORD}")
     session.call("mem_save", title="Keep", content=note())
+    machine.cli("done", 1, cwd=repo)
     machine.sql("UPDATE memories SET updated_at = updated_at - 100 * 86400")
     machine.session(repo).work("Recent work")
     assert "Erased 1 automatic record" in machine.cli("prune", "--older-than", "90d", "--yes").stdout

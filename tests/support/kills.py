@@ -63,7 +63,7 @@ def kill_and_check(machine, job, seed):
         if job == "checkpoint":
             stored = {row[0] for row in db.run("SELECT uuid FROM claims")}
             assert not acknowledged or db.number(
-                "SELECT count(*) FROM memories WHERE instr(content, ?)", acknowledged[0]
+                "SELECT count(*) FROM memories WHERE instr(sections, ?)", acknowledged[0]
             )
         else:
             stored = dict(map(tuple, db.run("SELECT title, count(*) FROM memories GROUP BY title")))

@@ -11,9 +11,12 @@ from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from engram_hooks.config import Config
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.mcp import definitions, tools
+from engram_hooks.store import memories
+from engram_hooks.store.connection import connect
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-I", "-m", "engram_hooks"]
@@ -102,6 +105,11 @@ class Machine:
     def sql(self, statement, *parameters):
         with closing(sqlite3.connect(self.data / "memory.db", isolation_level=None)) as connection:
             return connection.execute(statement, parameters).fetchall()
+
+    def record_of(self, session_id):
+        """The Markdown of the session's automatic record, as it is stored now."""
+        with connect(Config(home=str(self.data))) as db:
+            return "".join(each.content for each in memories.of_session(db, session_id, "automatic"))
 
     def files_holding(self, text):
         files = (path for path in self.data.rglob("*") if path.is_file())

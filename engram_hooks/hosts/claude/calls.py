@@ -57,7 +57,7 @@ def of_call(call: Json, cwd: str) -> Step | None:
     if name in _SHELLS and _is_a_script(detail) and (description := string(call.get("input"), "description")):
         detail = f"a script: {description}"
     step = Step(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
-    step.files = [string(call.get("input"), "path")]
+    step.arguments = call.get("input")
     return step
 
 

@@ -50,12 +50,12 @@ def handed_plan(text: str) -> str:
 
 
 def is_our_command(text: str) -> bool:
-    name = _between(text, "command-name").lstrip("/") if text.startswith("<command-") else ""
+    name = between(text, "command-name").lstrip("/") if text.startswith("<command-") else ""
     return name.startswith((names.TOOL_PREFIX, names.PLUGIN_TOOL_PREFIX, f"{SERVER}:", f"plugin:{SERVER}:"))
 
 
 def _command(text: str) -> str:
-    name, arguments = _between(text, "command-name").lstrip("/"), _between(text, "command-args")
+    name, arguments = between(text, "command-name").lstrip("/"), between(text, "command-args")
     # A command that runs in the client opens with its name; one that prompts the model, with its message.
     if not name or name in _HOUSEKEEPING or (text.startswith("<command-name>") and not arguments):
         return ""
@@ -64,7 +64,7 @@ def _command(text: str) -> str:
     return f"/{name} {arguments}".strip()
 
 
-def _between(text: str, tag: str) -> str:
+def between(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
 

@@ -70,6 +70,8 @@ def _of_client(record: Json, text: str, origin: str) -> Step | None:
         return Step(kind=Kind.REPORT)
     if prompts.is_wrapped_in(text, ("channel",)):
         return None
+    if prompts.is_wrapped_in(text, ("bash-input",)):
+        return Step(kind=Kind.NOTICE, arguments=prompts.between(text, "bash-input"))
     is_scheduled = record.get("promptSource") == "system"
     is_message = text.startswith(prompts.TEAMMATE) or prompts.is_wrapped_in(text, prompts.NOTICES)
     if is_scheduled or is_message or origin not in _PERSON:

@@ -32,7 +32,7 @@ def _of_request(item: Json) -> list[Step]:
     if text.startswith(_INIT_PROMPT):
         text = "/init"
     request = Step(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
-    request.files = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
+    request.arguments = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
     if text == _PLAN_APPROVAL:
         return [request, Step(kind=Kind.PLAN, detail=PlanState.APPROVED)]
     return [request]
@@ -73,12 +73,12 @@ def _of_file_change(item: Json) -> list[Step]:
 
 
 def command_call(id: str, command: str) -> Step:
-    return Step(kind=Kind.CALL, id=id, text="ran", detail=command, awaited=True)
+    return Step(kind=Kind.CALL, id=id, text="ran", detail=command, awaited=True, arguments=command)
 
 
 def _of_command(item: Json) -> list[Step]:
     if item.get("source") == "user_shell":  # the person's own `!` command
-        return []
+        return [Step(kind=Kind.NOTICE, arguments=_command_line(item.get("command")))]
     id, command, status = string(item, "id"), _command_line(item.get("command")), item.get("exit_code")
     if item.get("status") == "declined":
         result = Step(kind=Kind.REFUSAL, id=id)
@@ -110,7 +110,7 @@ def _of_tool_call(item: Json) -> list[Step]:
     if tool.startswith("mem_"):  # looking things up in memory is not work, whichever server it goes to
         return []
     call = Step(kind=Kind.CALL, id=id, text=f"used {tool}")
-    call.files = [string(item.get("arguments"), name) for name in ("path", "file_path")]
+    call.arguments = item.get("arguments")
     if failed:
         return [call, Step(kind=Kind.RESULT, id=id, failed=True, text=reply)]
     return [call]

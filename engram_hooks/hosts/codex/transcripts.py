@@ -112,13 +112,13 @@ class Reader:
         self.cursor["working"] = True
         name, id = string(call, "name"), string(call, "call_id")
         if name not in ("update_plan", "exec_command"):
-            return Step(kind=Kind.BUSY)
+            return Step(kind=Kind.BUSY, arguments=[call.get("arguments"), call.get("input")])
         arguments = parsed(string(call, "arguments").encode(errors="replace"))
         if name == "update_plan":
             return items.of_task_list(arguments)
         self.cursor["running"] = [*self.cursor.get("running", []), id][-_MOST_RUNNING:]
         step = items.command_call(id, string(arguments, "cmd"))
-        step.files = [string(arguments, "workdir")]
+        step.arguments = arguments
         return step
 
     def _completed(self, event: Json, record: Json) -> list[Step]:
@@ -129,7 +129,7 @@ class Reader:
                 return []
             self.cursor.update(working=True, interrupted_at=0, reviewing=item["type"] == "EnteredReviewMode")
             self._follow_the_latest_request(steps[0], record.get("ordinal"))
-        elif steps and item["type"] == "CommandExecution":
+        elif item.get("type") == "CommandExecution" and steps[0].kind is Kind.CALL:
             call, result = steps
             if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
                 result.began = began / 1000

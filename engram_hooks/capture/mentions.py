@@ -1,0 +1,95 @@
+"""The folders that a tool's input may reach, whatever the tool calls its arguments.
+
+Every string counts, at any depth: as a path, a file URL, a pattern, and a shell command. A script can still reach a
+folder without naming it.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from engram_hooks.capture import shell
+
+_BARE_WORD = r"""(?:\{[^\s{}"']{0,500}+\}|[^\s;&|<>()='"`,{}])++"""  # also inside quotes and here-documents
+_BRACES = r"\{([^{}]*,[^{}]*)\}"
+_WILDCARD = r"[*?\[]"
+_LONGEST_PATH = 1000
+_DEEPEST_PATTERN = 20
+_MOST_STARTS, _MOST_EXPANSIONS = 4, 500
+
+
+def folders(given: object, cwd: str) -> Iterator[str]:
+    """Each once. A file stands for the folder that holds it."""
+    texts = [text.replace("${HOME}", "~").replace("$HOME", "~") for text in dict.fromkeys(_strings(given))]
+    programs = [program for text in texts if " " in text for program in shell.programs(text)]
+    words = [*texts, *(word for program in programs for word in program.words)]
+    words += [word for text in texts for word in re.findall(_BARE_WORD, text)]
+    # A relative path can start from where a `cd` has led, or from another argument, as a search's pattern does.
+    others = (os.path.join(cwd, os.path.expanduser(each)) for each in [*(each.folder for each in programs), *texts])
+    starts = list(dict.fromkeys([cwd, *islice(filter(os.path.isdir, dict.fromkeys(others)), _MOST_STARTS)]))
+    seen = set()
+    for word in dict.fromkeys([".", *filter(_may_be_a_path, words)]):
+        for path in _expansions(_without_scheme(word)):
+            for folder in (folder for start in starts for folder in _reached(start, path)):
+                if folder not in seen:
+                    seen.add(folder)
+                    yield folder
+
+
+def _strings(given: object) -> Iterator[str]:
+    waiting = [given]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+
+
+def _may_be_a_path(word: str) -> bool:
+    return 0 < len(word) <= _LONGEST_PATH and word.isprintable()
+
+
+def _without_scheme(word: str) -> str:
+    if not word.startswith("file:"):
+        return word
+    from urllib.parse import unquote
+
+    path = "/" + unquote(word).removeprefix("file:").removeprefix("//localhost").replace("\0", "").lstrip("/")
+    return path[1:] if path[2:3] == ":" else path  # /C:/shop
+
+
+def _expansions(word: str) -> list[str]:
+    """`../{a,b}/x` is two paths."""
+    found: list[str] = []
+    waiting = [word]
+    while waiting and len(found) < _MOST_EXPANSIONS:
+        each = waiting.pop()
+        if "{" in each and (braces := re.search(_BRACES, each)):
+            waiting += [each[: braces.start()] + choice + each[braces.end() :] for choice in braces[1].split(",")]
+        else:
+            found.append(each)
+    return found
+
+
+def _reached(start: str, path: str) -> Iterator[str]:
+    path = os.path.expanduser(path)
+    if os.path.isabs(whole := os.path.join(start, path)):
+        yield _folder_of(whole)
+        if re.search(_WILDCARD, path):
+            from glob import iglob
+
+            # As far as each wildcard, since the rest need not exist. Only folders can be off.
+            parts = path.replace(os.sep, "/").split("/")[:_DEEPEST_PATTERN]
+            patterns = ("/".join(parts[: n + 1]) + "/" for n, part in enumerate(parts) if re.search(_WILDCARD, part))
+            matches = (match for pattern in patterns for match in iglob(pattern, root_dir=start or None))
+            yield from (os.path.join(start, match) for match in matches)
+
+
+def _folder_of(path: str) -> str:
+    if os.path.islink(path):
+        path = os.path.realpath(path)
+    return path if os.path.isdir(path) else os.path.dirname(path)

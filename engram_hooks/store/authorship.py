@@ -1,0 +1,73 @@
+"""Taking one session's words out of a memory that several sessions have written, and leaving the others' words."""
+
+import json
+
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.text import one_line
+from engram_hooks.store import memories, step_lists
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory, Revision
+
+_LONGEST_TITLE = 100
+_AUTHORS = """
+    SELECT memories.id, value FROM memories, json_each(authors) WHERE authors != '{}'
+    UNION SELECT memory_id, value FROM revisions, json_each(authors)
+"""
+
+
+def every(db: Database) -> dict[str, set[int]]:
+    """For each session that has had a hand in a revised memory, the ids of those memories."""
+    found: dict[str, set[int]] = {}
+    for id, session_id in db.run(_AUTHORS):
+        if session_id:
+            found.setdefault(session_id, set()).add(id)
+    return found
+
+
+def remove(db: Database, memory: Memory, session_id: str) -> bool:
+    """False, with nothing changed, if all of its text is that session's. The caller scrubs."""
+    current = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
+    versions = [*reversed(memories.revisions(db, memory.id)), current]
+    authors = [memories.authors_of(version, memory) for version in versions]
+    kept: list[Revision] = []
+    for version, by in zip(versions, authors, strict=True):
+        if (by["title"], by["content"]) != (session_id, session_id):
+            kept.append(_without(session_id, version, by, kept[-1] if kept else None))
+    if not kept:
+        return False
+    *earlier, latest = [each for place, each in enumerate(kept) if not place or _differ(each, kept[place - 1])]
+    fields = vars(latest) | {"sections": json.loads(latest.sections)}
+    if latest.content != memory.content:
+        fields["files"] = "{}"
+    if all(by["topic_key"] == session_id for by in authors):
+        fields["topic_key"] = None
+    if memory.session_id == session_id:
+        fields["session_id"] = _session_or_none(db, json.loads(latest.authors)["content"])
+    memories.change(db, memory, **fields)
+    db.run("DELETE FROM revisions WHERE memory_id = ?", memory.id)
+    for old in earlier:
+        memories.add_revision(db, memory.id, old)
+    if memory.kind == "summary":
+        step_lists.keep_only_those_of(db, memory.id, kept)
+    return True
+
+
+def _without(session_id: str, version: Revision, by: dict[str, str | None], before: Revision | None) -> Revision:
+    """A title or a content that was the session's gives way to the one before it, or else to the other of the two."""
+    version, other = Revision(**vars(version)), by["content"] if by["title"] == session_id else by["title"]
+    if by["title"] == session_id:
+        version.title = (
+            before.title if before else one_line(notes.gist("", version.content) or version.content, _LONGEST_TITLE)
+        )
+    elif by["content"] == session_id:
+        version.content, version.sections = (before.content, before.sections) if before else (version.title, "{}")
+    version.authors = json.dumps({name: other if author == session_id else author for name, author in by.items()})
+    return version
+
+
+def _differ(one: Revision, other: Revision) -> bool:
+    return (one.title, one.content) != (other.title, other.content)
+
+
+def _session_or_none(db: Database, id: str | None) -> str | None:
+    return id if db.number("SELECT 1 FROM sessions WHERE id = ?", id) else None

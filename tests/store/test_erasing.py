@@ -1,0 +1,106 @@
+"""Erasing takes what was asked for, all of it, and nothing else."""
+
+import json
+import shutil
+
+import pytest
+
+from engram_hooks import Store
+from tests.support.machine import note
+
+
+@pytest.fixture
+def other(machine, repo):
+    return machine.session(repo)
+
+
+def forget(machine, session):
+    return machine.cli("forget", "--session", session.id, "--yes").stdout
+
+
+class TestANoteOfTwoSessions:
+    @pytest.fixture(params=["mem_update", "topic key"])
+    def id(self, request, session, other):
+        session.call("mem_save", title="Walrus", content=note("The walrus costs 5"), topic_key="prices")
+        text = {"title": "Narwhal", "content": note("The narwhal costs 6")}
+        if request.param == "mem_update":
+            other.call("mem_update", id=1, **text)
+        else:
+            other.call("mem_save", topic_key="prices", **text)
+        return 1
+
+    @pytest.mark.parametrize("through_an_export", [False, True])
+    @pytest.mark.parametrize(("goes", "stays"), [("walrus", "narwhal"), ("narwhal", "walrus")])
+    def test_forgetting_one_leaves_the_others_words(
+        self, machine, store, session, other, id, goes, stays, through_an_export
+    ):
+        machine.cli("export", "--all", export := machine.root / "export.json")
+        if through_an_export:
+            shutil.rmtree(machine.data)
+            machine.cli("import", export)
+        assert "#1 stays" in forget(machine, session if goes == "walrus" else other)
+        for _ in range(2):
+            assert machine.files_holding(goes) == [] and store.search(goes) == []
+            assert [hit.memory.title for hit in store.search(stays)] == [stays.title()]
+            assert stays in store.get(id).content and store.history(id) == []
+            machine.cli("import", export)
+        forget(machine, other if goes == "walrus" else session)
+        assert machine.files_holding(stays) == [] and "Nothing to repair" in machine.cli("repair").stdout
+
+
+@pytest.mark.parametrize("change", [{"title": "Narwhal"}, {"content": note("The narwhal costs 6")}])
+def test_what_an_update_left_as_it_was_goes_with_its_author(machine, store, session, other, change):
+    session.call("mem_save", title="Walrus", content=note("The walrus costs 5"), topic_key="walrus")
+    other.call("mem_update", id=1, **change)
+    forget(machine, session)
+    assert machine.files_holding("walrus") == [] and len(store.search("narwhal")) == 1
+
+
+def test_a_correction_of_anothers_summary_goes_with_the_session_that_made_it(machine, store, session, other):
+    id = int(session.summarise().split()[0][1:])
+    other.call("mem_update", id=id, content="## Goal\nWalrus\n## Accomplished\nNone\n## Next Steps\nFeed the walrus")
+    assert store.next()[0].steps[0].text == "Feed the walrus"
+    forget(machine, other)
+    assert machine.files_holding("walrus") == [] and store.next()[0].steps[0].text == "Add the totals"
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_prune_spares_rules_and_open_work(machine, repo, store, session, is_committed):
+    session.prompt("From now on, write commit subjects in Spanish.")
+    session.work("Add a cart")
+    if is_committed:
+        machine.commit(repo, "cart.py", "done")
+    machine.sql("UPDATE memories SET updated_at = updated_at - 8 * 86400")
+    reply = machine.cli("prune", "--older-than", "7d", "--yes").stdout
+    assert "Spared 1 rule" in reply and len(store.rules()) == 1
+    assert ("Erased 1 automatic record" in reply) == is_committed != ("Spared 1 record of open work" in reply)
+    assert bool(store.next()) == bool(machine.files_holding("Add a cart")) != is_committed
+
+
+@pytest.mark.parametrize(("hard", "telling"), [(True, "for good"), (False, "restore 1")])
+def test_the_person_is_shown_what_mem_delete_would_take(store, session, hard, telling):
+    store.save("Prices are cents", note())
+    call = {"tool_name": "mcp__engram-hooks__mem_delete"}
+    notice = session.hook("pre-tool-use", **call, tool_input={"id": "#1", "hard_delete": hard}).notice
+    assert '"Prices are cents"' in notice and telling in notice
+    assert not session.hook("pre-tool-use", **call, tool_input={"id": 99}).notice
+
+
+def test_backfill_after_an_import_changes_nothing_and_the_session_can_go_on(machine, repo, session):
+    def exported():
+        return json.loads(machine.cli("export", "--all", "-").stdout) | {"exported_at": ""}
+
+    session.work("Add a cart")
+    session.summarise(next_steps="None")
+    session.stop()
+    machine.cli("export", "--all", export := machine.root / "export.json")
+    shutil.rmtree(machine.data)
+    machine.cli("import", export)
+    before = exported()
+    assert "1 already known" in machine.cli("backfill").stdout
+    assert exported() == before and Store(repo).next() == []
+    session.work("Add the totals", "totals.py")
+    [thread] = Store(repo).next()
+    [record] = Store(repo).latest(type="automatic")
+    assert "totals.py" in thread.files
+    assert [turn.request for turn in Store(repo).turns(record.id)] == ["Add a cart", "Add the totals"]
