@@ -2,10 +2,11 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, plan, transcript, rollout, command, arguments, prompt, query, redactor, remote, git,
-markdown or payload. Keep what it finds as a test.
+PARSER is note, summary, steps, plan, transcript, rollout, chunk, command, arguments, prompt, query, redactor, remote,
+git, markdown or payload. Keep what it finds as a test.
 """
 
+import gzip
 import json
 import sys
 import tempfile
@@ -26,7 +27,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.project import git_queries, remotes
     from engram_hooks.protocol import cues, likeness, lists, notes, orders, plans, replies, summaries, terms, text
     from engram_hooks.search import snippets
-    from engram_hooks.transfer import markup
+    from engram_hooks.transfer import markup, sync_folder, upstream
     from tests.support import records
 
 SCRATCH = tempfile.TemporaryDirectory()
@@ -68,8 +69,20 @@ def rollout(given):
     path = Path(SCRATCH.name, "rollout.jsonl")
     path.write_text(given, encoding="utf-8")
     records.assert_survives_storage(records.folded(rollouts.Reader(str(path), {})))
+    rollouts.has_conversation(str(path))
     with suppress(Excluded):  # a subagent's, or a side chat's
         codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
+
+
+def chunk(given):
+    """A chunk of upstream's sync folder, and after a NUL its manifest."""
+    text, _, manifest = given.partition("\0")
+    Path(SCRATCH.name, "chunks").mkdir(exist_ok=True)
+    Path(SCRATCH.name, "chunks/a.jsonl.gz").write_bytes(gzip.compress(text.encode())[: -1 if "!" in text else None])
+    Path(SCRATCH.name, "manifest.json").write_text(manifest, encoding="utf-8")
+    with suppress(InvalidInput):
+        uids = [each["uid"] for each in upstream.translate(sync_folder.read(SCRATCH.name))[0]["memories"]]
+        assert len(uids) == len(set(uids))
 
 
 def command(given):
@@ -168,6 +181,31 @@ def seeds():
     ]
     yield from (json.dumps(each, separators=(",", ":")) + "\n" for each in listings)
     yield from rollout_seeds()
+    yield from older_rollout_seeds()
+    row = {"id": 1, "sync_id": "o", "content": "c", "created_at": "2026-01-01 00:00:00", "session_id": "s"}
+    yield json.dumps({"sessions": [{"id": "s"}], "observations": [row]}) + '\0{"version": 1, "chunks": [{"id": "a"}]}'
+
+
+def older_rollout_seeds():
+    def response(type, **fields):
+        return "response_item", {"type": type, "call_id": "c"} | fields
+
+    ended = {"call_id": "c", "command": ["ls"], "exit_code": 0, "message": "m", "changes": {"/a": {}}, "num_turns": 1}
+    events = ("user_message", "agent_message", "exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+    endings = [[("event_msg", ended | {"type": kind})] for kind in (*events, "thread_rolled_back")]
+    endings += [
+        [response("custom_tool_call", name="apply_patch", input="*** Update File: a\n*** Move to: b")],
+        [response("function_call_output", output="Process running with session ID 7\nOutput:\nx")],
+    ]
+    for ending in endings:
+        payloads = [
+            response("message", role="user", content=[{"text": "t"}]),
+            response("function_call", name="exec_command", arguments='{"cmd": "pytest"}'),
+            *ending,
+            response("function_call", name="write_stdin", arguments='{"session_id": 7}'),
+            response("function_call_output", output='{"output": "Success. Updated", "metadata": {"exit_code": 1}}'),
+        ]
+        yield "".join(json.dumps({"type": name, "payload": each}) + "\n" for name, each in payloads)
 
 
 def rollout_seeds():
@@ -194,6 +232,7 @@ if __name__ == "__main__":
         plan,
         transcript,
         rollout,
+        chunk,
         command,
         arguments,
         prompt,

@@ -17,7 +17,7 @@ import sysconfig
 import tempfile
 import time
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -36,7 +36,7 @@ FLOOR = ["-I", "-c", "import json, sqlite3"]
 TRACKED_FILES = 5000
 TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
 WITH_GIT = "session-start, with uncommitted work"
-CASES = [(1000, 20, 5), (100_000, 20, 50), (100_000, 1, 5)]  # memories, projects, megabytes of transcript
+CASES = [(1000, 20, 5), (20_000, 1, 20), (100_000, 20, 50)]  # memories, projects, megabytes of transcript
 
 
 def timed(action):
@@ -295,7 +295,8 @@ def reading(paths):
     for _ in range(15):
         read.append(in_floors(lambda: [count_steps(path) for path in files]))
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
-            stored.append(in_floors(partial(backfill.run, db, "claude", sessions, lambda _: None)))
+            outcome = backfill.Report(outcomes=Counter(), problems=[])
+            stored.append(in_floors(partial(backfill.run, db, "claude", sessions, lambda _: None, outcome)))
     rates = [megabytes / statistics.median(floors) for floors in (read, stored)]
     print(f"\nOf {megabytes:.1f} MB of unseen transcript, a floor reads {rates[0]:.2f} MB, or stores {rates[1]:.2f}")
 

@@ -41,6 +41,7 @@ _RANGES = {"briefing_budget": (1000, 10_000), "note_days": (1, 36_500)}
 _FLAGS = ("disable", "recall")
 _TEXTS = ("meaning_model",)
 _SEPARATORS = {"excluded_agents": ",", "redact_patterns": "\n"}  # a pattern can hold a comma
+_LONGEST_NAME = 80
 _MOST_DIGITS = 9
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
@@ -61,6 +62,11 @@ def config_path(home: str) -> str:
 
 def variable(name: str) -> str:
     return f"ENGRAM_HOOKS_{name.upper()}"
+
+
+def project_name() -> str:
+    """It stands in for the folder, where one path holds unrelated projects in turn. Only the environment can say."""
+    return os.environ.get(variable("project"), "").strip()[:_LONGEST_NAME]
 
 
 def switched_off() -> bool:

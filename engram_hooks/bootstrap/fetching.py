@@ -21,7 +21,7 @@ from engram_hooks.files import remove, write_atomically
 from engram_hooks.imports import OUR_FOLDER
 from engram_hooks.names import HOOKS
 
-_MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils", "tomlkit")
+_MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils", "tomlkit", "zstandard")
 _RETRY_AFTER = 600
 _FETCH_TIMEOUT = _RETRY_AFTER - 60
 _POLL_EVERY = 0.1

@@ -1,31 +1,52 @@
 """Building handoffs from the transcripts that a host already has."""
 
+import json
 import math
 import os
 from collections import Counter
 from collections.abc import Callable
 
 from engram_hooks import config, hosts
-from engram_hooks.capture import checkpoint
+from engram_hooks.capture import bookmark, checkpoint
 from engram_hooks.events import Ending
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
-from engram_hooks.store import projects, sessions, tombstones
+from engram_hooks.protocol import record
+from engram_hooks.steps import Kind
+from engram_hooks.store import claims, memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.sessions import Importance, Position, Session
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Importance, Position, Session, Work
+from engram_hooks.values import Value
 
 
-def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None]) -> Counter[str]:
-    """Read each of the host's `past_sessions` from where it was last left. Counts them by what became of them."""
-    outcomes: Counter[str] = Counter()
+class Report(Value):
+    outcomes: Counter[str]  # the sessions, by what became of them
+    problems: list[str]  # a line for each transcript that could not be read
+
+
+def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None], report: Report) -> None:
+    """Read each of the host's `past_sessions` from where it was last left."""
     exclusion = Exclusion(db)
     for id, (path, *siblings) in found.items():
         try:
-            outcomes[_read(db, exclusion, host, id, path, siblings)] += 1
-        except OSError:
-            outcomes["unreadable"] += 1
+            outcome = _read(db, exclusion, host, id, path, siblings)
+            if outcome == "empty" and is_not_understood(host, path):
+                outcome = "not understood"
+                report.problems.append(f"{path} yields nothing. {hosts.TITLES[host]}'s format may have changed.")
+        except OSError as error:
+            outcome = "unreadable"
+            report.problems.append(f"Cannot read {path}: {error.strerror or error}.")
+        report.outcomes[outcome] += 1
         advance(1)
-    return outcomes
+
+
+def is_not_understood(host: str, path: str) -> bool:
+    """Whether the transcript holds a conversation in which no request and no answer is found."""
+    steps = (step for step, _ in hosts.get(host).read(path, {}, math.inf))
+    return not any(step.kind in (Kind.REQUEST, Kind.ANSWER) for step in steps) and hosts.get(host).has_conversation(
+        path
+    )
 
 
 def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, siblings: list[str]) -> str:
@@ -34,20 +55,33 @@ def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, sib
     session = sessions.find(db, id) or _adopt(db, exclusion, host, id, path)
     if isinstance(session, str):
         return session
-    if exclusion.off_now(projects.get(db, session.project_id), session.root) or config.excludes(
-        db.config, session.agent
-    ):
+    is_off = exclusion.off_now(projects.get(db, session.project_id), session.root)
+    if is_off or config.excludes(db.config, session.agent):
         return "excluded"
-    before = session.active_at, session.importance
+    before = session.active_at, session.importance, memories.record_fields(db, id)
     sessions.hosted_by(db, session, host)
     sessions.found_at(db, session, path)
+    if _has_yielded_no_request(db, session):
+        with db.write():
+            claims.release(db, session.id)
+            sessions.read(db, session, bookmark="{}", work=Work())
     while not checkpoint.checkpoint(db, session, seconds=1, siblings=siblings):
         pass
     if session.importance is Importance.NOTHING:
         return "empty"
-    if before == (session.active_at, session.importance):
+    if before == (session.active_at, session.importance, memories.record_fields(db, id)):
         return "already known"
     return "read"
+
+
+def _has_yielded_no_request(db: Database, session: Session) -> bool:
+    """Then it is read again from its start, since an earlier release may not have known its format."""
+    mark, saved = bookmark.load(session.bookmark), memories.saved_by(db, session.id)
+    return all(map(_is_a_bare_record, saved)) and not (mark.turns or mark.has_excluded or mark.known_until)
+
+
+def _is_a_bare_record(memory: Memory) -> bool:
+    return memory.kind == "automatic" and not (memory.deleted_at or record.load(json.loads(memory.sections)).asked)
 
 
 def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:
@@ -56,7 +90,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     if first is None:
         return "empty"
     if not (first.cwd + id).isprintable():
-        return "unreadable"
+        raise OSError("its folder or its id has a control character")
     if not os.path.isabs(first.cwd):  # from another kind of machine. It is not below the folder that we run in
         folder = os.path.join(os.sep, first.cwd.replace("\\", "/"))
     elif os.path.isdir(first.cwd):

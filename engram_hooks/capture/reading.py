@@ -84,7 +84,8 @@ class Reading:
             if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
                 reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
                 for step, origin in reader:
-                    if not (self._is_left_out(step, origin) or rewinds.covers(self.bookmark, origin.at)):
+                    is_repeated = reader.restarted and origin.at <= self.session.active_at  # in a rewritten file
+                    if not (is_repeated or self._is_left_out(step, origin) or rewinds.covers(self.bookmark, origin.at)):
                         self._take_subagents(step, origin)
                 self.finished = reader.finished
 

@@ -2,6 +2,9 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.operations import upkeep
+from engram_hooks.protocol.text import printable
+
+_MOST_NAMED = 20
 
 
 @click.command("backfill", epilog=terminal.examples("backfill"))
@@ -10,8 +13,13 @@ def run_backfill() -> None:
 
     It covers every project that is not off. Running it again reads only what is new.
     """
-    outcomes = upkeep.read_past_sessions(lambda total: terminal.progress(total, "Reading transcripts"))
-    if outcomes:
-        click.echo(f"Sessions: {terminal.tally(outcomes)}. `engram-hook context` shows what the next session gets.")
+    report = upkeep.read_past_sessions(lambda total: terminal.progress(total, "Reading transcripts"))
+    for problem in report.problems[:_MOST_NAMED]:
+        terminal.warn(printable(problem))
+    if len(report.problems) > _MOST_NAMED:
+        terminal.warn(f"And {len(report.problems) - _MOST_NAMED} more.")
+    if report.outcomes:
+        tally = terminal.tally(report.outcomes)
+        click.echo(f"Sessions: {tally}. `engram-hook context` shows what the next session gets.")
     else:
         click.echo("There are no transcripts to read. Nothing to do.")

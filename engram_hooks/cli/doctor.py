@@ -21,7 +21,8 @@ def doctor(context: click.Context, host: str | None, as_json: bool) -> None:
 
     It runs each wired command against a temporary store, and changes nothing. It exits 1 on any failure.
     """
-    findings = [*_of_hosts(host), *diagnosis.of_store(), *diagnosis.of_git(), *diagnosis.of_runs()]
+    findings = [*_of_hosts(host), *diagnosis.of_store(), *diagnosis.of_transcripts()]
+    findings += [*diagnosis.of_git(), *diagnosis.of_runs()]
     failures = [finding for finding in findings if finding.status is Status.FAILED]
     if as_json:
         terminal.print_json([vars(finding) for finding in findings])

@@ -4,10 +4,10 @@ from engram_hooks.cli import terminal
 from engram_hooks.operations import upkeep
 
 
-@click.command("import", epilog=terminal.examples("import memory.json", "import ~/.engram/engram.db"))
-@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.command("import", epilog=terminal.examples("import memory.json", "import ~/.engram/engram.db", "import .engram"))
+@click.argument("file", type=click.Path(exists=True))
 def run_import(file: str) -> None:
-    """Read an export, or upstream Engram's database or export.
+    """Read an export, or upstream Engram's database, export or sync folder.
 
     FILE is only read. All of it is imported or none, and importing it again changes nothing.
     """

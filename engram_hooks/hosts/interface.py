@@ -64,6 +64,9 @@ class Host(Protocol):
     def read(self, transcript: str, cursor: Json, deadline: float) -> Reader:
         """The reader moves `cursor` along. It is JSON with no text, and its `offset` counts the bytes read."""
 
+    def has_conversation(self, transcript: str) -> bool:
+        """Whether it holds more than the host's known bookkeeping. If so, `read` ought to find a request in it."""
+
     def compaction_text(self, text: str) -> str:
         """A compaction summary without what the host put around it."""
 

@@ -9,11 +9,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from io import BufferedReader, FileIO
+from io import BufferedReader, BytesIO, FileIO
 
+from engram_hooks import imports
 from engram_hooks.values import Json
 
 _TAIL = 256  # bytes by which a file is known to be the one that was read before
+COMPRESSED = ".zst"
+_MOST_UNPACKED = 512 << 20
+_LONGEST_FIRST_LINE = 1 << 20
 
 
 class Lines:
@@ -25,7 +29,7 @@ class Lines:
         self.finished = True
 
     def __iter__(self) -> Iterator[tuple[bytes, int]]:
-        with BufferedReader(FileIO(self.path), 1 << 16) as self._file:
+        with _opened(self.path) as self._file:
             offset = self.cursor.get("offset", 0)
             if offset and self._tail(offset) != self.cursor.get("tail"):
                 self.cursor.clear()
@@ -55,6 +59,32 @@ class Lines:
         return line
 
 
+def _opened(path: str) -> BufferedReader | BytesIO:
+    if not path.endswith(COMPRESSED):
+        return BufferedReader(FileIO(path), 1 << 16)
+    data = _unpacked(path, _MOST_UNPACKED + 1)
+    if len(data) > _MOST_UNPACKED:
+        raise OSError(f"it unpacks to more than the limit of {_MOST_UNPACKED >> 20} MB")
+    return BytesIO(data)
+
+
+def _unpacked(path: str, most: int) -> bytes:
+    imports.allow_libraries()
+    import zstandard
+
+    try:
+        with zstandard.ZstdDecompressor().stream_reader(FileIO(path), read_across_frames=True) as file:
+            return file.read(most)
+    except zstandard.ZstdError as error:
+        raise OSError(f"it is damaged ({error})") from None
+
+
+def records(path: str) -> Iterator[Json]:
+    """A line that is not a JSON object is an empty record."""
+    with _opened(path) as file:
+        yield from (parsed(line) for line in file if line.strip())
+
+
 def parsed(line: bytes) -> Json:
     try:
         record = json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
@@ -65,6 +95,8 @@ def parsed(line: bytes) -> Json:
 
 def first_record(path: str) -> Json:
     try:
+        if path.endswith(COMPRESSED):
+            return parsed(_unpacked(path, _LONGEST_FIRST_LINE).partition(b"\n")[0])
         with open(path, "rb") as file:
             return parsed(file.readline())
     except OSError:

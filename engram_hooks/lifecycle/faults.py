@@ -78,6 +78,7 @@ def missed(home: str) -> dict[str, Caller]:
                 with open(path, "rb") as file:
                     fields = json.load(file)
                 fields.setdefault("agent", fields.pop("agent_type", ""))  # its name in the files of 0.1.0
+                fields.setdefault("own_name", "")
                 found[path] = Caller(**fields)
             elif time.time() - os.path.getmtime(path) > _TOLD_FOR:
                 remove(path)

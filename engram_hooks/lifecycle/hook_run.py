@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from engram_hooks.config import Config
+from engram_hooks.config import Config, project_name
 from engram_hooks.errors import Denied
 from engram_hooks.events import Event
 from engram_hooks.project import identity, processes, resolver
@@ -28,6 +28,7 @@ class HookRun:
         self.event, self.config, self.dry_run, self.explain = event, config, dry_run, explain
         self.caller = Caller(
             folder=event.folder,
+            own_name=project_name(),
             session_id=event.session_id,
             host=event.host,
             transcript=event.transcript,
@@ -42,6 +43,7 @@ class HookRun:
         """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
         patience = _PATIENCE_AT_A_START if self.event.command == "session-start" else _PATIENCE
         with connect(self.config, patience=patience, dry_run=self.dry_run) as db:
+            db.set_durable(False)  # the transcript has all that a hook writes
             disabled.ended(db, self.event.session_id, self.event.transcript)
             workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)

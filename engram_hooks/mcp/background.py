@@ -5,25 +5,20 @@ It begins once the client has the list of tools, so that the client's start wait
 
 import os
 import re
+import threading
 from contextlib import suppress
 
 from engram_hooks import config, imports
 from engram_hooks.store.folder import model_folder
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from threading import Event
-
 
 class Background:
     def __init__(self) -> None:
-        self._loaded: Event | None = None
+        self._loaded: threading.Event | None = None
 
     def work(self) -> None:
         """After each request."""
         if self._loaded is None:
-            import threading
-
             self._loaded = threading.Event()
             threading.Thread(target=_prepare, args=[self._loaded], daemon=True).start()
         elif self._loaded.is_set():
@@ -36,7 +31,7 @@ class Background:
         imports.allow_libraries()
 
 
-def _prepare(loaded: "Event") -> None:
+def _prepare(loaded: threading.Event) -> None:
     with suppress(Exception):  # the first call meets the same fault, and reports it
         try:
             imports.allow_libraries()

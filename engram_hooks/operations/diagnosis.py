@@ -3,8 +3,10 @@
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 
 from engram_hooks import config, hosts, log
+from engram_hooks.capture import backfill
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.names import HOOKS, SUMMARY_TOOL
@@ -17,6 +19,8 @@ from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import store_path, unmerged
 from engram_hooks.values import Json
+
+_TRANSCRIPTS_TRIED = 10  # of each host, the latest
 
 
 def of_store() -> Iterator[Finding]:
@@ -57,6 +61,17 @@ def _latest_session(db: Database, project_id: int) -> Iterator[Finding]:
                 "If no other check says why, look at /mcp, the client's flags, the `tools` of the session's agent, "
                 "and your organisation's settings.",
             )
+
+
+def of_transcripts() -> Iterator[Finding]:
+    for host, title in hosts.TITLES.items():
+        latest = [paths[0] for paths in hosts.get(host).past_sessions().values()][-_TRANSCRIPTS_TRIED:]
+        for path in reversed(latest):
+            with suppress(OSError):  # `backfill` names those
+                if backfill.is_not_understood(host, path):
+                    advice = f"{title}'s format may have changed. Upgrade engram-hooks, then run backfill."
+                    yield warning("transcripts", f"{path} has content but yields nothing. {advice}")
+                    break
 
 
 def _soundness(db: Database) -> Finding:

@@ -69,15 +69,15 @@ def back_up(file: str | None) -> str:
             return backups.create(db.config.home)
 
 
-def read_past_sessions(progress: Progress) -> Counter[str]:
+def read_past_sessions(progress: Progress) -> backfill.Report:
     found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
-    outcomes: Counter[str] = Counter()
+    report = backfill.Report(outcomes=Counter(), problems=[])
     if total := sum(map(len, found.values())):
         with connect(config.load()) as db, progress(total) as advance:
             for host, transcripts in found.items():
-                outcomes += backfill.run(db, host, transcripts, advance)
+                backfill.run(db, host, transcripts, advance, report)
             open_threads.track_everything(db)
-    return outcomes
+    return report
 
 
 def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:

@@ -24,6 +24,7 @@ class Caller(Value):
     folder: str
     session_id: str = ""
     project: str = ""  # a name, to use in place of the folder's project
+    own_name: str | None = None  # of the folder's project, if it is to go by name. None leaves that to the environment
     by_hand: bool = False  # the session id is made up
     host: str = hosts.UNKNOWN
     # Only a hook knows the rest.
@@ -52,20 +53,37 @@ def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
         own: Project | None = projects.get(db, session.project_id)
         checkout = git.discover(session.root or caller.folder)
     else:
-        own = identity.find(db, caller.folder, learn=True)
+        own = _own_project(db, caller)
         checkout = git.discover(caller.folder)
     if _names_another(caller, own, checkout):
         project = projects.named(db, caller.project.strip())
     elif own:
         project = own
     elif create:
-        project = own = identity.resolve(db, caller.folder)
+        project = own = _created(db, caller)
     else:
         project = identity.unsaved(checkout)
     is_here = project == own or not project.id
     return Workspace(
         db=db, caller=caller, project=project, own_project=own, checkout=checkout if is_here else None, session=session
     )
+
+
+def _own_name(caller: Caller) -> str:
+    return config.project_name() if caller.own_name is None else caller.own_name
+
+
+def _own_project(db: Database, caller: Caller) -> Project | None:
+    if name := _own_name(caller):
+        return projects.find(db, name)
+    return identity.find(db, caller.folder, learn=True)
+
+
+def _created(db: Database, caller: Caller) -> Project:
+    if name := _own_name(caller):
+        with db.write():
+            return projects.find(db, name) or projects.create(db, name)
+    return identity.resolve(db, caller.folder)
 
 
 def _names_another(caller: Caller, own: Project | None, checkout: Checkout) -> bool:
@@ -121,7 +139,7 @@ def session_of(workspace: Workspace) -> Session:
         if caller.by_hand:
             workspace.session = _begin_by_hand(workspace, caller.session_id)
         else:
-            project = workspace.own_project or identity.resolve(db, caller.folder)
+            project = workspace.own_project or _created(db, caller)
             workspace.session = sessions.begin(
                 db,
                 caller.session_id,

@@ -6,6 +6,7 @@ and the library load it when they first search. No hook comes here.
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +24,12 @@ if TYPE_CHECKING:
     from engram_hooks.search.neighbours import Neighbours
 
 RECEIPT = "receipt.json"  # in the model's folder: where the model came from, and its checksum
-NO_EXTRA = "Its libraries are not installed. Install engram-hooks[meaning] with pipx or pip; the plugin lacks them."
+NO_EXTRA = (
+    "Its libraries are not installed. Install engram-hooks[meaning] with pipx or pip; the plugin lacks them. "
+    "If that finds no onnxruntime, onnxruntime does not support this Python "
+    f"({sys.version_info.major}.{sys.version_info.minor}) or platform yet: "
+    "choose an older Python, with pipx's --python."
+)
 _REINSTALL = "Run `engram-hook meaning on`."
 _EMBEDDED_IN_A_SERVERS_CALL = 8  # rows; its thread does the rest
 _EMBEDDED_IN_A_COMMAND = 400

@@ -76,6 +76,11 @@ class Database:
     def set_flag(self, name: str, value: int) -> None:
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, value)
 
+    def set_durable(self, is_durable: bool) -> None:
+        """Whether a commit waits for the disk. In WAL mode, a power cut can otherwise undo it, but damages nothing."""
+        is_safe_without = self.run("PRAGMA journal_mode").fetchone()[0] == "wal"
+        self.run(f"PRAGMA synchronous = {'NORMAL' if is_safe_without and not is_durable else 'FULL'}")
+
     def clean(self, text: str) -> str:
         """The one way in for text: whatever is stored has been through here."""
         return self._cleaned(text)

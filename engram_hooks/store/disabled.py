@@ -66,6 +66,8 @@ def _set(db: Database, session_id: str, found: list[Pause]) -> None:
 
 def _collect(db: Database) -> None:
     for path in (path for path in listing(disabled_folder(db.config.home)) if path.endswith(".json")):
+        if not db.connection.in_transaction:
+            db.set_durable(True)  # the file is the only other copy
         with suppress(FileNotFoundError):  # another process has moved it
             with db.write(), open(path, "rb") as file:
                 session_id, since = json.load(file)

@@ -96,6 +96,7 @@ OWN = {
     "links": _object(_FACT | {"keys": _KEYS}),
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }
+MANIFEST = {"chunks": _object({"id": _TEXT})}
 UPSTREAM = {
     "sessions": _object(
         {"id": _TEXT}, dict.fromkeys(("project", "directory", "started_at", "ended_at", "summary"), _MAYBE)
@@ -103,7 +104,8 @@ UPSTREAM = {
     "observations": _object(
         {"id": _WHOLE, "content": _TEXT, "created_at": _TEXT},
         dict.fromkeys(("session_id", "type", "title", "project", "scope", "topic_key", "sync_id"), _MAYBE)
-        | dict.fromkeys(("updated_at", "deleted_at"), _MAYBE),
+        | dict.fromkeys(("updated_at", "deleted_at"), _MAYBE)
+        | {"place": _TEXT},  # ours, to name the chunk of a sync folder in an error
     ),
     "prompts": {"type": "object"},
     "relations": {"type": "object"},

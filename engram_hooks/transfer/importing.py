@@ -21,7 +21,7 @@ from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.store.turns import Turn
-from engram_hooks.transfer import exclusions, formats, open_work, upstream
+from engram_hooks.transfer import exclusions, formats, open_work, sync_folder, upstream
 from engram_hooks.transfer.formats import moment
 from engram_hooks.values import Json
 
@@ -29,7 +29,11 @@ _SQLITE = b"SQLite format 3\0"
 
 
 def read(path: str) -> tuple[Json, Counter[str]]:
-    """The file as a checked document of our format, and counts of what that leaves out."""
+    """The file or folder as a checked document of our format, and counts of what that leaves out."""
+    if os.path.isdir(path):
+        return _read_folder(path)
+    if os.path.basename(path) == sync_folder.MANIFEST:
+        return _read_folder(os.path.dirname(path) or ".")
     with open(path, "rb") as file:
         data = file.read(len(_SQLITE))
         source: object
@@ -48,6 +52,18 @@ def read(path: str) -> tuple[Json, Counter[str]]:
         if isinstance(source, dict) and "observations" in source:
             return upstream.translate(source)
         raise InvalidInput("not an export of engram-hooks or of Engram. `engram-hook export` writes one.")
+
+
+def _read_folder(folder: str) -> tuple[Json, Counter[str]]:
+    """Upstream's data folder and its sync folder are both called `.engram`."""
+    if os.path.isfile(database := os.path.join(folder, "engram.db")):
+        return read(database)
+    if not os.path.isfile(os.path.join(folder, sync_folder.MANIFEST)):
+        raise InvalidInput(
+            f"{folder} has no {sync_folder.MANIFEST}. Name the .engram folder that `engram sync` writes."
+        )
+    above = os.path.dirname(os.path.abspath(folder))
+    return upstream.translate(sync_folder.read(folder), above if git.discover(above).git_dir else "")
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from engram_hooks.transfer import formats
 from engram_hooks.values import Json
 
 
-def translate(source: Json) -> tuple[Json, Counter[str]]:
-    """The document, and counts of what it leaves out."""
+def translate(source: Json, folder: str = "") -> tuple[Json, Counter[str]]:
+    """The document, and counts of what it leaves out. If it has only one project, that belongs to `folder`."""
     formats.check(source, formats.UPSTREAM)
     sessions = {session["id"]: session for session in source["sessions"]}
     projects: dict[str, Json] = {}
@@ -24,7 +24,7 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
         name = (name or "").strip().lower() or "imported"
         return projects.setdefault(name, {"uid": _uid("project", name), "name": name, "folders": []})
 
-    rows = [(f"$.observations[{number}]", row) for number, row in enumerate(source["observations"])]
+    rows = [(row.get("place") or f"$.observations[{number}]", row) for number, row in enumerate(source["observations"])]
     for number, session in enumerate(source["sessions"]):
         if session.get("directory") and session.get("project"):
             project(session["project"])["folders"].append(session["directory"])
@@ -56,7 +56,10 @@ def translate(source: Json) -> tuple[Json, Counter[str]]:
             )
         document["memories"].append(memory)
     used = {memory["project"] for memory in document["memories"]}
-    return document | {"projects": [entry for entry in projects.values() if entry["uid"] in used]}, +left_out
+    document["projects"] = [entry for entry in projects.values() if entry["uid"] in used]
+    if folder and len(used) == 1:
+        document["projects"][0]["folders"].insert(0, folder)
+    return document, +left_out
 
 
 def _superseded(source: Json) -> set[str]:
@@ -78,18 +81,20 @@ def _uid(*parts: object) -> str:
     return "engram-" + hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
+def uid_of(observation: Json) -> str:
+    if observation.get("sync_id"):
+        return _uid(observation["sync_id"])
+    return _uid(observation["id"], observation.get("session_id") or "", int(formats.moment(observation, "created_at")))
+
+
 def _memory(row: Json) -> Json:
     created = formats.moment(row, "created_at")
     if row.get("updated_at"):
         updated = formats.moment(row, "updated_at")
     else:
         updated = created
-    if row.get("sync_id"):
-        identity = [row["sync_id"]]
-    else:
-        identity = [row["id"], row.get("session_id") or "", int(created)]
     memory = {
-        "uid": _uid(*identity),
+        "uid": uid_of(row),
         "content": row["content"].rstrip("\ufffd"),
         "created_at": formats.written(created),
         "updated_at": formats.written(updated),

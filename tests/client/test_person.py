@@ -48,6 +48,19 @@ def test_the_title_is_on_the_screen_while_mem_delete_asks(claude, store):
     assert "erased for good" in claude.model.shown()
 
 
+def test_compact_prints_a_short_line_and_the_summary_is_stored(machine, claude):
+    terminal = claude.open()
+    terminal.turn("Plan the cart")
+    claude.model.summaries.append("Add the walrus")
+    terminal.type("/compact")
+    terminal.sees("Compacted")
+    terminal.until(lambda: claude.runs("post-compact"))
+    assert "-m engram_hooks pre-compact" in terminal.text() and "import" not in terminal.text()
+    assert machine.files_holding("walrus")
+    terminal.exit()
+    terminal.until(lambda: claude.runs("session-end"))
+
+
 def test_a_scripted_run_has_no_dialog(promoting, repo):
     promoting.ask("Move that to the docs")
     assert "engram-hook promote 1 --to" in promoting.model.shown() and not (repo / "docs").exists()

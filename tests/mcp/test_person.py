@@ -45,12 +45,13 @@ def test_anything_else_writes_nothing_and_gives_the_command(repo, server, reply)
     assert not (repo / "docs").exists()
 
 
-def test_a_yes_after_the_call_was_cancelled_writes_nothing(repo, server):
+def test_a_cancelled_call_gets_no_answer_and_a_later_yes_writes_nothing(repo, server):
     dialog = open_dialog(server)
     closed = server.send(json.dumps({"method": "notifications/cancelled", "params": {"requestId": 1}}).encode())
     assert closed["params"] == {"requestId": dialog["id"]}
-    assert "nothing was written" in answer(server, dialog, result={"action": "accept"})
-    assert server.request("ping")["result"] == {} and not (repo / "docs").exists()
+    late_yes = json.dumps({"id": dialog["id"], "result": {"action": "accept"}}).encode()
+    assert server.send(late_yes + b'\n{"id": 2, "method": "ping"}')["id"] == 2
+    assert not (repo / "docs").exists()
 
 
 def test_text_that_changed_while_the_dialog_was_open_is_not_written(repo, server, store):

@@ -94,7 +94,7 @@ def test_it_survives_anything_answers_everything_and_exits_with_its_input(machin
         b"7": -32600,
         b"[]": -32600,
         b'{"id": 1, "method": 7}': -32600,
-        b'{"id": 1, "method": "server/discover"}': -32601,
+        b'{"id": 1, "method": "resources/list"}': -32601,
         b'{"id": 1, "method": "tools/call", "params": [1]}': -32602,
         b'{"id": 1, "method": "tools/call", "params": {"name": "nope"}}': -32602,
         b'{"id": 1, "params": "' + b"x" * 33 * 1024 * 1024 + b'"}': -32600,

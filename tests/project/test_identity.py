@@ -320,3 +320,16 @@ def test_a_session_that_moved_is_exported_and_forgotten_as_such(machine, repo, s
     assert "narwhal" in machine.briefing(other) and "narwhal" not in machine.briefing(repo)
     machine.cli("forget", "--session", session.id, "--yes")
     assert machine.files_holding("walrus") == machine.files_holding("narwhal") == []
+
+
+def test_a_name_in_the_environment_tells_apart_two_folders_that_take_turns_at_one_path(machine):
+    (workspace := machine.root / "workspace").mkdir()
+    for name in ("shop", "blog"):
+        session = machine.session(workspace, ENGRAM_HOOKS_PROJECT=name)
+        assert f"Nothing recent is remembered for {name}" in session.start().context
+        session.prompt(f"From now on, sign as the {name}.")
+        session.work(f"Build the {name}")
+    briefing = machine.session(workspace, ENGRAM_HOOKS_PROJECT="shop").start().context
+    assert "Build the shop" in briefing and "sign as the shop" in briefing and "blog" not in briefing
+    assert "Build the blog" in machine.cli("next", cwd=workspace, env={"ENGRAM_HOOKS_PROJECT": "blog"}).stdout
+    assert "Build" not in machine.briefing(workspace)

@@ -47,3 +47,52 @@ class Rollout:
         payload = {"session_id": self.id, "transcript_path": str(self.path), "cwd": str(self.folder)}
         payload |= {"hook_event_name": EVENTS[command]} | fields
         return Reply(self.machine.cli(command, "--host=codex", input=json.dumps(payload)))
+
+
+class OlderRollout(Rollout):
+    """In the older format. Without `events`, only the `response_item` records tell what happened."""
+
+    events = True
+
+    def message(self, role, text):
+        self.record("response_item", type="message", role=role, content=[{"type": "input_text", "text": text}])
+
+    def told(self, type, **fields):
+        if self.events:
+            self.event(type, **fields)
+
+    def call(self, name, id, **arguments):
+        self.record("response_item", type="function_call", name=name, call_id=id, arguments=json.dumps(arguments))
+
+    def output(self, id, text):
+        self.record("response_item", type="function_call_output", call_id=id, output=text)
+
+    def ask(self, text):
+        self.event("task_started", turn_id=str(uuid.uuid4()))
+        self.message("user", "<environment_context>\n  <shell>zsh</shell>\n</environment_context>")
+        self.message("user", text)
+        self.told("user_message", message=text)
+
+    def say(self, text):
+        self.told("agent_message", message=text)
+        self.message("assistant", text)
+        self.event("task_complete")
+
+    def edit(self, name="cart.py"):
+        id, path = uuid.uuid4().hex, self.folder / name
+        path.write_text(id)
+        patch = f"*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch"
+        self.record("response_item", type="custom_tool_call", name="apply_patch", call_id=id, input=patch)
+        self.told("patch_apply_end", call_id=id, success=True, changes={str(path): {"type": "add"}})
+        self.output(id, json.dumps({"output": "Success. Updated the following files:", "metadata": {"exit_code": 0}}))
+
+    def ran(self, command, status=0, output=""):
+        """Slowly, so that the model has to ask for the end of it."""
+        id, again = uuid.uuid4().hex, uuid.uuid4().hex
+        self.call("exec_command", id, cmd=command)
+        self.output(id, f"Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n{output}")
+        self.call("write_stdin", again, session_id=7)
+        self.output(again, f"Wall time: 1 seconds\nProcess exited with code {status}\nOutput:\n")
+        self.told(
+            "exec_command_end", call_id=id, command=["sh", "-c", command], exit_code=status, aggregated_output=output
+        )

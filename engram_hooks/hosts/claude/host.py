@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "compaction_text",
     "dialog",
+    "has_conversation",
     "locate",
     "may_answer_for_the_person",
     "parse",
@@ -61,6 +62,12 @@ def past_sessions() -> dict[str, list[str]]:
     from engram_hooks.hosts.claude import transcripts
 
     return transcripts.past_sessions()
+
+
+def has_conversation(transcript: str) -> bool:
+    from engram_hooks.hosts.claude import transcripts
+
+    return transcripts.has_conversation(transcript)
 
 
 def compaction_text(text: str) -> str:

@@ -7,13 +7,17 @@ are in records that do not matter, so a line is parsed only when a look at its h
 from collections.abc import Iterator
 
 from engram_hooks.hosts.claude import calls, environment, locations, steps
-from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, string
+from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
 from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _MOST_PENDING = 64
 _MOST_QUEUED = 16
 _HEAD = 700
+_BOOKKEEPING = (
+    "summary", "system", "progress", "attachment", "file-history", "queue-operation", "last-prompt", "api-request",
+    "agent-", "pr-link", "mode", "relocated",
+)  # fmt: skip
 _RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
 
 
@@ -29,6 +33,16 @@ def past_sessions() -> dict[str, list[str]]:
         if parent in found:
             found[parent].append(path)
     return found
+
+
+def has_conversation(path: str) -> bool:
+    """A session that only ran the client's own commands has `user` records, which are understood to be no request."""
+    for record in records(path):
+        kind, message = string(record, "type"), record.get("message")
+        is_understood = kind in ("user", "assistant") and text_of(message)
+        if not (is_understood or kind.startswith(_BOOKKEEPING) or kind.endswith(("-title", "-mode"))):
+            return True
+    return False
 
 
 def _parent_session(path: str) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "compaction_text",
     "dialog",
+    "has_conversation",
     "locate",
     "may_answer_for_the_person",
     "parse",
@@ -77,6 +78,12 @@ def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
     from engram_hooks.hosts.codex import transcripts
 
     return transcripts.Reader(transcript, cursor, deadline)
+
+
+def has_conversation(transcript: str) -> bool:
+    from engram_hooks.hosts.codex import transcripts
+
+    return transcripts.has_conversation(transcript)
 
 
 def compaction_text(text: str) -> str:

@@ -72,8 +72,9 @@ def _of_file_change(item: Json) -> list[Step]:
     return steps
 
 
-def command_call(id: str, command: str) -> Step:
-    return Step(kind=Kind.CALL, id=id, text="ran", detail=command, awaited=True, arguments=command)
+def command_call(id: str, command: object) -> Step:
+    line = _command_line(command)
+    return Step(kind=Kind.CALL, id=id, text="ran", detail=line, awaited=True, arguments=line)
 
 
 def _of_command(item: Json) -> list[Step]:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from engram_hooks.files import listing
 from engram_hooks.hosts.codex import names, turns
+from engram_hooks.hosts.json_lines import COMPRESSED
 
 _BEFORE_THE_THREAD = len("rollout-2026-01-01T00-00-00-")
 _MOST_SEARCHED = 200  # later transcripts, for a session's subagents
@@ -17,13 +18,17 @@ _SPAWNED_WITHIN = 2 * 3600  # seconds after the parent's last write: by another 
 _HEAD = 1000  # bytes of the first line, which name the session
 
 
+def _ids(path: str) -> str:
+    return os.path.basename(path)[_BEFORE_THE_THREAD:].partition(".jsonl")[0]
+
+
 def thread_id(path: str) -> str:
-    return os.path.basename(path)[_BEFORE_THE_THREAD:].removesuffix(".jsonl").partition("_")[0]
+    return _ids(path).partition("_")[0]
 
 
 def part_id(path: str) -> str:
     """Empty for the first part. The ids of later parts sort by time, even when the clocks go back."""
-    return os.path.basename(path)[_BEFORE_THE_THREAD:].removesuffix(".jsonl").partition("_")[2]
+    return _ids(path).partition("_")[2]
 
 
 def _home(transcript: str) -> str:
@@ -35,17 +40,16 @@ def _home(transcript: str) -> str:
 
 
 def locate(transcript: str) -> str:
-    """The transcript, even if Codex has archived it. Empty if there is none."""
+    """The transcript, even if Codex has archived or compressed it. Empty if there is none."""
     if not transcript:
         return ""
     archived = os.path.join(_home(transcript), "archived_sessions", os.path.basename(transcript))
-    return next(filter(os.path.isfile, [transcript, archived]), "")
+    return next(filter(os.path.isfile, [transcript, archived, transcript + COMPRESSED, archived + COMPRESSED]), "")
 
 
 def _rollouts(folder: str) -> list[str]:
-    return [
-        path for path in listing(folder) if os.path.basename(path).startswith("rollout-") and path.endswith(".jsonl")
-    ]
+    found = (path for path in listing(folder) if os.path.basename(path).startswith("rollout-"))
+    return [path for path in found if path.removesuffix(COMPRESSED).endswith(".jsonl")]
 
 
 def _days(home: str) -> Iterator[str]:
@@ -93,12 +97,12 @@ def _date(day_folder: str) -> str:
 def _is_subagent_of(path: str, thread: str) -> bool:
     try:
         with open(path, "rb") as file:
-            if thread.encode() not in file.read(_HEAD):
+            if not path.endswith(COMPRESSED) and thread.encode() not in file.read(_HEAD):
                 return False
     except OSError:
         return False
     about = turns.about_the_thread(path)
-    return turns.is_subagent(about) and thread in (about.get("session_id"), about.get("parent_thread_id"))
+    return turns.is_subagent(about) and thread in turns.ancestors(about)
 
 
 def past_sessions() -> dict[str, list[str]]:

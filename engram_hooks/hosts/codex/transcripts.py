@@ -1,36 +1,54 @@
 """Reading a transcript from where the last read stopped.
 
-Nearly all that matters is in `item_completed` events. The `response_item` records repeat prompts and
-injected text, and most models make their calls from inside a script. So those records say only that the
-model is still at work, and, where they can, which command has set out.
+Nearly all that matters is in the events of finished items, in the present format or the older one. The `response_item`
+records repeat those, among injected text, and most models make their calls from inside a script. So those records say
+which call has set out, and stand in only where an event is missing.
 
-Beside the place in the current part, the cursor holds:
+Beside the place in the current part, and what `pending.py` keeps, the cursor holds:
 
 part       the id of that part
 cwd        the session's folder
 branch     at the session's start, until a step has carried it
+thread     its id, and `spawned` if it is a subagent's
+turn       the id of the turn, and `asked` for how many requests it has had
+told       which of request and answer this turn's events have told of
+untold     the offsets of the person's messages that no event has repeated yet
 scripted   whether a script began the turn
 working    whether the model is in a turn
 ended_at   when the last turn ended, and `interrupted_at` too if the person ended it
 reviewing  whether the person has just typed /review
-running    the ids of the commands that have set out
 requests   the place and id of each of the latest requests that were not rewound
 """
 
 from collections.abc import Iterator
 
-from engram_hooks.hosts.codex import items, locations, turns
-from engram_hooks.hosts.json_lines import Lines, inner, moment, parsed, string
+from engram_hooks.hosts.codex import items, locations, older_items, turns
+from engram_hooks.hosts.codex.pending import Pending
+from engram_hooks.hosts.json_lines import Lines, inner, moment, parsed, records, string
 from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _HEAD = 200
 # Most bytes are in records that a look at the head rules out.
-_BULK = (b'"type":"message"', b'_call_output"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
+_BULK = (b'"role":"developer"', b'"type":"reasoning"', b'"type":"token_', b'"type":"world_state"')
+_BOOKKEEPING = ("session_meta", "turn_context", "world_state", "task_started", "task_complete", "turn_aborted")
 _KILLED_WITHIN = 5  # seconds. An interruption is written before the end of the command that it kills
 _YEAR_5000 = 10**14  # in milliseconds
-_MOST_RUNNING = 32
+_ROLLED_BACK = "rolled back to "
+_UUID_LENGTH = 36
+_MOST_UNTOLD = 4
 _MOST_REQUESTS = 100  # so a rewind over more requests than this goes unnoticed
+
+
+def has_conversation(path: str) -> bool:
+    """A thread in which nobody typed has only its settings and what the client injects."""
+    for record in records(path):
+        payload = inner(record, "payload")
+        kind = string(payload, "type") or string(record, "type")
+        is_injected = kind == "message" and not older_items.of_message(payload)
+        if not (is_injected or kind in _BOOKKEEPING or kind.startswith(("token_", "thread_"))):
+            return True
+    return False
 
 
 class Reader:
@@ -40,18 +58,20 @@ class Reader:
         self.path, self.cursor, self.deadline = path, cursor, deadline
         self.restarted = False
         self.finished = True
+        self._pending = Pending(cursor, lambda offset: inner(self._record_at(offset), "payload"))
 
     def __iter__(self) -> Iterator[tuple[Step, Origin]]:
         for path in self._unread_parts():
             part = locations.part_id(path)
             if part != self.cursor.get("part"):
-                self.cursor["offset"] = 0
-            lines = Lines(path, self.cursor, self.deadline)
-            for line, _ in lines:
-                self.restarted |= lines.restarted
-                if not any(map(line[:_HEAD].__contains__, _BULK)):
-                    yield from self._read(parsed(line))
-            self.cursor["part"], self.finished = part, lines.finished
+                self.cursor.update(offset=0, untold=[])
+                self._pending.forget_all()
+            self._lines = Lines(path, self.cursor, self.deadline)
+            for line, offset in self._lines:
+                self.restarted |= self._lines.restarted
+                if self._may_matter(line):
+                    yield from self._read(parsed(line), offset)
+            self.cursor["part"], self.finished = part, self._lines.finished
             if not self.finished:
                 return
 
@@ -61,85 +81,176 @@ class Reader:
             return [self.path]
         return [path for path in locations.parts(self.path) if locations.part_id(path) >= current]
 
-    def _read(self, record: Json) -> Iterator[tuple[Step, Origin]]:
+    def _record_at(self, offset: int) -> Json:
+        return parsed(self._lines.at(offset))
+
+    def _may_matter(self, line: bytes) -> bool:
+        head = line[:_HEAD]
+        if b'_call_output"' in head:
+            return self._pending.is_awaited(line)
+        if b'"type":"message"' in head and Kind.REQUEST.name in self.cursor.get("told", ()):
+            return False
+        return not any(map(head.__contains__, _BULK))
+
+    def _read(self, record: Json, offset: int) -> Iterator[tuple[Step, Origin]]:
         payload = inner(record, "payload")
-        steps = self._steps(record, payload)
-        if not steps:
+        self._follow_the_turn(record, payload, offset)
+        if self._is_inherited():
             return
+        if record.get("type") == "response_item":
+            item, steps = self._of_response(payload, offset)
+        else:
+            item, steps = inner(payload, "item") or older_items.of_event(payload), []
+            self._note_what_is_told(item)
+        if item or steps or payload.get("type") in ("task_complete", "turn_aborted"):
+            yield from self._untold_requests()
+        steps += self._completed(item, payload, record) if item else self._of_event(record, payload, offset)
+        yield from self._with_origin(steps, record, items.as_path(string(item, "cwd")))
+
+    def _with_origin(self, steps: list[Step], record: Json, cwd: str = "") -> list[tuple[Step, Origin]]:
+        if not steps:
+            return []
         origin = Origin(
             at=moment(record),
-            cwd=items.as_path(string(payload.get("item"), "cwd")) or self.cursor.get("cwd", ""),
+            cwd=cwd or self.cursor.get("cwd", ""),
             branch=self.cursor.pop("branch", ""),
             subagent=False,
             scripted=self.cursor.get("scripted", False),
         )
-        yield from ((step, origin) for step in steps)
+        return [(step, origin) for step in steps]
 
-    def _steps(self, record: Json, payload: Json) -> list[Step]:
+    def _follow_the_turn(self, record: Json, payload: Json, offset: int) -> None:
+        cursor = self.cursor
+        if record.get("type") == "session_meta" and not offset:  # a later one is the parent's, in a fork
+            cursor.update(cwd=string(payload, "cwd"), branch=string(payload.get("git"), "branch"), working=False)
+            cursor.update(thread=string(payload, "id"), spawned=turns.is_subagent(payload))
+            cursor["scripted"] = turns.began_scripted(payload)
+        elif record.get("type") == "turn_context":
+            cursor["cwd"] = string(payload, "cwd") or cursor.get("cwd", "")
+        elif payload.get("type") == "task_started":
+            cursor["scripted"] = turns.is_scripted(payload, otherwise=cursor.get("scripted", False))
+            cursor.update(turn=string(payload, "turn_id"), asked=0, told=[])
+
+    def _is_inherited(self) -> bool:
+        """A subagent's file can open with a copy of its parent's turns. The ids of turns and threads sort by time."""
+        turn, thread = self.cursor.get("turn", ""), self.cursor.get("thread", "")
+        return bool(self.cursor.get("spawned")) and len(turn) == _UUID_LENGTH and turn < thread
+
+    def _of_response(self, payload: Json, offset: int) -> tuple[Json, list[Step]]:
+        """The item that it stands in for, if any, and its own steps."""
+        kind, told = string(payload, "type"), self.cursor.get("told", ())
+        if kind.endswith("_call"):
+            return {}, [self._setting_out(payload, offset)]
+        if kind.endswith("_call_output"):
+            return self._pending.item_ended_by(payload, offset), []
+        item = older_items.of_message(payload) if kind == "message" and Kind.REQUEST.name not in told else {}
+        if item.get("type") == "UserMessage":  # its event, if it has one, comes next
+            self.cursor["untold"] = [*self.cursor.get("untold", ()), offset][-_MOST_UNTOLD:]
+            return {}, []
+        return {} if Kind.ANSWER.name in told else item, []
+
+    def _note_what_is_told(self, item: Json) -> None:
+        kinds = {"UserMessage": Kind.REQUEST, "EnteredReviewMode": Kind.REQUEST, "AgentMessage": Kind.ANSWER}
+        if kind := kinds.get(string(item, "type")):
+            self.cursor["told"] = sorted({*self.cursor.get("told", ()), kind.name})
+        if kind is Kind.REQUEST:
+            self.cursor["untold"] = []
+
+    def _untold_requests(self) -> Iterator[tuple[Step, Origin]]:
+        """The model has set to work, so no event is going to repeat these."""
+        for record in map(self._record_at, self.cursor.pop("untold", ())):
+            item = older_items.of_message(inner(record, "payload"))
+            yield from self._with_origin(self._completed(item, {}, record), record)
+
+    def _of_event(self, record: Json, payload: Json, offset: int) -> list[Step]:
         kind, event = record.get("type"), string(payload, "type")
-        if kind == "session_meta":
+        if kind == "session_meta" and not offset:
             return self._open_part(payload, record)
-        if kind == "turn_context":
-            self.cursor["cwd"] = string(payload, "cwd") or self.cursor.get("cwd", "")
-        elif kind == "compacted":
+        if kind == "compacted":
             return [Step(kind=Kind.COMPACTION, text=items.compaction_text(string(payload, "message")))]
-        elif kind == "response_item" and event.endswith("_call"):
-            return [self._setting_out(payload)]
-        elif event == "task_started":
-            self.cursor["scripted"] = turns.is_scripted(payload, otherwise=self.cursor.get("scripted", False))
-        elif event == "item_completed":
-            return self._completed(payload, record)
-        elif event == "verified_answer":
+        if event == "thread_rolled_back":
+            return self._roll_back(payload.get("num_turns"))
+        if event == "verified_answer":
             return items.of_dialog(payload)
-        elif event in ("task_complete", "turn_aborted"):
+        if event in ("task_complete", "turn_aborted"):
             return self._end_turn(payload, moment(record))
         return []
 
     def _open_part(self, about: Json, record: Json) -> list[Step]:
         """A later part follows a rewind. It says how much history it keeps, unless that is none."""
-        self.cursor.update(cwd=string(about, "cwd"), branch=string(about.get("git"), "branch"), working=False)
-        self.cursor["scripted"] = turns.began_scripted(about)
         end = inner(about, "history_base").get("end_ordinal_exclusive")
-        earlier = self.cursor.get("requests", [])
-        self.cursor["requests"] = [[place, id] for place, id in earlier if isinstance(end, int) and place < end]
-        if self.cursor["requests"] == earlier:
+        kept = [[place, id] for place, id in self.cursor.get("requests", []) if isinstance(end, int) and place < end]
+        return self._rewind(kept, f"{string(about, 'id')}@{string(record, 'timestamp')}", record.get("ordinal"))
+
+    def _roll_back(self, count: object) -> list[Step]:
+        """The older format's rewind. The mark that a rewind leaves among the requests is not one of them."""
+        kept = list(self.cursor.get("requests", []))
+        last = kept[-1][1] if kept else ""
+        while kept and isinstance(count, int) and count > 0:
+            _, id = kept.pop()
+            if not id.startswith(_ROLLED_BACK):
+                count -= 1
+        return self._rewind(kept, f"{_ROLLED_BACK}{len(kept)}:{last[-60:]}", place=0)
+
+    def _rewind(self, kept: list[list[object]], id: str, place: object) -> list[Step]:
+        if kept == self.cursor.get("requests", []):
             return []
-        rewind = Step(kind=Kind.REWIND, id=f"{string(about, 'id')}@{string(record, 'timestamp')}")
-        self._follow_the_latest_request(rewind, record.get("ordinal"))
+        self.cursor["requests"], rewind = kept, Step(kind=Kind.REWIND, id=id)
+        self._follow_the_latest_request(rewind, place)
         return [rewind]
 
-    def _setting_out(self, call: Json) -> Step:
+    def _setting_out(self, call: Json, offset: int) -> Step:
         self.cursor["working"] = True
-        name, id = string(call, "name"), string(call, "call_id")
-        if name not in ("update_plan", "exec_command"):
-            return Step(kind=Kind.BUSY, arguments=[call.get("arguments"), call.get("input")])
-        arguments = parsed(string(call, "arguments").encode(errors="replace"))
+        self._pending.set_out(call, offset)
+        name, arguments = string(call, "name"), older_items.arguments_of(call)
         if name == "update_plan":
             return items.of_task_list(arguments)
-        self.cursor["running"] = [*self.cursor.get("running", []), id][-_MOST_RUNNING:]
-        step = items.command_call(id, string(arguments, "cmd"))
+        if name not in older_items.SHELLS:
+            return Step(kind=Kind.BUSY, arguments=[arguments, call.get("input")])
+        step = items.command_call(string(call, "call_id"), arguments.get("cmd") or arguments.get("command"))
         step.arguments = arguments
         return step
 
-    def _completed(self, event: Json, record: Json) -> list[Step]:
-        item = inner(event, "item")
-        steps = items.of_item(item)
-        if steps and steps[0].kind is Kind.REQUEST:
-            if self.cursor.pop("reviewing", False):  # this is the client's prompt for the review
-                return []
-            self.cursor.update(working=True, interrupted_at=0, reviewing=item["type"] == "EnteredReviewMode")
-            self._follow_the_latest_request(steps[0], record.get("ordinal"))
-        elif item.get("type") == "CommandExecution" and steps[0].kind is Kind.CALL:
-            call, result = steps
-            if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
-                result.began = began / 1000
-            return self._command_ended(call, result, moment(record))
+    def _completed(self, item: Json, event: Json, record: Json) -> list[Step]:
+        id, steps = string(item, "id"), items.of_item(item)
+        if not steps:
+            return []
+        if steps[0].kind is Kind.REQUEST:
+            return self._request(steps, record, is_review=item["type"] == "EnteredReviewMode")
+        if item["type"] not in ("CommandExecution", "FileChange") or steps[0].kind is not Kind.CALL:
+            return steps
+        has_set_out, has_ended = self._pending.has_set_out(id), self._pending.has_ended(id)
+        if has_set_out:
+            self._pending.end(id)
+        elif has_ended:
+            return []
+        if item["type"] == "FileChange":
+            return steps
+        result = steps[-1]
+        if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
+            result.began = began / 1000
+        return self._command_ended([result] if has_set_out else steps, moment(record))
+
+    def _request(self, steps: list[Step], record: Json, is_review: bool) -> list[Step]:
+        cursor, request = self.cursor, steps[0]
+        if cursor.pop("reviewing", False):  # this is the client's prompt for the review
+            return []
+        cursor.update(working=True, interrupted_at=0, reviewing=is_review, asked=cursor.get("asked", 0) + 1)
+        if not request.id or request.id.startswith("item-"):  # `migrate-rollouts` counts from item-1 in every thread
+            request.id = self._id_of_request(record)
+        self._follow_the_latest_request(request, record.get("ordinal", 0))
         return steps
 
-    def _command_ended(self, call: Step, result: Step, at: float) -> list[Step]:
+    def _id_of_request(self, record: Json) -> str:
+        """The same before and after a migration, and in a fork if the turn has an id."""
+        turn = self.cursor.get("turn", "")
+        if len(turn) != _UUID_LENGTH:
+            turn = f"{locations.thread_id(self.path)}@{string(record, 'timestamp')}"
+        return f"{turn}:{self.cursor['asked']}"
+
+    def _command_ended(self, steps: list[Step], at: float) -> list[Step]:
         """A command that outlives its turn is left out: what changed meanwhile may be anyone's work."""
-        steps = [result] if call.id in self.cursor.get("running", []) else [call, result]
-        began_in_an_earlier_turn = 0 < result.began < self.cursor.get("ended_at", 0)
+        began_in_an_earlier_turn = 0 < steps[-1].began < self.cursor.get("ended_at", 0)
         if self.cursor.get("working") and not began_in_an_earlier_turn:
             return steps
         if 0 < at < self.cursor.get("interrupted_at", 0) + _KILLED_WITHIN:
@@ -155,7 +266,7 @@ class Reader:
     def _end_turn(self, event: Json, at: float) -> list[Step]:
         """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""
         was_working = self.cursor.get("working")
-        self.cursor.update(working=False, reviewing=False)
+        self.cursor.update(working=False, reviewing=False, told=[])
         if not was_working:
             return []
         self.cursor["ended_at"] = at

@@ -33,6 +33,12 @@ def is_subagent(about: Json) -> bool:
     return isinstance(about.get("source"), dict)
 
 
+def ancestors(about: Json) -> list[str]:
+    """Of a subagent: the threads that it works for."""
+    spawning = inner(inner(about.get("source"), "subagent"), "thread_spawn")
+    return [string(about, "session_id"), string(about, "parent_thread_id"), string(spawning, "parent_thread_id")]
+
+
 def is_side_chat(about: Json) -> bool:
     return about.get("thread_source") == "tui_side_chat"
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from engram_hooks.hosts.setup import guards
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import HOOKS
 from engram_hooks.values import Json
@@ -26,7 +27,7 @@ def command_line(entry: object) -> str:
 
 
 def is_ours(hook: object) -> bool:
-    line = command_line(hook)
+    line = guards.without(command_line(hook))
     return bool(re.search(_OURS, line)) or _is_script_of_a_clone(line)
 
 

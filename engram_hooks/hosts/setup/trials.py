@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from engram_hooks import log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok
-from engram_hooks.hosts.setup import probes
+from engram_hooks.hosts.setup import guards, probes
 from engram_hooks.values import Json
 
 Sample = Callable[[str, str, str], Json]  # a payload, from the command, the session's id and its folder
@@ -37,6 +37,7 @@ def hooks(wired: dict[str, list[Json]], sample: Sample, scratch: str, remedy: st
 def _hook_problem(entry: Json, payload: Json, scratch: str, remedy: str) -> str:
     """With what to do about it. Empty if the hook works."""
     before = len(log.read(scratch))
+    entry = entry | {"command": guards.without(str(entry.get("command")))}  # which would hide the cause
     try:
         probes.hook(entry, payload, os.getcwd(), _settings(entry, scratch))
     except probes.NoShell as error:

@@ -136,10 +136,15 @@ def test_claude_codes_hooks_load_nothing_of_codex_once_its_transcripts_are_read(
 
 ITEMS = "UserMessage AgentMessage Plan FileChange CommandExecution McpToolCall CollabAgentToolCall WebSearch HookPrompt"
 EVENTS = "item_completed task_started task_complete turn_aborted verified_answer function_call"
+EVENTS += " user_message agent_message exec_command_end patch_apply_end mcp_tool_call_end thread_rolled_back"
+EVENTS += " message function_call_output custom_tool_call"
 NAMES = """content text changes command exit_code cwd status server tool result error fragments questions id git
-    history_base end_ordinal_exclusive name arguments message started_at_ms"""
+    history_base end_ordinal_exclusive name arguments message started_at_ms role output call_id num_turns input"""
 anything = st.recursive(
-    st.none() | st.integers() | st.text(max_size=8) | st.sampled_from(["exec_command", "update_plan", "file:///%"]),
+    st.none()
+    | st.integers()
+    | st.text(max_size=8)
+    | st.sampled_from(["exec_command", "update_plan", "file:///%", "user"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(NAMES.split()), inner, max_size=3),
     max_leaves=6,
 )
@@ -148,7 +153,7 @@ fields = st.dictionaries(st.sampled_from(NAMES.split()), anything, max_size=5)
 
 @st.composite
 def lines(draw):
-    item = draw(fields) | {"type": draw(st.sampled_from(ITEMS.split()))}
+    item = draw(st.none() | fields.map(dict)) and draw(fields) | {"type": draw(st.sampled_from(ITEMS.split()))}
     payload = draw(fields) | {"type": draw(st.sampled_from(EVENTS.split())), "item": item}
     kind = draw(st.sampled_from(["event_msg", "response_item", "session_meta", "turn_context", "compacted"]))
     return json.dumps({"type": kind, "ordinal": draw(anything), "payload": payload}) + "\n"

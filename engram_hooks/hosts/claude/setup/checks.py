@@ -86,6 +86,9 @@ def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
         del wired[_LATER_HOOK]
         lack = f"{_LATER_HOOK} is not wired, so subagents get no rules."
         findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
+    elif survey.wired_files and not any(hook.get("async") for hook in wired["session-end"]):
+        lack = "the wiring works, but is worth renewing: /exit and /compact wait for it."
+        findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
     failures = list(trials.hooks(wired, samples.payload, scratch, survey.remedy()))
     if failures:
         return findings + failures

@@ -16,7 +16,7 @@ from engram_hooks.hosts.claude.setup.checks import check
 from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
 from engram_hooks.hosts.reports import Change, Folders, Outcome
-from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.setup import guards, launching, settings_files
 from engram_hooks.hosts.setup.settings_files import Edit
 
 __all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
@@ -152,7 +152,11 @@ def _plan(
 
 def _write_launcher() -> None:
     python, *_ = command = launching.python_command()
-    script = f'#!/bin/sh\n[ -x {shlex.quote(python)} ] || exit 0\nexec {shlex.join(command)} "$@"\n'
+    notice = shlex.quote(guards.notice(wiring.cure("project")))
+    script = (
+        f'#!/bin/sh\n[ -x {shlex.quote(python)} ] && exec {shlex.join(command)} "$@"\n'
+        f'[ "$1" = session-start ] && echo {notice}\nexit 0\n'
+    )
     folder = scopes.link_folder()
     private_folder(os.path.dirname(folder))
     write_atomically(os.path.join(private_folder(folder), "engram-hook"), os.fsencode(script), mode=0o700)

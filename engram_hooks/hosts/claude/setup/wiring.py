@@ -10,23 +10,38 @@ from collections.abc import Sequence
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.setup import hook_entries, launching
+from engram_hooks.hosts.setup import guards, hook_entries, launching
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
-_FIND = f'PATH="$PATH:$HOME/{LINK_FOLDER}"; command -v engram-hook >/dev/null'
+_WITH_THE_LAUNCHER = f'PATH="$PATH:$HOME/{LINK_FOLDER}"'
+_PRINTED = ("pre-compact", "post-compact")  # /compact shows their command lines, so they go without the fast start
+_OPTIONS: dict[str, Json] = {
+    "post-compact": {"async": True},  # the transcript gets the summary too, so a later hook makes up for a missed one
+    "session-end": {"async": True},
+}
 
 
 def _hook(scope: str, command: str) -> Json:
     """A command line wherever there is sure to be a shell, since some hosts that run these hooks drop `args`."""
-    if scope == "project":
-        run: Json = {"command": f"{_FIND} || exit 0; exec engram-hook {command}"}
-    elif sys.platform == "win32":
-        run = {"command": launching.windows_program(), "args": [command]}
+    if sys.platform == "win32" and scope != "project":
+        run: Json = {"command": launching.windows_program(), "args": [command]}
     else:
-        run = {"command": shlex.join([*launching.hook_command(), command])}
-    return {"type": "command", **run, "timeout": hook_entries.TIMEOUT}
+        run = {"command": guards.in_sh(_command_line(scope, command), command, cure(scope))}
+    return {"type": "command", **run, "timeout": hook_entries.TIMEOUT} | _OPTIONS.get(command, {})
+
+
+def _command_line(scope: str, command: str) -> str:
+    if scope != "project":
+        return shlex.join([*(launching.python_command() if command in _PRINTED else launching.hook_command()), command])
+    if command == "session-start":  # a teammate who never installed the package is told nothing
+        return f"{_WITH_THE_LAUNCHER}; command -v engram-hook >/dev/null || exit 0; engram-hook {command}"
+    return f"{_WITH_THE_LAUNCHER} engram-hook {command}"
+
+
+def cure(scope: str) -> str:
+    return "engram-hook install" if scope == "user" else f"engram-hook install --scope {scope}"
 
 
 def _server(scope: str) -> Json:

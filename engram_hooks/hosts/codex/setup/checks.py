@@ -13,13 +13,14 @@ from engram_hooks.hosts.codex.setup import client
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.json_lines import string
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import hook_entries, samples, settings_files, trials
+from engram_hooks.hosts.setup import guards, hook_entries, samples, settings_files, trials
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
-_INSTALL = "Run `engram-hook install --host codex`."
+CURE = "engram-hook install --host codex"
+_INSTALL = f"Run `{CURE}`."
 
 
 def hooks_path() -> str:
@@ -46,10 +47,21 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
         findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
         if any(wired.values()):
             findings.append(_review(folders.current))
-        findings += _leftover_plugin()
+        findings += _outdated(settings) + _leftover_plugin()
         if not server:
             return [*findings, failed("server", f"not registered. {_INSTALL}")]
         return [*findings, trials.server(server, scratch, _INSTALL), _permissions(server, tools)]
+
+
+def _outdated(settings: Json) -> list[Finding]:
+    lines = [string(hook, "command") for hook in our_hooks(settings)["stop"]]
+    if all(guards.without(line) != line for line in lines):
+        return []
+    if sys.platform == "win32":
+        return [warning("hooks", f"the wiring may not parse in PowerShell. {_INSTALL}")]
+    return [
+        warning("hooks", f"the wiring is worth renewing: if its Python goes, each prompt shows an error. {_INSTALL}")
+    ]
 
 
 def _leftover_plugin() -> list[Finding]:
@@ -60,9 +72,11 @@ def _leftover_plugin() -> list[Finding]:
 
 def _as_run(hook: Json) -> Json:
     """Codex ignores `args`, and on Windows it needs no `sh`."""
-    line = string(hook, "command")
+    line = guards.without(string(hook, "command"))
     if sys.platform != "win32":
         return {"command": line}
+    if quoted := re.fullmatch(r"'(.*)' ([^']*)", line):  # for PowerShell
+        return {"command": quoted[1].replace("''", "'"), "args": quoted[2].split()}
     program, *arguments = [word.strip('"') for word in shlex.split(line, posix=False)]
     return {"command": program, "args": arguments}
 

@@ -1,7 +1,6 @@
 """Codex as a `Setup`."""
 
 import shlex
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from engram_hooks.hosts.codex.setup import checks, server_entry
 from engram_hooks.hosts.codex.setup.checks import check
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders, Outcome
-from engram_hooks.hosts.setup import hook_entries, launching, settings_files
+from engram_hooks.hosts.setup import guards, hook_entries, launching, settings_files
 from engram_hooks.values import Json
 
 __all__ = ["check", "install", "is_wired", "uninstall"]
@@ -72,9 +71,9 @@ def _group(command: str) -> Json:
     """One command line, since Codex ignores `args`. Any change to it makes each person review the hook again."""
     arguments = [command, f"--host={names.HOST}"]
     if sys.platform == "win32":
-        line = subprocess.list2cmdline([launching.windows_program(), *arguments])
+        line = guards.in_powershell(launching.windows_program(), arguments, checks.CURE)
     else:
-        line = shlex.join([*launching.hook_command(), *arguments])
+        line = guards.in_sh(shlex.join([*launching.hook_command(), *arguments]), command, checks.CURE)
     timeout = _LONGEST_END if command == "session-end" else hook_entries.TIMEOUT
     group: Json = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
     if command == "pre-tool-use":

@@ -18,7 +18,12 @@ from engram_hooks.values import Json
 
 _SERVERS = "mcp_servers"
 # Codex starts a server with almost no environment, so without these it could use another store than the hooks do.
-_VARIABLES = ["XDG_DATA_HOME", config.variable("home"), *map(config.variable, config.MEANINGS)]
+_VARIABLES = [
+    "XDG_DATA_HOME",
+    config.variable("home"),
+    config.variable("project"),
+    *map(config.variable, config.MEANINGS),
+]
 
 
 def _wanted(old: Json) -> Json:
