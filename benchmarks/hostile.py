@@ -6,7 +6,7 @@ from engram_hooks.capture import checks, commits, mentions, shell, shell_edits
 from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
-from engram_hooks.project import drift, remotes
+from engram_hooks.project import drift, fingerprints, remotes
 from engram_hooks.protocol import cues, lists, notes, orders, replies, summaries, terms, text
 
 SIZE = 50_000
@@ -52,7 +52,9 @@ HANDLERS = {
     "command": command,
     "folders named": lambda given: list(mentions.folders(given, "/nowhere")),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
-    "file names": lambda given: drift.mark(given, dict.fromkeys(["a", drift.named_files(given, "/nowhere")], "gone")),
+    "file names": lambda given: drift.mark(
+        given, dict.fromkeys(["a", fingerprints.named_files(given, "/nowhere")], "gone")
+    ),
 }
 
 

@@ -61,10 +61,10 @@ def _has_more_to_tell(session: Session) -> bool:
     mark = bookmark.load(session.bookmark)
     if bookmark.awaits_git(mark):
         return True
-    main, subagents = hosts.transcripts(session.host, session.transcript, mark.subagents)
-    if not main:
+    host = hosts.get(session.host)
+    if not (main := host.locate(session.transcript)):
         return False
-    files = {"": main} | {os.path.basename(path): path for path in subagents}
+    files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
     for name, path in files.items():
         with suppress(OSError):
             if bookmark.is_behind(mark, name, os.path.getsize(path)):

@@ -16,7 +16,6 @@ class Bookmark(Value):
     cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
     screened: dict[str, Json]  # the same for the earlier pass over subagents, which is made while a project is off
     subagents_excluded_at: Sequence[float] = ()  # what that pass found, until the main transcript has been read
-    subagents: Sequence[str] = ()  # the paths of their transcripts, at the last read
     steps: int = 0  # read so far
     last_at: float = 0.0
     turn: str = ""
@@ -48,8 +47,7 @@ class Bookmark(Value):
 
 def load(stored: str) -> Bookmark:
     fields = {"cursors": {}, "screened": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
-    fields.pop("version", None)
-    return Bookmark(**fields)
+    return Bookmark(**{name: value for name, value in fields.items() if name in Bookmark.__annotations__})
 
 
 def dump(bookmark: Bookmark) -> str:

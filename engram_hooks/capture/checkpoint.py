@@ -14,9 +14,9 @@ from engram_hooks.capture import bookmark
 from engram_hooks.capture.reading import Reading, is_folder, recorder_of
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.events import Ending
-from engram_hooks.project import drift, git, identity
+from engram_hooks.project import fingerprints, git, identity
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import record, record_text
+from engram_hooks.protocol import record
 from engram_hooks.steps import Step
 from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
@@ -183,7 +183,7 @@ def _store_title(db: Database, session: Session, found: record.Record) -> None:
     """A host can name a session after its last turn, which is no activity."""
     stored = memories.record_of(db, session.id) if found.title else None
     if stored and json.loads(stored.sections).get("title") != found.title:
-        memories.change(db, stored, title=record_text.title(found), sections=record.dump(found))
+        memories.change(db, stored, title=record.title(found), sections=record.dump(found))
 
 
 def _importance(recorder: Recorder) -> Importance:
@@ -231,14 +231,16 @@ def _write_record(
     found, stored = recorder.record, memories.record_of(db, session.id)
     if record.is_empty(found) and not stored:
         return None
-    title = record_text.title(found)
+    title = record.title(found)
     # A file keeps the fingerprint that it had after the session's own last edit.
     known = {}
     if stored and stored.root == checkout.root:
         known = json.loads(stored.files)
     edited = {change.path for change in recorder.edited_paths.values()}
     known = {path: mark for path, mark in known.items() if path not in edited}
-    files = drift.changed_files([each.path for each in found.files if not each.deleted], known, checkout, seen_at)
+    files = fingerprints.changed_files(
+        [each.path for each in found.files if not each.deleted], known, checkout, seen_at
+    )
     fields: Json = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
     fields["standing"] = Standing.PAST if found.summarised else None
     if stored:

@@ -5,7 +5,7 @@ joins the handoff only when the main transcript confirms it. Until then search a
 """
 
 from engram_hooks.capture import bookmark
-from engram_hooks.project import drift
+from engram_hooks.project import fingerprints
 from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks
 from engram_hooks.store import memories, sessions, tombstones
@@ -27,7 +27,7 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
         if memory is None:
             fields = {"uid": uid, "session_id": session.id, "standing": Standing.UNCONFIRMED, "updated_at": at or now()}
             found = handoffs.parse("compaction", text)
-            fields |= {"sections": found, "root": root, "files": drift.named_files(text, root)}
+            fields |= {"sections": found, "root": root, "files": fingerprints.named_files(text, root)}
             memory = memories.add(db, session.project_id, "compaction", summaries.title(found), text, **fields)
         if confirmed:
             retire(db, session, besides=memory.id)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from functools import lru_cache
 
-from engram_hooks.project import drift, git, paths
+from engram_hooks.project import fingerprints, git, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.record import Change
 from engram_hooks.store import edits
@@ -40,7 +40,7 @@ def add_fingerprints(db: Database, record: Memory) -> None:
     seen = []
     for edit in edits.of_record(db, record.id, _MOST_FINGERPRINTED):
         path = os.path.join(edit.root, edit.path)
-        if not edit.fingerprint and drift.is_as_left(path, edit.at, ""):
-            edit.fingerprint = drift.fingerprint(path)
+        if not edit.fingerprint and fingerprints.is_as_left(path, edit.at, ""):
+            edit.fingerprint = fingerprints.of_file(path)
             seen.append(edit)
     edits.add(db, record.project_id, seen)

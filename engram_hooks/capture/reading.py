@@ -69,8 +69,6 @@ class Reading:
 
     def read(self, siblings: Sequence[str]) -> None:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
-        if subagents:
-            self.bookmark.subagents = subagents
         if self._screen.may_exclude_since(self.bookmark.last_at) and not self._screen_subagents(subagents):
             self.finished = False
             return

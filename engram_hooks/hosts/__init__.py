@@ -4,8 +4,6 @@ A host is imported when it is first asked for, so a hook pays for no host but it
 """
 
 import json
-import os
-from collections.abc import Sequence
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,18 +23,6 @@ def get(name: str = DEFAULT) -> "Host":
     from engram_hooks.hosts.claude import host as claude
 
     return claude
-
-
-def transcripts(name: str, transcript: str, known_subagents: Sequence[str]) -> tuple[str, Sequence[str]]:
-    """The files to watch for growth: the session's transcript, or "" if it is gone, and its subagents'.
-
-    Codex's main transcript grows after each new subagent, so the known files will do, and its code is not imported.
-    """
-    if name == "codex" and os.path.exists(transcript):
-        return transcript, known_subagents
-    if main := get(name).locate(transcript):
-        return main, get(name).subagent_transcripts(main)
-    return "", []
 
 
 def memory_hidden_from(name: str, folder: str, repository: str) -> str:

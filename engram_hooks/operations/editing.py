@@ -5,7 +5,7 @@ import json
 from engram_hooks.capture import checkpoint
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import open_threads, summarising
-from engram_hooks.operations.saving import Saved, fingerprints, refuse_promoted
+from engram_hooks.operations.saving import Saved, files_named, refuse_promoted
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.store import memories, sessions
@@ -22,7 +22,7 @@ def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     if memory.kind == "instruction":
         return _update_instruction(workspace.db, memory, changes, workspace.caller.session_id)
     if "content" in changes and memory.project_id == workspace.project.id:
-        changes |= fingerprints(workspace, changes["content"])
+        changes |= files_named(workspace, changes["content"])
     if memory.kind == "note":
         return _update_note(workspace.db, id, changes, workspace.caller.session_id)
     return _update_summary(workspace, memory, changes)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput, StoreError
-from engram_hooks.project import drift, resolver
+from engram_hooks.project import fingerprints, resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import likeness, notes, sections
 from engram_hooks.search import ranking
@@ -28,18 +28,18 @@ class Saved(Value):
     joined: int = 0  # the `#id` of the thread that a summary was guessed to continue
 
 
-def fingerprints(workspace: Workspace, text: str) -> Json:
+def files_named(workspace: Workspace, text: str) -> Json:
     """Of the files that the text names, so that drift can be noticed later."""
     if workspace.checkout is None:
         return {"root": "", "files": "{}"}
     root = workspace.checkout.root
-    return {"root": root, "files": drift.named_files(workspace.db.clean(text), root, workspace.caller.folder)}
+    return {"root": root, "files": fingerprints.named_files(workspace.db.clean(text), root, workspace.caller.folder)}
 
 
 def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
     db, project_id = workspace.db, workspace.project.id
     notes.checked_title(db.clean(title))
-    fields = fingerprints(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None, "lapsed": False}
+    fields = files_named(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None, "lapsed": False}
     if workspace.session or not workspace.caller.by_hand:
         fields["session_id"] = resolver.session_of(workspace).id
     with db.write():

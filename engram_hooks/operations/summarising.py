@@ -8,7 +8,7 @@ from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import closing, open_threads
 from engram_hooks.operations.closing import Target
-from engram_hooks.operations.saving import Saved, fingerprints
+from engram_hooks.operations.saving import Saved, files_named
 from engram_hooks.project import resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
@@ -132,7 +132,7 @@ def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved
 
 def _write_summary(workspace: Workspace, session: Session, content: str, found: Sections) -> Saved:
     db, title, missing = workspace.db, summaries.title(found), summaries.missing(found)
-    fields: Json = fingerprints(workspace, content) | {"sections": found, "updated_at": now()}
+    fields: Json = files_named(workspace, content) | {"sections": found, "updated_at": now()}
     if earlier := memories.of_session(db, session.id, "summary"):
         if not found.get("Goal") and not earlier[0].deleted_at:
             title = earlier[0].title

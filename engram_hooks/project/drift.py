@@ -1,17 +1,10 @@
-"""Noticing that the repository has moved on from a memory.
-
-A memory keeps a fingerprint of the content of each file that it names. Content, not modification
-time, so that a checkout back and forth raises no alarm.
-"""
+"""Noticing that the repository has moved on from a memory, by the fingerprints that the memory keeps."""
 
 import json
 import os
 import re
-import stat
-import zlib
-from collections.abc import Iterable
 
-from engram_hooks.project import git, paths
+from engram_hooks.project import fingerprints, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store import sessions
@@ -19,98 +12,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 
-_MOST_FILES = 60
-_MOST_CANDIDATES = 400
-_HASHED_BYTES = 1 << 20
 _MOST_REMARKED = 6
-_LONGEST_NAME = 300
-_CLOCK_SLACK = 2  # seconds
-_GIT_TICK = 1
-_UNKNOWN = "?"  # it had changed again before we could look
-
-
-def named_files(text: str, root: str, folder: str = "") -> str:
-    """Fingerprints, as JSON, of the files in `root` that `text` names, from there or from `folder`."""
-    found: dict[str, str] = {}
-    inside = os.path.join(root, "")
-    for name in _candidates(text):
-        for base in dict.fromkeys(filter(None, [root, folder])):
-            path = os.path.normpath(os.path.join(base, name))
-            if not (path.startswith(inside) or os.path.isabs(name)) or not os.path.isfile(path):
-                continue
-            if not path.startswith(inside):
-                path = paths.real(path)  # perhaps the project's, through a symlink or in another case
-            if path.startswith(inside) and (mark := fingerprint(path)):
-                found[os.path.relpath(path, root).replace(os.sep, "/")] = mark
-                break
-        if len(found) == _MOST_FILES:
-            break
-    return json.dumps(found)
-
-
-def _candidates(text: str) -> list[str]:
-    text = text.replace("\\", "/")
-    # A name with spaces is found when it is quoted, or is a whole item of a list.
-    phrases = re.split(r"[`\"\n,;]|\*\*:?| [-—–] |: ", text)
-    spaced = [phrase.strip(" -*") for phrase in phrases if "." in phrase[-6:] and phrase.count(" ") < 6]
-    words = [word.rstrip(".") for word in re.findall(r"[\w./@+~-]+", text)]
-    likely = [word for word in words if "." in word or "/" in word or word.endswith("file") or word.isupper()]
-    routes = [word.strip("`'\",.;:") for word in text.split() if "/" in word and ("[" in word or "(" in word)]
-    return [name for name in dict.fromkeys(likely + spaced + routes) if 1 < len(name) < _LONGEST_NAME][
-        :_MOST_CANDIDATES
-    ]
-
-
-def changed_files(paths: Iterable[str], known: dict[str, str], checkout: Checkout, seen_at: float | None) -> str:
-    """Fingerprints of the files that a session changed. `seen_at` is its last sign of life, if it is over."""
-    found, queries = {}, GitQueries(checkout)
-    for name in list(paths)[-_MOST_FILES:]:
-        path = os.path.join(checkout.root, name)
-        if name in known:
-            found[name] = known[name]
-        elif not os.path.isabs(name) and os.path.isdir(checkout.root):
-            mark = fingerprint(path)
-            if mark and seen_at and _was_edited_after(seen_at, path, queries):
-                mark = _UNKNOWN
-            if mark or seen_at:  # a running session knows what it removed
-                found[name] = mark or _UNKNOWN
-    return json.dumps(found)
-
-
-def _was_edited_after(moment: float, path: str, queries: GitQueries) -> bool:
-    """A checkout that rewrote the file is no edit."""
-    modified_at = os.path.getmtime(path)
-    if modified_at <= moment + _CLOCK_SLACK:
-        return False
-    return queries.last_move is None or modified_at > queries.last_move.at + _GIT_TICK
-
-
-def is_as_left(path: str, edited_at: float, mark: str) -> bool:
-    """Whether the file has not been written since an edit, or has the content that the edit gave it."""
-    try:
-        return os.lstat(path).st_mtime <= edited_at or (bool(mark) and fingerprint(path) == mark)
-    except (OSError, ValueError):
-        return False
-
-
-def fingerprint(path: str) -> str:
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return ""
-        with open(path, "rb", buffering=0) as file:
-            data = file.read(min(status.st_size, _HASHED_BYTES))
-    except (OSError, ValueError):
-        return ""
-    return _fingerprint_of(data, status.st_size)
-
-
-def _fingerprint_of(data: bytes, size: int) -> str:
-    # Git may check the same text out with other line endings.
-    checksum = zlib.crc32(data[:_HASHED_BYTES].replace(b"\r\n", b"\n"))
-    if size > _HASHED_BYTES:
-        return f"{checksum:08x}+{size}"
-    return f"{checksum:08x}"
 
 
 def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
@@ -118,7 +20,7 @@ def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
     recorded: dict[str, str] = json.loads(memory.files)
     safe = (name for name in recorded if not os.path.isabs(name) and ".." not in name.split("/"))
     root = _root_of_files(memory, checkout)
-    now = {name: fingerprint(os.path.join(root, name)) for name in safe}
+    now = {name: fingerprints.of_file(os.path.join(root, name)) for name in safe}
     drifted = {name: "changed" if mark else "gone" for name, mark in now.items() if mark != recorded[name]}
     if drifted and memory.root and memory.root != root and checkout.git_dir:
         for name in _only_uncommitted(list(drifted), recorded, memory.root, checkout):
@@ -141,7 +43,9 @@ def of_files_anywhere(db: Database, memory: Memory, queries: GitQueries) -> dict
     for name, state in drifted.items():
         latest = next((commit.blobs[name] for commit in commits if name in commit.blobs), None)
         content = latest and queries.content_of(latest)
-        is_committed_as_it_was = isinstance(content, bytes) and _fingerprint_of(content, len(content)) == recorded[name]
+        is_committed_as_it_was = (
+            isinstance(content, bytes) and fingerprints.of_content(content, len(content)) == recorded[name]
+        )
         if name in queries.uncommitted or (latest and not is_committed_as_it_was):
             changed[name] = state
     return changed
@@ -158,7 +62,7 @@ def _root_of_files(memory: Memory, checkout: Checkout) -> str:
 
 def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, here: Checkout) -> list[str]:
     """Files that differ here only because the other work tree, at the same commit, has not committed them."""
-    intact = [name for name in names if fingerprint(os.path.join(root, name)) == recorded[name]]
+    intact = [name for name in names if fingerprints.of_file(os.path.join(root, name)) == recorded[name]]
     if not intact:
         return []
     theirs, ours = git.position(git.discover(root)), git.position(here)

@@ -6,11 +6,14 @@ This is the data and its stored form. `capture/recorder.py` fills it in, and `re
 from collections.abc import Sequence
 from enum import StrEnum
 
+from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json, Value
 
 # The stored form is the fields below, and a field that is missing takes its default. Renaming a
 # field, or changing what one means, needs a new VERSION and a case in `load`.
 VERSION = 2
+_LONGEST_TITLE = 100
+_FILES_IN_A_TITLE = 3
 
 
 class Stopped(StrEnum):
@@ -173,6 +176,15 @@ def dump(record: Record) -> Json:
     for name in LISTS.keys() & fields.keys():
         fields[name] = [vars(item) for item in fields[name]]
     return fields | {"version": VERSION}
+
+
+def title(record: Record) -> str:
+    if named := record.title or record.first:
+        return one_line(named, _LONGEST_TITLE)
+    if record.files:
+        paths = ", ".join(change.path for change in record.files[:_FILES_IN_A_TITLE])
+        return one_line(f"Work on {paths}", _LONGEST_TITLE)
+    return one_line(record.answering or record.said or record.asked, _LONGEST_TITLE) or "Untitled work"
 
 
 def open_tasks(record: Record) -> Sequence[Task]:

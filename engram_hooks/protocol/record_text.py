@@ -17,19 +17,8 @@ from engram_hooks.protocol.record import (
 )
 from engram_hooks.protocol.text import both_ends, counted, one_line
 
-_LONGEST_TITLE = 100
-_FILES_IN_A_TITLE = 3
 _WHOLE = 10_000  # more than the recorder keeps of anything
 _ONE_LINE_PLANS = (PlanState.REFUSED, PlanState.FINISHED, PlanState.EARLIER)
-
-
-def title(record: Record) -> str:
-    if named := record.title or record.first:
-        return one_line(named, _LONGEST_TITLE)
-    if record.files:
-        paths = ", ".join(change.path for change in record.files[:_FILES_IN_A_TITLE])
-        return one_line(f"Work on {paths}", _LONGEST_TITLE)
-    return one_line(record.answering or record.said or record.asked, _LONGEST_TITLE) or "Untitled work"
 
 
 def quoted(text: str, limit: int) -> str:

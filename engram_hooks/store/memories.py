@@ -73,11 +73,15 @@ class Revision(Value):
 
 
 def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
+    return list(map(_with_markdown, _as_stored(db, clause, *parameters)))
+
+
+def _as_stored(db: Database, clause: str, *parameters: object) -> list[Memory]:
     rows = db.rows(f"SELECT * FROM memories {clause}", *parameters)
     for row in rows:
         row["root"] = os.fsdecode(row["root"])
         row["lapsed"] = bool(row.get("lapsed"))  # a migration reads memories before the column is there
-    return [_with_markdown(Memory(**row)) for row in rows]
+    return [Memory(**row) for row in rows]
 
 
 def _with_markdown(memory: Memory) -> Memory:
@@ -141,13 +145,15 @@ def saved_by(db: Database, session_id: str) -> list[Memory]:
 
 
 def record_of(db: Database, session_id: str) -> Memory | None:
-    return _first(db, "WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL", session_id)
+    """For its fields. Its `content` may be empty, since every Stop asks and has no use for the Markdown."""
+    clause = "WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL LIMIT 1"
+    return next(iter(_as_stored(db, clause, session_id)), None)
 
 
 def record_fields(db: Database, session_id: str) -> str:
-    """The `sections` of `record_of`, without the cost of wording them. "{}" if there is no record."""
-    sql = "SELECT sections FROM memories WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL LIMIT 1"
-    return next((str(row[0]) for row in db.run(sql, session_id).fetchall()), "{}")
+    """The `sections` of `record_of`. "{}" if there is no record."""
+    stored = record_of(db, session_id)
+    return stored.sections if stored else "{}"
 
 
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
@@ -239,7 +245,7 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
     row |= _clean(db, {"title": title, "content": content, **fields})
     with db.write():
         row["id"] = db.insert("memories", _stored(row))
-        memory = _with_markdown(Memory(**row))
+        memory = Memory(**row)
         _index(db, memory, fresh=True)
         if kind in _TRACKED_KINDS:
             untracked.add(db, memory.id)
@@ -251,7 +257,9 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
 
     `by` is the session that wrote the new text, if that is not the memory's own.
     """
-    changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
+    changed = {
+        name: value for name, value in _clean(db, fields, memory.sections).items() if getattr(memory, name) != value
+    }
     if not changed:
         return
     with db.write():
@@ -264,7 +272,6 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
             changed.setdefault("revision", memory.revision + 1)
         db.update("memories", memory.id, _stored(changed))
         vars(memory).update(changed)
-        _with_markdown(memory)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
         if memory.kind in _TRACKED_KINDS:
@@ -295,14 +302,17 @@ def remove(db: Database, id: int) -> None:
     db.run("DELETE FROM memories WHERE id = ?", id)
 
 
-def _clean(db: Database, fields: Json) -> Json:
+def _clean(db: Database, fields: Json, stored_sections: str = "{}") -> Json:
+    """A text that is among the stored sections is redacted already, as most of a record is at each Stop."""
     for name in ("title", "promoted_to"):
         if fields.get(name):
             fields[name] = " ".join(db.clean(fields[name]).split())
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
     if "sections" in fields:
-        cleaned = _clean_all(db.clean, fields["sections"])
+        known: set[str] = set()
+        _with_each_text(known.add, json.loads(stored_sections))
+        cleaned = _with_each_text(lambda text: text if text in known else db.clean(text), fields["sections"])
         fields["sections"] = json.dumps(cleaned, ensure_ascii=False, separators=(",", ":"))
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
@@ -310,12 +320,12 @@ def _clean(db: Database, fields: Json) -> Json:
     return fields
 
 
-def _clean_all(clean: Callable[[str], str], value: object) -> object:
+def _with_each_text(change: Callable[[str], object], value: object) -> object:
     if isinstance(value, dict):
-        return {clean(name): _clean_all(clean, item) for name, item in value.items()}
+        return {change(name): _with_each_text(change, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_clean_all(clean, item) for item in value]
-    return clean(value) if isinstance(value, str) else value
+        return [_with_each_text(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:

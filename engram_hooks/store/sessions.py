@@ -12,7 +12,6 @@ from engram_hooks.values import Json, Value
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
-_HASH_LENGTH = 40
 _OVERLAP = 60  # seconds by which a session can end after the one that replaces it has begun
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
@@ -112,16 +111,10 @@ def _loaded(row: Json) -> Session:
     return Session(**row)
 
 
-def _is_plain(value: str) -> bool:
-    """Our own words, the usual branches and a commit's hash hold no secret, which spares most hooks the redactor."""
-    is_a_hash = len(value) == _HASH_LENGTH and not value.strip("0123456789abcdef")
-    return is_a_hash or isinstance(value, Ending) or value in ("", "main", "master")
-
-
 def _stored(db: Database, fields: Json) -> Json:
     row = dict(fields)
     for name, value in fields.items():
-        if name in _SHOWN and not _is_plain(value):
+        if name in _SHOWN and value:
             row[name] = one_line(db.clean(value), _LONGEST_SHOWN)
         elif name in ("recalled", "deliveries", "work"):
             row[name] = json.dumps(value, default=vars)

@@ -5,7 +5,7 @@ import os
 from enum import StrEnum
 from functools import cached_property
 
-from engram_hooks.project import drift, git
+from engram_hooks.project import fingerprints, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries, Snapshot
 from engram_hooks.protocol.text import printable
@@ -95,7 +95,9 @@ class Evidence:
         dirty = {printable(path): path for path in queries.uncommitted}
         left, changed = [], []
         for edit in edits.last_of(self._db, self._project.id, root, dirty, before=float("inf")):
-            if drift.is_as_left(os.path.join(queries.checkout.root, dirty[edit.path]), edit.at, edit.fingerprint):
+            if fingerprints.is_as_left(
+                os.path.join(queries.checkout.root, dirty[edit.path]), edit.at, edit.fingerprint
+            ):
                 left.append(Leftover(edit=edit, fate=Fate.UNCOMMITTED))
             else:
                 changed.append(edit)
@@ -186,7 +188,7 @@ def _is_known_to_differ(edit: Edit) -> bool:
     path = os.path.join(edit.root, edit.path)
     if edit.deleted:
         return os.path.lexists(path)
-    return bool(edit.fingerprint) and not drift.is_as_left(path, edit.at, edit.fingerprint)
+    return bool(edit.fingerprint) and not fingerprints.is_as_left(path, edit.at, edit.fingerprint)
 
 
 def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Edit, list[Snapshot] | None]]:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.project import drift
+from engram_hooks.project import fingerprints
 from tests.released.conftest import RELEASES, fixture_of
 from tests.support.machine import note
 
@@ -188,7 +188,7 @@ class TestAStoreOfTheFirstRelease:
     def test_a_record_with_a_commit_and_then_an_edit_is_unfinished(self, machine, repo, released_store):
         machine.commit(repo, "checkout.py", "first")
         (repo / "checkout.py").write_text("second")
-        files = drift.named_files("checkout.py", str(repo))
+        files = fingerprints.named_files("checkout.py", str(repo))
         machine.sql("UPDATE memories SET root = ?, files = ? WHERE session_id = 'open'", str(repo), files)
         machine.sql("UPDATE sessions SET root = ?", str(repo))
         assert "Uncommitted: checkout.py" in machine.briefing(repo)

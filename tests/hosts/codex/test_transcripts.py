@@ -1,14 +1,12 @@
 """Shapes that are hard to bring about on the real client. tests/codex has the rest."""
 
 import json
-import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engram_hooks.hosts.codex.transcripts import Reader
-from engram_hooks.hosts.setup import samples
 from tests.support import records
 from tests.support.rollouts import Rollout
 
@@ -121,17 +119,6 @@ def test_the_host_survives_an_export_and_is_shown(machine, repo, rollout):
     assert "in Codex" in machine.briefing(repo) and " codex " in machine.cli("sessions", cwd=repo).stdout
     machine.cli("view", "--no-open", cwd=repo)
     assert '"Codex"' in (machine.root / "other/view.html").read_text()
-
-
-def test_claude_codes_hooks_load_nothing_of_codex_once_its_transcripts_are_read(machine, repo, rollout):
-    def loads_codex(command):
-        payload = json.dumps(samples.payload(command, "claudes", str(repo)))
-        done = machine.run([sys.executable, "-X", "importtime", "-m", "engram_hooks", command], input=payload)
-        return "hosts.codex" in done.stderr
-
-    rollout.edit()
-    assert loads_codex("session-start")
-    assert not any(map(loads_codex, ["session-start", "user-prompt", "stop", "session-end"]))
 
 
 ITEMS = "UserMessage AgentMessage Plan FileChange CommandExecution McpToolCall CollabAgentToolCall WebSearch HookPrompt"
