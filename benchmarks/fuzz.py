@@ -2,8 +2,8 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, plan, transcript, rollout, chunk, command, arguments, prompt, query, redactor, remote,
-git, markdown or payload. Keep what it finds as a test.
+PARSER is note, summary, steps, plan, transcript, rollout, opencode, settings, chunk, command, arguments, prompt, query,
+redactor, remote, git, markdown or payload. Keep what it finds as a test.
 """
 
 import gzip
@@ -22,6 +22,8 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
+    from engram_hooks.hosts.opencode import transcripts as opencode_sessions
+    from engram_hooks.hosts.opencode.setup import jsonc
     from engram_hooks.hosts.setup import samples
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
@@ -29,6 +31,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.search import snippets
     from engram_hooks.transfer import markup, sync_folder, upstream
     from tests.support import records
+    from tests.support.opencode_database import Conversation
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -72,6 +75,29 @@ def rollout(given):
     rollouts.has_conversation(str(path))
     with suppress(Excluded):  # a subagent's, or a side chat's
         codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
+
+
+def opencode(given):
+    """Each line is a message's data, and after a tab that of its part."""
+    Path(SCRATCH.name, "opencode.db").unlink(missing_ok=True)
+    session = Conversation(Path(SCRATCH.name, "opencode.db"), "/shop")
+    for line in given.split("\n")[:6]:
+        id, (message, _, part) = session.say(""), line.partition("\t")
+        session.sql("UPDATE message SET data = ? WHERE id = ?", message, id)
+        session.sql("UPDATE part SET data = ? WHERE message_id = ?", part, id)
+    records.assert_survives_storage(records.folded(opencode_sessions.Reader(session.transcript, {})))
+
+
+def settings(given):
+    """OpenCode's, with comments."""
+    try:
+        before = jsonc.parse(given, "opencode.jsonc")
+    except InvalidInput:
+        return
+    added = jsonc.with_value(given, ["mcp", "ours"], 1)
+    assert jsonc.parse(added, "")["mcp"]["ours"] == 1
+    after = jsonc.parse(jsonc.without(added, ["mcp", "ours"]), "")
+    assert repr(sorted((after | {"mcp": 0}).items())) == repr(sorted((before | {"mcp": 0}).items()))
 
 
 def chunk(given):
@@ -182,8 +208,23 @@ def seeds():
     yield from (json.dumps(each, separators=(",", ":")) + "\n" for each in listings)
     yield from rollout_seeds()
     yield from older_rollout_seeds()
+    yield from opencode_seeds()
     row = {"id": 1, "sync_id": "o", "content": "c", "created_at": "2026-01-01 00:00:00", "session_id": "s"}
     yield json.dumps({"sessions": [{"id": "s"}], "observations": [row]}) + '\0{"version": 1, "chunks": [{"id": "a"}]}'
+
+
+def opencode_seeds():
+    yield '// a\n{"mcp": {"b": [1,], /* c */}, "d": "//",}'
+    given = {"command": "pytest", "filePath": "a", "todos": [{"content": "t"}], "questions": [{"question": "q"}]}
+    details = {"exit": 1, "files": [{"filePath": "/a", "movePath": "/b"}], "answers": [["a"]]}
+    state = {"status": "completed", "input": given, "metadata": details, "time": {"start": 1, "end": 2}}
+    for tool in ("bash", "write", "apply_patch", "question", "todowrite"):
+        rows = [
+            ({"role": "user", "time": {"created": 1}}, {"type": "text", "text": "t"}),
+            ({"role": "assistant", "error": {"name": "e"}}, {"type": "tool", "tool": tool, "state": state}),
+            ({"role": "assistant", "summary": True, "time": {"completed": 3}}, {"type": "text", "text": "t"}),
+        ]
+        yield "\n".join(f"{json.dumps(message)}\t{json.dumps(part)}" for message, part in rows)
 
 
 def older_rollout_seeds():
@@ -232,6 +273,8 @@ if __name__ == "__main__":
         plan,
         transcript,
         rollout,
+        opencode,
+        settings,
         chunk,
         command,
         arguments,

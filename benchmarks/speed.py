@@ -1,9 +1,10 @@
 """Times the installed commands as whole processes, interleaved with `python -I -c "import json, sqlite3"`.
 
-    python benchmarks/speed.py [--rounds N] [--work FOLDER] [--against PYTHON] [REAL_TRANSCRIPT...]
+    python benchmarks/speed.py [--rounds N] [--work FOLDER] [--against PYTHON] [--opencode PROGRAM] [REAL_TRANSCRIPT...]
 
 Everything runs in scratch homes, with the very commands that `engram-hook install` wires there. Linux only.
 With --against, each case also runs on the engram-hooks that another Python has installed, in the same rounds.
+With --opencode, the plugin's cost to a prompt is timed too, in that program's own JavaScript runtime.
 """
 
 import argparse
@@ -36,6 +37,7 @@ FLOOR = ["-I", "-c", "import json, sqlite3"]
 TRACKED_FILES = 5000
 TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
 WITH_GIT = "session-start, with uncommitted work"
+OPENCODE = "a prompt in OpenCode"
 CASES = [(1000, 20, 5), (20_000, 1, 20), (100_000, 20, 50)]  # memories, projects, megabytes of transcript
 
 
@@ -189,6 +191,30 @@ class Case:
         self.hook("session-start", new := str(uuid.uuid4()), name=WITH_GIT)
         self.hook("session-end", new, name="not reported")
 
+    def prompts_in_opencode(self, program, rounds):
+        """In turn with Claude Code's hook, in a session of a thousand messages."""
+        sys.path.append(str(ROOT))
+        from tests.support.opencode_database import Conversation, database_in
+
+        session = Conversation(database_in(self.home), self.folder)
+        for _ in range(500):
+            session.ask(workload.words(self.rng, 15))
+            session.say(workload.PROSE)
+        self.run([self.python, "-I", "-m", "engram_hooks", "install", "--host", "opencode"])
+        plugin = self.home / ".config/opencode/plugins/engram-hooks.js"
+        command = [program, ROOT / "benchmarks/opencode_prompt.js", plugin, self.folder, session.id]
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": self.folder}
+        with subprocess.Popen(command, env=self.environment | {"BUN_BE_BUN": "1"}, **options) as runtime:
+
+            def prompt():
+                print(workload.words(self.rng, 15), file=runtime.stdin, flush=True)
+                assert (reply := runtime.stdout.readline()) == "done\n", reply
+
+            prompt()  # the first also starts the session
+            for _ in range(rounds):
+                self.measure(OPENCODE, prompt)
+                self.hook("user-prompt", text=workload.words(self.rng, 15))
+
     def arguments(self, tool):
         if tool == "mem_search":
             return {"query": workload.query(self.rng)}
@@ -255,6 +281,8 @@ def report(cases):
         return lambda case: f"{p95(case.ratios[name]):.2f}"
 
     medians = [*EVENTS, WITH_GIT, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
+    if cases[0].ratios[OPENCODE]:
+        medians.insert(medians.index("user-prompt") + 1, OPENCODE)
     print("\nAs a multiple of the floor: the median, unless it says p95")
     table(
         cases,
@@ -307,6 +335,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--work", type=Path, help="keep the stores here, and use them again in the next run")
     parser.add_argument("--against", metavar="PYTHON", help="a Python that has another version installed")
+    parser.add_argument("--opencode", metavar="PROGRAM", help="OpenCode's executable")
     parser.add_argument("--largest", type=int, default=100_000, help="leave out the stores of more memories")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -326,6 +355,8 @@ def main():
         for _ in range(arguments.rounds):
             for case in cases:
                 case.round()
+        for case in ours if arguments.opencode else ():
+            case.prompts_in_opencode(arguments.opencode, arguments.rounds)
         for _ in range(arguments.rounds):
             for case in ours:
                 case.round_with_commands()

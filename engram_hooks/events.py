@@ -31,9 +31,17 @@ class Ending(StrEnum):
     BY_HAND = "saved by hand"
 
 
+class Hold(Enum):
+    """How a host lets Stop ask for a summary."""
+
+    GENTLY = "gently"  # it continues the turn without calling that a block, and can then block too
+    BY_A_BLOCK = "by a block"
+    AT_THE_NEXT_PROMPT = "at the next prompt"  # the turn ends, and the request goes to the model with the next
+
+
 class Event(Value):
     host: str
-    command: str
+    command: str  # of the hook that handles it
     checksum: int  # of the payload
     session_id: str
     transcript: str
@@ -51,7 +59,7 @@ class Event(Value):
     tool: str  # one of ours, or empty
     lacks_allow_rule: bool  # the host would ask the person about this tool, unless the hook allows it
     arguments: Json
-    holds_gently: bool  # the host can continue a turn without calling that a block
+    hold: Hold
     continued: bool  # this Stop follows a Stop that a hook held
     answer: str
     agents_running: bool

@@ -46,7 +46,7 @@ def test_imports_point_one_way_and_work_on_windows():
         own = path.relative_to(ROOT / "engram_hooks").parts[0].removesuffix(".py")
         for top, *rest in imports(path):
             assert top not in {"fcntl", "pwd", "grp", "resource", "termios", "pty", "tty", "select"}, path
-            assert top != "sqlite3" or own == "store" or path.name == "stems.py", path
+            assert top != "sqlite3" or own == "store" or path.name in ("stems.py", "history.py"), path
             if top == "engram_hooks" and rest[0] not in (own, "__version__"):
                 assert DEPTH[rest[0]] < DEPTH[own], (path, rest)
 
@@ -70,8 +70,8 @@ def test_only_the_hosts_know_a_host():
     """The demo and the plugin are for Claude Code alone."""
     for path in SOURCES:
         if "hosts" not in path.relative_to(ROOT).parts:
-            assert not re.search(r"(?<!hosts)\.(claude|codex)\b", path.read_text()), path
-            assert "hosts.codex" not in path.read_text(), path
+            assert not re.search(r"(?<!hosts)\.(claude|codex|opencode)\b", path.read_text()), path
+            assert "hosts.codex" not in path.read_text() and "opencode" not in path.read_text().lower(), path
             assert "hosts.claude" not in path.read_text() or {"demo.py", "bootstrap"} & set(path.parts), path
 
 

@@ -99,7 +99,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
         branch = "" if first.branch == "HEAD" else first.branch
         folder = missing.repository_of(db, hosts.get(host).without_worktree(first.cwd), branch)
     checkout = git.discover(folder)
-    started_at = min(first.at or os.path.getmtime(path), now())
+    started_at = min(first.at or hosts.get(host).last_written(path), now())
     offered = identity.offer(db, checkout)
     names = [offered.path, *offered.remotes, *offered.repos]
     if any(tombstones.erased_at(db, "project", alias) > started_at for alias in names):

@@ -67,6 +67,6 @@ def _has_more_to_tell(session: Session) -> bool:
     files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
     for name, path in files.items():
         with suppress(OSError):
-            if bookmark.is_behind(mark, name, os.path.getsize(path)):
+            if bookmark.is_behind(mark, name, host.size(path)):
                 return True
     return False

@@ -6,7 +6,6 @@ meanwhile, and otherwise the read is done again from there.
 """
 
 import json
-import os
 import time
 from collections.abc import Sequence
 
@@ -155,7 +154,7 @@ def _store_handoff(
         at = max(session.active_at, min(reading.bookmark.last_at, now()))
     seen_at = None
     if reading.path and not _trusts_the_work_tree(session, checkout, is_live):
-        seen_at = os.path.getmtime(reading.path)
+        seen_at = reading.host.last_written(reading.path)
     for text, written_at in reading.compactions:
         from engram_hooks.capture import compactions
 

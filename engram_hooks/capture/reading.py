@@ -79,7 +79,7 @@ class Reading:
             self.bookmark.subagents_excluded_at = ()
         for path in subagents:
             name = os.path.basename(path)
-            if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, os.path.getsize(path)):
+            if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, self.host.size(path)):
                 reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
                 for step, origin in reader:
                     is_repeated = reader.restarted and origin.at <= self.session.active_at  # in a rewritten file
@@ -93,7 +93,7 @@ class Reading:
         for path in transcripts:
             name = os.path.basename(path)
             furthest = max(mark.cursors.get(name, {}), mark.screened.get(name, {}), key=lambda at: at.get("offset", 0))
-            if furthest.get("offset") != os.path.getsize(path):
+            if furthest.get("offset") != self.host.size(path):
                 mark.screened[name] = json.loads(json.dumps(furthest))
                 reader = self.host.read(path, mark.screened[name], self.deadline)
                 for step, origin in reader:

@@ -9,7 +9,7 @@ _MOST_NAMED = 20
 
 @click.command("backfill", epilog=terminal.examples("backfill"))
 def run_backfill() -> None:
-    """Build handoffs from existing Claude Code and Codex transcripts.
+    """Build handoffs from the agents' past sessions.
 
     It covers every project that is not off. Running it again reads only what is new.
     """

@@ -38,7 +38,7 @@ def folders() -> Folders:
 @_scope
 @_dry_run
 def install(host: str, scope: str, dry_run: bool) -> None:
-    """Wire the hooks and the mem_* tools into Claude Code or Codex.
+    """Wire the hooks and the mem_* tools into Claude Code, or into the agent that --host names.
 
     Everything else in the settings is kept, and running it again changes nothing.
     """
@@ -55,8 +55,9 @@ def install(host: str, scope: str, dry_run: bool) -> None:
     for remark in outcome.remarks:
         terminal.warn(remark)
     checkout = git.discover(".")
-    if outcome.unshared_file and checkout.git_dir and not GitQueries(checkout).ignores(outcome.unshared_file):
-        terminal.warn(f"{os.path.relpath(outcome.unshared_file)} has paths of this machine. Add it to .gitignore.")
+    for path in outcome.unshared_files:
+        if checkout.git_dir and not GitQueries(checkout).ignores(path):
+            terminal.warn(f"{os.path.relpath(path)} has paths of this machine. Add it to .gitignore.")
     try:
         upkeep.prepare()
     except EngramError as error:
@@ -91,7 +92,9 @@ def uninstall(host: str, scope: str, dry_run: bool) -> None:
 
 
 def _where(host: str, scope: str) -> str:
-    return f"{scope} scope" if host == hosts.DEFAULT else hosts.TITLES[host]
+    if host == hosts.DEFAULT:
+        return f"{scope} scope"
+    return hosts.TITLES[host] if scope == "user" else f"{hosts.TITLES[host]}, in {scope} scope"
 
 
 def _show_changes(outcome: Outcome) -> None:

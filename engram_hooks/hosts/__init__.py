@@ -11,18 +11,14 @@ if TYPE_CHECKING:
 
 DEFAULT = "claude"
 UNKNOWN = ""  # of a session that no hook has seen
-TITLES = {"claude": "Claude Code", "codex": "Codex"}
+TITLES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}  # each has a module NAME/host.py
 
 
 def get(name: str = DEFAULT) -> "Host":
     """The default host for `UNKNOWN`."""
-    if name == "codex":
-        from engram_hooks.hosts.codex import host as codex
-
-        return codex
-    from engram_hooks.hosts.claude import host as claude
-
-    return claude
+    module = f"{__name__}.{name if name in TITLES else DEFAULT}.host"
+    host: Host = __import__(module, fromlist=["parse"])  # `importlib` would cost every hook an import
+    return host
 
 
 def memory_hidden_from(name: str, folder: str, repository: str) -> str:

@@ -27,6 +27,8 @@ class Reader(Protocol):
 
 
 class Host(Protocol):
+    """A transcript is a string that only its host understands, though it reads like a path and has a base name."""
+
     def parse(self, command: str, data: bytes) -> Event:
         """Raise `InvalidInput` for a payload that cannot be used."""
 
@@ -56,13 +58,19 @@ class Host(Protocol):
     def locate(self, transcript: str) -> str:
         """Where the transcript is now. Empty if it is nowhere."""
 
+    def size(self, transcript: str) -> int:
+        """A number that changes whenever the transcript does. A whole read leaves it in the cursor's `offset`."""
+
+    def last_written(self, transcript: str) -> float:
+        """This and `size` raise OSError if the transcript is not there."""
+
     def subagent_transcripts(self, transcript: str) -> list[str]: ...
 
     def past_sessions(self) -> dict[str, list[str]]:
         """By session id, oldest first: the transcript, then any of its subagents' that lie elsewhere."""
 
     def read(self, transcript: str, cursor: Json, deadline: float) -> Reader:
-        """The reader moves `cursor` along. It is JSON with no text, and its `offset` counts the bytes read."""
+        """The reader moves `cursor` along. It is JSON with no text."""
 
     def has_conversation(self, transcript: str) -> bool:
         """Whether it holds more than the host's known bookkeeping. If so, `read` ought to find a request in it."""

@@ -26,7 +26,7 @@ class Outcome(Value):
     changes: list[Change]
     backup_folder: str
     remarks: Sequence[str] = ()
-    unshared_file: str = ""  # it holds paths of this machine, so git should ignore it
+    unshared_files: Sequence[str] = ()  # they hold paths of this machine, so git should ignore them
 
 
 class Status(StrEnum):

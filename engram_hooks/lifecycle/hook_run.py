@@ -44,7 +44,7 @@ class HookRun:
         patience = _PATIENCE_AT_A_START if self.event.command == "session-start" else _PATIENCE
         with connect(self.config, patience=patience, dry_run=self.dry_run) as db:
             db.set_durable(False)  # the transcript has all that a hook writes
-            disabled.ended(db, self.event.session_id, self.event.transcript)
+            disabled.ended(db, self.event)
             workspace = self._follow_move(resolver.enter(db, self.caller))
             session = resolver.session_of(workspace)
             if not wherever and Exclusion(db).off_now(None, self.event.cwd):

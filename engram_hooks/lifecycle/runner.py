@@ -54,8 +54,8 @@ def run(
             if not dry_run:
                 _note_disabled(event)
             raise Excluded("disabled in config.toml")
-        handler = __import__(f"engram_hooks.lifecycle.{command.replace('-', '_')}", fromlist=["handle"])
-        with git_process.allowance(_patience_with_git(command)):
+        handler = __import__(f"engram_hooks.lifecycle.{event.command.replace('-', '_')}", fromlist=["handle"])
+        with git_process.allowance(_patience_with_git(event.command)):
             reply: Reply = handler.handle(HookRun(event, settings, dry_run, explain))
     except Excluded as reason:
         reply = Reply(outcome=str(reason))
@@ -78,7 +78,13 @@ def run(
     if reply.context:
         explain(f"the model would read:\n{reply.context}")
     if not dry_run and not settings.disable:
-        log.append(settings.home, event=command, outcome=reply.outcome, ms=log.milliseconds_since(started), **entry)
+        log.append(
+            settings.home,
+            event=event.command if event else command,
+            outcome=reply.outcome,
+            ms=log.milliseconds_since(started),
+            **entry,
+        )
     return hosts.get(event.host if event else host_name).render(command, reply)
 
 
@@ -110,7 +116,7 @@ def _while_switched_off(command: str, read: Callable[[], bytes], host_name: str)
 
 
 def _note_disabled(event: Event) -> None:
-    disabled.began(config.data_home(), event.session_id, event.transcript)
+    disabled.began(config.data_home(), event)
 
 
 def _despite_fault(run: HookRun) -> Reply:

@@ -6,7 +6,7 @@ import os
 from engram_hooks import gate, hosts
 from engram_hooks.capture import backlog, bookmark
 from engram_hooks.capture.checkpoint import checkpoint
-from engram_hooks.events import Event, Reply
+from engram_hooks.events import Event, Hold, Reply
 from engram_hooks.gate import Action
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
@@ -21,6 +21,7 @@ from engram_hooks.store.sessions import Request, Session
 _ASK = HOLD_OPENING + "please save a handoff with mem_session_summary (goal, instructions, accomplished, next_steps)."
 _THEN_END = "Then end with one short line; your answer above stands."
 _THEN_ASK_AGAIN = "Then end by repeating your question, which the user has yet to answer."
+_WITH_THIS_TURN = "The earlier work has none yet. Do what the user asks first, and save it before your final answer."
 _INSIST = (
     HOLD_OPENING
     + "no complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
@@ -51,7 +52,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     circumstances = gate.Circumstances(
         mode=run.config.stop,
         attended=event.attended,
-        holds_gently=event.holds_gently,
+        holds_gently=event.hold is Hold.GENTLY,
         continued=event.continued,
         planning=event.planning,
         agents_running=event.agents_running,
@@ -68,10 +69,10 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
             return Reply(outcome="delivered twice")
         verdict = gate.decide(db, session, circumstances)
     if verdict.action is Action.ASK:
-        outcome, request = f"asked: {verdict.rule}", _request(event.answer, session.briefed_on)
-        if event.holds_gently:
-            return Reply(outcome=outcome, context=request)
-        return Reply(outcome=outcome, block=request)
+        outcome, request = f"asked: {verdict.rule}", _request(event, session.briefed_on)
+        if event.hold is Hold.BY_A_BLOCK:
+            return Reply(outcome=outcome, block=request)
+        return Reply(outcome=outcome, context=request)
     if verdict.action is Action.INSIST:
         return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
     notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []
@@ -103,8 +104,13 @@ def _has_the_tool(event: Event) -> bool:
     return not host.settings_hide(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
-def _request(answer: str, thread: int) -> str:
-    then = _THEN_ASK_AGAIN if replies.closing_question(answer) else _THEN_END
+def _request(event: Event, thread: int) -> str:
+    if event.hold is Hold.AT_THE_NEXT_PROMPT:
+        then = _WITH_THIS_TURN
+    elif replies.closing_question(event.answer):
+        then = _THEN_ASK_AGAIN
+    else:
+        then = _THEN_END
     if thread:
         then = f"If this carried on #{thread}, pass continues=[{thread}]. {then}"
     return f"{_ASK}\n{then}"

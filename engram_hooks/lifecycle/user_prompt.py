@@ -3,9 +3,7 @@
 It also briefs a session that the person has moved to another project, or has switched to from another session.
 """
 
-import os
-
-from engram_hooks import config
+from engram_hooks import config, hosts
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
@@ -58,7 +56,7 @@ def _brief(run: HookRun, workspace: Workspace, session: Session, start: Start, l
 def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None:
     """The first prompt comes before the transcript does, and a session may never have a transcript."""
     prompt = run.event.prompt
-    if prompt and not prompt.startswith("/") and not os.path.exists(session.transcript):
+    if prompt and not prompt.startswith("/") and not hosts.get(session.host).locate(session.transcript):
         from engram_hooks.capture.checkpoint import checkpoint
         from engram_hooks.steps import Kind, Step
 

@@ -13,7 +13,9 @@ _FILLERS = frozenset(
     hacelo hazlo hola la listo opcion perfecto por primera primero quedamos segui seguimos segunda segundo si sigamos
     sigue tercera tercero trabajo vale vamos""".split()  # noqa: SIM905
 )
-_AGENTS = ("claude", "codex")
+_SAID_OF_AN_AGENT = frozenset(
+    "left stopped started began doing ran its s dejo quedo empezo paro haciendo acabo".split()  # noqa: SIM905
+)
 _HANDING_OVER = frozenset(
     """carry continue finish pick resume take
     continua continuar retoma segui sigue termina""".split()  # noqa: SIM905
@@ -69,13 +71,10 @@ def without_continuing(prompt: str) -> str:
 
 
 def agent_followed(prompt: str) -> str:
-    """`claude` for "continue where Claude left off". Empty if the prompt asks for anything more, or names no agent."""
-    lowered = prompt.lower()
-    if len(prompt) > _LONGEST_REPLY or not any(agent in lowered for agent in _AGENTS):
-        return ""
-    words = set(_words(prompt))
+    """`claude` for "continue where Claude left off". Empty if the prompt asks for anything more, or names nobody."""
+    words = set(_words(prompt)) if len(prompt) <= _LONGEST_REPLY else set()
     rest = {word for word in words - _FILLERS - _HANDING_OVER - _ABOUT_AN_AGENT if len(word) > 1}
-    if words & _HANDING_OVER and len(rest) == 1 and rest <= set(_AGENTS):
+    if words & _HANDING_OVER and words & _SAID_OF_AN_AGENT and len(rest) == 1:
         return rest.pop()
     return ""
 

@@ -9,6 +9,8 @@ import os
 import zlib
 from contextlib import suppress
 
+from engram_hooks import hosts
+from engram_hooks.events import Event
 from engram_hooks.files import listing, private_folder, remove, write_atomically
 from engram_hooks.store import pauses
 from engram_hooks.store.database import Database, now
@@ -18,25 +20,26 @@ from engram_hooks.store.pauses import Pause
 _CLOCK_TICK = 0.01  # a file's time can lag the clock by this much
 
 
-def began(home: str, session_id: str, transcript: str) -> None:
+def began(home: str, event: Event) -> None:
     """Where there is no store, nothing is written."""
-    path = os.path.join(disabled_folder(home), f"{zlib.crc32(session_id.encode()):08x}.json")
+    path = os.path.join(disabled_folder(home), f"{zlib.crc32(event.session_id.encode()):08x}.json")
     if os.path.exists(store_path(home)) and not os.path.exists(path):
         private_folder(disabled_folder(home))
-        write_atomically(path, json.dumps([session_id, _last_written(transcript) or 0.0]).encode())
+        write_atomically(path, json.dumps([event.session_id, _last_written(event) or 0.0]).encode())
 
 
-def ended(db: Database, session_id: str, transcript: str) -> None:
+def ended(db: Database, event: Event) -> None:
     """An enabled hook has run in the session."""
+    session_id = event.session_id
     if pauses.is_open(of_session(db, session_id)):
         with db.write():
-            _set(db, session_id, pauses.closed(_stored(db, session_id), _last_written(transcript) or now()))
+            _set(db, session_id, pauses.closed(_stored(db, session_id), _last_written(event) or now()))
 
 
-def _last_written(transcript: str) -> float | None:
+def _last_written(event: Event) -> float | None:
     """A pause begins and ends here, and not when the hook runs, since a prompt is dated before its own hook."""
     try:
-        return min(now(), os.path.getmtime(transcript) + _CLOCK_TICK)
+        return min(now(), hosts.get(event.host).last_written(event.transcript) + _CLOCK_TICK)
     except OSError:
         return None
 

@@ -3,6 +3,7 @@
 Every prompt asks, and the answer is nearly always none. So the code that reads handoffs is imported late.
 """
 
+from engram_hooks import hosts
 from engram_hooks.protocol import replies
 from engram_hooks.store import sessions, takeovers
 from engram_hooks.store.database import Database
@@ -13,7 +14,7 @@ _CATCHING_UP = 0.2  # seconds
 
 def session_to_tell_of(db: Database, session: Session, prompt: str) -> Session | None:
     host = replies.agent_followed(prompt)
-    if host and host != session.host:
+    if host in hosts.TITLES and host != session.host:
         return _latest_unless_told(db, session, host)
     candidates = takeovers.candidates(db, session, since=max(session.active_at, session.briefed_at))
     at_work = [other for other in candidates if _has_worked(db, other)]

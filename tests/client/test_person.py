@@ -58,7 +58,6 @@ def test_compact_prints_a_short_line_and_the_summary_is_stored(machine, claude):
     assert "-m engram_hooks pre-compact" in terminal.text() and "import" not in terminal.text()
     assert machine.files_holding("walrus")
     terminal.exit()
-    terminal.until(lambda: claude.runs("session-end"))
 
 
 def test_a_scripted_run_has_no_dialog(promoting, repo):

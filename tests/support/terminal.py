@@ -66,8 +66,10 @@ class Terminal:
             self.pause(0.3)
 
     def exit(self):
+        """SessionEnd runs in the background, and can outlast the client."""
+        ends = len(self.client.runs("session-end"))
         self.type("/exit")
-        self.until(lambda: not self.child.isalive())
+        self.until(lambda: not self.child.isalive() and len(self.client.runs("session-end")) > ends)
 
     def close(self):
         """Kill the client with its hooks and server, and wait. pexpect alone gives up after a tenth of a second."""

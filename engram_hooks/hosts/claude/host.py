@@ -1,5 +1,7 @@
 """Claude Code as a `Host`. What few hooks need is imported on first use."""
 
+import os
+
 from engram_hooks.events import Reply
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment
@@ -16,6 +18,7 @@ __all__ = [
     "compaction_text",
     "dialog",
     "has_conversation",
+    "last_written",
     "locate",
     "may_answer_for_the_person",
     "parse",
@@ -25,6 +28,7 @@ __all__ = [
     "render",
     "settings_hide",
     "setup",
+    "size",
     "spawning_session",
     "stamp",
     "subagent_transcripts",
@@ -50,6 +54,14 @@ def dialog(request: Json) -> Json:
 
 def may_answer_for_the_person(has_terminal: bool) -> bool:
     return environment.in_agent_shell() and not has_terminal
+
+
+def size(transcript: str) -> int:
+    return os.path.getsize(transcript)
+
+
+def last_written(transcript: str) -> float:
+    return os.path.getmtime(transcript)
 
 
 def read(transcript: str, cursor: Json, deadline: float) -> "Reader":

@@ -2,7 +2,7 @@
 
 import zlib
 
-from engram_hooks.events import Ending, Event, Start
+from engram_hooks.events import Ending, Event, Hold, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.compactions import summary_part
@@ -50,7 +50,7 @@ def parse(command: str, data: bytes) -> Event:
         tool=names.own_tool(raw["tool_name"]),
         lacks_allow_rule=raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX),  # a plugin cannot add rules
         arguments=raw["tool_input"],
-        holds_gently=True,
+        hold=Hold.GENTLY,
         continued=raw["stop_hook_active"],
         answer=raw["last_assistant_message"],
         agents_running=any(map(_is_running_agent, raw["background_tasks"])),

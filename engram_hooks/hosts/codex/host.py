@@ -17,6 +17,7 @@ __all__ = [
     "compaction_text",
     "dialog",
     "has_conversation",
+    "last_written",
     "locate",
     "may_answer_for_the_person",
     "parse",
@@ -26,6 +27,7 @@ __all__ = [
     "render",
     "settings_hide",
     "setup",
+    "size",
     "spawning_session",
     "stamp",
     "subagent_transcripts",
@@ -72,6 +74,14 @@ def may_answer_for_the_person(has_terminal: bool) -> bool:
 
 def without_worktree(path: str) -> str:
     return path  # its worktrees lie outside the repository
+
+
+def size(transcript: str) -> int:
+    return os.path.getsize(transcript)
+
+
+def last_written(transcript: str) -> float:
+    return os.path.getmtime(transcript)
 
 
 def read(transcript: str, cursor: Json, deadline: float) -> "Reader":

@@ -3,7 +3,7 @@
 import zlib
 
 from engram_hooks.errors import Excluded
-from engram_hooks.events import Ending, Event, Start
+from engram_hooks.events import Ending, Event, Hold, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.codex import locations, names, turns
 
@@ -55,7 +55,7 @@ def parse(command: str, data: bytes) -> Event:
         tool=names.own_tool(raw["tool_name"]),
         lacks_allow_rule=False,
         arguments=raw["tool_input"],
-        holds_gently=False,
+        hold=Hold.BY_A_BLOCK,
         continued=raw["stop_hook_active"],
         answer=raw["last_assistant_message"],
         agents_running=False,

@@ -64,7 +64,7 @@ def require_installed() -> None:
     if not _installed_folder():
         raise EngramError(
             "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install` "
-            "while it is enabled. For another scope or for Codex, "
+            "while it is enabled. For another scope or another agent, "
             f"first install the command: pipx install {shlex.quote(imports.OUR_FOLDER)}"
         )
     if sys.platform == "win32" and not os.path.isfile(windows_program()):

@@ -47,7 +47,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     if scope != "user" and not is_at_the_top:
         remarks.append(f"The hooks run only in sessions that start in this folder, and not in {folders.repository}.")
     if scope == "local":
-        outcome.unshared_file = target.settings
+        outcome.unshared_files = [target.settings]
     if complaint := client.complaint(client.version()):
         remarks.append(complaint)
     outcome.remarks = remarks

@@ -1,0 +1,99 @@
+"""OpenCode as a `Host`. What few hooks need is imported on first use."""
+
+import json
+import os
+
+from engram_hooks.events import Reply
+from engram_hooks.hosts.opencode.history import (
+    has_conversation,
+    last_written,
+    locate,
+    past_sessions,
+    size,
+    subagent_transcripts,
+)
+from engram_hooks.hosts.opencode.payloads import parse
+from engram_hooks.values import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from engram_hooks.hosts.interface import Reader, Setup
+
+__all__ = [
+    "compaction_text",
+    "dialog",
+    "has_conversation",
+    "last_written",
+    "locate",
+    "may_answer_for_the_person",
+    "parse",
+    "past_sessions",
+    "project_folder",
+    "read",
+    "render",
+    "settings_hide",
+    "setup",
+    "size",
+    "spawning_session",
+    "stamp",
+    "subagent_transcripts",
+    "transcript_lacks",
+    "without_worktree",
+]
+
+
+def render(command: str, reply: Reply) -> str:
+    """For the plugin."""
+    fields = {"context": reply.context, "notice": reply.notice, "arguments": reply.arguments, "deny": reply.deny}
+    return json.dumps(fields) if any(fields.values()) else ""
+
+
+def project_folder() -> str:
+    return ""  # the server starts in it
+
+
+def spawning_session() -> str:
+    return ""
+
+
+def stamp(call: Json) -> Json:
+    return {}  # the plugin has already put it among the arguments
+
+
+def dialog(request: Json) -> Json:
+    return request
+
+
+def may_answer_for_the_person(has_terminal: bool) -> bool:
+    return bool(os.environ.get("OPENCODE")) and not has_terminal
+
+
+def without_worktree(path: str) -> str:
+    return path  # its worktrees lie outside the repository
+
+
+def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
+    from engram_hooks.hosts.opencode import transcripts
+
+    return transcripts.Reader(transcript, cursor, deadline)
+
+
+def compaction_text(text: str) -> str:
+    return text.strip()
+
+
+def settings_hide(tool: str, folder: str, repository: str) -> bool:
+    from engram_hooks.hosts.opencode.setup import configuration
+    from engram_hooks.hosts.reports import Folders
+
+    return configuration.hides(tool, Folders(current=folder, repository=repository))
+
+
+def transcript_lacks(tool: str, transcript: str) -> bool:
+    return False  # its database does not list the tools
+
+
+def setup() -> "Setup":
+    from engram_hooks.hosts.opencode.setup import installer
+
+    return installer

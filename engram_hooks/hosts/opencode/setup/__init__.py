@@ -1,0 +1,1 @@
+"""Wiring into OpenCode, and checking that wiring."""

@@ -1,0 +1,117 @@
+"""OpenCode as a `Setup`."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+
+from engram_hooks.errors import InvalidInput
+from engram_hooks.hosts.opencode import names
+from engram_hooks.hosts.opencode.setup import configuration, jsonc, plugin_file
+from engram_hooks.hosts.opencode.setup.checks import check, wired_plugins
+from engram_hooks.hosts.opencode.setup.configuration import SERVER_KEY
+from engram_hooks.hosts.reports import Change, Folders, Outcome
+from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.setup.documents import lookup, table
+from engram_hooks.names import DELETE_TOOL
+
+__all__ = ["check", "install", "is_wired", "uninstall"]
+
+_ASKING_KEY = ("permission", names.TOOL_PREFIX + DELETE_TOOL)
+_SCHEMA = "https://opencode.ai/config.json"  # OpenCode would write it into a file that lacks it
+
+
+def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    plugin = configuration.plugin_path(scope, folders)
+    with settings_files.nothing_changed_on_error():
+        path = _file_to_edit(configuration.files(scope, folders))
+        wanted = plugin_file.text(plugin_file.command(scope)).encode()
+        outcome = settings_files.outcome_of([_plugin_change(plugin, wanted), _adding(path, scope)])
+    if not dry_run:
+        settings_files.apply(outcome.changes)
+    if scope == "local":
+        outcome.unshared_files = [path, plugin]
+    if scope == "project" and not shutil.which("engram-hook"):
+        outcome.remarks = ["These files are shared, so they need engram-hook on PATH, and it is not on yours."]
+    return outcome
+
+
+def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    plugin = configuration.plugin_path(scope, folders)
+    with settings_files.nothing_changed_on_error():
+        changes = [_removing(path, scope) for path in configuration.files(scope, folders)]
+        outcome = settings_files.outcome_of([_plugin_change(plugin, None), *changes])
+    if not dry_run:
+        settings_files.apply(outcome.changes)
+        with suppress(OSError):  # each goes only if it is empty
+            os.rmdir(os.path.dirname(plugin))
+            os.rmdir(os.path.dirname(os.path.dirname(plugin)))
+        outcome.remarks = [f"It is still active through {each} scope." for each in wired_plugins(folders).values()]
+    return outcome
+
+
+def is_wired(folders: Folders) -> bool:
+    with suppress(InvalidInput, OSError):
+        return bool(wired_plugins(folders) or table(configuration.merged(folders), *SERVER_KEY))
+    return False
+
+
+def _plugin_change(path: str, wanted: bytes | None) -> Change:
+    return Change(path=path, before=settings_files.bytes_of(path), after=wanted)
+
+
+def _file_to_edit(paths: list[str]) -> str:
+    """The file that has our server, or else the strongest that exists."""
+    existing = list(filter(os.path.exists, reversed(paths)))
+    ours = [path for path in existing if lookup(configuration.read(path), *SERVER_KEY) is not None]
+    return [*ours, *existing, paths[0]][0]
+
+
+def _added(text: str, path: str, scope: str) -> str:
+    """What the person has added or chosen stays. So does a `permission` that is one word for every tool."""
+    old = jsonc.parse(text, path)
+    if not isinstance(old.get("mcp") or {}, dict):
+        raise InvalidInput(f"{path}: mcp must be an object.")
+    if not text:
+        text = jsonc.with_value(text, ["$schema"], _SCHEMA)
+    program = ["engram-hook"] if scope == "project" else launching.python_command()
+    for name, value in {"type": "local", "command": [*program, "mcp"]}.items():
+        if lookup(old, *SERVER_KEY, name) != value:
+            text = jsonc.with_value(text, [*SERVER_KEY, name], value)
+    if isinstance(old.get("permission", {}), dict) and lookup(old, *_ASKING_KEY) is None:
+        text = jsonc.with_value(text, _ASKING_KEY, "ask")
+    return text
+
+
+def _stripped(text: str, path: str) -> str:
+    for key in (SERVER_KEY, _ASKING_KEY):
+        if lookup(jsonc.parse(text, path), *key) is not None:
+            text = jsonc.without(text, key)
+    return text
+
+
+def _adding(path: str, scope: str) -> Change:
+    before = settings_files.bytes_of(path)
+    old = configuration.text_of(before, path)
+    new = _added(old, path, scope)
+    if new == old:
+        return Change(path=path, before=before, after=before)
+    return Change(
+        path=path, before=before, after=settings_files.encoded(new, before), first=_stripped(old, path) == old
+    )
+
+
+def _removing(path: str, scope: str) -> Change:
+    before = settings_files.bytes_of(path)
+    old = configuration.text_of(before, path)
+    new = _stripped(old, path)
+    if new == old:
+        return Change(path=path, before=before, after=before)
+    # If nothing else has changed since, give back the very bytes that were there.
+    original = settings_files.original(path)
+    with suppress(InvalidInput):
+        if _added(configuration.text_of(original, path), path, scope) == old and settings_files.can_restore(
+            path, original
+        ):
+            return Change(path=path, before=before, after=original)
+    return Change(path=path, before=before, after=settings_files.encoded(new, before))

@@ -1,0 +1,131 @@
+"""Reading a session from where the last read stopped.
+
+A message's rows change until it is complete, and the person can queue another meanwhile. So the cursor holds:
+
+after   the time and id of the last message before which nothing can change
+told    what has been yielded from the later messages
+title   a checksum of the title that was yielded
+shell   the message with which the person last ran a command of their own
+"""
+
+import os
+import time
+from collections.abc import Iterator
+
+from engram_hooks.hosts.json_lines import inner, string
+from engram_hooks.hosts.opencode import history, parts
+from engram_hooks.hosts.opencode.history import About, Message
+from engram_hooks.protocol.text import digest
+from engram_hooks.steps import Kind, Origin, Step
+from engram_hooks.values import Json
+
+_UNTITLED = "New session - "
+_BY_THE_PERSON = "The following tool was executed by the user"
+_LEAST_READ = 16  # messages, whatever the deadline
+
+Timed = tuple[Step, float]
+
+
+class Reader:
+    """Iterates over the steps after `cursor`, which it moves along."""
+
+    restarted = False  # undone messages are deleted, and the next request then follows an earlier point
+
+    def __init__(self, transcript: str, cursor: Json, deadline: float = float("inf")) -> None:
+        self.transcript, self.cursor, self.deadline = transcript, cursor, deadline
+        self.finished = True
+
+    def __iter__(self) -> Iterator[tuple[Step, Origin]]:
+        with history.opened(self.transcript) as session:
+            checksum, about = session.checksum(), session.about()
+            if about is None:
+                return
+            self._session, self._about, self._told = session, about, set(self.cursor.get("told", ()))
+            yield from self._read_messages()
+            if self.finished:
+                yield from (_with_origin(step, at, about) for step, at in self._title())
+                self.cursor["offset"] = checksum
+
+    def _read_messages(self) -> Iterator[tuple[Step, Origin]]:
+        messages = list(self._session.messages(self.cursor.get("after", [0, ""])))
+        last_reply = max((place for place, each in enumerate(messages) if _is_reply(each)), default=-1)
+        is_settled = True
+        for place, message in enumerate(messages):
+            if place >= _LEAST_READ and is_settled and time.monotonic() > self.deadline:
+                self.finished = False
+                break
+            # A reply that a kill has cut off is never completed, but a later one shows that it is over.
+            is_over = place < last_reply or bool(parts.seconds(message.data, "completed"))
+            steps = self._of_reply(message, is_over) if _is_reply(message) else self._of_prompt(message)
+            yield from (_with_origin(step, at, self._about) for step, at in steps)
+            is_settled &= is_over
+            if is_settled:
+                self.cursor["after"] = [message.created, message.id]
+                self._told = {key for key in self._told if not key.startswith(f"{message.id} ")}
+        self.cursor["told"] = sorted(self._told)
+
+    def _is_news(self, message: Message, what: str) -> bool:
+        """True once."""
+        key = f"{message.id} {what}"
+        is_news = key not in self._told
+        self._told.add(key)
+        return is_news
+
+    def _of_prompt(self, message: Message) -> Iterator[Timed]:
+        found, at = list(self._session.parts(message.id).values()), parts.seconds(message.data, "created")
+        text = parts.typed(found)
+        if not text and any(part.get("type") == "file" for part in found):
+            text = "[attachment]"
+        if text and self._is_news(message, "request"):
+            # A fork gives its copies of the messages new ids, and keeps their times.
+            step = Step(kind=Kind.REQUEST, text=text, detail=text, id=f"{at}:{digest(text):08x}")
+            step.parent, step.arguments = self._session.message_before(message) or "start", parts.attachments(found)
+            yield step, at
+        elif any(string(part, "text").startswith(_BY_THE_PERSON) for part in found):
+            self.cursor["shell"] = message.id
+
+    def _of_reply(self, message: Message, is_over: bool) -> Iterator[Timed]:
+        found, began = self._session.parts(message.id), parts.seconds(message.data, "created")
+        ended, error = parts.seconds(message.data, "completed") or began, inner(message.data, "error")
+        if message.data.get("summary") is True:
+            text = "\n".join(string(part, "text") for part in found.values() if part.get("type") == "text").strip()
+            if is_over and text and not error and self._is_news(message, "summary"):
+                yield Step(kind=Kind.COMPACTION, text=text, id=f"{began}:{digest(text):08x}"), ended
+            return
+        for id, part in found.items():
+            if part.get("type") == "tool" and string(part.get("state"), "status") != "pending":  # it has no input yet
+                yield from self._of_tool(message, id, part)
+            elif part.get("type") == "text" and string(part, "text").strip() and not part.get("synthetic"):
+                said_at = parts.seconds(part, "end")
+                if (said_at or is_over) and self._is_news(message, id):
+                    yield Step(kind=Kind.ANSWER, text=string(part, "text").strip()), said_at or ended
+        if error and self._is_news(message, "error"):
+            yield from ((step, ended) for step in parts.of_error(error))
+
+    def _of_tool(self, message: Message, id: str, call: Json) -> Iterator[Timed]:
+        state = inner(call, "state")
+        began = parts.seconds(state, "start") or parts.seconds(message.data, "created")
+        if "shell" in self.cursor and message.data.get("parentID") == self.cursor["shell"]:
+            if self._is_news(message, id):
+                yield Step(kind=Kind.NOTICE, arguments=state.get("input")), began
+            return
+        if self._is_news(message, id):
+            yield from ((step, began) for step in parts.of_call(call))
+        if parts.has_ended(call) and self._is_news(message, f"{id} ended"):
+            yield from ((step, parts.seconds(state, "end") or began) for step in parts.of_result(call))
+
+    def _title(self) -> Iterator[Timed]:
+        title = self._about.title
+        if not title.startswith(_UNTITLED) and digest(title) != self.cursor.get("title"):
+            self.cursor["title"] = digest(title)
+            yield Step(kind=Kind.TITLE, text=title), 0.0
+
+
+def _is_reply(message: Message) -> bool:
+    return message.data.get("role") == "assistant"
+
+
+def _with_origin(step: Step, at: float, about: About) -> tuple[Step, Origin]:
+    if step.path and not (os.path.isabs(step.path) or step.path[1:2] == ":"):  # the model may give a relative one
+        step.path = os.path.normpath(os.path.join(about.folder, step.path))
+    return step, Origin(at=at, cwd=about.folder, branch="", subagent=False, scripted=about.is_scripted)
