@@ -131,7 +131,7 @@ def arguments(given):
 def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
-    assert all(word in typed for order in orders.standing(typed) + orders.prohibitions(typed) for word in order.split())
+    assert all(word in typed for order in orders.rules(typed) + orders.prohibitions(typed) for word in order.split())
     assert len(replies.replied_to(asked, answer)) <= 401
     replies.speaks_of_continuing(asked), replies.without_continuing(asked)
 

@@ -45,7 +45,7 @@ HANDLERS = {
     "summary": summaries.is_compaction,
     "cues": cues.recall_subject,
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
-    "orders": lambda given: orders.prohibitions(f"Never {given}") + orders.standing(f"From now on {given}"),
+    "orders": lambda given: orders.prohibitions(f"Never {given}") + orders.rules(f"From now on {given}"),
     "reply": lambda given: replies.replied_to("option 2", given[:2400]),
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),

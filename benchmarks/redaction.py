@@ -16,10 +16,10 @@ import tempfile
 import uuid
 from pathlib import Path
 
+from engram_hooks.entries import Kind
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.protocol.text import printable
-from engram_hooks.steps import Kind
 
 VALUES = 200
 TELLING = 6  # characters of a value; if this many in a row are left, it was not caught
@@ -50,21 +50,21 @@ def share_caught(case, generator):
     return caught / VALUES
 
 
-def steps_of(path):
+def entries_of(path):
     with tempfile.NamedTemporaryFile() as plain:
         plain.write(gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes())
         plain.flush()
-        return [step for step, _ in Reader(plain.name, {})]
+        return [entry for entry, _ in Reader(plain.name, {})]
 
 
 def real_texts(folder):
     paths = sorted([*folder.rglob("*.jsonl"), *folder.rglob("*.jsonl.gz")])
-    steps = [step for path in paths for step in steps_of(path)]
+    entries = [entry for path in paths for entry in entries_of(path)]
     return {
-        "Real prompts": [printable(step.text) for step in steps if step.kind is Kind.REQUEST],
-        "Real answers": [printable(step.text) for step in steps if step.kind is Kind.ANSWER],
+        "Real prompts": [printable(entry.text) for entry in entries if entry.kind is Kind.REQUEST],
+        "Real answers": [printable(entry.text) for entry in entries if entry.kind is Kind.ANSWER],
         "Real commands, with their output": [
-            printable(f"{step.text}\n{step.detail}") for step in steps if step.kind is Kind.COMMAND
+            printable(f"{entry.text}\n{entry.detail}") for entry in entries if entry.kind is Kind.COMMAND
         ],
     }
 

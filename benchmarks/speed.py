@@ -311,17 +311,17 @@ def compare(ours, theirs):
     table(ours, [(name, difference(name)) for name in EVENTS if theirs[0].ratios[name]])
 
 
-def count_steps(path):
+def count_entries(path):
     return sum(1 for _ in Reader(str(path), {}))
 
 
 def reading(paths):
-    """Subagents' files included: into steps, and from an empty store to finished handoffs."""
+    """Subagents' files included: into entries, and from an empty store to finished handoffs."""
     files = [*paths, *(inner for path in paths for inner in path.with_suffix("").glob("subagents/*.jsonl"))]
     sessions = {path.stem: [str(path)] for path in paths}
     megabytes, read, stored = sum(map(os.path.getsize, files)) / 1e6, [], []
     for _ in range(15):
-        read.append(in_floors(lambda: [count_steps(path) for path in files]))
+        read.append(in_floors(lambda: [count_entries(path) for path in files]))
         with tempfile.TemporaryDirectory() as home, connect(Config(home=home)) as db:
             outcome = backfill.Report(outcomes=Counter(), problems=[])
             stored.append(in_floors(partial(backfill.run, db, "claude", sessions, lambda _: None, outcome)))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import EngramError, InvalidInput, StoreError
@@ -10,25 +11,22 @@ from engram_hooks.operations import (
     closing,
     context,
     editing,
-    fetching,
-    finding,
+    lookup,
+    note_saving,
     open_threads,
     promotion,
-    reading,
     rule_changes,
-    saving,
-    summarising,
+    search,
+    summary_saving,
 )
-from engram_hooks.operations.finding import Hit
+from engram_hooks.operations.note_saving import Saved
 from engram_hooks.operations.promotion import Proposal
-from engram_hooks.operations.reading import Result
-from engram_hooks.operations.saving import Saved
-from engram_hooks.operations.summarising import References
+from engram_hooks.operations.search import Hit
+from engram_hooks.operations.summary_saving import References
 from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.store import erase, memories, rules, sessions, tombstones, turns
-from engram_hooks.store.connection import connect
+from engram_hooks.store import connection, erase, memories, rules, sessions, tombstones, turns
 from engram_hooks.store.database import Database, new_uid
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.turns import Turn
@@ -48,6 +46,8 @@ __all__ = [
     "Thread",
     "Turn",
 ]
+
+Result = TypeVar("Result")
 
 Path = str | os.PathLike[str]
 
@@ -93,7 +93,7 @@ class Store:
         note = notes.checked_title(title), notes.checked_content(content, type), type, notes.scope(scope)
         limits.within(limits.TITLE, "topic key", topic_key or "")
         with self._open(create=True) as workspace:
-            return saving.save_note(workspace, *note, topic_key)
+            return note_saving.save_note(workspace, *note, topic_key)
 
     def summarise(
         self,
@@ -115,12 +115,14 @@ class Store:
         if continues not in ((), None):
             named.continues = closing.references(continues)
         with self._open(create=True) as workspace:
-            return summarising.save_summary(workspace, content, sections, named)
+            return summary_saving.save_summary(workspace, content, sections, named)
 
     def next(self, *, all: bool = False, all_projects: bool = False) -> list[Thread]:
         """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
         if all_projects:
-            return reading.read(config.load(self._home), lambda db: open_threads.of_all_projects(db, self._caller, all))
+            return connection.read(
+                config.load(self._home), lambda db: open_threads.of_all_projects(db, self._caller, all)
+            )
         return self._read(lambda workspace: open_threads.of_project(workspace, with_set_aside=all))
 
     def done(self, id: int, step: int | None = None, *, undo: bool = False) -> Thread:
@@ -130,7 +132,7 @@ class Store:
 
     def rules(self) -> list[Memory]:
         """The rules that stand, newest first: what the person typed as one, and `preference` notes."""
-        return self._read(finding.standing_rules)
+        return self._read(search.rules_in_force)
 
     def is_rule(self, id: int) -> bool:
         """Whether the memory is a rule, standing or not."""
@@ -156,7 +158,7 @@ class Store:
         if not 1 <= limit <= limits.RESULTS:
             raise InvalidInput(f"The limit must be from 1 to {limits.RESULTS}.")
         type, scope = type and notes.searched_type(type), scope and notes.scope(scope)
-        return self._read(lambda workspace: finding.search(workspace, query, type, scope, all_projects, limit))
+        return self._read(lambda workspace: search.search(workspace, query, type, scope, all_projects, limit))
 
     def context(self, *, scope: str | None = None) -> str:
         """The briefing that a session starting here would get."""
@@ -165,7 +167,7 @@ class Store:
 
     def get(self, id: int, *, deleted: bool = False) -> Memory:
         """One memory, whole. With `deleted`, even one that is deleted."""
-        return self._read(lambda workspace: fetching.get(workspace, id, deleted=deleted))
+        return self._read(lambda workspace: lookup.get(workspace, id, deleted=deleted))
 
     def history(self, id: int) -> list[Revision]:
         """The memory's earlier texts, newest first."""
@@ -173,15 +175,15 @@ class Store:
 
     def drift(self, id: int) -> dict[str, str]:
         """`changed` or `gone`, for each file that the memory names and that is no longer as it was."""
-        return self._about(id, fetching.drifted_files)
+        return self._about(id, lookup.drifted_files)
 
     def moved_on(self, id: int) -> str:
         """For part of a handoff, a sentence on how the branch or HEAD differs now. Otherwise empty."""
-        return self._about(id, fetching.moved_on)
+        return self._about(id, lookup.moved_on)
 
     def came_after(self, id: int) -> str:
         """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
-        return self._about(id, fetching.came_after)
+        return self._about(id, lookup.came_after)
 
     def turns(self, id: int) -> list[Turn]:
         """For an automatic record, each request of its session with the closing answer, oldest first."""
@@ -189,7 +191,7 @@ class Store:
 
     def timeline(self, id: int, *, before: int = 5, after: int = 5) -> list[Memory]:
         """The memory among those saved around it, oldest first."""
-        return self._read(lambda workspace: fetching.timeline(workspace, id, max(0, before), max(0, after)))
+        return self._read(lambda workspace: lookup.timeline(workspace, id, max(0, before), max(0, after)))
 
     def update(
         self,
@@ -216,7 +218,7 @@ class Store:
         if not changes:
             raise InvalidInput("Nothing to change. Pass at least one of title, content, type, scope, topic_key.")
         with self._open() as workspace:
-            memory = fetching.get(workspace, id, deleted=True)
+            memory = lookup.get(workspace, id, deleted=True)
             with rule_changes.noted(workspace, memory):
                 return editing.update(workspace, id, changes)
 
@@ -225,15 +227,15 @@ class Store:
         with self._open() as workspace:
             if hard:
                 erase.scrub(workspace.db)  # an earlier try may have been interrupted
-                erase.several(workspace.db, [fetching.get(workspace, id, deleted=True)])
+                erase.several(workspace.db, [lookup.get(workspace, id, deleted=True)])
             else:
-                with rule_changes.noted(workspace, fetching.get(workspace, id, deleted=True)):
+                with rule_changes.noted(workspace, lookup.get(workspace, id, deleted=True)):
                     editing.delete(workspace.db, id)
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""
         with self._open() as workspace:
-            fetching.get(workspace, id, deleted=True)
+            lookup.get(workspace, id, deleted=True)
             return editing.restore(workspace.db, id)
 
     def promote(self, id: int, to: Path, *, confirm: Callable[[Proposal], bool]) -> Memory | None:
@@ -252,22 +254,22 @@ class Store:
         limits.within(limits.TITLE, "title", title)
         limits.within(limits.CONTENT, "content", content)
         type = type and notes.note_type(type)
-        return self._read(lambda workspace: finding.suggest_topic_key(workspace, title, content, type))
+        return self._read(lambda workspace: search.suggest_topic_key(workspace, title, content, type))
 
     def latest(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
         """Notes and typed rules, or the memories of one type, newest first."""
         type = type and notes.searched_type(type)
-        return self._read(lambda workspace: finding.latest(workspace, type, all_projects, max(0, limit)))
+        return self._read(lambda workspace: search.latest(workspace, type, all_projects, max(0, limit)))
 
     def _about(self, id: int, action: Callable[[Workspace, Memory], Result]) -> Result:
-        return self._read(lambda workspace: action(workspace, fetching.get(workspace, id, deleted=True)))
+        return self._read(lambda workspace: action(workspace, lookup.get(workspace, id, deleted=True)))
 
     def _read(self, action: Callable[[Workspace], Result]) -> Result:
-        return reading.read(config.load(self._home), lambda db: action(self._resolve(db, create=False)))
+        return connection.read(config.load(self._home), lambda db: action(self._resolve(db, create=False)))
 
     @contextmanager
     def _open(self, create: bool = False) -> Iterator[Workspace]:
-        with connect(config.load(self._home)) as db:
+        with connection.connect(config.load(self._home)) as db:
             yield self._resolve(db, create)
 
     def _resolve(self, db: Database, create: bool) -> Workspace:

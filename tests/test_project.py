@@ -12,7 +12,7 @@ from tests.support.machine import ROOT
 LAYERS = [
     {"values", "errors", "names", "imports"},
     {"files", "protocol"},
-    {"privacy", "events", "steps"},
+    {"privacy", "events", "entries"},
     {"config", "log"},
     {"hosts"},
     {"store"},
@@ -23,6 +23,7 @@ LAYERS = [
     {"search"},
     {"transfer"},
     {"operations"},
+    {"view"},
     {"api"},
     {"lifecycle", "mcp"},
     {"cli"},

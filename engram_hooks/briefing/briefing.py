@@ -3,7 +3,7 @@
 import json
 import os
 
-from engram_hooks.briefing import layout, neighbours, note_lines, other_memory, recurring, rule_lines, work_lines
+from engram_hooks.briefing import layout, note_lines, other_memory, recurring, related_projects, rule_lines, work_lines
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.project import drift
@@ -42,7 +42,7 @@ class Briefing(Value):
     thread: int = 0  # the `#id` of the work that it says to pick up
 
 
-class Occasion(Value):
+class BriefingRequest(Value):
     """Who is to be briefed, and on what."""
 
     project: Project
@@ -54,36 +54,38 @@ class Occasion(Value):
     behind: bool = False
 
 
-def brief(db: Database, occasion: Occasion) -> Briefing:
-    project, known = occasion.project, occasion.known
-    reader = sessions.find(db, occasion.reader)
-    open_work = OpenWork(db, project, occasion.checkout, occasion.reader)
-    overview = _overview(db, occasion, open_work, reader)
-    standing = [each for each in rule_lines.of_project(db, project.id) if occasion.scope in (None, "", each.scope)]
-    standing = [each for each in standing if each.updated_at > known.until]
-    latest = _latest_notes(db, occasion)
+def brief(db: Database, request: BriefingRequest) -> Briefing:
+    project, known = request.project, request.known
+    reader = sessions.find(db, request.reader)
+    open_work = OpenWork(db, project, request.checkout, request.reader)
+    overview = _overview(db, request, open_work, reader)
+    in_force = [each for each in rule_lines.of_project(db, project.id) if request.scope in (None, "", each.scope)]
+    in_force = [each for each in in_force if each.updated_at > known.until]
+    latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
-    remarks = _own_drift(db, reader, occasion) + neighbours.work_from_above(db, project, occasion.checkout, known.until)
+    remarks = _own_drift(db, reader, request) + related_projects.work_from_above(
+        db, project, request.checkout, known.until
+    )
     if known.until:
         remarks += rule_lines.of_withdrawn(rules.withdrawn_since(db, project.id, known.until))
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
     if project.id and not known.until:
-        offer = neighbours.renamed_folder(db, project, occasion.checkout)
+        offer = related_projects.renamed_folder(db, project, request.checkout)
     if offer:
         remarks.append(offer)
     failing = recurring.commands(db, project.id) if overview else []
     elsewhere = []
-    if reader and not (known.until or occasion.scope):
-        elsewhere = other_memory.sections(db, reader.host, occasion.checkout)
-    if not (overview or standing or notes or elsewhere):
-        return _nothing_to_tell(occasion, remarks, offer, has_older_notes=bool(latest))
+    if reader and not (known.until or request.scope):
+        elsewhere = other_memory.sections(db, reader.host, request.checkout)
+    if not (overview or in_force or notes or elsewhere):
+        return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
 
     sections = []
     if overview:
-        sections += _work(db, overview, occasion, standing, open_work.evidence)
-    sections += _rules(db, standing)
+        sections += _work(db, overview, request, in_force, open_work.evidence)
+    sections += _rules(db, in_force)
     if failing and not known.until:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
@@ -91,40 +93,40 @@ def brief(db: Database, occasion: Occasion) -> Briefing:
     shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, whole_from=_sessions_of(overview))
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
     sections += elsewhere
-    top = _top(occasion, remarks)
+    top = _top(request, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
     picked = overview.first if overview else None
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=offer or _notice(overview, standing, len(notes)),
-        behind=occasion.behind,
+        loaded=offer or _notice(overview, in_force, len(notes)),
+        behind=request.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
     if open_work.evidence.is_incomplete:
         first_line, newline, rest = briefing.loaded.partition("\n")
         briefing.loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
-    if picked and picked.handoff.session.id != occasion.reader:
+    if picked and picked.handoff.session.id != request.reader:
         briefing.thread = work_lines.id_of(picked)
     return briefing
 
 
-def _overview(db: Database, occasion: Occasion, open_work: OpenWork, reader: Session | None) -> Overview | None:
+def _overview(db: Database, request: BriefingRequest, open_work: OpenWork, reader: Session | None) -> Overview | None:
     """None if there is no work to tell of."""
-    if occasion.scope == "personal":
+    if request.scope == "personal":
         return None
-    overview = Overview(db, open_work, reader, occasion.known, occasion.lead)
+    overview = Overview(db, open_work, reader, request.known, request.lead)
     if overview.lead or overview.others or overview.latest or overview.unlisted:
         return overview
     return None
 
 
-def _top(occasion: Occasion, remarks: list[str]) -> list[str]:
-    opening = _OPENING.format(_name(occasion.project))
-    if occasion.known.until:
+def _top(request: BriefingRequest, remarks: list[str]) -> list[str]:
+    opening = _OPENING.format(_name(request.project))
+    if request.known.until:
         opening = _NEWS + opening
     lines = [opening, *remarks]
-    if occasion.behind:
+    if request.behind:
         lines.append(_BEHIND)
     return lines
 
@@ -137,45 +139,45 @@ def _name_of(section: Section) -> str:
     return section.heading.strip().rstrip(":") or section.source
 
 
-def _notice(overview: Overview | None, standing: list[Memory], notes: int) -> str:
+def _notice(overview: Overview | None, in_force: list[Memory], notes: int) -> str:
     if overview:
         return work_lines.notice(overview)
-    counts = {"rule": len(standing), "note": notes}
+    counts = {"rule": len(in_force), "note": notes}
     loaded = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     return f"loaded {loaded}" if loaded else "loaded the index of Claude Code's memory"
 
 
-def _latest_notes(db: Database, occasion: Occasion) -> list[Memory]:
-    scopes = [occasion.scope] if occasion.scope else ["project", "personal"]
+def _latest_notes(db: Database, request: BriefingRequest) -> list[Memory]:
+    scopes = [request.scope] if request.scope else ["project", "personal"]
     found = [
-        note for each in scopes for note in memories.latest_notes(db, occasion.project.id, each, note_lines.MOST + 1)
+        note for each in scopes for note in memories.latest_notes(db, request.project.id, each, note_lines.MOST + 1)
     ]
-    known = occasion.known
+    known = request.known
     return [note for note in found if note.updated_at > known.until and note.session_id not in known.sessions]
 
 
-def _nothing_to_tell(occasion: Occasion, remarks: list[str], offer: str, has_older_notes: bool) -> Briefing:
+def _nothing_to_tell(request: BriefingRequest, remarks: list[str], offer: str, has_older_notes: bool) -> Briefing:
     lines = remarks
-    if not occasion.known.until:
-        lines = [_NOTHING.format(_name(occasion.project)), *remarks]
+    if not request.known.until:
+        lines = [_NOTHING.format(_name(request.project)), *remarks]
         if has_older_notes:
             lines[0] += " Older notes are in mem_search."
-        if occasion.behind:
+        if request.behind:
             lines.append(_BEHIND)
-    return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=occasion.behind)
+    return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=request.behind)
 
 
 def _work(
-    db: Database, overview: Overview, occasion: Occasion, standing: list[Memory], evidence: Evidence
+    db: Database, overview: Overview, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
 ) -> list[Section]:
     lead, laid_out = overview.lead, []
     if lead:
-        laid_out = _lead(db, lead, occasion, standing, evidence)
+        laid_out = _lead(db, lead, request, in_force, evidence)
     lines = [work_lines.line(db, item) for item in overview.others]
     heading = "\nAlso open:" if lead and is_open(lead) else "\nOpen work:"
     others = Section(heading=heading, lines=lines, priority=3, share=0.25, source="thread")
     sections = [*laid_out, others]
-    if overview.first and overview.first is not lead and not (lead and lead.handoff.session.id == occasion.reader):
+    if overview.first and overview.first is not lead and not (lead and lead.handoff.session.id == request.reader):
         sections = [others, *laid_out]  # unfinished work leads, even in a line
     if overview.latest:
         last = f"\nLast session: {work_lines.line(db, overview.latest)}"
@@ -184,24 +186,24 @@ def _work(
 
 
 def _lead(
-    db: Database, lead: WorkItem, occasion: Occasion, standing: list[Memory], evidence: Evidence
+    db: Database, lead: WorkItem, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
 ) -> list[Section]:
-    header = [f"\n{work_lines.header(lead, occasion.reader)}", *map(escaped, _since_then(lead, occasion, evidence))]
-    body = layout.Lead(db, lead.handoff, lead.work, evidence)
-    not_repeated = [rules.text(each) for each in standing]
+    header = [f"\n{work_lines.header(lead, request.reader)}", *map(escaped, _since_then(lead, request, evidence))]
+    body = layout.LeadLayout(db, lead.handoff, lead.work, evidence)
+    not_repeated = [rules.text(each) for each in in_force]
     if lead.handoff.record.decisions:
-        typed = rules.ever_typed(db, occasion.project.id)
+        typed = rules.ever_typed(db, request.project.id)
         not_repeated += [each.title for each in typed if each.deleted_at or each.promoted_to]
-    if is_open(lead) or lead.handoff.session.id in (occasion.reader, occasion.lead):
+    if is_open(lead) or lead.handoff.session.id in (request.reader, request.lead):
         sections = body.in_full(not_repeated)
     else:
         sections = body.in_a_few_lines(not_repeated)
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 
-def _since_then(lead: WorkItem, occasion: Occasion, evidence: Evidence) -> list[str]:
+def _since_then(lead: WorkItem, request: BriefingRequest, evidence: Evidence) -> list[str]:
     """What git knows of the time since the handoff."""
-    session, here = lead.handoff.session, occasion.checkout
+    session, here = lead.handoff.session, request.checkout
     remarks = [drift.of_position(session, here)]
     if lead.work and is_open(lead):
         paths = [path for part in lead.handoff.parts for path in json.loads(part.files)]
@@ -216,18 +218,18 @@ def _since_then(lead: WorkItem, occasion: Occasion, evidence: Evidence) -> list[
     return list(filter(None, remarks))
 
 
-def _rules(db: Database, standing: list[Memory]) -> list[Section]:
-    if not standing:
+def _rules(db: Database, in_force: list[Memory]) -> list[Section]:
+    if not in_force:
         return []
-    heading, *lines = rule_lines.lines(standing, rule_lines.room_in_a_briefing(db))
+    heading, *lines = rule_lines.lines(in_force, rule_lines.room_in_a_briefing(db))
     return [Section(heading=f"\n{heading}", lines=lines, priority=0, share=1, source="rule")]
 
 
-def _own_drift(db: Database, reader: Session | None, occasion: Occasion) -> list[str]:
+def _own_drift(db: Database, reader: Session | None, request: BriefingRequest) -> list[str]:
     """For a resumed session: how the repository has changed since it last worked."""
-    if not (reader and occasion.known.until and (found := handoff.load(db, reader))):
+    if not (reader and request.known.until and (found := handoff.load(db, reader))):
         return []
-    checkout = occasion.checkout
+    checkout = request.checkout
     changes = drift.of_position(reader, checkout) + drift.remark(drift.of_files(found.parts[-1], checkout))
     if not changes:
         return []

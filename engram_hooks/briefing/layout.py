@@ -7,14 +7,14 @@ found out, so those get the room. Newer evidence comes before older claims.
 import os
 from collections.abc import Sequence
 
-from engram_hooks.briefing import entries, recurring, requests
+from engram_hooks.briefing import memory_lines, recurring, requests
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.project import drift
 from engram_hooks.protocol import plans, record_text, replies
 from engram_hooks.protocol.record import Change
 from engram_hooks.protocol.text import age, escaped, printable, shorten
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.values import Value
 from engram_hooks.work import constraints, fold, handoff
 from engram_hooks.work.evidence import Evidence, Fate
@@ -63,7 +63,7 @@ _RECOGNISED_BY = 30  # characters
 _LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
 
 
-class Lead:
+class LeadLayout:
     def __init__(self, db: Database, lead: Handoff, work: Work | None, evidence: Evidence) -> None:
         """`work` is None if a later session leads its thread."""
         self._db, self._lead, self._work, self._evidence = db, lead, work, evidence
@@ -228,11 +228,11 @@ class Lead:
             sections[0].is_cut = True
         if sections and (len(self._lead.parts) > 1 or part.kind == "compaction"):
             facts = [f"#{part.id}", age(now() - part.updated_at)]
-            if part.standing == Standing.UNCONFIRMED:
+            if part.standing == Compaction.UNCONFIRMED:
                 facts.append("perhaps a subagent's")
             if handoff.is_overtaken(self._lead, part):
                 facts.append("from before the work above")
-            line = f"{entries.NAMES[part.kind].capitalize()} ({', '.join(facts)}):"
+            line = f"{memory_lines.NAMES[part.kind].capitalize()} ({', '.join(facts)}):"
             sections.insert(0, Section(heading="", lines=[line], priority=3, share=1))
         return sections
 

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.project import drift
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.protocol.text import escaped, without_bold
@@ -27,7 +27,7 @@ def lines(db: Database, notes: list[Memory], project_id: int, queries: GitQuerie
     shown, replaced_by = [], _newer_decisions(notes)
     whole = [note for note in notes if note.session_id in whole_from and not note.promoted_to][:_MOST_WHOLE]
     for note in notes:
-        line = entries.line(note)
+        line = memory_lines.line(note)
         if note.id in replaced_by:
             line += f" (#{replaced_by[note.id]} is newer, on the same subject)"
         if note.project_id == project_id and not note.promoted_to:

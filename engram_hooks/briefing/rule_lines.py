@@ -3,7 +3,7 @@
 from engram_hooks.protocol.text import escaped, units
 from engram_hooks.store import rules
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, RuleSource
 
 ROOM = 2000
 _SHARE = 1 / 3  # of a small budget
@@ -13,7 +13,7 @@ _MORE = "More rules stand than fit here. `engram-hook list` shows them all."
 
 
 def of_project(db: Database, project_id: int) -> list[Memory]:
-    return rules.standing(db, project_id, _MOST_READ)
+    return rules.in_force(db, project_id, _MOST_READ)
 
 
 def room_in_a_briefing(db: Database) -> int:
@@ -23,7 +23,7 @@ def room_in_a_briefing(db: Database) -> int:
 def line(rule: Memory) -> str:
     """The person's own words are quoted."""
     text = rules.text(rule)
-    return f"#{rule.id} " + escaped(f'"{text}"' if rule.standing == Standing.TYPED else text)
+    return f"#{rule.id} " + escaped(f'"{text}"' if rule.standing == RuleSource.TYPED else text)
 
 
 def lines(found: list[Memory], room: int = ROOM) -> list[str]:

@@ -1,6 +1,6 @@
 """Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.briefing.layout import listed
 from engram_hooks.briefing.overview import Overview, WorkItem, is_open
 from engram_hooks.events import Ending
@@ -46,7 +46,7 @@ def _facts(item: WorkItem) -> list[str]:
 
 def header(item: WorkItem, reader: str) -> str:
     session = item.handoff.session
-    facts = [entries.NAMES[item.handoff.parts[0].kind], *_facts(item)]
+    facts = [memory_lines.NAMES[item.handoff.parts[0].kind], *_facts(item)]
     if session.id == reader:
         label = "This session"
     else:

@@ -8,15 +8,15 @@ from collections.abc import Callable
 
 from engram_hooks import config, hosts
 from engram_hooks.capture import bookmark, checkpoint
+from engram_hooks.entries import Kind
 from engram_hooks.events import Ending
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.protocol import record
-from engram_hooks.steps import Kind
 from engram_hooks.store import claims, memories, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import Importance, Position, Session, Work
+from engram_hooks.store.sessions import Activity, Importance, Position, Session
 from engram_hooks.values import Value
 
 
@@ -43,8 +43,8 @@ def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[
 
 def is_not_understood(host: str, path: str) -> bool:
     """Whether the transcript holds a conversation in which no request and no answer is found."""
-    steps = (step for step, _ in hosts.get(host).read(path, {}, math.inf))
-    return not any(step.kind in (Kind.REQUEST, Kind.ANSWER) for step in steps) and hosts.get(host).has_conversation(
+    entries = (entry for entry, _ in hosts.get(host).read(path, {}, math.inf))
+    return not any(entry.kind in (Kind.REQUEST, Kind.ANSWER) for entry in entries) and hosts.get(host).has_conversation(
         path
     )
 
@@ -64,7 +64,7 @@ def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, sib
     if _has_yielded_no_request(db, session):
         with db.write():
             claims.release(db, session.id)
-            sessions.read(db, session, bookmark="{}", work=Work())
+            sessions.read(db, session, bookmark="{}", work=Activity())
     while not checkpoint.checkpoint(db, session, seconds=1, siblings=siblings):
         pass
     if session.importance is Importance.NOTHING:

@@ -16,7 +16,7 @@ class Bookmark(Value):
     cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
     screened: dict[str, Json]  # the same for the earlier pass over subagents, which is made while a project is off
     subagents_excluded_at: Sequence[float] = ()  # what that pass found, until the main transcript has been read
-    steps: int = 0  # read so far
+    steps: int = 0  # how many entries have been read. The name is stored
     last_at: float = 0.0
     turn: str = ""
     skipping: bool = False  # inside a turn that was already counted, here or in a parent session

@@ -10,17 +10,17 @@ import time
 from collections.abc import Sequence
 
 from engram_hooks.capture import bookmark
-from engram_hooks.capture.reading import Reading, is_folder, recorder_of
 from engram_hooks.capture.recorder import Recorder
+from engram_hooks.capture.transcript_pass import Reading, is_folder, recorder_of
+from engram_hooks.entries import Entry
 from engram_hooks.events import Ending
 from engram_hooks.project import fingerprints, git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record
-from engram_hooks.steps import Step
 from engram_hooks.store import claims, memories, sessions, turns
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Standing
-from engram_hooks.store.sessions import Importance, Position, Session, Work
+from engram_hooks.store.memories import Memory, Outdated
+from engram_hooks.store.sessions import Activity, Importance, Position, Session
 from engram_hooks.values import Json
 
 
@@ -30,7 +30,7 @@ def checkpoint(
     *,
     seconds: float,
     live: Checkout | None = None,
-    request: Step | None = None,
+    request: Entry | None = None,
     answer: str = "",
     siblings: Sequence[str] = (),
 ) -> bool:
@@ -86,7 +86,7 @@ def checkpoint(
                 live = git.discover(session.root)
 
 
-def _state(db: Database, session: Session) -> tuple[str, str, Work]:
+def _state(db: Database, session: Session) -> tuple[str, str, Activity]:
     """What a read goes on from."""
     return session.bookmark, memories.record_fields(db, session.id), session.work
 
@@ -117,20 +117,20 @@ def _last_work_tree(session: Session, cwd: str) -> Checkout:
     return identity.work_tree(session.root, "")
 
 
-def _read(reading: Reading, request: Step | None, answer: str, siblings: Sequence[str]) -> bool:
+def _read(reading: Reading, request: Entry | None, answer: str, siblings: Sequence[str]) -> bool:
     """Whether anything has happened."""
     recorder, mark = reading.recorder, reading.bookmark
-    steps_before = mark.steps
+    entries_before = mark.steps
     if reading.path:
         reading.read(siblings)
     elif request:
         mark.early_prompt = False
         recorder.take(request, now())
         mark.early_prompt = True
-    is_news = mark.steps != steps_before or recorder.record.stopped or not mark.steps
+    is_news = mark.steps != entries_before or recorder.record.stopped or not mark.steps
     if answer and reading.finished and is_news and not (reading.move or mark.excluding):
         recorder.answered_in_a_payload(answer)
-    return mark.steps != steps_before
+    return mark.steps != entries_before
 
 
 def _store_progress(db: Database, session: Session, reading: Reading) -> None:
@@ -202,7 +202,7 @@ def start_again(db: Database, session: Session) -> None:
     if stored := memories.record_of(db, session.id):
         covered = record.load(json.loads(stored.sections))
         covered.summarised = True
-        memories.change(db, stored, standing=Standing.PAST, sections=record.dump(covered))
+        memories.change(db, stored, standing=Outdated.PAST, sections=record.dump(covered))
 
 
 def expect_no_call(db: Database, session: Session) -> None:
@@ -241,7 +241,7 @@ def _write_record(
         [each.path for each in found.files if not each.deleted], known, checkout, seen_at
     )
     fields: Json = {"sections": record.dump(found), "files": files, "root": checkout.root, "updated_at": at}
-    fields["standing"] = Standing.PAST if found.summarised else None
+    fields["standing"] = Outdated.PAST if found.summarised else None
     if stored:
         memories.change(db, stored, title=title, content="", **fields)
         return stored

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from engram_hooks.capture import attempts, checks, commits, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.shell_edits import Run
+from engram_hooks.entries import Entry
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.protocol.record import Attempt, Change, Check, Outcome
-from engram_hooks.steps import Step
 
 _MOST_FILES = 200
 _MOST_RUNS = 200
@@ -30,33 +30,35 @@ class Commands:
         self._named: dict[str, Change] = {}
         self._commits = 0
 
-    def take(self, step: Step, cwd: str, at: float, by_subagent: bool) -> None:
-        recorder, programs = self._recorder, shell.programs(step.text)
-        if step.files is not None:
+    def take(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:
+        recorder, programs = self._recorder, shell.programs(entry.text)
+        if entry.files is not None:
             # The host lists whatever changed meanwhile, even during `ls`.
             if not all(map(shell_edits.only_reads, programs)):
-                for path in step.files[:_MOST_FILES]:
+                for path in entry.files[:_MOST_FILES]:
                     self._listed(path, cwd, at)
         elif run := shell_edits.run_of(
-            programs, cwd, turn_began=min(recorder.bookmark.turn_began, at), began=step.began or at, ended=at
+            programs, cwd, turn_began=min(recorder.bookmark.turn_began, at), began=entry.began or at, ended=at
         ):
-            self._unlisted(run, cwd, step.failed)
-        self._note_attempts(step, programs, at)
+            self._unlisted(run, cwd, entry.failed)
+        self._note_attempts(entry, programs, at)
         is_check = any(checks.may_be_one(program.words) for program in programs)
-        may_commit = any(map(shell.git_words, programs)) and commits.made(step.text, programs, step.detail, step.failed)
-        if is_check or may_commit or step.failed:
-            self._outcome(step, cwd, at, by_subagent)
+        may_commit = any(map(shell.git_words, programs)) and commits.made(
+            entry.text, programs, entry.detail, entry.failed
+        )
+        if is_check or may_commit or entry.failed:
+            self._outcome(entry, cwd, at, by_subagent)
         else:
-            recorder.returned(step.id, "")  # its output is not kept, since it can be anything
+            recorder.returned(entry.id, "")  # its output is not kept, since it can be anything
 
     def take_unfinished(self, began: float) -> None:
         """A command whose result was never written may still have changed files, as when the client is killed."""
         self._runs.append(shell_edits.unfinished_run(began))
 
-    def _note_attempts(self, step: Step, programs: list[shell.Program], at: float) -> None:
+    def _note_attempts(self, entry: Entry, programs: list[shell.Program], at: float) -> None:
         recorder, mark = self._recorder, self._recorder.bookmark
-        if attempts.failure(programs, step.detail):  # only then is it worth redacting
-            command, output = recorder.clean(step.text), recorder.clean(step.detail)
+        if attempts.failure(programs, entry.detail):  # only then is it worth redacting
+            command, output = recorder.clean(entry.text), recorder.clean(entry.detail)
             if failure := attempts.failure(shell.programs(command), output):
                 failure.at, mark.commands_since_failure = at, 0
                 recorder.attempted(failure)
@@ -64,9 +66,9 @@ class Commands:
         own = [each for each in recorder.record.attempts if each.error]
         mark.commands_since_failure += 1
         is_soon_after = own and mark.commands_since_failure <= _COMMANDS_TO_FIND_ANOTHER_WAY
-        if is_soon_after and not (step.failed or own[-1].instead) and attempts.stand_in(programs, own[-1]):
-            own[-1].instead = attempts.stand_in(shell.programs(recorder.clean(step.text)), own[-1])
-        if not step.failed:
+        if is_soon_after and not (entry.failed or own[-1].instead) and attempts.stand_in(programs, own[-1]):
+            own[-1].instead = attempts.stand_in(shell.programs(recorder.clean(entry.text)), own[-1])
+        if not entry.failed:
             for success in attempts.that_worked(programs, [*self._failed_before, *own]):
                 success.at = at
                 recorder.attempted(success)
@@ -86,28 +88,28 @@ class Commands:
             if not (os.path.isabs(change.path) or change.path.startswith("..") or shell_edits.is_cache(change.path)):
                 self._named[change.path] = change
 
-    def _outcome(self, step: Step, cwd: str, at: float, by_subagent: bool) -> None:
+    def _outcome(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:
         recorder = self._recorder
-        command, output = recorder.clean(step.text), recorder.clean(step.detail)
+        command, output = recorder.clean(entry.text), recorder.clean(entry.detail)
         programs = shell.programs(command)
-        found = checks.results(programs, output, step.failed, recorder.clean(cwd))
+        found = checks.results(programs, output, entry.failed, recorder.clean(cwd))
         for check in found:
             check.at = at
             recorder.checked(check, checks.outdates)
-        made = commits.made(command, [each for each in programs if self._is_here(each, cwd)], output, step.failed)
+        made = commits.made(command, [each for each in programs if self._is_here(each, cwd)], output, entry.failed)
         for commit in made:
             commit.at = at
             # A merge, or a subagent's commit, moves work along. It does not finish any.
             is_own = not (by_subagent or commits.only_merges(programs))
             recorder.committed(commit, amends=commits.amends(programs), owes_a_summary=is_own)
         self._commits += len(made)
-        if step.failed and not any(check.outcome == Outcome.FAILED for check in found):
+        if entry.failed and not any(check.outcome == Outcome.FAILED for check in found):
             result = "failed: " + " ".join(checks.telling_lines(output.split("\n"), most=2))
         elif found:
             result = _in_short(found)
         else:
             result = "committed" if made else ""
-        recorder.returned(step.id, result.removesuffix(": "))
+        recorder.returned(entry.id, result.removesuffix(": "))
 
     def _is_here(self, program: shell.Program, cwd: str) -> bool:
         """False for git in another repository. A worktree of this one is here."""
@@ -155,10 +157,10 @@ def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> 
 
 def _in_short(found: list[Check]) -> str:
     """The checks' own lines give the details of a failure."""
-    standing = (
+    remaining = (
         old for place, old in enumerate(found) if not any(checks.outdates(new, old) for new in found[place + 1 :])
     )
-    if any(check.outcome == Outcome.FAILED for check in standing):
+    if any(check.outcome == Outcome.FAILED for check in remaining):
         return Outcome.FAILED
     last = found[-1]
     if last.outcome == Outcome.UNCLEAR:

@@ -10,7 +10,7 @@ from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks
 from engram_hooks.store import memories, sessions, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Compaction, Memory, Outdated
 from engram_hooks.store.sessions import Importance, Session
 
 
@@ -25,13 +25,18 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
         earlier = memories.of_session(db, session.id, "compaction")
         memory = next((old for old in earlier if old.uid == uid or (confirmed and _opens(text, old))), None)
         if memory is None:
-            fields = {"uid": uid, "session_id": session.id, "standing": Standing.UNCONFIRMED, "updated_at": at or now()}
+            fields = {
+                "uid": uid,
+                "session_id": session.id,
+                "standing": Compaction.UNCONFIRMED,
+                "updated_at": at or now(),
+            }
             found = handoffs.parse("compaction", text)
             fields |= {"sections": found, "root": root, "files": fingerprints.named_files(text, root)}
             memory = memories.add(db, session.project_id, "compaction", summaries.title(found), text, **fields)
         if confirmed:
             retire(db, session, besides=memory.id)
-            memories.change(db, memory, standing=Standing.CURRENT)
+            memories.change(db, memory, standing=Compaction.CURRENT)
         importance = Importance.WORK if confirmed else Importance.TALK
         sessions.active(db, session, max(session.active_at, at or now()), importance)
     return memory
@@ -39,11 +44,11 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
 
 def _opens(text: str, old: Memory) -> bool:
     """Whether `text` is `old` followed by closing orders that we did not recognise."""
-    return old.standing == Standing.UNCONFIRMED and "".join(text.split()).startswith("".join(old.content.split()))
+    return old.standing == Compaction.UNCONFIRMED and "".join(text.split()).startswith("".join(old.content.split()))
 
 
 def retire(db: Database, session: Session, besides: int = 0) -> None:
     """Take the session's compactions out of its handoff, now that something newer covers them."""
     for old in memories.of_session(db, session.id, "compaction"):
         if old.id != besides:
-            memories.change(db, old, standing=Standing.PAST)
+            memories.change(db, old, standing=Outdated.PAST)

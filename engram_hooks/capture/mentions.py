@@ -26,7 +26,8 @@ def folders(given: object, cwd: str) -> Iterator[str]:
     words = [*texts, *(word for program in programs for word in program.words)]
     words += [word for text in texts for word in re.findall(_BARE_WORD, text)]
     # A relative path can start from where a `cd` has led, or from another argument, as a search's pattern does.
-    others = (os.path.join(cwd, os.path.expanduser(each)) for each in [*(each.folder for each in programs), *texts])
+    named = filter(_may_be_a_path, [*(program.folder for program in programs), *texts])
+    others = (os.path.join(cwd, os.path.expanduser(each)) for each in named)
     starts = list(dict.fromkeys([cwd, *islice(filter(os.path.isdir, dict.fromkeys(others)), _MOST_STARTS)]))
     seen = set()
     for word in dict.fromkeys([".", *filter(_may_be_a_path, words)]):

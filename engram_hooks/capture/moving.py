@@ -6,8 +6,8 @@ session of its own, which stays behind, and the id starts afresh in the new proj
 
 from engram_hooks.capture import bookmark
 from engram_hooks.capture.bookmark import Bookmark
+from engram_hooks.entries import Origin
 from engram_hooks.project import git, identity, resolver
-from engram_hooks.steps import Origin
 from engram_hooks.store import sessions, tombstones
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session

@@ -1,4 +1,4 @@
-"""Folding a transcript's steps into the automatic record, with no model.
+"""Folding a transcript's entries into the automatic record, with no model.
 
 Text is redacted before it is shortened, since half a secret matches no rule. Most actions and answers
 are soon replaced by later ones, so those two stay raw until `finish`.
@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from engram_hooks import names
 from engram_hooks.capture.bookmark import Bookmark
+from engram_hooks.entries import Entry, Kind
 from engram_hooks.protocol import cues, orders, replies
 from engram_hooks.protocol.record import (
     Action,
@@ -28,8 +29,7 @@ from engram_hooks.protocol.record import (
     open_tasks,
 )
 from engram_hooks.protocol.text import FRAME, both_ends, digest, fold, one_line, without_blocks, without_bold
-from engram_hooks.steps import Kind, Step
-from engram_hooks.store.sessions import Work
+from engram_hooks.store.sessions import Activity
 from engram_hooks.store.turns import Turn
 
 # How many of each the record keeps.
@@ -53,7 +53,7 @@ _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
 class Recorder:
-    def __init__(self, bookmark: Bookmark, record: Record, work: Work, clean: Callable[[str], str]) -> None:
+    def __init__(self, bookmark: Bookmark, record: Record, work: Activity, clean: Callable[[str], str]) -> None:
         self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.orders: list[tuple[str, float]] = []  # the rules that it has met, with their times
@@ -61,27 +61,27 @@ class Recorder:
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
         self.summarised_at = 0.0  # if this read passed the summary
-        self.at = bookmark.last_at  # of the latest step. It never goes back, though a transcript's times can
+        self.at = bookmark.last_at  # of the latest entry. It never goes back, though a transcript's times can
         self._said_is_raw = False
         self._may_go_on = True  # an answer in the transcript can be a remark whose tool call is not written yet
 
     def clean(self, text: str) -> str:
         return self._clean(_readable(without_blocks(text, FRAME))).strip()
 
-    def take(self, step: Step, at: float) -> None:
-        """A step of the main conversation. Edits and commands go through `edited`, `committed` and `checked` too."""
-        if step.kind is not Kind.TITLE:  # a host repeats the title when nothing has happened
+    def take(self, entry: Entry, at: float) -> None:
+        """An entry of the main conversation. Edits and commands go through `edited`, `committed` and `checked` too."""
+        if entry.kind is not Kind.TITLE:  # a host repeats the title when nothing has happened
             self.bookmark.steps += 1
         self.at = max(self.at + _TICK, min(at or time.time(), time.time()))
-        if handler := _HANDLERS.get(step.kind):
-            handler(self, step)
+        if handler := _HANDLERS.get(entry.kind):
+            handler(self, entry)
 
-    def _request(self, step: Step) -> None:
+    def _request(self, entry: Entry) -> None:
         mark = self.bookmark
-        asked = both_ends(self.clean(step.text), _REQUEST)
+        asked = both_ends(self.clean(entry.text), _REQUEST)
         is_repeat = asked == self.record.asked and not self.record.said and self.record.stopped != Stopped.INTERRUPTED
         mark.turn_began = self.at
-        if mark.early_prompt or (is_repeat and not step.parent and self.record.stopped):  # known by another route
+        if mark.early_prompt or (is_repeat and not entry.parent and self.record.stopped):  # known by another route
             mark.early_prompt = False
             if asked == self.record.asked:
                 return
@@ -90,7 +90,7 @@ class Recorder:
         self._carry_over_remarks()
         self._retire_request(asked)
         record = self.record
-        names_work = not replies.names_no_work(asked) and orders.standing(asked) != [asked]
+        names_work = not replies.names_no_work(asked) and orders.rules(asked) != [asked]
         if record.is_committed and names_work and not (record.stopped or answering):
             record.piece_began, record.piece, record.is_committed = mark.turns + 1, one_line(asked, _EXCHANGE), False
         record.asked, record.answering, record.said = asked, answering, ""
@@ -101,11 +101,11 @@ class Recorder:
         mark.held = mark.held_by_another = mark.aside = False
         self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
         self.work.prompts += 1
-        self.work.signed_off = cues.signs_off(step.text)
-        if step.detail == step.text == asked:
+        self.work.signed_off = cues.signs_off(entry.text)
+        if entry.detail == entry.text == asked:
             typed = asked
         else:
-            typed = self.clean(step.detail)
+            typed = self.clean(entry.detail)
         for prohibition in self._orders_in(typed):
             self._decided(f'"{prohibition}"')
 
@@ -125,7 +125,7 @@ class Recorder:
 
     def _orders_in(self, typed: str) -> list[str]:
         """Note the rules, and return the prohibitions."""
-        self.orders += [(order, self.at) for order in orders.standing(typed)]
+        self.orders += [(order, self.at) for order in orders.rules(typed)]
         return orders.prohibitions(typed)
 
     def _retire_request(self, next_request: str) -> None:
@@ -156,18 +156,18 @@ class Recorder:
             if is_over:
                 record.plan_state = PlanState.EARLIER
 
-    def _answer(self, step: Step) -> None:
+    def _answer(self, entry: Entry) -> None:
         mark, record = self.bookmark, self.record
         mark.held_by_another = False
         if mark.aside:
             return
         if mark.unclear_check_at:
-            self._explain_unclear_check(step.text)
+            self._explain_unclear_check(entry.text)
         record.stopped, record.error = Stopped.ANSWERED, ""
         if not mark.held:
-            if step.text.strip()[:_SHORTEST_REMARK] != record.said.strip()[:_SHORTEST_REMARK]:  # a payload repeats it
+            if entry.text.strip()[:_SHORTEST_REMARK] != record.said.strip()[:_SHORTEST_REMARK]:  # a payload repeats it
                 self._keep_as_a_remark()
-            record.said, record.said_at, self._said_is_raw = step.text, self.at, True
+            record.said, record.said_at, self._said_is_raw = entry.text, self.at, True
             for action in record.actions:
                 if action.order == Timing.LAST:
                     action.order = Timing.BEFORE_SAID
@@ -175,7 +175,7 @@ class Recorder:
     def answered_in_a_payload(self, text: str) -> None:
         """Another Stop hook's hold can be in the transcript already, and it came after this answer."""
         held_by_another = self.bookmark.held_by_another
-        self.take(Step(kind=Kind.ANSWER, text=text), self.at)
+        self.take(Entry(kind=Kind.ANSWER, text=text), self.at)
         self.bookmark.held_by_another, self._may_go_on = held_by_another, False
 
     def _explain_unclear_check(self, text: str) -> None:
@@ -197,17 +197,17 @@ class Recorder:
                 turn = self.turns.setdefault(number, Turn(number=number, at=self.at, request="", answer=""))
                 turn.answer = self.record.said
 
-    def _call(self, step: Step) -> None:
+    def _call(self, entry: Entry) -> None:
         self.work.calls += 1
         self.bookmark.aside, self.bookmark.unclear_check_at = False, 0.0
-        if step.text:
+        if entry.text:
             self._start_again()
-            text = f"{step.text} {step.path or step.detail}".strip()
-            action = Action(id=_key(step.id), text=text, result=_NO_RESULT if step.awaited else "")
+            text = f"{entry.text} {entry.path or entry.detail}".strip()
+            action = Action(id=_key(entry.id), text=text, result=_NO_RESULT if entry.awaited else "")
             self.record.actions = [*self.record.actions, action][-_ACTIONS:]
-        self._busy(step)
+        self._busy(entry)
 
-    def _busy(self, step: Step) -> None:
+    def _busy(self, entry: Entry) -> None:
         self.record.stopped, self.record.error = Stopped.MID_TURN, ""
 
     def _action(self, id: str) -> Action:
@@ -218,12 +218,12 @@ class Recorder:
         """`result` is already redacted."""
         self._action(id).result = one_line(result, _LINE)
 
-    def _result(self, step: Step) -> None:
-        text = one_line(self.clean(step.text), _ACTION) if step.text else ""
-        if step.failed:
-            self._reworded_as_an_attempt(step.id)
+    def _result(self, entry: Entry) -> None:
+        text = one_line(self.clean(entry.text), _ACTION) if entry.text else ""
+        if entry.failed:
+            self._reworded_as_an_attempt(entry.id)
             text = f"failed: {text}"
-        self.returned(step.id, text)
+        self.returned(entry.id, text)
 
     def _reworded_as_an_attempt(self, id: str) -> Action:
         """The call's action, reworded as something that did not happen."""
@@ -232,15 +232,15 @@ class Recorder:
         action.text = _ATTEMPTS.get(verb, verb) + space + rest
         return action
 
-    def _refusal(self, step: Step) -> None:
-        action = self._reworded_as_an_attempt(step.id)
+    def _refusal(self, entry: Entry) -> None:
+        action = self._reworded_as_an_attempt(entry.id)
         action.result = "refused by the person"
-        if reason := self.clean(step.text):
+        if reason := self.clean(entry.text):
             self._decided(f'Refused ({self._worded(action)}): "{both_ends(reason, 2 * _LINE)}"')
-            self._orders_in(self.clean(step.detail))
+            self._orders_in(self.clean(entry.detail))
 
-    def _decision(self, step: Step) -> None:
-        question, answer = one_line(self.clean(step.text), _LINE), both_ends(self.clean(step.detail), 2 * _LINE)
+    def _decision(self, entry: Entry) -> None:
+        question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)
         if any(word in fold(question) for word in _SECRETS) and " " not in answer and not answer.isalpha():
             answer = "[REDACTED]"
         self.record.decisions = [old for old in self.record.decisions if not old.startswith(f'{question} "')]
@@ -250,17 +250,17 @@ class Recorder:
         text = " ".join(text.split())
         self.record.decisions = [*(old for old in self.record.decisions if old != text), text][-_DECISIONS:]
 
-    def _plan(self, step: Step) -> None:
-        if step.text or step.detail != PlanState.DRAFTED:
+    def _plan(self, entry: Entry) -> None:
+        if entry.text or entry.detail != PlanState.DRAFTED:
             self._start_again()
-            self.record.plan = both_ends(self.clean(step.text), _PLAN) or self.record.plan
-            self.record.plan_state, self.record.planned_at = step.detail, self.at
+            self.record.plan = both_ends(self.clean(entry.text), _PLAN) or self.record.plan
+            self.record.plan_state, self.record.planned_at = entry.detail, self.at
 
-    def _tasks(self, step: Step) -> None:
+    def _tasks(self, entry: Entry) -> None:
         self._start_again()
         record = self.record
-        tasks = {task.id: task for task in record.tasks if step.kind is Kind.TASK}
-        for update in step.tasks if step.kind is Kind.TASKS else [step]:
+        tasks = {task.id: task for task in record.tasks if entry.kind is Kind.TASK}
+        for update in entry.tasks if entry.kind is Kind.TASKS else [entry]:
             if update.detail in _CLOSED_TASKS:
                 tasks.pop(update.id, None)
             elif update.id in tasks or (update.text and len(tasks) < _TASKS):
@@ -273,41 +273,41 @@ class Recorder:
         record.tasks, record.tasks_are_current = list(tasks.values()), True
         record.tasks_are_earlier = False
 
-    def _memory_call(self, step: Step) -> None:
-        self.call_failed = step.failed and names.REFUSAL not in step.detail
-        if self.bookmark.summary_unread and step.text == names.SUMMARY_TOOL and not step.failed:
+    def _memory_call(self, entry: Entry) -> None:
+        self.call_failed = entry.failed and names.REFUSAL not in entry.detail
+        if self.bookmark.summary_unread and entry.text == names.SUMMARY_TOOL and not entry.failed:
             # The transcript lagged the server, so what was just read came before the summary.
             self.summarised()
             self.bookmark.summary_unread = False
 
-    def _reconnected(self, step: Step) -> None:
+    def _reconnected(self, entry: Entry) -> None:
         self.call_failed = False
 
-    def _hold(self, step: Step) -> None:
+    def _hold(self, entry: Entry) -> None:
         """When several hooks continue one Stop, the model's reply is more than a reply to ours."""
         mark = self.bookmark
-        mark.held_by_another |= step.kind is Kind.OTHER_HOLD
+        mark.held_by_another |= entry.kind is Kind.OTHER_HOLD
         mark.held = not mark.held_by_another
 
-    def _notice(self, step: Step) -> None:
+    def _notice(self, entry: Entry) -> None:
         self.bookmark.held = False
-        self.bookmark.aside = step.kind is Kind.NOTICE and self.record.stopped != Stopped.MID_TURN
+        self.bookmark.aside = entry.kind is Kind.NOTICE and self.record.stopped != Stopped.MID_TURN
 
-    def _interrupt(self, step: Step) -> None:
+    def _interrupt(self, entry: Entry) -> None:
         if self.bookmark.held:
-            self.work, self.declined = Work(), True
+            self.work, self.declined = Activity(), True
         elif not self.bookmark.aside:
             self.record.stopped = Stopped.INTERRUPTED
 
-    def _api_error(self, step: Step) -> None:
+    def _api_error(self, entry: Entry) -> None:
         """In a reply to a hook or a notice, it leaves the session stuck but the person's turn whole."""
-        self.record.error = one_line(self.clean(step.text), _LINE)
+        self.record.error = one_line(self.clean(entry.text), _LINE)
         if not (self.bookmark.held or self.bookmark.aside):
             self.record.stopped = Stopped.API_ERROR
 
-    def _title(self, step: Step) -> None:
-        if any(map(str.isalpha, step.text)) and not self.bookmark.title_is_outdated:
-            self.record.title = one_line(self.clean(step.text), _LINE)
+    def _title(self, entry: Entry) -> None:
+        if any(map(str.isalpha, entry.text)) and not self.bookmark.title_is_outdated:
+            self.record.title = one_line(self.clean(entry.text), _LINE)
 
     def edited(self, change: Change) -> None:
         """Shell edits and a subagent's arrive late, so their times say what they came before."""
@@ -367,7 +367,7 @@ class Recorder:
 
     def summarised(self) -> None:
         """A complete summary covers the record, which stays as it is until something else happens."""
-        self.record.summarised, self.work, self.summarised_at = True, Work(), self.at
+        self.record.summarised, self.work, self.summarised_at = True, Activity(), self.at
         self.bookmark.early_prompt, self.bookmark.title_is_outdated = False, True
         self.bookmark.unsettled = ()
 
@@ -396,7 +396,7 @@ class Recorder:
         return one_line(self.clean(action.text), _ACTION)
 
 
-_HANDLERS: dict[Kind, Callable[[Recorder, Step], None]] = {
+_HANDLERS: dict[Kind, Callable[[Recorder, Entry], None]] = {
     Kind.REQUEST: Recorder._request,
     Kind.ANSWER: Recorder._answer,
     Kind.CALL: Recorder._call,

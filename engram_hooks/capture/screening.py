@@ -1,12 +1,12 @@
-"""Which of a transcript's steps must not be read, because memory was off where or when they were written."""
+"""Which of a transcript's entries must not be read, because memory was off where or when they were written."""
 
+from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.project.exclusion import Exclusion
-from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
-_MOST_FOLDERS = 2000  # that one step names. A step that names more is left out unexamined
+_MOST_FOLDERS = 2000  # that one entry names. An entry that names more is left out unexamined
 
 
 class Screen:
@@ -24,7 +24,7 @@ class Screen:
     def may_exclude_since(self, moment: float) -> bool:
         return self._exclusion.applies_since(moment)
 
-    def excludes(self, step: Step, origin: Origin) -> bool:
+    def excludes(self, entry: Entry, origin: Origin) -> bool:
         at, exclusion = origin.at or now(), self._exclusion
         if pauses.cover(self._pauses, at):
             return True
@@ -32,11 +32,11 @@ class Screen:
             return False
         from engram_hooks.capture import mentions
 
-        given = [step.arguments, step.path, step.files]
-        if step.kind is Kind.COMMAND:
-            given.append(step.text)
-        elif step.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
-            given += [word[1:] for word in step.detail.split() if word.startswith("@")]
+        given = [entry.arguments, entry.path, entry.files]
+        if entry.kind is Kind.COMMAND:
+            given.append(entry.text)
+        elif entry.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
+            given += [word[1:] for word in entry.detail.split() if word.startswith("@")]
         for count, folder in enumerate(mentions.folders(given, origin.cwd)):
             if count == _MOST_FOLDERS or exclusion.covers(folder, at):
                 return True

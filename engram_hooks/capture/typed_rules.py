@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from engram_hooks.protocol.text import digest, letters_only
 from engram_hooks.store import memories, rule_news, rules, tombstones
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, RuleSource
 from engram_hooks.store.sessions import Session
 
 
@@ -18,21 +18,21 @@ def keep(db: Database, session: Session, found: Iterable[tuple[str, float]]) -> 
         same = [old for old in rules.ever_typed(db, session.project_id) if letters_only(old.title) == words]
         if any(old.promoted_to or at <= max(old.updated_at, old.deleted_at or 0) for old in same):
             continue
-        rule = next((old for old in same if rules.stands(db, old)), None) or _store(db, session, text, at)
+        rule = next((old for old in same if rules.is_in_force(db, old)), None) or _store(db, session, text, at)
         if rule:
             memories.change(db, rule, updated_at=at)  # typed again, it outranks those that came between
             rule_news.add(db, rule, session.id)
 
 
 def _store(db: Database, session: Session, text: str, at: float) -> Memory | None:
-    uid = f"{Standing.TYPED}:{session.id}:{digest(text):08x}"
+    uid = f"{RuleSource.TYPED}:{session.id}:{digest(text):08x}"
     if tombstones.erased_at(db, "memory", uid):
         return None
     old = memories.with_uid(db, uid)
     if old is None:
-        fields = {"uid": uid, "standing": Standing.TYPED, "session_id": session.id, "updated_at": at}
+        fields = {"uid": uid, "standing": RuleSource.TYPED, "session_id": session.id, "updated_at": at}
         return memories.add(db, session.project_id, "instruction", text, text, **fields)
     if at <= max(old.updated_at, old.deleted_at or 0):  # the very prompt that it came from, though since reworded
         return None
-    memories.change(db, old, deleted_at=None, standing=Standing.TYPED, lapsed=False, updated_at=at)
+    memories.change(db, old, deleted_at=None, standing=RuleSource.TYPED, lapsed=False, updated_at=at)
     return old

@@ -7,7 +7,7 @@ from engram_hooks.capture.rewinds import Rewind
 from engram_hooks.protocol import summaries
 from engram_hooks.store import claims, closings, edits, memories, rule_news, rules, sessions, step_lists, turns
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Session
 
 
@@ -47,7 +47,7 @@ def _withdraw(db: Database, memory: Memory, rewind: Rewind) -> None:
         else:
             memories.change(db, memory, deleted_at=now())
     elif memory.kind != "summary" and is_abandoned(memory.created_at):
-        if rules.stands(db, memory):
+        if rules.is_in_force(db, memory):
             rule_news.add(db, memory, memory.session_id or "")
         # A discovery may still be true, so search keeps it. The briefing does not.
-        memories.change(db, memory, standing=Standing.PAST)
+        memories.change(db, memory, standing=Outdated.PAST)

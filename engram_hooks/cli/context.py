@@ -2,7 +2,7 @@ import click
 
 from engram_hooks import config
 from engram_hooks.cli import terminal
-from engram_hooks.operations import browsing
+from engram_hooks.operations import past_sessions
 from engram_hooks.protocol.text import units
 
 
@@ -10,7 +10,7 @@ from engram_hooks.protocol.text import units
 @terminal.json_option
 def context(as_json: bool) -> None:
     """Show exactly what the next session here would be told."""
-    project, brief = browsing.next_briefing()
+    project, brief = past_sessions.next_briefing()
     size, budget = units(brief.text), config.load().briefing_budget
     if as_json:
         terminal.print_json(

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import browsing
+from engram_hooks.operations import past_sessions
 
 
 @click.command("sessions", epilog=terminal.examples("sessions", "sessions --all -n 50"))
@@ -13,7 +13,7 @@ from engram_hooks.operations import browsing
 @terminal.json_option
 def list_sessions(limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
     """List recent sessions and what each left behind."""
-    rows = browsing.recent_sessions(project, everywhere=everywhere, limit=limit)
+    rows = past_sessions.recent_sessions(project, everywhere=everywhere, limit=limit)
     if as_json:
         terminal.print_json(rows)
     elif rows:

@@ -1,9 +1,9 @@
 import click
 
 from engram_hooks.api import Memory, Store
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.cli import terminal
-from engram_hooks.operations import browsing
+from engram_hooks.operations import past_sessions
 from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store.database import now
@@ -19,7 +19,7 @@ def show(id: str, history: bool, as_json: bool) -> None:
 
     ID is a memory's number, or a session's id as `sessions` prints it. It also says what has changed since.
     """
-    store, session = Store(), browsing.session_named(id)
+    store, session = Store(), past_sessions.session_named(id)
     if session is None:
         memory = store.get(terminal.memory_id(id), deleted=True)
         if as_json:
@@ -36,7 +36,7 @@ def show(id: str, history: bool, as_json: bool) -> None:
 
 
 def _described(store: Store, memory: Memory) -> Json:
-    revisions = [entries.revision(old) | {"updated_at": iso(old.updated_at)} for old in store.history(memory.id)]
+    revisions = [memory_lines.revision(old) | {"updated_at": iso(old.updated_at)} for old in store.history(memory.id)]
     turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
     return terminal.described(memory) | {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
 
@@ -56,7 +56,7 @@ def _print(store: Store, memory: Memory, with_history: bool) -> None:
         click.echo(terminal.dim(remark))
     click.echo("\n" + printable(drift.mark(memory.content, store.drift(id))))
     for turn in store.turns(id):
-        click.echo("\n" + printable(entries.turn(turn)))
+        click.echo("\n" + printable(memory_lines.turn(turn)))
     if with_history:
         for old in earlier:
             click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))

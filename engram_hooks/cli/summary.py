@@ -3,7 +3,7 @@ import click
 from engram_hooks.api import Saved, Store
 from engram_hooks.cli import terminal
 from engram_hooks.cli.save import report
-from engram_hooks.operations import browsing
+from engram_hooks.operations import past_sessions
 from engram_hooks.protocol import lists
 
 
@@ -41,10 +41,10 @@ def summary(
     given = {name: text for name, text in sections.items() if text}
     if not given:
         content = terminal.given_text(content)
-    session_id = session and browsing.full_session_id(session)
+    session_id = session and past_sessions.full_session_id(session)
     store = Store(session_id=session_id)
     if session_id and not content and list(given) == ["next_steps"] and not lists.steps(given["next_steps"]):
-        thread = store.done(browsing.handoff_of(session_id))
+        thread = store.done(past_sessions.handoff_of(session_id))
         report(Saved(memory=store.get(thread.id), outcome="closed"), as_json)
     else:
         carried_on = [] if continues == ("none",) else continues

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import click
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.protocol import limits, notes
@@ -116,7 +116,7 @@ def dim(text: str) -> str:
 
 
 def heading(memory: Memory, project: str = "") -> str:
-    facts = [entries.label(memory), project, age(now() - memory.updated_at)]
+    facts = [memory_lines.label(memory), project, age(now() - memory.updated_at)]
     if memory.deleted_at:
         facts.append("deleted")
     id, title = click.style(f"#{memory.id}", fg="yellow"), click.style(printable(memory.title), bold=True)

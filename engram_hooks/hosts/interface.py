@@ -6,14 +6,14 @@ Only the type checker imports this file, since `typing` is too slow for a hook.
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Event, Reply
 from engram_hooks.hosts.reports import Finding, Folders, Outcome
-from engram_hooks.steps import Origin, Step
 from engram_hooks.values import Json
 
 
 class Reader(Protocol):
-    """The steps of a transcript that come after a cursor."""
+    """The entries of a transcript that come after a cursor."""
 
     @property
     def restarted(self) -> bool:
@@ -23,7 +23,7 @@ class Reader(Protocol):
     def finished(self) -> bool:
         """The end was reached before the deadline."""
 
-    def __iter__(self) -> Iterator[tuple[Step, Origin]]: ...
+    def __iter__(self) -> Iterator[tuple[Entry, Origin]]: ...
 
 
 class Host(Protocol):

@@ -42,14 +42,14 @@ def handle(run: HookRun) -> Reply:
 
 def _what_would_go(workspace: Workspace, arguments: Json) -> str:
     """The host's own question shows only the call's arguments, so this becomes one."""
-    from engram_hooks.briefing import entries
-    from engram_hooks.operations import fetching
+    from engram_hooks.briefing import memory_lines
+    from engram_hooks.operations import lookup
 
     try:
-        memory = fetching.get(workspace, int(float(str(arguments.get("id")).lstrip("#"))), deleted=True)
+        memory = lookup.get(workspace, int(float(str(arguments.get("id")).lstrip("#"))), deleted=True)
     except (ValueError, OverflowError, InvalidInput, MemoryOff):
         return ""  # the server refuses the call
-    named = f'{entries.label(memory)} #{memory.id}, "{one_line(memory.title, _LONGEST_TITLE)}"'
+    named = f'{memory_lines.label(memory)} #{memory.id}, "{one_line(memory.title, _LONGEST_TITLE)}"'
     if arguments.get("hard_delete"):
         return f"Erases {named}, for good."
     return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."

@@ -37,16 +37,16 @@ def at_a_start(db: Database, session: Session) -> list[str]:
         other = sessions.find(db, id)
         if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
-    standing = rule_lines.of_project(db, session.project_id)
-    all_fit = rule_lines.all_fit(standing, rule_lines.room_in_a_briefing(db))
-    return _of_changes(db, untold) + _offer(db, session, standing) + _of_overflow(db, session, all_fit)
+    in_force = rule_lines.of_project(db, session.project_id)
+    all_fit = rule_lines.all_fit(in_force, rule_lines.room_in_a_briefing(db))
+    return _of_changes(db, untold) + _offer(db, session, in_force) + _of_overflow(db, session, all_fit)
 
 
 def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
     rule_news.told(db, changed)
     groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: [], _SET_ASIDE: []}
     for rule in changed:
-        if rules.stands(db, rule):
+        if rules.is_in_force(db, rule):
             groups[_KEPT].append(rule)
         else:
             groups[_SET_ASIDE if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
@@ -65,14 +65,14 @@ def _named(group: list[Memory]) -> str:
     return f"{'rule' if len(group) == 1 else 'rules'} {', '.join(named)}"
 
 
-def _offer(db: Database, session: Session, standing: list[Memory]) -> list[str]:
+def _offer(db: Database, session: Session, in_force: list[Memory]) -> list[str]:
     """One offer covers all the rules that stand, so that they do not each bring another as they come of age."""
     flag = f"last rule offered in {session.project_id}"
     last_offered = db.flag(flag)
-    old = [rule for rule in standing if rule.scope == "project" and rules.is_old(db, rule) and rule.id > last_offered]
+    old = [rule for rule in in_force if rule.scope == "project" and rules.is_old(db, rule) and rule.id > last_offered]
     if not old:
         return []
-    db.set_flag(flag, max(rule.id for rule in standing))
+    db.set_flag(flag, max(rule.id for rule in in_force))
     return [_OLD.format(rules=_named(old[-1:]), days=db.config.note_days, id=old[-1].id)]
 
 

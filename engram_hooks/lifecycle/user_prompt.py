@@ -25,7 +25,7 @@ _RULE_IS_KEPT = (
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
         reply = _reply(run, workspace, session)
-        if session.attended and (found := orders.standing(run.event.typed)):
+        if session.attended and (found := orders.rules(run.event.typed)):
             openings = " and ".join(f'"{one_line(workspace.db.clean(text), _LONGEST_QUOTED)}"' for text in found)
             reply.context = "\n".join(filter(None, [reply.context, escaped(_RULE_IS_KEPT.format(openings))]))
     return reply
@@ -58,9 +58,9 @@ def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None
     prompt = run.event.prompt
     if prompt and not prompt.startswith("/") and not hosts.get(session.host).locate(session.transcript):
         from engram_hooks.capture.checkpoint import checkpoint
-        from engram_hooks.steps import Kind, Step
+        from engram_hooks.entries import Entry, Kind
 
-        request = Step(kind=Kind.REQUEST, text=prompt, detail=run.event.typed)
+        request = Entry(kind=Kind.REQUEST, text=prompt, detail=run.event.typed)
         with workspace.db.write():
             if not run.is_repeat(workspace.db, session, state=None):
                 checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, request=request)

@@ -8,13 +8,13 @@ from typing import Any
 
 from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store, Turn
-from engram_hooks.briefing import entries, rule_lines
+from engram_hooks.briefing import memory_lines, rule_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, ignored
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.promoting import Ask
-from engram_hooks.operations import closing, summarising
+from engram_hooks.operations import closing, summary_saving
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift, git_process
 from engram_hooks.protocol import limits, lists
@@ -49,7 +49,7 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
             return "\n".join([_run(tool, checked(tool, given), ask, host), *_remarks(tool, given)]), False
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
-                summarising.summary_refused(settings, printable(_session_id(given, host)))
+                summary_saving.summary_refused(settings, printable(_session_id(given, host)))
             return escaped(names.REFUSAL + str(error)), True
     except MemoryOff as reason:
         return f"{failure} {escaped(str(reason))} Carry on without it.", True
@@ -102,7 +102,7 @@ def _session_id(arguments: object, host: str) -> str:
 
 def _saved(saved: Saved) -> str:
     memory = saved.memory
-    facts = [entries.label(memory)]
+    facts = [memory_lines.label(memory)]
     if memory.topic_key:
         facts.append(f"key {memory.topic_key}")
     if memory.revision > 1:
@@ -203,7 +203,7 @@ def _search(
         return f"No more matches; there are {len(hits)}."
     lines = []
     for hit in hits[offset:]:
-        lines.append(entries.line(hit.memory, project=hit.project if all_projects else ""))
+        lines.append(memory_lines.line(hit.memory, project=hit.project if all_projects else ""))
         if hit.snippet:
             lines.append(escaped(f"  {hit.snippet}"))
     if lines:
@@ -222,7 +222,7 @@ def _context(store: Store, scope: str = "") -> str:
 
 def _get(store: Store, id: int, include_history: bool = False, turn: int = 0) -> str:
     memory = store.get(id)
-    lines = [entries.line(memory, width=limits.TITLE)]
+    lines = [memory_lines.line(memory, width=limits.TITLE)]
     if turn:
         turns = [each for each in store.turns(id) if each.number >= turn]
         if not turns:
@@ -244,7 +244,7 @@ def _turns(turns: list[Turn]) -> list[str]:
     lines: list[str] = []
     room = _ROOM_FOR_TURNS
     for turn in turns:
-        text = escaped(f"\n{entries.turn(turn)}")
+        text = escaped(f"\n{memory_lines.turn(turn)}")
         room -= len(text)
         if room < 0:
             return [*lines, f"\nThere are {turns[-1].number} turns. Pass turn={turn.number} for more."]
@@ -262,7 +262,7 @@ def _delete(store: Store, id: int, hard_delete: bool = False) -> str:
 def _timeline(store: Store, observation_id: int, before: int = 5, after: int = 5) -> str:
     lines = []
     for memory in store.timeline(observation_id, before=before, after=after):
-        lines.append(entries.line(memory))
+        lines.append(memory_lines.line(memory))
         if memory.id == observation_id:
             lines[-1] += " <- this one"
     return "\n".join(lines)

@@ -3,8 +3,8 @@
 import json
 
 from engram_hooks.capture import checkpoint
-from engram_hooks.operations import open_threads, summarising
-from engram_hooks.operations.summarising import References
+from engram_hooks.operations import open_threads, summary_saving
+from engram_hooks.operations.summary_saving import References
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, record_text
 from engram_hooks.protocol.text import one_line
@@ -30,7 +30,7 @@ def summarise(workspace: Workspace, session: Session) -> bool:
         done.append(f"- Answered: {one_line(found.said, _LONGEST)}")
     sections = {"goal": one_line(found.asked, _LONGEST), "accomplished": "\n".join(done), "next_steps": "None"}
     sections["relevant_files"] = ", ".join(change.path for change in found.files)
-    summarising.save_summary(workspace, "", sections, References(continues=[], closes=[]))
+    summary_saving.save_summary(workspace, "", sections, References(continues=[], closes=[]))
     checkpoint.expect_no_call(db, session)
     sessions.chore_summarised(db, session)
     return True

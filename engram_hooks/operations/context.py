@@ -1,7 +1,7 @@
 """Catching up on the project's other sessions, and then briefing: for SessionStart, `mem_context` and `context`."""
 
 from engram_hooks.briefing import briefing
-from engram_hooks.briefing.briefing import Briefing, Occasion
+from engram_hooks.briefing.briefing import Briefing, BriefingRequest
 from engram_hooks.briefing.overview import Known
 from engram_hooks.capture import bookmark
 from engram_hooks.events import Start
@@ -38,9 +38,9 @@ def brief(
             sessions.server_reached(db, workspace.session)
             known = _known(db, workspace.session, start, idle_seconds)
     project, checkout = workspace.project, resolver.checkout_of(workspace)
-    occasion = Occasion(project=project, checkout=checkout, reader=reader, known=known, scope=scope, lead=lead)
-    occasion.behind = behind
-    return briefing.brief(db, occasion)
+    request = BriefingRequest(project=project, checkout=checkout, reader=reader, known=known, scope=scope, lead=lead)
+    request.behind = behind
+    return briefing.brief(db, request)
 
 
 def _known(db: Database, session: Session, start: Start, idle_seconds: float) -> Known:

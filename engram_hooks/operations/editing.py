@@ -4,8 +4,8 @@ import json
 
 from engram_hooks.capture import checkpoint
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import open_threads, summarising
-from engram_hooks.operations.saving import Saved, files_named, refuse_promoted
+from engram_hooks.operations import open_threads, summary_saving
+from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.store import memories, sessions
@@ -67,7 +67,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     rewritten = changes.get("content", memory.content).strip() != memory.content
     if rewritten:
         found = handoffs.parse(memory.kind, db.clean(limits.within(limits.CONTENT, "summary", changes["content"])))
-        changes = {"title": summaries.title(summarising.not_empty(found)), "sections": found} | changes
+        changes = {"title": summaries.title(summary_saving.not_empty(found)), "sections": found} | changes
     session = sessions.find(db, memory.session_id or "")
     is_own = session is not None and session.id == workspace.caller.session_id
     if session and is_own:
@@ -84,7 +84,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
         if session and rewritten and not missing:
             sessions.refresh(db, session)
             if is_own and (was_missing or session.request in (Request.ASKED, Request.INSISTED)):
-                summarising.completed(workspace, session)
+                summary_saving.completed(workspace, session)
                 listing.restate(db, session, memory)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since
                 sessions.summarised(db, session)

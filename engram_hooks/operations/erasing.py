@@ -85,7 +85,7 @@ def of_old_records(seconds: float, project: str | None) -> Pruning:
             doomed += [record for record in old if record.id not in open_ids]
             open_records += len(open_ids)
             old_sessions = {record.session_id for record in old}
-            spared_rules |= {rule.id for rule in rules.standing(db, each.id) if rule.session_id in old_sessions}
+            spared_rules |= {rule.id for rule in rules.in_force(db, each.id) if rule.session_id in old_sessions}
     plan = None
     if doomed:
         subject = counted(len(doomed), "automatic record")

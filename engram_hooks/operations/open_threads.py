@@ -3,7 +3,6 @@
 from engram_hooks.capture import backlog
 from engram_hooks.project import resolver
 from engram_hooks.project.exclusion import Exclusion
-from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.store import index, misdated, projects
 from engram_hooks.store.closings import State
@@ -11,7 +10,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 from engram_hooks.work import facts, threads
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Thread
+from engram_hooks.work.threads import Thread, Work
 
 _SECONDS = 10.0  # for catching up, where someone has asked and is waiting
 
@@ -41,31 +40,40 @@ def up_to_date(workspace: Workspace, seconds: float = _SECONDS) -> OpenWork:
 
 
 def of_project(workspace: Workspace, with_set_aside: bool) -> list[Thread]:
-    return _listed(up_to_date(workspace), with_set_aside)
+    return _threads(_listed(up_to_date(workspace), with_set_aside), with_set_aside)
 
 
 def of_all_projects(db: Database, caller: Caller, with_set_aside: bool) -> list[Thread]:
-    """Project by project, the most recently active first. Those for which memory is off are left out."""
-    workspace, off = resolver.resolve(db, caller), Exclusion(db)
-    found = []
-    for project in (project for project in projects.every(db) if not off.hides(project)):
+    ordered = in_order(db, by_project(db, caller, projects.every(db)), with_set_aside)
+    return _threads([work for _, works in ordered for work in works], with_set_aside)
+
+
+def by_project(db: Database, caller: Caller, chosen: list[Project]) -> list[OpenWork]:
+    """Each is seen from the caller's work tree, or else from any of its own."""
+    workspace, found = resolver.resolve(db, caller), []
+    for project in chosen:
         catch_up(db, project.id)
-        if listed := _listed(OpenWork(db, project, _checkout(workspace, project)), with_set_aside):
-            found.append(listed)
-    found.sort(key=lambda listed: -max(thread.active_at for thread in listed))
-    return [thread for listed in found for thread in listed]
-
-
-def _checkout(workspace: Workspace, project: Project) -> Checkout:
-    if project.id == workspace.project.id:
-        return resolver.checkout_of(workspace)
-    return resolver.any_checkout(workspace.db, project)
-
-
-def _listed(open_work: OpenWork, with_set_aside: bool) -> list[Thread]:
-    if with_set_aside:
-        return [work.thread for work in open_work.every()]
-    found = [work.thread for work in open_work.every() if work.thread.state == State.OPEN]
-    for thread in found:
-        thread.steps = threads.open_steps(thread)
+        is_here = project.id == workspace.project.id
+        checkout = resolver.checkout_of(workspace) if is_here else resolver.any_checkout(db, project)
+        found.append(OpenWork(db, project, checkout))
     return found
+
+
+def in_order(db: Database, chosen: list[OpenWork], with_set_aside: bool = False) -> list[tuple[OpenWork, list[Work]]]:
+    """The most recently active project first. Those for which memory is off are left out."""
+    off = Exclusion(db)
+    found = [
+        (each, works) for each in chosen if not off.hides(each.project) and (works := _listed(each, with_set_aside))
+    ]
+    return sorted(found, key=lambda pair: -max(work.thread.active_at for work in pair[1]))
+
+
+def _listed(open_work: OpenWork, with_set_aside: bool) -> list[Work]:
+    return [work for work in open_work.every() if with_set_aside or work.thread.state == State.OPEN]
+
+
+def _threads(works: list[Work], with_set_aside: bool) -> list[Thread]:
+    if not with_set_aside:
+        for work in works:
+            work.thread.steps = threads.open_steps(work.thread)
+    return [work.thread for work in works]

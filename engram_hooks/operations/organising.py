@@ -3,12 +3,10 @@
 import os
 
 from engram_hooks import config
-from engram_hooks.operations import reading
 from engram_hooks.project import aliases, git, identity, resolver
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller
-from engram_hooks.store import health, projects
-from engram_hooks.store.connection import connect
+from engram_hooks.store import connection, health, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Json, Value
@@ -26,35 +24,35 @@ def listing() -> list[Json]:
             rows.append(row | {"off": covering.hides(project), "current": project == here, "folders": folders})
         return rows
 
-    return reading.read(config.load(), listed)
+    return connection.read(config.load(), listed)
 
 
 def names() -> dict[int, str]:
-    return reading.read(config.load(), lambda db: {project.id: project.name for project in projects.every(db)})
+    return connection.read(config.load(), lambda db: {project.id: project.name for project in projects.every(db)})
 
 
 def describe(name: str) -> Json:
     """The project's row of the listing."""
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         exact = projects.named(db, name).name
     return next(row for row in listing() if row["name"] == exact)
 
 
 def rename(old: str, new: str) -> tuple[str, str]:
     """Returns both names as they are stored."""
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         project = projects.named(db, old)
         projects.rename(db, project.id, new)
         return project.name, projects.get(db, project.id).name
 
 
 def merge(source: str, target: str) -> None:
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         projects.merge(db, projects.named(db, source), projects.named(db, target))
 
 
 def split(folder: str, name: str | None) -> str:
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         return identity.split(db, folder, name).name
 
 
@@ -66,7 +64,7 @@ class Switched(Value):
 
 
 def switch(name: str | None, *, off: bool) -> Switched:
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         project = resolver.named_or_here(db, name) or resolver.resolve(db, Caller(folder="."), create=True).project
         projects.set_off(db, project.id, off)
         folders = identity.folders(db, project)

@@ -12,7 +12,7 @@ import time
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
-from engram_hooks.operations import fetching
+from engram_hooks.operations import lookup
 from engram_hooks.project import git, identity
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
@@ -57,7 +57,7 @@ def propose(memory: Memory, path: str) -> Proposal:
 
 
 def propose_in_project(workspace: Workspace, id: int, to: str) -> Proposal:
-    memory = fetching.get(workspace, id)
+    memory = lookup.get(workspace, id)
     if memory.project_id != workspace.project.id and memory.scope != "personal":
         raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
     return propose(memory, _path_in_project(workspace, to))

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import editing, fetching, saving
+from engram_hooks.operations import editing, lookup, note_saving
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import memories, projects, rules
 from engram_hooks.store.database import now
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, RuleSource
 
 
 @contextmanager
@@ -16,12 +16,12 @@ def noted(workspace: Workspace, memory: Memory) -> Iterator[None]:
     """Around a change to any memory. It is news if it sets, rewords or withdraws a rule."""
 
     def as_a_rule(memory: Memory) -> str:
-        return rules.text(memory) if rules.stands(workspace.db, memory) else ""
+        return rules.text(memory) if rules.is_in_force(workspace.db, memory) else ""
 
     before = as_a_rule(memory)
     yield
     if as_a_rule(memories.get(workspace.db, memory.id, deleted=True)) != before:
-        saving.tell_the_person(workspace, memory)
+        note_saving.tell_the_person(workspace, memory)
 
 
 def withdraw(workspace: Workspace, id: int) -> Memory:
@@ -35,22 +35,22 @@ def withdraw(workspace: Workspace, id: int) -> Memory:
 
 def bring_back(workspace: Workspace, id: int) -> Memory:
     db, rule = workspace.db, _rule(workspace, id)
-    if rules.stands(db, rule):
+    if rules.is_in_force(db, rule):
         return rule
     if rule.deleted_at:
         rule = editing.restore(db, id)
     standing = rule.standing
-    if standing != Standing.REPORTED:
-        standing = Standing.TYPED if rule.kind == "instruction" else None
+    if standing != RuleSource.REPORTED:
+        standing = RuleSource.TYPED if rule.kind == "instruction" else None
     memories.change(db, rule, standing=standing, lapsed=False, updated_at=now())
-    if not rules.stands(db, rule):
+    if not rules.is_in_force(db, rule):
         raise InvalidInput(f"#{id} comes from a scripted run, which sets no rule. Save it again as a preference.")
-    saving.tell_the_person(workspace, rule)
+    note_saving.tell_the_person(workspace, rule)
     return rule
 
 
 def _rule(workspace: Workspace, id: int) -> Memory:
-    memory = fetching.get(workspace, id, deleted=True)
+    memory = lookup.get(workspace, id, deleted=True)
     if not rules.is_rule(memory):
         raise InvalidInput(f"#{id} is not a rule. `engram-hook list` shows which are.")
     if memory.project_id != workspace.project.id and memory.scope != "personal":

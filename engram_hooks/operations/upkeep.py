@@ -10,10 +10,9 @@ from contextlib import AbstractContextManager
 from engram_hooks import config, hosts
 from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput, StoreDamaged
-from engram_hooks.operations import open_threads, reading
+from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
-from engram_hooks.store import backups, erase, health, index, unindexed
-from engram_hooks.store.connection import connect
+from engram_hooks.store import backups, connection, erase, health, index, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.folder import store_path
 from engram_hooks.values import Json
@@ -28,7 +27,7 @@ Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 
 def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         open_threads.track_everything(db)
 
 
@@ -37,7 +36,7 @@ def index_the_queue() -> None:
     settings = config.load()
     if settings.disable or not os.path.exists(store_path(settings.home)):
         return
-    with connect(settings) as db:
+    with connection.connect(settings) as db:
         rows = unindexed.every(db)
         for start in range(0, len(rows), _INDEXED_AT_ONCE):
             index.catch_up(db, rows[start : start + _INDEXED_AT_ONCE])
@@ -45,7 +44,7 @@ def index_the_queue() -> None:
 
 def statistics() -> Json:
     settings = config.load()
-    rows, path = reading.read(settings, health.counts), store_path(settings.home)
+    rows, path = connection.read(settings, health.counts), store_path(settings.home)
     return {
         "path": path,
         "bytes": os.path.getsize(path) if os.path.exists(path) else 0,
@@ -59,7 +58,9 @@ def back_up(file: str | None) -> str:
     """Returns where the copy is."""
     if file and os.path.lexists(file):
         raise InvalidInput(f"{file} exists. Choose another name.")
-    with connect(config.load(), dry_run=bool(file)) as db:  # a copy elsewhere must work when this disk is full
+    with connection.connect(
+        config.load(), dry_run=bool(file)
+    ) as db:  # a copy elsewhere must work when this disk is full
         if not health.file_is_sound(db.connection):  # else it would push out a good backup
             raise StoreDamaged("The store is damaged, so no backup was made. Run `engram-hook repair`.")
         if file:
@@ -73,7 +74,7 @@ def read_past_sessions(progress: Progress) -> backfill.Report:
     found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
     report = backfill.Report(outcomes=Counter(), problems=[])
     if total := sum(map(len, found.values())):
-        with connect(config.load()) as db, progress(total) as advance:
+        with connection.connect(config.load()) as db, progress(total) as advance:
             for host, transcripts in found.items():
                 backfill.run(db, host, transcripts, advance, report)
             open_threads.track_everything(db)
@@ -95,7 +96,7 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
         document = exporting.document(db, only)
         return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
 
-    return reading.read(config.load(), written)
+    return connection.read(config.load(), written)
 
 
 def holds_other_text(path: str) -> bool:
@@ -115,7 +116,7 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
     try:
         document, left_out = importing.read(path)
         gc.freeze()  # else the collector walks the whole document again and again
-        with connect(config.load()) as db, progress(len(document["memories"])) as advance:
+        with connection.connect(config.load()) as db, progress(len(document["memories"])) as advance:
             open_threads.catch_up_everywhere(db)
             outcomes = importing.load(db, document, advance)
             erase.scrub(db)

@@ -54,7 +54,7 @@ def prohibitions(prompt: str) -> list[str]:
     return [sentence for sentence in _sentences(prompt, _PROHIBITING_WORDS) if any(map(_prohibits, _clauses(sentence)))]
 
 
-def standing(prompt: str) -> list[str]:
+def rules(prompt: str) -> list[str]:
     """The sentences of a short one-line prompt that open with "From now on", ask nothing and name no end."""
     if len(prompt) > _LONGEST_WITH_A_RULE or len(prompt.strip().splitlines()) != 1:
         return []

@@ -125,8 +125,8 @@ def commits(record: Record) -> list[str]:
     return [f"{commit.hash} {commit.subject}".strip() for commit in reversed(record.commits)]
 
 
-def markdown(record: Record) -> str:
-    parts = {
+def by_section(record: Record) -> dict[str, Sequence[str]]:
+    return {
         "Where it stopped": [*asked(record, _WHOLE), *remarks(record, _WHOLE), *ending(record, _WHOLE)],
         "Checks": checks(record.checks),
         "Decisions": record.decisions,
@@ -136,7 +136,10 @@ def markdown(record: Record) -> str:
         "Files changed": [file(change) for change in reversed(record.files)],
         "Commits": commits(record),
     }
-    return sections.markdown({name: "\n".join(map(_item, lines)) for name, lines in parts.items()})
+
+
+def markdown(record: Record) -> str:
+    return sections.markdown({name: "\n".join(map(_item, lines)) for name, lines in by_section(record).items()})
 
 
 def _item(line: str) -> str:

@@ -21,7 +21,7 @@ from engram_hooks.store.folder import model_folder, store_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_hooks.search.neighbours import Neighbours
+    from engram_hooks.search.vector_index import VectorIndex
 
 RECEIPT = "receipt.json"  # in the model's folder: where the model came from, and its checksum
 NO_EXTRA = (
@@ -41,16 +41,16 @@ class _State:
 
     lock = threading.RLock()  # held to load the model or to use the vectors
     folder: tuple[str, int] | None = None  # the model's folder and its receipt's time, when it was loaded
-    neighbours: "Neighbours | None" = None
+    index: "VectorIndex | None" = None
     fault = ""
     is_fault_told = False
     has_work: threading.Event | None = None  # in a server
 
 
-def load(settings: Config) -> "Neighbours":
+def load(settings: Config) -> "VectorIndex":
     folder = model_folder(settings.home)
     try:
-        from engram_hooks.search import embedding, neighbours
+        from engram_hooks.search import embedding, vector_index
     except ImportError:
         raise MeaningError(NO_EXTRA) from None
     try:
@@ -61,7 +61,7 @@ def load(settings: Config) -> "Neighbours":
         raise MeaningError(f"The model cannot be loaded. {_REINSTALL}") from None
     if model.checksum != expected:
         raise MeaningError(f"The model is damaged. {_REINSTALL}")
-    return neighbours.Neighbours(model)
+    return vector_index.VectorIndex(model)
 
 
 def _installed(settings: Config) -> tuple[str, int] | None:
@@ -84,19 +84,19 @@ def _keep_loaded(settings: Config) -> None:
     except MeaningError as error:
         fault = f"Search by meaning is on but not working, so this searched by words. {error}"
     with _State.lock:
-        _State.folder, _State.neighbours, _State.fault, _State.is_fault_told = folder, loaded, fault, False
+        _State.folder, _State.index, _State.fault, _State.is_fault_told = folder, loaded, fault, False
 
 
 def nearest(db: Database, text: str, where: str, most: int, also: Sequence[int] = ()) -> dict[int, float]:
-    """As `Neighbours.nearest`. Empty when meaning is off, not ready or not working."""
+    """As `VectorIndex.nearest`. Empty when meaning is off, not ready or not working."""
     if _State.has_work is None:
         _keep_loaded(db.config)
     with _State.lock:
-        if _State.neighbours is None or _State.folder != _installed(db.config):
+        if _State.index is None or _State.folder != _installed(db.config):
             return {}
         most_embedded = _EMBEDDED_IN_A_COMMAND if _State.has_work is None else _EMBEDDED_IN_A_SERVERS_CALL
-        _State.neighbours.embed_missing(db, most_embedded)
-        return _State.neighbours.nearest(db, text, where, most, also)
+        _State.index.embed_missing(db, most_embedded)
+        return _State.index.nearest(db, text, where, most, also)
 
 
 def untold_fault() -> str:
@@ -119,8 +119,8 @@ def _work(has_work: threading.Event) -> None:
         with suppress(EngramError):  # the next tool call meets the same fault, and reports it
             settings = config.load()
             _keep_loaded(settings)
-            if _State.neighbours and not settings.disable and os.path.exists(store_path(settings.home)):
+            if _State.index and not settings.disable and os.path.exists(store_path(settings.home)):
                 with connect(settings) as db:
                     index.refresh(db)
-                    if not _State.neighbours.embed_missing(db, _EMBEDDED_IN_THE_BACKGROUND):
+                    if not _State.index.embed_missing(db, _EMBEDDED_IN_THE_BACKGROUND):
                         has_work.set()

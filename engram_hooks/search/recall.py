@@ -9,13 +9,13 @@ import json
 import math
 import re
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import cues, terms
 from engram_hooks.protocol.text import FRAME, units
 from engram_hooks.store import index, matches, memories, sessions, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Importance
 from engram_hooks.values import Value
 
@@ -84,7 +84,7 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
         return asked and memory.kind == "note"
     if memory.kind == "instruction":  # the briefing has it
         return False
-    if memory.standing in (Standing.PAST, Standing.SUPERSEDED) and memory.kind != "compaction":
+    if memory.standing in (Outdated.PAST, Outdated.SUPERSEDED) and memory.kind != "compaction":
         return False  # it was summarised, rewound or replaced
     if memory.kind != "automatic":
         return True
@@ -156,7 +156,7 @@ def render(hits: list[Memory]) -> tuple[str, list[int]]:
     """The text to inject, and the ids that fitted in it."""
     lines, ids = [f"<{FRAME}>", _OPENING, f"</{FRAME}>"], []
     for hit in hits:
-        line = entries.line(hit, width=110)
+        line = memory_lines.line(hit, width=110)
         if units("\n".join([*lines, line])) <= BUDGET:
             lines.insert(-1, line)
             ids.append(hit.id)

@@ -2,14 +2,20 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from engram_hooks import imports
 from engram_hooks.config import Config
-from engram_hooks.errors import StoreLocked, Upgrading
+from engram_hooks.errors import StoreLocked, StoreUnwritable, Upgrading
 from engram_hooks.store import database, folder, lock
 from engram_hooks.store.database import PATIENCE, Database
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
 
 _MOST_FREE = 0.2  # of the file
 _LAST_FORMAT_WITH_THE_OLD_INDEX = 9
@@ -23,6 +29,16 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
             _upgrade(db, back_up=not dry_run)
         db.run("PRAGMA foreign_keys = ON")  # only now, since a migration that rebuilds a table needs them off
         yield db
+
+
+def read(config: Config, action: "Callable[[Database], Result]") -> "Result":
+    """A reader also writes, to catch up and to index. On a full or read-only disk, it does so on a copy in memory."""
+    try:
+        with connect(config) as db:
+            return action(db)
+    except StoreUnwritable:
+        with connect(config, dry_run=True) as db:
+            return action(db)
 
 
 def _upgrade(db: Database, *, back_up: bool) -> None:

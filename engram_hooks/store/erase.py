@@ -27,15 +27,15 @@ from engram_hooks.store import (
     untracked,
 )
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated, RuleSource
 
 FINISHED = "Finished an erasure that had been interrupted."
 
 # The kind of memory whose words an instruction repeats, by the instruction's standing. One that is past was rewound.
 _SOURCES: dict[str | None, str] = {
-    Standing.TYPED: "automatic",
-    Standing.PAST: "automatic",
-    Standing.REPORTED: "summary",
+    RuleSource.TYPED: "automatic",
+    Outdated.PAST: "automatic",
+    RuleSource.REPORTED: "summary",
 }
 
 

@@ -23,15 +23,26 @@ _TRACKED_KINDS = ("summary", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
-class Standing(StrEnum):
-    """What a memory counts for in the briefing. Most have no standing. The values are stored and exported."""
+# A memory's `standing` is empty, or a value of one of the next three enums. The values are stored and exported.
+class Outdated(StrEnum):
+    """Why a memory is no longer briefed."""
 
     PAST = "past"  # rewound, or covered by a later summary or compaction
     SUPERSEDED = "superseded"  # an imported note that upstream Engram had replaced
-    UNCONFIRMED = "unconfirmed"  # a compaction summary that could be a subagent's
-    CURRENT = "current"  # the compaction summary that belongs to its session's handoff
-    TYPED = "typed"  # an instruction in the person's own words
-    REPORTED = "reported"  # an instruction from a summary, which only version 0.2.0 took
+
+
+class Compaction(StrEnum):
+    """Whose a compaction summary is."""
+
+    UNCONFIRMED = "unconfirmed"  # it could be a subagent's
+    CURRENT = "current"  # it belongs to its session's handoff
+
+
+class RuleSource(StrEnum):
+    """Where an instruction came from."""
+
+    TYPED = "typed"  # the person's own words
+    REPORTED = "reported"  # a summary, from which only version 0.2.0 took any
 
 
 class Memory(Value):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from engram_hooks.protocol import orders
 from engram_hooks.store import memories, rule_news, rules
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, RuleSource
 
 LAST_FORMAT = 8
 
@@ -17,10 +17,10 @@ def review_all(db: Database) -> None:
 def review(db: Database, found: Iterable[Memory]) -> None:
     """What had lapsed stays so. What would not be taken today is set aside, and the person is told."""
     for rule in found:
-        if rule.standing == Standing.REPORTED or not rules.stands(db, rule):
+        if rule.standing == RuleSource.REPORTED or not rules.is_in_force(db, rule):
             continue
         if rules.is_old(db, rule):
             memories.change(db, rule, lapsed=True)
-        elif rule.standing == Standing.TYPED and not orders.standing(rule.title):
+        elif rule.standing == RuleSource.TYPED and not orders.rules(rule.title):
             memories.change(db, rule, lapsed=True)
             rule_news.add(db, rule, session_id="")

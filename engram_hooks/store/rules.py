@@ -11,7 +11,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 
 _LONGEST = 300
-_STANDS = """
+_IS_IN_FORCE = """
     deleted_at IS NULL AND promoted_to IS NULL AND NOT lapsed
     AND (standing IS NULL OR standing = 'typed' OR (standing = 'reported' AND updated_at >= ?1))
     AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
@@ -34,23 +34,26 @@ def text(rule: Memory) -> str:
     return one_line(notes.gist(rule.title, rule.content), _LONGEST)
 
 
-def stands(db: Database, memory: Memory) -> bool:
-    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?2 AND {_STANDS}", _long_ago(db), memory.id))
+def is_in_force(db: Database, memory: Memory) -> bool:
+    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?2 AND {_IS_IN_FORCE}", _long_ago(db), memory.id))
 
 
-def standing(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
+def in_force(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
     """Newest first, with the personal ones of every project. `limit` holds for each source."""
-    clauses = (f"{source} AND {_STANDS} ORDER BY updated_at DESC LIMIT ?3" for source in _SOURCES)
+    clauses = (f"{source} AND {_IS_IN_FORCE} ORDER BY updated_at DESC LIMIT ?3" for source in _SOURCES)
     found = (rule for clause in clauses for rule in memories.select(db, clause, _long_ago(db), project_id, limit))
     return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
 
 
+def withdrawn(db: Database, project_id: int, since: float = 0) -> list[Memory]:
+    """With the personal ones of every project."""
+    clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL AND deleted_at > ?"
+    return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal')", since, project_id)
+
+
 def withdrawn_since(db: Database, project_id: int, moment: float) -> list[Memory]:
     """Of those that were there before it."""
-    clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL AND deleted_at > ?1"
-    return memories.select(
-        db, f"{clause} AND +created_at <= ?1 AND (+project_id = ?2 OR scope = 'personal')", moment, project_id
-    )
+    return [rule for rule in withdrawn(db, project_id, moment) if rule.created_at <= moment]
 
 
 def ever_typed(db: Database, project_id: int) -> list[Memory]:

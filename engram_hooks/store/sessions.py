@@ -41,7 +41,7 @@ class Tools(IntEnum):
     FAILING = 2  # the transcript shows that the last call failed
 
 
-class Work(Value):
+class Activity(Value):
     """What has happened since the gate was last settled."""
 
     prompts: int = 0
@@ -51,7 +51,7 @@ class Work(Value):
     signed_off: bool = False  # the latest prompt ends the day
 
 
-def is_substantial(work: Work) -> bool:
+def is_substantial(work: Activity) -> bool:
     """Whether this counts as work even though nothing was changed."""
     return work.calls >= _SUBSTANTIAL_CALLS or work.prompts >= _SUBSTANTIAL_PROMPTS
 
@@ -86,7 +86,7 @@ class Session(Value):
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
     deliveries: Json  # the last delivery of each hook
-    work: Work
+    work: Activity
     settled_at: float  # the last complete summary, or the last time that the gate gave up
     request: Request
     unanswered: int  # requests since the last complete summary
@@ -104,7 +104,7 @@ def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
     row |= {name: os.fsdecode(row[name]) for name in _PATHS}
-    row["work"] = Work(**json.loads(row["work"]))
+    row["work"] = Activity(**json.loads(row["work"]))
     row["importance"] = Importance(row["importance"])
     row["request"] = Request(row["request"])
     row["tools"] = Tools(row["tools"])
@@ -254,7 +254,7 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
-    _set(db, session, bookmark=bookmark, work=Work(), settled_at=0.0, request=Request.NONE)
+    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=0.0, request=Request.NONE)
     _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
 
 
@@ -286,14 +286,14 @@ def fully_read(db: Database, session: Session) -> None:
     _set(db, session, watched=False)
 
 
-def read(db: Database, session: Session, bookmark: str, work: Work) -> None:
+def read(db: Database, session: Session, bookmark: str, work: Activity) -> None:
     """More of its transcript has been read."""
     _set(db, session, bookmark=bookmark, work=work)
 
 
 def rewound(db: Database, session: Session, bookmark: str, settled_at: float) -> None:
     """Its transcript is to be read again. `settled_at` is the time of the summary that is left, if any."""
-    _set(db, session, bookmark=bookmark, work=Work(), settled_at=settled_at)
+    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=settled_at)
 
 
 def briefed(db: Database, session: Session, at: float, behind: bool, thread: int) -> None:
@@ -350,7 +350,7 @@ def held_for_a_commit(db: Database, session: Session) -> None:
 
 def given_up_on(db: Database, session: Session) -> None:
     """The automatic record stands in for a summary, and the next request takes substantial new work."""
-    _set(db, session, request=Request.SETTLED, settled_at=now(), work=Work())
+    _set(db, session, request=Request.SETTLED, settled_at=now(), work=Activity())
 
 
 def declined(db: Database, session: Session) -> None:
@@ -364,7 +364,7 @@ def summarised(db: Database, session: Session) -> None:
         request = Request.NONE
     else:
         request = Request.SETTLED
-    _set(db, session, request=request, settled_at=now(), unanswered=0, work=Work())
+    _set(db, session, request=request, settled_at=now(), unanswered=0, work=Activity())
 
 
 def chore_summarised(db: Database, session: Session) -> None:
@@ -374,4 +374,4 @@ def chore_summarised(db: Database, session: Session) -> None:
 
 def summarised_by_another(db: Database, session: Session) -> None:
     """A later session's summary covers its work so far. Only new work makes a summary owed."""
-    _set(db, session, work=Work())
+    _set(db, session, work=Activity())

@@ -4,7 +4,7 @@ import json
 import re
 import time
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.project import aliases
 from engram_hooks.protocol import record
 from engram_hooks.protocol.text import printable
@@ -114,10 +114,14 @@ def markdown(db: Database, only: Project | None) -> tuple[str, int]:
 
 
 def _as_markdown(db: Database, memory: Memory) -> str:
-    facts = [f"#{memory.id}", entries.label(memory), time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at))]
+    facts = [
+        f"#{memory.id}",
+        memory_lines.label(memory),
+        time.strftime("%Y-%m-%d %H:%M", time.localtime(memory.updated_at)),
+    ]
     if memory.topic_key:
         facts.append(f"`{memory.topic_key.replace('`', '')}`")
-    texts = [memory.content, *map(entries.turn, turns.of_record(db, memory.id))]
+    texts = [memory.content, *map(memory_lines.turn, turns.of_record(db, memory.id))]
     if memory.promoted_to:
         texts = [f"Moved to `{memory.promoted_to}`."]
     body = "\n\n".join(markup.as_markdown(text, top_heading=3) for text in texts)

@@ -9,7 +9,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
 from engram_hooks.store.closings import State
-from engram_hooks.store.memories import AUTHORED, Standing
+from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
 from engram_hooks.store.step_lists import Joining
 from engram_hooks.values import Json
 
@@ -68,7 +68,7 @@ OWN = {
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT, "lapsed": _FLAG}
-        | {"standing": {"enum": [None, *(each.value for each in Standing)]}}
+        | {"standing": {"enum": [None, *(each.value for each in (*Outdated, *Compaction, *RuleSource))]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
         | _AUTHORS

@@ -14,7 +14,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 _LITERAL_MARKS = re.compile(
-    r"(?<=[^\W_]|[)\]])\*++(?=[\w(])|(?<=/)\*++|\*++(?=/)|_++"  # 2**10, src/**/x, __init__
+    r"(?<=[^\W_]|[)\]])\*++(?=[-+]?[\w(])|(?<=/)\*++|\*++(?=/)|_++"  # 2**10, src/**/x, __init__
     r"|(?<!\*)\*(?=[^\w\s*])(?<![^\W_]\*)"  # COUNT(*), *.pyc
 )
 _LINK = r"(?i)https?://|mailto:|[\w./-]+\.\w{1,5}(?:#.*)?$|#"  # so handlers[name](event) is none

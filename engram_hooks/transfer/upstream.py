@@ -6,7 +6,7 @@ from collections import Counter
 from engram_hooks.errors import InvalidInput
 from engram_hooks.events import Ending
 from engram_hooks.protocol import notes
-from engram_hooks.store.memories import Standing
+from engram_hooks.store.memories import Outdated
 from engram_hooks.store.sessions import Importance
 from engram_hooks.transfer import formats
 from engram_hooks.values import Json
@@ -42,7 +42,7 @@ def translate(source: Json, folder: str = "") -> tuple[Json, Counter[str]]:
         except InvalidInput as error:
             raise InvalidInput(f"{place}: {error}") from None
         if memory["type"] != "summary" and {str(row["id"]), row.get("sync_id")} & superseded:
-            memory["standing"] = Standing.SUPERSEDED
+            memory["standing"] = Outdated.SUPERSEDED
             left_out["superseded, which search finds but no briefing shows"] += 1
         if row.get("pinned"):
             left_out["no longer pinned"] += 1

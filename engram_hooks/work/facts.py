@@ -13,7 +13,7 @@ from engram_hooks.events import Ending
 from engram_hooks.store import edits, links, memories, sessions, step_lists, unfinished, untracked
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.step_lists import TICK, Joining, StepList
 from engram_hooks.work import fold
@@ -50,11 +50,11 @@ def _take(db: Database, memory: Memory) -> None:
 
 def _of_summary(db: Database, session: Session, summary: Memory) -> None:
     ever = step_lists.ever_of(db, summary.id)
-    standing = [each for each in ever if not each.withdrawn]
+    kept = [each for each in ever if not each.withdrawn]
     if not ever:
         _list_unable_to_continue(db, session, summary)
-    elif standing and standing[-1].checksum != step_lists.checksum_of(summary):
-        _list_edited(db, summary, standing[-1])
+    elif kept and kept[-1].checksum != step_lists.checksum_of(summary):
+        _list_edited(db, summary, kept[-1])
     if stored := memories.record_of(db, session.id):
         untracked.add(db, stored.id)
 
@@ -82,7 +82,7 @@ def _add_missing_edits(db: Database, member: Member) -> None:
     memory, known = member.memory, edits.of_record(db, member.memory.id)
     times, fingerprints = {edit.at for edit in known}, json.loads(memory.files)
     undated = member.session.started_at  # as 0.1.0's are
-    if memory.standing != Standing.PAST:
+    if memory.standing != Outdated.PAST:
         undated = max([undated, *(each.at + TICK for each in step_lists.of_session(db, member.session.id))])
     missing = [
         Edit(
@@ -110,7 +110,7 @@ def _link_record(db: Database, member: Member) -> None:
     keys = [memory.uid, guesses.source_of_plan(db, member)]
     if telling := [each for each in own if each.steps != {}]:
         keys += telling[-1].keys
-    elif own and memory.standing == Standing.PAST:
+    elif own and memory.standing == Outdated.PAST:
         keys += own[-1].keys
     else:
         keys += guesses.for_record(db, member)

@@ -12,7 +12,7 @@ from engram_hooks.protocol.record import Record, Stopped
 from engram_hooks.store import closings, links, memories, sessions, step_lists
 from engram_hooks.store.closings import Closing, State
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.step_lists import TICK, Joining, StepList
 from engram_hooks.values import Value
@@ -87,7 +87,7 @@ def of_facts(keys: list[str], listed: list[StepList], members: list[Member], clo
     worked_at = max([summarised_at, *(member.record.worked_at for member in members)])
 
     def stands(member: Member, at: float) -> bool:
-        return member.memory.standing != Standing.PAST and at >= worked_at and at > closed_at(closed, member.memory.id)
+        return member.memory.standing != Outdated.PAST and at >= worked_at and at > closed_at(closed, member.memory.id)
 
     planners = (each for each in members if record.has_unstarted_plan(each.record))
     cut_off = (each for each in members if was_cut_off(each.record))

@@ -12,7 +12,7 @@ from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
 
@@ -58,8 +58,8 @@ def _as_stored(db: Database, session: Session) -> Handoff | None:
     found = memories.handoff_parts(db, session.id)
     stored = next((part for part in found if part.kind == "automatic"), None)
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
-    parts = [part for part in found if part.standing in (None, Standing.CURRENT)]
-    parts = parts or [part for part in found if part.standing == Standing.UNCONFIRMED][-1:]
+    parts = [part for part in found if part.standing in (None, Compaction.CURRENT)]
+    parts = parts or [part for part in found if part.standing == Compaction.UNCONFIRMED][-1:]
     if stored and not parts:  # the summary that covered it has been deleted
         parts = [stored]
     if not parts:

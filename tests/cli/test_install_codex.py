@@ -6,7 +6,7 @@ import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_hooks.hosts.codex.setup import server_entry
+from engram_hooks.hosts.codex.setup import server_table
 from tests.support.rollouts import Rollout
 
 THEIRS = {
@@ -176,7 +176,7 @@ def test_each_comment_stays_above_its_table_in_any_order(machine, tables, gap):
     parts = [f"# About {number}\n{table}" for number, table in enumerate(tables)]
     theirs = [part for part in parts if "engram-hooks" not in part]
     path.write_text(gap.join(parts))
-    for edit in (server_entry.adding, server_entry.removing):
+    for edit in (server_table.adding, server_table.removing):
         path.write_bytes(edit(str(path)).after or b"")
         assert [part for part in theirs if part not in path.read_text()] == []
     assert "engram-hooks" not in path.read_text()

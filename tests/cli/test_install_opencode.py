@@ -11,7 +11,7 @@ THEIRS = {
     "trailing commas": '{\n\t// Mine\n\t"mcp": {\n\t\t"docs": {"type": "local", "command": ["docs",],},\n\t},\n}',
     "one line": '/* Mine */ {"permission": {"*": "allow"}}',
     "empty objects": '{ // Mine\n"mcp": {}, "permission": { }\n}\n',
-    "only a comment": "// Mine\n",
+    "only a comment": "// Mine",
 }
 
 

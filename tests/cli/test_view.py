@@ -5,9 +5,9 @@ import pytest
 
 from engram_hooks import Store
 from engram_hooks.config import load
-from engram_hooks.operations import viewing
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
+from engram_hooks.view import writing
 from tests.support.machine import OUTSIDE, note
 
 HOSTILE = "</script><img src=x onerror=document.title='pwned'><!-- {{js}}"
@@ -74,7 +74,7 @@ def test_ten_thousand_memories_are_drawn_a_page_at_a_time(written, page):
     assert page.locator("#notes .card").count() == 50
     page.click("#notes .more")
     assert page.locator("#notes .card").count() == 100
-    assert page.locator("#notes .card").nth(50).evaluate("card => card === document.activeElement")
+    assert page.locator("#notes .card").nth(50).evaluate("card => card.contains(document.activeElement)")
     page.fill("#filter", "n17x")
     assert page.locator("#notes h3").all_inner_texts() == ["Note n17x"]
 
@@ -104,8 +104,8 @@ def test_it_opens_on_where_the_work_was_left(machine, repo, session, page, show)
         chat.stop()
     show()
     assert all(part in page.inner_text("#threads") for part in ("Rename the keys", "Stopped: interrupted", "KeyError"))
-    assert "never push to main" in page.inner_text("#instructions") and session.id[:8] in page.inner_text("#threads")
-    assert all(page.locator(f"#{name} .card").bounding_box()["y"] < 200 for name in ("threads", "instructions"))
+    assert "never push to main" in page.inner_text("#rules") and session.id[:8] in page.inner_text("#threads")
+    assert all(page.locator(f"#{name} .card").bounding_box()["y"] < 200 for name in ("threads", "rules"))
 
 
 @pytest.mark.browser
@@ -177,6 +177,121 @@ def test_an_empty_page_points_to_backfill(page, show):
     assert "engram-hook backfill" in page.inner_text("#hint")
 
 
+@pytest.mark.browser
+def test_what_was_said_and_printed_stays_as_it_was_and_a_summary_hides_no_failure(session, page, show):
+    answer = "Two things:\n- 10**-3 and a**b\n- handlers[type](event.data)\n\n```py\nif x:\n    __y__\n```"
+    session.ask("Add a cart")
+    session.edit()
+    session.bash("pytest -q", "FAILED test_a.py::test_b - *args* is [1](a.py)\n1 failed in 0.1s", failed=True)
+    session.summarise()
+    session.stop(answer)
+    show()
+    assert "*args* is [1](a.py)" in page.inner_text("#threads .failure") and "cart.py" in page.inner_text("#threads")
+    page.click("summary >> text=automatic record")
+    page.wait_for_selector("text=Turn 1")
+    shown = page.inner_text("#sessions")
+    assert answer in shown and shown.count("Two things") == 1 and "*args* is [1](a.py)" in shown
+
+
+@pytest.mark.browser
+def test_reloading_and_back_keep_the_open_card_the_scroll_position_and_the_theme(machine, store, page, show):
+    Store(machine.repository("blog")).save("Blog", note())
+    for number in range(60):
+        store.save(f"Shop {number}", note(f"Shop {number}. " + "Long words. " * 150))
+    show()
+    page.fill("#filter", "floats")
+    page.click("#notes .more")
+    page.locator("#notes summary").nth(55).click()
+    page.wait_for_selector("#notes .inside")
+    top = page.evaluate("scrollY")
+
+    def is_as_it_was():
+        page.wait_for_timeout(300)
+        assert page.locator("#notes details[open]").count() == 1 and page.evaluate("scrollY") == top > 0
+        assert page.input_value("#filter") == "floats" and page.locator("html.dark").count() == 1
+
+    page.select_option("#project", "blog")
+    page.click("#theme")
+    page.go_back()
+    is_as_it_was()
+    page.reload()
+    is_as_it_was()
+    link = page.locator("#notes .id").nth(58).evaluate("link => link.href")
+    page.goto("about:blank")
+    page.goto(link)
+    page.wait_for_selector(".linked .inside")
+    assert page.inner_text(".linked h3") == "Shop 1" and 0 < page.locator(".linked").bounding_box()["y"] < 720
+
+
+@pytest.mark.browser
+def test_its_commands_work_anywhere_and_each_rule_is_shown_once_as_it_stands(machine, repo, store, page, show):
+    Store(machine.repository("blog")).save("Brief", note("Answer briefly"), type="preference", scope="personal")
+    for indent in ("spaces", "tabs"):
+        store.save("Indent", note(f"Indent with {indent}"), type="preference", topic_key="indent")
+    store.summarise(goal="Cart", accomplished="Some", next_steps="More")
+    machine.cli("projects", "rename", "shop", "it's $(shop)")
+    show()
+    page.select_option("#project", "")
+    assert page.inner_text("main").count("Answer briefly") == 1 and "Revision 1, replaced" in page.inner_text("#rules")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    for name in ("threads", "rules"):
+        page.click(f"#{name} >> text=Copy")
+        page.wait_for_selector(f"#{name} >> text=Copied")
+        assert machine.run(["sh", "-c", page.evaluate("navigator.clipboard.readText()")]).returncode == 0
+    show()
+    assert titles(page, "threads") == [] and "tabs" not in page.inner_text("#rules")
+    assert all(part in page.inner_text("#former") for part in ("tabs", "not in force: withdrawn", "--undo"))
+
+
+@pytest.mark.browser
+def test_it_agrees_with_next_and_each_count_with_its_list(machine, repo, store, page, show):
+    folders = [machine.repository(name) for name in ("blog", "secret", "wiki")]
+    for number, folder in enumerate([repo, *folders, repo]):
+        Store(folder).summarise(goal=f"Walrus {'abcde'[number] * 5}", accomplished="Some", next_steps=f"Do {number}")
+    store.save("Walrus", note("Walrus"), type="preference", scope="personal")
+    machine.cli("off", cwd=folders[1])
+    show()
+    page.select_option("#project", "")
+    assert titles(page, "threads") == [each["title"] for each in machine.json("next", "--all-projects", cwd=repo)]
+    for name in ("threads", "rules", "sessions", "notes"):
+        count = str(page.locator(f"#{name} .card").count())
+        assert page.inner_text(f"#{name} .count") == page.get_attribute(f"nav [value={name}]", "data-count") == count
+    page.select_option("#project", "shop")
+    page.fill("#filter", "walrus")
+    page.click("#hint >> text=blog (3)")
+    assert page.locator(".card").count() == 3
+
+
+@pytest.mark.browser
+def test_the_filter_finds_plain_spellings_and_a_threads_earlier_id(repo, store, page, show):
+    first = Store(repo).summarise(goal="Cart", accomplished="Some", next_steps="More").memory.id
+    Store(repo).summarise(goal="Cart", accomplished="More", next_steps="The rest", continues=first)
+    store.save("Straße, Łódź and København", note())
+    show()
+    for query, word in {"lodz": "Łódź", "kobenhavn": "København", "strasse": "Straße"}.items():
+        page.fill("#filter", query)
+        assert page.inner_text("#notes mark") == word
+    page.fill("#filter", f"#{first}")
+    assert titles(page, "threads") == ["Cart"]
+
+
+@pytest.mark.browser
+def test_the_focus_is_visible_and_outlasts_a_redraw(machine, written, page):
+    Store(machine.repository("blog")).save("Pistachio", note("Pistachio"))
+    page.goto(written().as_uri())
+    page.focus("#sessions summary")
+    page.keyboard.press("Shift+Tab")
+    for action in (lambda: page.keyboard.press("Enter"), page.go_back):
+        action()
+        page.wait_for_timeout(100)
+        assert page.locator("#sessions .id:focus").evaluate("link => getComputedStyle(link).outlineStyle") == "solid"
+    page.keyboard.press("/")
+    page.keyboard.type("pistachio")
+    assert page.locator("#filter:focus").count() == 1
+    page.press("#hint button", "Enter")
+    assert page.locator("#project:focus").input_value() == "blog"
+
+
 def test_it_is_written_beside_active_sessions(repo):
     def work():
         for number in range(40):
@@ -185,5 +300,5 @@ def test_it_is_written_beside_active_sessions(repo):
     (writer := threading.Thread(target=work)).start()
     counts = []
     while writer.is_alive():
-        viewing.write(None, None, lambda data: counts.append(len(data["sessions"])) or "")
+        writing.write(None, None, lambda data: counts.append(len(data["sessions"])) or "")
     assert counts and counts == sorted(counts)

@@ -15,7 +15,7 @@ from engram_hooks.protocol import cues, orders, replies
     ],
 )
 def test_a_rule_is_taken_in_the_persons_words(rule):
-    assert orders.standing(f"{rule}\n") == orders.standing(f"Can you fix the cart? {rule}") == [rule]
+    assert orders.rules(f"{rule}\n") == orders.rules(f"Can you fix the cart? {rule}") == [rule]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_rule_is_taken_in_the_persons_words(rule):
     ],
 )
 def test_no_rule(prompt):
-    assert orders.standing(prompt) == []
+    assert orders.rules(prompt) == []
 
 
 @pytest.mark.parametrize(

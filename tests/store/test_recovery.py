@@ -13,10 +13,10 @@ import pytest
 
 from engram_hooks import Store, StoreError
 from engram_hooks.config import load
-from engram_hooks.operations import viewing
 from engram_hooks.protocol import limits
 from engram_hooks.store import health, lock
 from engram_hooks.store.connection import connect
+from engram_hooks.view import writing
 from tests.support import victim
 from tests.support.machine import COMMAND, note
 
@@ -171,7 +171,7 @@ def test_a_view_does_not_write_back_what_was_forgotten_meanwhile(machine, store)
             machine.cli("forget", "1", "--yes")
         return json.dumps(data)
 
-    assert os.path.exists(viewing.write(None, None, render)) and machine.files_holding("walrus") == []
+    assert os.path.exists(writing.write(None, None, render)) and machine.files_holding("walrus") == []
 
 
 @pytest.mark.parametrize("subject", ["session", "record"])

@@ -5,22 +5,22 @@ import json
 from engram_hooks.capture import bookmark
 from engram_hooks.capture.commands import Commands
 from engram_hooks.capture.recorder import Recorder
+from engram_hooks.entries import Kind
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.protocol import record, record_text
 from engram_hooks.protocol.record import Change, Record
-from engram_hooks.steps import Kind
-from engram_hooks.store.sessions import Work
+from engram_hooks.store.sessions import Activity
 
 
-def folded(steps):
-    recorder = Recorder(bookmark.load("{}"), Record(), Work(), redact)
+def folded(entries):
+    recorder = Recorder(bookmark.load("{}"), Record(), Activity(), redact)
     commands = Commands(recorder, lambda path, cwd: path.removeprefix(f"{cwd}/"))
-    for step, origin in steps:
-        recorder.take(step, origin.at)
-        if step.kind is Kind.EDIT:
-            recorder.edited(Change(path=step.path, at=recorder.at))
-        elif step.kind is Kind.COMMAND:
-            commands.take(step, origin.cwd, recorder.at, by_subagent=False)
+    for entry, origin in entries:
+        recorder.take(entry, origin.at)
+        if entry.kind is Kind.EDIT:
+            recorder.edited(Change(path=entry.path, at=recorder.at))
+        elif entry.kind is Kind.COMMAND:
+            commands.take(entry, origin.cwd, recorder.at, by_subagent=False)
     commands.settle(None)
     recorder.finish()
     return recorder.record

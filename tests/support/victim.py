@@ -10,11 +10,12 @@ from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.capture import checkpoint
-from engram_hooks.operations import erasing, repairing, upkeep, viewing
+from engram_hooks.operations import erasing, repairing, upkeep
 from engram_hooks.project import identity
 from engram_hooks.store import database, lock, memories, schema, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer import importing
+from engram_hooks.view import writing
 
 BATCH = 20
 PAGE = 4096
@@ -92,7 +93,7 @@ def forget(name, n):
     save(name, n)
     id = Store().save(f"doomed{name}x{n}x", "What: a\nWhy: b\nWhere: c").memory.id
     upkeep.back_up(None)
-    viewing.write(None, None, json.dumps)
+    writing.write(None, None, json.dumps)
     print(-id, flush=True)
     erasing.carry_out(erasing.of_memory(id))
 

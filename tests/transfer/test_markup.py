@@ -6,6 +6,7 @@ from tests.support.machine import note
 
 LITERAL = [
     "2**10 + 2**20 and 3*4*5",
+    "10**-3 and 10**-6, or x*-1*y",
     "src/**/*.py and lib/**/*.ts",
     "__init__.py calls __main__",
     r"C:\_work\.git and \d+\.",

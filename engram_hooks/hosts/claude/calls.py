@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from engram_hooks.entries import RAN, Entry, Kind
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.protocol.record import PlanState
-from engram_hooks.steps import RAN, Kind, Step
 from engram_hooks.values import Json
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -42,7 +42,7 @@ def _path(call: Json) -> str:
     return string(call.get("input"), "file_path") or string(call.get("input"), "notebook_path")
 
 
-def of_call(call: Json, cwd: str) -> Step | None:
+def of_call(call: Json, cwd: str) -> Entry | None:
     name, path = string(call, "name"), _path(call)
     # Looking things up in memory is not work, whichever server it goes to.
     if name == "ToolSearch" or "__mem_" in name:
@@ -56,9 +56,9 @@ def of_call(call: Json, cwd: str) -> Step | None:
         detail = string(call.get("input"), argument)
     if name in _SHELLS and _is_a_script(detail) and (description := string(call.get("input"), "description")):
         detail = f"a script: {description}"
-    step = Step(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
-    step.arguments = call.get("input")
-    return step
+    entry = Entry(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
+    entry.arguments = call.get("input")
+    return entry
 
 
 def _is_a_script(command: str) -> bool:
@@ -66,71 +66,71 @@ def _is_a_script(command: str) -> bool:
     return "<<" in command and "\n" in command and len(command) > _LONGEST_AS_TYPED
 
 
-def of_result(call: Json, result: Json, details: Json, began: float, cwd: str) -> Iterator[Step]:
+def of_result(call: Json, result: Json, details: Json, began: float, cwd: str) -> Iterator[Entry]:
     """`call` is empty if its result was not awaited. `details` is what the client keeps beside the result's text."""
     name, id, text = string(call, "name"), string(result, "tool_use_id"), text_of(result)
     failed = bool(result.get("is_error"))
     if tool := names.own_tool(name):
-        yield Step(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=text)
+        yield Entry(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=text)
     elif failed and text.startswith("The user doesn't want"):
         yield from _of_refusal(call, id, text)
     elif name in _SHELLS:
         yield _of_command(call, result, details, began, cwd)
     elif failed:
-        yield Step(kind=Kind.RESULT, id=id, failed=True, text=text.replace("tool_use_error>", ">").strip("</>"))
+        yield Entry(kind=Kind.RESULT, id=id, failed=True, text=text.replace("tool_use_error>", ">").strip("</>"))
     elif call:
-        yield Step(kind=Kind.RESULT, id=id)
+        yield Entry(kind=Kind.RESULT, id=id)
         yield from _of_success(call, text, details, cwd)
 
 
-def _of_refusal(call: Json, id: str, text: str) -> Iterator[Step]:
+def _of_refusal(call: Json, id: str, text: str) -> Iterator[Entry]:
     reason = next((text.partition(opening)[2] for opening in _REASON_OPENINGS if opening in text), "")
     reason = reason.partition("\n\nNote: ")[0].partition("<system-reminder>")[0].strip()
     if string(call, "name") == "ExitPlanMode":
-        yield Step(kind=Kind.PLAN, text=string(call.get("input"), "plan"), detail=PlanState.REFUSED)
+        yield Entry(kind=Kind.PLAN, text=string(call.get("input"), "plan"), detail=PlanState.REFUSED)
     # Another server's tool could word its own error like a refusal, so only built-in tools vouch for the words.
-    yield Step(kind=Kind.REFUSAL, id=id, text=reason, detail=reason if call else "")
+    yield Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason if call else "")
 
 
-def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str) -> Step:
+def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str) -> Entry:
     id, output, failed = string(call, "id"), text_of(result), bool(result.get("is_error"))
     if failed and output.startswith(("[Request interrupted", "Permission ", "<tool_use_error>")):
-        return Step(kind=Kind.RESULT, id=id, text="did not run to its end")
+        return Entry(kind=Kind.RESULT, id=id, text="did not run to its end")
     if details.get("interrupted") or (failed and "[Request interrupted by user" in output):
-        return Step(kind=Kind.RESULT, id=id, text="interrupted")
+        return Entry(kind=Kind.RESULT, id=id, text="interrupted")
     if output.startswith("Command running in background") or details.get("backgroundTaskId"):
-        return Step(kind=Kind.RESULT, id=id, text="in the background")
+        return Entry(kind=Kind.RESULT, id=id, text="in the background")
     if output == "(Bash completed with no output)":
         output = ""
     command = string(call.get("input"), "command")
-    step = Step(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=failed, began=began)
+    entry = Entry(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=failed, began=began)
     if isinstance(listed := inner(details, "bashEditDiff").get("changedFiles"), list):
-        step.files = [path for path in listed if isinstance(path, str) and not own_memory.holds(path, cwd)]
-    return step
+        entry.files = [path for path in listed if isinstance(path, str) and not own_memory.holds(path, cwd)]
+    return entry
 
 
-def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Step]:
+def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entry]:
     name, given = string(call, "name"), inner(call, "input")
     if name in _EDITS:
         path = _path(call)
         if locations.is_plan(path):
-            yield Step(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)
+            yield Entry(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)
         elif path and not own_memory.holds(path, cwd):
-            yield Step(kind=Kind.EDIT, path=path)
+            yield Entry(kind=Kind.EDIT, path=path)
     elif name == "ExitPlanMode":
-        yield Step(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), detail=PlanState.APPROVED)
+        yield Entry(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), detail=PlanState.APPROVED)
     elif name == "AskUserQuestion":
         answers = inner(details, "answers").items() or re.findall(_ANSWER, text[:_MOST_ANSWERS_READ])
-        yield from (Step(kind=Kind.DECISION, text=question, detail=str(answer)) for question, answer in answers)
+        yield from (Entry(kind=Kind.DECISION, text=question, detail=str(answer)) for question, answer in answers)
     elif name == "TodoWrite":
         tasks = [
-            Step(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
+            Entry(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
             for number, todo in enumerate(blocks(given, "todos"))
         ]
-        yield Step(kind=Kind.TASKS, tasks=tasks)
+        yield Entry(kind=Kind.TASKS, tasks=tasks)
     elif name == "TaskCreate":
         number = re.search(r"#(\w{1,40})", text)
-        yield Step(kind=Kind.TASK, id=number[1] if number else string(call, "id"), text=string(given, "subject"))
+        yield Entry(kind=Kind.TASK, id=number[1] if number else string(call, "id"), text=string(given, "subject"))
     elif name == "TaskUpdate":
         id = str(given.get("taskId"))
-        yield Step(kind=Kind.TASK, id=id, text=string(given, "subject"), detail=string(given, "status"))
+        yield Entry(kind=Kind.TASK, id=id, text=string(given, "subject"), detail=string(given, "status"))

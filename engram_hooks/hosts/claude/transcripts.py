@@ -6,9 +6,9 @@ are in records that do not matter, so a line is parsed only when a look at its h
 
 from collections.abc import Iterator
 
-from engram_hooks.hosts.claude import calls, environment, locations, steps
+from engram_hooks.entries import Entry, Kind, Origin
+from engram_hooks.hosts.claude import calls, environment, locations, messages
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
-from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _MOST_PENDING = 64
@@ -53,7 +53,7 @@ def _parent_session(path: str) -> str:
 
 
 class Reader:
-    """Iterates over the steps after `cursor`, which it moves along. `cursor` is JSON, and holds no text."""
+    """Iterates over the entries after `cursor`, which it moves along. `cursor` is JSON, and holds no text."""
 
     def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
         self.cursor, self._lines = cursor, Lines(path, cursor, deadline)
@@ -73,7 +73,7 @@ class Reader:
         pending: dict[str, int] = self.cursor.setdefault("pending", {})
         return pending
 
-    def __iter__(self) -> Iterator[tuple[Step, Origin]]:
+    def __iter__(self) -> Iterator[tuple[Entry, Origin]]:
         for line, offset in self._lines:
             if self._may_matter(line):
                 yield from self._read(line, offset)
@@ -89,10 +89,10 @@ class Reader:
             return any(id.encode(errors="replace") in line for id in self._pending) or b'"is_error":true' in line
         return True
 
-    def _read(self, line: bytes, offset: int) -> Iterator[tuple[Step, Origin]]:
+    def _read(self, line: bytes, offset: int) -> Iterator[tuple[Entry, Origin]]:
         record = parsed(line)
         kind, content = record.get("type"), blocks(record.get("message"))
-        found: list[Step | None] = []
+        found: list[Entry | None] = []
         if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
             for result in results:
                 call, began = self._answered(string(result, "tool_use_id"))
@@ -102,9 +102,9 @@ class Reader:
         else:
             is_command = kind == "user" and b"<command-name>" in line
             is_local = is_command and b"<local-command-std" in self._lines.at(offset + len(line))
-            found.append(step := steps.of_record(record, is_local))
-            if step and step.kind is Kind.REQUEST and kind == "user":
-                found += steps.of_handed_plan(record)
+            found.append(entry := messages.of_record(record, is_local))
+            if entry and entry.kind is Kind.REQUEST and kind == "user":
+                found += messages.of_handed_plan(record)
         if kind == "assistant":
             for call in (block for block in content if block.get("type") == "tool_use"):
                 found.append(calls.of_call(call, string(record, "cwd")))
@@ -119,7 +119,7 @@ class Reader:
                 subagent=bool(record.get("isSidechain")),
                 scripted=environment.is_scripted(entrypoint) or environment.is_ci_folder(cwd),
             )
-            yield from ((step, origin) for step in found if step)
+            yield from ((entry, origin) for entry in found if entry)
 
     def _await(self, call: Json, offset: int, at: float) -> None:
         id = string(call, "id")
@@ -139,19 +139,19 @@ class Reader:
         record = parsed(self._lines.at(offset))
         return next((call for call in blocks(record.get("message")) if call.get("id") == id), {}), moment(record)
 
-    def _queue(self, record: Json, offset: int) -> Step | None:
+    def _queue(self, record: Json, offset: int) -> Entry | None:
         """Some clients leave no other trace of a prompt that the model was handed in mid-turn.
 
         A `remove` does not say what it removes. Notices are queued too, and some never leave the queue, so only what
         the person typed is kept here. A prompt that is dequeued becomes a `user` record instead.
         """
         operation = string(record, "operation")
-        if operation == "enqueue" and steps.is_typed(record.get("content")):
+        if operation == "enqueue" and messages.is_typed(record.get("content")):
             self.cursor["queued"] = [*self.cursor.get("queued", ()), offset][-_MOST_QUEUED:]
         elif operation == "popAll":  # the person took it back to edit it
             self.cursor.pop("queued", None)
         elif operation in ("dequeue", "remove") and self.cursor.get("queued"):
             oldest, *self.cursor["queued"] = self.cursor["queued"]
             if operation == "remove":
-                return steps.of_queued({}, parsed(self._lines.at(oldest)).get("content"))
+                return messages.of_queued({}, parsed(self._lines.at(oldest)).get("content"))
         return None

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from engram_hooks.entries import Entry, Kind
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
 from engram_hooks.protocol.record import PlanState
-from engram_hooks.steps import Kind, Step
 from engram_hooks.values import Json
 
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
@@ -16,12 +16,12 @@ _KILLED = (-1, 130, 137, 143)  # by Codex itself, or by SIGINT, SIGKILL or SIGTE
 _COMPACTION_PREAMBLE = "Another language model started to solve this problem"
 
 
-def of_item(item: Json) -> list[Step]:
+def of_item(item: Json) -> list[Entry]:
     read = _READERS.get(string(item, "type"))
     return read(item) if read else []
 
 
-def _of_request(item: Json) -> list[Step]:
+def _of_request(item: Json) -> list[Entry]:
     text = text_of(item)
     if text.startswith("# "):
         text = text.rpartition(_AFTER_THE_EDITORS_CONTEXT)[2].strip()
@@ -31,62 +31,65 @@ def _of_request(item: Json) -> list[Step]:
         return []
     if text.startswith(_INIT_PROMPT):
         text = "/init"
-    request = Step(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
+    request = Entry(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
     request.arguments = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
     if text == _PLAN_APPROVAL:
-        return [request, Step(kind=Kind.PLAN, detail=PlanState.APPROVED)]
+        return [request, Entry(kind=Kind.PLAN, detail=PlanState.APPROVED)]
     return [request]
 
 
-def _of_review(item: Json) -> list[Step]:
-    return [Step(kind=Kind.REQUEST, text=f"/review {string(item, 'user_facing_hint')}".strip(), id=string(item, "id"))]
+def _of_review(item: Json) -> list[Entry]:
+    return [Entry(kind=Kind.REQUEST, text=f"/review {string(item, 'user_facing_hint')}".strip(), id=string(item, "id"))]
 
 
-def _of_answer(item: Json) -> list[Step]:
+def _of_answer(item: Json) -> list[Entry]:
     if not (text := text_of(item)):
         return []
     if item.get("phase") == "commentary":
-        return [Step(kind=Kind.ANSWER, text=text), Step(kind=Kind.BUSY)]
-    return [Step(kind=Kind.ANSWER, text=text)]
+        return [Entry(kind=Kind.ANSWER, text=text), Entry(kind=Kind.BUSY)]
+    return [Entry(kind=Kind.ANSWER, text=text)]
 
 
-def _of_plan(item: Json) -> list[Step]:
+def _of_plan(item: Json) -> list[Entry]:
     text = string(item, "text")
-    return [Step(kind=Kind.PLAN, text=text, detail=PlanState.DRAFTED), Step(kind=Kind.ANSWER, text="Proposed a plan.")]
+    return [
+        Entry(kind=Kind.PLAN, text=text, detail=PlanState.DRAFTED),
+        Entry(kind=Kind.ANSWER, text="Proposed a plan."),
+    ]
 
 
-def _of_file_change(item: Json) -> list[Step]:
-    steps = []
+def _of_file_change(item: Json) -> list[Entry]:
+    entries = []
     for number, (path, change) in enumerate(inner(item, "changes").items()):
         id, moved_to = f"{string(item, 'id')}:{number}", string(change, "move_path")
         is_deletion = string(change, "type") == "delete"
-        steps.append(Step(kind=Kind.CALL, id=id, text="deleted" if is_deletion else "edited", path=moved_to or path))
+        entries.append(Entry(kind=Kind.CALL, id=id, text="deleted" if is_deletion else "edited", path=moved_to or path))
         if item.get("status") == "declined":
-            steps.append(Step(kind=Kind.REFUSAL, id=id))
+            entries.append(Entry(kind=Kind.REFUSAL, id=id))
         elif item.get("status") == "failed":
-            steps.append(Step(kind=Kind.RESULT, id=id, failed=True, text=string(item, "stderr")))
+            entries.append(Entry(kind=Kind.RESULT, id=id, failed=True, text=string(item, "stderr")))
         else:
-            steps.append(Step(kind=Kind.EDIT, path=path, deleted=is_deletion or bool(moved_to)))
+            entries.append(Entry(kind=Kind.EDIT, path=path, deleted=is_deletion or bool(moved_to)))
             if moved_to:
-                steps.append(Step(kind=Kind.EDIT, path=moved_to))
-    return steps
+                entries.append(Entry(kind=Kind.EDIT, path=moved_to))
+    return entries
 
 
-def command_call(id: str, command: object) -> Step:
+def command_call(id: str, command: object) -> Entry:
     line = _command_line(command)
-    return Step(kind=Kind.CALL, id=id, text="ran", detail=line, awaited=True, arguments=line)
+    return Entry(kind=Kind.CALL, id=id, text="ran", detail=line, awaited=True, arguments=line)
 
 
-def _of_command(item: Json) -> list[Step]:
+def _of_command(item: Json) -> list[Entry]:
     if item.get("source") == "user_shell":  # the person's own `!` command
-        return [Step(kind=Kind.NOTICE, arguments=_command_line(item.get("command")))]
+        return [Entry(kind=Kind.NOTICE, arguments=_command_line(item.get("command")))]
     id, command, status = string(item, "id"), _command_line(item.get("command")), item.get("exit_code")
     if item.get("status") == "declined":
-        result = Step(kind=Kind.REFUSAL, id=id)
+        result = Entry(kind=Kind.REFUSAL, id=id)
     elif not isinstance(status, int) or status in _KILLED:
-        result = Step(kind=Kind.RESULT, id=id, text="did not run to its end")
+        result = Entry(kind=Kind.RESULT, id=id, text="did not run to its end")
     else:
-        result = Step(kind=Kind.COMMAND, id=id, text=command, detail=string(item, "aggregated_output").strip())
+        result = Entry(kind=Kind.COMMAND, id=id, text=command, detail=string(item, "aggregated_output").strip())
         result.failed = status != 0
     return [command_call(id, command), result]
 
@@ -103,22 +106,22 @@ def _command_line(command: object) -> str:
     return shlex.join(words)
 
 
-def _of_tool_call(item: Json) -> list[Step]:
+def _of_tool_call(item: Json) -> list[Entry]:
     id, tool, failed = string(item, "id"), string(item, "tool"), item.get("status") != "completed"
     reply = text_of(item.get("result")) or string(item.get("error"), "message")
     if item.get("server") in names.SERVER_SPELLINGS:
-        return [Step(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=reply)]
+        return [Entry(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=reply)]
     if tool.startswith("mem_"):  # looking things up in memory is not work, whichever server it goes to
         return []
-    call = Step(kind=Kind.CALL, id=id, text=f"used {tool}")
+    call = Entry(kind=Kind.CALL, id=id, text=f"used {tool}")
     call.arguments = item.get("arguments")
     if failed:
-        return [call, Step(kind=Kind.RESULT, id=id, failed=True, text=reply)]
+        return [call, Entry(kind=Kind.RESULT, id=id, failed=True, text=reply)]
     return [call]
 
 
-def _of_image(item: Json) -> list[Step]:
-    return [Step(kind=Kind.CALL, id=string(item, "id"), text="read", path=as_path(string(item, "path")))]
+def _of_image(item: Json) -> list[Entry]:
+    return [Entry(kind=Kind.CALL, id=string(item, "id"), text="read", path=as_path(string(item, "path")))]
 
 
 def as_path(address: str) -> str:
@@ -131,33 +134,33 @@ def as_path(address: str) -> str:
     return path[1:] if path[2:4] == ":/" else path  # /C:/shop
 
 
-def _of_delegation(item: Json) -> list[Step]:
+def _of_delegation(item: Json) -> list[Entry]:
     if item.get("tool") != "spawn_agent":
         return []
-    return [Step(kind=Kind.CALL, id=string(item, "id"), text="delegated", detail=string(item, "prompt"))]
+    return [Entry(kind=Kind.CALL, id=string(item, "id"), text="delegated", detail=string(item, "prompt"))]
 
 
-def _of_web_search(item: Json) -> list[Step]:
-    return [Step(kind=Kind.CALL, id=string(item, "id"), text="searched the web for", detail=string(item, "query"))]
+def _of_web_search(item: Json) -> list[Entry]:
+    return [Entry(kind=Kind.CALL, id=string(item, "id"), text="searched the web for", detail=string(item, "query"))]
 
 
-def _of_hold(item: Json) -> list[Step]:
+def _of_hold(item: Json) -> list[Entry]:
     texts = [string(fragment, "text") for fragment in blocks(item, "fragments")]
-    return [Step(kind=Kind.OUR_HOLD if HOLD_OPENING in text else Kind.OTHER_HOLD) for text in texts]
+    return [Entry(kind=Kind.OUR_HOLD if HOLD_OPENING in text else Kind.OTHER_HOLD) for text in texts]
 
 
-def of_task_list(arguments: Json) -> Step:
+def of_task_list(arguments: Json) -> Entry:
     tasks = [
-        Step(kind=Kind.TASK, id=f"todo {number}", text=string(task, "step"), detail=string(task, "status"))
+        Entry(kind=Kind.TASK, id=f"todo {number}", text=string(task, "entry"), detail=string(task, "status"))
         for number, task in enumerate(blocks(arguments, "plan"))
     ]
-    return Step(kind=Kind.TASKS, tasks=tasks)
+    return Entry(kind=Kind.TASKS, tasks=tasks)
 
 
-def of_dialog(answered: Json) -> list[Step]:
+def of_dialog(answered: Json) -> list[Entry]:
     """A question's later lines describe the option that was chosen."""
     return [
-        Step(kind=Kind.DECISION, text=string(each, "question").partition("\n")[0], detail=string(each, "answer"))
+        Entry(kind=Kind.DECISION, text=string(each, "question").partition("\n")[0], detail=string(each, "answer"))
         for each in blocks(answered, "questions")
     ]
 
@@ -168,7 +171,7 @@ def compaction_text(text: str) -> str:
     return text.strip()
 
 
-_READERS: dict[str, Callable[[Json], list[Step]]] = {
+_READERS: dict[str, Callable[[Json], list[Entry]]] = {
     "UserMessage": _of_request,
     "EnteredReviewMode": _of_review,
     "AgentMessage": _of_answer,

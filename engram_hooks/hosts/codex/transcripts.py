@@ -8,7 +8,7 @@ Beside the place in the current part, and what `pending.py` keeps, the cursor ho
 
 part       the id of that part
 cwd        the session's folder
-branch     at the session's start, until a step has carried it
+branch     at the session's start, until an entry has carried it
 thread     its id, and `spawned` if it is a subagent's
 turn       the id of the turn, and `asked` for how many requests it has had
 told       which of request and answer this turn's events have told of
@@ -22,10 +22,10 @@ requests   the place and id of each of the latest requests that were not rewound
 
 from collections.abc import Iterator
 
+from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.hosts.codex import items, locations, older_items, turns
 from engram_hooks.hosts.codex.pending import Pending
 from engram_hooks.hosts.json_lines import Lines, inner, moment, parsed, records, string
-from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _HEAD = 200
@@ -52,7 +52,7 @@ def has_conversation(path: str) -> bool:
 
 
 class Reader:
-    """Iterates over the steps after `cursor`, which it moves along."""
+    """Iterates over the entries after `cursor`, which it moves along."""
 
     def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
         self.path, self.cursor, self.deadline = path, cursor, deadline
@@ -60,7 +60,7 @@ class Reader:
         self.finished = True
         self._pending = Pending(cursor, lambda offset: inner(self._record_at(offset), "payload"))
 
-    def __iter__(self) -> Iterator[tuple[Step, Origin]]:
+    def __iter__(self) -> Iterator[tuple[Entry, Origin]]:
         for path in self._unread_parts():
             part = locations.part_id(path)
             if part != self.cursor.get("part"):
@@ -92,23 +92,23 @@ class Reader:
             return False
         return not any(map(head.__contains__, _BULK))
 
-    def _read(self, record: Json, offset: int) -> Iterator[tuple[Step, Origin]]:
+    def _read(self, record: Json, offset: int) -> Iterator[tuple[Entry, Origin]]:
         payload = inner(record, "payload")
         self._follow_the_turn(record, payload, offset)
         if self._is_inherited():
             return
         if record.get("type") == "response_item":
-            item, steps = self._of_response(payload, offset)
+            item, entries = self._of_response(payload, offset)
         else:
-            item, steps = inner(payload, "item") or older_items.of_event(payload), []
+            item, entries = inner(payload, "item") or older_items.of_event(payload), []
             self._note_what_is_told(item)
-        if item or steps or payload.get("type") in ("task_complete", "turn_aborted"):
+        if item or entries or payload.get("type") in ("task_complete", "turn_aborted"):
             yield from self._untold_requests()
-        steps += self._completed(item, payload, record) if item else self._of_event(record, payload, offset)
-        yield from self._with_origin(steps, record, items.as_path(string(item, "cwd")))
+        entries += self._completed(item, payload, record) if item else self._of_event(record, payload, offset)
+        yield from self._with_origin(entries, record, items.as_path(string(item, "cwd")))
 
-    def _with_origin(self, steps: list[Step], record: Json, cwd: str = "") -> list[tuple[Step, Origin]]:
-        if not steps:
+    def _with_origin(self, entries: list[Entry], record: Json, cwd: str = "") -> list[tuple[Entry, Origin]]:
+        if not entries:
             return []
         origin = Origin(
             at=moment(record),
@@ -117,7 +117,7 @@ class Reader:
             subagent=False,
             scripted=self.cursor.get("scripted", False),
         )
-        return [(step, origin) for step in steps]
+        return [(entry, origin) for entry in entries]
 
     def _follow_the_turn(self, record: Json, payload: Json, offset: int) -> None:
         cursor = self.cursor
@@ -136,8 +136,8 @@ class Reader:
         turn, thread = self.cursor.get("turn", ""), self.cursor.get("thread", "")
         return bool(self.cursor.get("spawned")) and len(turn) == _UUID_LENGTH and turn < thread
 
-    def _of_response(self, payload: Json, offset: int) -> tuple[Json, list[Step]]:
-        """The item that it stands in for, if any, and its own steps."""
+    def _of_response(self, payload: Json, offset: int) -> tuple[Json, list[Entry]]:
+        """The item that it stands in for, if any, and its own entries."""
         kind, told = string(payload, "type"), self.cursor.get("told", ())
         if kind.endswith("_call"):
             return {}, [self._setting_out(payload, offset)]
@@ -156,18 +156,18 @@ class Reader:
         if kind is Kind.REQUEST:
             self.cursor["untold"] = []
 
-    def _untold_requests(self) -> Iterator[tuple[Step, Origin]]:
+    def _untold_requests(self) -> Iterator[tuple[Entry, Origin]]:
         """The model has set to work, so no event is going to repeat these."""
         for record in map(self._record_at, self.cursor.pop("untold", ())):
             item = older_items.of_message(inner(record, "payload"))
             yield from self._with_origin(self._completed(item, {}, record), record)
 
-    def _of_event(self, record: Json, payload: Json, offset: int) -> list[Step]:
+    def _of_event(self, record: Json, payload: Json, offset: int) -> list[Entry]:
         kind, event = record.get("type"), string(payload, "type")
         if kind == "session_meta" and not offset:
             return self._open_part(payload, record)
         if kind == "compacted":
-            return [Step(kind=Kind.COMPACTION, text=items.compaction_text(string(payload, "message")))]
+            return [Entry(kind=Kind.COMPACTION, text=items.compaction_text(string(payload, "message")))]
         if event == "thread_rolled_back":
             return self._roll_back(payload.get("num_turns"))
         if event == "verified_answer":
@@ -176,13 +176,13 @@ class Reader:
             return self._end_turn(payload, moment(record))
         return []
 
-    def _open_part(self, about: Json, record: Json) -> list[Step]:
+    def _open_part(self, about: Json, record: Json) -> list[Entry]:
         """A later part follows a rewind. It says how much history it keeps, unless that is none."""
         end = inner(about, "history_base").get("end_ordinal_exclusive")
         kept = [[place, id] for place, id in self.cursor.get("requests", []) if isinstance(end, int) and place < end]
         return self._rewind(kept, f"{string(about, 'id')}@{string(record, 'timestamp')}", record.get("ordinal"))
 
-    def _roll_back(self, count: object) -> list[Step]:
+    def _roll_back(self, count: object) -> list[Entry]:
         """The older format's rewind. The mark that a rewind leaves among the requests is not one of them."""
         kept = list(self.cursor.get("requests", []))
         last = kept[-1][1] if kept else ""
@@ -192,54 +192,54 @@ class Reader:
                 count -= 1
         return self._rewind(kept, f"{_ROLLED_BACK}{len(kept)}:{last[-60:]}", place=0)
 
-    def _rewind(self, kept: list[list[object]], id: str, place: object) -> list[Step]:
+    def _rewind(self, kept: list[list[object]], id: str, place: object) -> list[Entry]:
         if kept == self.cursor.get("requests", []):
             return []
-        self.cursor["requests"], rewind = kept, Step(kind=Kind.REWIND, id=id)
+        self.cursor["requests"], rewind = kept, Entry(kind=Kind.REWIND, id=id)
         self._follow_the_latest_request(rewind, place)
         return [rewind]
 
-    def _setting_out(self, call: Json, offset: int) -> Step:
+    def _setting_out(self, call: Json, offset: int) -> Entry:
         self.cursor["working"] = True
         self._pending.set_out(call, offset)
         name, arguments = string(call, "name"), older_items.arguments_of(call)
         if name == "update_plan":
             return items.of_task_list(arguments)
         if name not in older_items.SHELLS:
-            return Step(kind=Kind.BUSY, arguments=[arguments, call.get("input")])
-        step = items.command_call(string(call, "call_id"), arguments.get("cmd") or arguments.get("command"))
-        step.arguments = arguments
-        return step
+            return Entry(kind=Kind.BUSY, arguments=[arguments, call.get("input")])
+        entry = items.command_call(string(call, "call_id"), arguments.get("cmd") or arguments.get("command"))
+        entry.arguments = arguments
+        return entry
 
-    def _completed(self, item: Json, event: Json, record: Json) -> list[Step]:
-        id, steps = string(item, "id"), items.of_item(item)
-        if not steps:
+    def _completed(self, item: Json, event: Json, record: Json) -> list[Entry]:
+        id, entries = string(item, "id"), items.of_item(item)
+        if not entries:
             return []
-        if steps[0].kind is Kind.REQUEST:
-            return self._request(steps, record, is_review=item["type"] == "EnteredReviewMode")
-        if item["type"] not in ("CommandExecution", "FileChange") or steps[0].kind is not Kind.CALL:
-            return steps
+        if entries[0].kind is Kind.REQUEST:
+            return self._request(entries, record, is_review=item["type"] == "EnteredReviewMode")
+        if item["type"] not in ("CommandExecution", "FileChange") or entries[0].kind is not Kind.CALL:
+            return entries
         has_set_out, has_ended = self._pending.has_set_out(id), self._pending.has_ended(id)
         if has_set_out:
             self._pending.end(id)
         elif has_ended:
             return []
         if item["type"] == "FileChange":
-            return steps
-        result = steps[-1]
+            return entries
+        result = entries[-1]
         if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
             result.began = began / 1000
-        return self._command_ended([result] if has_set_out else steps, moment(record))
+        return self._command_ended([result] if has_set_out else entries, moment(record))
 
-    def _request(self, steps: list[Step], record: Json, is_review: bool) -> list[Step]:
-        cursor, request = self.cursor, steps[0]
+    def _request(self, entries: list[Entry], record: Json, is_review: bool) -> list[Entry]:
+        cursor, request = self.cursor, entries[0]
         if cursor.pop("reviewing", False):  # this is the client's prompt for the review
             return []
         cursor.update(working=True, interrupted_at=0, reviewing=is_review, asked=cursor.get("asked", 0) + 1)
         if not request.id or request.id.startswith("item-"):  # `migrate-rollouts` counts from item-1 in every thread
             request.id = self._id_of_request(record)
         self._follow_the_latest_request(request, record.get("ordinal", 0))
-        return steps
+        return entries
 
     def _id_of_request(self, record: Json) -> str:
         """The same before and after a migration, and in a fork if the turn has an id."""
@@ -248,22 +248,22 @@ class Reader:
             turn = f"{locations.thread_id(self.path)}@{string(record, 'timestamp')}"
         return f"{turn}:{self.cursor['asked']}"
 
-    def _command_ended(self, steps: list[Step], at: float) -> list[Step]:
+    def _command_ended(self, entries: list[Entry], at: float) -> list[Entry]:
         """A command that outlives its turn is left out: what changed meanwhile may be anyone's work."""
-        began_in_an_earlier_turn = 0 < steps[-1].began < self.cursor.get("ended_at", 0)
+        began_in_an_earlier_turn = 0 < entries[-1].began < self.cursor.get("ended_at", 0)
         if self.cursor.get("working") and not began_in_an_earlier_turn:
-            return steps
+            return entries
         if 0 < at < self.cursor.get("interrupted_at", 0) + _KILLED_WITHIN:
-            return [*steps, Step(kind=Kind.INTERRUPT)]
+            return [*entries, Entry(kind=Kind.INTERRUPT)]
         return []
 
-    def _follow_the_latest_request(self, step: Step, place: object) -> None:
-        if isinstance(place, int) and step.id:
+    def _follow_the_latest_request(self, entry: Entry, place: object) -> None:
+        if isinstance(place, int) and entry.id:
             earlier = self.cursor.get("requests", [])
-            step.parent = earlier[-1][1] if earlier else "start"
-            self.cursor["requests"] = [*earlier, [place, step.id]][-_MOST_REQUESTS:]
+            entry.parent = earlier[-1][1] if earlier else "start"
+            self.cursor["requests"] = [*earlier, [place, entry.id]][-_MOST_REQUESTS:]
 
-    def _end_turn(self, event: Json, at: float) -> list[Step]:
+    def _end_turn(self, event: Json, at: float) -> list[Entry]:
         """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""
         was_working = self.cursor.get("working")
         self.cursor.update(working=False, reviewing=False, told=[])
@@ -272,7 +272,7 @@ class Reader:
         self.cursor["ended_at"] = at
         if event["type"] == "turn_aborted":
             self.cursor["interrupted_at"] = at
-            return [Step(kind=Kind.INTERRUPT)]
+            return [Entry(kind=Kind.INTERRUPT)]
         if event.get("error"):
-            return [Step(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]
+            return [Entry(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]
         return []

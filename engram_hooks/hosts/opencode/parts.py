@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from engram_hooks.entries import RAN, Entry, Kind
 from engram_hooks.hosts.json_lines import blocks, inner, string
 from engram_hooks.hosts.opencode import names
 from engram_hooks.protocol.record import PlanState
-from engram_hooks.steps import RAN, Kind, Step
 from engram_hooks.values import Json
 
 _EDITS = ("write", "edit", "multiedit")
@@ -61,75 +61,75 @@ def has_ended(call: Json) -> bool:
     return string(call.get("state"), "status") in ("completed", "error")
 
 
-def of_call(call: Json) -> list[Step]:
+def of_call(call: Json) -> list[Entry]:
     tool, given = string(call, "tool"), inner(call.get("state"), "input")
     if "_mem_" in tool:  # looking things up in memory is not work, whichever server it goes to
         return []
     verb, argument = _VERBS.get(tool, (f"used {tool}", ""))
     path = string(given, "filePath")
-    step = Step(kind=Kind.CALL, id=string(call, "callID"), text="" if _is_plan(path) else verb, path=path)
-    step.detail, step.awaited, step.arguments = string(given, argument), True, given
-    return [step]
+    entry = Entry(kind=Kind.CALL, id=string(call, "callID"), text="" if _is_plan(path) else verb, path=path)
+    entry.detail, entry.awaited, entry.arguments = string(given, argument), True, given
+    return [entry]
 
 
-def of_result(call: Json) -> list[Step]:
+def of_result(call: Json) -> list[Entry]:
     tool, id, state = string(call, "tool"), string(call, "callID"), inner(call, "state")
     error, failed = string(state, "error"), state.get("status") == "error"
     if own := names.own_tool(tool):
-        return [Step(kind=Kind.MEMORY_CALL, text=own, failed=failed, detail=error or string(state, "output"))]
+        return [Entry(kind=Kind.MEMORY_CALL, text=own, failed=failed, detail=error or string(state, "output"))]
     if error.startswith(_REFUSED):
         reason = error.partition(_FEEDBACK)[2].strip()
-        return [Step(kind=Kind.REFUSAL, id=id, text=reason, detail=reason)]
+        return [Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason)]
     if tool == "bash":
         return [_of_command(id, state)]
     if failed:
-        return [Step(kind=Kind.RESULT, id=id, failed=True, text=error)]
-    return [Step(kind=Kind.RESULT, id=id), *_of_success(tool, inner(state, "input"), inner(state, "metadata"))]
+        return [Entry(kind=Kind.RESULT, id=id, failed=True, text=error)]
+    return [Entry(kind=Kind.RESULT, id=id), *_of_success(tool, inner(state, "input"), inner(state, "metadata"))]
 
 
-def _of_command(id: str, state: Json) -> Step:
+def _of_command(id: str, state: Json) -> Entry:
     status = inner(state, "metadata").get("exit")
     if not isinstance(status, int):
-        return Step(kind=Kind.RESULT, id=id, text="did not run to its end")
+        return Entry(kind=Kind.RESULT, id=id, text="did not run to its end")
     output = string(state, "output").strip().removeprefix("(no output)")
     command = string(state.get("input"), "command")
-    return Step(
+    return Entry(
         kind=Kind.COMMAND, id=id, text=command, detail=output, failed=status != 0, began=seconds(state, "start")
     )
 
 
-def _of_success(tool: str, given: Json, details: Json) -> list[Step]:
+def _of_success(tool: str, given: Json, details: Json) -> list[Entry]:
     path = string(given, "filePath")
     if tool in _EDITS and _is_plan(path):
-        return [Step(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)]
+        return [Entry(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)]
     if tool in _EDITS and path:
-        return [Step(kind=Kind.EDIT, path=path)]
+        return [Entry(kind=Kind.EDIT, path=path)]
     if tool in _PATCHES:
-        return [step for change in blocks(details, "files") for step in _of_patched_file(change)]
+        return [entry for change in blocks(details, "files") for entry in _of_patched_file(change)]
     if tool == "plan_exit":
-        return [Step(kind=Kind.PLAN, detail=PlanState.APPROVED)]
+        return [Entry(kind=Kind.PLAN, detail=PlanState.APPROVED)]
     if tool == "question":
         return _of_answers(blocks(given, "questions"), details.get("answers"))
     if tool == "todowrite":
         tasks = [
-            Step(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
+            Entry(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
             for number, todo in enumerate(blocks(given, "todos"))
         ]
-        return [Step(kind=Kind.TASKS, tasks=tasks)]
+        return [Entry(kind=Kind.TASKS, tasks=tasks)]
     return []
 
 
-def _of_patched_file(change: Json) -> list[Step]:
+def _of_patched_file(change: Json) -> list[Entry]:
     path, moved_to = string(change, "filePath"), string(change, "movePath")
     if moved_to:
-        return [Step(kind=Kind.EDIT, path=path, deleted=True), Step(kind=Kind.EDIT, path=moved_to)]
-    return [Step(kind=Kind.EDIT, path=path, deleted=change.get("type") == "delete")] if path else []
+        return [Entry(kind=Kind.EDIT, path=path, deleted=True), Entry(kind=Kind.EDIT, path=moved_to)]
+    return [Entry(kind=Kind.EDIT, path=path, deleted=change.get("type") == "delete")] if path else []
 
 
-def _of_answers(questions: list[Json], answers: object) -> list[Step]:
+def _of_answers(questions: list[Json], answers: object) -> list[Entry]:
     """Each answer is a list of the choices made."""
     return [
-        Step(kind=Kind.DECISION, text=string(question, "question"), detail=", ".join(map(str, chosen)))
+        Entry(kind=Kind.DECISION, text=string(question, "question"), detail=", ".join(map(str, chosen)))
         for question, chosen in zip(questions, answers if isinstance(answers, list) else [], strict=False)
         if chosen and isinstance(chosen, list)
     ]
@@ -139,8 +139,8 @@ def _is_plan(path: str) -> bool:
     return "opencode/plans/" in path.replace("\\", "/")
 
 
-def of_error(error: Json) -> list[Step]:
+def of_error(error: Json) -> list[Entry]:
     """That a reply ended in."""
     if error.get("name") == "MessageAbortedError":
-        return [Step(kind=Kind.INTERRUPT)]
-    return [Step(kind=Kind.API_ERROR, text=string(error.get("data"), "message") or string(error, "name"))]
+        return [Entry(kind=Kind.INTERRUPT)]
+    return [Entry(kind=Kind.API_ERROR, text=string(error.get("data"), "message") or string(error, "name"))]

@@ -12,22 +12,22 @@ import os
 import time
 from collections.abc import Iterator
 
+from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.hosts.opencode import history, parts
 from engram_hooks.hosts.opencode.history import About, Message
 from engram_hooks.protocol.text import digest
-from engram_hooks.steps import Kind, Origin, Step
 from engram_hooks.values import Json
 
 _UNTITLED = "New session - "
 _BY_THE_PERSON = "The following tool was executed by the user"
 _LEAST_READ = 16  # messages, whatever the deadline
 
-Timed = tuple[Step, float]
+Timed = tuple[Entry, float]
 
 
 class Reader:
-    """Iterates over the steps after `cursor`, which it moves along."""
+    """Iterates over the entries after `cursor`, which it moves along."""
 
     restarted = False  # undone messages are deleted, and the next request then follows an earlier point
 
@@ -35,7 +35,7 @@ class Reader:
         self.transcript, self.cursor, self.deadline = transcript, cursor, deadline
         self.finished = True
 
-    def __iter__(self) -> Iterator[tuple[Step, Origin]]:
+    def __iter__(self) -> Iterator[tuple[Entry, Origin]]:
         with history.opened(self.transcript) as session:
             checksum, about = session.checksum(), session.about()
             if about is None:
@@ -43,10 +43,10 @@ class Reader:
             self._session, self._about, self._told = session, about, set(self.cursor.get("told", ()))
             yield from self._read_messages()
             if self.finished:
-                yield from (_with_origin(step, at, about) for step, at in self._title())
+                yield from (_with_origin(entry, at, about) for entry, at in self._title())
                 self.cursor["offset"] = checksum
 
-    def _read_messages(self) -> Iterator[tuple[Step, Origin]]:
+    def _read_messages(self) -> Iterator[tuple[Entry, Origin]]:
         messages = list(self._session.messages(self.cursor.get("after", [0, ""])))
         last_reply = max((place for place, each in enumerate(messages) if _is_reply(each)), default=-1)
         is_settled = True
@@ -56,8 +56,8 @@ class Reader:
                 break
             # A reply that a kill has cut off is never completed, but a later one shows that it is over.
             is_over = place < last_reply or bool(parts.seconds(message.data, "completed"))
-            steps = self._of_reply(message, is_over) if _is_reply(message) else self._of_prompt(message)
-            yield from (_with_origin(step, at, self._about) for step, at in steps)
+            entries = self._of_reply(message, is_over) if _is_reply(message) else self._of_prompt(message)
+            yield from (_with_origin(entry, at, self._about) for entry, at in entries)
             is_settled &= is_over
             if is_settled:
                 self.cursor["after"] = [message.created, message.id]
@@ -78,9 +78,9 @@ class Reader:
             text = "[attachment]"
         if text and self._is_news(message, "request"):
             # A fork gives its copies of the messages new ids, and keeps their times.
-            step = Step(kind=Kind.REQUEST, text=text, detail=text, id=f"{at}:{digest(text):08x}")
-            step.parent, step.arguments = self._session.message_before(message) or "start", parts.attachments(found)
-            yield step, at
+            entry = Entry(kind=Kind.REQUEST, text=text, detail=text, id=f"{at}:{digest(text):08x}")
+            entry.parent, entry.arguments = self._session.message_before(message) or "start", parts.attachments(found)
+            yield entry, at
         elif any(string(part, "text").startswith(_BY_THE_PERSON) for part in found):
             self.cursor["shell"] = message.id
 
@@ -90,7 +90,7 @@ class Reader:
         if message.data.get("summary") is True:
             text = "\n".join(string(part, "text") for part in found.values() if part.get("type") == "text").strip()
             if is_over and text and not error and self._is_news(message, "summary"):
-                yield Step(kind=Kind.COMPACTION, text=text, id=f"{began}:{digest(text):08x}"), ended
+                yield Entry(kind=Kind.COMPACTION, text=text, id=f"{began}:{digest(text):08x}"), ended
             return
         for id, part in found.items():
             if part.get("type") == "tool" and string(part.get("state"), "status") != "pending":  # it has no input yet
@@ -98,34 +98,34 @@ class Reader:
             elif part.get("type") == "text" and string(part, "text").strip() and not part.get("synthetic"):
                 said_at = parts.seconds(part, "end")
                 if (said_at or is_over) and self._is_news(message, id):
-                    yield Step(kind=Kind.ANSWER, text=string(part, "text").strip()), said_at or ended
+                    yield Entry(kind=Kind.ANSWER, text=string(part, "text").strip()), said_at or ended
         if error and self._is_news(message, "error"):
-            yield from ((step, ended) for step in parts.of_error(error))
+            yield from ((entry, ended) for entry in parts.of_error(error))
 
     def _of_tool(self, message: Message, id: str, call: Json) -> Iterator[Timed]:
         state = inner(call, "state")
         began = parts.seconds(state, "start") or parts.seconds(message.data, "created")
         if "shell" in self.cursor and message.data.get("parentID") == self.cursor["shell"]:
             if self._is_news(message, id):
-                yield Step(kind=Kind.NOTICE, arguments=state.get("input")), began
+                yield Entry(kind=Kind.NOTICE, arguments=state.get("input")), began
             return
         if self._is_news(message, id):
-            yield from ((step, began) for step in parts.of_call(call))
+            yield from ((entry, began) for entry in parts.of_call(call))
         if parts.has_ended(call) and self._is_news(message, f"{id} ended"):
-            yield from ((step, parts.seconds(state, "end") or began) for step in parts.of_result(call))
+            yield from ((entry, parts.seconds(state, "end") or began) for entry in parts.of_result(call))
 
     def _title(self) -> Iterator[Timed]:
         title = self._about.title
         if not title.startswith(_UNTITLED) and digest(title) != self.cursor.get("title"):
             self.cursor["title"] = digest(title)
-            yield Step(kind=Kind.TITLE, text=title), 0.0
+            yield Entry(kind=Kind.TITLE, text=title), 0.0
 
 
 def _is_reply(message: Message) -> bool:
     return message.data.get("role") == "assistant"
 
 
-def _with_origin(step: Step, at: float, about: About) -> tuple[Step, Origin]:
-    if step.path and not (os.path.isabs(step.path) or step.path[1:2] == ":"):  # the model may give a relative one
-        step.path = os.path.normpath(os.path.join(about.folder, step.path))
-    return step, Origin(at=at, cwd=about.folder, branch="", subagent=False, scripted=about.is_scripted)
+def _with_origin(entry: Entry, at: float, about: About) -> tuple[Entry, Origin]:
+    if entry.path and not (os.path.isabs(entry.path) or entry.path[1:2] == ":"):  # the model may give a relative one
+        entry.path = os.path.normpath(os.path.join(about.folder, entry.path))
+    return entry, Origin(at=at, cwd=about.folder, branch="", subagent=False, scripted=about.is_scripted)

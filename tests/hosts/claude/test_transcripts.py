@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
+from engram_hooks.entries import Kind
 from engram_hooks.hosts.claude import compactions
 from engram_hooks.hosts.claude.transcripts import Reader
-from engram_hooks.steps import Kind
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.setup import scopes
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
-from engram_hooks.hosts.setup import hook_entries
+from engram_hooks.hosts.setup import wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup
 from engram_hooks.names import SERVER
 
@@ -67,7 +67,7 @@ def _why_not_started(survey: Survey) -> str:
 
 def hides(survey: Survey, tool: str) -> bool:
     """Whether the model is sure to lack the tool. With hooks wired by hand, a server may come from a flag."""
-    lines = [hook_entries.command_line(hook) for hook in survey.hooks["stop"]]
+    lines = [wired_hooks.command_line(hook) for hook in survey.hooks["stop"]]
     is_by_install = any(sign in line for line in lines for sign in _SIGNS_OF_INSTALL)
     if survey.problems or (survey.server is None and not is_by_install):
         return False

@@ -12,7 +12,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing, private_folder, write_atomically
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import client, scopes, wiring
-from engram_hooks.hosts.claude.setup.checks import check
+from engram_hooks.hosts.claude.setup.diagnosis import check
 from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
 from engram_hooks.hosts.reports import Change, Folders, Outcome

@@ -9,7 +9,7 @@ from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import scopes
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders
-from engram_hooks.hosts.setup import hook_entries, settings_files
+from engram_hooks.hosts.setup import settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
@@ -50,11 +50,11 @@ class Survey:
     def _add_settings(self, target: scopes.Target) -> None:
         settings = self.settings[target.settings] = self.read(target.settings)
         for command, event in EVENTS.items():
-            for hook in filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)):
+            for hook in filter(wired_hooks.is_ours, wired_hooks.hooks_of(settings, event)):
                 self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
                 self.wired_files.add(target.settings)
                 # The client runs identical commands once.
-                if hook_entries.command_line(hook) not in map(hook_entries.command_line, self.hooks[command]):
+                if wired_hooks.command_line(hook) not in map(wired_hooks.command_line, self.hooks[command]):
                     self.hooks[command].append(hook)
         if "disableAllHooks" in settings:
             self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
@@ -95,7 +95,7 @@ class Survey:
 
         wired = expanded("hooks", "hooks.json")
         for command, event in EVENTS.items():
-            self.hooks[command] += [hook | given for hook in hook_entries.hooks_of(wired, event)]
+            self.hooks[command] += [hook | given for hook in wired_hooks.hooks_of(wired, event)]
         server = lookup(expanded(".claude-plugin", "plugin.json"), "mcpServers", SERVER)
         if isinstance(server, dict) and not can_start(self.server):  # else the plugin's stands by
             self.server, self.server_scope = server | given, PLUGIN

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.setup import guards, hook_entries, launching
+from engram_hooks.hosts.setup import guards, launching, wired_hooks
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
@@ -29,7 +29,7 @@ def _hook(scope: str, command: str) -> Json:
         run: Json = {"command": launching.windows_program(), "args": [command]}
     else:
         run = {"command": guards.in_sh(_command_line(scope, command), command, cure(scope))}
-    return {"type": "command", **run, "timeout": hook_entries.TIMEOUT} | _OPTIONS.get(command, {})
+    return {"type": "command", **run, "timeout": wired_hooks.TIMEOUT} | _OPTIONS.get(command, {})
 
 
 def _command_line(scope: str, command: str) -> str:
@@ -52,7 +52,7 @@ def _server(scope: str) -> Json:
 def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
     groups: dict[str, Json] = {event: {"hooks": [_hook(scope, command)]} for command, event in EVENTS.items()}
     groups["PreToolUse"] = {"matcher": names.TOOL_MATCHER} | groups["PreToolUse"]
-    settings = hook_entries.with_groups(settings, groups)
+    settings = wired_hooks.with_groups(settings, groups)
     rules = created(settings, ["permissions", "allow"], list)["allow"]
     rules += [rule for tool in allowed if (rule := names.TOOL_PREFIX + tool) not in rules]
     if scope == "project":
@@ -61,7 +61,7 @@ def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
 
 
 def without_hooks(settings: Json, scope: str) -> Json:
-    settings = hook_entries.without_ours(settings, EVENTS.values())
+    settings = wired_hooks.without_ours(settings, EVENTS.values())
     rules = listed(settings, "permissions", "allow")
     replace(settings, ["permissions", "allow"], [r for r in rules if not str(r).startswith(names.TOOL_PREFIX)])
     if scope == "project":

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.codex import configuration, names
-from engram_hooks.hosts.codex.setup import checks, server_entry
-from engram_hooks.hosts.codex.setup.checks import check
+from engram_hooks.hosts.codex.setup import diagnosis, server_table
+from engram_hooks.hosts.codex.setup.diagnosis import check
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders, Outcome
-from engram_hooks.hosts.setup import guards, hook_entries, launching, settings_files
+from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
 from engram_hooks.values import Json
 
 __all__ = ["check", "install", "is_wired", "uninstall"]
@@ -22,22 +22,22 @@ _LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
 def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     _require_user_scope(scope)
     with settings_files.nothing_changed_on_error():
-        hooks = settings_files.adding(checks.hooks_path(), _with_hooks, _without_hooks)
-        outcome = settings_files.outcome_of([hooks, server_entry.adding(configuration.path())])
+        hooks = settings_files.adding(diagnosis.hooks_path(), _with_hooks, _without_hooks)
+        outcome = settings_files.outcome_of([hooks, server_table.adding(configuration.path())])
     if not dry_run:
         settings_files.apply(outcome.changes)
-        if hooks in outcome.changes or checks.unreviewed_by_the_files():
-            outcome.remarks = [f"Codex skips a hook until you have reviewed it. {checks.REVIEW}"]
+        if hooks in outcome.changes or diagnosis.unreviewed_by_the_files():
+            outcome.remarks = [f"Codex skips a hook until you have reviewed it. {diagnosis.REVIEW}"]
     return outcome
 
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
     _require_user_scope(scope)
     with settings_files.nothing_changed_on_error():
-        hooks = settings_files.removing(checks.hooks_path(), _with_hooks, _without_hooks)
-        outcome = settings_files.outcome_of([hooks, server_entry.removing(configuration.path())])
+        hooks = settings_files.removing(diagnosis.hooks_path(), _with_hooks, _without_hooks)
+        outcome = settings_files.outcome_of([hooks, server_table.removing(configuration.path())])
     if not dry_run:
-        if _moves_another_hook(settings_files.read(checks.hooks_path())):
+        if _moves_another_hook(settings_files.read(diagnosis.hooks_path())):
             outcome.remarks = [
                 "A hook of yours has moved up in its group. Codex skips it until you trust it again in /hooks."
             ]
@@ -46,14 +46,14 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
 
 
 def _moves_another_hook(settings: Json) -> bool:
-    before = checks.by_place(settings)
-    return any(before.get(place) != hook for place, hook in checks.by_place(_without_hooks(settings)).items())
+    before = diagnosis.by_place(settings)
+    return any(before.get(place) != hook for place, hook in diagnosis.by_place(_without_hooks(settings)).items())
 
 
 def is_wired(folders: Folders) -> bool:
     """Each file by itself, since the other may no longer parse."""
     with suppress(InvalidInput, OSError):
-        if any(checks.our_hooks(settings_files.read(checks.hooks_path())).values()):
+        if any(diagnosis.our_hooks(settings_files.read(diagnosis.hooks_path())).values()):
             return True
     with suppress(InvalidInput, OSError):
         return bool(configuration.server(folders=()))
@@ -71,10 +71,10 @@ def _group(command: str) -> Json:
     """One command line, since Codex ignores `args`. Any change to it makes each person review the hook again."""
     arguments = [command, f"--host={names.HOST}"]
     if sys.platform == "win32":
-        line = guards.in_powershell(launching.windows_program(), arguments, checks.CURE)
+        line = guards.in_powershell(launching.windows_program(), arguments, diagnosis.CURE)
     else:
-        line = guards.in_sh(shlex.join([*launching.hook_command(), *arguments]), command, checks.CURE)
-    timeout = _LONGEST_END if command == "session-end" else hook_entries.TIMEOUT
+        line = guards.in_sh(shlex.join([*launching.hook_command(), *arguments]), command, diagnosis.CURE)
+    timeout = _LONGEST_END if command == "session-end" else wired_hooks.TIMEOUT
     group: Json = {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
     if command == "pre-tool-use":
         return {"matcher": names.TOOL_MATCHER} | group
@@ -82,9 +82,9 @@ def _group(command: str) -> Json:
 
 
 def _with_hooks(settings: Json) -> Json:
-    return hook_entries.with_groups(settings, {event: _group(command) for command, event in EVENTS.items()})
+    return wired_hooks.with_groups(settings, {event: _group(command) for command, event in EVENTS.items()})
 
 
 def _without_hooks(settings: Json) -> Json:
     """Codex knows a reviewed hook by its place, so a hook of the person's that moved up would stop running."""
-    return hook_entries.without_ours(settings, EVENTS.values(), keep_places=True)
+    return wired_hooks.without_ours(settings, EVENTS.values(), keep_places=True)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, jsonc, plugin_file
-from engram_hooks.hosts.opencode.setup.checks import check, wired_plugins
 from engram_hooks.hosts.opencode.setup.configuration import SERVER_KEY
+from engram_hooks.hosts.opencode.setup.diagnosis import check, wired_plugins
 from engram_hooks.hosts.reports import Change, Folders, Outcome
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.documents import lookup, table

@@ -56,7 +56,7 @@ def _members(text: str, opening: int) -> tuple[dict[str, _Member], int]:
 def with_value(text: str, key: Sequence[str], value: object) -> str:
     """For text that parses. The objects on the way are created if they are missing."""
     if not _as_json(text).strip():
-        text += "{}\n"
+        text = f"{text.rstrip()}\n{{}}\n".lstrip()  # it may end in a comment
     opening = _as_json(text).index("{")
     for depth, name in enumerate(key):
         members, closing = _members(text, opening)

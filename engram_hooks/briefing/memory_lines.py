@@ -2,7 +2,7 @@
 
 from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
-from engram_hooks.store.memories import Memory, Revision, Standing
+from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.values import Json
 
 TYPE_CHECKING = False
@@ -15,9 +15,9 @@ NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": 
 
 def label(memory: Memory) -> str:
     name = NAMES.get(memory.kind, memory.type)
-    if memory.standing == Standing.PAST and memory.kind not in NAMES:
+    if memory.standing == Outdated.PAST and memory.kind not in NAMES:
         name = f"rewound {name}"
-    if memory.standing == Standing.SUPERSEDED:
+    if memory.standing == Outdated.SUPERSEDED:
         name = f"superseded {name}"
     if memory.lapsed:
         name = f"lapsed {name}"

@@ -8,7 +8,7 @@ from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import closing, open_threads
 from engram_hooks.operations.closing import Target
-from engram_hooks.operations.saving import Saved, files_named
+from engram_hooks.operations.note_saving import Saved, files_named
 from engram_hooks.project import resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace

@@ -14,7 +14,7 @@ _SAVED_AT_ONCE = 32
 _MULTIPLIED_AT_ONCE = 2048  # rows; numpy makes a copy of them that is four times their size
 
 
-class Neighbours:
+class VectorIndex:
     """A model, and a copy in memory of one store's vectors."""
 
     def __init__(self, model: Model) -> None:

@@ -14,15 +14,15 @@ from engram_hooks.capture import bookmark, rewinds
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.rewinds import Rewind
 from engram_hooks.capture.screening import Screen
+from engram_hooks.entries import RAN, Entry, Kind, Origin
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
 from engram_hooks.protocol.record import Attempt, Change, Stopped
-from engram_hooks.steps import RAN, Kind, Origin, Step
 from engram_hooks.store import claims, memories, tombstones
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Standing
-from engram_hooks.store.sessions import Session, Work
+from engram_hooks.store.memories import Outdated
+from engram_hooks.store.sessions import Activity, Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,8 +39,8 @@ def recorder_of(db: Database, session: Session) -> Recorder:
     mark, found = bookmark.load(session.bookmark), record.Record()
     if mark.steps and (stored := memories.record_of(db, session.id)):
         found = record.load(json.loads(stored.sections))
-        found.summarised = stored.standing == Standing.PAST
-    return Recorder(mark, found, Work(**vars(session.work)), db.clean)
+        found.summarised = stored.standing == Outdated.PAST
+    return Recorder(mark, found, Activity(**vars(session.work)), db.clean)
 
 
 def is_folder(path: str) -> bool:
@@ -81,10 +81,12 @@ class Reading:
             name = os.path.basename(path)
             if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, self.host.size(path)):
                 reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
-                for step, origin in reader:
+                for entry, origin in reader:
                     is_repeated = reader.restarted and origin.at <= self.session.active_at  # in a rewritten file
-                    if not (is_repeated or self._is_left_out(step, origin) or rewinds.covers(self.bookmark, origin.at)):
-                        self._take_subagents(step, origin)
+                    if not (
+                        is_repeated or self._is_left_out(entry, origin) or rewinds.covers(self.bookmark, origin.at)
+                    ):
+                        self._take_subagents(entry, origin)
                 self.finished = reader.finished
 
     def _screen_subagents(self, transcripts: list[str]) -> bool:
@@ -96,8 +98,8 @@ class Reading:
             if furthest.get("offset") != self.host.size(path):
                 mark.screened[name] = json.loads(json.dumps(furthest))
                 reader = self.host.read(path, mark.screened[name], self.deadline)
-                for step, origin in reader:
-                    self._note_exclusion(step, origin)
+                for entry, origin in reader:
+                    self._note_exclusion(entry, origin)
                 if not reader.finished or time.monotonic() > self.deadline:
                     return False
         return True
@@ -118,45 +120,45 @@ class Reading:
     def _is_erased(self, origin: Origin) -> bool:
         return 0 < origin.at <= self._erased_at
 
-    def _is_left_out(self, step: Step, origin: Origin) -> bool:
-        """For a subagent's step."""
+    def _is_left_out(self, entry: Entry, origin: Origin) -> bool:
+        """For a subagent's entry."""
         is_after_move = self.move is not None and origin.at > self.move.at
         is_known = 0 < origin.at <= self.bookmark.known_until
-        return is_after_move or is_known or self._is_erased(origin) or self._screen.excludes(step, origin)
+        return is_after_move or is_known or self._is_erased(origin) or self._screen.excludes(entry, origin)
 
-    def _note_exclusion(self, step: Step, origin: Origin) -> None:
-        """For a subagent's step, which the main conversation's answer may repeat."""
+    def _note_exclusion(self, entry: Entry, origin: Origin) -> None:
+        """For a subagent's entry, which the main conversation's answer may repeat."""
         mark = self.bookmark
-        if not self._is_erased(origin) and self._screen.excludes(step, origin):
+        if not self._is_erased(origin) and self._screen.excludes(entry, origin):
             mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
 
     def _read_main(self) -> None:
         mark = self.bookmark
         reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline)
         last_turn, last_at = mark.turn, mark.last_at
-        for step, origin in reader:
-            if step.kind is Kind.MOVE:
+        for entry, origin in reader:
+            if entry.kind is Kind.MOVE:
                 if self._is_move_to_follow(origin):
                     self.move = origin
                     return
                 continue
-            if self._is_erased(origin) or (step.kind is Kind.TITLE and self._may_name_excluded_work()):
+            if self._is_erased(origin) or (entry.kind is Kind.TITLE and self._may_name_excluded_work()):
                 continue
             if origin.subagent:
-                self._note_exclusion(step, origin)
-                if not (mark.skipping or mark.abandoned or self._is_left_out(step, origin)):
-                    self._take_subagents(step, origin)
+                self._note_exclusion(entry, origin)
+                if not (mark.skipping or mark.abandoned or self._is_left_out(entry, origin)):
+                    self._take_subagents(entry, origin)
                 continue
-            if step.id and step.kind in (Kind.REQUEST, Kind.COMPACTION, Kind.REWIND):
-                self._open_turn(step, origin)
+            if entry.id and entry.kind in (Kind.REQUEST, Kind.COMPACTION, Kind.REWIND):
+                self._open_turn(entry, origin)
                 if self.rewind:
                     return
             # In a rewritten file, the turn that was being read may have gone on.
             if reader.restarted and mark.turn == last_turn:
                 mark.skipping = origin.at <= last_at
             is_known = mark.known_until and origin.at <= mark.known_until
-            if not (self._excludes_turn(step, origin) or mark.skipping or mark.abandoned or is_known):
-                self._take(step, origin)
+            if not (self._excludes_turn(entry, origin) or mark.skipping or mark.abandoned or is_known):
+                self._take(entry, origin)
         self.finished = reader.finished
         if self.finished:
             self._pass_summary(float("inf"))
@@ -168,25 +170,25 @@ class Reading:
             return True
         return self._screen.paused_since(self.session.started_at)
 
-    def _excludes_turn(self, step: Step, origin: Origin) -> bool:
-        """From its first excluded step to its end, since the answer is about what came before."""
+    def _excludes_turn(self, entry: Entry, origin: Origin) -> bool:
+        """From its first excluded entry to its end, since the answer is about what came before."""
         mark = self.bookmark
-        if step.kind is Kind.REQUEST:
-            mark.excluding = mark.excludes_next_turn or self._screen.excludes(step, origin)
+        if entry.kind is Kind.REQUEST:
+            mark.excluding = mark.excludes_next_turn or self._screen.excludes(entry, origin)
             mark.has_excluded |= mark.excluding
             mark.excludes_next_turn = False
-        elif step.kind is Kind.NOTICE and step.arguments and self._screen.excludes(step, origin):
+        elif entry.kind is Kind.NOTICE and entry.arguments and self._screen.excludes(entry, origin):
             mark.excludes_next_turn = True  # the person ran a command there, and is about to ask about its output
             self._leave_out_the_rest(origin.at)
-        elif step.kind is Kind.TITLE or mark.excluding:
+        elif entry.kind is Kind.TITLE or mark.excluding:
             pass
-        elif self._screen.excludes(step, origin) or self._subagent_saw_excluded(until=origin.at):
+        elif self._screen.excludes(entry, origin) or self._subagent_saw_excluded(until=origin.at):
             self._leave_out_the_rest(origin.at)
         return mark.excluding
 
     def _leave_out_the_rest(self, at: float) -> None:
         if not self.bookmark.excluding and self.recorder.record.stopped in _UNDER_WAY:
-            self.recorder.take(Step(kind=Kind.ANSWER, text=_LEFT_OUT), at)
+            self.recorder.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
         self.bookmark.excluding = self.bookmark.has_excluded = True
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
@@ -198,9 +200,9 @@ class Reading:
         project = identity.find(self.db, origin.cwd)
         return project is None or project.id != self.session.project_id
 
-    def _open_turn(self, step: Step, origin: Origin) -> None:
+    def _open_turn(self, entry: Entry, origin: Origin) -> None:
         mark = self.bookmark
-        turn = step.id.encode(errors="replace").decode()[:_LONGEST_ID]
+        turn = entry.id.encode(errors="replace").decode()[:_LONGEST_ID]
         owner: str | None = self.session.id
         if turn not in self.claimed:
             owner = claims.owner(self.db, turn)
@@ -209,8 +211,8 @@ class Reading:
             mark.skipping = True
         elif owner is None:
             self.claimed.add(turn)
-            if step.parent and not 0 < origin.at <= mark.known_until:
-                self.rewind = rewinds.follow(mark, step.parent[:_LONGEST_ID], turn, origin.at)
+            if entry.parent and not 0 < origin.at <= mark.known_until:
+                self.rewind = rewinds.follow(mark, entry.parent[:_LONGEST_ID], turn, origin.at)
         elif owner != self.session.id:
             mark.parent = owner
 
@@ -220,36 +222,36 @@ class Reading:
             self.recorder.summarised()
             self.bookmark.summary_at = 0.0
 
-    def _take(self, step: Step, origin: Origin) -> None:
+    def _take(self, entry: Entry, origin: Origin) -> None:
         mark, recorder = self.bookmark, self.recorder
         self._pass_summary(origin.at)
         mark.last_at = max(mark.last_at, origin.at)
         mark.cwd = origin.cwd or mark.cwd
         if origin.branch:
             self.branch = "" if origin.branch == "HEAD" else origin.branch
-        if step.kind is Kind.CALL and step.path:
-            step.path = self._relative(step.path, origin.cwd)
-        recorder.take(step, origin.at)
-        self._unfinished.pop(step.id, None)
-        if step.kind is Kind.CALL and step.text == RAN and step.awaited:
-            self._unfinished[step.id] = recorder.at
-        if step.kind is Kind.COMPACTION and 0 < len(step.text) <= limits.CONTENT:
-            self.compactions.append((step.text, origin.at))
-        self._take_work(step, origin, recorder.at, by_subagent=False)
+        if entry.kind is Kind.CALL and entry.path:
+            entry.path = self._relative(entry.path, origin.cwd)
+        recorder.take(entry, origin.at)
+        self._unfinished.pop(entry.id, None)
+        if entry.kind is Kind.CALL and entry.text == RAN and entry.awaited:
+            self._unfinished[entry.id] = recorder.at
+        if entry.kind is Kind.COMPACTION and 0 < len(entry.text) <= limits.CONTENT:
+            self.compactions.append((entry.text, origin.at))
+        self._take_work(entry, origin, recorder.at, by_subagent=False)
 
-    def _take_subagents(self, step: Step, origin: Origin) -> None:
+    def _take_subagents(self, entry: Entry, origin: Origin) -> None:
         """A subagent's work counts, but not its words."""
-        if step.kind in (Kind.CALL, Kind.EDIT, Kind.COMMAND):
+        if entry.kind in (Kind.CALL, Kind.EDIT, Kind.COMMAND):
             self.bookmark.steps += 1
-        if step.kind is Kind.CALL:
+        if entry.kind is Kind.CALL:
             self.recorder.work.calls += 1
-        self._take_work(step, origin, origin.at or self.recorder.at, by_subagent=True)
+        self._take_work(entry, origin, origin.at or self.recorder.at, by_subagent=True)
 
-    def _take_work(self, step: Step, origin: Origin, at: float, by_subagent: bool) -> None:
-        if step.kind is Kind.EDIT:
-            self.recorder.edited(Change(path=self._relative(step.path, origin.cwd), at=at, deleted=step.deleted))
-        elif step.kind is Kind.COMMAND:
-            self._shell().take(step, origin.cwd or self.session.root, at, by_subagent)
+    def _take_work(self, entry: Entry, origin: Origin, at: float, by_subagent: bool) -> None:
+        if entry.kind is Kind.EDIT:
+            self.recorder.edited(Change(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted))
+        elif entry.kind is Kind.COMMAND:
+            self._shell().take(entry, origin.cwd or self.session.root, at, by_subagent)
 
     def _shell(self) -> "Commands":
         if self._commands is None:

@@ -45,17 +45,17 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
     with db.write():
         if old := _note_to_update(db, project_id, title, content, type, scope, memories.clean_key(db, key)):
             refuse_promoted(old)
-            if rules.stands(db, old) and workspace.session and not workspace.session.attended:
+            if rules.is_in_force(db, old) and workspace.session and not workspace.session.attended:
                 raise InvalidInput(f"That is rule #{old.id}, which stands. A scripted run sets no rule.")
-            revision, stood = old.revision, rules.stands(db, old)
+            revision, stood = old.revision, rules.is_in_force(db, old)
             if key:
                 fields["topic_key"] = key
             memories.change(db, old, workspace.caller.session_id, title=title, content=content, **fields)
-            if rules.stands(db, old) and (old.revision != revision or not stood):
+            if rules.is_in_force(db, old) and (old.revision != revision or not stood):
                 tell_the_person(workspace, old)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")
         new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)
-        if rules.stands(db, new):
+        if rules.is_in_force(db, new):
             tell_the_person(workspace, new)
     body = sections.without_labels(new.content)
     similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)

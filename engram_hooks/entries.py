@@ -9,7 +9,7 @@ RAN = "ran"  # the verb of a call that is a shell command
 
 
 class Kind(Enum):
-    """Each kind's comment names the fields of `Step` that it uses."""
+    """Each kind's comment names the fields of `Entry` that it uses."""
 
     REQUEST = auto()  # opens a turn: id, parent, arguments, text with a mark for each paste, detail as the typed words
     COMPACTION = auto()  # opens a turn: id, text
@@ -18,7 +18,7 @@ class Kind(Enum):
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
     REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
-    BUSY = auto()  # the model goes on with its turn, and a later step will say what it did: arguments
+    BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
     DECISION = auto()  # in a dialog: text as the question, detail as the answer
@@ -37,7 +37,7 @@ class Kind(Enum):
     API_ERROR = auto()  # text
 
 
-class Step(Value):
+class Entry(Value):
     kind: Kind
     text: str = ""
     detail: str = ""
@@ -46,15 +46,15 @@ class Step(Value):
     path: str = ""
     failed: bool = False
     deleted: bool = False
-    awaited: bool = False  # a later step tells how the call went, even if it went well
+    awaited: bool = False  # a later entry tells how the call went, even if it went well
     began: float = 0.0
     files: Sequence[str] | None = None  # that a command changed, if the host lists them
     arguments: object = None  # JSON, as the host gave it: a call's input, or what the person attached or ran
-    tasks: Sequence["Step"] = ()
+    tasks: Sequence["Entry"] = ()
 
 
 class Origin(Value):
-    """Where and when a step was written."""
+    """Where and when an entry was written."""
 
     at: float
     cwd: str

@@ -1,8 +1,16 @@
 "use strict";
 // What the filter box means, and showing where a text matches.
 
-// Lower case without Latin accents. Each character keeps its place, so that a match can be marked in the original.
-const fold = (text) => text.replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD")[0]).toLowerCase();
+// Lower case without Latin accents. Unicode does not take these letters apart.
+const LETTERS = { ł: "l", ø: "o", đ: "d", ð: "d", ħ: "h", ŧ: "t", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th", ς: "σ" };
+const plainLetter = (letter) => LETTERS[letter] ?? letter;
+const fold = (text) => text
+  .replace(/[\u00c0-\u024f\u1e00-\u1eff]/g, (letter) => letter.normalize("NFD")[0])
+  .toLowerCase()
+  .replace(/[^\0-\x7f]/g, plainLetter);
+
+// For each place in the folded text, and for its end, the place in the original.
+const placesIn = (text) => [...text.split("").flatMap((unit, at) => Array(fold(unit).length).fill(at)), text.length];
 
 // Cutting these lets "rotation" find "rotates", and "running" find "run".
 const ENDING = /(?<=\p{L}{4})(ations?|aciones|acion|ions?|ando|iendo|[ai]d[oa]s?|[aei]r|[aeoy])$|(?<=\p{L}{3})(ings?|ies|ied|ed|es|(?<!s)s)$/u;
@@ -16,8 +24,8 @@ const withoutTags = (html) => html.replace(/<a href="([^"]*)"[^>]*>|<[^>]*>/g, (
 // Every phrase must be there, and so must one of the ids. Of the words, any will do.
 function parseQuery(text, stopWords) {
   const pieces = fold(text.normalize("NFC")).split(/["“”]/);
-  const phrases = pieces.filter((_, place) => place % 2).map((phrase) => phrase.trim().replace(/\s+/g, " ")).filter(Boolean);
-  const loose = pieces.filter((_, place) => place % 2 === 0).join(" ").split(/\s+/).filter(Boolean)
+  const phrases = pieces.filter((_, at) => at % 2).map((phrase) => phrase.trim().replace(/\s+/g, " ")).filter(Boolean);
+  const loose = pieces.filter((_, at) => at % 2 === 0).join(" ").split(/\s+/).filter(Boolean)
     .map((word) => word.replace(/^[¿¡(]+|[?!,;:.)]+$/g, "") || word);
   const isId = (word) => /^#\d+(\.\d+)?$/.test(word);
   const all = loose.filter((word) => !isId(word));
@@ -46,9 +54,10 @@ function markMatches(node, pattern) {
   const walker = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), texts = [];
   while (walker.nextNode()) texts.push(walker.currentNode);
   for (const text of texts) {
-    for (const match of [...fold(text.data).matchAll(pattern)].reverse()) {
-      const matched = text.splitText(match.index), mark = document.createElement("mark");
-      matched.splitText(match[0].length);
+    const matches = [...fold(text.data).matchAll(pattern)], places = matches.length ? placesIn(text.data) : [];
+    for (const match of matches.reverse()) {
+      const matched = text.splitText(places[match.index]), mark = document.createElement("mark");
+      matched.splitText(places[match.index + match[0].length] - places[match.index]);
       matched.replaceWith(mark);
       mark.append(matched);
     }
@@ -61,8 +70,8 @@ function hiddenMatch(item, query, shown) {
   const visible = fold(shown);
   const term = [...query.phrases, ...query.words].find((each) => item.folded.includes(each) && !visible.includes(each));
   if (!term) return "";
-  const place = item.folded.indexOf(term);
-  const before = item.text.slice(Math.max(0, place - AROUND_A_MATCH), place).replace(/^\S* /, "");
-  const rest = item.text.slice(place, place + term.length + AROUND_A_MATCH).replace(/(?<=.{40}) \S*$/, "");
+  const at = placesIn(item.text)[item.folded.indexOf(term)];
+  const before = item.text.slice(Math.max(0, at - AROUND_A_MATCH), at).replace(/^\S* /, "");
+  const rest = item.text.slice(at, at + term.length + AROUND_A_MATCH).replace(/(?<=.{40}) \S*$/, "");
   return `…${before}${rest}…`;
 }

@@ -2,7 +2,7 @@
 
 import os
 
-from engram_hooks.briefing import entries
+from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import MemoryOff
 from engram_hooks.operations import open_threads
 from engram_hooks.project import drift, git, resolver
@@ -10,7 +10,7 @@ from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import memories, sessions
-from engram_hooks.store.memories import Memory, Standing
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.work import handoff
 
 _LONGEST_QUOTED = 300
@@ -50,21 +50,21 @@ def moved_on(workspace: Workspace, memory: Memory) -> str:
 def came_after(workspace: Workspace, memory: Memory) -> str:
     db = workspace.db
     if memory.kind in ("note", "instruction"):
-        if memory.standing == Standing.PAST:
+        if memory.standing == Outdated.PAST:
             return "It was saved in turns that the person then rewound."
         return ""
     session = sessions.find(db, memory.session_id or "")
     found = session and handoff.load(db, session)
     if not found or not session:
         return ""
-    if memory.standing == Standing.PAST:
+    if memory.standing == Outdated.PAST:
         summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
         if summary and memory.kind == "automatic":
             newer = summary
         else:
             newer = found.parts[0]
         if newer.id != memory.id:
-            return f"The session's newer account is #{newer.id} ({entries.NAMES[newer.kind]})."
+            return f"The session's newer account is #{newer.id} ({memory_lines.NAMES[newer.kind]})."
     work = (
         open_threads.up_to_date(workspace).of_session(session.id)
         if session.project_id == workspace.project.id

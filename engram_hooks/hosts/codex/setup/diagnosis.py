@@ -13,7 +13,7 @@ from engram_hooks.hosts.codex.setup import client
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.json_lines import string
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import guards, hook_entries, samples, settings_files, trials
+from engram_hooks.hosts.setup import guards, samples, settings_files, trials, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
@@ -30,7 +30,7 @@ def hooks_path() -> str:
 def our_hooks(settings: Json) -> dict[str, list[Json]]:
     """By command."""
     return {
-        command: list(filter(hook_entries.is_ours, hook_entries.hooks_of(settings, event)))
+        command: list(filter(wired_hooks.is_ours, wired_hooks.hooks_of(settings, event)))
         for command, event in EVENTS.items()
     }
 
@@ -99,7 +99,7 @@ def unreviewed_by_the_files() -> list[str]:
     found = []
     for place, hook in by_place(settings_files.read(hooks_path())).items():
         state = table(states, f"{real_path}:{place}") or table(states, f"{hooks_path()}:{place}")
-        if hook_entries.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
+        if wired_hooks.is_ours(hook) and (not state.get("trusted_hash") or state.get("enabled") is False):
             found.append(place)
     return found
 
@@ -108,7 +108,7 @@ def _review(folder: str) -> Finding:
     known = client.hooks(folder)
     if known is None:
         skipped = len(unreviewed_by_the_files())
-    elif ours := list(filter(hook_entries.is_ours, known)):
+    elif ours := list(filter(wired_hooks.is_ours, known)):
         skipped = sum(hook.get("trustStatus") not in ("trusted", "managed") or not hook.get("enabled") for hook in ours)
     else:
         return failed(

@@ -72,6 +72,6 @@ def suggest_topic_key(workspace: Workspace, title: str, content: str, type: str 
     return notes.suggest_key(type or notes.DEFAULT_TYPE, title), None
 
 
-def standing_rules(workspace: Workspace) -> list[Memory]:
+def rules_in_force(workspace: Workspace) -> list[Memory]:
     open_threads.catch_up(workspace.db, workspace.project.id)  # a typed rule may still be unread
-    return rules.standing(workspace.db, workspace.project.id)
+    return rules.in_force(workspace.db, workspace.project.id)

@@ -4,12 +4,11 @@ from engram_hooks import config
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput, MemoryOff
-from engram_hooks.operations import context, reading
+from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
 from engram_hooks.protocol.text import age, iso
-from engram_hooks.store import projects, sessions
-from engram_hooks.store.connection import connect
+from engram_hooks.store import connection, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
@@ -22,7 +21,7 @@ _SHORT_ID = 8
 @git_process.allowance(git_process.IN_THE_BACKGROUND)
 def next_briefing() -> tuple[str, Briefing]:
     """The project's name, and what a session that started here now would be told. Nothing is changed."""
-    with connect(config.load(), dry_run=True) as db:
+    with connection.connect(config.load(), dry_run=True) as db:
         workspace = resolver.resolve(db, Caller(folder="."), create=True)
         told_nothing = "Memory is off here, so the next session would be told nothing."
         if off := resolver.turned_off_by(workspace):
@@ -33,7 +32,7 @@ def next_briefing() -> tuple[str, Briefing]:
 
 
 def full_session_id(prefix: str) -> str:
-    return reading.read(config.load(), lambda db: resolver.session_starting_with(db, prefix).id)
+    return connection.read(config.load(), lambda db: resolver.session_starting_with(db, prefix).id)
 
 
 def short_id(db: Database, id: str) -> str:
@@ -66,11 +65,11 @@ def session_named(reference: str) -> ShownSession | None:
         heading = f"Session {session.id}: {', '.join(filter(None, facts))}, {handoff.ending(session)}"
         return ShownSession(id=session.id, heading=heading, handoff=handoff.every_part(db, session))
 
-    return reading.read(config.load(), found)
+    return connection.read(config.load(), found)
 
 
 def handoff_of(session_id: str) -> int:
-    with connect(config.load()) as db:
+    with connection.connect(config.load()) as db:
         session = resolver.session_starting_with(db, session_id)
         backlog.read_if_grown(db, session, seconds=context.ON_REQUEST)
         if found := handoff.load(db, session):
@@ -112,4 +111,4 @@ def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> lis
             if (found := handoff.load(db, session))
         ]
 
-    return reading.read(config.load(), listed)
+    return connection.read(config.load(), listed)

@@ -1,0 +1,1 @@
+"""`engram-hook view`: one page that needs no server."""

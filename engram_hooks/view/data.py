@@ -1,0 +1,183 @@
+"""What the page shows.
+
+Notes and summaries are written as Markdown, and go under `html`. What a transcript held goes as plain text.
+"""
+
+import json
+import os
+import shlex
+
+from engram_hooks.briefing import memory_lines
+from engram_hooks.operations import open_threads, past_sessions
+from engram_hooks.project import drift, resolver
+from engram_hooks.project.git import Checkout
+from engram_hooks.project.resolver import Caller
+from engram_hooks.protocol import record, record_text, terms
+from engram_hooks.store import memories, projects, rules, sessions, step_lists, turns
+from engram_hooks.store.closings import State
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory, Outdated, RuleSource
+from engram_hooks.transfer.markup import as_html
+from engram_hooks.values import Json
+from engram_hooks.work import handoff
+from engram_hooks.work.open_work import OpenWork
+from engram_hooks.work.threads import Work
+
+_LONGEST_QUOTED = 300
+
+
+def gather(db: Database, name: str | None) -> Json:
+    """Of every project, unless one is named."""
+    here = resolver.named_or_here(db, name)
+    only = here if name else None
+    chosen = open_threads.by_project(db, Caller(folder="."), [only] if only else projects.every(db))
+    with db.snapshot():
+        names = {project.id: project.name for project in projects.every(db)}
+        live = memories.live(db, only.id if only else None)
+        withdrawn = [rule for each in chosen for rule in rules.withdrawn(db, each.project.id)]
+        every_rule = {rule.id: rule for rule in [*filter(rules.is_rule, live), *withdrawn]}.values()
+        shown_rules = [_rule(db, rule, names[rule.project_id]) for rule in every_rule]
+        found = {
+            "threads": [_thread(db, each, work) for each, works in open_threads.in_order(db, chosen) for work in works],
+            "rules": [rule for rule in shown_rules if not rule["ended"]],
+            "former": [rule for rule in shown_rules if rule["ended"]],
+            "sessions": sorted((one for each in chosen for one in _sessions(db, each)), key=lambda one: -one["at"]),
+            "notes": [
+                _memory(db, memory) | {"project": names[memory.project_id]}
+                for memory in live
+                if memory.kind == "note" and not rules.is_rule(memory)
+            ],
+        }
+    return found | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
+
+
+def _done(id: int, project: str, *flags: str) -> str:
+    """The arguments of a command that works from any folder."""
+    return shlex.join(["done", str(id), *flags, f"--project={project}"])
+
+
+def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
+    thread, found, folded = work.thread, work.handoff, work.folded
+    ids = [thread.id, *(each.memory_id for each in folded.lists), *(each.memory.id for each in folded.members)]
+    item = {name: getattr(thread, name) for name in ("title", "project", "branch", "scripted", "running", "files")}
+    item |= {"ids": ids, "at": thread.active_at, "session": past_sessions.short_id(db, thread.session_id)}
+    item["reason"] = f"branch {thread.merged}" if thread.merged else thread.reason
+    item["host"] = handoff.host_title(found.session)
+    item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
+    item["command"] = _done(thread.id, thread.project)
+    item["lines"], item["failures"] = [], []
+    if found.record_memory in found.parts:  # else a summary covers the record
+        item["lines"] = record_text.asked(found.record, _LONGEST_QUOTED)
+        item["lines"] += record_text.ending(found.record, _LONGEST_QUOTED)
+    if found.record_memory and (failing := record.failing(found.record)):
+        git = open_work.evidence.here
+        drifted = drift.of_files_anywhere(db, found.record_memory, git)
+        item["failures"] = record_text.checks(failing, bool(drifted or drift.of_position(found.session, git.checkout)))
+    return item
+
+
+def _step(number: int, text: str, state: str, reason: str) -> Json:
+    return {"number": number, "html": as_html(text), "state": state, "reason": reason}
+
+
+def _rule(db: Database, rule: Memory, project: str) -> Json:
+    ended = _why_it_ended(db, rule)
+    item = _memory(db, rule) | {"project": project, "ended": ended, "typed": rule.standing == RuleSource.TYPED}
+    item["title"] = rules.text(rule)
+    if not ended:
+        item["command"] = _done(rule.id, project)
+    elif not rule.promoted_to:
+        item["command"] = _done(rule.id, project, "--undo")
+    return item
+
+
+def _why_it_ended(db: Database, rule: Memory) -> str:
+    """Empty for a rule that is in force."""
+    if rules.is_in_force(db, rule):
+        return ""
+    if rule.deleted_at:
+        return "withdrawn"
+    if rule.promoted_to:
+        return f"moved to {rule.promoted_to}"
+    if rule.standing == Outdated.PAST:
+        return "rewound"
+    if rule.standing == Outdated.SUPERSEDED:
+        return "replaced"
+    if rule.lapsed or rule.standing == RuleSource.REPORTED:
+        return "lapsed"
+    return "set by a scripted run"
+
+
+def _sessions(db: Database, open_work: OpenWork) -> list[Json]:
+    return [
+        {
+            "ids": [part.id for part in parts],
+            "project": open_work.project.name,
+            "session": past_sessions.short_id(db, session.id),
+            "host": handoff.host_title(session),
+            "branch": session.branch,
+            "at": session.active_at,
+            "ending": handoff.ending(session),
+            "stopped": found.record.stopped if found.record_memory in found.parts else "",
+            "scripted": not session.attended,
+            "title": handoff.title(found),
+            "steps": _steps_of(db, open_work, session.id),
+            "parts": [_memory(db, part) for part in parts],
+        }
+        for session in sessions.with_handoffs(db, open_work.project.id)
+        if (found := handoff.load(db, session)) and (parts := handoff.every_part(db, session))
+    ]
+
+
+def _steps_of(db: Database, open_work: OpenWork, session_id: str) -> list[Json]:
+    """The steps of the session's latest list, each as it stands now."""
+    listed = [each for each in step_lists.of_session(db, session_id) if each.steps]
+    work = open_work.of_session(session_id) if listed else None
+    if work is None:
+        return []
+    current = {step.text: step for step in work.thread.steps}
+    found = []
+    for number, text in (listed[-1].steps or {}).items():
+        if text not in current:
+            state, reason = str(State.ASIDE), f"replaced by #{work.thread.id}"
+        elif current[text].state == State.OPEN:  # closing a thread leaves its steps as they were
+            state, reason = work.thread.state, work.thread.reason
+        else:
+            state, reason = current[text].state, current[text].reason
+        found.append(_step(number, text, state, reason))
+    return found
+
+
+def _memory(db: Database, memory: Memory) -> Json:
+    names_files = memory.files != "{}" and os.path.isdir(memory.root)
+    is_markdown = memory.kind not in ("instruction", "automatic") and not memory.promoted_to
+    item = {
+        "ids": [memory.id],
+        "label": memory_lines.label(memory),
+        "personal": memory.scope == "personal",
+        "title": memory.title,
+        "html": as_html(memory.content) if is_markdown else "",
+        "key": memory.topic_key,
+        "at": memory.updated_at,
+        "promoted": memory.promoted_to,
+        "drift": drift.of_files(memory, Checkout(root=memory.root)) if names_files else {},
+        "revisions": [
+            {"number": old.revision, "at": old.updated_at, "title": old.title, "html": as_html(old.content)}
+            for old in memories.revisions(db, memory.id)
+        ],
+    }
+    if memory.kind == "automatic":
+        item["sections"] = _sections(db, memory)
+    return item
+
+
+def _sections(db: Database, stored: Memory) -> list[Json]:
+    """Of an automatic record. Its turns have the requests and the answers whole, so the rest need not repeat them."""
+    found, said = record.load(json.loads(stored.sections)), turns.of_record(db, stored.id)
+    sections = [{"title": f"Turn {each.number}", "request": each.request, "lines": [each.answer]} for each in said]
+    if said and (found.asked, found.said) == (said[-1].request, said[-1].answer):
+        found.asked, found.said, found.earlier = "", "", ()
+    return [
+        *({"title": name, "lines": lines} for name, lines in record_text.by_section(found).items() if lines),
+        *sections,
+    ]
