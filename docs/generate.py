@@ -65,7 +65,8 @@ def settings():
     yield (
         "Settings go in `config.toml` in the [data folder](storage.md#the-data-folder). `ENGRAM_HOOKS_NAME` in the\n"
         "environment overrides `name`; there, lists are separated by commas, but patterns by newlines.\n"
-        "`ENGRAM_HOOKS_HOME` moves the data folder.\n\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|"
+        "`ENGRAM_HOOKS_HOME` moves the data folder, and `ENGRAM_HOOKS_PROJECT` [names the project](projects.md).\n"
+        "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|"
     )
     for name, meaning in config.MEANINGS.items():
         yield f"| `{name}` | `{json.dumps(getattr(config.Config, name))}` | {config.accepted(name)} | {meaning} |"

@@ -1,6 +1,6 @@
 """What any host's transcript says, in our own terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 from engram_hooks.values import Value
@@ -51,6 +51,12 @@ class Entry(Value):
     files: Sequence[str] | None = None  # that a command changed, if the host lists them
     arguments: object = None  # JSON, as the host gave it: a call's input, or what the person attached or ran
     tasks: Sequence["Entry"] = ()
+
+
+def task_list(tasks: Iterable[tuple[str, str]]) -> Entry:
+    """From each task's text and status, for a host that sends the whole list each time."""
+    listed = [Entry(kind=Kind.TASK, id=f"todo {n}", text=text, detail=status) for n, (text, status) in enumerate(tasks)]
+    return Entry(kind=Kind.TASKS, tasks=listed)
 
 
 class Origin(Value):

@@ -7,7 +7,7 @@ from engram_hooks.protocol import record
 from engram_hooks.protocol.record import Record
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database
-from engram_hooks.store.sessions import Request, Session, Tools
+from engram_hooks.store.sessions import GateStage, Session, Tools
 from engram_hooks.values import Value
 
 MORE_EDITS = 20
@@ -65,11 +65,11 @@ def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     work, notes = session.work, _notes(db, session)
     action, rule = _choose(session, given, notes)
     if action is Action.ASK:
-        sessions.held(db, session, Request.ASKED)
+        sessions.held(db, session, GateStage.ASKED)
         if rule == _COMMITTED:
             sessions.held_for_a_commit(db, session)
     elif action is Action.INSIST:
-        sessions.held(db, session, Request.INSISTED)
+        sessions.held(db, session, GateStage.INSISTED)
     elif action is Action.GIVE_UP:
         sessions.given_up_on(db, session)
     else:
@@ -82,20 +82,20 @@ def _notes(db: Database, session: Session) -> int:
     return memories.notes_since(db, session.id, session.settled_at)
 
 
-def _reached(session: Session, given: Circumstances) -> Request:
+def _reached(session: Session, given: Circumstances) -> GateStage:
     """How far the gate has gone in this turn."""
-    return session.request if given.continued else Request.NONE
+    return session.request if given.continued else GateStage.NONE
 
 
 def _choose(session: Session, given: Circumstances, notes: int) -> tuple[Action, str]:
     reached = _reached(session, given)
     if excuse := _excuse(session, given):
         return Action.RELEASE, excuse
-    if reached is Request.SETTLED:
+    if reached is GateStage.SETTLED:
         return Action.RELEASE, "this turn is already settled"
-    if reached is Request.ASKED and given.holds_gently:
+    if reached is GateStage.ASKED and given.holds_gently:
         return Action.INSIST, "the request went unanswered"
-    if reached is not Request.NONE:
+    if reached is not GateStage.NONE:
         return Action.GIVE_UP, "the request went unanswered"
     if session.unanswered >= MOST_UNANSWERED and given.mode != "always":
         return Action.RELEASE, "this session keeps ignoring requests"

@@ -42,12 +42,11 @@ def carry_on(db: Database, session: Session, *, seconds: float) -> None:
 
 def read_if_grown(db: Database, session: Session, *, seconds: float, live: Checkout | None = None) -> bool:
     """Whether the end of its transcript was reached. `live` is as for `checkpoint`."""
-    # Usually there is nothing new, and the reader need not even be imported.
-    if not _has_more_to_tell(session):
-        return True
-    from engram_hooks.capture.checkpoint import checkpoint
-
     try:
+        if not _has_more_to_tell(session):  # as is usual, and the reader need not even be imported
+            return True
+        from engram_hooks.capture.checkpoint import checkpoint
+
         return seconds > 0 and checkpoint(db, session, seconds=seconds, live=live)
     except OSError:
         if live:

@@ -7,8 +7,7 @@ from engram_hooks.project import git_process
 from engram_hooks.values import Json, Value
 
 # The stored form is the fields below, and a field that is missing takes its default. Renaming a
-# field, or changing what one means, needs a new VERSION and a case in `load`.
-VERSION = 1
+# field, or changing what one means, needs a case in `load`.
 _TRIES_WHILE_THE_PERSON_WAITS = 3
 
 
@@ -51,7 +50,7 @@ def load(stored: str) -> Bookmark:
 
 
 def dump(bookmark: Bookmark) -> str:
-    return json.dumps(vars(bookmark) | {"version": VERSION})
+    return json.dumps(vars(bookmark))
 
 
 def awaits_git(bookmark: Bookmark) -> bool:

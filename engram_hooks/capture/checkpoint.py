@@ -10,14 +10,15 @@ import time
 from collections.abc import Sequence
 
 from engram_hooks.capture import bookmark
+from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.capture.recorder import Recorder
-from engram_hooks.capture.transcript_pass import Reading, is_folder, recorder_of
-from engram_hooks.entries import Entry
+from engram_hooks.capture.transcript_pass import TranscriptPass, is_folder, recorder_of
+from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Ending
-from engram_hooks.project import fingerprints, git, identity
+from engram_hooks.project import fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record
-from engram_hooks.store import claims, memories, sessions, turns
+from engram_hooks.store import claims, memories, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Activity, Importance, Position, Session
@@ -42,7 +43,7 @@ def checkpoint(
     deadline = time.monotonic() + seconds
     while True:
         expected = _state(db, session)
-        reading = Reading(db, session, deadline)
+        reading = TranscriptPass(db, session, deadline)
         active = _read(reading, request, answer, siblings)
         is_unchanged = not reading.path or reading.bookmark == bookmark.load(expected[0])
         awaits_git = bookmark.awaits_git(reading.bookmark)
@@ -79,9 +80,7 @@ def checkpoint(
                 _store_title(db, session, reading.recorder.record)
             if reading.move is None:
                 return reading.finished
-            from engram_hooks.capture import moving
-
-            moving.follow(db, session, reading.move, reading.bookmark)
+            _follow_move(db, session, reading.move, reading.bookmark)
             if was_live:
                 live = git.discover(session.root)
 
@@ -91,7 +90,7 @@ def _state(db: Database, session: Session) -> tuple[str, str, Activity]:
     return session.bookmark, memories.record_fields(db, session.id), session.work
 
 
-def _position(session: Session, reading: Reading, checkout: Checkout, is_live: bool) -> Position:
+def _position(session: Session, reading: TranscriptPass, checkout: Checkout, is_live: bool) -> Position:
     """Where the session stood at the end of what has been read."""
     if _trusts_the_work_tree(session, checkout, is_live) and (found := git.position(checkout)):
         return Position(root=checkout.root, branch=found[0], head=found[1])
@@ -117,7 +116,7 @@ def _last_work_tree(session: Session, cwd: str) -> Checkout:
     return identity.work_tree(session.root, "")
 
 
-def _read(reading: Reading, request: Entry | None, answer: str, siblings: Sequence[str]) -> bool:
+def _read(reading: TranscriptPass, request: Entry | None, answer: str, siblings: Sequence[str]) -> bool:
     """Whether anything has happened."""
     recorder, mark = reading.recorder, reading.bookmark
     entries_before = mark.steps
@@ -133,7 +132,7 @@ def _read(reading: Reading, request: Entry | None, answer: str, siblings: Sequen
     return mark.steps != entries_before
 
 
-def _store_progress(db: Database, session: Session, reading: Reading) -> None:
+def _store_progress(db: Database, session: Session, reading: TranscriptPass) -> None:
     recorder = reading.recorder
     claims.add(db, session.id, reading.claimed)
     sessions.found_at(db, session, reading.path or session.transcript)
@@ -145,7 +144,7 @@ def _store_progress(db: Database, session: Session, reading: Reading) -> None:
 
 
 def _store_handoff(
-    db: Database, session: Session, reading: Reading, checkout: Checkout, position: Position, is_live: bool
+    db: Database, session: Session, reading: TranscriptPass, checkout: Checkout, position: Position, is_live: bool
 ) -> None:
     recorder = reading.recorder
     if is_live:
@@ -246,3 +245,16 @@ def _write_record(
         memories.change(db, stored, title=title, content="", **fields)
         return stored
     return memories.add(db, session.project_id, "automatic", title, "", session_id=session.id, **fields)
+
+
+def _follow_move(db: Database, session: Session, move: Origin, old: Bookmark) -> None:
+    """The person has taken the session to another project, and the host goes on using the same id.
+
+    What it did until now gets a session of its own, which stays behind. The transcript is then read again, passing
+    over all that came before the move.
+    """
+    mark = bookmark.load("{}")
+    mark.has_excluded = old.has_excluded
+    project, position = identity.resolve(db, move.cwd), resolver.position(git.discover(move.cwd))
+    sessions.changed_project(db, session, project.id, position, move.at, bookmark.dump(mark))
+    tombstones.add(db, "record", session.id, move.at)  # which an export carries, unlike a bookmark

@@ -23,8 +23,9 @@ def folders(given: object, cwd: str) -> Iterator[str]:
     """Each once. A file stands for the folder that holds it."""
     texts = [text.replace("${HOME}", "~").replace("$HOME", "~") for text in dict.fromkeys(_strings(given))]
     programs = [program for text in texts if " " in text for program in shell.programs(text)]
-    words = [*texts, *(word for program in programs for word in program.words)]
-    words += [word for text in texts for word in re.findall(_BARE_WORD, text)]
+    inside = [word for program in programs for word in program.words]
+    inside += [word for text in texts for word in re.findall(_BARE_WORD, text)]
+    words = [*texts, *(word for word in inside if word.strip("*?/"))]  # the star of `a * b` names nothing
     # A relative path can start from where a `cd` has led, or from another argument, as a search's pattern does.
     named = filter(_may_be_a_path, [*(program.folder for program in programs), *texts])
     others = (os.path.join(cwd, os.path.expanduser(each)) for each in named)

@@ -1,7 +1,13 @@
 """One pass over what is new in a session's transcripts.
 
-Each turn is claimed by the first session to read it. That is how a fork, whose transcript repeats
-its parent's records, and a transcript that was rewritten avoid counting the same work twice.
+An entry is left out if it is:
+
+claimed    Each turn belongs to the first session to read it. So a fork, whose transcript repeats its parent's
+           records, and a transcript that was rewritten do not count the same work twice.
+erased     It is no later than a record that was deleted or forgotten.
+known      An imported record covers it.
+abandoned  The person rewound its turn.
+excluded   Memory was off where or when it was written, or earlier in its turn, or for a subagent in its turn.
 """
 
 import json
@@ -47,7 +53,7 @@ def is_folder(path: str) -> bool:
     return os.path.isabs(path) and os.path.isdir(path)
 
 
-class Reading:
+class TranscriptPass:
     def __init__(self, db: Database, session: Session, deadline: float) -> None:
         self.db, self.session, self.deadline = db, session, deadline
         self.recorder = recorder_of(db, session)
@@ -88,15 +94,17 @@ class Reading:
                     ):
                         self._take_subagents(entry, origin)
                 self.finished = reader.finished
+                if self.finished:
+                    self.bookmark.screened.pop(name, None)
 
     def _screen_subagents(self, transcripts: list[str]) -> bool:
         """Before the main transcript is read, since its answers repeat what they found. False if time ran out."""
         mark = self.bookmark
         for path in transcripts:
             name = os.path.basename(path)
-            furthest = max(mark.cursors.get(name, {}), mark.screened.get(name, {}), key=lambda at: at.get("offset", 0))
-            if furthest.get("offset") != self.host.size(path):
-                mark.screened[name] = json.loads(json.dumps(furthest))
+            cursor = mark.screened.get(name) or mark.cursors.get(name, {})
+            if cursor.get("offset") != self.host.size(path):
+                mark.screened[name] = json.loads(json.dumps(cursor))
                 reader = self.host.read(path, mark.screened[name], self.deadline)
                 for entry, origin in reader:
                     self._note_exclusion(entry, origin)

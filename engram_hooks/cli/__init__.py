@@ -116,7 +116,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="engram-hooks %(version)s")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Continuity for Claude Code: no session starts blind, however the last one ended."""
+    """Continuity for coding agents: no session starts blind, however the last one ended."""
     if context.invoked_subcommand is None:
         from engram_hooks.cli.events import excuse_missing_event
 

@@ -1,10 +1,13 @@
 import os
+import shutil
+import subprocess
 import tempfile
 import textwrap
 
 import click
 
 from engram_hooks.cli import terminal
+from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude.setup.simulator import Simulator
 
 
@@ -13,14 +16,10 @@ class _Session:
 
     def __init__(self, scratch: str, id: str) -> None:
         self.folder = os.path.join(scratch, "shop")
-        os.makedirs(self.folder, exist_ok=True)
         self.host = Simulator(id, self.folder, scratch)
 
     def hook(self, command: str) -> None:
         _say(f"{command} hook", self.host.hook(command), "yellow")
-
-    def tool(self, name: str, **arguments: object) -> None:
-        _say(name, self.host.tool(name, **arguments), "magenta")
 
     def ask(self, prompt: str) -> None:
         _say("you", prompt, "green")
@@ -33,9 +32,18 @@ class _Session:
         _say("claude", f"(writes {name})", "cyan")
         self.host.wrote(path)
 
-    def run(self, command: str, failure: str) -> None:
-        _say("claude", f"(runs {command}, which fails)", "cyan")
-        self.host.failed(command, failure)
+    def test(self, output: str) -> None:
+        _say("claude", f"(runs pytest -q: {output.splitlines()[-1]})", "cyan")
+        self.host.ran("pytest -q", output, failed="FAILED" in output)
+
+    def remark(self, text: str) -> None:
+        _say("claude", text, "cyan")
+        self.host.say(text)
+
+    def commit(self, name: str, subject: str) -> None:
+        _say("claude", f'(commits "{subject}")', "cyan")
+        _git(self.folder, "add", name)
+        self.host.ran(f"git add {name} && git commit -m '{subject}'", _git(self.folder, "commit", "-m", subject))
 
     def answer(self, text: str) -> None:
         _say("claude", text, "cyan")
@@ -48,42 +56,62 @@ def _say(speaker: str, text: str, colour: str) -> None:
         click.echo(click.style(f"{speaker:>19}  ", fg=colour) + f"\n{'':21}".join(lines))
 
 
-def _begin_the_work(session: _Session) -> None:
-    click.secho("Session 1: work, a held stop, a summary, and then a crash\n", bold=True)
-    session.hook("session-start")
-    session.ask("Add a shopping cart. From now on keep prices in cents.")
-    session.write("cart.py", "items = []\n")
-    note = "**What**: Prices are integer cents.\n**Why**: Floats round badly.\n**Where**: cart.py"
-    session.tool("mem_save", title="Prices are stored in cents", content=note, type="decision")
-    session.answer("Added the cart in cart.py.")
-    steps = "Add the totals\nApply discount codes"
-    session.tool("mem_session_summary", goal="Shopping cart", accomplished="cart.py holds the items", next_steps=steps)
-    session.ask("Now the totals, with 21% VAT.")
-    session.write("totals.py", "VAT = 21\n")
-    session.run("pytest -q", "FAILED test_totals.py::test_vat - assert 1209 == 1210\n1 failed, 3 passed in 0.1s")
+def _git(folder: str, *arguments: str) -> str:
+    """With none of the person's settings, which could sign a commit or run a hook."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    command = ["git", "-c", "user.name=Demo", "-c", "user.email=demo@example.com", "-c", "init.defaultBranch=main"]
+    return subprocess.check_output([*command, "-C", folder, *arguments], env=environment, text=True)
+
+
+def _find_the_cause_and_crash(session: _Session) -> None:
+    click.secho("Session 1: the model finds the cause, and is killed before it can save anything\n", bold=True)
+    session.host.hook("session-start")
+    session.ask("Invoice totals are a cent short. Fix that, but don't change the VAT rate.")
+    session.test("FAILED test_totals.py::test_vat - assert 1209 == 1210\n1 failed, 3 passed in 0.1s")
+    session.remark(
+        "The rate is right. totals.py rounds each line down before it adds them up, so the fix is to round once, "
+        "on the sum. refunds.py has a copy of the same loop."
+    )
+    session.write("totals.py", "total = round(sum(lines))\n")
     _say("", "(the process is killed: no hook runs, and no summary is saved)", "red")
 
 
 def _do_a_chore(session: _Session) -> None:
-    click.secho("\nSession 2: an unrelated chore, which is finished\n", bold=True)
+    click.secho("\nSession 2: an unrelated chore, which is committed\n", bold=True)
     session.host.hook("session-start")
     session.ask("Fix the typo in the README.")
     session.write("README.md", "# Shop\n")
-    session.tool("mem_session_summary", goal="README typo", accomplished="Fixed the title", next_steps="None")
-    session.answer("Fixed.")
+    session.commit("README.md", "Fix the title")
+    session.answer("Fixed the title.")
+
+
+def _finish(session: _Session) -> None:
+    click.secho("\nSession 3: the findings have survived, and the chore has not pushed them aside\n", bold=True)
+    session.hook("session-start")
+    session.ask("Continue")
+    session.write("refunds.py", "refund = round(sum(lines))\n")
+    session.test("4 passed in 0.1s")
+    session.commit(".", "Round once, on the sum")
+    session.answer("Totals and refunds now round once, on the sum.")
+    done = {"goal": "Fix invoice rounding", "accomplished": "Totals and refunds round once", "next_steps": "None"}
+    _say("mem_session_summary", session.host.tool("mem_session_summary", **done), "magenta")
 
 
 @click.command(epilog=terminal.examples("demo"))
 def demo() -> None:
-    """Watch three short sessions go through the real hooks.
+    """Watch four short sessions go through the real hooks.
 
-    The person and the model are scripted. The store is temporary, and your settings are not touched.
+    The person and the model are scripted. All is temporary, and your settings are not touched.
     """
+    if not shutil.which("git"):
+        raise InvalidInput("The demo needs git, which is not on PATH.")
     with tempfile.TemporaryDirectory(prefix="engram-demo-") as scratch:
-        _begin_the_work(_Session(scratch, "demo-1"))
+        _git(scratch, "init", "-q", "shop")
+        _git(os.path.join(scratch, "shop"), "commit", "--allow-empty", "-m", "Open the shop")
+        _find_the_cause_and_crash(_Session(scratch, "demo-1"))
         _do_a_chore(_Session(scratch, "demo-2"))
-        click.secho("\nSession 3: the unfinished work still leads\n", bold=True)
-        third = _Session(scratch, "demo-3")
-        third.hook("session-start")
-        third.ask("¿Te acordás por qué usamos cents?")
+        _finish(_Session(scratch, "demo-3"))
+        click.secho("\nSession 4: the work is finished, so it is let go\n", bold=True)
+        _Session(scratch, "demo-4").hook("session-start")
     click.echo("\nThe temporary store is gone. `engram-hook install` sets this up in Claude Code.")

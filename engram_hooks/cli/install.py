@@ -7,8 +7,8 @@ from engram_hooks import config, hosts
 from engram_hooks.cli import terminal
 from engram_hooks.errors import EngramError
 from engram_hooks.files import decode
-from engram_hooks.hosts.reports import SCOPES, Change, Folders, Outcome
-from engram_hooks.hosts.setup import launching
+from engram_hooks.hosts.reports import SCOPES, FileChange, Folders, SetupResult
+from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import upkeep
 from engram_hooks.project import git
@@ -97,7 +97,7 @@ def _where(host: str, scope: str) -> str:
     return hosts.TITLES[host] if scope == "user" else f"{hosts.TITLES[host]}, in {scope} scope"
 
 
-def _show_changes(outcome: Outcome) -> None:
+def _show_changes(outcome: SetupResult) -> None:
     for change in outcome.changes:
         if change.after is None:
             click.echo(f"Removed {change.path}")
@@ -106,10 +106,10 @@ def _show_changes(outcome: Outcome) -> None:
         else:
             click.echo(f"Updated {change.path}")
     if any(change.before is not None for change in outcome.changes):
-        click.echo(terminal.dim(f"Backups are in {outcome.backup_folder}"))
+        click.echo(terminal.dim(f"Backups are in {settings_files.backup_folder()}"))
 
 
-def _show_diffs(changes: list[Change]) -> None:
+def _show_diffs(changes: list[FileChange]) -> None:
     for change in changes:
         before, after = (decode(data or b"", change.path).splitlines() for data in (change.before, change.after))
         for line in difflib.unified_diff(before, after, change.path, change.path, lineterm="", n=1):

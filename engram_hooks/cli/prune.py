@@ -34,6 +34,7 @@ def prune(older_than: str, project: str | None, yes: bool) -> None:
     else:
         click.echo("No automatic record is that old.")
     if pruning.open_records:
-        click.echo(f"Spared {counted(pruning.open_records, 'record')} of open work, which `engram-hook next` lists.")
+        spared = counted(pruning.open_records, "record")
+        click.echo(f"Spared {spared} of open work, which `engram-hook next --all-projects` lists.")
     if pruning.rules:
         click.echo(f"Spared {counted(pruning.rules, 'rule')}, which `engram-hook list` shows.")

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Event, Reply
-from engram_hooks.hosts.reports import Finding, Folders, Outcome
+from engram_hooks.hosts.reports import Finding, Folders, SetupResult
 from engram_hooks.values import Json
 
 
@@ -87,10 +87,10 @@ class Host(Protocol):
 class Setup(Protocol):
     """The part of a host that only the command line uses."""
 
-    def install(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+    def install(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
         """Wire the hooks and the server, and let `tools` run without asking."""
 
-    def uninstall(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome: ...
+    def uninstall(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult: ...
 
     def is_wired(self, folders: Folders) -> bool:
         """Whether the host has any hook or server of ours, working or not."""

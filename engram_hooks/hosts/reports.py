@@ -13,18 +13,17 @@ class Folders(Value):
     repository: str  # the main work tree that holds the current folder
 
 
-class Change(Value):
+class FileChange(Value):
     path: str
     before: bytes | None  # None: the file does not exist
     after: bytes | None
     first: bool = False  # none of our entries were there before
 
 
-class Outcome(Value):
+class SetupResult(Value):
     """Of an install or an uninstall."""
 
-    changes: list[Change]
-    backup_folder: str
+    changes: list[FileChange]
     remarks: Sequence[str] = ()
     unshared_files: Sequence[str] = ()  # they hold paths of this machine, so git should ignore them
 

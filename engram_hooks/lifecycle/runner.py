@@ -52,7 +52,7 @@ def run(
         settings = config.load(keep_parsed=not dry_run)
         if settings.disable:
             if not dry_run:
-                _note_disabled(event)
+                disabled.began(config.data_home(), event)
             raise Excluded("disabled in config.toml")
         handler = __import__(f"engram_hooks.lifecycle.{event.command.replace('-', '_')}", fromlist=["handle"])
         with git_process.allowance(_patience_with_git(event.command)):
@@ -107,16 +107,12 @@ def _while_switched_off(command: str, read: Callable[[], bytes], host_name: str)
         event = _parse(command, read(), host_name)
         notice = event.if_disabled
         try:
-            _note_disabled(event)
+            disabled.began(config.data_home(), event)
         except OSError as error:
             notice = _NOT_NOTED.format(error.strerror)
         if command == "session-start":
             return hosts.get(event.host).render(command, Reply(outcome="", notice=notice))
     return ""
-
-
-def _note_disabled(event: Event) -> None:
-    disabled.began(config.data_home(), event)
 
 
 def _despite_fault(run: HookRun) -> Reply:

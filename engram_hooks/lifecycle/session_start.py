@@ -70,10 +70,10 @@ def despite_fault(run: HookRun) -> str:
     with HookRun(event, run.config, dry_run=True, explain=run.explain).enter() as (workspace, _):
         with suppress(Exception):  # the fault may lie in catching up
             return context.brief(workspace, seconds=context.AT_START).text
-        occasion = briefing.BriefingRequest(
+        request = briefing.BriefingRequest(
             project=workspace.project, checkout=resolver.checkout_of(workspace), reader=event.session_id
         )
-        return briefing.brief(workspace.db, occasion).text
+        return briefing.brief(workspace.db, request).text
 
 
 def _adopt_missed(db: Database) -> None:

@@ -15,7 +15,7 @@ from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import record, replies
 from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import memories, rule_news, sessions
-from engram_hooks.store.sessions import Request, Session
+from engram_hooks.store.sessions import GateStage, Session
 
 # The user reads these too.
 _ASK = HOLD_OPENING + "please save a handoff with mem_session_summary (goal, instructions, accomplished, next_steps)."
@@ -45,7 +45,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     event = run.event
     db = workspace.db
     # After a hold of ours, only the transcript can tell whom the model was answering.
-    follows_our_hold = event.continued and session.request is not Request.NONE
+    follows_our_hold = event.continued and session.request is not GateStage.NONE
     answer = "" if follows_our_hold else event.answer
     read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
     backlog.carry_on(db, session, seconds=0.3)

@@ -22,6 +22,8 @@ from engram_hooks.values import Json
 
 _TRANSCRIPTS_TRIED = 10  # of each host, the latest
 
+_RARE = ("subagent-start", "pre-compact", "post-compact")  # that a healthy install may never have run
+
 
 def of_store() -> Iterator[Finding]:
     try:
@@ -110,7 +112,7 @@ def of_runs() -> Iterator[Finding]:
             never.append(command)
     if len(never) == len(HOOKS):
         yield warning("runs", "no hook has run. Start a new session.")
-    elif expected := [command for command in never if command != "subagent-start"]:  # many people start none
+    elif expected := [command for command in never if command not in _RARE]:
         yield warning("runs", f"not run yet: {', '.join(expected)}")
 
 

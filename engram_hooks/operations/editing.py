@@ -11,7 +11,7 @@ from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.store import memories, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import Request
+from engram_hooks.store.sessions import GateStage
 from engram_hooks.values import Json
 from engram_hooks.work import listing
 
@@ -83,7 +83,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
         missing = summaries.missing(json.loads(memory.sections))
         if session and rewritten and not missing:
             sessions.refresh(db, session)
-            if is_own and (was_missing or session.request in (Request.ASKED, Request.INSISTED)):
+            if is_own and (was_missing or session.request in (GateStage.ASKED, GateStage.INSISTED)):
                 summary_saving.completed(workspace, session)
                 listing.restate(db, session, memory)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since

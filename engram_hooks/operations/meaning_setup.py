@@ -111,16 +111,16 @@ def _remove_unfinished(settings: Config) -> None:
 
 def embed_everything(settings: Config, progress: Progress) -> int:
     """Returns how many texts had no vector."""
-    neighbours = meaning.load(settings)
+    loaded = meaning.load(settings)
     with connect(settings) as db:
         index.refresh(db)
-        neighbours.embed_missing(db, most=0)
+        loaded.embed_missing(db, most=0)
         total = vectors.count_missing(db)
     with progress(total) as advance:
         is_done = False
         while not is_done:
             with connect(settings) as db:
-                is_done = neighbours.embed_missing(db, _EMBEDDED_AT_ONCE, advance)
+                is_done = loaded.embed_missing(db, _EMBEDDED_AT_ONCE, advance)
     return total
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from engram_hooks.privacy.secrets import RULES, Rule
+from engram_hooks.privacy.secrets import RULES, SecretPattern
 from engram_hooks.protocol.text import printable
 
 MARK = "[REDACTED]"
@@ -64,7 +64,7 @@ def _mark_around(text: str, place: int) -> Span:
     return start, start + len(MARK)
 
 
-def _apply(rule: Rule, text: str, lowered: str) -> str:
+def _apply(rule: SecretPattern, text: str, lowered: str) -> str:
     if rule.worth_trying and not rule.at_hint and not rule.worth_trying(text, 0):
         return text
     matches = _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text)
@@ -72,7 +72,7 @@ def _apply(rule: Rule, text: str, lowered: str) -> str:
     return _replaced(text, (match.span(match.re.groupindex.get("secret", _WHOLE_MATCH)) for match in found))
 
 
-def _at_hints(rule: Rule, text: str, lowered: str) -> Iterator[re.Match[str]]:
+def _at_hints(rule: SecretPattern, text: str, lowered: str) -> Iterator[re.Match[str]]:
     """Overlapping matches, since a harmless value can hold a real assignment: token=$T&password=hunter2."""
     places = set()
     for hint in rule.hints:

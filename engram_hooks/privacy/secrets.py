@@ -13,7 +13,7 @@ from engram_hooks.privacy import naming, shapes, tokens
 from engram_hooks.values import Value
 
 
-class Rule(Value):
+class SecretPattern(Value):
     name: str
     hints: tuple[str, ...]  # in lower case
     pattern: str  # its group `secret`, or else its whole match, is replaced
@@ -87,10 +87,10 @@ def _is_seed_phrase(match: re.Match[str]) -> bool:
     return sum(word in STOP_WORDS for word in match["secret"].split()[:12]) <= 1
 
 
-def _option(programs: str, option: str, sample: str) -> Rule:
+def _option(programs: str, option: str, sample: str) -> SecretPattern:
     """`option` matches from the program's name to where the password begins."""
     names = programs.split()
-    return Rule(
+    return SecretPattern(
         name=f"password given to {names[0]}",
         hints=tuple(names),
         pattern=f"(?:{'|'.join(map(re.escape, names))}){option}{_VALUE}",
@@ -101,15 +101,15 @@ def _option(programs: str, option: str, sample: str) -> Rule:
     )
 
 
-def _token(name: str, prefixes: str, rest: str, sample: str) -> Rule:
+def _token(name: str, prefixes: str, rest: str, sample: str) -> SecretPattern:
     starts = prefixes.split()
     pattern = f"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, starts))}){rest}"
-    return Rule(name=name, hints=tuple(map(str.lower, starts)), pattern=pattern, sample=starts[0] + sample)
+    return SecretPattern(name=name, hints=tuple(map(str.lower, starts)), pattern=pattern, sample=starts[0] + sample)
 
 
 # Samples are assembled at run time so that secret scanners leave this file alone.
 RULES = (
-    Rule(
+    SecretPattern(
         name="private key",
         hints=("private key",),
         pattern=r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -120,7 +120,7 @@ RULES = (
         rf"(?:{_KEY_LINE}-----END [A-Z0-9 ]{{0,50}}-----)?",
         sample="-----BEGIN RSA PRIVATE" + " KEY-----\n MIIEowIBAAKCAQEA",
     ),
-    Rule(
+    SecretPattern(
         name="Anthropic, OpenAI and similar keys",
         hints=("sk-",),
         pattern=_START + r"sk-[A-Za-z0-9_-]{16,}+",
@@ -143,19 +143,19 @@ RULES = (
     ),
     _token("age key", "AGE-SECRET-KEY-", r"[A-Z0-9]{20,}+", "AB3D" * 9),
     _token("SendGrid key", "SG.", r"[A-Za-z0-9_-]{16,64}+\.[A-Za-z0-9_-]{16,}+", "aB3d" * 5 + "." + "aB3d" * 9),
-    Rule(
+    SecretPattern(
         name="webhook URL",
         hints=("hooks.slack.com/", "/api/webhooks/"),
         pattern=r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,}+)",
         sample="https://hooks.slack.com/services/" + "T0/B0/" + "aB3d" * 6,
     ),
-    Rule(
+    SecretPattern(
         name="JWT",
         hints=("eyj",),
         pattern=_START + r"eyJ[A-Za-z0-9_-]{6,}+\.[A-Za-z0-9_-]{2,}+\.[A-Za-z0-9_.-]*+",
         sample="eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl",
     ),
-    Rule(
+    SecretPattern(
         name="password in a URL",
         hints=("://",),
         needs="@",
@@ -163,21 +163,21 @@ RULES = (
         sample="postgres://app:" + "hunter2@db/shop",
         applies=_is_url_password,
     ),
-    Rule(
+    SecretPattern(
         name="password in a connection string",
         hints=("@tcp(", "@unix(", "jdbc:oracle", "sqlplus"),
         pattern=r"(?<![\w-])[\w-]{1,64}+[:/](?P<secret>[^\s@:/]{1,100}+)@",
         sample="app:" + "hunter2@tcp(db:3306)/shop",
         applies=naming.is_argument,
     ),
-    Rule(
+    SecretPattern(
         name="token as a URL's user",
         hints=("://",),
         needs="@",
         pattern=r"://(?P<secret>[A-Za-z0-9_-]{24,500}+)@",
         sample="https://" + "aB3d" * 8 + "@example.com/repo.git",
     ),
-    Rule(
+    SecretPattern(
         name="authorization header",
         hints=("authorization", "cookie"),
         pattern=r"""(?i)(?:authorization|cookie(?=["']?: ?["']?[\w.-]{1,99}=))"""
@@ -188,7 +188,7 @@ RULES = (
         applies=_is_credential,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="bearer token",
         hints=("bearer ",),
         pattern=r"(?i)bearer (?P<secret>[A-Za-z0-9._~+/=-]{16,}+)",
@@ -216,7 +216,7 @@ RULES = (
     _option("ldapsearch ldapadd ldapmodify ldapwhoami", _OPTIONS + "-w ", " -x -w "),
     _option("openssl", _ARGUMENTS + r"(?:-pass\w{0,4} pass:|-k )", " enc -k "),
     _option("htpasswd", r" -[a-zA-Z]{0,5}b[a-zA-Z]{0,5}+(?: \S{1,200}+){1,2} (?=\S{1,200}+(?! \w))", " -b users ana "),
-    Rule(
+    SecretPattern(
         name="password piped to a program",
         hints=("chpasswd", "sudo -s", "--password-stdin", "--with-token", "secret "),
         pattern=r"""echo (?:-n )?["']?(?P<secret>[^\s"'|]{1,200}+)["']? ?\| ?"""
@@ -225,7 +225,7 @@ RULES = (
         sample="echo " + "hunter2|chpasswd",
         applies=lambda match: not shapes.is_placeholder(shapes.bare(match["secret"])),
     ),
-    Rule(
+    SecretPattern(
         name="password in SQL, XML or a call",
         hints=("password", "identified ", 'apikey" ', 'secret" ', 'token" '),
         pattern=r"""(?:(?i:password|identified (?:with \w{1,40} )?by) (?=')|(?<=[A-Z]_)PASSWORD["'], ?(?=["'])"""
@@ -236,7 +236,7 @@ RULES = (
         applies=naming.is_argument,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="user and password as a pair",
         hints=("auth=(", "basicauth(", "login(", "credential("),
         pattern=r"""(?i:auth=|basicauth|login|credential)\(["'][^"'\n]{1,99}["'], ?(?=["'])""" + _VALUE,
@@ -244,7 +244,7 @@ RULES = (
         applies=naming.is_argument,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="assigned secret",
         hints=_NAME_HINTS,
         pattern=_REST_OF_NAME + r"(?: del?(?: (?!es )\w{1,20}+){1,5})?)" + _SIGN + _VALUE,
@@ -253,7 +253,7 @@ RULES = (
         worth_trying=naming.may_be_assigned,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="secret after its name",
         hints=_NAME_HINTS,
         pattern=_REST_OF_NAME + ")" + _LINK + _BEFORE_A_TOLD_VALUE + _VALUE,
@@ -262,14 +262,14 @@ RULES = (
         worth_trying=naming.may_be_told,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="password before its name",
         hints=(" as the password", " as password", " as my password", " como contrase", " como clave"),
         pattern=r"(?<!\S)(?P<secret>\S{6,100}+) (?:as (?:the |my )?password|como (?:contrase|clave))",
         sample="use hunter2 as the password",
         applies=lambda match: shapes.is_like_a_password(shapes.bare(match["secret"])),
     ),
-    Rule(
+    SecretPattern(
         name="user and password in a sentence",
         hints=("cred", "login", "log in", "sign in", "acceso", "entra con"),
         pattern=r"(?i:creds|credentials?|credenciales|log ?in|sign in|acceso|entra con)\b:?"
@@ -279,14 +279,14 @@ RULES = (
         applies=lambda match: shapes.is_like_a_password(shapes.bare(match["secret"])),
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="key given to a login command",
         hints=("login ",),
         pattern=r"login (?P<secret>[0-9a-f]{32,200}+)(?!\S)",
         sample="wandb login " + "a1b2" * 10,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="seed phrase",
         hints=("mnemonic", "seed", "phrase", "frase", "semilla", "words", "palabras"),
         pattern=r"""[\w ,]{4,60}?(?:["'\]]{0,2} ?[:=(]| is| es| are| son)\s{0,9}["'`]?"""
@@ -296,7 +296,7 @@ RULES = (
         worth_trying=lambda text, place: len(text[place : place + 300].split()) >= 12,
         at_hint=True,
     ),
-    Rule(
+    SecretPattern(
         name="key of any provider",
         hints=("",),
         pattern=rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{{{tokens.SHORTEST},}}+(?:/[A-Za-z0-9+]++)*+={{0,2}}",

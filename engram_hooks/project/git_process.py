@@ -41,7 +41,7 @@ _OWN_VARIABLES = {
 }
 
 
-class Reply(Value):
+class GitResult(Value):
     status: int | None  # None if git is missing, or took too long
     output: str = ""
     error: str = ""
@@ -74,21 +74,21 @@ def output(root: str, *arguments: str, given: str = "") -> str | None:
     return reply.output
 
 
-def run(root: str, *arguments: str, given: str = "") -> Reply:
+def run(root: str, *arguments: str, given: str = "") -> GitResult:
     seconds = min(_LONGEST_CALL, _Allowance.seconds_left)
     if seconds <= 0:
-        return Reply(status=None)
+        return GitResult(status=None)
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     began = time.monotonic()
     try:
         return _run(["git", "--no-pager", *settings, "-C", root, *arguments], os.fsencode(given), seconds)
     except (OSError, ValueError):
-        return Reply(status=None)
+        return GitResult(status=None)
     finally:
         _Allowance.seconds_left -= time.monotonic() - began
 
 
-def _run(command: list[str], given: bytes, seconds: float) -> Reply:
+def _run(command: list[str], given: bytes, seconds: float) -> GitResult:
     from subprocess import PIPE, Popen, TimeoutExpired
 
     class Git(Popen[bytes]):
@@ -101,8 +101,8 @@ def _run(command: list[str], given: bytes, seconds: float) -> Reply:
             printed, error = git.communicate(given, timeout=seconds)
         except TimeoutExpired:
             git.kill()
-            return Reply(status=None)
-    return Reply(status=git.returncode, output=_text(printed), error=_text(error), raw=printed)
+            return GitResult(status=None)
+    return GitResult(status=git.returncode, output=_text(printed), error=_text(error), raw=printed)
 
 
 def _text(data: bytes) -> str:

@@ -216,7 +216,5 @@ def session_starting_with(db: Database, prefix: str) -> Session:
     if prefix and len(found) == 1:
         return found[0]
     if prefix and found:
-        which = "Several sessions start"
-    else:
-        which = "No session starts"
-    raise InvalidInput(f"{which} with that id. See `engram-hook sessions --all --json`.")
+        raise InvalidInput(f"Several sessions start with that id, such as {found[0].id} and {found[1].id}.")
+    raise InvalidInput("No session starts with that id. See `engram-hook sessions --all --json`.")

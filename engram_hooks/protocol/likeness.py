@@ -1,5 +1,6 @@
 """Whether two short texts mean the same piece of work, judged by their words. Each answer is only a guess."""
 
+from collections.abc import Set
 from functools import lru_cache
 
 from engram_hooks.protocol import stems, terms
@@ -53,7 +54,7 @@ def subject(text: str) -> frozenset[str]:
     return _stems(text) - _vague()
 
 
-def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+def overlap(first: Set[str], second: Set[str]) -> float:
     """From 0, for no word in common, to 1 for the same words."""
     return 2 * len(first & second) / max(1, len(first) + len(second))
 

@@ -201,18 +201,20 @@ def resembling(
     if not chosen:
         return None
 
-    def likeness(match: Match) -> float:
+    def resemblance(match: Match) -> float:
         theirs = set(match.title.split())
-        titles = _overlap(heading, theirs)
+        titles = likeness.overlap(heading, theirs)
         if keyed and len(heading & theirs) >= 2:  # a few words for a topic need only fall within its title
             titles = len(heading & theirs) / len(heading)
         if not body:
             return titles
-        return max(titles, _overlap(heading | body, theirs | set(match.body.split())))
+        return max(titles, likeness.overlap(heading | body, theirs | set(match.body.split())))
 
     least = len(chosen) if len(chosen) <= 2 else len(chosen) - 1
     candidates = matches.newest_with_most(db, list(map(index.title_term, chosen)), least, where, limit=20)
-    close = sorted((m for m in candidates if m.id != besides and likeness(m) >= _SIMILAR), key=likeness, reverse=True)
+    close = sorted(
+        (m for m in candidates if m.id != besides and resemblance(m) >= _SIMILAR), key=resemblance, reverse=True
+    )
     found = memories.with_ids(db, [match.id for match in close])
     notes = (found[match.id] for match in close if match.id in found)
     return next((note for note in notes if note.topic_key or not keyed), None)
@@ -225,7 +227,3 @@ def resembling_in_meaning(db: Database, note: Memory, text: str) -> Memory | Non
     cosines = meaning.nearest(db, f"{note.title}\n{text}", where, most=2)
     close = [row for row, cosine in cosines.items() if row != note.id and cosine >= _SIMILAR_IN_MEANING]
     return memories.get(db, close[0], deleted=True) if close else None
-
-
-def _overlap(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second))

@@ -1,4 +1,8 @@
-"""Taking one session's words out of a memory that several sessions have written, and leaving the others' words."""
+"""Taking one session's words out of a memory that several sessions have written, and leaving the others' words.
+
+A saves the title "Tax" with the content "21%". B changes the content to "10%". Without B, the note is "Tax", "21%".
+Without A, the title goes too, so it is "10%", "10%".
+"""
 
 import json
 
@@ -11,6 +15,7 @@ from engram_hooks.store.memories import Memory, Revision
 _LONGEST_TITLE = 100
 _AUTHORS = """
     SELECT memories.id, value FROM memories, json_each(authors) WHERE authors != '{}'
+    UNION SELECT id, session_id FROM memories WHERE authors != '{}'
     UNION SELECT memory_id, value FROM revisions, json_each(authors)
 """
 
@@ -39,7 +44,7 @@ def remove(db: Database, memory: Memory, session_id: str) -> bool:
     fields = vars(latest) | {"sections": json.loads(latest.sections)}
     if latest.content != memory.content:
         fields["files"] = "{}"
-    if all(by["topic_key"] == session_id for by in authors):
+    if authors[-1]["topic_key"] == session_id:
         fields["topic_key"] = None
     if memory.session_id == session_id:
         fields["session_id"] = _session_or_none(db, json.loads(latest.authors)["content"])

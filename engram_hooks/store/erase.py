@@ -79,7 +79,7 @@ def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:
 
 
 def words_of_forgotten_sessions(db: Database) -> None:
-    """An older copy of a note brings them back. The caller scrubs."""
+    """Also for when an older copy of a note has brought them back. The caller scrubs."""
     for session_id, ids in authorship.every(db).items():
         if tombstones.erased_at(db, "session", session_id):
             _drop_words_of(db, session_id, ids)
@@ -92,6 +92,7 @@ def project(db: Database, id: int) -> None:
             _drop_session(db, row["id"], project_id=id)
         for found in memories.select(db, "WHERE project_id = ?", id):
             _drop(db, found)
+        words_of_forgotten_sessions(db)  # in other projects' notes
         for alias in [*projects.aliases(db, id), f"uid:{target.uid}"]:
             tombstones.add(db, "project", alias)
         # What was excluded must stay excluded, and a monorepo's parts must stay apart.
@@ -111,9 +112,8 @@ def again(db: Database) -> None:
         _drop(db, found)
 
 
-def old_records(db: Database, before: float, project_id: int | None) -> list[Memory]:
-    clause = "WHERE kind = 'automatic' AND updated_at < ?1 AND (?2 IS NULL OR project_id = ?2)"
-    return memories.select(db, clause, before, project_id)
+def old_records(db: Database, before: float, project_id: int) -> list[Memory]:
+    return memories.select(db, "WHERE kind = 'automatic' AND updated_at < ? AND project_id = ?", before, project_id)
 
 
 def several(db: Database, targets: list[Memory], spared_rules: Collection[int] = ()) -> None:

@@ -69,7 +69,7 @@ class Memory(Value):
     content: str  # Markdown
     sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
     lapsed: bool = False  # a rule of version 0.2.0's that had run out, or that would not be taken today
-    authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it is revised
+    authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it changes
 
 
 class Revision(Value):
@@ -123,11 +123,6 @@ def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
 
 def with_ids(db: Database, ids: list[int]) -> dict[int, Memory]:
     return {memory.id: memory for memory in select(db, f"WHERE id IN ({slots(ids)})", *ids)}
-
-
-def titles(db: Database, ids: list[int]) -> dict[int, str]:
-    rows = db.run(f"SELECT id, title FROM memories WHERE id IN ({slots(ids)})", *ids)
-    return {row["id"]: row["title"] for row in rows}
 
 
 def with_uid(db: Database, uid: str) -> Memory | None:
@@ -273,14 +268,18 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
     }
     if not changed:
         return
+    author = memory.session_id if by is None else by
+    written = dict.fromkeys(changed.keys() & {"topic_key"}, author)
     with db.write():
         if changed.keys() & {"title", "content"} and memory.kind != "automatic":
             earlier = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
             earlier.authors = json.dumps(authors_of(memory, memory))
             add_revision(db, memory.id, earlier)
-            written = dict.fromkeys(fields.keys() & set(AUTHORED), memory.session_id if by is None else by)
+            written |= dict.fromkeys(fields.keys() & {"title", "content"}, author)
             changed.setdefault("authors", json.dumps(authors_of(memory, memory) | written))
             changed.setdefault("revision", memory.revision + 1)
+        elif changed.keys() & {"topic_key", "session_id"} and memory.kind == "note" and "authors" not in fields:
+            changed["authors"] = json.dumps(authors_of(memory, memory) | written)
         db.update("memories", memory.id, _stored(changed))
         vars(memory).update(changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:

@@ -24,7 +24,7 @@ class Importance(IntEnum):
     WORK = 2
 
 
-class Request(IntEnum):
+class GateStage(IntEnum):
     """How far the Stop gate has gone in this turn."""
 
     NONE = 0
@@ -88,7 +88,7 @@ class Session(Value):
     deliveries: Json  # the last delivery of each hook
     work: Activity
     settled_at: float  # the last complete summary, or the last time that the gate gave up
-    request: Request
+    request: GateStage
     unanswered: int  # requests since the last complete summary
     commit_requests: int  # how many summaries a commit has made owed
     tools: Tools
@@ -106,7 +106,7 @@ def _loaded(row: Json) -> Session:
     row |= {name: os.fsdecode(row[name]) for name in _PATHS}
     row["work"] = Activity(**json.loads(row["work"]))
     row["importance"] = Importance(row["importance"])
-    row["request"] = Request(row["request"])
+    row["request"] = GateStage(row["request"])
     row["tools"] = Tools(row["tools"])
     return Session(**row)
 
@@ -254,7 +254,7 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
-    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=0.0, request=Request.NONE)
+    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=0.0, request=GateStage.NONE)
     _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
 
 
@@ -335,12 +335,12 @@ def call_returned(db: Database, session: Session, failed: bool) -> None:
         _set(db, session, tools=Tools.WORKING)
 
 
-def stopped(db: Database, session: Session, reached: Request) -> None:
+def stopped(db: Database, session: Session, reached: GateStage) -> None:
     """The gate let a stop through. `reached` is how far it had gone in this turn."""
     _set(db, session, request=reached)
 
 
-def held(db: Database, session: Session, request: Request) -> None:
+def held(db: Database, session: Session, request: GateStage) -> None:
     _set(db, session, request=request, unanswered=session.unanswered + 1)
 
 
@@ -350,7 +350,7 @@ def held_for_a_commit(db: Database, session: Session) -> None:
 
 def given_up_on(db: Database, session: Session) -> None:
     """The automatic record stands in for a summary, and the next request takes substantial new work."""
-    _set(db, session, request=Request.SETTLED, settled_at=now(), work=Activity())
+    _set(db, session, request=GateStage.SETTLED, settled_at=now(), work=Activity())
 
 
 def declined(db: Database, session: Session) -> None:
@@ -360,10 +360,10 @@ def declined(db: Database, session: Session) -> None:
 
 def summarised(db: Database, session: Session) -> None:
     """A complete summary has arrived."""
-    if session.request is Request.NONE:
-        request = Request.NONE
+    if session.request is GateStage.NONE:
+        request = GateStage.NONE
     else:
-        request = Request.SETTLED
+        request = GateStage.SETTLED
     _set(db, session, request=request, settled_at=now(), unanswered=0, work=Activity())
 
 

@@ -10,7 +10,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.values import Value
 
 
-class Entry(Value):
+class Row(Value):
     key: str  # one of the thread's
     memory_id: int  # one of its handoffs
     project_id: int
@@ -24,8 +24,8 @@ def remove(db: Database, keys: list[str]) -> None:
     db.run("DELETE FROM unfinished WHERE key IN (SELECT value FROM json_each(?))", json.dumps(keys))
 
 
-def add(db: Database, entry: Entry) -> None:
-    db.insert("unfinished", vars(entry))
+def add(db: Database, row: Row) -> None:
+    db.insert("unfinished", vars(row))
 
 
 def newest(db: Database, project_id: int, limit: int, *, lasts: bool, branch: str | None = None) -> list[str]:

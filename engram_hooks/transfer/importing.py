@@ -48,7 +48,7 @@ def read(path: str) -> tuple[Json, Counter[str]]:
             if "memories" not in source:
                 raise InvalidInput("$.memories is missing.")
             formats.check(source, formats.OWN)
-            return source, Counter()
+            return source | {"deletions": {}}, Counter()
         if isinstance(source, dict) and "observations" in source:
             return upstream.translate(source)
         raise InvalidInput("not an export of engram-hooks or of Engram. `engram-hook export` writes one.")
@@ -63,7 +63,11 @@ def _read_folder(folder: str) -> tuple[Json, Counter[str]]:
             f"{folder} has no {sync_folder.MANIFEST}. Name the .engram folder that `engram sync` writes."
         )
     above = os.path.dirname(os.path.abspath(folder))
-    return upstream.translate(sync_folder.read(folder), above if git.discover(above).git_dir else "")
+    repository = above if git.discover(above).git_dir else ""
+    document, left_out = upstream.translate(sync_folder.read(folder), repository, is_shared=True)
+    return document, left_out + Counter(
+        {"chunks skipped, which the manifest does not list": sync_folder.unlisted(folder)}
+    )
 
 
 @contextmanager
@@ -103,11 +107,23 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
             with _at(item.get("place") or f"$.memories[{number}]"):
                 outcomes[_memory(db, item, owner(item), same_ids)] += 1
             advance(1)
+        for place, row in document.get("deletions", {}).items():
+            with _at(place):
+                outcomes[_delete(db, row)] += 1
         _open_work(db, document)
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
     return outcomes
+
+
+def _delete(db: Database, observation: Json) -> str:
+    """Upstream has deleted it, perhaps since an earlier import."""
+    memory, at = memories.with_uid(db, upstream.uid_of(observation)), moment(observation, "deleted_at")
+    if memory is None or memory.deleted_at or memory.updated_at > at:
+        return "skipped as deleted"
+    memories.change(db, memory, deleted_at=at)
+    return "deleted"
 
 
 def _open_work(db: Database, document: Json) -> None:

@@ -6,7 +6,7 @@ import re
 import zlib
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json
+from engram_hooks.files import listing, parse_json
 from engram_hooks.transfer import formats, upstream
 from engram_hooks.values import Json
 
@@ -41,6 +41,12 @@ def read(folder: str) -> Json:
         "prompts": [*prompts.values()],
         "relations": relations,
     }
+
+
+def unlisted(folder: str) -> int:
+    """How many chunks the manifest has lost, as when one side of a merge conflict was taken."""
+    present = {path for path in listing(os.path.join(folder, "chunks")) if path.endswith(".jsonl.gz")}
+    return len(present - set(_chunk_paths(folder)))
 
 
 def _chunk_paths(folder: str) -> list[str]:

@@ -12,12 +12,15 @@ from engram_hooks.transfer import formats
 from engram_hooks.values import Json
 
 
-def translate(source: Json, folder: str = "") -> tuple[Json, Counter[str]]:
-    """The document, and counts of what it leaves out. If it has only one project, that belongs to `folder`."""
+def translate(source: Json, folder: str = "", is_shared: bool = False) -> tuple[Json, Counter[str]]:
+    """The document, and counts of what it leaves out. If it has only one project, that belongs to `folder`.
+
+    A source that `is_shared` with a team sets no rule for the person's other projects.
+    """
     formats.check(source, formats.UPSTREAM)
     sessions = {session["id"]: session for session in source["sessions"]}
     projects: dict[str, Json] = {}
-    document: Json = {"sessions": [], "memories": [], "erased": []}
+    document: Json = {"sessions": [], "memories": [], "erased": [], "deletions": {}}
     left_out = Counter({"skipped from the log of prompts": len(source["prompts"])})
 
     def project(name: str | None) -> Json:
@@ -34,13 +37,16 @@ def translate(source: Json, folder: str = "") -> tuple[Json, Counter[str]]:
     superseded = _superseded(source)
     for place, row in rows:
         if row.get("deleted_at"):
-            left_out["skipped as deleted"] += 1
+            document["deletions"][place] = row
             continue
         owner = project((row.get("project") or "").strip() or sessions.get(row.get("session_id"), {}).get("project"))
         try:
             memory = _memory(row) | {"project": owner["uid"], "place": place}
         except InvalidInput as error:
             raise InvalidInput(f"{place}: {error}") from None
+        if is_shared and memory["type"] == "preference" and memory["scope"] == "personal":
+            memory["scope"] = "project"
+            left_out["personal but kept to their project, since anyone who commits can write them"] += 1
         if memory["type"] != "summary" and {str(row["id"]), row.get("sync_id")} & superseded:
             memory["standing"] = Outdated.SUPERSEDED
             left_out["superseded, which search finds but no briefing shows"] += 1

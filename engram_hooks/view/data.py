@@ -24,6 +24,7 @@ from engram_hooks.work.open_work import OpenWork
 from engram_hooks.work.threads import Work
 
 _LONGEST_QUOTED = 300
+_SCRIPTED = "set by a scripted run"
 
 
 def gather(db: Database, name: str | None) -> Json:
@@ -86,7 +87,7 @@ def _rule(db: Database, rule: Memory, project: str) -> Json:
     item["title"] = rules.text(rule)
     if not ended:
         item["command"] = _done(rule.id, project)
-    elif not rule.promoted_to:
+    elif not rule.promoted_to and ended != _SCRIPTED:
         item["command"] = _done(rule.id, project, "--undo")
     return item
 
@@ -105,7 +106,7 @@ def _why_it_ended(db: Database, rule: Memory) -> str:
         return "replaced"
     if rule.lapsed or rule.standing == RuleSource.REPORTED:
         return "lapsed"
-    return "set by a scripted run"
+    return _SCRIPTED
 
 
 def _sessions(db: Database, open_work: OpenWork) -> list[Json]:

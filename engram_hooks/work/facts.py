@@ -124,11 +124,11 @@ def _index(db: Database, project_id: int, keys: list[str]) -> None:
             thread = fold.load(db, [key])
             seen.update(thread.keys)
             unfinished.remove(db, thread.keys)
-            if entry := _entry(db, project_id, thread):
-                unfinished.add(db, entry)
+            if row := _row(db, project_id, thread):
+                unfinished.add(db, row)
 
 
-def _entry(db: Database, project_id: int, thread: Folded) -> unfinished.Entry | None:
+def _row(db: Database, project_id: int, thread: Folded) -> unfinished.Row | None:
     steps, member = fold.open_steps(thread), thread.planner or thread.cut_off
     if steps:
         source = steps[0].source
@@ -138,7 +138,7 @@ def _entry(db: Database, project_id: int, thread: Folded) -> unfinished.Entry | 
     else:
         return None
     concerned = [each for each in (session, *(each.session for each in thread.members)) if each]
-    return unfinished.Entry(
+    return unfinished.Row(
         key=thread.keys[0],
         memory_id=memory_id,
         project_id=project_id,

@@ -44,7 +44,7 @@ def for_record(db: Database, member: Member) -> list[str]:
         return []
 
     def score(candidate: Candidate) -> float:
-        shared = likeness.overlap(frozenset(files), frozenset(candidate.files))
+        shared = likeness.overlap(files, candidate.files)
         total = shared if shared >= _ENOUGH_SHARED_FILES else 0.0
         if has_worked and candidate.branch == member.session.branch and candidate.branch not in git.TRUNKS:
             total += _SAME_FEATURE_BRANCH

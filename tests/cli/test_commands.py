@@ -95,10 +95,11 @@ def test_help_starts_with_what_a_newcomer_needs(machine):
 def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     output = machine.cli("demo").stdout
     assert "please save a handoff" in output
+    after_the_crash, _, at_the_end = " ".join(output.partition("Session 3")[2].split()).partition("Session 4")
     assert all(
-        part in output.partition("Session 3")[2]
-        for part in ("Shopping cart", "1. Add the totals", "test_vat", "README typo", "totals.py", "Possibly related")
+        part in after_the_crash for part in ("Unfinished: #1", "round once", "test_vat", "Uncommitted: totals.py")
     )
+    assert "Last worked on" in at_the_end and "Unfinished" not in at_the_end and "Open work" not in at_the_end
     assert machine.snapshot(machine.root) == {}
 
 
@@ -125,5 +126,5 @@ def test_promote_waits_for_a_yes_and_then_points_to_the_file(machine, repo, stor
 
 def test_the_readmes_briefing_is_the_demos(machine):
     sample = (ROOT / "README.md").read_text().split("```")[1]
-    played = machine.cli("demo").stdout
-    assert [line for line in sample.strip().split("\n") if line != "…" and line not in played] == []
+    played = " ".join(machine.cli("demo").stdout.split())
+    assert [line for line in sample.strip().split("\n") if line != "…" and line.strip() not in played] == []

@@ -11,6 +11,7 @@ THEIRS = {
     "trailing commas": '{\n\t// Mine\n\t"mcp": {\n\t\t"docs": {"type": "local", "command": ["docs",],},\n\t},\n}',
     "one line": '/* Mine */ {"permission": {"*": "allow"}}',
     "empty objects": '{ // Mine\n"mcp": {}, "permission": { }\n}\n',
+    "old line ends": '// Mine\r{"a": 1}\r',
     "only a comment": "// Mine",
 }
 
@@ -84,7 +85,7 @@ def test_doctor_finds_an_old_plugin_a_lost_python_and_denied_tools(machine, path
     plugin.write_text(plugin.read_text().replace('const COMMAND = ["', 'const COMMAND = ["/gone'))
     assert "/gone" in findings(machine, status=1)
     path.write_text(path.read_text().replace('"ask"', '"ask", "engram-*": "deny"'))
-    run(machine, "install")
+    assert "cannot use any tool" in run(machine, "install").stderr
     assert "cannot use any tool" in findings(machine, status=1)
 
 

@@ -292,3 +292,14 @@ def test_a_repository_that_was_moved_below_it_is_hidden_too(machine, repo):
     machine.briefing(folder.rename(machine.root / "clients/deal"))
     machine.cli("off", cwd=machine.root / "clients")
     assert "No memories match" in call(repo, "mem_search", query="walrus", all_projects=True)[0]
+
+
+@pytest.mark.parametrize("content", ["x = a * b", "/* why? */", "~nobody\0"])
+def test_written_code_is_no_pattern(machine, repo, session, content):
+    (repo / "billing").mkdir()
+    machine.cli("projects", "split", repo / "billing")
+    machine.cli("off", cwd=repo / "billing")
+    session.ask("Add a cart")
+    session.use("Write", {"file_path": str(repo / "cart.py"), "content": content})
+    session.stop("The narwhal is in.")
+    assert "narwhal" in machine.record_of(session.id)

@@ -61,3 +61,24 @@ def test_a_bad_chunk_is_named_and_nothing_is_imported(machine, repo, folder, con
 def test_a_manifest_cannot_name_a_file_elsewhere(machine, folder):
     (folder / "manifest.json").write_text('{"version": 1, "chunks": [{"id": "../../x"}]}')
     assert "only letters and digits" in machine.cli("import", folder, status=1).stderr
+
+
+def add_chunk(folder, id, *observations, listed=True):
+    (folder / f"chunks/{id}.jsonl.gz").write_bytes(gzip.compress(json.dumps({"observations": observations}).encode()))
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["chunks"] += [{"id": id}] if listed else []
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def test_a_later_deletion_reaches_what_was_imported_and_a_lost_chunk_is_counted(machine, repo, folder):
+    machine.cli("import", folder)
+    add_chunk(folder, "e5", observation("Cents", 9, deleted_at="2026-03-01"))
+    add_chunk(folder, "f6", observation("Lost", 9, "obs-3"), listed=False)
+    report = machine.cli("import", folder).stdout
+    assert "1 deleted" in report and "the manifest does not list" in report and Store(repo).latest() == []
+
+
+def test_a_teammates_personal_rule_stays_in_the_project(machine, repo, folder):
+    add_chunk(folder, "e5", observation("Indent with tabs", 9, "obs-3", type="preference", scope="personal"))
+    assert "kept to their project" in machine.cli("import", folder).stdout
+    assert "tabs" in machine.briefing(repo) and "tabs" not in machine.briefing(machine.repository("blog"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from engram_hooks.entries import RAN, Entry, Kind
+from engram_hooks.entries import RAN, Entry, Kind, task_list
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.protocol.record import PlanState
@@ -123,11 +123,7 @@ def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entr
         answers = inner(details, "answers").items() or re.findall(_ANSWER, text[:_MOST_ANSWERS_READ])
         yield from (Entry(kind=Kind.DECISION, text=question, detail=str(answer)) for question, answer in answers)
     elif name == "TodoWrite":
-        tasks = [
-            Entry(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
-            for number, todo in enumerate(blocks(given, "todos"))
-        ]
-        yield Entry(kind=Kind.TASKS, tasks=tasks)
+        yield task_list((string(todo, "content"), string(todo, "status")) for todo in blocks(given, "todos"))
     elif name == "TaskCreate":
         number = re.search(r"#(\w{1,40})", text)
         yield Entry(kind=Kind.TASK, id=number[1] if number else string(call, "id"), text=string(given, "subject"))

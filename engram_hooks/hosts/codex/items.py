@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from engram_hooks.entries import Entry, Kind
+from engram_hooks.entries import Entry, Kind, task_list
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
@@ -150,11 +150,7 @@ def _of_hold(item: Json) -> list[Entry]:
 
 
 def of_task_list(arguments: Json) -> Entry:
-    tasks = [
-        Entry(kind=Kind.TASK, id=f"todo {number}", text=string(task, "entry"), detail=string(task, "status"))
-        for number, task in enumerate(blocks(arguments, "plan"))
-    ]
-    return Entry(kind=Kind.TASKS, tasks=tasks)
+    return task_list((string(task, "step"), string(task, "status")) for task in blocks(arguments, "plan"))
 
 
 def of_dialog(answered: Json) -> list[Entry]:

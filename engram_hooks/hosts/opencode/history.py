@@ -56,6 +56,7 @@ def sibling(transcript: str, id: str) -> str:
 def opened(transcript: str) -> Iterator["History"]:
     """Raises OSError, as a file would. With no WAL, `immutable` keeps SQLite from creating one."""
     path, _, id = transcript.rpartition("#")
+    path = os.path.realpath(path)
     mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     try:
@@ -142,10 +143,16 @@ def about(transcript: str) -> About | None:
 
 
 def find(id: str) -> tuple[str, About | None]:
-    """The transcript of the session with this id, and the session."""
+    """The transcript of the session with this id, and the session. A stray database does not hide the right one."""
+    fault = None
     for transcript in (f"{path}#{id}" for path in databases()):
-        if found := about(transcript):
-            return transcript, found
+        try:
+            if found := about(transcript):
+                return transcript, found
+        except OSError as error:
+            fault = error
+    if fault:
+        raise fault
     return "", None
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engram_hooks.entries import RAN, Entry, Kind
+from engram_hooks.entries import RAN, Entry, Kind, task_list
 from engram_hooks.hosts.json_lines import blocks, inner, string
 from engram_hooks.hosts.opencode import names
 from engram_hooks.protocol.record import PlanState
@@ -72,11 +72,14 @@ def of_call(call: Json) -> list[Entry]:
     return [entry]
 
 
-def of_result(call: Json) -> list[Entry]:
+def of_result(call: Json, is_scripted: bool) -> list[Entry]:
+    """`opencode run` refuses on its own whatever needs permission, in the words of a person's refusal."""
     tool, id, state = string(call, "tool"), string(call, "callID"), inner(call, "state")
     error, failed = string(state, "error"), state.get("status") == "error"
     if own := names.own_tool(tool):
         return [Entry(kind=Kind.MEMORY_CALL, text=own, failed=failed, detail=error or string(state, "output"))]
+    if error.startswith(_REFUSED) and is_scripted:
+        return [Entry(kind=Kind.RESULT, id=id, failed=True, text="it needed permission")]
     if error.startswith(_REFUSED):
         reason = error.partition(_FEEDBACK)[2].strip()
         return [Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason)]
@@ -111,11 +114,7 @@ def _of_success(tool: str, given: Json, details: Json) -> list[Entry]:
     if tool == "question":
         return _of_answers(blocks(given, "questions"), details.get("answers"))
     if tool == "todowrite":
-        tasks = [
-            Entry(kind=Kind.TASK, id=f"todo {number}", text=string(todo, "content"), detail=string(todo, "status"))
-            for number, todo in enumerate(blocks(given, "todos"))
-        ]
-        return [Entry(kind=Kind.TASKS, tasks=tasks)]
+        return [task_list((string(todo, "content"), string(todo, "status")) for todo in blocks(given, "todos"))]
     return []
 
 

@@ -112,7 +112,10 @@ class Reader:
         if self._is_news(message, id):
             yield from ((entry, began) for entry in parts.of_call(call))
         if parts.has_ended(call) and self._is_news(message, f"{id} ended"):
-            yield from ((entry, parts.seconds(state, "end") or began) for entry in parts.of_result(call))
+            yield from (
+                (entry, parts.seconds(state, "end") or began)
+                for entry in parts.of_result(call, self._about.is_scripted)
+            )
 
     def _title(self) -> Iterator[Timed]:
         title = self._about.title

@@ -11,10 +11,11 @@ from contextlib import contextmanager, suppress
 from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, parse_json, private_folder, remove, write_atomically
-from engram_hooks.hosts.reports import Change, Outcome
+from engram_hooks.hosts.reports import FileChange, SetupResult
 from engram_hooks.values import Json
 
 Edit = Callable[[Json], Json]
+TextEdit = Callable[[str], str]
 
 
 def bytes_of(path: str) -> bytes | None:
@@ -23,6 +24,14 @@ def bytes_of(path: str) -> bytes | None:
             return file.read()
     except FileNotFoundError:
         return None
+
+
+def text_of(data: bytes | None, path: str) -> str:
+    return decode(data or b"", path).replace("\r\n", "\n")
+
+
+def read_text(path: str) -> str:
+    return text_of(bytes_of(path), path)
 
 
 def _parse(data: bytes | None, path: str) -> Json:
@@ -77,7 +86,7 @@ def can_restore(path: str, data: bytes | None) -> bool:
     return data is not None or not os.path.islink(path)
 
 
-def adding(path: str, add: Edit, strip: Edit) -> Change:
+def adding(path: str, add: Edit, strip: Edit) -> FileChange:
     before = bytes_of(path)
     old = _parse(before, path)
     try:
@@ -85,22 +94,45 @@ def adding(path: str, add: Edit, strip: Edit) -> Change:
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
     if new == old:
-        return Change(path=path, before=before, after=before)
-    return Change(path=path, before=before, after=_serialise(new, before), first=strip(old) == old)
+        return FileChange(path=path, before=before, after=before)
+    return FileChange(path=path, before=before, after=_serialise(new, before), first=strip(old) == old)
 
 
-def removing(path: str, add: Edit, strip: Edit) -> Change:
+def removing(path: str, add: Edit, strip: Edit) -> FileChange:
     before = bytes_of(path)
     old = _parse(before, path)
     new = strip(old)
     if new == old:
-        return Change(path=path, before=before, after=before)
+        return FileChange(path=path, before=before, after=before)
     # If nothing else has changed since, give back the very bytes that were there.
     first = original(path)
     with suppress(InvalidInput):
         if strip(add(_parse(first, path))) == new and can_restore(path, first):
-            return Change(path=path, before=before, after=first)
-    return Change(path=path, before=before, after=_serialise(new, before))
+            return FileChange(path=path, before=before, after=first)
+    return FileChange(path=path, before=before, after=_serialise(new, before))
+
+
+def adding_text(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
+    """For a file whose comments must stay."""
+    before = bytes_of(path)
+    old = text_of(before, path)
+    new = add(old)
+    if new == old:
+        return FileChange(path=path, before=before, after=before)
+    return FileChange(path=path, before=before, after=encoded(new, before), first=strip(old) == old)
+
+
+def removing_text(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
+    before = bytes_of(path)
+    old = text_of(before, path)
+    new = strip(old)
+    if new == old:
+        return FileChange(path=path, before=before, after=before)
+    first = original(path)
+    with suppress(InvalidInput):
+        if add(text_of(first, path)) == old and can_restore(path, first):
+            return FileChange(path=path, before=before, after=first)
+    return FileChange(path=path, before=before, after=encoded(new, before))
 
 
 @contextmanager
@@ -112,13 +144,13 @@ def nothing_changed_on_error() -> Iterator[None]:
         raise InvalidInput(f"{error} Nothing was changed: fix the file and try again.") from None
 
 
-def outcome_of(planned: list[Change]) -> Outcome:
+def outcome_of(planned: list[FileChange]) -> SetupResult:
     changes = [change for change in planned if change.before != change.after]
-    return Outcome(changes=changes, backup_folder=backup_folder())
+    return SetupResult(changes=changes)
 
 
-def apply(changes: list[Change]) -> None:
-    done: list[Change] = []
+def apply(changes: list[FileChange]) -> None:
+    done: list[FileChange] = []
     try:
         for change in changes:
             if bytes_of(change.path) != change.before:  # a running client rewrites its files

@@ -44,6 +44,13 @@ def test_a_check_that_was_killed_did_not_fail(machine, repo, rollout, status):
     assert "ran pytest -q (did not run to its end)" in machine.briefing(repo)
 
 
+def test_a_plans_steps_are_open_tasks(machine, repo, rollout):
+    plan = json.dumps({"plan": [{"step": "Total it", "status": "in_progress"}]})
+    rollout.edit()
+    rollout.record("response_item", type="function_call", name="update_plan", arguments=plan, call_id="1")
+    assert "Total it (in progress)" in machine.briefing(repo)
+
+
 def test_a_refused_or_failed_edit_changed_nothing(machine, repo, rollout):
     for status in ("declined", "failed"):
         rollout.item("FileChange", changes={str(repo / f"{status}.py"): {"type": "add"}}, status=status)

@@ -1,14 +1,20 @@
 """Shapes that are hard to bring about on the real client. tests/opencode has the rest."""
 
+import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engram_hooks.capture.transcript_pass import TranscriptPass
+from engram_hooks.config import load
 from engram_hooks.hosts.opencode import history
 from engram_hooks.hosts.opencode.transcripts import Reader
+from engram_hooks.store import sessions
+from engram_hooks.store.connection import connect
 from tests.support import records
 from tests.support.opencode_database import Conversation, database_in
 
@@ -34,6 +40,33 @@ def test_a_database_that_cannot_be_read_is_named_by_backfill(machine):
     path.write_text("not a database " * 100)
     done = machine.run([*machine.command, "backfill"])
     assert "OpenCode's database cannot be read" in done.stdout + done.stderr
+
+
+def test_a_stray_database_and_a_link_do_not_hide_the_session(machine, repo, session):
+    session.path.with_name("opencode-beta.db").touch()
+    session.path.symlink_to(session.path.rename(machine.root / "real.db"))
+    with closing(sqlite3.connect(session.path)) as host:
+        host.execute("PRAGMA journal_mode = WAL")
+        host.execute("SELECT * FROM session")
+        session.edit()
+        assert not session.hook("stop").notice and "cart.py" in machine.record_of(session.id)
+
+
+def test_a_database_of_another_shape_does_not_stop_other_hosts(machine, repo, store, session):
+    session.edit()
+    session.hook("stop")
+    session.sql("ALTER TABLE session RENAME TO renamed")
+    assert "cart.py" in machine.briefing(repo) and store.next() and machine.json("log", "--faults") == []
+
+
+def test_screening_a_long_subagent_goes_on_where_it_stopped(machine, repo, session):
+    session.hook("stop")
+    subagent = Conversation(session.path, repo)
+    for _ in range(40):
+        subagent.say("Looking.")
+    with connect(load()) as db:
+        out_of_time = TranscriptPass(db, sessions.find(db, session.id), deadline=0)
+        assert [out_of_time._screen_subagents([subagent.transcript]) for _ in range(4)][-1]
 
 
 def test_a_turn_that_the_person_undid_leaves_the_record(machine, repo, session):
@@ -68,6 +101,14 @@ def test_a_refusal_and_an_api_error_are_told(machine, repo, session):
     session.message("assistant", error={"name": "APIError", "data": {"message": "Overloaded"}})
     briefing = machine.briefing(repo)
     assert "leave tax alone" in briefing and "Overloaded" in briefing and "Uncommitted: cart.py\n" in briefing
+
+
+def test_what_a_scripted_run_refuses_is_not_put_down_to_the_person(machine, session):
+    session.sql("UPDATE session SET permission = ?", '[{"permission": "question", "action": "deny"}]')
+    session.edit()
+    session.use("read", {"filePath": "/etc/hosts"}, error="The user rejected permission to use this tool")
+    session.hook("stop")
+    assert "tried to read /etc/hosts (failed: it needed permission)" in machine.record_of(session.id)
 
 
 def test_patches_answers_and_open_tasks_reach_the_record(machine, repo, session):

@@ -15,7 +15,7 @@ from engram_hooks.hosts.claude.setup import client, scopes, wiring
 from engram_hooks.hosts.claude.setup.diagnosis import check
 from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
-from engram_hooks.hosts.reports import Change, Folders, Outcome
+from engram_hooks.hosts.reports import FileChange, Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files
 from engram_hooks.hosts.setup.settings_files import Edit
 
@@ -28,7 +28,7 @@ _TEAMMATES = (
 )
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     if scope == "project" and not (launching.shell() or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")):
         raise InvalidInput(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
     target = scopes.target(scope, folders)
@@ -54,7 +54,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     return outcome
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
     target = scopes.target(scope, folders)
     if scope == "local" and not _has_our_hooks(target.settings):
@@ -132,12 +132,12 @@ def _shared_profiles() -> list[str]:
 
 
 def _plan(
-    plan: Callable[[str, Edit, Edit], Change],
+    plan: Callable[[str, Edit, Edit], FileChange],
     folders: Folders,
     hooks: Target,
     servers: list[Target],
     tools: Sequence[str],
-) -> Outcome:
+) -> SetupResult:
     scope = hooks.scope
     if scope == "project" and scopes.is_home(folders):
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")

@@ -32,15 +32,18 @@ class Simulator:
         self._record("user", prompt)
         return told
 
-    def answer(self, text: str) -> str:
+    def say(self, text: str) -> None:
         self._record("assistant", [{"type": "text", "text": text}])
+
+    def answer(self, text: str) -> str:
+        self.say(text)
         return self.hook("stop", text)
 
     def wrote(self, path: str) -> None:
         self._use("Write", {"file_path": path}, {})
 
-    def failed(self, command: str, output: str) -> None:
-        self._use("Bash", {"command": command}, {"content": output, "is_error": True})
+    def ran(self, command: str, output: str, failed: bool = False) -> None:
+        self._use("Bash", {"command": command}, {"content": output, "is_error": failed})
 
     def _use(self, tool: str, arguments: Json, result: Json) -> None:
         id = os.urandom(8).hex()

@@ -10,7 +10,7 @@ from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.codex.setup import diagnosis, server_table
 from engram_hooks.hosts.codex.setup.diagnosis import check
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.reports import Folders, Outcome
+from engram_hooks.hosts.reports import Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
 from engram_hooks.values import Json
 
@@ -19,7 +19,7 @@ __all__ = ["check", "install", "is_wired", "uninstall"]
 _LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     _require_user_scope(scope)
     with settings_files.nothing_changed_on_error():
         hooks = settings_files.adding(diagnosis.hooks_path(), _with_hooks, _without_hooks)
@@ -31,7 +31,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     return outcome
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     _require_user_scope(scope)
     with settings_files.nothing_changed_on_error():
         hooks = settings_files.removing(diagnosis.hooks_path(), _with_hooks, _without_hooks)

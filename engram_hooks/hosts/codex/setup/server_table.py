@@ -8,11 +8,11 @@ import tomlkit
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import decode
 from engram_hooks.hosts.codex import configuration
-from engram_hooks.hosts.reports import Change
+from engram_hooks.hosts.reports import FileChange
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.documents import listed, merge_into, table
+from engram_hooks.hosts.setup.settings_files import TextEdit
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
@@ -103,36 +103,17 @@ def _without_closing_blanks(lines: list[str]) -> list[str]:
     return list(dropwhile(str.isspace, reversed(lines)))[::-1]
 
 
-def _text(data: bytes | None, path: str) -> str:
-    return decode(data or b"", path).replace("\r\n", "\n")
-
-
 def _ours(text: str, path: str) -> Json:
     return table(configuration.parse(text, path), _SERVERS, SERVER)
 
 
-def _added(text: str, path: str) -> str:
-    return _with(text, path, _wanted(_ours(text, path)))
+def _edits(path: str) -> tuple[TextEdit, TextEdit]:
+    return lambda text: _with(text, path, _wanted(_ours(text, path))), lambda text: _with(text, path, None)
 
 
-def adding(path: str) -> Change:
-    before = settings_files.bytes_of(path)
-    old = _text(before, path)
-    new = _added(old, path)
-    if new == old:
-        return Change(path=path, before=before, after=before)
-    return Change(path=path, before=before, after=settings_files.encoded(new, like=before), first=not _ours(old, path))
+def adding(path: str) -> FileChange:
+    return settings_files.adding_text(path, *_edits(path))
 
 
-def removing(path: str) -> Change:
-    before = settings_files.bytes_of(path)
-    old = _text(before, path)
-    new = _with(old, path, None)
-    if new == old:
-        return Change(path=path, before=before, after=before)
-    # If nothing else has changed since, give back the very bytes that were there.
-    original = settings_files.original(path)
-    with suppress(InvalidInput):
-        if _added(_text(original, path), path) == old and settings_files.can_restore(path, original):
-            return Change(path=path, before=before, after=original)
-    return Change(path=path, before=before, after=settings_files.encoded(new, like=before))
+def removing(path: str) -> FileChange:
+    return settings_files.removing_text(path, *_edits(path))

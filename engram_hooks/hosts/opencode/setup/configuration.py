@@ -4,12 +4,11 @@ import os
 from fnmatch import fnmatchcase
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import decode
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import jsonc
 from engram_hooks.hosts.reports import SCOPES, Folders
 from engram_hooks.hosts.setup.documents import merge_into, table
-from engram_hooks.hosts.setup.settings_files import bytes_of
+from engram_hooks.hosts.setup.settings_files import read_text
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
@@ -28,12 +27,8 @@ def plugin_path(scope: str, folders: Folders) -> str:
     return os.path.join(folder, "plugins", f"{SERVER}.local.js" if scope == "local" else f"{SERVER}.js")
 
 
-def text_of(data: bytes | None, path: str) -> str:
-    return decode(data or b"", path).replace("\r\n", "\n")
-
-
 def read(path: str) -> Json:
-    return jsonc.parse(text_of(bytes_of(path), path), path)
+    return jsonc.parse(read_text(path), path)
 
 
 def in_force(folders: Folders) -> list[tuple[str, Folders]]:

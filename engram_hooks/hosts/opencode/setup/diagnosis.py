@@ -8,7 +8,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, plugin_file
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import samples, trials
+from engram_hooks.hosts.setup import samples, settings_files, trials
 from engram_hooks.hosts.setup.documents import listed, table
 from engram_hooks.names import DELETE_TOOL, HOOKS
 from engram_hooks.values import Json
@@ -23,7 +23,7 @@ def wired_plugins(folders: Folders) -> dict[str, str]:
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
     try:
         settings = configuration.merged(folders)
-        plugins = {path: plugin_file.installed(path) for path in wired_plugins(folders)}
+        plugins = {path: settings_files.read_text(path) for path in wired_plugins(folders)}
     except (InvalidInput, OSError) as error:
         return [failed("settings", f"{error} Fix the file.")]
     scope = [*wired_plugins(folders).values()][-1] if plugins else "user"
@@ -38,7 +38,7 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
             return [*findings, failed("server", 'its entry has "enabled": false. Remove that.')]
         program, *arguments = listed(server, "command")
         entry = {"command": program, "args": arguments, "env": table(server, "environment")}
-        return [*findings, trials.server(entry, scratch, remedy), _permissions(settings, tools)]
+        return [*findings, trials.server(entry, scratch, remedy), permissions(settings, tools)]
 
 
 def _plugin(path: str, text: str, scratch: str, remedy: str) -> Finding:
@@ -54,15 +54,15 @@ def _plugin(path: str, text: str, scratch: str, remedy: str) -> Finding:
     return ok("plugin", f"{path} is current, and its command runs")
 
 
-def _permissions(settings: Json, tools: Sequence[str]) -> Finding:
+def permissions(settings: Json, tools: Sequence[str]) -> Finding:
     actions = {tool: configuration.permission(settings, tool) for tool in tools}
-    advice = f'Add "{names.TOOL_PREFIX}mem_*": "allow" under "permission", above the rule for {DELETE_TOOL}.'
+    rules = f'"{names.TOOL_PREFIX}mem_*": "allow", "{names.TOOL_PREFIX}{DELETE_TOOL}": "ask"'
+    advice = f'Make "permission" an object that ends with {rules}.'
     if denied := [tool for tool, action in actions.items() if action == "deny"]:
         which = "any tool" if len(denied) == len(tools) else ", ".join(denied)
-        return failed("permissions", f"the model cannot use {which}. {advice}")
+        return failed("permissions", f'under "permission" or "tools", the model cannot use {which}. {advice}')
     if "ask" in actions.values():
         return warning("permissions", f"a save or a search asks you first. {advice}")
     if configuration.permission(settings, DELETE_TOOL) == "allow":
-        advice = f'Add "{names.TOOL_PREFIX}{DELETE_TOOL}": "ask" as the last rule under "permission".'
         return warning("permissions", f"{DELETE_TOOL} runs unasked. {advice}")
     return ok("permissions", f"only {DELETE_TOOL} needs your permission")

@@ -9,10 +9,11 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, jsonc, plugin_file
 from engram_hooks.hosts.opencode.setup.configuration import SERVER_KEY
-from engram_hooks.hosts.opencode.setup.diagnosis import check, wired_plugins
-from engram_hooks.hosts.reports import Change, Folders, Outcome
+from engram_hooks.hosts.opencode.setup.diagnosis import check, permissions, wired_plugins
+from engram_hooks.hosts.reports import FileChange, Folders, SetupResult, Status
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.documents import lookup, table
+from engram_hooks.hosts.setup.settings_files import TextEdit
 from engram_hooks.names import DELETE_TOOL
 
 __all__ = ["check", "install", "is_wired", "uninstall"]
@@ -21,32 +22,43 @@ _ASKING_KEY = ("permission", names.TOOL_PREFIX + DELETE_TOOL)
 _SCHEMA = "https://opencode.ai/config.json"  # OpenCode would write it into a file that lacks it
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     plugin = configuration.plugin_path(scope, folders)
     with settings_files.nothing_changed_on_error():
         path = _file_to_edit(configuration.files(scope, folders))
         wanted = plugin_file.text(plugin_file.command(scope)).encode()
-        outcome = settings_files.outcome_of([_plugin_change(plugin, wanted), _adding(path, scope)])
+        settings = settings_files.adding_text(path, *_edits(path, scope))
+        outcome = settings_files.outcome_of([settings, _plugin_change(plugin, wanted)])
     if not dry_run:
         settings_files.apply(outcome.changes)
+        with suppress(InvalidInput, OSError):  # another of its files is broken, which `doctor` reports
+            if (allowed := permissions(configuration.merged(folders), tools)).status is not Status.OK:
+                outcome.remarks = [f"In OpenCode's settings, {allowed.detail}"]
     if scope == "local":
         outcome.unshared_files = [path, plugin]
     if scope == "project" and not shutil.which("engram-hook"):
-        outcome.remarks = ["These files are shared, so they need engram-hook on PATH, and it is not on yours."]
+        outcome.remarks = [
+            *outcome.remarks,
+            "These files are shared, so they need engram-hook on PATH. It is not on yours.",
+        ]
     return outcome
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> Outcome:
+def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     plugin = configuration.plugin_path(scope, folders)
     with settings_files.nothing_changed_on_error():
-        changes = [_removing(path, scope) for path in configuration.files(scope, folders)]
+        paths = configuration.files(scope, folders)
+        changes = [settings_files.removing_text(path, *_edits(path, scope)) for path in paths]
         outcome = settings_files.outcome_of([_plugin_change(plugin, None), *changes])
     if not dry_run:
         settings_files.apply(outcome.changes)
         with suppress(OSError):  # each goes only if it is empty
             os.rmdir(os.path.dirname(plugin))
             os.rmdir(os.path.dirname(os.path.dirname(plugin)))
-        outcome.remarks = [f"It is still active through {each} scope." for each in wired_plugins(folders).values()]
+        outcome.remarks = [
+            f"It is still active through {each} scope. `--scope {each}` removes that."
+            for each in wired_plugins(folders).values()
+        ]
     return outcome
 
 
@@ -56,8 +68,8 @@ def is_wired(folders: Folders) -> bool:
     return False
 
 
-def _plugin_change(path: str, wanted: bytes | None) -> Change:
-    return Change(path=path, before=settings_files.bytes_of(path), after=wanted)
+def _plugin_change(path: str, wanted: bytes | None) -> FileChange:
+    return FileChange(path=path, before=settings_files.bytes_of(path), after=wanted)
 
 
 def _file_to_edit(paths: list[str]) -> str:
@@ -90,28 +102,5 @@ def _stripped(text: str, path: str) -> str:
     return text
 
 
-def _adding(path: str, scope: str) -> Change:
-    before = settings_files.bytes_of(path)
-    old = configuration.text_of(before, path)
-    new = _added(old, path, scope)
-    if new == old:
-        return Change(path=path, before=before, after=before)
-    return Change(
-        path=path, before=before, after=settings_files.encoded(new, before), first=_stripped(old, path) == old
-    )
-
-
-def _removing(path: str, scope: str) -> Change:
-    before = settings_files.bytes_of(path)
-    old = configuration.text_of(before, path)
-    new = _stripped(old, path)
-    if new == old:
-        return Change(path=path, before=before, after=before)
-    # If nothing else has changed since, give back the very bytes that were there.
-    original = settings_files.original(path)
-    with suppress(InvalidInput):
-        if _added(configuration.text_of(original, path), path, scope) == old and settings_files.can_restore(
-            path, original
-        ):
-            return Change(path=path, before=before, after=original)
-    return Change(path=path, before=before, after=settings_files.encoded(new, before))
+def _edits(path: str, scope: str) -> tuple[TextEdit, TextEdit]:
+    return lambda text: _added(text, path, scope), lambda text: _stripped(text, path)

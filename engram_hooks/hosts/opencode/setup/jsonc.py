@@ -9,7 +9,7 @@ from engram_hooks.files import parse_json
 from engram_hooks.values import Json, Value
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
-_COMMENT = rf"{_STRING}|(//[^\n]*+|/\*(?s:.*?)(?:\*/|\Z))"
+_COMMENT = rf"{_STRING}|(//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))"
 _TRAILING_COMMA = rf"{_STRING}|(,)(?=\s*+[}}\]])"
 _BETWEEN = re.compile(r"[\s,:]*+")
 

@@ -4,8 +4,7 @@ import json
 import os
 import re
 
-from engram_hooks.files import decode
-from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.setup import launching
 
 _COMMAND = r"(?m)^const COMMAND = (\[.*\])$"
 
@@ -18,10 +17,6 @@ def command(scope: str) -> list[str]:
 def text(command: list[str]) -> str:
     with open(os.path.join(os.path.dirname(__file__), "plugin.js"), encoding="utf-8") as file:
         return re.sub(_COMMAND, lambda _: f"const COMMAND = {json.dumps(command)}", file.read())
-
-
-def installed(path: str) -> str:
-    return decode(settings_files.bytes_of(path) or b"", path).replace("\r\n", "\n")
 
 
 def command_in(plugin: str) -> list[str]:
