@@ -7,7 +7,12 @@ import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from engram_hooks.hosts.claude import host as claude
+    from engram_hooks.hosts.codex import host as codex
     from engram_hooks.hosts.interface import Host
+    from engram_hooks.hosts.opencode import host as opencode
+
+    _EACH_MEETS_THE_PROTOCOL: list[Host] = [claude, codex, opencode]
 
 DEFAULT = "claude"
 UNKNOWN = ""  # of a session that no hook has seen

@@ -9,7 +9,7 @@ import json
 from itertools import accumulate, pairwise
 
 from engram_hooks.config import Config
-from engram_hooks.protocol import notes, replies, terms
+from engram_hooks.protocol import likeness, notes, replies, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
 from engram_hooks.search import meaning

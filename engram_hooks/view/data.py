@@ -69,6 +69,7 @@ def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
     item["lines"], item["failures"] = [], []
     if found.record_memory in found.parts:  # else a summary covers the record
         item["lines"] = record_text.asked(found.record, _LONGEST_QUOTED)
+        item["lines"] += record_text.remarks(found.record, _LONGEST_QUOTED)
         item["lines"] += record_text.ending(found.record, _LONGEST_QUOTED)
     if found.record_memory and (failing := record.failing(found.record)):
         git = open_work.evidence.here

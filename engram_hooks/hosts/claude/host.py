@@ -5,36 +5,17 @@ import os
 from engram_hooks.events import Reply
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment
-from engram_hooks.hosts.claude.environment import project_folder, spawning_session
-from engram_hooks.hosts.claude.locations import locate, subagent_transcripts, without_worktree
-from engram_hooks.hosts.claude.payloads import parse
+from engram_hooks.hosts.claude.environment import project_folder as project_folder
+from engram_hooks.hosts.claude.environment import spawning_session as spawning_session
+from engram_hooks.hosts.claude.locations import locate as locate
+from engram_hooks.hosts.claude.locations import subagent_transcripts as subagent_transcripts
+from engram_hooks.hosts.claude.locations import without_worktree as without_worktree
+from engram_hooks.hosts.claude.payloads import parse as parse
 from engram_hooks.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
-
-__all__ = [
-    "compaction_text",
-    "dialog",
-    "has_conversation",
-    "last_written",
-    "locate",
-    "may_answer_for_the_person",
-    "parse",
-    "past_sessions",
-    "project_folder",
-    "read",
-    "render",
-    "settings_hide",
-    "setup",
-    "size",
-    "spawning_session",
-    "stamp",
-    "subagent_transcripts",
-    "transcript_lacks",
-    "without_worktree",
-]
 
 
 def render(command: str, reply: Reply) -> str:

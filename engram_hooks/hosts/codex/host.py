@@ -4,36 +4,16 @@ import os
 
 from engram_hooks.events import Reply
 from engram_hooks.hosts import hook_format
-from engram_hooks.hosts.codex.locations import locate, past_sessions, subagent_transcripts
-from engram_hooks.hosts.codex.payloads import parse
+from engram_hooks.hosts.codex.locations import locate as locate
+from engram_hooks.hosts.codex.locations import past_sessions as past_sessions
+from engram_hooks.hosts.codex.locations import subagent_transcripts as subagent_transcripts
+from engram_hooks.hosts.codex.payloads import parse as parse
 from engram_hooks.hosts.json_lines import string
 from engram_hooks.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
-
-__all__ = [
-    "compaction_text",
-    "dialog",
-    "has_conversation",
-    "last_written",
-    "locate",
-    "may_answer_for_the_person",
-    "parse",
-    "past_sessions",
-    "project_folder",
-    "read",
-    "render",
-    "settings_hide",
-    "setup",
-    "size",
-    "spawning_session",
-    "stamp",
-    "subagent_transcripts",
-    "transcript_lacks",
-    "without_worktree",
-]
 
 
 def render(command: str, reply: Reply) -> str:

@@ -4,42 +4,18 @@ import json
 import os
 
 from engram_hooks.events import Reply
-from engram_hooks.hosts.opencode.history import (
-    has_conversation,
-    last_written,
-    locate,
-    past_sessions,
-    size,
-    subagent_transcripts,
-)
-from engram_hooks.hosts.opencode.payloads import parse
+from engram_hooks.hosts.opencode.history import has_conversation as has_conversation
+from engram_hooks.hosts.opencode.history import last_written as last_written
+from engram_hooks.hosts.opencode.history import locate as locate
+from engram_hooks.hosts.opencode.history import past_sessions as past_sessions
+from engram_hooks.hosts.opencode.history import size as size
+from engram_hooks.hosts.opencode.history import subagent_transcripts as subagent_transcripts
+from engram_hooks.hosts.opencode.payloads import parse as parse
 from engram_hooks.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
-
-__all__ = [
-    "compaction_text",
-    "dialog",
-    "has_conversation",
-    "last_written",
-    "locate",
-    "may_answer_for_the_person",
-    "parse",
-    "past_sessions",
-    "project_folder",
-    "read",
-    "render",
-    "settings_hide",
-    "setup",
-    "size",
-    "spawning_session",
-    "stamp",
-    "subagent_transcripts",
-    "transcript_lacks",
-    "without_worktree",
-]
 
 
 def render(command: str, reply: Reply) -> str:

@@ -1,11 +1,17 @@
 """Finding and changing values in parsed settings, whatever shape a person has left them in."""
 
+import json
 from collections.abc import Sequence
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.values import Json
 
 _KIND_NAMES: dict[type, str] = {list: "a list", dict: "an object"}
+
+
+def copied(document: Json) -> Json:
+    """Stop reads the wiring, and would pay for the import of `copy`."""
+    return dict(json.loads(json.dumps(document)))
 
 
 def lookup(document: object, *key: str) -> object:

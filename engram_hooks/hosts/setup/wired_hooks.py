@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
-from copy import deepcopy
 
 from engram_hooks.hosts.setup import guards
-from engram_hooks.hosts.setup.documents import created, listed, replace
+from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import HOOKS
 from engram_hooks.values import Json
 
@@ -45,7 +44,7 @@ def hooks_of(settings: Json, event: str) -> list[Json]:
 
 def with_groups(settings: Json, groups: dict[str, Json]) -> Json:
     """With one group of ours for each event. It takes the place of an older one, so that the others keep theirs."""
-    settings = deepcopy(settings)
+    settings = copied(settings)
     for event, wanted in groups.items():
         events = created(settings, ["hooks", event], list)
         if wanted in events[event] and sum(map(is_ours, hooks_of(settings, event))) == 1:
@@ -61,7 +60,7 @@ def with_groups(settings: Json, groups: dict[str, Json]) -> Json:
 
 def without_ours(settings: Json, events: Iterable[str], keep_places: bool = False) -> Json:
     """With `keep_places`, an empty group stays wherever a later group would otherwise move up."""
-    settings = deepcopy(settings)
+    settings = copied(settings)
     for event in events:
         groups = listed(settings, "hooks", event)
         kept: list[object] = []

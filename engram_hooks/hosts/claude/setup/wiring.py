@@ -6,13 +6,12 @@ These functions work on parsed JSON, and leave everything that is not ours as it
 import shlex
 import sys
 from collections.abc import Sequence
-from copy import deepcopy
 
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.setup import guards, launching, wired_hooks
-from engram_hooks.hosts.setup.documents import created, listed, replace
+from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
 
@@ -77,13 +76,13 @@ def _leave_approval_to_each_person(settings: Json) -> None:
 
 
 def with_server(document: Json, where: Target) -> Json:
-    document = deepcopy(document)
+    document = copied(document)
     servers = created(document, [*where.servers_key, SERVER], dict)
     servers[SERVER] |= _server(where.scope)  # an `env` that the user added stays
     return document
 
 
 def without_server(document: Json, where: Target) -> Json:
-    document = deepcopy(document)
+    document = copied(document)
     replace(document, [*where.servers_key, SERVER], {})
     return document
