@@ -26,12 +26,13 @@ def lines(db: Database, notes: list[Memory], project_id: int, queries: GitQuerie
     """Their titles. The latest few from the sessions `whole_from` have their text too, being that work's findings."""
     shown, replaced_by = [], _newer_decisions(notes)
     whole = [note for note in notes if note.session_id in whole_from and not note.promoted_to][:_MOST_WHOLE]
+    own = [note for note in notes if note.project_id == project_id and not note.promoted_to]
+    drifts = drift.of_each_anywhere(db, own, queries)
     for note in notes:
         line = memory_lines.line(note)
         if note.id in replaced_by:
             line += f" (#{replaced_by[note.id]} is newer, on the same subject)"
-        if note.project_id == project_id and not note.promoted_to:
-            line += escaped(drift.remark(drift.of_files_anywhere(db, note, queries)))
+        line += escaped(drift.remark(drifts.get(note.id, {})))
         if note in whole and len(note.content) <= _LONGEST_WHOLE:
             line += escaped(f"\n  Its whole text: {' '.join(without_bold(note.content).split())}")
         shown.append(line)

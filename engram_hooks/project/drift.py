@@ -29,26 +29,43 @@ def of_files(memory: Memory, checkout: Checkout) -> dict[str, str]:
 
 
 def of_files_anywhere(db: Database, memory: Memory, queries: GitQueries) -> dict[str, str]:
-    """As `of_files`, but on another branch than the memory's, without the files that only differ between the two."""
-    drifted = of_files(memory, queries.checkout)
-    if not drifted:
-        return drifted
-    session = sessions.find(db, memory.session_id or "")  # a note that was saved by hand has none
-    if session and session.branch == git.branch(queries.checkout):
-        return drifted
-    commits = queries.commits_since(memory.updated_at, list(drifted), known=session.head if session else "")
+    return of_each_anywhere(db, [memory], queries)[memory.id]
+
+
+def of_each_anywhere(db: Database, chosen: list[Memory], queries: GitQueries) -> dict[int, dict[str, str]]:
+    """As `of_files`, by id. For a memory from another branch, without the files that only differ between the two.
+
+    Git is asked once for them all.
+    """
+    drifts, branch = {memory.id: of_files(memory, queries.checkout) for memory in chosen}, git.branch(queries.checkout)
+    elsewhere = [memory for memory in chosen if drifts[memory.id] and not _is_from(db, memory, branch)]
+    if not elsewhere:
+        return drifts
+    paths = sorted({name for memory in elsewhere for name in drifts[memory.id]})
+    commits = queries.commits_since(min(memory.updated_at for memory in elsewhere), paths)
     if commits is None or queries.uncommitted is None:
-        return drifted
-    recorded, changed = json.loads(memory.files), {}
-    for name, state in drifted.items():
-        latest = next((commit.blobs[name] for commit in commits if name in commit.blobs), None)
-        content = latest and queries.content_of(latest)
-        is_committed_as_it_was = (
-            isinstance(content, bytes) and fingerprints.of_content(content, len(content)) == recorded[name]
-        )
-        if name in queries.uncommitted or (latest and not is_committed_as_it_was):
-            changed[name] = state
-    return changed
+        return drifts
+    latest = {name: commit for commit in reversed(commits) for name in paths if name in commit.blobs}
+    contents = queries.contents_of([commit.blobs[name] for name, commit in latest.items()])
+
+    def was_committed_otherwise(memory: Memory, name: str) -> bool:
+        if name not in latest or latest[name].at < int(memory.updated_at):
+            return False
+        content = contents.get(latest[name].blobs[name])
+        return content is None or fingerprints.of_content(content, len(content)) != json.loads(memory.files)[name]
+
+    for memory in elsewhere:
+        drifts[memory.id] = {
+            name: state
+            for name, state in drifts[memory.id].items()
+            if name in queries.uncommitted or was_committed_otherwise(memory, name)
+        }
+    return drifts
+
+
+def _is_from(db: Database, memory: Memory, branch: str) -> bool:
+    session = sessions.find(db, memory.session_id or "")  # a note that was saved by hand has none
+    return session is not None and session.branch == branch
 
 
 def _root_of_files(memory: Memory, checkout: Checkout) -> str:

@@ -6,6 +6,7 @@ Paths are from the top of the work tree. Git's times are whole seconds.
 import os
 from collections.abc import Sequence
 from functools import cached_property
+from io import BytesIO
 
 from engram_hooks.project import git, git_process
 from engram_hooks.project.git import Checkout
@@ -121,9 +122,17 @@ class GitQueries:
             return None
         return parse_snapshots(answer)
 
-    def content_of(self, blob: str) -> bytes | None:
-        reply = git_process.run(self.checkout.root, "cat-file", "blob", blob)
-        return reply.raw if reply.status == 0 else None
+    def contents_of(self, blobs: list[str]) -> dict[str, bytes]:
+        """Without those that git does not have, such as the null id of a deleted file."""
+        if not blobs:
+            return {}
+        reply = git_process.run(self.checkout.root, "cat-file", "--batch", given="\n".join(blobs) + "\n")
+        found, answer = {}, BytesIO(reply.raw if reply.status == 0 else b"")
+        for blob in blobs:
+            size = answer.readline().rpartition(b" ")[2].strip()  # or "missing"
+            if size.isdigit():
+                found[blob] = answer.read(int(size) + 1)[:-1]
+        return found
 
     def count_commits(self, span: str, most: int) -> int | None:
         """In a range such as `a..b`."""
