@@ -75,7 +75,7 @@ class Commands:
 
     def _listed(self, path: str, cwd: str, at: float) -> None:
         path = shell.resolved(cwd, path)
-        if not shell_edits.is_cache(path):
+        if not shell_edits.belongs_to_a_tool(path):
             deleted = os.path.isdir(cwd) and not os.path.lexists(path)
             self._recorder.edited(Change(path=self._relative(path, cwd), at=at, deleted=deleted))
 
@@ -85,7 +85,8 @@ class Commands:
             return
         for change in run.named:
             change.path = self._relative(change.path, cwd)
-            if not (os.path.isabs(change.path) or change.path.startswith("..") or shell_edits.is_cache(change.path)):
+            is_outside = os.path.isabs(change.path) or change.path.startswith("..")
+            if not (is_outside or shell_edits.belongs_to_a_tool(change.path)):
                 self._named[change.path] = change
 
     def _outcome(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:

@@ -17,7 +17,7 @@ _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "
 _GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")
 _FIXING_OPTIONS = ("fix", "--write", "--update", "--snapshot-update", "--autocorrect")
 _PLAIN = ("rm", "mv", "cp", "tee", "touch", "sed")
-_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store"}
+_OF_TOOLS = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store"}
 _SLACK = 2.0  # seconds between a command and the transcript's note of it
 _UNFINISHED_FOR = 10.0  # seconds. Scripts write early, and a later change may be the person's
 _CLOCK_TICK = 0.005  # by which a file's time can trail the clock
@@ -100,8 +100,8 @@ def _named(program: Program) -> dict[str, bool]:
     return found
 
 
-def is_cache(path: str) -> bool:
-    return not _CACHES.isdisjoint(path.replace("\\", "/").split("/"))
+def belongs_to_a_tool(path: str) -> bool:
+    return not _OF_TOOLS.isdisjoint(path.replace("\\", "/").split("/"))
 
 
 def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates: dict[str, bool]) -> list[Change]:
@@ -112,7 +112,7 @@ def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates:
     modified = {os.path.join(root, path) for path, is_modified in candidates.items() if is_modified}
     found = []
     for path in sorted(candidates):
-        if is_cache(path):
+        if belongs_to_a_tool(path):
             continue
         deleted = not os.path.lexists(os.path.join(root, path))
         if deleted:

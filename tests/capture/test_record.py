@@ -290,8 +290,8 @@ class TestShellEdits:
         hung.chmod(0o700)
         session.environment["PATH"] = str(hung.parent)
         session.ask("Tidy up")
-        session.shell("rm gone.py")
-        assert session.stop().held and "gone.py (deleted)" in brief()
+        session.shell("rm -f gone.py .git/index.lock")
+        assert session.stop().held and "gone.py (deleted)" in brief() and "index.lock (deleted)" not in brief()
 
     def test_the_clients_own_list_is_used(self, repo, session, brief):
         session.ask("Format it")

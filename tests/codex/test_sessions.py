@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.codex import call, memory, patch, script, shell, summary, write
 from tests.support.machine import COMMAND, ROOT, note
+from tests.support.rollouts import OlderRollout
 from tests.support.terminal import ENTER, ESCAPE
 
 pytestmark = pytest.mark.codex
@@ -145,6 +146,20 @@ def test_off_and_backfill(bare, machine, repo):
     assert "1 read" in machine.cli("backfill").stdout and machine.files_holding("walrus") == []
     briefing = machine.briefing(repo)
     assert 'Asked: "Add a cart"' in briefing and "main, just now, in Codex, scripted run" in briefing
+
+
+def test_a_session_in_the_older_format_is_resumed_with_its_past(codex, machine, repo):
+    older = OlderRollout(machine, repo)
+    older.ask("Add a cart")
+    older.edit()
+    older.say("The cart is in cart.py.")
+    codex.model.will(write("tax.py"), "The tax is in tax.py.")
+    assert codex.ask("resume", older.id, "Add the tax") == "The tax is in tax.py."
+    assert machine.sql("SELECT request, answer FROM turns ORDER BY number") == [
+        ("Add a cart", "The cart is in cart.py."),
+        ("Add the tax", "The tax is in tax.py."),
+    ]
+    assert "Uncommitted: tax.py, cart.py" in machine.briefing(repo)
 
 
 def test_hooks_that_were_copied_from_claude_code_still_record_the_work(bare, machine, repo):

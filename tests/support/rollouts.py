@@ -3,6 +3,7 @@
 import json
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 
 from engram_hooks.hosts.hook_format import EVENTS
 from tests.support.machine import Reply
@@ -11,10 +12,14 @@ from tests.support.machine import Reply
 class Rollout:
     def __init__(self, machine, folder, source="cli", **about):
         self.machine, self.folder, self.id, self.lines = machine, folder, str(uuid.uuid4()), 0
-        day = machine.home / ".codex/sessions" / datetime.now().strftime("%Y/%m/%d")
+        day = Path(
+            machine.environment.get("CODEX_HOME", machine.home / ".codex"), f"sessions/{datetime.now():%Y/%m/%d}"
+        )
         day.mkdir(parents=True, exist_ok=True)
         self.path = day / f"rollout-{datetime.now():%Y-%m-%dT%H-%M-%S}-{self.id}.jsonl"
-        self.record("session_meta", **{"session_id": self.id, "cwd": str(folder), "source": source} | about)
+        opening = {"id": self.id, "session_id": self.id, "cwd": str(folder), "source": source}
+        opening |= {"timestamp": datetime.now(UTC).isoformat(), "originator": "codex-tui", "cli_version": "0.118.0"}
+        self.record("session_meta", **opening | about)
 
     def record(self, kind, /, **payload):
         line = {"timestamp": datetime.now(UTC).isoformat(), "ordinal": self.lines, "type": kind, "payload": payload}
