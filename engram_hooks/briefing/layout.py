@@ -13,6 +13,7 @@ from engram_hooks.project import drift
 from engram_hooks.protocol import plans, record_text, replies
 from engram_hooks.protocol.record import Change
 from engram_hooks.protocol.text import age, escaped, printable, shorten
+from engram_hooks.store import rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.values import Value
@@ -75,6 +76,7 @@ class LeadLayout:
         self._drifts = {part.id: drift.of_files_anywhere(db, part, evidence.here) for part in parts}
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
         self._is_in_full = True
+        self._former_rules = rules.taken_back(db, lead.session.project_id)
 
     def in_full(self, shown_elsewhere: Sequence[str]) -> list[Section]:
         """A decision that is among `shown_elsewhere` is not repeated."""
@@ -107,7 +109,7 @@ class LeadLayout:
         ]
 
     def _section(self, part: Memory, rank: Allotment, lines: Sequence[str], heading: str = "") -> Section:
-        shown = [escaped(shorten(line, self._longest_line)) for line in lines if line.strip()]
+        shown = [escaped(self._with_withdrawals(shorten(line, self._longest_line))) for line in lines if line.strip()]
         return Section(
             heading=heading,
             lines=shown,
@@ -117,6 +119,12 @@ class LeadLayout:
             greedy=rank.greedy,
             is_cut=any("…" in line for line in shown),
         )
+
+    def _with_withdrawals(self, line: str) -> str:
+        """A request is quoted as it was typed, and so may still set a rule that is no longer in force."""
+        if any(sentence in line for sentence in self._former_rules):
+            return f"{line} [that rule has since been withdrawn]"
+        return line
 
     def _marked(self, part: Memory, text: str) -> list[str]:
         return drift.mark(text, self._drifts[part.id]).split("\n")

@@ -84,6 +84,7 @@ def _do_a_chore(session: _Session) -> None:
     session.write("README.md", "# Shop\n")
     session.commit("README.md", "Fix the title")
     session.answer("Fixed the title.")
+    session.host.hook("session-end")
 
 
 def _finish(session: _Session) -> None:
@@ -95,7 +96,9 @@ def _finish(session: _Session) -> None:
     session.commit(".", "Round once, on the sum")
     session.answer("Totals and refunds now round once, on the sum.")
     done = {"goal": "Fix invoice rounding", "accomplished": "Totals and refunds round once", "next_steps": "None"}
+    _say("claude", '(saves a summary, whose next steps are "None")', "cyan")
     _say("mem_session_summary", session.host.tool("mem_session_summary", **done), "magenta")
+    session.host.hook("session-end")
 
 
 @click.command(epilog=terminal.examples("demo"))

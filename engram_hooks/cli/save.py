@@ -37,7 +37,8 @@ def save(
     Give its parts as options, or as CONTENT or standard input with the labels What, Why and Where.
     """
     labelled = [f"**{name.title()}**: {parts[name]}" for name in ("what", "why", "where", "learned") if parts[name]]
-    missing = [f"--{name}" for name in ("what", "why", "where") if not parts[name]]
+    required = map(str.lower, notes.required_parts(notes.note_type(type)))
+    missing = [f"--{name}" for name in required if not parts[name]]
     if labelled and missing and not content:
         raise click.UsageError(f"A note also needs {' and '.join(missing)}.")
     if labelled:

@@ -29,7 +29,7 @@ _READ = 300  # characters of an item
 
 def items(text: str) -> list[str]:
     """One for each bullet or line, with what is nested under it. "None" has none."""
-    lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith(("#", "```"))]
+    lines = [line for line in _without_fences(text) if not line.lstrip().startswith("#")]
     if len(lines) == 1 and re.match(r"\(?1[.)] ", lines[0]):
         lines = _numbered_in(lines[0].lstrip("("))
     found: list[str] = []
@@ -44,6 +44,19 @@ def items(text: str) -> list[str]:
         elif bullet or not (words.endswith(":") and re.match(_BULLET, following)):  # else it only heads a list
             found.append(words)
     return [item for item in found if not _says_nothing(item)]
+
+
+def _without_fences(text: str) -> list[str]:
+    """A block of code after a bullet is nested under it, a command to a line, so that no two run together."""
+    lines: list[str] = []
+    for number, part in enumerate(re.split(r"(?m)^[ \t]*+```.*", text)):
+        follows_a_bullet = bool(lines and re.match(rf"\s|{_BULLET}", lines[-1]))
+        if number % 2 and follows_a_bullet:
+            commands = filter(None, map(str.strip, part.replace("\\\n", " ").split("\n")))
+            lines += [f"  - `` {each} ``" if "`" in each else f"  - `{each}`" for each in commands]
+        else:
+            lines += filter(str.strip, part.split("\n"))
+    return lines
 
 
 def _numbered_in(line: str) -> list[str]:

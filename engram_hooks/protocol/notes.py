@@ -68,11 +68,14 @@ def gist(title: str, content: str) -> str:
     return f"{title}: {what}".removesuffix(": ")
 
 
-def checked_content(content: str, type: str = "") -> str:
+def required_parts(type: str) -> tuple[str, ...]:
     """A preference often has no reason given, and no place."""
-    required = ("What",) if type == "preference" else ("What", "Why", "Where")
+    return ("What",) if type == "preference" else ("What", "Why", "Where")
+
+
+def checked_content(content: str, type: str = "") -> str:
     found = parts(limits.within(limits.CONTENT, "content", content))
-    if missing := [name for name in required if not found.get(name)]:
+    if missing := [name for name in required_parts(type) if not found.get(name)]:
         raise InvalidInput(f"The note is missing {', '.join(missing)}. Write its content as:\n{FORM}")
     return content
 

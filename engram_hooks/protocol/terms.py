@@ -30,6 +30,10 @@ _LANGUAGE_SAMPLE = 1000  # characters
 _OPTIONAL_VOWELS = "[\u0591-\u05bd\u05bf-\u05c2\u05c4-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"  # Hebrew, Arabic
 _SOUTHEAST_ASIAN = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))  # Thai, Lao, Burmese, Khmer
 _ALEFS = str.maketrans("\u0622\u0623\u0625\u0671", "\u0627" * 4)
+# Unicode does not take these apart into a letter and an accent.
+_STROKES_AND_LIGATURES = str.maketrans(
+    dict(zip("łŁøØđĐðÐħĦı", "lLoOdDdDhHi", strict=True)) | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
+)
 _LONGEST_LETTER = 8
 _SPELLED = {"#": "sharp", "++": "plusplus"}
 _PUNCTUATION = "\"'`*_.,;:!?¿¡()[]{}<>"
@@ -62,7 +66,7 @@ def spaced(text: str) -> list[str]:
 
 @lru_cache(maxsize=32_768)
 def _chunk(chunk: str) -> tuple[str, str, str]:
-    chunk = unaccented(chunk).strip(_PUNCTUATION)
+    chunk = unaccented(chunk).translate(_STROKES_AND_LIGATURES).strip(_PUNCTUATION)
     others: list[str] = []
     joined: list[str] = []
     prefixes: list[str] = []

@@ -20,7 +20,7 @@ from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
-VERSION = 3  # raise it with any change to the terms, here or in protocol/terms.py
+VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = "SELECT turns.*, project_id FROM turns JOIN memories ON memories.id = memory_id WHERE deleted_at IS NULL"

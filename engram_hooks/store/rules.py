@@ -61,6 +61,14 @@ def ever_typed(db: Database, project_id: int) -> list[Memory]:
     return memories.select(db, "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?", project_id)
 
 
+def taken_back(db: Database, project_id: int) -> set[str]:
+    """The sentences that the person typed as rules, and has since withdrawn or reworded."""
+    typed = ever_typed(db, project_id)
+    sentences = {rule.title for rule in typed if rule.deleted_at}
+    sentences |= {old.title for rule in typed if rule.revision > 1 for old in memories.revisions(db, rule.id)}
+    return sentences - {rule.title for rule in typed if not rule.deleted_at}
+
+
 def is_old(db: Database, rule: Memory) -> bool:
     return rule.updated_at < _long_ago(db)
 

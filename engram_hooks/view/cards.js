@@ -55,6 +55,7 @@ function command(item, purpose) {
     await navigator.clipboard.writeText(code.textContent);
     copy.textContent = "Copied";
   };
+  copy.onblur = () => (copy.textContent = "Copy");
   return element("div", "facts command", `${purpose}:`, code, copy);
 }
 
@@ -77,6 +78,7 @@ const steps = (item) => item.steps.length > 0 && element("ol", "steps", ...item.
 const whereFrom = (item) => [fact(item.project, "tag"), fact(item.branch, "tag"), fact(when(item.at)), fact(item.host)];
 
 function threadCard(thread) {
+  const firstOpen = thread.steps.find((each) => each.state === "open");
   return element("li", "card",
     facts(link(thread, `#${thread.ids[0]}`), ...whereFrom(thread), fact(`session ${thread.session}`), fact(thread.reason, "tag warn"),
       fact(thread.running && "running now", "tag"), fact(thread.scripted && "scripted run")),
@@ -84,15 +86,15 @@ function threadCard(thread) {
     ...thread.lines.map((line) => element("p", "line", line)),
     thread.failures.length > 0 && element("pre", "failure", thread.failures.join("\n")),
     steps(thread),
-    thread.files.length > 0 && facts(`Not committed: ${thread.files.join(", ")}`),
-    command(thread, "Close it"));
+    thread.files.length > 0 && facts(`${thread.files_are}: ${thread.files.join(", ")}`),
+    command(thread, firstOpen ? `Close it (or one step, as ${thread.ids[0]}.${firstOpen.number})` : "Close it"));
 }
 
 function ruleCard(rule, pattern) {
   return element("li", "card",
     element("p", "line", rule.typed ? `“${rule.title}”` : rule.title),
     facts(link(rule, `#${rule.ids[0]}`), fact(rule.ended && `not in force: ${rule.ended}`, "tag warn"),
-      fact(rule.personal ? "all projects" : rule.project), fact(when(rule.at)), fact(rule.typed ? "your words" : "the model's account")),
+      fact(rule.personal ? "all projects" : rule.project), fact(when(rule.at)), fact(rule.typed ? "your words" : "a preference note")),
     rule.html && folded(`text ${rule.card}`, "Text", pattern, () => [prose(rule.html)]),
     ...revisions(rule, pattern),
     command(rule, rule.ended ? "Bring it back" : "Withdraw it"));

@@ -20,6 +20,7 @@ from engram_hooks.store.memories import Memory, Outdated, RuleSource
 from engram_hooks.transfer.markup import as_html
 from engram_hooks.values import Json
 from engram_hooks.work import handoff
+from engram_hooks.work.evidence import Fate
 from engram_hooks.work.open_work import OpenWork
 from engram_hooks.work.threads import Work
 
@@ -66,6 +67,7 @@ def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
     item["host"] = handoff.host_title(found.session)
     item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
     item["command"] = _done(thread.id, thread.project)
+    item["files_are"] = "Changed" if any(each.fate is Fate.UNSEEN for each in work.leftovers) else "Not committed"
     item["lines"], item["failures"] = [], []
     if found.record_memory in found.parts:  # else a summary covers the record
         item["lines"] = record_text.asked(found.record, _LONGEST_QUOTED)

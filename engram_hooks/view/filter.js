@@ -34,18 +34,21 @@ function parseQuery(text, stopWords) {
   return { phrases, words, ids: loose.filter(isId).map((id) => parseInt(id.slice(1))) };
 }
 
+const literally = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+// A short word counts only at the start of one: "rate" is not in "strategy", but "invoice" is in "parseInvoice".
+const wordPattern = (word) => (/^[a-z]{1,4}$/.test(word) ? `(?<![a-z])${word}` : literally(word));
+
 // 0 for no match. More of the words is a better one.
 function score(item, query) {
   if (query.ids.length && !query.ids.some((id) => item.ids.includes(id))) return 0;
   if (!query.phrases.every((phrase) => item.folded.includes(phrase))) return 0;
-  const found = query.words.filter((word) => item.folded.includes(word)).length;
+  const found = query.words.filter((word) => item.folded.match(wordPattern(word))).length;
   return query.words.length && !query.phrases.length ? found : found + 1;
 }
 
 function patternOf(query) {
-  const quoted = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  const phrases = query.phrases.map((phrase) => quoted(phrase).replaceAll(" ", "\\s+"));
-  const parts = [...phrases, ...query.words.map((word) => `${quoted(word)}[a-z]{0,8}`)];
+  const phrases = query.phrases.map((phrase) => literally(phrase).replaceAll(" ", "\\s+"));
+  const parts = [...phrases, ...query.words.map((word) => `${wordPattern(word)}[a-z]{0,8}`)];
   return parts.length ? new RegExp(parts.join("|"), "g") : null;
 }
 
@@ -68,10 +71,11 @@ function markMatches(node, pattern) {
 // The passage around the first phrase or word that the item has and its card does not show.
 function hiddenMatch(item, query, shown) {
   const visible = fold(shown);
-  const term = [...query.phrases, ...query.words].find((each) => item.folded.includes(each) && !visible.includes(each));
-  if (!term) return "";
-  const at = placesIn(item.text)[item.folded.indexOf(term)];
+  const patterns = [...query.phrases.map(literally), ...query.words.map(wordPattern)];
+  const match = patterns.filter((each) => !visible.match(each)).map((each) => item.folded.match(each)).find(Boolean);
+  if (!match) return "";
+  const at = placesIn(item.text)[match.index];
   const before = item.text.slice(Math.max(0, at - AROUND_A_MATCH), at).replace(/^\S* /, "");
-  const rest = item.text.slice(at, at + term.length + AROUND_A_MATCH).replace(/(?<=.{40}) \S*$/, "");
+  const rest = item.text.slice(at, at + match[0].length + AROUND_A_MATCH).replace(/(?<=.{40}) \S*$/, "");
   return `…${before}${rest}…`;
 }

@@ -166,6 +166,24 @@ def test_a_withdrawn_one_does_not_come_back_as_a_decision(machine, repo, session
     assert [line.split(":")[0] for line in machine.briefing(repo).split("\n") if "floats" in line] == ["Asked"]
 
 
+@pytest.mark.parametrize("change", ["withdrawn", "reworded"])
+def test_the_request_that_set_one_says_when_it_no_longer_holds(machine, repo, session, store, change):
+    session.work(f"Add a cart. {ORDER}")
+    session.stop()
+    assert "withdrawn" not in machine.briefing(repo)
+    if change == "withdrawn":
+        store.withdraw(2)
+    else:
+        machine.cli("edit", 2, cwd=repo, env={"EDITOR": "sed -i s/origin/upstream/"})
+    assert f'Asked: "Add a cart. {ORDER}" [that rule has since been withdrawn]' in machine.briefing(repo)
+
+
+def test_a_personal_one_that_is_saved_again_in_another_project_is_the_same_rule(machine, repo, rules):
+    for folder in (repo, machine.repository("blog")):
+        machine.cli("save", "Be brief", "--what", "Be brief", "--type=preference", "--scope=personal", cwd=folder)
+    assert rules().count("Be brief") == 1
+
+
 class TestManyRules:
     def add(self, store, numbers):
         for number in numbers:

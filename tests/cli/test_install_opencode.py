@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode.setup import jsonc
 
 THEIRS = {
@@ -100,3 +101,9 @@ def test_adding_and_removing_a_member_keeps_the_rest(document, indent, comma):
     assert jsonc.parse(added, "") == document | {"mcp": {"ours": [1]}}
     removed = jsonc.without(added, ["mcp", "ours"])
     assert jsonc.parse(removed, "") == document and removed.count("x") == text.count("x")
+
+
+@pytest.mark.parametrize("text", ["/* Mine", '{"theme": "dark"} /* Mine'])
+def test_a_comment_that_is_never_closed_is_refused(text):
+    with pytest.raises(InvalidInput, match=r"opencode\.jsonc, line 1"):
+        jsonc.parse(text, "opencode.jsonc")

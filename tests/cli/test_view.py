@@ -271,6 +271,8 @@ def test_the_filter_finds_plain_spellings_and_a_threads_earlier_id(repo, store, 
     for query, word in {"lodz": "Łódź", "kobenhavn": "København", "strasse": "Straße"}.items():
         page.fill("#filter", query)
         assert page.inner_text("#notes mark") == word
+    page.fill("#filter", "odz")
+    assert titles(page, "notes") == []
     page.fill("#filter", f"#{first}")
     assert titles(page, "threads") == ["Cart"]
 

@@ -9,7 +9,8 @@ from engram_hooks.files import parse_json
 from engram_hooks.values import Json, Value
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
-_COMMENT = rf"{_STRING}|(//[^\r\n]*+|/\*(?s:.*?)(?:\*/|\Z))"
+_UNCLOSED_COMMENT = r"/\*(?s:.*)"  # it stays, for the parser to refuse
+_COMMENT = rf"{_STRING}|(//[^\r\n]*+|/\*(?s:.*?)\*/)|{_UNCLOSED_COMMENT}"
 _TRAILING_COMMA = rf"{_STRING}|(,)(?=\s*+[}}\]])"
 _BETWEEN = re.compile(r"[\s,:]*+")
 
