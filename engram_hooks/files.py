@@ -50,8 +50,12 @@ def decode(data: bytes, name: str) -> str:
 
 
 def parse_json(data: bytes, name: str) -> object:
+    return parse_json_text(decode(data, name), name)
+
+
+def parse_json_text(text: str, name: str) -> object:
     try:
-        return json.loads(decode(data, name))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise InvalidInput(
             f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."

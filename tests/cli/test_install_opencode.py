@@ -103,7 +103,7 @@ def test_adding_and_removing_a_member_keeps_the_rest(document, indent, comma):
     assert jsonc.parse(removed, "") == document and removed.count("x") == text.count("x")
 
 
-@pytest.mark.parametrize("text", ["/* Mine", '{"theme": "dark"} /* Mine'])
-def test_a_comment_that_is_never_closed_is_refused(text):
+@pytest.mark.parametrize("text", ["/* Mine", '{"theme": "dark"} /* Mine', "\v// Mine", '{"mcp": { ,}}', "\0{\0}"])
+def test_what_only_looks_like_a_comment_a_space_or_a_trailing_comma_is_refused(text):
     with pytest.raises(InvalidInput, match=r"opencode\.jsonc, line 1"):
         jsonc.parse(text, "opencode.jsonc")

@@ -5,13 +5,14 @@ import re
 from collections.abc import Sequence
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json
+from engram_hooks.files import parse_json_text
 from engram_hooks.values import Json, Value
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
 _UNCLOSED_COMMENT = r"/\*(?s:.*)"  # it stays, for the parser to refuse
 _COMMENT = rf"{_STRING}|(//[^\r\n]*+|/\*(?s:.*?)\*/)|{_UNCLOSED_COMMENT}"
-_TRAILING_COMMA = rf"{_STRING}|(,)(?=\s*+[}}\]])"
+_COMMA_AFTER_NOTHING = r"[{\[]\s*+,"  # so does this
+_TRAILING_COMMA = rf"{_STRING}|{_COMMA_AFTER_NOTHING}|(,)(?=\s*+[}}\]])"
 _BETWEEN = re.compile(r"[\s,:]*+")
 
 
@@ -22,7 +23,7 @@ class _Member(Value):
 
 
 def parse(text: str, path: str) -> Json:
-    document = parse_json((_as_json(text) if _as_json(text).strip() else "{}").encode(errors="replace"), path)
+    document = parse_json_text("{}" if _is_empty(text) else _as_json(text), path)
     if not isinstance(document, dict):
         raise InvalidInput(f"{path}, line 1: the settings must be a JSON object.")
     return document
@@ -35,6 +36,10 @@ def _blanked(pattern: str, text: str) -> str:
 
 def _as_json(text: str) -> str:
     return _blanked(_TRAILING_COMMA, _blanked(_COMMENT, text))
+
+
+def _is_empty(text: str) -> bool:
+    return not _as_json(text).strip(" \t\r\n")  # JSON knows no other white space
 
 
 def _members(text: str, opening: int) -> tuple[dict[str, _Member], int]:
@@ -56,7 +61,7 @@ def _members(text: str, opening: int) -> tuple[dict[str, _Member], int]:
 
 def with_value(text: str, key: Sequence[str], value: object) -> str:
     """For text that parses. The objects on the way are created if they are missing."""
-    if not _as_json(text).strip():
+    if _is_empty(text):
         text = f"{text.rstrip()}\n{{}}\n".lstrip()  # it may end in a comment
     opening = _as_json(text).index("{")
     for depth, name in enumerate(key):
