@@ -67,7 +67,7 @@ def test_the_main_job_runs_with_no_install_step(plugin, machine, wheels):
     commands = "engram-hook next; engram-hook doctor; engram-hook demo | tail -40; engram-hook install"
     plugin.model.will(use("Bash", command=commands), "Done.")
     plugin.ask("What is open?")
-    for expected in ("Add the totals", "No check failed", "Apply discount codes", "The plugin needs no `install`"):
+    for expected in ("Add the totals", "No check failed", "so it is let go", "The plugin needs no `install`"):
         assert expected in plugin.model.shown().rpartition("engram-hook demo")[2]
     assert not (machine.home / ".cache/engram-hooks").exists()  # it has used the plugin's own dependencies
 
