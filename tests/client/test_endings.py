@@ -26,13 +26,14 @@ def assert_has_the_work(briefing):
     assert "automatic record" in briefing and 'Asked: "Add a cart"' in briefing and "cart.py" in briefing
 
 
-def test_summary(claude):
+def test_summary(claude, machine):
     terminal = claude.open()
     claude.model.will(claude.write(), summary(), "Done.")
     terminal.turn("Add a cart")
     terminal.exit()
     briefing = claude.next_briefing()
-    assert "exited" in briefing and "Next Steps:\n1. Add the totals" in briefing and "automatic" not in briefing
+    assert "Next Steps:\n1. Add the totals" in briefing and "automatic" not in briefing
+    assert ("exited" in briefing) != claude.is_oldest() and machine.json("log", "--faults") == []
 
 
 def test_ignored_request(claude):
@@ -64,7 +65,7 @@ def test_closed_terminal(claude):
     terminal.until(lambda: not terminal.child.isalive())
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "session closed)" in briefing
+    assert ("session closed)" in briefing) != claude.is_oldest()
 
 
 def test_sigkill_in_mid_turn(claude):

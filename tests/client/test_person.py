@@ -42,7 +42,8 @@ def test_the_title_is_on_the_screen_while_mem_delete_asks(claude, store):
     terminal = claude.open()
     terminal.type("Forget that")
     terminal.sees("Do you want to proceed?")
-    assert "Prices are cents" in terminal.text() and "for good." in terminal.text() and store.get(1)
+    unwrapped = " ".join(terminal.text().split())
+    assert "Prices are cents" in unwrapped and "for good." in unwrapped and store.get(1)
     terminal.press(ENTER)
     terminal.sees("Gone.")
     assert "erased for good" in claude.model.shown()
@@ -51,6 +52,7 @@ def test_the_title_is_on_the_screen_while_mem_delete_asks(claude, store):
 def test_compact_prints_a_short_line_and_the_summary_is_stored(machine, claude):
     terminal = claude.open()
     terminal.turn("Plan the cart")
+    terminal.turn("And the tax")
     claude.model.summaries.append("Add the walrus")
     terminal.type("/compact")
     terminal.sees("Compacted")

@@ -76,7 +76,7 @@ def test_prompts_and_compaction_work_once_the_package_is_deleted(claude, machine
     path = machine.home / ".claude/settings.json"
     old, new = ("engram_hooks", "deleted_package") if gone == "package" else (sys.executable, "/deleted/python")
     path.write_text(path.read_text().replace(old, new))
-    claude.model.will("Still here.")
+    claude.model.will(claude.write(), "Still here.")
     result = claude.ask("Hello")[-1]
     claude.ask("/compact", "--resume", result["session_id"])
     assert result["result"] == "Still here."

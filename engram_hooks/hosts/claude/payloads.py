@@ -2,6 +2,7 @@
 
 import zlib
 
+from engram_hooks.errors import Excluded
 from engram_hooks.events import Ending, Event, Hold, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment, names
@@ -25,6 +26,8 @@ _LONGEST_IDLE = 1e9
 
 
 def parse(command: str, data: bytes) -> Event:
+    if command == "session-end" and not data and environment.project_folder():  # so the client ran it, and no person
+        raise Excluded("the client exited before it sent the payload, as 2.1.163 does")
     raw = hook_format.payload(command, data)
     idle = raw.get("seconds_since_last_response")
     if not (isinstance(idle, int | float) and 0 < idle < _LONGEST_IDLE):
