@@ -92,7 +92,10 @@ def _note_to_update(
     if key and (keyed := memories.with_key(db, project_id, scope, type, key)):
         return keyed
     wanted = db.clean(title).casefold().split()
-    for old in memories.with_text(db, project_id, db.clean(content)):
+    candidates = memories.with_text(db, project_id, db.clean(content))
+    if (type, scope) == ("preference", "personal"):
+        candidates += rules.personal_with_text(db, db.clean(content))
+    for old in candidates:
         same = (old.type, old.scope, old.title.casefold().split()) == (type, scope, wanted)
         if same and not (key and old.topic_key and key != old.topic_key):
             return old

@@ -51,7 +51,8 @@ def _without_fences(text: str) -> list[str]:
     lines: list[str] = []
     for number, part in enumerate(re.split(r"(?m)^[ \t]*+```.*", text)):
         follows_a_bullet = bool(lines and re.match(rf"\s|{_BULLET}", lines[-1]))
-        if number % 2 and follows_a_bullet:
+        is_code = number % 2 == 1
+        if is_code and follows_a_bullet:
             commands = filter(None, map(str.strip, part.replace("\\\n", " ").split("\n")))
             lines += [f"  - `` {each} ``" if "`" in each else f"  - `{each}`" for each in commands]
         else:

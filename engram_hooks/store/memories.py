@@ -135,12 +135,8 @@ def with_key(db: Database, project_id: int, scope: str, type: str, key: str) -> 
 
 
 def with_text(db: Database, project_id: int, content: str) -> list[Memory]:
-    """Live memories that say this, whatever the spacing: the project's own, and then any personal rule."""
-    personal = (
-        "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal' AND promoted_to IS NULL"
-    )
+    """Live memories that say this, whatever the spacing."""
     found = select(db, "WHERE project_id = ? AND digest = ? AND deleted_at IS NULL", project_id, digest(content))
-    found += select(db, f"{personal} AND digest = ? AND deleted_at IS NULL", digest(content))
     return [memory for memory in found if memory.content.split() == content.split()]
 
 

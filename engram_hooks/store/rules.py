@@ -16,10 +16,11 @@ _IS_IN_FORCE = """
     AND (standing IS NULL OR standing = 'typed' OR (standing = 'reported' AND updated_at >= ?1))
     AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
 """
+_PERSONAL = "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'"
 _SOURCES = (
     "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?2",
     "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?2",
-    "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'",
+    _PERSONAL,
 )
 
 
@@ -43,6 +44,12 @@ def in_force(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
     clauses = (f"{source} AND {_IS_IN_FORCE} ORDER BY updated_at DESC LIMIT ?3" for source in _SOURCES)
     found = (rule for clause in clauses for rule in memories.select(db, clause, _long_ago(db), project_id, limit))
     return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
+
+
+def personal_with_text(db: Database, content: str) -> list[Memory]:
+    """The live personal rules that say this, whatever the spacing, and whichever project they were saved in."""
+    found = memories.select(db, f"{_PERSONAL} AND deleted_at IS NULL AND promoted_to IS NULL")
+    return [rule for rule in found if rule.content.split() == content.split()]
 
 
 def withdrawn(db: Database, project_id: int, since: float = 0) -> list[Memory]:

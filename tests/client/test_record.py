@@ -173,7 +173,8 @@ def test_the_last_answer_when_another_hook_holds_beside_ours(claude, machine):
     claude.model.will(claude.write(), "2 still fail", summary(), "All 40 pass")
     terminal.turn("Make the tests pass", stops=2)
     terminal.exit()
-    claude.next_briefing()
+    if claude.is_oldest():  # its SessionEnd gets no payload, so the next start reads the end of the transcript
+        claude.next_briefing()
     assert [turn.answer for turn in Store(claude.folder).turns(1)] == ["All 40 pass"]
 
 

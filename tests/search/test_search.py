@@ -119,7 +119,7 @@ def test_hot_queries_use_their_indexes(store):
         db.connection.set_trace_callback(None)
         for statement in statements:
             plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))
-            assert "SCAN" not in plan.replace("SCAN memories USING INDEX personal_", ""), statement  # partial indexes
+            assert "SCAN" not in plan.replace("SCAN memories USING INDEX personal_notes", ""), statement
             assert "TEMP B-TREE" not in plan or "topic_key" in statement, statement
 
 

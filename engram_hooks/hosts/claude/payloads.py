@@ -26,7 +26,8 @@ _LONGEST_IDLE = 1e9
 
 
 def parse(command: str, data: bytes) -> Event:
-    if command == "session-end" and not data and environment.project_folder():  # so the client ran it, and no person
+    is_run_by_the_client = bool(environment.project_folder())  # a person who sends nothing gets the usual error
+    if command == "session-end" and not data and is_run_by_the_client:
         raise Excluded("the client exited before it sent the payload, as 2.1.163 does")
     raw = hook_format.payload(command, data)
     idle = raw.get("seconds_since_last_response")

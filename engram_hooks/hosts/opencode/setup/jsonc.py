@@ -9,9 +9,10 @@ from engram_hooks.files import parse_json_text
 from engram_hooks.values import Json, Value
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
-_UNCLOSED_COMMENT = r"/\*(?s:.*)"  # it stays, for the parser to refuse
+# These two are matched but not blanked, so that the JSON parser refuses them.
+_UNCLOSED_COMMENT = r"/\*(?s:.*)"
+_COMMA_AFTER_NOTHING = r"[{\[]\s*+,"
 _COMMENT = rf"{_STRING}|(//[^\r\n]*+|/\*(?s:.*?)\*/)|{_UNCLOSED_COMMENT}"
-_COMMA_AFTER_NOTHING = r"[{\[]\s*+,"  # so does this
 _TRAILING_COMMA = rf"{_STRING}|{_COMMA_AFTER_NOTHING}|(,)(?=\s*+[}}\]])"
 _BETWEEN = re.compile(r"[\s,:]*+")
 
