@@ -50,7 +50,9 @@ def briefing_after(records, subagents):
         for name, theirs in subagents.items():
             write(Path(scratch, "s/subagents", name), [each for each in theirs if each.get("timestamp", "") <= cut_at])
         with connect(config.load()) as db:
-            backfill.run(db, "claude", {"s": [str(path)]}, lambda _: None)
+            backfill.run(
+                db, "claude", {"s": [str(path)]}, lambda _: None, backfill.Report(outcomes=Counter(), problems=[])
+            )
         return Store(Path("/", next(record["cwd"] for record in records if "cwd" in record))).context()
 
 

@@ -44,9 +44,8 @@ def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[
 def is_not_understood(host: str, path: str) -> bool:
     """Whether the transcript holds a conversation in which no request and no answer is found."""
     entries = (entry for entry, _ in hosts.get(host).read(path, {}, math.inf))
-    return not any(entry.kind in (Kind.REQUEST, Kind.ANSWER) for entry in entries) and hosts.get(host).has_conversation(
-        path
-    )
+    yields_something = any(entry.kind in (Kind.REQUEST, Kind.ANSWER) for entry in entries)
+    return not yields_something and hosts.get(host).has_conversation(path)
 
 
 def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, siblings: list[str]) -> str:

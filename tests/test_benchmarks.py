@@ -1,0 +1,12 @@
+"""The benchmarks call the package's inner functions, so a change to one can break them unseen."""
+
+import sys
+from pathlib import Path
+
+BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
+
+
+def test_the_handoff_benchmark_scores_a_transcript(machine, session):
+    session.work()
+    done = machine.run([sys.executable, BENCHMARKS / "handoff.py", session.transcript.parent])
+    assert "| The latest typed request | 4 | 100.0 |" in done.stdout, done.stderr
