@@ -19,7 +19,7 @@ EVENTS = {
     "session-end": "SessionEnd",
 }
 # Field: its type, and the commands that cannot work without it.
-FIELDS: dict[str, tuple[type, tuple[str, ...]]] = {
+_FIELDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "session_id": (str, tuple(EVENTS)),
     "hook_event_name": (str, ()),
     "transcript_path": (str, ()),
@@ -37,13 +37,13 @@ FIELDS: dict[str, tuple[type, tuple[str, ...]]] = {
     "compact_summary": (str, ("post-compact",)),
     "reason": (str, ()),
 }
-JSON_TYPES = {str: "string", dict: "object", bool: "boolean", list: "array"}
+_JSON_TYPES = {str: "string", dict: "object", bool: "boolean", list: "array"}
 _OTHERS_FIELDS = ("workspace_roots", "cursor_version", "hookEventName", "sessionId")
 _OTHERS_EVENTS = ("Before", "After", "PreCompress")
 
 
 def payload(command: str, data: bytes, never_sent: tuple[str, ...] = ()) -> Json:
-    """With every field in `FIELDS`, of its type. Unknown fields are ignored."""
+    """With every field in `_FIELDS`, of its type. Unknown fields are ignored."""
     if len(data) > limits.MESSAGE_BYTES:
         raise InvalidInput("The payload is over the limit of 32 MB.")
     if not data.strip():
@@ -53,13 +53,16 @@ def payload(command: str, data: bytes, never_sent: tuple[str, ...] = ()) -> Json
         raise InvalidInput("The payload is not a JSON object.")
     if _is_from_another_host(raw):
         raise Excluded("the payload is from a host that is not supported")
-    for name, (kind, needed_by) in FIELDS.items():
+    problems = []
+    for name, (kind, needed_by) in _FIELDS.items():
         if raw.get(name) is None:
             if command in needed_by and name not in never_sent:
-                raise InvalidInput(f"The payload has no {name}.")
+                problems.append(f"The payload has no {name}.")
             raw[name] = kind()
         elif not isinstance(raw[name], kind):
-            raise InvalidInput(f"The payload's {name} must be of type {JSON_TYPES[kind]}.")
+            problems.append(f"The payload's {name} must be of type {_JSON_TYPES[kind]}.")
+    if problems:
+        raise InvalidInput(" ".join(problems))
     if raw["hook_event_name"] not in ("", EVENTS[command]):
         raise InvalidInput(f"The payload is not for {EVENTS[command]}, which `{command}` handles.")
     if any("\0" in raw[name] for name in ("cwd", "transcript_path")):

@@ -3,16 +3,13 @@
 import json
 import os
 import sys
-from contextlib import suppress
 from functools import partial
 
-from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json
 from engram_hooks.hosts.setup import samples
 from engram_hooks.lifecycle import runner
 from engram_hooks.protocol import limits
-from engram_hooks.protocol.text import printable, shorten
+from engram_hooks.protocol.text import printable
 
 
 def main(command: str, arguments: list[str]) -> None:
@@ -33,7 +30,7 @@ def main(command: str, arguments: list[str]) -> None:
         _say("No payload was given, so this is a made-up one for this folder, and nothing will be changed.")
         runner.emit(run(lambda: _made_up(command), dry_run=True, explain=_say))
     elif "--explain" in flags:
-        runner.emit(run(lambda: _checked(command, _read(file), host), "--dry-run" in flags, explain=_say))
+        runner.emit(run(lambda: _read(file), "--dry-run" in flags, explain=_say))
     else:
         runner.emit(run(lambda: _read(file), "--dry-run" in flags))
 
@@ -54,16 +51,3 @@ def _read(path: str | None) -> bytes:
             return file.read(limits.MESSAGE_BYTES + 1)
     except OSError as error:
         raise InvalidInput(f"Cannot read the payload file {path!r}: {error.strerror}.") from None
-
-
-def _checked(command: str, data: bytes, host: str) -> bytes:
-    """The payload, after listing all that is wrong with it. The schema is that of the default host."""
-    if (host or hosts.of_payload(data)) != hosts.DEFAULT:
-        return data
-    import jsonschema
-
-    validator = jsonschema.Draft202012Validator(samples.payload_schema(command))
-    with suppress(InvalidInput):  # the run itself reports it
-        for error in validator.iter_errors(parse_json(data, "")):
-            _say(f"payload: {error.json_path}: {shorten(error.message, limit=200)}")
-    return data

@@ -158,7 +158,7 @@ def test_dry_run_writes_nothing_and_explain_says_why(machine, repo, session):
     assert reply.held and "project: shop" in reply.stderr and "real work has no summary (prompts 1" in reply.stderr
     assert "the budget dropped" in session.hook("session-start", "--dry-run", "--explain").stderr
     problems = machine.cli("user-prompt", "--explain", "--dry-run", input='{"cwd": 3}').stderr
-    assert all(part in problems for part in ("$.cwd", "'session_id' is a required", "'prompt' is a required"))
+    assert all(part in problems for part in ("cwd must be of type string", "no session_id", "no prompt"))
     assert machine.snapshot() == before
 
 

@@ -1,7 +1,7 @@
-"""Payloads like a host's, and their schema, for debugging runs, `doctor` and the demo."""
+"""Payloads like a host's, for debugging runs, `doctor` and the demo."""
 
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from engram_hooks.hosts.hook_format import EVENTS, FIELDS, JSON_TYPES
+from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.names import SUMMARY_TOOL
 from engram_hooks.values import Json
 
@@ -20,17 +20,3 @@ def payload(command: str, session_id: str, cwd: str, transcript: str = "", text:
     }
     common = {"session_id": session_id, "transcript_path": transcript, "cwd": cwd}
     return common | {"hook_event_name": EVENTS[command]} | particular[command]
-
-
-def payload_schema(command: str) -> Json:
-    """What `parse` requires, as JSON Schema, so that a debugging run can list every problem at once."""
-    properties: Json = {}
-    required = []
-    for name, (kind, needed_by) in FIELDS.items():
-        if command in needed_by:
-            required.append(name)
-            properties[name] = {"type": JSON_TYPES[kind]}
-        else:
-            properties[name] = {"type": [JSON_TYPES[kind], "null"]}
-    properties["hook_event_name"] = {"const": EVENTS[command]}
-    return {"type": "object", "properties": properties, "required": required}
