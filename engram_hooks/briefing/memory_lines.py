@@ -2,8 +2,7 @@
 
 from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
-from engram_hooks.store.memories import Memory, Outdated, Revision
-from engram_hooks.values import Json
+from engram_hooks.store.memories import Memory, Outdated
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +33,3 @@ def line(memory: Memory, width: int = 140, project: str = "") -> str:
 
 def turn(shown: "Turn") -> str:
     return f"Turn {shown.number}. Asked: {shown.request}\nAnswered: {shown.answer or '(nothing)'}"
-
-
-def revision(old: Revision) -> Json:
-    return {"revision": old.revision, "updated_at": old.updated_at, "title": old.title, "content": old.content}

@@ -36,7 +36,10 @@ def show(id: str, history: bool, as_json: bool) -> None:
 
 
 def _described(store: Store, memory: Memory) -> Json:
-    revisions = [memory_lines.revision(old) | {"updated_at": iso(old.updated_at)} for old in store.history(memory.id)]
+    revisions = [
+        {"revision": old.revision, "updated_at": iso(old.updated_at), "title": old.title, "content": old.content}
+        for old in store.history(memory.id)
+    ]
     turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
     return terminal.described(memory) | {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
 

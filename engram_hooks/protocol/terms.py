@@ -32,7 +32,8 @@ _SOUTHEAST_ASIAN = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17
 _ALEFS = str.maketrans("\u0622\u0623\u0625\u0671", "\u0627" * 4)
 # Unicode does not take these apart into a letter and an accent.
 _STROKES_AND_LIGATURES = str.maketrans(
-    dict(zip("łŁøØđĐðÐħĦı", "lLoOdDdDhHi", strict=True)) | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe"}
+    dict(zip("łŁøØđĐðÐħĦŧŦı", "lLoOdDdDhHtTi", strict=True))
+    | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th"}
 )
 _LONGEST_LETTER = 8
 _SPELLED = {"#": "sharp", "++": "plusplus"}

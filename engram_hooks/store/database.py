@@ -15,7 +15,7 @@ from functools import lru_cache, partial
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreLocked, StoreTooNew, StoreUnwritable
 from engram_hooks.files import listing, private_opener
-from engram_hooks.store import folder, lock, volumes
+from engram_hooks.store import folder, lock
 from engram_hooks.values import Json
 
 VERSION = 10  # the number of migrations, repeated so that opening a current store imports no library
@@ -23,6 +23,7 @@ PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
 _LONGEST_WAL = 4 << 20  # bytes, about where SQLite would checkpoint by itself
 _MOST_CLEANED = 256  # texts remembered: a checkpoint stores one answer in several places
+_NETWORK = ("nfs", "cifs", "smb", "afs", "9p", "ceph", "lustre", "gpfs", "glusterfs", "sshfs", "davfs", "vboxsf")
 _SIGNS_OF_DAMAGE = ("no such table", "vtable constructor", "fts5 file", "decode to UTF")
 
 
@@ -243,7 +244,7 @@ def refuse_foreign(db: Database) -> None:
 def _set_journal(db: Database, patience: float) -> None:
     wanted = db.config.journal
     if wanted == "auto":
-        wanted = "delete" if volumes.is_network(db.config.home) else "wal"
+        wanted = "delete" if is_network(db.config.home) else "wal"
     deadline = time.monotonic() + patience
     while True:
         try:
@@ -254,3 +255,25 @@ def _set_journal(db: Database, patience: float) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(RETRY_AFTER)
+
+
+def is_network(path: str, mounts: str = "/proc/self/mounts") -> bool:
+    """WAL's shared memory is unsafe on a network file system.
+
+    Known from the mount table on Linux and from a UNC path on Windows. Elsewhere, set `journal`.
+    """
+    path = os.path.realpath(path)
+    if path.startswith("\\\\"):
+        return True
+    try:
+        with open(mounts, "rb") as file:
+            table = os.fsdecode(file.read()).splitlines()
+    except OSError:
+        return False
+    deepest, kind = "", ""
+    for line in table:
+        _, point, type, _ = line.split(" ", 3)
+        point = point.replace("\\040", " ").rstrip("/") + "/"
+        if (path + "/").startswith(point) and len(point) >= len(deepest):
+            deepest, kind = point, type
+    return kind.removeprefix("fuse.").startswith(_NETWORK)

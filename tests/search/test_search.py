@@ -136,6 +136,7 @@ def test_inflections_are_recalled(store, session, saved, asked):
     ("saved", "asked", "is_found"),
     [
         *[("Łódź, København, Æbeltoft", asked, True) for asked in ("lodz", "kobenhavn", "aebeltoft", "ŁÓDŹ")],
+        ("Þingvellir", "thingvellir", True),
         ("यह किताब नई है", "कुत्ता", False),
         ("यह किताब नई है", "किताब", True),
         ("كَتَبَ الوَلَدُ الدَّرْسَ", "الدرس", True),

@@ -11,7 +11,7 @@ import pytest
 
 from engram_hooks import StoreError
 from engram_hooks.config import load
-from engram_hooks.store import backups, database, schema, volumes
+from engram_hooks.store import backups, database, schema
 from engram_hooks.store.connection import connect
 from tests.released.conftest import RELEASES
 from tests.support import victim
@@ -223,8 +223,8 @@ def test_no_wal_on_a_network_file_system(machine, store, monkeypatch):
     mounts = machine.root / "mounts"
     mounts.write_text("disk / ext4 rw 0 0\nnas:/x /my\\040nas nfs4 rw 0 0\ndisk /my\\040nas/local ext4 rw 0 0\n")
     folders = ["/my nas/ana", "/my nas/local/ana", "/my nas2"]
-    assert [volumes.is_network(folder, str(mounts)) for folder in folders] == [True, False, False]
+    assert [database.is_network(folder, str(mounts)) for folder in folders] == [True, False, False]
     store.save("In WAL", note())
-    monkeypatch.setattr(volumes, "is_network", lambda folder: True)
+    monkeypatch.setattr(database, "is_network", lambda folder: True)
     store.save("Moved to a share", note())
     assert machine.sql("PRAGMA journal_mode") == [("delete",)]

@@ -69,6 +69,19 @@ def test_each_file_belongs_to_the_last_session_that_edited_it(machine, repo, ses
     assert [(each.title, len(each.files)) for each in Store(repo).next()] == [("Fix the pager", 1), ("Add a cart", 4)]
 
 
+def test_finishing_a_crashs_files_ends_it_though_other_work_led_the_briefing(machine, repo, session):
+    session.ask("Add a cart")
+    session.edit("cart.py")
+    summarise(repo, "Rate limiting", "Add the Retry-After header")
+    heir = machine.session(repo)
+    heir.start()
+    heir.ask("Make the basket total its lines")
+    heir.edit("cart.py")
+    heir.shell("git add . && git commit -m Cart")
+    heir.stop()
+    assert [each.title for each in Store(repo).next()] == ["Rate limiting"]
+
+
 def test_a_summary_accounts_for_the_edits_before_it(repo, session, store, brief):
     session.work()
     session.summarise(next_steps="None")

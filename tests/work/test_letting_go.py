@@ -112,6 +112,7 @@ class TestAPlan:
             (f"Implement the following plan:\n\n{PLAN}", "a.py"),
             ("ok, go ahead with the plan", "a.py"),
             ("Do", "cache.py"),
+            ("Keep the lookups in a dictionary for five minutes", "cache.py"),
         ],
     )
     def test_the_session_that_builds_it_finishes_it(self, machine, repo, request_, file):

@@ -96,6 +96,11 @@ class TestAGuess:
             summarise(repo, f"Export the {name}", steps.format(name, name))
         assert len(steps_of(repo)) == 2
 
+    @pytest.mark.parametrize("goal", ["Document the rate limiting", "Test the rate limiting"])
+    def test_documenting_or_testing_it_does_not_replace_a_features_steps(self, repo, rate_limiting, goal):
+        summarise(repo, goal, "Cover the burst case")
+        assert steps_of(repo) == [["1. Cover the burst case"], STEPS.split("\n")]
+
 
 class TestASessionsLaterSummary:
     def test_none_closes_its_own_work(self, repo, session):

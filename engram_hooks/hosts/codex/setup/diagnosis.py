@@ -1,17 +1,21 @@
 """What `doctor` checks of Codex: that the hooks are wired, reviewed and run, and that the model can use the tools."""
 
+import json
 import os
 import re
 import shlex
+import shutil
+import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 
+from engram_hooks import __version__
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.codex import configuration, names
-from engram_hooks.hosts.codex.setup import client
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.json_lines import string
+from engram_hooks.hosts.json_lines import blocks, parsed, string
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import guards, samples, settings_files, trials, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
@@ -21,6 +25,8 @@ from engram_hooks.values import Json
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
 CURE = "engram-hook install --host codex"
 _INSTALL = f"Run `{CURE}`."
+_PATIENCE = 15  # seconds
+_QUIET = ("-c", "analytics.enabled=false", "-c", "features.plugins=false")  # nothing that would use the network
 
 
 def hooks_path() -> str:
@@ -105,7 +111,7 @@ def unreviewed_by_the_files() -> list[str]:
 
 
 def _review(folder: str) -> Finding:
-    known = client.hooks(folder)
+    known = _hooks_that_codex_loads(folder)
     if known is None:
         skipped = len(unreviewed_by_the_files())
     elif ours := list(filter(wired_hooks.is_ours, known)):
@@ -121,6 +127,37 @@ def _review(folder: str) -> Finding:
             "review", "the hooks were reviewed, but `codex` is not on PATH to say if they have changed since."
         )
     return ok("review", "Codex trusts the hooks")
+
+
+def _hooks_that_codex_loads(folder: str) -> list[Json] | None:
+    """Only Codex can tell that a reviewed hook has changed since. None when it is not on PATH, or does not say."""
+    if not (program := shutil.which("codex")):
+        return None
+    requests = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": SERVER, "version": __version__}}},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [folder]}},
+    ]
+    try:
+        answer = _ask([program, *_QUIET, "app-server"], requests)
+    except OSError:
+        return None
+    return next((blocks(found, "hooks") for found in blocks(answer.get("result"), "data")), None)
+
+
+def _ask(command: list[str], requests: list[Json]) -> Json:
+    """The answer to the last request. The input stays open until then, since its end stops the client."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as process:
+        assert process.stdin and process.stdout
+        timer = threading.Timer(_PATIENCE, process.terminate)
+        timer.start()
+        try:
+            process.stdin.write("".join(json.dumps(request) + "\n" for request in requests).encode())
+            process.stdin.flush()
+            return next((each for each in map(parsed, process.stdout) if each.get("id") == requests[-1]["id"]), {})
+        finally:
+            timer.cancel()
+            process.terminate()
 
 
 def _permissions(server: Json, tools: Sequence[str]) -> Finding:
