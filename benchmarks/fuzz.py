@@ -27,8 +27,8 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.setup import samples
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
-    from engram_hooks.protocol import cues, likeness, lists, notes, orders, plans, replies, summaries, terms, text
-    from engram_hooks.search import snippets
+    from engram_hooks.protocol import likeness, lists, notes, plans, replies, sentences, summaries, terms, text
+    from engram_hooks.search import cues, snippets
     from engram_hooks.transfer import markup, sync_folder, upstream
     from tests.support import records
     from tests.support.opencode_database import Conversation
@@ -131,7 +131,9 @@ def arguments(given):
 def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
-    assert all(word in typed for order in orders.rules(typed) + orders.prohibitions(typed) for word in order.split())
+    assert all(
+        word in typed for each in sentences.rules(typed) + sentences.prohibitions(typed) for word in each.split()
+    )
     assert len(replies.replied_to(asked, answer)) <= 401
     replies.speaks_of_continuing(asked), replies.without_continuing(asked)
 
@@ -140,7 +142,7 @@ def query(given):
     found = terms.analyse(given)
     assert all(term and '"' not in term and " " not in term for term in found.stems + found.joined + found.prefixes)
     assert len(snippets.around(given, terms.analyse(given[-20:]))) <= 201
-    cues.recall_subject(given), cues.signs_off(given), cues.is_pasted(given)
+    cues.recall_subject(given), cues.is_pasted(given)
 
 
 def redactor(given):

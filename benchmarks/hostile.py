@@ -7,7 +7,8 @@ from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes
-from engram_hooks.protocol import cues, lists, notes, orders, replies, summaries, terms, text
+from engram_hooks.protocol import lists, notes, replies, sentences, summaries, terms, text
+from engram_hooks.search import cues
 
 SIZE = 50_000
 UNITS = [
@@ -45,7 +46,7 @@ HANDLERS = {
     "summary": summaries.is_compaction,
     "cues": cues.recall_subject,
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
-    "orders": lambda given: orders.prohibitions(f"Never {given}") + orders.rules(f"From now on {given}"),
+    "sentences": lambda given: sentences.prohibitions(f"Never {given}") + sentences.rules(f"From now on {given}"),
     "reply": lambda given: replies.replied_to("option 2", given[:2400]),
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),

@@ -132,7 +132,6 @@ def _owed(session: Session, notes: int, mode: str) -> str:
         gap = gaps[min(session.commit_requests, len(gaps) - 1)]
         reasons = {
             _COMMITTED: work.commits > 0 and work.prompts >= gap,
-            "the person signed off after new work": work.signed_off and (changed or work.calls > 0),
             "substantial new work": work.edits >= MORE_EDITS or work.calls >= MORE_CALLS or work.prompts >= prompts,
         }
     return _first_that_applies(reasons)

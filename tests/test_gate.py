@@ -1,5 +1,6 @@
 import pytest
 
+from engram_hooks import gate
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.machine import SUMMARY, call, note
 
@@ -37,16 +38,6 @@ def test_a_note_or_a_run_of_calls_is_work_and_a_failed_edit_is_not(machine, repo
         busy.use("Read", {})
     failed.edit(failed=True)
     assert [each.stop().held for each in (noted, busy, failed)] == [True, True, False]
-
-
-def test_signing_off_after_new_work(session):
-    session.work()
-    session.summarise()
-    session.ask("listo")
-    assert not session.stop().held
-    assert not session.work("A small change").held
-    session.ask("done for today")
-    assert session.stop().held
 
 
 def test_an_incomplete_or_refused_summary_does_not_release(session):
@@ -99,8 +90,9 @@ def test_a_call_that_never_arrived_or_failed_ends_the_asking(machine, repo):
 def test_a_session_that_keeps_ignoring_is_left_alone(session):
     held = []
     for _ in range(3):
-        session.edit()
-        session.ask("done for today")
+        session.ask("Carry on")
+        for number in range(gate.MORE_EDITS):
+            session.edit(f"file{number}.py")
         held.append([session.stop().held, session.stop(again=True).held, session.stop(again=True).held])
     assert held == [[True, True, False], [True, True, False], [False] * 3]
 

@@ -15,7 +15,7 @@ from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
 from engram_hooks.project import remotes
-from engram_hooks.protocol import notes, orders, replies, sections, summaries, terms
+from engram_hooks.protocol import notes, replies, sections, sentences, summaries, terms
 from engram_hooks.protocol.text import escaped, units
 from engram_hooks.search import snippets
 from engram_hooks.transfer import markup
@@ -197,5 +197,5 @@ PROMPT = st.lists(st.sampled_from(PROMPT_PIECES) | TEXT, max_size=8).map(" ".joi
 @given(PROMPT, PROMPT)
 def test_what_is_taken_from_a_prompt_is_in_its_words(prompt, answer):
     typed = prompts.without_pastes(prompt)[1]
-    assert all(word in typed for word in " ".join(orders.rules(typed) + orders.prohibitions(typed)).split())
+    assert all(word in typed for word in " ".join(sentences.rules(typed) + sentences.prohibitions(typed)).split())
     assert len(replies.replied_to(prompt, answer)) <= 401

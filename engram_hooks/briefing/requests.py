@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engram_hooks.protocol import record_text, replies
+from engram_hooks.protocol import record_text, replies, sentences
 from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import step_lists, turns
 from engram_hooks.store.database import Database
@@ -61,7 +61,7 @@ def _quoted(turn: Turn, question: str, limit: int) -> str:
 def _that_fit(lines: list[str]) -> list[str]:
     """In their order. What the person ruled out is kept first, and then the newest."""
     room, kept = _ROOM_FOR_LATER, set()
-    for place in sorted(range(len(lines)), key=lambda place: (not replies.rules_out(lines[place]), -place)):
+    for place in sorted(range(len(lines)), key=lambda place: (not sentences.has_a_negation(lines[place]), -place)):
         if len(lines[place]) <= room:
             room -= len(lines[place])
             kept.add(place)

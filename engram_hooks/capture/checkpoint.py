@@ -166,10 +166,10 @@ def _store_handoff(
             edit_log.add(db, session, memory, checkout, reading.edits(checkout.root))
             if is_live:
                 edit_log.add_fingerprints(db, memory)
-    if recorder.orders:
+    if recorder.rules:
         from engram_hooks.capture import typed_rules
 
-        typed_rules.keep(db, session, recorder.orders)
+        typed_rules.keep(db, session, recorder.rules)
     sessions.active(db, session, at, _importance(recorder), position)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from engram_hooks import names
 from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.entries import Entry, Kind
-from engram_hooks.protocol import cues, orders, replies
+from engram_hooks.protocol import replies, sentences
 from engram_hooks.protocol.record import (
     Action,
     Attempt,
@@ -56,7 +56,7 @@ class Recorder:
     def __init__(self, bookmark: Bookmark, record: Record, work: Activity, clean: Callable[[str], str]) -> None:
         self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
-        self.orders: list[tuple[str, float]] = []  # the rules that it has met, with their times
+        self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -90,7 +90,7 @@ class Recorder:
         self._carry_over_remarks()
         self._retire_request(asked)
         record = self.record
-        names_work = not replies.names_no_work(asked) and orders.rules(asked) != [asked]
+        names_work = not replies.names_no_work(asked) and sentences.rules(asked) != [asked]
         if record.is_committed and names_work and not (record.stopped or answering):
             record.piece_began, record.piece, record.is_committed = mark.turns + 1, one_line(asked, _EXCHANGE), False
         record.asked, record.answering, record.said = asked, answering, ""
@@ -101,12 +101,8 @@ class Recorder:
         mark.held = mark.held_by_another = mark.aside = False
         self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
         self.work.prompts += 1
-        self.work.signed_off = cues.signs_off(entry.text)
-        if entry.detail == entry.text == asked:
-            typed = asked
-        else:
-            typed = self.clean(entry.detail)
-        for prohibition in self._orders_in(typed):
+        self._note_rules(entry.detail)
+        for prohibition in sentences.prohibitions(self.clean(entry.detail)):
             self._decided(f'"{prohibition}"')
 
     def _carry_over_remarks(self) -> None:
@@ -123,10 +119,8 @@ class Recorder:
         if len(record.said) >= _SHORTEST_REMARK:
             record.remarks = [*record.remarks, Remark(text=record.said)][-_REMARKS:]
 
-    def _orders_in(self, typed: str) -> list[str]:
-        """Note the rules, and return the prohibitions."""
-        self.orders += [(order, self.at) for order in orders.rules(typed)]
-        return orders.prohibitions(typed)
+    def _note_rules(self, typed: str) -> None:
+        self.rules += [(rule, self.at) for rule in sentences.rules(self.clean(typed))]
 
     def _retire_request(self, next_request: str) -> None:
         """The latest request becomes an earlier one."""
@@ -237,7 +231,7 @@ class Recorder:
         action.result = "refused by the person"
         if reason := self.clean(entry.text):
             self._decided(f'Refused ({self._worded(action)}): "{both_ends(reason, 2 * _LINE)}"')
-            self._orders_in(self.clean(entry.detail))
+            self._note_rules(entry.detail)
 
     def _decision(self, entry: Entry) -> None:
         question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)

@@ -7,7 +7,7 @@ from engram_hooks import config, hosts
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import orders
+from engram_hooks.protocol import sentences
 from engram_hooks.protocol.text import escaped, one_line
 from engram_hooks.search import recall
 from engram_hooks.store import sessions
@@ -25,7 +25,7 @@ _RULE_IS_KEPT = (
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
         reply = _reply(run, workspace, session)
-        if session.attended and (found := orders.rules(run.event.typed)):
+        if session.attended and (found := sentences.rules(run.event.typed)):
             openings = " and ".join(f'"{one_line(workspace.db.clean(text), _LONGEST_QUOTED)}"' for text in found)
             reply.context = "\n".join(filter(None, [reply.context, escaped(_RULE_IS_KEPT.format(openings))]))
     return reply

@@ -29,7 +29,6 @@ _CONTINUING = (
     r"\b(?:continue|resume|finish|(?:carry|go|keep) (?:on|going)|go ahead|pick (?:it |this |that )?up|(?:the|el) plan"
     r"|continu(?:a|ar|emos)|segui(?:r|mos)?|sig(?:ue|amos)|retom(?:a|ar|emos)|termin(?:a|ar|emos))\b"
 )
-_NEGATIONS = frozenset(("no", "not", "dont", "never", "without", "avoid", "stop", "nunca", "sin", "ni", "evita"))
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "primer": "1", "segund": "2", "tercer": "3"}
 _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "vale", "both", "ambos")
 _LONGEST_REPLY = 120
@@ -54,11 +53,6 @@ def names_no_work(prompt: str) -> bool:
     if prompt.startswith("/") and " " not in prompt:
         return True
     return all(word in _FILLERS or len(word) == 1 for word in _words(prompt)) or bool(agent_followed(prompt))
-
-
-def rules_out(prompt: str) -> bool:
-    """Whether it may say what is not wanted. It only decides which requests are quoted first."""
-    return not _NEGATIONS.isdisjoint(_words(prompt.replace("n't", " not").replace("n’t", " not")))
 
 
 def speaks_of_continuing(prompt: str) -> bool:

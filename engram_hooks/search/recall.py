@@ -10,8 +10,9 @@ import math
 import re
 
 from engram_hooks.briefing import memory_lines
-from engram_hooks.protocol import cues, terms
+from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import FRAME, units
+from engram_hooks.search import cues
 from engram_hooks.store import index, matches, memories, sessions, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engram_hooks.protocol import orders
+from engram_hooks.protocol import sentences
 from engram_hooks.store import memories, rule_news, rules
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, RuleSource
@@ -21,6 +21,6 @@ def review(db: Database, found: Iterable[Memory]) -> None:
             continue
         if rules.is_old(db, rule):
             memories.change(db, rule, lapsed=True)
-        elif rule.standing == RuleSource.TYPED and not orders.rules(rule.title):
+        elif rule.standing == RuleSource.TYPED and not sentences.rules(rule.title):
             memories.change(db, rule, lapsed=True)
             rule_news.add(db, rule, session_id="")

@@ -48,7 +48,6 @@ class Activity(Value):
     calls: int = 0
     edits: int = 0
     commits: int = 0
-    signed_off: bool = False  # the latest prompt ends the day
 
 
 def is_substantial(work: Activity) -> bool:

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from engram_hooks import InvalidInput
-from engram_hooks.protocol import cues, notes, sections, summaries
+from engram_hooks.protocol import notes, sections, summaries
 
 FORMS = ["**{}**: {}", "**{}:** {}", "{}: {}", "- {}: {}", "- **{}**: {}", "# {}\n{}", "#### {}:\n{}", "**{}**\n{}"]
 LABELS = [
@@ -70,39 +70,6 @@ def test_a_label_inside_code_or_under_its_own_heading_is_content():
         "Goal": "x",
         "Discoveries": "- Goal: moved\n```\n## Next Steps\n```",
     }
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "listo",
-        "Listo, gracias!",
-        "OK, done for today.",
-        "eso es todo por hoy",
-        "Hasta mañana",
-        "that's it, thanks",
-        "listo, gracias por todo",
-        "we're done",
-    ],
-)
-def test_sign_offs(prompt):
-    assert cues.signs_off(prompt)
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    [
-        "listo, ahora los tests",
-        "are we done for today?",
-        "we're not done for today",
-        "thanks",
-        "ok",
-        "skip it for now",
-        "un filtro por hoy y por semana",
-    ],
-)
-def test_not_sign_offs(prompt):
-    assert not cues.signs_off(prompt)
 
 
 def test_under_a_summarys_headings_a_plain_label_is_content():

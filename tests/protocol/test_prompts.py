@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.protocol import cues, orders, replies
+from engram_hooks.protocol import replies, sentences
 
 
 @pytest.mark.parametrize(
@@ -15,7 +15,7 @@ from engram_hooks.protocol import cues, orders, replies
     ],
 )
 def test_a_rule_is_taken_in_the_persons_words(rule):
-    assert orders.rules(f"{rule}\n") == orders.rules(f"Can you fix the cart? {rule}") == [rule]
+    assert sentences.rules(f"{rule}\n") == sentences.rules(f"Can you fix the cart? {rule}") == [rule]
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_rule_is_taken_in_the_persons_words(rule):
     ],
 )
 def test_no_rule(prompt):
-    assert orders.rules(prompt) == []
+    assert sentences.rules(prompt) == []
 
 
 @pytest.mark.parametrize(
@@ -54,10 +54,12 @@ def test_no_rule(prompt):
         ("I don't like this.", False),
         ("Don't worry about it.", False),
         ("No funciona.", False),
+        ("The counter is incremented but never asserted.", False),
+        ('Change the tooltip to "Never share this link".', False),
     ],
 )
 def test_prohibitions(prompt, is_one):
-    assert orders.prohibitions(prompt) == ([prompt] if is_one else [])
+    assert sentences.prohibitions(prompt) == ([prompt] if is_one else [])
 
 
 @pytest.mark.parametrize(
@@ -72,14 +74,6 @@ def test_prohibitions(prompt, is_one):
 )
 def test_what_a_reply_answers(prompt, answer, meant):
     assert replies.replied_to(prompt, answer) == meant
-
-
-@pytest.mark.parametrize(
-    "prompt",
-    ["it is good enough for now, next add tests", "fix the good night message", "si nos vemos obligados, usa redis"],
-)
-def test_a_farewells_words_inside_a_request_are_none(prompt):
-    assert not cues.signs_off(prompt)
 
 
 @pytest.mark.parametrize("answer", ["Webpack could not find tsconfig.json; I fixed it.", "Fixed: no memory is held."])

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from engram_hooks import Store
+from engram_hooks import Store, gate
 
 
 @pytest.fixture
@@ -290,11 +290,11 @@ def test_an_incomplete_summary_from_the_other_session_leaves_one_owed(first, sec
 def test_the_other_sessions_summary_does_not_cover_later_work(repo, first, second):
     finish_the_vat(second)
     first.prompt("Investigate the discounts")
-    for number in range(30):
+    for number in range(gate.MORE_CALLS):
         first.use("Read", {"file_path": str(repo / f"{number}.py")})
     first.end()
     first.start("resume")
-    first.prompt("That's all for today, bye")
+    first.prompt("What did you find?")
     assert "please save a handoff" in first.stop().context
 
 

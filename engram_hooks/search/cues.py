@@ -1,9 +1,10 @@
-"""What a prompt signals, in English and Spanish: a wish to recall, a sign-off, or routine."""
+"""What a prompt signals, in English and Spanish: a wish to recall, a pasted log, or routine."""
 
 import re
 from functools import cache
 
-from engram_hooks.protocol.text import fold, letters_only, unaccented
+from engram_hooks.protocol import stems, terms
+from engram_hooks.protocol.text import fold, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
 _REMEMBER = (
@@ -16,20 +17,8 @@ _PAST = (
     r"|la ultima vez|(?:que|como|donde) (?:lo |la )?"
     r"(?:hicimos|resolvimos|arreglamos|solucionamos|decidimos|quedamos|estabamos)"
 )
-_FAREWELLS = (
-    *(f"{start} for {end}" for start in ("done", "s all", "s it", "enough") for end in ("today", "the day", "now")),
-    *(f"{start} por hoy" for start in ("listo", "todo", "terminamos", "basta", "suficiente", "cerramos", "aca")),
-    "call it a day", "calling it a day", "signing off", "see you tomorrow", "continue tomorrow", "good night",
-    "let s wrap up", "let s stop here", "re done here", "i have to go", "hasta manana", "seguimos manana",
-    "manana seguimos", "nos vemos", "eso es todo", "hasta luego", "por hoy terminamos",
-)  # fmt: skip
-_LAST_WORDS = {"listo", "terminamos", "cerremos", "voy", "chau", "chao", "adios", "bye", "goodbye", "done", "wrap"}
-_COURTESY = """ok okay thanks thank you great perfect we re are i m am all up
-gracias muchas por todo perfecto bueno dale genial ya me"""
-_AFTER_A_FAREWELL = "for today tonight now here then and bye tomorrow morning manana hoy luego el lunes la semana"
 _LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
 _LINES_JUDGED = 60
-_LONGEST_SIGN_OFF = 200
 # Words of everyday instructions, which say nothing of the subject.
 _ROUTINE = """
 add address again ahead all also any back before bump change check code comment commit continue could earlier error
@@ -51,35 +40,11 @@ def recall_subject(prompt: str) -> str | None:
     # camelCase in the subject needs its capitals, so the text is not folded.
     subject, past = re.subn(rf"(?i)\b(?:{_PAST})\b", " ", unaccented(prompt))
     subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
-    from engram_hooks.protocol import terms  # Stop uses this module too, and has no use for the tokenizer
-
     # "Remember, do not push" is an order.
     is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
     if past or (remember and not is_order):
         return subject
     return None
-
-
-def signs_off(prompt: str) -> bool:
-    if len(prompt) > _LONGEST_SIGN_OFF or prompt.rstrip().endswith("?"):
-        return False
-    words = letters_only(prompt)
-    plain = " ".join(words)
-    clauses = [" ".join(letters_only(clause)) for clause in re.split(r"[.,;!\n]", prompt)]
-    if any(_bids_farewell(clause, clauses[place + 1 :]) for place, clause in enumerate(clauses)):
-        return not any(denial in plain for denial in ("not done", "n t done", "no terminamos"))
-    # "listo" alone ends the day; "listo, ahora los tests" does not.
-    rest = set(words).difference(_COURTESY.split())
-    return (bool(rest) and rest <= _LAST_WORDS) or rest == {"that", "s", "it"}
-
-
-def _bids_farewell(clause: str, later: list[str]) -> bool:
-    """Not "fix the good night message", nor "good enough for now, next add the tests"."""
-    for phrase in _FAREWELLS:
-        _, found, rest = clause.partition(phrase)
-        if found and set(rest.split()) <= {*_COURTESY.split(), *_AFTER_A_FAREWELL.split()}:
-            return not (phrase.endswith(" now") and any(each.startswith(("next", "now", "then")) for each in later))
-    return False
 
 
 def is_pasted(prompt: str) -> bool:
@@ -94,6 +59,4 @@ def is_pasted(prompt: str) -> bool:
 
 @cache
 def routine_stems() -> frozenset[str]:
-    from engram_hooks.protocol import stems
-
     return frozenset(stems.of(_ROUTINE.split()))

@@ -1,0 +1,79 @@
+"""The sentences of a prompt that are kept by themselves: a rule that is set on purpose, and a task's prohibitions.
+
+A rule reaches every later session, so only one wording sets one, and the rest is left to the model. A prohibition is
+only quoted with its own session's work, in case the request that holds it is shortened or left out.
+"""
+
+import re
+from collections.abc import Iterator
+
+from engram_hooks.protocol.text import fold
+
+_RULE_OPENINGS = ("from now on ", "de ahora en adelante ", "a partir de ahora ")
+_ENDS = ("until", "till", "hasta", "today", "hoy", "for now", "por ahora", "this session", "esta sesion")
+_NEGATIONS = frozenset(("no", "not", "dont", "never", "without", "avoid", "stop", "nunca", "sin", "ni", "evita"))
+_CLAUSE_START = r"(?:^|[,;:] |\b(?:also|and|but|please|just|y|pero|por favor) )"
+_ENGLISH_DONT = r"(?:don.?t|do not|never) (?!worry|mind|forget|know|think|see|have|get|care|\w+[^e]ed\b|\w+[^s]s\b)\w"
+_SPANISH_DONT = r"(?:no|nunca) \w{2,}[ae]s\b"  # no toques, nunca hagas
+_SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
+_QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
+_SENTENCE_END = r"(?<!\b(?:e\.g|i\.e))(?<!\b(?:vs|ej))(?<!\bp)[.!?]+(?=\s|$)|$"
+_LONGEST_SENTENCE = 300
+_LONGEST_WITH_A_RULE = 400  # characters of a prompt
+_LONGEST_WITH_PROHIBITIONS = 4000  # a longer prompt is likely a document
+
+
+def rules(prompt: str) -> list[str]:
+    """The sentences of a short one-line prompt that open with "From now on", ask nothing and name no end."""
+    if len(prompt) > _LONGEST_WITH_A_RULE or len(prompt.strip().splitlines()) != 1:
+        return []
+    if not any(opening in _words(prompt) for opening in _RULE_OPENINGS):  # so most prompts compile no more patterns
+        return []
+    found = list(_statements(prompt))
+    if any(_words(sentence).startswith(("until ", "hasta ")) for sentence in found):  # "... tabs. Until Friday."
+        return []
+    return list(filter(_is_a_rule, found))
+
+
+def _is_a_rule(sentence: str) -> bool:
+    words = _words(sentence)
+    opens_as_one = sentence[0].isalpha() and words.startswith(_RULE_OPENINGS)
+    return opens_as_one and not any(f" {end} " in f"{words} " for end in _ENDS)
+
+
+def prohibitions(prompt: str) -> list[str]:
+    """The sentences with a clause such as "but don't touch the ledger". "It never loads" is none."""
+    if len(prompt) > _LONGEST_WITH_PROHIBITIONS or not has_a_negation(prompt):
+        return []
+    pattern = f"{_CLAUSE_START}(?:{_ENGLISH_DONT}|{_SPANISH_DONT})"
+    return [each for each in _statements(prompt) if re.search(pattern, fold(_without_quotations(each)))]
+
+
+def has_a_negation(text: str) -> bool:
+    return "n't" in text or "n’t" in text or not _NEGATIONS.isdisjoint(_words(text).split())
+
+
+def _statements(prompt: str) -> Iterator[str]:
+    """The person's own: no code, no quoted line, no question and nothing that may hold a secret."""
+    for line in "\n".join(prompt.split("```")[::2]).split("\n"):
+        if line.startswith(("    ", "\t")) or line.lstrip().startswith((">", "#", "//", "|")):
+            continue
+        start = 0
+        for end in re.finditer(_SENTENCE_END, _without_quotations(line)):
+            sentence = line[start : end.end()].strip().lstrip("-*•0123456789.) ")
+            start = end.end()
+            if (
+                0 < len(sentence) <= _LONGEST_SENTENCE
+                and "?" not in sentence
+                and not re.search(_SECRET, fold(sentence))
+            ):
+                yield sentence
+
+
+def _without_quotations(text: str) -> str:
+    """Of the same length, so that places in it are places in `text`."""
+    return re.sub(_QUOTATION, lambda match: "_" * len(match[0]), text)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", fold(text)))
