@@ -62,11 +62,8 @@ def _statements(prompt: str) -> Iterator[str]:
         for end in re.finditer(_SENTENCE_END, _without_quotations(line)):
             sentence = line[start : end.end()].strip().lstrip("-*•0123456789.) ")
             start = end.end()
-            if (
-                0 < len(sentence) <= _LONGEST_SENTENCE
-                and "?" not in sentence
-                and not re.search(_SECRET, fold(sentence))
-            ):
+            is_statement = 0 < len(sentence) <= _LONGEST_SENTENCE and "?" not in sentence
+            if is_statement and not re.search(_SECRET, fold(sentence)):
                 yield sentence
 
 

@@ -10,11 +10,10 @@ from contextlib import contextmanager, suppress
 
 from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import PRIVATE, decode, mode_of, parse_json, private_folder, remove, write_atomically
+from engram_hooks.files import PRIVATE, decode, mode_of, parse_json_text, private_folder, remove, write_atomically
 from engram_hooks.hosts.reports import FileChange, SetupResult
 from engram_hooks.values import Json
 
-Edit = Callable[[Json], Json]
 TextEdit = Callable[[str], str]
 
 
@@ -26,38 +25,44 @@ def bytes_of(path: str) -> bytes | None:
         return None
 
 
-def text_of(data: bytes | None, path: str) -> str:
+def _text_of(data: bytes | None, path: str) -> str:
     return decode(data or b"", path).replace("\r\n", "\n")
 
 
 def read_text(path: str) -> str:
-    return text_of(bytes_of(path), path)
+    return _text_of(bytes_of(path), path)
 
 
-def _parse(data: bytes | None, path: str) -> Json:
-    if not data or not decode(data, path).strip():
-        return {}
-    document = parse_json(data, path)
+def _parse(text: str, path: str) -> Json:
+    document = parse_json_text(text, path) if text.strip() else {}
     if not isinstance(document, dict):
         raise InvalidInput(f"{path}, line 1: the settings must be a JSON object.")
     return document
 
 
 def read(path: str) -> Json:
-    return _parse(bytes_of(path), path)
+    return _parse(read_text(path), path)
 
 
-def _serialise(document: Json, like: bytes | None) -> bytes:
-    """In the old file's indentation."""
-    old = decode(like or b"", "")
-    indent = re.search(r'\n([ \t]+)"', old)
-    text = json.dumps(document, indent=indent[1] if indent else 2, ensure_ascii=False)
-    if not old or old.endswith("\n"):
-        text += "\n"
-    return encoded(text, like)
+def of_json(path: str, change: Callable[[Json], Json]) -> TextEdit:
+    """The edit that makes this change to a JSON file, in the file's own indentation."""
+
+    def edit(text: str) -> str:
+        old = _parse(text, path)
+        try:
+            new = change(old)
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}: {error}") from None
+        if new == old:
+            return text
+        indent = re.search(r'\n([ \t]+)"', text)
+        ending = "\n" if not text or text.endswith("\n") else ""
+        return json.dumps(new, indent=indent[1] if indent else 2, ensure_ascii=False) + ending
+
+    return edit
 
 
-def encoded(text: str, like: bytes | None) -> bytes:
+def _encoded(text: str, like: bytes | None) -> bytes:
     """As UTF-8, which is what the clients read, and with the old file's line endings and byte-order mark."""
     if "\r\n" in decode(like or b"", ""):
         text = text.replace("\n", "\r\n")
@@ -76,63 +81,28 @@ def _backup(path: str, kind: str) -> str:
     return os.path.join(backup_folder(), f"{name}.{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.{kind}")
 
 
-def original(path: str) -> bytes | None:
-    """The file as it was before the first install. None if there was no file."""
-    return bytes_of(_backup(path, "original"))
-
-
-def can_restore(path: str, data: bytes | None) -> bool:
-    """A link is the person's own, and is never removed."""
-    return data is not None or not os.path.islink(path)
-
-
-def adding(path: str, add: Edit, strip: Edit) -> FileChange:
+def adding(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
     before = bytes_of(path)
-    old = _parse(before, path)
-    try:
-        new = add(old)
-    except InvalidInput as error:
-        raise InvalidInput(f"{path}: {error}") from None
-    if new == old:
-        return FileChange(path=path, before=before, after=before)
-    return FileChange(path=path, before=before, after=_serialise(new, before), first=strip(old) == old)
-
-
-def removing(path: str, add: Edit, strip: Edit) -> FileChange:
-    before = bytes_of(path)
-    old = _parse(before, path)
-    new = strip(old)
-    if new == old:
-        return FileChange(path=path, before=before, after=before)
-    # If nothing else has changed since, give back the very bytes that were there.
-    first = original(path)
-    with suppress(InvalidInput):
-        if strip(add(_parse(first, path))) == new and can_restore(path, first):
-            return FileChange(path=path, before=before, after=first)
-    return FileChange(path=path, before=before, after=_serialise(new, before))
-
-
-def adding_text(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
-    """For a file whose comments must stay."""
-    before = bytes_of(path)
-    old = text_of(before, path)
+    old = _text_of(before, path)
     new = add(old)
     if new == old:
         return FileChange(path=path, before=before, after=before)
-    return FileChange(path=path, before=before, after=encoded(new, before), first=strip(old) == old)
+    return FileChange(path=path, before=before, after=_encoded(new, before), first=strip(old) == old)
 
 
-def removing_text(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
+def removing(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
+    """If nothing else has changed since the first install, the file gets back its very bytes, or goes."""
     before = bytes_of(path)
-    old = text_of(before, path)
+    old = _text_of(before, path)
     new = strip(old)
     if new == old:
         return FileChange(path=path, before=before, after=before)
-    first = original(path)
+    first = bytes_of(_backup(path, "original"))
+    would_remove_a_link = first is None and os.path.islink(path)
     with suppress(InvalidInput):
-        if add(text_of(first, path)) == old and can_restore(path, first):
+        if strip(add(_text_of(first, path))) == new and not would_remove_a_link:
             return FileChange(path=path, before=before, after=first)
-    return FileChange(path=path, before=before, after=encoded(new, before))
+    return FileChange(path=path, before=before, after=_encoded(new, before))
 
 
 @contextmanager

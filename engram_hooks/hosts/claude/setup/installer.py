@@ -17,7 +17,7 @@ from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
 from engram_hooks.hosts.reports import FileChange, Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files
-from engram_hooks.hosts.setup.settings_files import Edit
+from engram_hooks.hosts.setup.settings_files import TextEdit, of_json
 
 __all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
 
@@ -132,7 +132,7 @@ def _shared_profiles() -> list[str]:
 
 
 def _plan(
-    plan: Callable[[str, Edit, Edit], FileChange],
+    plan: Callable[[str, TextEdit, TextEdit], FileChange],
     folders: Folders,
     hooks: Target,
     servers: list[Target],
@@ -143,10 +143,10 @@ def _plan(
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
     add, strip = partial(wiring.with_hooks, scope=scope, allowed=tools), partial(wiring.without_hooks, scope=scope)
     with settings_files.nothing_changed_on_error():
-        planned = [plan(hooks.settings, add, strip)]
+        planned = [plan(hooks.settings, of_json(hooks.settings, add), of_json(hooks.settings, strip))]
         for where in servers:
             add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
-            planned.append(plan(where.servers, add, strip))
+            planned.append(plan(where.servers, of_json(where.servers, add), of_json(where.servers, strip)))
     return settings_files.outcome_of(planned)
 
 

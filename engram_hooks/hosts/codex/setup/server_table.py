@@ -112,8 +112,8 @@ def _edits(path: str) -> tuple[TextEdit, TextEdit]:
 
 
 def adding(path: str) -> FileChange:
-    return settings_files.adding_text(path, *_edits(path))
+    return settings_files.adding(path, *_edits(path))
 
 
 def removing(path: str) -> FileChange:
-    return settings_files.removing_text(path, *_edits(path))
+    return settings_files.removing(path, *_edits(path))

@@ -27,7 +27,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     with settings_files.nothing_changed_on_error():
         path = _file_to_edit(configuration.files(scope, folders))
         wanted = plugin_file.text(plugin_file.command(scope)).encode()
-        settings = settings_files.adding_text(path, *_edits(path, scope))
+        settings = settings_files.adding(path, *_edits(path, scope))
         outcome = settings_files.outcome_of([settings, _plugin_change(plugin, wanted)])
     if not dry_run:
         settings_files.apply(outcome.changes)
@@ -48,7 +48,7 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
     plugin = configuration.plugin_path(scope, folders)
     with settings_files.nothing_changed_on_error():
         paths = configuration.files(scope, folders)
-        changes = [settings_files.removing_text(path, *_edits(path, scope)) for path in paths]
+        changes = [settings_files.removing(path, *_edits(path, scope)) for path in paths]
         outcome = settings_files.outcome_of([_plugin_change(plugin, None), *changes])
     if not dry_run:
         settings_files.apply(outcome.changes)
