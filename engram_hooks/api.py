@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from engram_hooks import config, hosts
-from engram_hooks.errors import EngramError, InvalidInput, StoreError
+from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, StoreError
 from engram_hooks.operations import (
     closing,
     context,
-    editing,
+    corrections,
     lookup,
     note_saving,
     open_threads,
@@ -131,15 +131,15 @@ class Store:
             return closing.close(workspace, id, step, undo)
 
     def rules(self) -> list[Memory]:
-        """The rules that stand, newest first: what the person typed as one, and `preference` notes."""
+        """The rules in force, newest first: what the person typed as one, and `preference` notes."""
         return self._read(search.rules_in_force)
 
     def is_rule(self, id: int) -> bool:
-        """Whether the memory is a rule, standing or not."""
+        """Whether the memory is a rule, in force or not."""
         return self._about(id, lambda _, memory: rules.is_rule(memory))
 
     def withdraw(self, id: int, *, undo: bool = False) -> Memory:
-        """Withdraw a rule. With `undo`, have it stand again."""
+        """Withdraw a rule. With `undo`, bring it back."""
         with self._open() as workspace:
             return rule_changes.bring_back(workspace, id) if undo else rule_changes.withdraw(workspace, id)
 
@@ -220,7 +220,7 @@ class Store:
         with self._open() as workspace:
             memory = lookup.get(workspace, id, deleted=True)
             with rule_changes.noted(workspace, memory):
-                return editing.update(workspace, id, changes)
+                return corrections.update(workspace, id, changes)
 
     def delete(self, id: int, *, hard: bool = False) -> None:
         """Hide the memory until it is restored, or with `hard` erase it from every file for good."""
@@ -230,13 +230,13 @@ class Store:
                 erase.several(workspace.db, [lookup.get(workspace, id, deleted=True)])
             else:
                 with rule_changes.noted(workspace, lookup.get(workspace, id, deleted=True)):
-                    editing.delete(workspace.db, id)
+                    corrections.delete(workspace.db, id)
 
     def restore(self, id: int) -> Memory:
         """Bring back a deleted memory. It loses its topic key if another note has taken it."""
         with self._open() as workspace:
             lookup.get(workspace, id, deleted=True)
-            return editing.restore(workspace.db, id)
+            return corrections.restore(workspace.db, id)
 
     def promote(self, id: int, to: Path, *, confirm: Callable[[Proposal], bool]) -> Memory | None:
         """Append the memory to a file in the project, if `confirm` says that the person agrees. Otherwise None."""
@@ -279,7 +279,8 @@ class Store:
         workspace = resolver.resolve(db, self._caller)
         if workspace.session:
             sessions.server_reached(db, workspace.session)
-        resolver.require_on(workspace)
+        if off := resolver.turned_off_by(workspace):
+            raise MemoryOff(f"Memory is off for {off.name}. {resolver.how_to_turn_on(off, workspace.own_project)}")
         if create and not workspace.project.id:
             return resolver.resolve(db, self._caller, create=True)
         return workspace

@@ -21,7 +21,7 @@ PROMPTS_BEFORE_A_COMMIT_COUNTS = (0, 3, 7, 12)
 _COMMITTED = "a commit followed the summary"
 
 
-class Action(Enum):
+class Response(Enum):
     RELEASE = "release"
     ASK = "ask"
     INSIST = "insist"
@@ -29,8 +29,8 @@ class Action(Enum):
 
 
 class Verdict(Value):
-    action: Action
-    rule: str
+    response: Response
+    reason: str
 
 
 class Circumstances(Value):
@@ -46,8 +46,8 @@ class Circumstances(Value):
 
 
 def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
-    action, _ = _choose(session, given, _notes(db, session))
-    return action is Action.ASK
+    response, _ = _choose(session, given, _notes(db, session))
+    return response is Response.ASK
 
 
 def is_small(session: Session, found: Record, mode: str) -> bool:
@@ -63,19 +63,19 @@ def is_small(session: Session, found: Record, mode: str) -> bool:
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     """Decide, and count the request. The caller holds the write lock."""
     work, notes = session.work, _notes(db, session)
-    action, rule = _choose(session, given, notes)
-    if action is Action.ASK:
+    response, reason = _choose(session, given, notes)
+    if response is Response.ASK:
         sessions.held(db, session, GateStage.ASKED)
-        if rule == _COMMITTED:
+        if reason == _COMMITTED:
             sessions.held_for_a_commit(db, session)
-    elif action is Action.INSIST:
+    elif response is Response.INSIST:
         sessions.held(db, session, GateStage.INSISTED)
-    elif action is Action.GIVE_UP:
+    elif response is Response.GIVE_UP:
         sessions.given_up_on(db, session)
     else:
         sessions.stopped(db, session, _reached(session, given))
     counts = f"prompts {work.prompts}, tool calls {work.calls}, edits {work.edits}, commits {work.commits}"
-    return Verdict(action=action, rule=f"{rule} ({counts}, notes {notes})")
+    return Verdict(response=response, reason=f"{reason} ({counts}, notes {notes})")
 
 
 def _notes(db: Database, session: Session) -> int:
@@ -87,22 +87,22 @@ def _reached(session: Session, given: Circumstances) -> GateStage:
     return session.request if given.continued else GateStage.NONE
 
 
-def _choose(session: Session, given: Circumstances, notes: int) -> tuple[Action, str]:
+def _choose(session: Session, given: Circumstances, notes: int) -> tuple[Response, str]:
     reached = _reached(session, given)
     if excuse := _excuse(session, given):
-        return Action.RELEASE, excuse
+        return Response.RELEASE, excuse
     if reached is GateStage.SETTLED:
-        return Action.RELEASE, "this turn is already settled"
+        return Response.RELEASE, "this turn is already settled"
     if reached is GateStage.ASKED and given.holds_gently:
-        return Action.INSIST, "the request went unanswered"
+        return Response.INSIST, "the request went unanswered"
     if reached is not GateStage.NONE:
-        return Action.GIVE_UP, "the request went unanswered"
+        return Response.GIVE_UP, "the request went unanswered"
     if session.unanswered >= MOST_UNANSWERED and given.mode != "always":
-        return Action.RELEASE, "this session keeps ignoring requests"
+        return Response.RELEASE, "this session keeps ignoring requests"
     reason = _owed(session, notes, given.mode)
     if not reason:
-        return Action.RELEASE, "no summary is owed"
-    return Action.ASK, reason
+        return Response.RELEASE, "no summary is owed"
+    return Response.ASK, reason
 
 
 def _excuse(session: Session, given: Circumstances) -> str:
@@ -137,5 +137,5 @@ def _owed(session: Session, notes: int, mode: str) -> str:
     return _first_that_applies(reasons)
 
 
-def _first_that_applies(rules: dict[str, bool]) -> str:
-    return next((rule for rule, applies in rules.items() if applies), "")
+def _first_that_applies(reasons: dict[str, bool]) -> str:
+    return next((reason for reason, applies in reasons.items() if applies), "")

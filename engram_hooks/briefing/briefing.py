@@ -8,7 +8,7 @@ from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, counted, escaped, framed, one_line, units
+from engram_hooks.protocol.text import DAY, counted, escaped, framed, listed, one_line, units
 from engram_hooks.store import memories, rules, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -32,6 +32,7 @@ _FETCHING = "mem_get_observation gives an #id whole."
 _CLOSING = "mem_done closes work that is finished or called off."
 _FOOTER_ROOM = 270
 _LONGEST_NAME = 80
+_ROOM_FOR_IDS = 600
 
 
 class Briefing(Value):
@@ -66,8 +67,9 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     remarks = _own_drift(db, reader, request) + related_projects.work_from_above(
         db, project, request.checkout, known.until
     )
-    if known.until:
-        remarks += rule_lines.of_withdrawn(rules.withdrawn_since(db, project.id, known.until))
+    if known.until and (withdrawn := rules.withdrawn_since(db, project.id, known.until)):
+        ids = [f"#{rule.id}" for rule in withdrawn]
+        remarks.append(f"These rules have been withdrawn: {listed(ids, _ROOM_FOR_IDS)}.")
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""

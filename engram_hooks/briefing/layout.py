@@ -12,7 +12,7 @@ from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.project import drift
 from engram_hooks.protocol import plans, record_text, replies
 from engram_hooks.protocol.record import Change
-from engram_hooks.protocol.text import age, escaped, printable, shorten
+from engram_hooks.protocol.text import age, escaped, listed, printable, shorten
 from engram_hooks.store import rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Compaction, Memory
@@ -168,7 +168,7 @@ class LeadLayout:
         decisions = [text for text in found.decisions if not any(text.strip('"') in other for other in shown_elsewhere)]
         return [
             self._section(stored, _CHECKS, record_text.checks(found.checks, self._has_moved_on(stored))),
-            self._section(stored, _DECISIONS, record_text.decisions(decisions)),
+            self._section(stored, _DECISIONS, [f"Decided: {text}" for text in reversed(decisions)]),
         ]
 
     def _has_moved_on(self, stored: Memory) -> bool:
@@ -260,15 +260,3 @@ class LeadLayout:
             else:
                 sections.append(self._section(part, rank, lines, heading=name and f"{name}:"))
         return sections
-
-
-def listed(items: Sequence[str], room: int, separator: str = ", ") -> str:
-    """As many as fit in about `room` characters, and a count of the rest."""
-    room -= len(f"{separator}{len(items)} more")
-    kept: list[str] = []
-    for item in items:
-        room -= len(item) + len(separator)
-        if room < 0 and kept:
-            return separator.join([*kept, f"{len(items) - len(kept)} more"])
-        kept.append(item)
-    return separator.join(kept)

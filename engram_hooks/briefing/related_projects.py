@@ -6,7 +6,7 @@ import shlex
 
 from engram_hooks.project import git, identity
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, age, escaped, one_line
+from engram_hooks.protocol.text import DAY, age, escaped, listed, one_line
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
@@ -15,7 +15,6 @@ from engram_hooks.work import handoff
 _LATELY = 7 * DAY
 _SESSIONS_TRIED = 6
 _MOST_SESSIONS = 2
-_MOST_FILES = 6
 _LONGEST = 160
 
 
@@ -40,15 +39,9 @@ def work_from_above(db: Database, project: Project, checkout: Checkout, since: f
         paths += [path for part in found.parts for path in json.loads(part.files)]
         if here := [path.removeprefix(prefix) for path in dict.fromkeys(paths) if path.startswith(prefix)]:
             work = f"#{found.parts[0].id} {one_line(handoff.title(found), _LONGEST)} ({age(now() - session.active_at)})"
-            lines.append(escaped(f"From {owner.name}, which holds this one: {work} changed {_listed(here)} here."))
+            files = listed(here, _LONGEST)
+            lines.append(escaped(f"From {owner.name}, which holds this one: {work} changed {files} here."))
     return lines[:_MOST_SESSIONS]
-
-
-def _listed(paths: list[str]) -> str:
-    text = ", ".join(paths[:_MOST_FILES])
-    if len(paths) > _MOST_FILES:
-        text += f" and {len(paths) - _MOST_FILES} more"
-    return text
 
 
 def renamed_folder(db: Database, project: Project, checkout: Checkout) -> str:

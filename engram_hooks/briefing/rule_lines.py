@@ -9,7 +9,7 @@ ROOM = 2000
 _SHARE = 1 / 3  # of a small budget
 _MOST_READ = 100  # more than fit
 _HEADING = "Rules, newest first (in a conflict, the newer wins):"
-_MORE = "More rules stand than fit here. `engram-hook list` shows them all."
+_MORE = "More rules are in force than fit here. `engram-hook list` shows them all."
 
 
 def of_project(db: Database, project_id: int) -> list[Memory]:
@@ -28,23 +28,16 @@ def line(rule: Memory) -> str:
 
 def lines(found: list[Memory], room: int = ROOM) -> list[str]:
     """The heading and as many rules as fit in `room`. If that is not all, a last line says so."""
-    shown = []
-    for rule in found:
-        shown.append(line(rule))
-        room -= units(shown[-1]) + 1
+    if not found:
+        return []
+    count = how_many_fit(found, room)
+    shown = [_HEADING, *map(line, found[:count])]
+    return shown if count == len(found) else [*shown, _MORE]
+
+
+def how_many_fit(found: list[Memory], room: int) -> int:
+    for count, rule in enumerate(found):
+        room -= units(line(rule)) + 1
         if room < 0:
-            return [_HEADING, *shown[:-1], _MORE]
-    return [_HEADING, *shown] if shown else []
-
-
-def of_withdrawn(found: list[Memory]) -> list[str]:
-    """For a conversation that was briefed on them."""
-    return (
-        [f"These rules have been withdrawn: {', '.join(f'#{rule.id}' for rule in found[:_MOST_READ])}."]
-        if found
-        else []
-    )
-
-
-def all_fit(found: list[Memory], room: int) -> bool:
-    return _MORE not in lines(found, room)
+            return count
+    return len(found)

@@ -1,12 +1,11 @@
 """Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
 
 from engram_hooks.briefing import memory_lines
-from engram_hooks.briefing.layout import listed
 from engram_hooks.briefing.overview import Overview, WorkItem, is_open
 from engram_hooks.events import Ending
 from engram_hooks.protocol import lists, record
 from engram_hooks.protocol.record import Stopped
-from engram_hooks.protocol.text import age, counted, escaped, one_line
+from engram_hooks.protocol.text import age, counted, escaped, listed, one_line
 from engram_hooks.store.database import Database, now
 from engram_hooks.work import handoff, threads
 from engram_hooks.work.evidence import Fate

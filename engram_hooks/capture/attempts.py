@@ -76,7 +76,7 @@ def _culprit(program: Program, line: str) -> str:
     for pattern in _NOT_FOUND:
         if (found := re.search(pattern, line)) and found["word"] in typed[: len(typed) - len(program.words) + 1]:
             return found["word"]
-    if shell.is_reader(program) and not line.startswith(f"{program.words[0]}: "):  # it is showing a file
+    if program.words[0] in shell.READERS and not line.startswith(f"{program.words[0]}: "):  # it is showing a file
         return ""
     if missing := re.search(_MISSING_SCRIPT, line):  # which Python names by its whole path
         return next((word for word in typed[1:] if missing[1].endswith(word.removeprefix("./"))), "")
@@ -121,4 +121,4 @@ def stand_in(programs: list[Program], failed: Attempt) -> str:
 
 def _is_a_try(program: Program) -> bool:
     """As opposed to a look around."""
-    return bool(program.words) and not shell.is_reader(program) and _HELP.isdisjoint(program.words)
+    return bool(program.words) and program.words[0] not in shell.READERS and _HELP.isdisjoint(program.words)

@@ -15,7 +15,7 @@ class Bookmark(Value):
     cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
     screened: dict[str, Json]  # the same for the earlier pass over subagents, which is made while a project is off
     subagents_excluded_at: Sequence[float] = ()  # what that pass found, until the main transcript has been read
-    steps: int = 0  # how many entries have been read. The name is stored
+    entries: int = 0  # how many have been read
     last_at: float = 0.0
     turn: str = ""
     skipping: bool = False  # inside a turn that was already counted, here or in a parent session
@@ -46,6 +46,8 @@ class Bookmark(Value):
 
 def load(stored: str) -> Bookmark:
     fields = {"cursors": {}, "screened": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
+    if "steps" in fields:  # its name up to 0.2.0
+        fields["entries"] = fields["steps"]
     return Bookmark(**{name: value for name, value in fields.items() if name in Bookmark.__annotations__})
 
 

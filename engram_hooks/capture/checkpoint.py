@@ -119,17 +119,17 @@ def _last_work_tree(session: Session, cwd: str) -> Checkout:
 def _read(reading: TranscriptPass, request: Entry | None, answer: str, siblings: Sequence[str]) -> bool:
     """Whether anything has happened."""
     recorder, mark = reading.recorder, reading.bookmark
-    entries_before = mark.steps
+    entries_before = mark.entries
     if reading.path:
         reading.read(siblings)
     elif request:
         mark.early_prompt = False
         recorder.take(request, now())
         mark.early_prompt = True
-    is_news = mark.steps != entries_before or recorder.record.stopped or not mark.steps
+    is_news = mark.entries != entries_before or recorder.record.stopped or not mark.entries
     if answer and reading.finished and is_news and not (reading.move or mark.excluding):
         recorder.answered_in_a_payload(answer)
-    return mark.steps != entries_before
+    return mark.entries != entries_before
 
 
 def _store_progress(db: Database, session: Session, reading: TranscriptPass) -> None:
@@ -174,7 +174,7 @@ def _store_handoff(
 
 
 def _save(db: Database, session: Session, recorder: Recorder) -> None:
-    sessions.read(db, session, bookmark.dump(recorder.bookmark), recorder.work)
+    sessions.read(db, session, bookmark.dump(recorder.bookmark), recorder.activity)
 
 
 def _store_title(db: Database, session: Session, found: record.Record) -> None:
@@ -185,7 +185,7 @@ def _store_title(db: Database, session: Session, found: record.Record) -> None:
 
 
 def _importance(recorder: Recorder) -> Importance:
-    if record.shows_work(recorder.record) or sessions.is_substantial(recorder.work):
+    if record.shows_work(recorder.record) or sessions.is_substantial(recorder.activity):
         return Importance.WORK
     if record.is_empty(recorder.record):
         return Importance.NOTHING
@@ -218,7 +218,7 @@ def take_as_read(db: Database, imported: Memory) -> None:
     if session := sessions.find(db, imported.session_id or ""):
         mark = bookmark.load(session.bookmark)
         mark.known_until, mark.last_at = imported.updated_at, max(mark.last_at, imported.updated_at)
-        mark.steps, mark.turns = mark.steps + 1, turns.latest_number(db, imported.id)
+        mark.entries, mark.turns = mark.entries + 1, turns.latest_number(db, imported.id)
         sessions.read(db, session, bookmark.dump(mark), session.work)
 
 

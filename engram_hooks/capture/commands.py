@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from engram_hooks.capture import attempts, checks, commits, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
@@ -114,7 +115,7 @@ class Commands:
 
     def _is_here(self, program: shell.Program, cwd: str) -> bool:
         """False for git in another repository. A worktree of this one is here."""
-        folder = shell.git_folder(program)
+        folder = _git_folder(program)
         if not (folder and os.path.isdir(cwd)):
             return True
         there = os.path.join(cwd, os.path.expanduser(folder))
@@ -167,3 +168,13 @@ def _in_short(found: list[Check]) -> str:
     if last.outcome == Outcome.UNCLEAR:
         return ""
     return last.lines[0] if last.lines else last.outcome
+
+
+def _git_folder(program: shell.Program) -> str:
+    """Where git ran, from where the command began."""
+    options = program.words[: len(program.words) - len(shell.git_words(program))]
+    folder = program.folder
+    for option, value in pairwise(options):
+        if option == "-C":
+            folder = shell.resolved(folder, value)
+    return folder

@@ -53,8 +53,8 @@ _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
 class Recorder:
-    def __init__(self, bookmark: Bookmark, record: Record, work: Activity, clean: Callable[[str], str]) -> None:
-        self.bookmark, self.record, self.work, self._clean = bookmark, record, work, clean
+    def __init__(self, bookmark: Bookmark, record: Record, activity: Activity, clean: Callable[[str], str]) -> None:
+        self.bookmark, self.record, self.activity, self._clean = bookmark, record, activity, clean
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
@@ -71,7 +71,7 @@ class Recorder:
     def take(self, entry: Entry, at: float) -> None:
         """An entry of the main conversation. Edits and commands go through `edited`, `committed` and `checked` too."""
         if entry.kind is not Kind.TITLE:  # a host repeats the title when nothing has happened
-            self.bookmark.steps += 1
+            self.bookmark.entries += 1
         self.at = max(self.at + _TICK, min(at or time.time(), time.time()))
         if handler := _HANDLERS.get(entry.kind):
             handler(self, entry)
@@ -100,7 +100,7 @@ class Recorder:
         mark.turns += 1
         mark.held = mark.held_by_another = mark.aside = False
         self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
-        self.work.prompts += 1
+        self.activity.prompts += 1
         self._note_rules(entry.detail)
         for prohibition in sentences.prohibitions(self.clean(entry.detail)):
             self._decided(f'"{prohibition}"')
@@ -192,7 +192,7 @@ class Recorder:
                 turn.answer = self.record.said
 
     def _call(self, entry: Entry) -> None:
-        self.work.calls += 1
+        self.activity.calls += 1
         self.bookmark.aside, self.bookmark.unclear_check_at = False, 0.0
         if entry.text:
             self._start_again()
@@ -289,7 +289,7 @@ class Recorder:
 
     def _interrupt(self, entry: Entry) -> None:
         if self.bookmark.held:
-            self.work, self.declined = Activity(), True
+            self.activity, self.declined = Activity(), True
         elif not self.bookmark.aside:
             self.record.stopped = Stopped.INTERRUPTED
 
@@ -308,7 +308,7 @@ class Recorder:
         if change.at < self.summarised_at:
             return
         self._worked(change.at)
-        self.work.edits += 1
+        self.activity.edits += 1
         record = self.record
         self.edited_paths[change.path] = change
         change.path = one_line(self._clean(change.path), _LINE)
@@ -327,7 +327,7 @@ class Recorder:
             return
         self._worked(commit.at)
         if owes_a_summary:
-            self.work.commits += 1
+            self.activity.commits += 1
         record = self.record
         commit.subject = one_line(commit.subject, _ACTION)
         earlier = record.commits[:-1] if amends else record.commits
@@ -361,7 +361,7 @@ class Recorder:
 
     def summarised(self) -> None:
         """A complete summary covers the record, which stays as it is until something else happens."""
-        self.record.summarised, self.work, self.summarised_at = True, Activity(), self.at
+        self.record.summarised, self.activity, self.summarised_at = True, Activity(), self.at
         self.bookmark.early_prompt, self.bookmark.title_is_outdated = False, True
         self.bookmark.unsettled = ()
 

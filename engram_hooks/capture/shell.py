@@ -1,7 +1,6 @@
 """Splitting a shell command into the programs that it runs. This is a reader of common forms, not a shell."""
 
 import re
-from itertools import pairwise
 
 from engram_hooks.values import Value
 
@@ -78,10 +77,6 @@ def arguments(words: list[str]) -> list[str]:
     return [word for word in words if not word.startswith("-")]
 
 
-def is_reader(program: Program) -> bool:
-    return bool(program.words) and program.words[0] in READERS
-
-
 def git_words(program: Program) -> list[str]:
     """For git, the words from its subcommand on."""
     if program.words[:1] != ["git"]:
@@ -90,16 +85,6 @@ def git_words(program: Program) -> list[str]:
     while words and words[0].startswith("-"):
         words = words[2:] if words[0] in ("-C", "-c") else words[1:]
     return words
-
-
-def git_folder(program: Program) -> str:
-    """Where git ran, from where the command began."""
-    options = program.words[: len(program.words) - len(git_words(program))]
-    folder = program.folder
-    for option, value in pairwise(options):
-        if option == "-C":
-            folder = resolved(folder, value)
-    return folder
 
 
 def _without_heredocs(command: str) -> str:

@@ -43,7 +43,7 @@ _LEFT_OUT = "[not recorded: memory was off]"
 def recorder_of(db: Database, session: Session) -> Recorder:
     """It goes on from the session's record, unless the transcript is to be read from its start."""
     mark, found = bookmark.load(session.bookmark), record.Record()
-    if mark.steps and (stored := memories.record_of(db, session.id)):
+    if mark.entries and (stored := memories.record_of(db, session.id)):
         found = record.load(json.loads(stored.sections))
         found.summarised = stored.standing == Outdated.PAST
     return Recorder(mark, found, Activity(**vars(session.work)), db.clean)
@@ -250,9 +250,9 @@ class TranscriptPass:
     def _take_subagents(self, entry: Entry, origin: Origin) -> None:
         """A subagent's work counts, but not its words."""
         if entry.kind in (Kind.CALL, Kind.EDIT, Kind.COMMAND):
-            self.bookmark.steps += 1
+            self.bookmark.entries += 1
         if entry.kind is Kind.CALL:
-            self.recorder.work.calls += 1
+            self.recorder.activity.calls += 1
         self._take_work(entry, origin, origin.at or self.recorder.at, by_subagent=True)
 
     def _take_work(self, entry: Entry, origin: Origin, at: float, by_subagent: bool) -> None:

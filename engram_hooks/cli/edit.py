@@ -9,7 +9,7 @@ from engram_hooks.cli import terminal
 from engram_hooks.cli.save import report
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import decode, private_folder, remove, write_atomically
-from engram_hooks.operations import editing
+from engram_hooks.operations import corrections
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.store.folder import draft_path
 
@@ -25,7 +25,7 @@ def edit(id: int, as_json: bool) -> None:
     """
     store, settings = Store(), config.load()
     memory = store.get(id)
-    editing.refuse_unchangeable(memory)
+    corrections.refuse_unchangeable(memory)
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise InvalidInput("There is no terminal for an editor. Run this in one, or ask the model to correct it.")
     path = _draft(settings.home, memory)

@@ -4,7 +4,7 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import erasing
+from engram_hooks.operations import erasures
 from engram_hooks.store import erase
 
 
@@ -21,21 +21,21 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
         raise click.UsageError("Name one thing to forget: an ID, --session or --project.")
-    was_interrupted = erasing.finish_interrupted()
+    was_interrupted = erasures.finish_interrupted()
     if was_interrupted:
         click.echo(erase.FINISHED)
     try:
-        plan = _plan(id, session, project)
+        erasure = _erasure(id, session, project)
     except InvalidInput:
         if was_interrupted:  # the same command again, and its subject is gone
             return
         raise
-    for part in plan.spared:
+    for part in erasure.spared:
         click.echo(
             f"{part} was split from it, and stays. `engram-hook forget --project {shlex.quote(part)}` erases it."
         )
-    terminal.confirm(f"Erase {plan.subject} for good?", yes)
-    erased = erasing.carry_out(plan)
+    terminal.confirm(f"Erase {erasure.subject} for good?", yes)
+    erased = erasures.carry_out(erasure)
     click.echo("Erased.")
     for id in erased.shared:
         click.echo(f"#{id} stays, as others wrote it. If they repeated that session's words, forget it too.")
@@ -43,9 +43,9 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
         terminal.warn(f"{path}, which was set aside, may still hold it. Delete that if you no longer need it.")
 
 
-def _plan(id: int | None, session: str | None, project: str | None) -> erasing.Plan:
+def _erasure(id: int | None, session: str | None, project: str | None) -> erasures.Erasure:
     if id is not None:
-        return erasing.of_memory(id)
+        return erasures.of_memory(id)
     if session is not None:
-        return erasing.of_session(session)
-    return erasing.of_project(project or "")
+        return erasures.of_session(session)
+    return erasures.of_project(project or "")

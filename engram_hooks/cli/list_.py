@@ -2,7 +2,7 @@ import click
 
 from engram_hooks.api import Store
 from engram_hooks.cli import terminal
-from engram_hooks.operations import organising
+from engram_hooks.operations import project_admin
 
 
 @click.command("list", epilog=terminal.examples("list", "list --type decision", "list --type instruction --json"))
@@ -14,8 +14,8 @@ from engram_hooks.operations import organising
 @terminal.project_option
 @terminal.json_option
 def list_memories(type: str | None, limit: int, everywhere: bool, project: str | None, as_json: bool) -> None:
-    """List the rules that stand, and then the notes, newest first."""
-    store, names = Store(project=project), organising.names()
+    """List the rules in force, and then the notes, newest first."""
+    store, names = Store(project=project), project_admin.names()
     found = store.latest(type=type, all_projects=everywhere, limit=limit + 1)
     if as_json:
         terminal.print_json([terminal.described(each) | {"project": names[each.project_id]} for each in found[:limit]])

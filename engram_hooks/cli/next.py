@@ -70,7 +70,7 @@ def done(reference: tuple[str, ...], undo: bool, project: str | None, as_json: b
 
 
 def _rule(rule: Memory) -> str:
-    state = "is withdrawn. --undo brings it back" if rule.deleted_at else "stands"
+    state = "is withdrawn. --undo brings it back" if rule.deleted_at else "is in force"
     return f'Rule #{rule.id}, "{printable(rules.text(rule))}", {state}.'
 
 

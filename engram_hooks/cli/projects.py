@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import organising
+from engram_hooks.operations import project_admin
 from engram_hooks.protocol.text import counted
 from engram_hooks.values import Json
 
@@ -19,7 +19,7 @@ def group(context: click.Context, as_json: bool) -> None:
 @terminal.json_option
 def list_projects(as_json: bool) -> None:
     """List the projects. A star marks the current folder's."""
-    rows = organising.listing()
+    rows = project_admin.listing()
     if as_json:
         terminal.print_json(rows)
     elif rows:
@@ -39,7 +39,7 @@ def _line(row: Json) -> list[object]:
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Give a project another name."""
-    old, new = organising.rename(old, new)
+    old, new = project_admin.rename(old, new)
     click.echo(f"Renamed {old} to {new}.")
 
 
@@ -50,7 +50,7 @@ def rename(old: str, new: str) -> None:
 @terminal.yes_option
 def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
     """Move all of SOURCE into TARGET, after a preview."""
-    old, new = organising.describe(source), organising.describe(target)
+    old, new = project_admin.describe(source), project_admin.describe(target)
     moved = f"{counted(old['sessions'], 'session')} and {counted(old['notes'], 'note')}"
     click.echo(f"{moved} would move from {old['name']} to {new['name']}.")
     for folder in old["folders"]:
@@ -59,7 +59,7 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
         click.echo(f"Memory is off for {old['name']}, and would then be off for {new['name']}, until `engram-hook on`.")
     if not dry_run:
         terminal.confirm("Merge them? This cannot be undone.", yes)
-        organising.merge(source, target)
+        project_admin.merge(source, target)
         click.echo("Merged.")
 
 
@@ -72,4 +72,4 @@ def split(folder: str, name: str | None) -> None:
     Sessions that start in it from now on get a new memory, and so do clones of an origin that
     it alone has. Merging it back undoes this.
     """
-    click.echo(f"Sessions that start in {folder} now belong to {organising.split(folder, name)}.")
+    click.echo(f"Sessions that start in {folder} now belong to {project_admin.split(folder, name)}.")

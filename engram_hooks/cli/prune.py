@@ -3,7 +3,7 @@ import re
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import erasing
+from engram_hooks.operations import erasures
 from engram_hooks.protocol.text import counted
 from engram_hooks.store import erase
 
@@ -22,13 +22,13 @@ def prune(older_than: str, project: str | None, yes: bool) -> None:
     age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
     if not age:
         raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
-    if erasing.finish_interrupted():
+    if erasures.finish_interrupted():
         click.echo(erase.FINISHED)
-    pruning = erasing.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
-    if plan := pruning.plan:
-        terminal.confirm(f"Erase {plan.subject} for good?", yes)
-        erasing.carry_out(plan)
-        click.echo(f"Erased {plan.subject}.")
+    pruning = erasures.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
+    if erasure := pruning.erasure:
+        terminal.confirm(f"Erase {erasure.subject} for good?", yes)
+        erasures.carry_out(erasure)
+        click.echo(f"Erased {erasure.subject}.")
     elif pruning.open_records:
         click.echo("Nothing was erased.")
     else:

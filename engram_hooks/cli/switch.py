@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import organising
+from engram_hooks.operations import project_admin
 
 
 @click.command(epilog=terminal.examples("off", "off --project client-work"))
@@ -11,7 +11,7 @@ def off(project: str | None) -> None:
 
     Nothing is recorded or injected, and what is said meanwhile is never read later.
     """
-    switched = organising.switch(project, off=True)
+    switched = project_admin.switch(project, off=True)
     click.echo(f"Memory is off for {switched.name}. What it has stays; `engram-hook forget` erases that.")
     if switched.is_above:
         click.echo("That is the whole project. For this folder alone, run `on`, then `projects split`, then `off`.")
@@ -23,7 +23,7 @@ def off(project: str | None) -> None:
 @terminal.project_option
 def on(project: str | None) -> None:
     """Include this project again."""
-    switched = organising.switch(project, off=False)
+    switched = project_admin.switch(project, off=False)
     if switched.still_off:
         click.echo(f"Memory stays off for {switched.name}. {switched.still_off}")
     else:

@@ -17,7 +17,7 @@ _SET_ASIDE = (
     "To keep one, run `engram-hook done ID --undo`."
 )
 _OLD = (
-    "engram-hooks: {rules} has stood for {days} days, and goes on standing. "
+    "engram-hooks: {rules} has been in force for {days} days, and stays so. "
     "`engram-hook promote {id} --to CLAUDE.md` moves a rule to the project's docs."
 )
 _TOO_MANY = "engram-hooks: not all the rules fit the briefing. `engram-hook list` shows them, and `done` withdraws one."
@@ -38,7 +38,7 @@ def at_a_start(db: Database, session: Session) -> list[str]:
         if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
     in_force = rule_lines.of_project(db, session.project_id)
-    all_fit = rule_lines.all_fit(in_force, rule_lines.room_in_a_briefing(db))
+    all_fit = rule_lines.how_many_fit(in_force, rule_lines.room_in_a_briefing(db)) == len(in_force)
     return _of_changes(db, untold) + _offer(db, session, in_force) + _of_overflow(db, session, all_fit)
 
 
@@ -66,7 +66,7 @@ def _named(group: list[Memory]) -> str:
 
 
 def _offer(db: Database, session: Session, in_force: list[Memory]) -> list[str]:
-    """One offer covers all the rules that stand, so that they do not each bring another as they come of age."""
+    """One offer covers all the rules in force, so that they do not each bring another as they come of age."""
     flag = f"last rule offered in {session.project_id}"
     last_offered = db.flag(flag)
     old = [rule for rule in in_force if rule.scope == "project" and rules.is_old(db, rule) and rule.id > last_offered]

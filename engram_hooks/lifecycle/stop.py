@@ -7,7 +7,7 @@ from engram_hooks import gate, hosts
 from engram_hooks.capture import backlog, bookmark
 from engram_hooks.capture.checkpoint import checkpoint
 from engram_hooks.events import Event, Hold, Reply
-from engram_hooks.gate import Action
+from engram_hooks.gate import Response
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
 from engram_hooks.project import git, paths
@@ -68,17 +68,17 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
             return Reply(outcome="delivered twice")
         verdict = gate.decide(db, session, circumstances)
-    if verdict.action is Action.ASK:
-        outcome, request = f"asked: {verdict.rule}", _request(event, session.briefed_on)
+    if verdict.response is Response.ASK:
+        outcome, request = f"asked: {verdict.reason}", _request(event, session.briefed_on)
         if event.hold is Hold.BY_A_BLOCK:
             return Reply(outcome=outcome, block=request)
         return Reply(outcome=outcome, context=request)
-    if verdict.action is Action.INSIST:
-        return Reply(outcome=f"blocked: {verdict.rule}", block=_INSIST)
-    notices = [_GAVE_UP] if verdict.action is Action.GIVE_UP else []
+    if verdict.response is Response.INSIST:
+        return Reply(outcome=f"blocked: {verdict.reason}", block=_INSIST)
+    notices = [_GAVE_UP] if verdict.response is Response.GIVE_UP else []
     if follows_our_hold:
         notices += _buried_question(_record(workspace, session), event.answer)
-    outcome = f"released: {verdict.rule}"
+    outcome = f"released: {verdict.reason}"
     if bookmark.load(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
     return Reply(outcome=outcome, notice="\n".join(notices))

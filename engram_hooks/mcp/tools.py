@@ -26,7 +26,7 @@ from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED = 300
-_OTHER_RULES = "These rules stand too. If the new one replaces any, withdraw that with mem_done:"
+_OTHER_RULES = "These rules are in force too. If the new one replaces any, withdraw that with mem_done:"
 _ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 

@@ -46,12 +46,12 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
         if old := _note_to_update(db, project_id, title, content, type, scope, memories.clean_key(db, key)):
             refuse_promoted(old)
             if rules.is_in_force(db, old) and workspace.session and not workspace.session.attended:
-                raise InvalidInput(f"That is rule #{old.id}, which stands. A scripted run sets no rule.")
-            revision, stood = old.revision, rules.is_in_force(db, old)
+                raise InvalidInput(f"That is rule #{old.id}, which is in force. A scripted run sets no rule.")
+            revision, was_in_force = old.revision, rules.is_in_force(db, old)
             if key:
                 fields["topic_key"] = key
             memories.change(db, old, workspace.caller.session_id, title=title, content=content, **fields)
-            if rules.is_in_force(db, old) and (old.revision != revision or not stood):
+            if rules.is_in_force(db, old) and (old.revision != revision or not was_in_force):
                 tell_the_person(workspace, old)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")
         new = memories.add(db, project_id, "note", title, content, type=type, scope=scope, topic_key=key, **fields)

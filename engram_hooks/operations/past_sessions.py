@@ -7,6 +7,7 @@ from engram_hooks.errors import InvalidInput, MemoryOff
 from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
+from engram_hooks.protocol import record_text
 from engram_hooks.protocol.text import age, iso
 from engram_hooks.store import connection, projects, sessions
 from engram_hooks.store.database import Database, now
@@ -14,6 +15,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Json, Value
 from engram_hooks.work import handoff
+from engram_hooks.work.handoff import Handoff
 
 _SHORT_ID = 8
 
@@ -105,10 +107,23 @@ def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> lis
                 "attended": session.attended,
                 "memories": [part.id for part in found.parts],
                 "title": found.parts[0].title,
-                "next_steps": handoff.next_steps(db, found),
+                "next_steps": _next_steps(db, found),
             }
             for session in recent
             if (found := handoff.load(db, session))
         ]
 
     return connection.read(config.load(), listed)
+
+
+def _next_steps(db: Database, found: Handoff) -> str:
+    """The newest statement of what is left to do."""
+    for part in reversed(found.parts):
+        if part.kind == "automatic":
+            text = "\n".join(f"- {task}" for task in record_text.tasks(found.record))
+        else:
+            sections = handoff.sections_of(db, part)
+            text = sections.get("Next Steps") or sections.get("Pending Tasks", "")
+        if text:
+            return text
+    return ""

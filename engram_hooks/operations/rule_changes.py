@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.operations import editing, lookup, note_saving
+from engram_hooks.operations import corrections, lookup, note_saving
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import memories, projects, rules
 from engram_hooks.store.database import now
@@ -38,7 +38,7 @@ def bring_back(workspace: Workspace, id: int) -> Memory:
     if rules.is_in_force(db, rule):
         return rule
     if rule.deleted_at:
-        rule = editing.restore(db, id)
+        rule = corrections.restore(db, id)
     standing = rule.standing
     if standing != RuleSource.REPORTED:
         standing = RuleSource.TYPED if rule.kind == "instruction" else None

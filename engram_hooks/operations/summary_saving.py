@@ -20,7 +20,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Json, Value
-from engram_hooks.work import facts, listing
+from engram_hooks.work import facts, placement
 from engram_hooks.work.open_work import OpenWork
 
 _MOST_NAMED = 100
@@ -53,13 +53,13 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
         sessions.refresh(db, session)
         if summaries.missing(found) and summaries.is_compaction(content):
             return _save_compaction(workspace, session, text)
-        earlier_files = listing.files_of_earlier_summary(db, session)
+        earlier_files = placement.files_of_earlier_summary(db, session)
         saved = _write_summary(workspace, session, text, found)
         if not saved.missing:
             completed(workspace, session)
         sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
         saved.closed = tuple(_close(db, target, saved.memory) for target in closed)
-        outcome = listing.add(db, session, saved.memory, threads if is_said else None, earlier_files)
+        outcome = placement.add(db, session, saved.memory, threads if is_said else None, earlier_files)
         saved.problems, saved.joined = tuple(dict.fromkeys(problems + more_problems)), outcome.joined
         saved.set_aside = tuple(f"#{step.source.memory_id}.{step.number} {step.text}" for step in outcome.replaced)
         if outcome.likely:

@@ -1,28 +1,18 @@
-"""Operations on the store as a whole: creating, counting, backing up, and moving memories in and out."""
+"""Operations on the store as a whole: creating, counting, backing up and repairing it."""
 
-import gc
-import json
 import os
-from collections import Counter
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+import shutil
 
-from engram_hooks import config, hosts
-from engram_hooks.capture import backfill
+from engram_hooks import config
+from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.operations import open_threads
-from engram_hooks.project import resolver
-from engram_hooks.store import backups, connection, erase, health, index, unindexed
-from engram_hooks.store.database import Database
-from engram_hooks.store.folder import store_path
+from engram_hooks.protocol.text import counted
+from engram_hooks.store import backups, connection, erase, folder, health, index, repair, unindexed
 from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
 _INDEXED_AT_ONCE = 25
-_OPENING = 20_000  # characters by which an export is recognised
-
-# Given a total, it yields the function to call as the work advances.
-Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 
 
 def prepare() -> None:
@@ -34,7 +24,7 @@ def prepare() -> None:
 def index_the_queue() -> None:
     """What hooks have left for the next search. A few rows at a time, so that no hook waits long for the lock."""
     settings = config.load()
-    if settings.disable or not os.path.exists(store_path(settings.home)):
+    if settings.disable or not os.path.exists(folder.store_path(settings.home)):
         return
     with connection.connect(settings) as db:
         rows = unindexed.every(db)
@@ -44,7 +34,7 @@ def index_the_queue() -> None:
 
 def statistics() -> Json:
     settings = config.load()
-    rows, path = connection.read(settings, health.counts), store_path(settings.home)
+    rows, path = connection.read(settings, health.counts), folder.store_path(settings.home)
     return {
         "path": path,
         "bytes": os.path.getsize(path) if os.path.exists(path) else 0,
@@ -58,9 +48,8 @@ def back_up(file: str | None) -> str:
     """Returns where the copy is."""
     if file and os.path.lexists(file):
         raise InvalidInput(f"{file} exists. Choose another name.")
-    with connection.connect(
-        config.load(), dry_run=bool(file)
-    ) as db:  # a copy elsewhere must work when this disk is full
+    # A copy elsewhere must work when this disk is full.
+    with connection.connect(config.load(), dry_run=bool(file)) as db:
         if not health.file_is_sound(db.connection):  # else it would push out a good backup
             raise StoreDamaged("The store is damaged, so no backup was made. Run `engram-hook repair`.")
         if file:
@@ -70,57 +59,40 @@ def back_up(file: str | None) -> str:
             return backups.create(db.config.home)
 
 
-def read_past_sessions(progress: Progress) -> backfill.Report:
-    found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
-    report = backfill.Report(outcomes=Counter(), problems=[])
-    if total := sum(map(len, found.values())):
-        with connection.connect(config.load()) as db, progress(total) as advance:
-            for host, transcripts in found.items():
-                backfill.run(db, host, transcripts, advance, report)
-            open_threads.track_everything(db)
-    return report
+def mend() -> list[str]:
+    """Repair the store, and merge back the backups of one that went missing. Returns what it took."""
+    settings = config.load()
+    home = settings.home
+    stores = [folder.store_path(home), folder.finished_repair(home)]
+    if not (any(map(os.path.exists, stores)) or backups.existing(home) or folder.unmerged(home)):
+        return ["There is no store to repair yet."]
+    report = repair.run(settings)
+    for lost in folder.unmerged(home):
+        report.append(_merge_back(settings, lost))
+    return report or ["The store is sound. Nothing to repair."]
 
 
-def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:
-    """The text, and how many memories it holds."""
-    from engram_hooks.transfer import exporting  # jsonschema is slow to import
+def restore(backup: str) -> list[str]:
+    return repair.restore(config.load(), backup)
 
-    def written(db: Database) -> tuple[str, int]:
-        only = None
-        if not everywhere and not (only := resolver.named_or_here(db, project)):
-            raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
-        if as_markdown:
-            return exporting.markdown(db, only)
-        open_threads.catch_up_everywhere(db)
+
+def _merge_back(settings: Config, lost: str) -> str:
+    from engram_hooks.transfer import exporting, importing  # jsonschema is slow to import
+
+    backup = backups.latest_sound(lost)
+    if backup is None:
+        return f"{lost} holds no sound backup. Delete that folder."
+    with connection.copy_of(backup, settings) as old:
+        open_threads.track_everything(old)
+        document = exporting.document(old, only=None)
+    with connection.connect(settings) as db:
+        with db.write():
+            outcomes = importing.load(db, document, advance=lambda _: None, same_ids=True)
+            erase.again(db)
+        erase.scrub(db)
         open_threads.track_everything(db)
-        document = exporting.document(db, only)
-        return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
-
-    return connection.read(config.load(), written)
-
-
-def holds_other_text(path: str) -> bool:
-    """Whether writing to `path` would destroy something other than an earlier export."""
-    from engram_hooks.transfer import exporting
-
-    if not os.path.isfile(path):
-        return False
-    with open(path, encoding="utf-8", errors="replace") as file:
-        opening = file.read(_OPENING)
-    return bool(opening) and not exporting.is_export(opening)
-
-
-def import_file(path: str, progress: Progress) -> Counter[str]:
-    from engram_hooks.transfer import importing
-
-    try:
-        document, left_out = importing.read(path)
-        gc.freeze()  # else the collector walks the whole document again and again
-        with connection.connect(config.load()) as db, progress(len(document["memories"])) as advance:
-            open_threads.catch_up_everywhere(db)
-            outcomes = importing.load(db, document, advance)
-            erase.scrub(db)
-            open_threads.track_everything(db)
-        return outcomes + left_out
-    except InvalidInput as error:
-        raise InvalidInput(f"{error} Nothing was imported.") from None
+        with db.write():
+            backups.create(settings.home)
+    shutil.rmtree(lost)
+    merged = counted(outcomes["imported"] + outcomes["updated"], "memory", "memories")
+    return f"The store had gone missing. Merged {merged} back from its backup {os.path.basename(backup)}."

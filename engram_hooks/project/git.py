@@ -59,11 +59,6 @@ def main_root(checkout: Checkout) -> str:
     return checkout.common_dir  # a worktree of a bare repository
 
 
-def may_have_stashes(checkout: Checkout) -> bool:
-    """The stashes are the log of `refs/stash`, which is a file unless the repository has a reftable."""
-    return any(os.path.exists(os.path.join(checkout.common_dir, name)) for name in ("logs/refs/stash", "reftable"))
-
-
 def position(checkout: Checkout) -> tuple[str, str] | None:
     """The branch, in printable form, and the commit. Either can be empty. None if only git knows, and does not say."""
     if not checkout.git_dir:

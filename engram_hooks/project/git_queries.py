@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
 
-from engram_hooks.project import git, git_process
+from engram_hooks.project import git_process
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import printable
 from engram_hooks.values import Value
@@ -20,6 +20,7 @@ _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--root")
 _HEADER = "%H %at %P"
 _DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 _LOG_FILES = ("logs/HEAD", "reftable/tables.list")  # their times give a move its fraction of a second
+_STASH_LOGS = ("logs/refs/stash", "reftable")  # with neither there is no stash, and git need not run
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 
 
@@ -76,7 +77,7 @@ class GitQueries:
     @cached_property
     def stashes(self) -> list[Snapshot] | None:
         """Newest first, each with its untracked files. All of a repository's worktrees share them."""
-        if not git.may_have_stashes(self.checkout):
+        if not any(os.path.exists(os.path.join(self.checkout.common_dir, name)) for name in _STASH_LOGS):
             return []
         listed = self._lines("rev-list", "-g", f"-{_MOST_STASHES}", "--parents", "--ignore-missing", "refs/stash", "--")
         if listed is None:

@@ -79,11 +79,6 @@ def folders(db: Database, project: Project) -> list[str]:
     return found
 
 
-def unsaved(checkout: Checkout) -> Project:
-    """A stand-in for a folder that is no project yet. No memory has its id."""
-    return Project(id=0, uid="", name=os.path.basename(checkout.root), parent_id=None, subfolder=None, off=0)
-
-
 def split(db: Database, folder: str, name: str | None) -> Project:
     """Make a subfolder, or a whole checkout that shares a project with others, a project of its own."""
     checkout = git.discover(folder)

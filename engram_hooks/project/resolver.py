@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from engram_hooks import config, hosts
-from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
+from engram_hooks.errors import Denied, Excluded, InvalidInput
 from engram_hooks.events import Ending
 from engram_hooks.project import git, identity
 from engram_hooks.project.exclusion import Exclusion
@@ -61,8 +61,8 @@ def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
         project = own
     elif create:
         project = own = _created(db, caller)
-    else:
-        project = identity.unsaved(checkout)
+    else:  # no memory has this id
+        project = Project(id=0, uid="", name=os.path.basename(checkout.root), parent_id=None, subfolder=None, off=0)
     is_here = project == own or not project.id
     return Workspace(
         db=db, caller=caller, project=project, own_project=own, checkout=checkout if is_here else None, session=session
@@ -106,11 +106,6 @@ def turned_off_by(workspace: Workspace) -> Project | None:
     if workspace.checkout is None and covering.hides(workspace.project):
         return workspace.project
     return None
-
-
-def require_on(workspace: Workspace) -> None:
-    if project := turned_off_by(workspace):
-        raise MemoryOff(f"Memory is off for {project.name}. {how_to_turn_on(project, workspace.own_project)}")
 
 
 def hidden(workspace: Workspace, ids: Iterable[int]) -> set[int]:

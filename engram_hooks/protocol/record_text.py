@@ -84,10 +84,6 @@ def checks(found: Sequence[Check], has_moved_on: bool = False) -> list[str]:
     return lines
 
 
-def decisions(found: Sequence[str]) -> list[str]:
-    return [f"Decided: {text}" for text in reversed(found)]
-
-
 def tasks(record: Record) -> list[str]:
     return [f"{task.text} (in progress)" if task.started else task.text for task in open_tasks(record)]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from engram_hooks.protocol.text import both_ends, fold, letters_only, without_bold
+from engram_hooks.protocol.text import both_ends, fold, without_bold
 
 _FILLERS = frozenset(
     """a ahead all and both carry continue do fine first from go good great hello hey hi it keep going last left let
@@ -34,13 +34,6 @@ _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "val
 _LONGEST_REPLY = 120
 _MOST_QUOTED = 400
 _CLOSING = 500  # characters at the end of an answer in which a question still awaits its reply
-_SHRUG = (
-    r"\bi (?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|have no (?:idea|record|memory)"
-    r"|a?m not sure|(?:could not|couldn t|can t|cannot) (?:find|tell|say))\b"
-    r"|^(?:sorry |lo siento )?(?:no idea|not sure|no record|no (?:lo )?se$|no lo se|no se (?:que|cual|si|donde|como)"
-    r"|no (?:recuerdo|tengo|encuentro|encontre))\b"
-)
-_LONGEST_SHRUG = 400
 
 
 def _words(prompt: str) -> list[str]:
@@ -124,8 +117,3 @@ def closing_question(answer: str) -> str:
         return ""
     start = max(closing.rfind(mark, 0, end) for mark in ("\n", ". ", "! "))
     return closing[start + 1 : end + 1].strip()
-
-
-def knows_nothing(answer: str) -> bool:
-    """True of "I don't know" and "No tengo registro de eso", in a short answer."""
-    return len(answer) < _LONGEST_SHRUG and bool(re.search(_SHRUG, " ".join(letters_only(answer))))

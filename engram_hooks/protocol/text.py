@@ -96,6 +96,18 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 
 
+def listed(items: list[str], room: int, separator: str = ", ") -> str:
+    """As many as fit in about `room` characters, and a count of the rest."""
+    room -= len(f"{separator}{len(items)} more")
+    kept: list[str] = []
+    for item in items:
+        room -= len(item) + len(separator)
+        if room < 0 and kept:
+            return separator.join([*kept, f"{len(items) - len(kept)} more"])
+        kept.append(item)
+    return separator.join(kept)
+
+
 def units(text: str) -> int:
     """Length as Claude Code counts it, where an emoji is two."""
     if text.isascii():

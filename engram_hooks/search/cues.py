@@ -1,10 +1,10 @@
-"""What a prompt signals, in English and Spanish: a wish to recall, a pasted log, or routine."""
+"""What a text signals to search, in English and Spanish: a wish to recall, a pasted log, routine, or no answer."""
 
 import re
 from functools import cache
 
 from engram_hooks.protocol import stems, terms
-from engram_hooks.protocol.text import fold, unaccented
+from engram_hooks.protocol.text import fold, letters_only, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
 _REMEMBER = (
@@ -19,6 +19,13 @@ _PAST = (
 )
 _LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
 _LINES_JUDGED = 60
+_SHRUG = (
+    r"\bi (?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|have no (?:idea|record|memory)"
+    r"|a?m not sure|(?:could not|couldn t|can t|cannot) (?:find|tell|say))\b"
+    r"|^(?:sorry |lo siento )?(?:no idea|not sure|no record|no (?:lo )?se$|no lo se|no se (?:que|cual|si|donde|como)"
+    r"|no (?:recuerdo|tengo|encuentro|encontre))\b"
+)
+_LONGEST_SHRUG = 400
 # Words of everyday instructions, which say nothing of the subject.
 _ROUTINE = """
 add address again ahead all also any back before bump change check code comment commit continue could earlier error
@@ -55,6 +62,11 @@ def is_pasted(prompt: str) -> bool:
         for line in lines
     )
     return mechanical * 2 >= len(lines) > 0 or "Traceback (most recent" in prompt
+
+
+def knows_nothing(answer: str) -> bool:
+    """True of "I don't know" and "No tengo registro de eso", in a short answer."""
+    return len(answer) < _LONGEST_SHRUG and bool(re.search(_SHRUG, " ".join(letters_only(answer))))
 
 
 @cache

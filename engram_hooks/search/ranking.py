@@ -9,10 +9,10 @@ import json
 from itertools import accumulate, pairwise
 
 from engram_hooks.config import Config
-from engram_hooks.protocol import likeness, notes, replies, terms
+from engram_hooks.protocol import likeness, notes, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
-from engram_hooks.search import meaning
+from engram_hooks.search import cues, meaning
 from engram_hooks.store import index, matches, memories, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
@@ -138,8 +138,8 @@ def _mixed(by_words: dict[int, float], cosines: dict[int, float], words_weight: 
 def _has_no_answer(found: Found) -> bool:
     """A session that asked the same thing, and was told "I don't know", matches every word and helps least."""
     if found.turn:
-        return replies.knows_nothing(found.turn.answer)
-    return found.memory.kind == "automatic" and replies.knows_nothing(json.loads(found.memory.sections).get("said", ""))
+        return cues.knows_nothing(found.turn.answer)
+    return found.memory.kind == "automatic" and cues.knows_nothing(json.loads(found.memory.sections).get("said", ""))
 
 
 def _text(found: Found) -> str:

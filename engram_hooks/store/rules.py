@@ -1,7 +1,7 @@
 """Rules: how the person wants work done. A rule is a `preference` note, or an `instruction` that the person typed.
 
-A rule stands until it is deleted, promoted or rewound. Version 0.2.0 also took instructions from summaries, and only
-those run out.
+A rule is in force until it is deleted, promoted or rewound. Version 0.2.0 also took instructions from summaries, and
+only those run out.
 """
 
 from engram_hooks.protocol import notes
@@ -25,7 +25,7 @@ _SOURCES = (
 
 
 def is_rule(memory: Memory) -> bool:
-    """Whether or not it stands."""
+    """Whether or not it is in force."""
     return memory.type in ("instruction", "preference")
 
 
@@ -64,7 +64,7 @@ def withdrawn_since(db: Database, project_id: int, moment: float) -> list[Memory
 
 
 def ever_typed(db: Database, project_id: int) -> list[Memory]:
-    """With those that no longer stand."""
+    """With those that are no longer in force."""
     return memories.select(db, "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?", project_id)
 
 

@@ -1,6 +1,6 @@
 """Drawing facts from the handoffs that have changed, and keeping the index of unfinished threads in step.
 
-A summary that is saved here gets its list at once, from `listing.py`. This module serves the rest: records, summaries
+A summary that is saved here gets its list at once, from `placement.py`. This module serves the rest: records, summaries
 that were edited, and whatever an import or an upgrade has brought. Anything that changes facts runs it first, so the
 result does not depend on when it was last run.
 """

@@ -19,7 +19,6 @@ from engram_hooks.values import Value
 _BRANCH_PREFERRED_FOR = 30 * DAY
 _MOST_OTHERS = 3
 _ORDER = ("summary", "compaction", "automatic")
-_NEXT = ("Next Steps", "Pending Tasks")
 
 
 class Handoff(Value):
@@ -114,18 +113,6 @@ def sections_of(db: Database, part: Memory) -> Sections:
             if not summaries.missing(earlier):
                 return earlier | {name: text for name, text in found.items() if text}
     return found
-
-
-def next_steps(db: Database, handoff: Handoff) -> str:
-    """The newest statement of what is left to do."""
-    for part in reversed(handoff.parts):
-        if part.kind == "automatic":
-            text = "\n".join(f"- {task}" for task in record_text.tasks(handoff.record))
-        else:
-            text = next(filter(None, map(sections_of(db, part).get, _NEXT)), "")
-        if text:
-            return text
-    return ""
 
 
 def tasks(db: Database, handoff: Handoff) -> list[str]:

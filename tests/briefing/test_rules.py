@@ -54,7 +54,7 @@ class TestSettingOne:
         assert "#1 Use pnpm, not npm" in rules()
 
     def test_the_reply_lists_the_others(self, session):
-        assert "stand too" not in prefer(session, "Use pnpm")
+        assert "in force too" not in prefer(session, "Use pnpm")
         assert prefer(session, "Use npm").endswith("withdraw that with mem_done:\n#1 Use pnpm")
 
     def test_after_a_crash_the_next_start_tells(self, machine, repo, session):

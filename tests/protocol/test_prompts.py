@@ -1,6 +1,7 @@
 import pytest
 
 from engram_hooks.protocol import replies, sentences
+from engram_hooks.search import cues
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_what_a_reply_answers(prompt, answer, meant):
 
 @pytest.mark.parametrize("answer", ["Webpack could not find tsconfig.json; I fixed it.", "Fixed: no memory is held."])
 def test_an_answer_that_reports_a_failure_is_still_an_answer(answer):
-    assert not replies.knows_nothing(answer)
+    assert not cues.knows_nothing(answer)
 
 
 @pytest.mark.parametrize(

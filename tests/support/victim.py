@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.capture import checkpoint
-from engram_hooks.operations import erasing, repairing, upkeep
+from engram_hooks.operations import erasures, upkeep
 from engram_hooks.project import identity
 from engram_hooks.store import database, lock, memories, schema, sessions
 from engram_hooks.store.connection import connect
@@ -85,7 +85,7 @@ def damage(home, table="memories_by_time"):
 def repair(name, n):
     save(name, n)
     damage(config.data_home())
-    repairing.run()
+    upkeep.mend()
 
 
 def forget(name, n):
@@ -95,7 +95,7 @@ def forget(name, n):
     upkeep.back_up(None)
     writing.write(None, None, json.dumps)
     print(-id, flush=True)
-    erasing.carry_out(erasing.of_memory(id))
+    erasures.carry_out(erasures.of_memory(id))
 
 
 def bystander(name, n):

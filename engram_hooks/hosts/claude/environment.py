@@ -32,11 +32,6 @@ def is_scripted(entrypoint: str) -> bool:
     return entrypoint.startswith("sdk-") or entrypoint.endswith("github-action")
 
 
-def is_ci_folder(folder: str) -> bool:
-    """For the transcripts of clients that named no entry point."""
-    return folder.startswith(("/home/runner/work/", "/Users/runner/work/", "/github/workspace", "/builds/"))
-
-
 def attended() -> bool:
     if (flag := os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")) in ("0", "1"):
         return flag == "1"

@@ -22,19 +22,6 @@ def subagent_transcripts(transcript: str) -> list[str]:
     return [os.path.join(top, name) for top, _, found in os.walk(folder) for name in found if name.endswith(".jsonl")]
 
 
-def every() -> list[str]:
-    """Every session's transcript that the client still has, oldest first."""
-    paths = (
-        path for folder in listing(os.path.join(environment.config_folder(), "projects")) for path in listing(folder)
-    )
-    found = (path for path in paths if path.endswith(".jsonl") and os.path.isfile(path))
-    return sorted(found, key=os.path.getmtime)
-
-
-def session_id(path: str) -> str:
-    return os.path.basename(path).removesuffix(".jsonl")
-
-
 def without_worktree(path: str) -> str:
     repository, found, inside = path.partition("/.claude/worktrees/")
     if not found:

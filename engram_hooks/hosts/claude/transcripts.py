@@ -4,10 +4,12 @@ Memory use is one line, plus a bounded number of tool calls that await their res
 are in records that do not matter, so a line is parsed only when a look at its head cannot rule it out.
 """
 
+import os
 from collections.abc import Iterator
 
 from engram_hooks.entries import Entry, Kind, Origin
-from engram_hooks.hosts.claude import calls, environment, locations, messages
+from engram_hooks.files import listing
+from engram_hooks.hosts.claude import calls, environment, messages
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
 from engram_hooks.values import Json
 
@@ -18,17 +20,23 @@ _BOOKKEEPING = (
     "summary", "system", "progress", "attachment", "file-history", "queue-operation", "last-prompt", "api-request",
     "agent-", "pr-link", "mode", "relocated",
 )  # fmt: skip
+# For the transcripts of clients that named no entry point.
+_CI_FOLDERS = ("/home/runner/work/", "/Users/runner/work/", "/github/workspace", "/builds/")
 _RESULT = (b'{"role":"user","content":[{"tool_use_id"', b'{"role":"user","content":[{"type":"tool_result"')
 
 
 def past_sessions() -> dict[str, list[str]]:
+    """An older client wrote a subagent's transcript beside its parent's, as `agent-ID.jsonl`."""
+    folders = listing(os.path.join(environment.config_folder(), "projects"))
+    paths = [path for folder in folders for path in listing(folder) if path.endswith(".jsonl") and os.path.isfile(path)]
     found: dict[str, list[str]] = {}
     subagents = []
-    for path in locations.every():
-        if parent := _parent_session(path):
+    for path in sorted(paths, key=os.path.getmtime):
+        id = os.path.basename(path).removesuffix(".jsonl")
+        if id.startswith("agent-") and (parent := string(first_record(path), "sessionId")):
             subagents.append((parent, path))
         else:
-            found[locations.session_id(path)] = [path]
+            found[id] = [path]
     for parent, path in subagents:
         if parent in found:
             found[parent].append(path)
@@ -43,13 +51,6 @@ def has_conversation(path: str) -> bool:
         if not (is_understood or kind.startswith(_BOOKKEEPING) or kind.endswith(("-title", "-mode"))):
             return True
     return False
-
-
-def _parent_session(path: str) -> str:
-    """For a subagent's transcript that an older client wrote beside its parent's: the parent's id."""
-    if locations.session_id(path).startswith("agent-"):
-        return string(first_record(path), "sessionId")
-    return ""
 
 
 class Reader:
@@ -117,7 +118,7 @@ class Reader:
                 cwd=cwd,
                 branch=string(record, "gitBranch"),
                 subagent=bool(record.get("isSidechain")),
-                scripted=environment.is_scripted(entrypoint) or environment.is_ci_folder(cwd),
+                scripted=environment.is_scripted(entrypoint) or cwd.startswith(_CI_FOLDERS),
             )
             yield from ((entry, origin) for entry in found if entry)
 

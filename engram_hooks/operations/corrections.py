@@ -13,7 +13,7 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import GateStage
 from engram_hooks.values import Json
-from engram_hooks.work import listing
+from engram_hooks.work import placement
 
 
 def update(workspace: Workspace, id: int, changes: Json) -> Saved:
@@ -79,13 +79,13 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
         memories.change(db, memory, workspace.caller.session_id, **changes, updated_at=now())
         if memory.kind != "summary":
             return Saved(memory=memory, outcome="updated")
-        listing.retitle(db, memory, old_title)
+        placement.retitle(db, memory, old_title)
         missing = summaries.missing(json.loads(memory.sections))
         if session and rewritten and not missing:
             sessions.refresh(db, session)
             if is_own and (was_missing or session.request in (GateStage.ASKED, GateStage.INSISTED)):
                 summary_saving.completed(workspace, session)
-                listing.restate(db, session, memory)
+                placement.restate(db, session, memory)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since
                 sessions.summarised(db, session)
     return Saved(memory=memory, outcome="updated", missing=missing)

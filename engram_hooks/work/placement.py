@@ -12,7 +12,7 @@ from engram_hooks.work import fold, guesses
 from engram_hooks.work.fold import Folded, Step
 
 
-class Outcome(Value):
+class Placed(Value):
     """What the summary's author should be told."""
 
     replaced: Sequence[Step] = ()  # open steps that the new list does not repeat
@@ -22,9 +22,9 @@ class Outcome(Value):
 
 def add(
     db: Database, session: Session, summary: Memory, continues: Sequence[Folded] | None, earlier_files: set[str]
-) -> Outcome:
+) -> Placed:
     """`continues` is None if its author did not say. `earlier_files` are those behind the session's last summary."""
-    new, outcome = step_lists.of_summary(summary, now(), session.branch), Outcome()
+    new, outcome = step_lists.of_summary(summary, now(), session.branch), Placed()
     own = _own_work(db, summary, new, earlier_files if continues is None else set())
     if continues is not None:
         for wrong in (each for each in own if each.joining == Joining.GUESSED):
@@ -47,7 +47,7 @@ def add(
     return outcome
 
 
-def _guessed_keys(db: Database, summary: Memory, new: StepList, outcome: Outcome) -> list[str]:
+def _guessed_keys(db: Database, summary: Memory, new: StepList, outcome: Placed) -> list[str]:
     if likely := guesses.for_summary(db, summary, new):
         id = fold.open_steps(likely)[0].source.memory_id
         if new.steps:

@@ -1,4 +1,4 @@
-"""Erasing for good. Each plan says what would go, so that the person can be asked before `carry_out`."""
+"""Erasing for good. An `Erasure` says what would go, so that the person can be asked before `carry_out`."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -18,7 +18,7 @@ from engram_hooks.values import Value
 from engram_hooks.work.open_work import OpenWork
 
 
-class Plan(Value):
+class Erasure(Value):
     subject: str
     action: Callable[[Database], list[int] | None]  # it may return the memories that stay, in other sessions' words
     spared: Sequence[str] = ()  # the names of the project's split parts
@@ -30,13 +30,13 @@ def finish_interrupted() -> bool:
         return erase.scrub(db)
 
 
-def of_memory(id: int) -> Plan:
+def of_memory(id: int) -> Erasure:
     with connect(config.load()) as db:
         memory = memories.get(db, id, deleted=True)
-    return Plan(subject=f"#{id}, {memory.title},", action=lambda db: erase.several(db, [memory]))
+    return Erasure(subject=f"#{id}, {memory.title},", action=lambda db: erase.several(db, [memory]))
 
 
-def of_session(prefix: str) -> Plan:
+def of_session(prefix: str) -> Erasure:
     with connect(config.load()) as db:
         session = resolver.session_starting_with(db, prefix)
 
@@ -44,7 +44,7 @@ def of_session(prefix: str) -> Plan:
         _claim_turns(db, [session])
         return erase.session(db, session.id)
 
-    return Plan(subject=f"session {session.id} and all that it saved,", action=action)
+    return Erasure(subject=f"session {session.id} and all that it saved,", action=action)
 
 
 def _claim_turns(db: Database, doomed: list[Session]) -> None:
@@ -53,7 +53,7 @@ def _claim_turns(db: Database, doomed: list[Session]) -> None:
         backlog.read_if_grown(db, session, seconds=math.inf)
 
 
-def of_project(name: str) -> Plan:
+def of_project(name: str) -> Erasure:
     with connect(config.load()) as db:
         project = projects.named(db, name)
         size = counted(len(memories.of_project(db, project.id)), "memory", "memories")
@@ -63,11 +63,11 @@ def of_project(name: str) -> Plan:
         _claim_turns(db, sessions.of_project(db, project.id))
         erase.project(db, project.id)
 
-    return Plan(subject=f"{project.name} and its {size}", action=action, spared=parts)
+    return Erasure(subject=f"{project.name} and its {size}", action=action, spared=parts)
 
 
 class Pruning(Value):
-    plan: Plan | None  # None if there is nothing to erase
+    erasure: Erasure | None  # None if there is nothing to erase
     open_records: int  # old, but spared
     rules: int  # that were typed in the sessions whose records are old
 
@@ -86,11 +86,11 @@ def of_old_records(seconds: float, project: str | None) -> Pruning:
             open_records += len(open_ids)
             old_sessions = {record.session_id for record in old}
             spared_rules |= {rule.id for rule in rules.in_force(db, each.id) if rule.session_id in old_sessions}
-    plan = None
+    erasure = None
     if doomed:
         subject = counted(len(doomed), "automatic record")
-        plan = Plan(subject=subject, action=lambda db: erase.several(db, doomed, spared_rules))
-    return Pruning(plan=plan, open_records=open_records, rules=len(spared_rules))
+        erasure = Erasure(subject=subject, action=lambda db: erase.several(db, doomed, spared_rules))
+    return Pruning(erasure=erasure, open_records=open_records, rules=len(spared_rules))
 
 
 def _with_open_work(db: Database, project: Project, records: list[Memory]) -> set[int]:
@@ -105,6 +105,6 @@ class Erased(Value):
     set_aside: list[str]  # old stores and backups, which may still hold the text
 
 
-def carry_out(plan: Plan) -> Erased:
+def carry_out(erasure: Erasure) -> Erased:
     with connect(config.load()) as db:
-        return Erased(shared=plan.action(db) or [], set_aside=erase.set_aside(db.config.home))
+        return Erased(shared=erasure.action(db) or [], set_aside=erase.set_aside(db.config.home))

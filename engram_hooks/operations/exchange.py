@@ -1,0 +1,78 @@
+"""Bringing memories in from transcripts and files, and writing them out."""
+
+import gc
+import json
+import os
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from engram_hooks import config, hosts
+from engram_hooks.capture import backfill
+from engram_hooks.errors import InvalidInput
+from engram_hooks.operations import open_threads
+from engram_hooks.project import resolver
+from engram_hooks.store import connection, erase
+from engram_hooks.store.database import Database
+
+_OPENING = 20_000  # characters by which an export is recognised
+
+
+# Given a total, it yields the function to call as the work advances.
+Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
+
+
+def read_past_sessions(progress: Progress) -> backfill.Report:
+    found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
+    report = backfill.Report(outcomes=Counter(), problems=[])
+    if total := sum(map(len, found.values())):
+        with connection.connect(config.load()) as db, progress(total) as advance:
+            for host, transcripts in found.items():
+                backfill.run(db, host, transcripts, advance, report)
+            open_threads.track_everything(db)
+    return report
+
+
+def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:
+    """The text, and how many memories it holds."""
+    from engram_hooks.transfer import exporting  # jsonschema is slow to import
+
+    def written(db: Database) -> tuple[str, int]:
+        only = None
+        if not everywhere and not (only := resolver.named_or_here(db, project)):
+            raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
+        if as_markdown:
+            return exporting.markdown(db, only)
+        open_threads.catch_up_everywhere(db)
+        open_threads.track_everything(db)
+        document = exporting.document(db, only)
+        return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
+
+    return connection.read(config.load(), written)
+
+
+def holds_other_text(path: str) -> bool:
+    """Whether writing to `path` would destroy something other than an earlier export."""
+    from engram_hooks.transfer import exporting
+
+    if not os.path.isfile(path):
+        return False
+    with open(path, encoding="utf-8", errors="replace") as file:
+        opening = file.read(_OPENING)
+    return bool(opening) and not exporting.is_export(opening)
+
+
+def import_file(path: str, progress: Progress) -> Counter[str]:
+    from engram_hooks.transfer import importing
+
+    try:
+        document, left_out = importing.read(path)
+        gc.freeze()  # else the collector walks the whole document again and again
+        with connection.connect(config.load()) as db, progress(len(document["memories"])) as advance:
+            open_threads.catch_up_everywhere(db)
+            outcomes = importing.load(db, document, advance)
+            erase.scrub(db)
+            open_threads.track_everything(db)
+        return outcomes + left_out
+    except InvalidInput as error:
+        raise InvalidInput(f"{error} Nothing was imported.") from None
