@@ -47,24 +47,25 @@ class Event(Value):
     transcript: str
     cwd: str
     folder: str  # where the session started
-    attended: bool
-    pid: int  # the host's; 0 if it does not say
     subagent: str
     agent_type: str
-    planning: bool
-    start: Start
-    idle_seconds: float
     prompt: str  # with a mark in place of each paste
     typed: str  # the words of the prompt that the person typed
-    tool: str  # one of ours, or empty
-    lacks_allow_rule: bool  # the host would ask the person about this tool, unless the hook allows it
     arguments: Json
-    hold: Hold
     continued: bool  # this Stop follows a Stop that a hook held
     answer: str
-    agents_running: bool
-    compacted: str
-    ending: Ending
+    # Each host tells the rest in its own way, or not at all.
+    attended: bool = True
+    pid: int = 0  # the host's
+    planning: bool = False
+    start: Start = Start.UNKNOWN
+    idle_seconds: float = 0.0
+    tool: str = ""  # one of ours
+    lacks_allow_rule: bool = False  # the host would ask the person about this tool, unless the hook allows it
+    hold: Hold = Hold.GENTLY
+    agents_running: bool = False
+    compacted: str = ""  # the summary, unless the transcript has it by then
+    ending: Ending = Ending.CLOSED
     if_disabled: str = ""  # for the person, where the environment that turns memory off may not be this session's own
 
 

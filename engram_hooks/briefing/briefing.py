@@ -191,15 +191,12 @@ def _lead(
     db: Database, lead: WorkItem, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
 ) -> list[Section]:
     header = [f"\n{work_lines.header(lead, request.reader)}", *map(escaped, _since_then(lead, request, evidence))]
-    body = layout.LeadLayout(db, lead.handoff, lead.work, evidence)
     not_repeated = [rules.text(each) for each in in_force]
     if lead.handoff.record.decisions:
         typed = rules.ever_typed(db, request.project.id)
         not_repeated += [each.title for each in typed if each.deleted_at or each.promoted_to]
-    if is_open(lead) or lead.handoff.session.id in (request.reader, request.lead):
-        sections = body.in_full(not_repeated)
-    else:
-        sections = body.in_a_few_lines(not_repeated)
+    in_full = is_open(lead) or lead.handoff.session.id in (request.reader, request.lead)
+    sections = layout.LeadLayout(db, lead.handoff, lead.work, evidence, in_full=in_full).sections(not_repeated)
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 

@@ -65,8 +65,8 @@ _LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
 
 
 class LeadLayout:
-    def __init__(self, db: Database, lead: Handoff, work: Work | None, evidence: Evidence) -> None:
-        """`work` is None if a later session leads its thread."""
+    def __init__(self, db: Database, lead: Handoff, work: Work | None, evidence: Evidence, *, in_full: bool) -> None:
+        """`work` is None if a later session leads its thread. Finished work gets a few lines, not `in_full`."""
         self._db, self._lead, self._work, self._evidence = db, lead, work, evidence
         self._checkout = evidence.here.checkout
         self._title = work.thread.title if work else handoff.title(lead)
@@ -75,11 +75,22 @@ class LeadLayout:
         parts = filter(None, [*lead.parts, lead.record_memory])
         self._drifts = {part.id: drift.of_files_anywhere(db, part, evidence.here) for part in parts}
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
-        self._is_in_full = True
+        if not in_full:
+            self._longest_line = min(self._longest_line, _LONGEST_WHEN_FINISHED)
+        self._is_in_full = in_full
         self._former_rules = rules.taken_back(db, lead.session.project_id)
 
-    def in_full(self, shown_elsewhere: Sequence[str]) -> list[Section]:
+    def sections(self, shown_elsewhere: Sequence[str]) -> list[Section]:
         """A decision that is among `shown_elsewhere` is not repeated."""
+        sections = self._every_section(shown_elsewhere)
+        if self._is_in_full:
+            return sections
+        lines, lost = fit(sections, _ROOM_WHEN_FINISHED)
+        is_cut = bool(lost) or any(section.is_cut for section in sections)
+        source = f"#{self._lead.parts[0].id}"
+        return [Section(heading="", lines=lines, priority=2, share=0.5, source=source, is_cut=is_cut)]
+
+    def _every_section(self, shown_elsewhere: Sequence[str]) -> list[Section]:
         lead, stored = self._lead, self._lead.record_memory
         claims = [part for part in lead.parts if part.kind != "automatic"]
         asked = self._requests(is_covered=stored not in lead.parts)
@@ -97,16 +108,6 @@ class LeadLayout:
         for part in reversed(claims):
             sections += self._claims(part)
         return sections
-
-    def in_a_few_lines(self, shown_elsewhere: Sequence[str]) -> list[Section]:
-        """For finished work."""
-        self._is_in_full, self._longest_line = False, min(self._longest_line, _LONGEST_WHEN_FINISHED)
-        sections = self.in_full(shown_elsewhere)
-        lines, lost = fit(sections, _ROOM_WHEN_FINISHED)
-        is_cut = bool(lost) or any(section.is_cut for section in sections)
-        return [
-            Section(heading="", lines=lines, priority=2, share=0.5, source=f"#{self._lead.parts[0].id}", is_cut=is_cut)
-        ]
 
     def _section(self, part: Memory, rank: Allotment, lines: Sequence[str], heading: str = "") -> Section:
         shown = [escaped(self._with_withdrawals(shorten(line, self._longest_line))) for line in lines if line.strip()]
@@ -142,11 +143,9 @@ class LeadLayout:
         found = constraints.of(self._db, self._lead.session, self._work.folded if self._work else None)
         if found is None:
             return []
-        label = (
-            "For this task, before that request"
-            if self._was_cut_off_after(found.summary.updated_at)
-            else "For this task"
-        )
+        label = "For this task"
+        if self._was_cut_off_after(found.summary.updated_at):
+            label += ", before that request"
         lines = [f"{label}: {item}" for item in found.items if item not in shown_elsewhere]
         return [self._section(found.summary, _CONSTRAINTS, lines)]
 

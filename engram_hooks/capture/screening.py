@@ -1,30 +1,40 @@
-"""Which of a transcript's entries must not be read, because memory was off where or when they were written."""
+"""Which of a transcript's entries must not be read, because memory was off where or when they were written.
 
+A turn is left out from its first such entry to its end, since the answer is about what came before. That goes for what
+the turn's subagents saw too. The bookmark keeps this state from one read to the next.
+"""
+
+import json
+import os
+import time
+
+from engram_hooks import hosts
+from engram_hooks.capture.recorder import Recorder
 from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.project.exclusion import Exclusion
+from engram_hooks.protocol.record import Stopped
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
 _MOST_FOLDERS = 2000  # that one entry names. An entry that names more is left out unexamined
+_LEFT_OUT = "[not recorded: memory was off]"
 
 
 class Screen:
-    def __init__(self, db: Database, session: Session) -> None:
+    def __init__(self, db: Database, session: Session, recorder: Recorder, erased_at: float) -> None:
+        """Entries up to `erased_at` are not read anyway."""
+        self._session, self._recorder, self._erased_at = session, recorder, erased_at
+        self._mark = recorder.bookmark
         self._exclusion = Exclusion(db)
         self._pauses = self._exclusion.pauses_of(projects.get(db, session.project_id), session.root)
         self._pauses += disabled.of_session(db, session.id)
 
-    def paused_since(self, moment: float) -> bool:
-        return any(pause.ended > moment for pause in self._pauses)
-
     def is_off_now(self, folder: str) -> bool:
         return self._exclusion.off_now(None, folder) is not None
 
-    def may_exclude_since(self, moment: float) -> bool:
-        return self._exclusion.applies_since(moment)
-
     def excludes(self, entry: Entry, origin: Origin) -> bool:
+        """The entry by itself."""
         at, exclusion = origin.at or now(), self._exclusion
         if pauses.cover(self._pauses, at):
             return True
@@ -41,3 +51,64 @@ class Screen:
             if count == _MOST_FOLDERS or exclusion.covers(folder, at):
                 return True
         return False
+
+    def excludes_turn(self, entry: Entry, origin: Origin) -> bool:
+        """For each entry of the main conversation, in order."""
+        mark = self._mark
+        if entry.kind is Kind.REQUEST:
+            mark.excluding = mark.excludes_next_turn or self.excludes(entry, origin)
+            mark.has_excluded |= mark.excluding
+            mark.excludes_next_turn = False
+        elif entry.kind is Kind.NOTICE and entry.arguments and self.excludes(entry, origin):
+            mark.excludes_next_turn = True  # the person ran a command there, and is about to ask about its output
+            self._leave_out_the_rest(origin.at)
+        elif entry.kind is Kind.TITLE or mark.excluding:
+            pass
+        elif self.excludes(entry, origin) or self._subagent_saw_excluded(until=origin.at):
+            self._leave_out_the_rest(origin.at)
+        return mark.excluding
+
+    def excludes_title(self) -> bool:
+        """A title has no time of its own, so it could name any work that was erased or left out."""
+        mark = self._mark
+        if self._erased_at or mark.parent or mark.has_excluded or not mark.turns:
+            return True
+        return any(pause.ended > self._session.started_at for pause in self._pauses)
+
+    def look_through_subagents(self, transcripts: list[str], deadline: float) -> bool:
+        """Before the main transcript is read. False if time ran out."""
+        mark, host = self._mark, hosts.get(self._session.host)
+        if not self._exclusion.applies_since(mark.last_at):
+            return True
+        for path in transcripts:
+            name = os.path.basename(path)
+            cursor = mark.screened.get(name) or mark.cursors.get(name, {})
+            if cursor.get("offset") != host.size(path):
+                mark.screened[name] = json.loads(json.dumps(cursor))
+                reader = host.read(path, mark.screened[name], deadline)
+                for entry, origin in reader:
+                    self.look_at_subagent(entry, origin)
+                if not reader.finished or time.monotonic() > deadline:
+                    return False
+        return True
+
+    def look_at_subagent(self, entry: Entry, origin: Origin) -> None:
+        mark, is_erased = self._mark, 0 < origin.at <= self._erased_at
+        if not is_erased and self.excludes(entry, origin):
+            mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
+
+    def reached_the_end(self) -> None:
+        """Of the main transcript. A subagent of the last turn may have gone on after that turn's latest entry."""
+        if self._subagent_saw_excluded(until=float("inf")):
+            self._leave_out_the_rest(self._recorder.at)
+        self._mark.subagents_excluded_at = ()
+
+    def _subagent_saw_excluded(self, until: float) -> bool:
+        """In this turn."""
+        return any(self._mark.turn_began <= at <= until for at in self._mark.subagents_excluded_at)
+
+    def _leave_out_the_rest(self, at: float) -> None:
+        is_under_way = self._recorder.record.stopped in (Stopped.UNANSWERED, Stopped.MID_TURN)
+        if is_under_way and not self._mark.excluding:
+            self._recorder.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
+        self._mark.excluding = self._mark.has_excluded = True

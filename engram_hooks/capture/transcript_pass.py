@@ -7,12 +7,11 @@ claimed    Each turn belongs to the first session to read it. So a fork, whose t
 erased     It is no later than a record that was deleted or forgotten.
 known      An imported record covers it.
 abandoned  The person rewound its turn.
-excluded   Memory was off where or when it was written, or earlier in its turn, or for a subagent in its turn.
+excluded   Memory was off for it, as `screening.py` judges.
 """
 
 import json
 import os
-import time
 from collections.abc import Sequence
 
 from engram_hooks import hosts
@@ -36,8 +35,6 @@ if TYPE_CHECKING:
 
 _LONGEST_ID = 100
 _ROUNDING = 0.001  # of a time in an export
-_UNDER_WAY = (Stopped.UNANSWERED, Stopped.MID_TURN)
-_LEFT_OUT = "[not recorded: memory was off]"
 
 
 def recorder_of(db: Database, session: Session) -> Recorder:
@@ -66,8 +63,8 @@ class TranscriptPass:
         self.rewind: Rewind | None = None  # reading stops at one, and has to start again
         self.move: Origin | None = None  # reading also stops where the person took the session to another project
         self.branch = session.branch
-        self._screen = Screen(db, session)
         self._erased_at = max(tombstones.erased_at(db, "record", session.id), self.bookmark.deleted_at)
+        self._screen = Screen(db, session, self.recorder, self._erased_at)
         self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
         self._roots: dict[str, str] = {}
         self._commands: Commands | None = None
@@ -75,46 +72,27 @@ class TranscriptPass:
 
     def read(self, siblings: Sequence[str]) -> None:
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
-        if self._screen.may_exclude_since(self.bookmark.last_at) and not self._screen_subagents(subagents):
-            self.finished = False
-            return
-        self._read_main()
-        if self.finished and self._subagent_saw_excluded(until=float("inf")):
-            self._leave_out_the_rest(self.recorder.at)
+        self.finished = self._screen.look_through_subagents(subagents, self.deadline)
         if self.finished:
-            self.bookmark.subagents_excluded_at = ()
+            self._read_main()
+        if self.finished:
+            self._screen.reached_the_end()
         for path in subagents:
-            name = os.path.basename(path)
-            if self.finished and not self.rewind and bookmark.is_behind(self.bookmark, name, self.host.size(path)):
-                reader = self.host.read(path, self.bookmark.cursors.setdefault(name, {}), self.deadline)
-                for entry, origin in reader:
-                    is_repeated = reader.restarted and origin.at <= self.session.active_at  # in a rewritten file
-                    if not (
-                        is_repeated or self._is_left_out(entry, origin) or rewinds.covers(self.bookmark, origin.at)
-                    ):
-                        self._take_subagents(entry, origin)
-                self.finished = reader.finished
-                if self.finished:
-                    self.bookmark.screened.pop(name, None)
+            if self.finished and not self.rewind:
+                self._read_subagent(path)
 
-    def _screen_subagents(self, transcripts: list[str]) -> bool:
-        """Before the main transcript is read, since its answers repeat what they found. False if time ran out."""
-        mark = self.bookmark
-        for path in transcripts:
-            name = os.path.basename(path)
-            cursor = mark.screened.get(name) or mark.cursors.get(name, {})
-            if cursor.get("offset") != self.host.size(path):
-                mark.screened[name] = json.loads(json.dumps(cursor))
-                reader = self.host.read(path, mark.screened[name], self.deadline)
-                for entry, origin in reader:
-                    self._note_exclusion(entry, origin)
-                if not reader.finished or time.monotonic() > self.deadline:
-                    return False
-        return True
-
-    def _subagent_saw_excluded(self, until: float) -> bool:
-        """In this turn."""
-        return any(self.bookmark.turn_began <= at <= until for at in self.bookmark.subagents_excluded_at)
+    def _read_subagent(self, path: str) -> None:
+        mark, name = self.bookmark, os.path.basename(path)
+        if not bookmark.is_behind(mark, name, self.host.size(path)):
+            return
+        reader = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline)
+        for entry, origin in reader:
+            is_repeated = reader.restarted and origin.at <= self.session.active_at  # in a rewritten file
+            if not (is_repeated or self._is_left_out(entry, origin) or rewinds.covers(mark, origin.at)):
+                self._take_subagents(entry, origin)
+        self.finished = reader.finished
+        if self.finished:
+            mark.screened.pop(name, None)
 
     def settle(self, checkout: Checkout | None) -> None:
         """Leave the record ready to store. Git may be asked about `checkout`."""
@@ -134,12 +112,6 @@ class TranscriptPass:
         is_known = 0 < origin.at <= self.bookmark.known_until
         return is_after_move or is_known or self._is_erased(origin) or self._screen.excludes(entry, origin)
 
-    def _note_exclusion(self, entry: Entry, origin: Origin) -> None:
-        """For a subagent's entry, which the main conversation's answer may repeat."""
-        mark = self.bookmark
-        if not self._is_erased(origin) and self._screen.excludes(entry, origin):
-            mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
-
     def _read_main(self) -> None:
         mark = self.bookmark
         reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline)
@@ -150,10 +122,10 @@ class TranscriptPass:
                     self.move = origin
                     return
                 continue
-            if self._is_erased(origin) or (entry.kind is Kind.TITLE and self._may_name_excluded_work()):
+            if self._is_erased(origin) or (entry.kind is Kind.TITLE and self._screen.excludes_title()):
                 continue
             if origin.subagent:
-                self._note_exclusion(entry, origin)
+                self._screen.look_at_subagent(entry, origin)
                 if not (mark.skipping or mark.abandoned or self._is_left_out(entry, origin)):
                     self._take_subagents(entry, origin)
                 continue
@@ -165,39 +137,11 @@ class TranscriptPass:
             if reader.restarted and mark.turn == last_turn:
                 mark.skipping = origin.at <= last_at
             is_known = mark.known_until and origin.at <= mark.known_until
-            if not (self._excludes_turn(entry, origin) or mark.skipping or mark.abandoned or is_known):
+            if not (self._screen.excludes_turn(entry, origin) or mark.skipping or mark.abandoned or is_known):
                 self._take(entry, origin)
         self.finished = reader.finished
         if self.finished:
             self._pass_summary(float("inf"))
-
-    def _may_name_excluded_work(self) -> bool:
-        """A title has no time of its own."""
-        mark = self.bookmark
-        if self._erased_at or mark.parent or mark.has_excluded or not mark.turns:
-            return True
-        return self._screen.paused_since(self.session.started_at)
-
-    def _excludes_turn(self, entry: Entry, origin: Origin) -> bool:
-        """From its first excluded entry to its end, since the answer is about what came before."""
-        mark = self.bookmark
-        if entry.kind is Kind.REQUEST:
-            mark.excluding = mark.excludes_next_turn or self._screen.excludes(entry, origin)
-            mark.has_excluded |= mark.excluding
-            mark.excludes_next_turn = False
-        elif entry.kind is Kind.NOTICE and entry.arguments and self._screen.excludes(entry, origin):
-            mark.excludes_next_turn = True  # the person ran a command there, and is about to ask about its output
-            self._leave_out_the_rest(origin.at)
-        elif entry.kind is Kind.TITLE or mark.excluding:
-            pass
-        elif self._screen.excludes(entry, origin) or self._subagent_saw_excluded(until=origin.at):
-            self._leave_out_the_rest(origin.at)
-        return mark.excluding
-
-    def _leave_out_the_rest(self, at: float) -> None:
-        if not self.bookmark.excluding and self.recorder.record.stopped in _UNDER_WAY:
-            self.recorder.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
-        self.bookmark.excluding = self.bookmark.has_excluded = True
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
         """A move into a folder that is off is not followed, or no hook would read on to see the move back."""

@@ -1,9 +1,10 @@
 """The JSON that passes between a hook and its host. Claude Code defined it, and Codex has adopted it."""
 
 import json
+import zlib
 
 from engram_hooks.errors import Excluded, InvalidInput
-from engram_hooks.events import Reply
+from engram_hooks.events import Event, Reply
 from engram_hooks.files import parse_json
 from engram_hooks.protocol import limits
 from engram_hooks.values import Json
@@ -69,6 +70,26 @@ def payload(command: str, data: bytes, never_sent: tuple[str, ...] = ()) -> Json
         raise InvalidInput("The payload has a path with a NUL character.")
     limits.checked_session_id(raw["session_id"])
     return raw
+
+
+def event(host: str, command: str, data: bytes, raw: Json) -> Event:
+    """From the fields that every host fills alike. `raw` is the `payload` of `data`. The host sets the rest."""
+    return Event(
+        host=host,
+        command=command,
+        checksum=zlib.crc32(data),
+        session_id=raw["session_id"],
+        transcript=raw["transcript_path"],
+        cwd=raw["cwd"],
+        folder=raw["cwd"] or ".",
+        subagent=raw["agent_id"],
+        agent_type=raw["agent_type"],
+        prompt=raw["prompt"],
+        typed=raw["prompt"],
+        arguments=raw["tool_input"],
+        continued=raw["stop_hook_active"],
+        answer=raw["last_assistant_message"],
+    )
 
 
 def _is_from_another_host(raw: Json) -> bool:

@@ -1,9 +1,7 @@
 """A hook's payload, as one small typed value."""
 
-import zlib
-
 from engram_hooks.errors import Excluded
-from engram_hooks.events import Ending, Event, Hold, Start
+from engram_hooks.events import Ending, Event, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.compactions import summary_part
@@ -30,37 +28,21 @@ def parse(command: str, data: bytes) -> Event:
     if command == "session-end" and not data and is_run_by_the_client:
         raise Excluded("the client exited before it sent the payload, as 2.1.163 does")
     raw = hook_format.payload(command, data)
-    idle = raw.get("seconds_since_last_response")
-    if not (isinstance(idle, int | float) and 0 < idle < _LONGEST_IDLE):
-        idle = 0
-    prompt, typed = without_pastes(typed_text(raw["prompt"]))
-    return Event(
-        host=names.HOST,
-        command=command,
-        checksum=zlib.crc32(data),
-        session_id=raw["session_id"],
-        transcript=raw["transcript_path"],
-        cwd=raw["cwd"],
-        folder=environment.project_folder() or raw["cwd"] or ".",
-        attended=environment.attended(),
-        pid=environment.client_pid(),
-        subagent=raw["agent_id"],
-        agent_type=raw["agent_type"],
-        planning=raw["permission_mode"] == "plan",
-        start=_STARTS.get(raw["source"], Start.UNKNOWN),
-        idle_seconds=idle,
-        prompt=prompt,
-        typed=typed,
-        tool=names.own_tool(raw["tool_name"]),
-        lacks_allow_rule=raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX),  # a plugin cannot add rules
-        arguments=raw["tool_input"],
-        hold=Hold.GENTLY,
-        continued=raw["stop_hook_active"],
-        answer=raw["last_assistant_message"],
-        agents_running=any(map(_is_running_agent, raw["background_tasks"])),
-        compacted=summary_part(raw["compact_summary"]),
-        ending=_ENDINGS.get(raw["reason"], Ending.CLOSED),
-    )
+    event = hook_format.event(names.HOST, command, data, raw)
+    event.folder = environment.project_folder() or event.folder
+    event.attended = environment.attended()
+    event.pid = environment.client_pid()
+    event.planning = raw["permission_mode"] == "plan"
+    event.start = _STARTS.get(raw["source"], Start.UNKNOWN)
+    if isinstance(idle := raw.get("seconds_since_last_response"), int | float) and 0 < idle < _LONGEST_IDLE:
+        event.idle_seconds = idle
+    event.prompt, event.typed = without_pastes(typed_text(raw["prompt"]))
+    event.tool = names.own_tool(raw["tool_name"])
+    event.lacks_allow_rule = raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX)  # a plugin cannot add rules
+    event.agents_running = any(map(_is_running_agent, raw["background_tasks"]))
+    event.compacted = summary_part(raw["compact_summary"])
+    event.ending = _ENDINGS.get(raw["reason"], Ending.CLOSED)
+    return event
 
 
 def _is_running_agent(task: object) -> bool:

@@ -1,9 +1,7 @@
 """What the plugin hands over, as one small typed value. It knows only a session's id, and the database has the rest."""
 
-import zlib
-
 from engram_hooks.errors import Excluded
-from engram_hooks.events import Ending, Event, Hold, Start
+from engram_hooks.events import Event, Hold, Start
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.json_lines import blocks
 from engram_hooks.hosts.opencode import history, names, parts
@@ -13,44 +11,25 @@ _FOR_SUBAGENTS = {"session-start": "subagent-start", "pre-tool-use": "pre-tool-u
 
 def parse(command: str, data: bytes) -> Event:
     raw = hook_format.payload(command, data, never_sent=("prompt", "compact_summary"))
-    transcript, about = history.find(raw["session_id"])
-    session_id, subagent = raw["session_id"], ""
+    event = hook_format.event(names.HOST, command, data, raw)
+    event.transcript, about = history.find(event.session_id)
     if about and about.parent_id:  # a subagent is a session of its own, and the plugin treats it like any other
         if command not in _FOR_SUBAGENTS:
             raise Excluded("the event is a subagent's")
-        command, subagent = _FOR_SUBAGENTS[command], session_id
-        transcript = history.top_of(transcript, about)
-        session_id, about = history.session_id(transcript), history.about(transcript)
+        event.command, event.subagent = _FOR_SUBAGENTS[command], event.session_id
+        event.transcript = history.top_of(event.transcript, about)
+        event.session_id, about = history.session_id(event.transcript), history.about(event.transcript)
     arguments = raw["argv"] if isinstance(raw.get("argv"), list) else []
     is_scripted = "run" in arguments or ("serve" in arguments and bool(about and about.is_scripted))
-    prompt = raw["prompt"] or parts.typed(blocks(raw, "parts"))
-    return Event(
-        host=names.HOST,
-        command=command,
-        checksum=zlib.crc32(data),
-        session_id=session_id,
-        transcript=transcript,
-        cwd=raw["cwd"],
-        folder=raw["cwd"] or ".",
-        attended=not is_scripted,
-        pid=raw["pid"] if type(raw.get("pid")) is int else 0,
-        subagent=subagent,
-        agent_type=raw["agent_type"],
-        planning=raw["agent_type"] == "plan",
-        start=_start(command, raw["source"], transcript),
-        idle_seconds=0,
-        prompt=prompt,
-        typed=prompt,
-        tool=names.own_tool(raw["tool_name"]),
-        lacks_allow_rule=False,
-        arguments=raw["tool_input"],
-        hold=Hold.AT_THE_NEXT_PROMPT,
-        continued=False,
-        answer="",  # the database has it by then, and the summary of a compaction too
-        agents_running=False,
-        compacted="",
-        ending=Ending.CLOSED,
-    )
+    event.attended = not is_scripted
+    if type(raw.get("pid")) is int:
+        event.pid = raw["pid"]
+    event.planning = event.agent_type == "plan"
+    event.start = _start(event.command, raw["source"], event.transcript)
+    event.prompt = event.typed = raw["prompt"] or parts.typed(blocks(raw, "parts"))
+    event.tool = names.own_tool(raw["tool_name"])
+    event.hold = Hold.AT_THE_NEXT_PROMPT
+    return event
 
 
 def _start(command: str, source: str, transcript: str) -> Start:
