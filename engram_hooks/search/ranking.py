@@ -26,7 +26,7 @@ _COMMON = 200  # a word in this many memories is as common as it gets
 _LARGE_STORE = 20_000
 _MOST_SCORED = 1000  # rows of a large store that have only one of the words
 _MOST_PAIRED = 16  # common words
-_PHRASE_BOOST, _COVERAGE_BOOST, _EXACT_BOOST = 0.3, 0.3, 0.5
+_PHRASE_BOOST, _EXACT_BOOST = 0.3, 0.5
 _RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
 _WORDS_WEIGHT = 0.3  # of the score; meaning has the rest
 _FEW_WORDS, _FEW_WORDS_WEIGHT = 0.4, 0.2  # when no row has even this much of the query, words say less
@@ -105,7 +105,7 @@ def _in_order(
     by_words, exact, most_covered = {}, set(), 0.0
     for match in (match for match in candidates if match.id in found):
         coverage = _coverage(match, words)
-        boost = 1 + _PHRASE_BOOST * _coverage(match, phrases) + _COVERAGE_BOOST * coverage
+        boost = 1 + _PHRASE_BOOST * _coverage(match, phrases)
         if coverage == 1 and literal in fold(_text(found[match.id])):
             boost += _EXACT_BOOST
             exact.add(match.id)
