@@ -14,26 +14,44 @@ from engram_hooks.mcp.definitions import PROMPTS, TOOLS
 from engram_hooks.store.memories import Revision
 
 RESULTS = (Memory, Hit, Saved, Revision, Turn, Thread, NextStep, Proposal)
+COMMON = {
+    "Use this project, not the current folder's.": "--project NAME",
+    "Cover every project.": "--all",
+    "Print JSON.": "--json",
+    "Do not ask first.": "-y|--yes",
+}
 PATH = Path(__file__).with_name("reference.md")
 
 
-def _help(command, parent):
-    context = click.Context(command, parent, info_name=command.name, terminal_width=100, max_content_width=100)
-    yield f"```\n{command.get_help(context)}\n```\n"
+def _command(command, parent):
+    context = click.Context(command, parent, info_name=command.name)
+    options = [each for each in command.params if isinstance(each, click.Option)]
+    arguments = [piece for piece in command.collect_usage_pieces(context) if piece not in ("", "[OPTIONS]")]
+    common = [f"[{COMMON[option.help]}]" for option in options if option.help in COMMON]
+    if isinstance(command, click.Group):
+        arguments = []
+    yield f"`{' '.join([context.command_path, *arguments, *common])}`\n"
+    yield f"{' '.join(command.help.split())}\n"
+    if own := [option.get_help_record(context) for option in options if option.help not in COMMON]:
+        yield from (f"- `{names}`: {' '.join(text.split())}" for names, text in own)
+        yield ""
     for inner in getattr(command, "commands", {}).values():
-        yield from _help(inner, context)
+        yield from _command(inner, context)
 
 
 def commands():
     root = click.Context(cli, info_name="engram-hook", help_option_names=[])
+    yield "Each command's `--help` has examples. Several commands share these options:\n"
+    yield from (f"- `{names}`: {text}" for text, names in COMMON.items())
+    yield ""
     for name in (name for names in SECTIONS.values() for name in names if name not in EVENTS):
         yield f"### {name}\n"
-        yield from _help(cli.get_command(root, name), root)
+        yield from _command(cli.get_command(root, name), root)
     yield "### Event commands\n\n| Command | Event | Does |\n|---|---|---|"
     for name, event in EVENTS.items():
         yield f"| `{name}` | {event} | {cli.get_command(root, name).get_short_help_str(100)} |"
     yield "\nAll take the same options:\n"
-    yield from _help(cli.get_command(root, "stop"), root)
+    yield from _command(cli.get_command(root, "stop"), root)
 
 
 def tools():
@@ -41,16 +59,20 @@ def tools():
     for tool in TOOLS:
         schema = tool["inputSchema"]
         loaded = " Always loaded." if "_meta" in tool else ""
-        yield f"### {tool['name']}\n\n{tool['description']}{loaded}\n\n| Argument | Type | Notes |\n|---|---|---|"
+        yield f"### {tool['name']}\n\n{tool['description']}{loaded}\n"
         for name, rule in schema["properties"].items():
-            notes = [rule.get("description", "").replace("\n", "<br>")]
+            facts = [rule["type"]]
             if name in schema.get("required", ()):
-                notes.insert(0, "Required")
+                facts.append("required")
             if "default" in rule:
-                notes.append(f"Default {rule['default']}, at most {rule['maximum']}")
+                facts.append(f"default {rule['default']}, at most {rule['maximum']}")
             if name != "session_id":
-                yield f"| `{name}` | {rule['type']} | {'. '.join(filter(None, notes))} |"
+                yield _item(name, ", ".join(facts), rule.get("description", "").replace("\n", "; "))
         yield ""
+
+
+def _item(name, facts, description):
+    return f"- `{name}` ({facts}): {description}".removesuffix(": ")
 
 
 def slash_commands():
@@ -97,12 +119,11 @@ def results():
         "keyword-only dataclass. Results compare by their fields, and changing a field changes nothing in the store.\n"
     )
     for value in RESULTS:
-        yield f"### {value.__name__}\n\n{inspect.getdoc(value)}\n\n| Field | Type | Notes |\n|---|---|---|"
+        yield f"### {value.__name__}\n\n{inspect.getdoc(value)}\n"
         for name, type, comment in re.findall(
             r"(?m)^    (\w+): ([^=#\n]+)[^#\n]*(?:# (.*))?", inspect.getsource(value)
         ):
-            cell = type.strip().replace("|", "\\|")
-            yield f"| `{name}` | `{cell}` | {comment} |"
+            yield _item(name, f"`{type.strip()}`", comment)
         yield ""
 
 

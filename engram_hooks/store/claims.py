@@ -1,4 +1,7 @@
-"""Which session read each turn first. A fork's transcript repeats its parent's turns, and they must count once."""
+"""Which session read each turn first. A fork's transcript repeats its parent's turns, and they must count once.
+
+A payload's `source` would not do, since Claude Code 2.1.163 announces a fork as its parent's resume.
+"""
 
 from collections.abc import Iterable
 

@@ -94,6 +94,7 @@ export const EngramHooks = async ({ client, directory }) => {
       }
     },
 
+    // `opencode run` exits without waiting for the handler of an event, but it waits for this.
     dispose: async () => {
       await Promise.all([...sessions.values()].map((session) => run(session, "session-end")))
     },
