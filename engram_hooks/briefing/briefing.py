@@ -8,14 +8,14 @@ from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, counted, escaped, framed, listed, one_line, units
+from engram_hooks.protocol.text import DAY, counted, escaped, framed, joined_within, one_line, units
 from engram_hooks.store import memories, rules, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
-from engram_hooks.work import handoff
+from engram_hooks.work import fold, handoff
 from engram_hooks.work.evidence import Evidence
 from engram_hooks.work.open_work import OpenWork
 
@@ -69,7 +69,7 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     )
     if known.until and (withdrawn := rules.withdrawn_since(db, project.id, known.until)):
         ids = [f"#{rule.id}" for rule in withdrawn]
-        remarks.append(f"These rules have been withdrawn: {listed(ids, _ROOM_FOR_IDS)}.")
+        remarks.append(f"These rules have been withdrawn: {joined_within(ids, _ROOM_FOR_IDS)}.")
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
@@ -264,5 +264,4 @@ def _sessions_of(overview: Overview | None) -> set[str]:
     """Those of the open thread that leads."""
     if not (overview and overview.lead and overview.lead.work and is_open(overview.lead)):
         return set()
-    folded = overview.lead.work.folded
-    return {each.session.id for each in folded.members} | {each.session_id for each in folded.lists}
+    return fold.session_ids(overview.lead.work.folded)

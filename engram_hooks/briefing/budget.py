@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engram_hooks.protocol.text import units
+from engram_hooks.protocol.text import how_many_fit, units
 from engram_hooks.values import Value
 
 
@@ -54,8 +54,4 @@ def _cost(section: Section, count: int) -> int:
 def _lines_within(section: Section, room: float) -> int:
     if section.heading:
         room -= units(section.heading) + 1
-    for count, line in enumerate(section.lines):
-        room -= units(line) + 1
-        if room < 0:
-            return count
-    return len(section.lines)
+    return how_many_fit(section.lines, room)

@@ -12,7 +12,7 @@ from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.project import drift
 from engram_hooks.protocol import plans, record_text, replies
 from engram_hooks.protocol.record import Change
-from engram_hooks.protocol.text import age, escaped, listed, printable, shorten
+from engram_hooks.protocol.text import age, escaped, joined_within, printable, shorten
 from engram_hooks.store import rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Compaction, Memory
@@ -225,7 +225,7 @@ class LeadLayout:
                 if label != _FATES[Fate.STASHED]:
                     remark = drift.remark({path: drifted[path] for path in changes if path in drifted})
                 room = self._longest_line - len(f"{label}: {remark}")
-                lines.append(f"{label}: {listed(list(map(record_text.file, changes.values())), room)}{remark}")
+                lines.append(f"{label}: {joined_within(list(map(record_text.file, changes.values())), room)}{remark}")
         return lines
 
     def _claims(self, part: Memory) -> list[Section]:

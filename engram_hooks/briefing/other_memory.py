@@ -6,7 +6,7 @@ from engram_hooks import hosts
 from engram_hooks.briefing.budget import Section
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import escaped, one_line, units
+from engram_hooks.protocol.text import escaped, how_many_fit, one_line
 from engram_hooks.store.database import Database
 
 _ROOM, _LONGEST_LINE = 1000, 240
@@ -28,10 +28,7 @@ def sections(db: Database, host: str, checkout: Checkout) -> list[Section]:
 
 
 def _that_fit(text: str) -> list[str]:
-    shown, room = [], _ROOM
-    for line in filter(str.strip, text.split("\n")):
-        shown.append(escaped(f"> {one_line(line, _LONGEST_LINE)}"))
-        room -= units(shown[-1]) + 1
-        if room < 0:
-            return [*shown[:-1], "The file has more."]
-    return shown
+    lines = [escaped(f"> {one_line(line, _LONGEST_LINE)}") for line in text.split("\n") if line.strip()]
+    if (count := how_many_fit(lines, _ROOM)) < len(lines):
+        return [*lines[:count], "The file has more."]
+    return lines

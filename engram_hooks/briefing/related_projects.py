@@ -6,7 +6,7 @@ import shlex
 
 from engram_hooks.project import git, identity
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, age, escaped, listed, one_line
+from engram_hooks.protocol.text import DAY, age, escaped, joined_within, one_line
 from engram_hooks.store import projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
@@ -39,7 +39,7 @@ def work_from_above(db: Database, project: Project, checkout: Checkout, since: f
         paths += [path for part in found.parts for path in json.loads(part.files)]
         if here := [path.removeprefix(prefix) for path in dict.fromkeys(paths) if path.startswith(prefix)]:
             work = f"#{found.parts[0].id} {one_line(handoff.title(found), _LONGEST)} ({age(now() - session.active_at)})"
-            files = listed(here, _LONGEST)
+            files = joined_within(here, _LONGEST)
             lines.append(escaped(f"From {owner.name}, which holds this one: {work} changed {files} here."))
     return lines[:_MOST_SESSIONS]
 

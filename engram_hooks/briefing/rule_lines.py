@@ -1,6 +1,6 @@
 """How a session or a subagent is told of the rules."""
 
-from engram_hooks.protocol.text import escaped, units
+from engram_hooks.protocol.text import escaped, how_many_fit
 from engram_hooks.store import rules
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, RuleSource
@@ -28,16 +28,7 @@ def line(rule: Memory) -> str:
 
 def lines(found: list[Memory], room: int = ROOM) -> list[str]:
     """The heading and as many rules as fit in `room`. If that is not all, a last line says so."""
-    if not found:
-        return []
-    count = how_many_fit(found, room)
-    shown = [_HEADING, *map(line, found[:count])]
-    return shown if count == len(found) else [*shown, _MORE]
-
-
-def how_many_fit(found: list[Memory], room: int) -> int:
-    for count, rule in enumerate(found):
-        room -= units(line(rule)) + 1
-        if room < 0:
-            return count
-    return len(found)
+    shown = list(map(line, found))
+    if (count := how_many_fit(shown, room)) < len(shown):
+        return [_HEADING, *shown[:count], _MORE]
+    return [_HEADING, *shown] if shown else []

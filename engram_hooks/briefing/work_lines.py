@@ -2,16 +2,14 @@
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.briefing.overview import Overview, WorkItem, is_open
-from engram_hooks.events import Ending
 from engram_hooks.protocol import lists, record
 from engram_hooks.protocol.record import Stopped
-from engram_hooks.protocol.text import age, counted, escaped, listed, one_line
+from engram_hooks.protocol.text import age, counted, escaped, joined_within, one_line
 from engram_hooks.store.database import Database, now
 from engram_hooks.work import handoff, threads
 from engram_hooks.work.evidence import Fate
 from engram_hooks.work.threads import Work
 
-_ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _RUNNING = "running in another terminal"
 _LONGEST_BRANCH = 60
 _LONGEST_TITLE = 70
@@ -50,7 +48,7 @@ def header(item: WorkItem, reader: str) -> str:
         label = "This session"
     else:
         label = "Unfinished" if is_open(item) else "Last worked on"
-        facts.append(_RUNNING if item.running else _ENDINGS.get(session.ending, session.ending))
+        facts.append(_RUNNING if item.running else handoff.ending(session))
     if item.work and not is_open(item):
         facts.append(item.work.thread.reason)
     elif item.work and item.work.thread.reason == threads.PLANNED:
@@ -73,7 +71,7 @@ def line(db: Database, item: WorkItem) -> str:
 def _what_is_left(work: Work) -> str:
     thread, found = work.thread, work.handoff
     steps = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in threads.open_steps(thread)]
-    parts = [listed(steps, _ROOM_FOR_STEPS, separator=" ")]
+    parts = [joined_within(steps, _ROOM_FOR_STEPS, separator=" ")]
     asked = one_line(found.record.asked, _LONGEST_STEP)
     if thread.reason == threads.CUT_OFF and asked[:_LONGEST_TITLE] not in thread.title:  # that may name earlier work
         parts.append(f'{thread.reason} in "{asked}"')
@@ -81,7 +79,7 @@ def _what_is_left(work: Work) -> str:
         parts.append(thread.reason)
     for fate in Fate:
         if paths := [each.edit.path for each in work.leftovers if each.fate is fate]:
-            parts.append(f"{fate}: {listed(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
+            parts.append(f"{fate}: {joined_within(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
     if failures := [check for check in record.failing(found.record) if check.at > work.folded.summarised_at]:
         parts.append(f"{one_line(failures[-1].command, _LONGEST_STEP)} FAILED")
     return "; ".join(filter(None, parts))

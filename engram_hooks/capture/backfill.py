@@ -1,6 +1,5 @@
 """Building handoffs from the transcripts that a host already has."""
 
-import json
 import math
 import os
 from collections import Counter
@@ -80,7 +79,7 @@ def _has_yielded_no_request(db: Database, session: Session) -> bool:
 
 
 def _is_a_bare_record(memory: Memory) -> bool:
-    return memory.kind == "automatic" and not (memory.deleted_at or record.load(json.loads(memory.sections)).asked)
+    return memory.kind == "automatic" and not (memory.deleted_at or record.load(memory.sections).asked)
 
 
 def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:

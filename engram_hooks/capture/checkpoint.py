@@ -58,7 +58,7 @@ def checkpoint(
         if (active or awaits_git) and not reading.rewind:
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
             position = _position(session, reading, checkout, is_live)
-            if _head_has_moved(session, position):
+            if not git.is_same_commit(session.head, position.head):
                 from engram_hooks.capture import outside_commits
 
                 outside_commits.take_in(reading.recorder.record, session, checkout, position)
@@ -93,7 +93,7 @@ def _state(db: Database, session: Session) -> tuple[str, str, Activity]:
 def _position(session: Session, reading: TranscriptPass, checkout: Checkout, is_live: bool) -> Position:
     """Where the session stood at the end of what has been read."""
     if _trusts_the_work_tree(session, checkout, is_live) and (found := git.position(checkout)):
-        return Position(root=checkout.root, branch=found[0], head=found[1])
+        return found
     commits = reading.recorder.record.commits
     hashes = [commit.hash for commit in commits if commit.hash and commit.at > session.active_at]
     return Position(root=checkout.root, branch=reading.branch, head=hashes[-1] if hashes else session.head)
@@ -102,12 +102,6 @@ def _position(session: Session, reading: TranscriptPass, checkout: Checkout, is_
 def _trusts_the_work_tree(session: Session, checkout: Checkout, is_live: bool) -> bool:
     """Whether git's files give the position. The transcript's branch can lag after entering a worktree."""
     return is_live or checkout.root != session.root
-
-
-def _head_has_moved(session: Session, position: Position) -> bool:
-    if not session.head:  # the branch had no commit
-        return bool(position.head)
-    return not position.head.startswith(session.head)
 
 
 def _last_work_tree(session: Session, cwd: str) -> Checkout:
@@ -199,7 +193,7 @@ def start_again(db: Database, session: Session) -> None:
     recorder.bookmark.summary_unread = True
     _save(db, session, recorder)
     if stored := memories.record_of(db, session.id):
-        covered = record.load(json.loads(stored.sections))
+        covered = record.load(stored.sections)
         covered.summarised = True
         memories.change(db, stored, standing=Outdated.PAST, sections=record.dump(covered))
 

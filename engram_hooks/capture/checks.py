@@ -103,6 +103,8 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
     found: dict[int, Check] = {}
     for place, program in enumerate(programs):
         if check := _from_output(program, lines, cwd):
+            if any(old.tool == check.tool for old in found.values()):
+                _judge_by_the_end(check, lines)
             found[place] = check
     if len(lines) <= _SHORT and found and re.search(_NOT_RUN, output):
         found = {place: check for place, check in found.items() if check.outcome == Outcome.PASSED}
@@ -124,6 +126,15 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
         elif is_unclear and (_let_a_later_check_run(place, programs, found) or is_silent):
             check.outcome = Outcome.PASSED
     return list(found.values())
+
+
+def _judge_by_the_end(check: Check, lines: list[str]) -> None:
+    """For a tool's second run in one command, as in red, fix, green. A failure above its totals is the first run's."""
+    failures, totals = _matching([runner.failure for runner in _runners(check.tool)], lines), _totals(check, lines)
+    shown = [one_line(line.strip("= "), _LONGEST_LINE) for line in lines]
+    verdicts = [line for line in shown if line in failures or line in totals]
+    if verdicts and verdicts[-1] not in failures:
+        check.outcome, check.lines = Outcome.PASSED, totals
 
 
 def _let_a_later_check_run(place: int, programs: list[Program], found: dict[int, Check]) -> bool:

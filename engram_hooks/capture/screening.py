@@ -23,7 +23,7 @@ _LEFT_OUT = "[not recorded: memory was off]"
 
 class Screen:
     def __init__(self, db: Database, session: Session, recorder: Recorder, erased_at: float) -> None:
-        """Entries up to `erased_at` are not read anyway."""
+        """The person has erased what the session did up to `erased_at`."""
         self._session, self._recorder, self._erased_at = session, recorder, erased_at
         self._mark = recorder.bookmark
         self._exclusion = Exclusion(db)
@@ -32,6 +32,9 @@ class Screen:
 
     def is_off_now(self, folder: str) -> bool:
         return self._exclusion.off_now(None, folder) is not None
+
+    def is_erased(self, origin: Origin) -> bool:
+        return 0 < origin.at <= self._erased_at
 
     def excludes(self, entry: Entry, origin: Origin) -> bool:
         """The entry by itself."""
@@ -93,8 +96,8 @@ class Screen:
         return True
 
     def look_at_subagent(self, entry: Entry, origin: Origin) -> None:
-        mark, is_erased = self._mark, 0 < origin.at <= self._erased_at
-        if not is_erased and self.excludes(entry, origin):
+        mark = self._mark
+        if not self.is_erased(origin) and self.excludes(entry, origin):
             mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
 
     def reached_the_end(self) -> None:

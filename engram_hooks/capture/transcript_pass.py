@@ -10,7 +10,6 @@ abandoned  The person rewound its turn.
 excluded   Memory was off for it, as `screening.py` judges.
 """
 
-import json
 import os
 from collections.abc import Sequence
 
@@ -41,7 +40,7 @@ def recorder_of(db: Database, session: Session) -> Recorder:
     """It goes on from the session's record, unless the transcript is to be read from its start."""
     mark, found = bookmark.load(session.bookmark), record.Record()
     if mark.entries and (stored := memories.record_of(db, session.id)):
-        found = record.load(json.loads(stored.sections))
+        found = record.load(stored.sections)
         found.summarised = stored.standing == Outdated.PAST
     return Recorder(mark, found, Activity(**vars(session.work)), db.clean)
 
@@ -103,14 +102,11 @@ class TranscriptPass:
             self._shell().settle(checkout)
         self.recorder.finish()
 
-    def _is_erased(self, origin: Origin) -> bool:
-        return 0 < origin.at <= self._erased_at
-
     def _is_left_out(self, entry: Entry, origin: Origin) -> bool:
         """For a subagent's entry."""
         is_after_move = self.move is not None and origin.at > self.move.at
         is_known = 0 < origin.at <= self.bookmark.known_until
-        return is_after_move or is_known or self._is_erased(origin) or self._screen.excludes(entry, origin)
+        return is_after_move or is_known or self._screen.is_erased(origin) or self._screen.excludes(entry, origin)
 
     def _read_main(self) -> None:
         mark = self.bookmark
@@ -122,7 +118,7 @@ class TranscriptPass:
                     self.move = origin
                     return
                 continue
-            if self._is_erased(origin) or (entry.kind is Kind.TITLE and self._screen.excludes_title()):
+            if self._screen.is_erased(origin) or (entry.kind is Kind.TITLE and self._screen.excludes_title()):
                 continue
             if origin.subagent:
                 self._screen.look_at_subagent(entry, origin)

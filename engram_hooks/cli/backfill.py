@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import exchange
+from engram_hooks.operations import transfers
 from engram_hooks.protocol.text import printable
 
 _MOST_NAMED = 20
@@ -13,7 +13,7 @@ def run_backfill() -> None:
 
     It covers every project that is not off. Running it again reads only what is new.
     """
-    report = exchange.read_past_sessions(lambda total: terminal.progress(total, "Reading transcripts"))
+    report = transfers.read_past_sessions(lambda total: terminal.progress(total, "Reading transcripts"))
     for problem in report.problems[:_MOST_NAMED]:
         terminal.warn(printable(problem))
     if len(report.problems) > _MOST_NAMED:

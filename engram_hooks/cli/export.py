@@ -5,7 +5,7 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.files import write_atomically
-from engram_hooks.operations import exchange
+from engram_hooks.operations import transfers
 from engram_hooks.protocol.text import counted
 
 
@@ -22,14 +22,14 @@ def export(file: str, format: str | None, everywhere: bool, project: str | None,
     """
     terminal.check_output(file)
     as_markdown = format == "markdown" or (not format and file.lower().endswith((".md", ".markdown")))
-    text, count = exchange.export(project, everywhere=everywhere, as_markdown=as_markdown)
+    text, count = transfers.export(project, everywhere=everywhere, as_markdown=as_markdown)
     if file == "-":
         click.echo(text.encode(), nl=False)
     elif file.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(file) and not os.path.isfile(file)):  # a pipe
         with open(file, "ab") as stream:
             stream.write(text.encode())
     else:
-        if sys.stdin.isatty() and exchange.holds_other_text(file):
+        if sys.stdin.isatty() and transfers.holds_other_text(file):
             terminal.confirm(f"{file} is not an earlier export. Replace it?", yes)
         write_atomically(file, text.encode())
         click.echo(f"Wrote {counted(count, 'memory', 'memories')} to {file}.")

@@ -39,7 +39,7 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     click.echo("Erased.")
     for id in erased.shared:
         click.echo(f"#{id} stays, as others wrote it. If they repeated that session's words, forget it too.")
-    for path in erased.set_aside:
+    for path in erased.old_stores:
         terminal.warn(f"{path}, which was set aside, may still hold it. Delete that if you no longer need it.")
 
 

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import exchange
+from engram_hooks.operations import transfers
 
 
 @click.command("import", epilog=terminal.examples("import memory.json", "import ~/.engram/engram.db", "import .engram"))
@@ -11,5 +11,5 @@ def run_import(file: str) -> None:
 
     FILE is only read. All of it is imported or none, and importing it again changes nothing.
     """
-    outcomes = exchange.import_file(file, lambda total: terminal.progress(total, "Importing"))
+    outcomes = transfers.import_file(file, lambda total: terminal.progress(total, "Importing"))
     click.echo(f"Done: {terminal.tally(outcomes) or 'the file holds no memories'}. See `engram-hook projects`.")

@@ -54,7 +54,7 @@ class HookRun:
             yield workspace, session
 
     def _follow_move(self, workspace: Workspace) -> Workspace:
-        """Only the transcript tells the person's move to another project from the model's `cd`."""
+        """The person's `/cd` fires no hook, and moves just `cwd`. Only the transcript tells it from a model's `cd`."""
         db, session, cwd = workspace.db, resolver.session_of(workspace), self.event.cwd
         if self.event.subagent or cwd == session.root or not os.path.isabs(cwd):
             return workspace

@@ -1,7 +1,7 @@
 """What the person is told of their rules. Each thing is said once, in a line."""
 
 from engram_hooks.briefing import rule_lines
-from engram_hooks.protocol.text import one_line, printable
+from engram_hooks.protocol.text import how_many_fit, one_line, printable
 from engram_hooks.store import rule_news, rules, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
@@ -12,7 +12,7 @@ _LONGEST = 120
 _MOST_QUOTED, _MOST_NAMED = 5, 40
 _KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
 _WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
-_SET_ASIDE = (
+_LAPSED = (
     "engram-hooks: no longer briefing {rules}, which an earlier version guessed from your words. "
     "To keep one, run `engram-hook done ID --undo`."
 )
@@ -38,18 +38,18 @@ def at_a_start(db: Database, session: Session) -> list[str]:
         if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
     in_force = rule_lines.of_project(db, session.project_id)
-    all_fit = rule_lines.how_many_fit(in_force, rule_lines.room_in_a_briefing(db)) == len(in_force)
+    all_fit = how_many_fit(list(map(rule_lines.line, in_force)), rule_lines.room_in_a_briefing(db)) == len(in_force)
     return _of_changes(db, untold) + _offer(db, session, in_force) + _of_overflow(db, session, all_fit)
 
 
 def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
     rule_news.told(db, changed)
-    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: [], _SET_ASIDE: []}
+    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: [], _LAPSED: []}
     for rule in changed:
         if rules.is_in_force(db, rule):
             groups[_KEPT].append(rule)
         else:
-            groups[_SET_ASIDE if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
+            groups[_LAPSED if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
     return [
         wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_NAMED]))
         for wording, group in groups.items()

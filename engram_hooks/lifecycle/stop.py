@@ -1,6 +1,5 @@
 """Stop: checkpoint silently, and hold the stop when a summary is owed."""
 
-import json
 import os
 
 from engram_hooks import gate, hosts
@@ -94,7 +93,7 @@ def _summarise_a_chore(workspace: Workspace, session: Session) -> bool:
 
 
 def _record(workspace: Workspace, session: Session) -> record.Record:
-    return record.load(json.loads(memories.record_fields(workspace.db, session.id)))
+    return record.load(memories.record_fields(workspace.db, session.id))
 
 
 def _has_the_tool(event: Event) -> bool:

@@ -1,7 +1,5 @@
 """The summary of a small chore, which the Stop hook writes so that the person need not wait for the model's."""
 
-import json
-
 from engram_hooks.capture import checkpoint
 from engram_hooks.operations import open_threads, summary_saving
 from engram_hooks.operations.summary_saving import References
@@ -24,7 +22,7 @@ def summarise(workspace: Workspace, session: Session) -> bool:
         return False
     if work.folded.lists or any(each.session.id != session.id for each in work.folded.members):
         return False
-    found = record.load(json.loads(memories.record_fields(db, session.id)))
+    found = record.load(memories.record_fields(db, session.id))
     done = [f"- Committed {commit}" for commit in record_text.commits(found)]
     if found.said:
         done.append(f"- Answered: {one_line(found.said, _LONGEST)}")

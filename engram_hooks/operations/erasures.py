@@ -102,9 +102,9 @@ def _with_open_work(db: Database, project: Project, records: list[Memory]) -> se
 
 class Erased(Value):
     shared: list[int]  # the memories that stay, in the words of other sessions
-    set_aside: list[str]  # old stores and backups, which may still hold the text
+    old_stores: list[str]  # and backups, which may still hold the text
 
 
 def carry_out(erasure: Erasure) -> Erased:
     with connect(config.load()) as db:
-        return Erased(shared=erasure.action(db) or [], set_aside=erase.set_aside(db.config.home))
+        return Erased(shared=erasure.action(db) or [], old_stores=erase.old_stores(db.config.home))

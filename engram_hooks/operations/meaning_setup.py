@@ -13,7 +13,7 @@ from engram_hooks.config import Config
 from engram_hooks.errors import MeaningError
 from engram_hooks.files import private_folder
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
-from engram_hooks.operations.exchange import Progress
+from engram_hooks.operations.transfers import Progress
 from engram_hooks.protocol.text import digest
 from engram_hooks.search import meaning
 from engram_hooks.store import index, vectors

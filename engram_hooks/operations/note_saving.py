@@ -104,4 +104,4 @@ def _note_to_update(
 
 def refuse_promoted(memory: Memory) -> None:
     if memory.promoted_to:
-        raise InvalidInput(f"That note (#{memory.id}) now lives in {memory.promoted_to}. Propose the change there.")
+        raise InvalidInput(f"#{memory.id} now lives in {memory.promoted_to}. Propose any change there.")

@@ -106,7 +106,7 @@ def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> lis
                 "ending": session.ending or "open or killed",
                 "attended": session.attended,
                 "memories": [part.id for part in found.parts],
-                "title": found.parts[0].title,
+                "title": handoff.title(found),
                 "next_steps": _next_steps(db, found),
             }
             for session in recent

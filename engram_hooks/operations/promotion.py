@@ -12,7 +12,7 @@ import time
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
-from engram_hooks.operations import lookup
+from engram_hooks.operations import lookup, note_saving
 from engram_hooks.project import git, identity
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
@@ -79,8 +79,7 @@ def _path_in_project(workspace: Workspace, to: str) -> str:
 
 
 def _markdown(memory: Memory) -> str:
-    if memory.promoted_to:
-        raise InvalidInput(f"#{memory.id} already lives in {memory.promoted_to}. Edit it there.")
+    note_saving.refuse_promoted(memory)
     if memory.kind == "instruction":
         return f"- {memory.title}\n"
     if memory.type == "preference":

@@ -55,6 +55,5 @@ def _rule(workspace: Workspace, id: int) -> Memory:
         raise InvalidInput(f"#{id} is not a rule. `engram-hook list` shows which are.")
     if memory.project_id != workspace.project.id and memory.scope != "personal":
         raise InvalidInput(f"#{id} belongs to another project, {projects.get(workspace.db, memory.project_id).name}.")
-    if memory.promoted_to:
-        raise InvalidInput(f"#{id} now lives in {memory.promoted_to}. Change it there.")
+    note_saving.refuse_promoted(memory)
     return memory

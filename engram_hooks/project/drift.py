@@ -83,7 +83,7 @@ def _only_uncommitted(names: list[str], recorded: dict[str, str], root: str, her
     if not intact:
         return []
     theirs, ours = git.position(git.discover(root)), git.position(here)
-    if theirs is None or ours is None or theirs[1] != ours[1]:
+    if theirs is None or ours is None or theirs.head != ours.head:
         return []
     touched = GitQueries(here).uncommitted
     if touched is None:
@@ -128,9 +128,9 @@ def of_position(session: Session, checkout: Checkout) -> str:
     position = git.position(checkout)
     if position is None:
         return ""
-    branch, head = position
+    branch, head = position.branch, position.head
     if session.branch and checkout.git_dir and branch != session.branch:
         return f"The branch differs: that was on {session.branch}, and this is {branch or 'a detached HEAD'}."
-    if session.head and head and not head.startswith(session.head):
+    if session.head and head and not git.is_same_commit(head, session.head):
         return f"HEAD has moved since then, from {session.head[:7]} to {head[:7]}."
     return ""

@@ -10,6 +10,7 @@ from contextlib import suppress
 from engram_hooks.files import listing
 from engram_hooks.project import git_process, paths
 from engram_hooks.protocol.text import printable
+from engram_hooks.store.sessions import Position
 from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
@@ -59,10 +60,10 @@ def main_root(checkout: Checkout) -> str:
     return checkout.common_dir  # a worktree of a bare repository
 
 
-def position(checkout: Checkout) -> tuple[str, str] | None:
-    """The branch, in printable form, and the commit. Either can be empty. None if only git knows, and does not say."""
+def position(checkout: Checkout) -> Position | None:
+    """The branch is in printable form. It and the commit can be empty. None if only git knows, and does not say."""
     if not checkout.git_dir:
-        return "", ""
+        return Position(root=checkout.root)
     head = _read(checkout.git_dir, "HEAD")
     ref = ""
     if head == "ref: refs/heads/.invalid":  # the reftable format, which only git reads
@@ -74,13 +75,20 @@ def position(checkout: Checkout) -> tuple[str, str] | None:
     elif head.startswith("ref: "):
         ref = head.removeprefix("ref: ")
         head = _commit_at(checkout, ref)
-    return printable((ref or _being_rebased(checkout)).removeprefix("refs/heads/")), head
+    name = (ref or _being_rebased(checkout)).removeprefix("refs/heads/")
+    return Position(root=checkout.root, branch=printable(name), head=head)
+
+
+def is_same_commit(one: str, other: str) -> bool:
+    """A hash from a transcript is abbreviated. An empty hash is that of a branch with no commit."""
+    shorter, longer = sorted([one, other], key=len)
+    return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 
 
 def branch(checkout: Checkout) -> str:
     """Empty on no branch, or if that is unknown."""
     found = position(checkout)
-    return found[0] if found else ""
+    return found.branch if found else ""
 
 
 def _being_rebased(checkout: Checkout) -> str:

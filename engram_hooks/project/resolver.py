@@ -183,8 +183,7 @@ def enter(db: Database, caller: Caller) -> Workspace:
 
 
 def position(checkout: Checkout) -> Position:
-    branch, head = git.position(checkout) or ("", "")
-    return Position(root=checkout.root, branch=branch, head=head)
+    return git.position(checkout) or Position(root=checkout.root)
 
 
 def checkout_of(workspace: Workspace) -> Checkout:

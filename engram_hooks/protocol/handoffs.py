@@ -18,19 +18,20 @@ def plain_text(kind: str, content: str, stored_sections: str) -> str:
     if kind == "instruction":
         return content
     if kind == "automatic":
-        return _record_text(json.loads(stored_sections))
+        return _record_text(stored_sections)
     return "\n".join(json.loads(stored_sections).values())
 
 
 def record_markdown(stored_sections: str) -> str:
     from engram_hooks.protocol import record, record_text
 
-    return record_text.markdown(record.load(json.loads(stored_sections))).strip()
+    return record_text.markdown(record.load(stored_sections)).strip()
 
 
-def _record_text(stored: Json) -> str:
+def _record_text(stored_sections: str) -> str:
     from engram_hooks.protocol import record, record_text  # few hooks index a record
 
+    stored = json.loads(stored_sections)
     if stored.get("version") == record.VERSION:
-        return record_text.plain_text(record.load(stored))
+        return record_text.plain_text(record.load(stored_sections))
     return "\n".join(stored.values())  # a released record has no turns, so all of it counts

@@ -3,6 +3,7 @@
 This is the data and its stored form. `capture/recorder.py` fills it in, and `record_text.py` words it.
 """
 
+import json
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -158,7 +159,9 @@ LISTS: dict[str, type] = {
 }
 
 
-def load(stored: Json) -> Record:
+def load(sections: str) -> Record:
+    """From the JSON that a memory has as its `sections`."""
+    stored = json.loads(sections)
     if not stored:
         return Record()
     if stored.get("version") != VERSION:

@@ -12,9 +12,18 @@ from engram_hooks.protocol.text import fold
 _RULE_OPENINGS = ("from now on ", "de ahora en adelante ", "a partir de ahora ")
 _ENDS = ("until", "till", "hasta", "today", "hoy", "for now", "por ahora", "this session", "esta sesion")
 _NEGATIONS = frozenset(("no", "not", "dont", "never", "without", "avoid", "stop", "nunca", "sin", "ni", "evita"))
-_CLAUSE_START = r"(?:^|[,;:] |\b(?:also|and|but|please|just|y|pero|por favor) )"
-_ENGLISH_DONT = r"(?:don.?t|do not|never) (?!worry|mind|forget|know|think|see|have|get|care|\w+[^e]ed\b|\w+[^s]s\b)\w"
-_SPANISH_DONT = r"(?:no|nunca) \w{2,}[ae]s\b"  # no toques, nunca hagas
+_CLAUSE_START = r"(?:^|[,;:] |\(| [-—–] )(?:(?:ok|also|and|but|please|just|you must|y|pero|por favor) )*"
+_AFTER_A_CONJUNCTION = r"\b(?:and|but|y|pero) (?!never|avoid)"  # "jobs get queued but never start" is a report
+_NO_ORDER = r"worry|mind|forget|know|think|understand|see|have|get|care|\w+[^e]ed\b|\w+[^s]s\b"
+# Only these Spanish verbs count, since "no changes" looks just like "no toques".
+_SPANISH_VERBS = (
+    "(?:us|toqu|borr|elimin|modifiqu|cambi|edit|ejecut|instal|agregu|cre|dej|mand|envi|guard|commite|pushe|despliegu"
+    "|publiqu|utilic|renombr|actualic)es|(?:hag|sub|pong|escrib|corr|anad|incluy|muev|abr|asum)as"
+)
+_PROHIBITION = (
+    rf"(?:{_CLAUSE_START}|{_AFTER_A_CONJUNCTION})"
+    rf"(?:(?:don.?t|do not|never) (?!{_NO_ORDER})\w|avoid \w|(?:no|nunca) (?:me |l[oae]s? )?(?:{_SPANISH_VERBS})\b)"
+)
 _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
 _SENTENCE_END = r"(?<!\b(?:e\.g|i\.e))(?<!\b(?:vs|ej))(?<!\bp)[.!?]+(?=\s|$)|$"
@@ -45,12 +54,11 @@ def prohibitions(prompt: str) -> list[str]:
     """The sentences with a clause such as "but don't touch the ledger". "It never loads" is none."""
     if len(prompt) > _LONGEST_WITH_PROHIBITIONS or not has_a_negation(prompt):
         return []
-    pattern = f"{_CLAUSE_START}(?:{_ENGLISH_DONT}|{_SPANISH_DONT})"
-    return [each for each in _statements(prompt) if re.search(pattern, fold(_without_quotations(each)))]
+    return [each for each in _statements(prompt) if re.search(_PROHIBITION, fold(_without_quotations(each)))]
 
 
 def has_a_negation(text: str) -> bool:
-    return "n't" in text or "n’t" in text or not _NEGATIONS.isdisjoint(_words(text).split())
+    return not _NEGATIONS.isdisjoint(_words(text).replace("n t ", " not ").split())
 
 
 def _statements(prompt: str) -> Iterator[str]:

@@ -6,6 +6,7 @@ hook pays only for those that its input needs.
 
 import re
 import zlib
+from collections.abc import Sequence
 
 FRAME = "engram-memory"
 DAY = 86_400
@@ -96,7 +97,7 @@ def one_line(text: str, limit: int) -> str:
     return shorten(" ".join(text.split()), limit)
 
 
-def listed(items: list[str], room: int, separator: str = ", ") -> str:
+def joined_within(items: list[str], room: int, separator: str = ", ") -> str:
     """As many as fit in about `room` characters, and a count of the rest."""
     room -= len(f"{separator}{len(items)} more")
     kept: list[str] = []
@@ -113,6 +114,15 @@ def units(text: str) -> int:
     if text.isascii():
         return len(text)
     return len(text.encode("utf-16", "replace")) // 2 - 1  # less the byte-order mark
+
+
+def how_many_fit(lines: Sequence[str], room: float) -> int:
+    """In so many `units`, each with its line break."""
+    for count, line in enumerate(lines):
+        room -= units(line) + 1
+        if room < 0:
+            return count
+    return len(lines)
 
 
 def digest(text: str) -> int:

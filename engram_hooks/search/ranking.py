@@ -5,11 +5,10 @@ cannot see: words that are neighbours in both, and the query's very text. With s
 the nearest few dozen join them, and the two scores are mixed.
 """
 
-import json
 from itertools import accumulate, pairwise
 
 from engram_hooks.config import Config
-from engram_hooks.protocol import likeness, notes, terms
+from engram_hooks.protocol import likeness, notes, record, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
 from engram_hooks.search import cues, meaning
@@ -139,7 +138,7 @@ def _has_no_answer(found: Found) -> bool:
     """A session that asked the same thing, and was told "I don't know", matches every word and helps least."""
     if found.turn:
         return cues.knows_nothing(found.turn.answer)
-    return found.memory.kind == "automatic" and cues.knows_nothing(json.loads(found.memory.sections).get("said", ""))
+    return found.memory.kind == "automatic" and cues.knows_nothing(record.load(found.memory.sections).said)
 
 
 def _text(found: Found) -> str:

@@ -5,7 +5,6 @@ rare ones counting for more, and a word that no memory holds counts against ever
 That is a proportion, so it means the same in a store of one memory as in a store of thousands.
 """
 
-import json
 import math
 import re
 
@@ -95,7 +94,7 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
         return True
     from engram_hooks.protocol import record
 
-    return asked and bool(record.load(json.loads(memory.sections)).said)
+    return asked and bool(record.load(memory.sections).said)
 
 
 def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:

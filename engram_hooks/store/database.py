@@ -45,7 +45,7 @@ class Database:
     def __init__(self, connection: sqlite3.Connection, config: Config, path: str | None) -> None:
         self.connection, self.config, self.path = connection, config, path
         self._inode = self._current_inode()
-        self.unindexed: set[int] | None = None  # during `index.in_bulk`
+        self.added_in_bulk: set[int] | None = None  # during `index.in_bulk`
         self._cleaned = lru_cache(maxsize=_MOST_CLEANED)(partial(_redacted, patterns=config.redact_patterns))
         connection.row_factory = sqlite3.Row
 

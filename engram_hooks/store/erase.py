@@ -39,7 +39,7 @@ _SOURCES: dict[str | None, str] = {
 }
 
 
-def set_aside(home: str) -> list[str]:
+def old_stores(home: str) -> list[str]:
     """Damaged stores, and the backups of a lost store. They can be neither cleaned nor deleted for the user."""
     return folder.damaged(home) + folder.unmerged(home)
 

@@ -138,12 +138,12 @@ def _live_row(db: Database, id: int) -> Iterator[Row]:
 @contextmanager
 def in_bulk(db: Database) -> Iterator[None]:
     """Index at the end, which is several times faster."""
-    db.unindexed = ids = set[int]()
+    db.added_in_bulk = ids = set[int]()
     db.run("PRAGMA cache_size = -400000")
     try:
         yield
     finally:
-        db.unindexed = None
+        db.added_in_bulk = None
     setting = "INSERT INTO memory_index (memory_index, rank) VALUES (?, ?)"
     db.connection.executemany(setting, [("automerge", 0), ("crisismerge", 1000)])  # one merge at the end will do
     stored = db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=math.inf))

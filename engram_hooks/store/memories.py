@@ -339,14 +339,14 @@ def _with_each_text(change: Callable[[str], object], value: object) -> object:
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:
-    if memory.kind == "automatic" or (memory.kind == "compaction" and db.unindexed is None):  # a hook writes these
+    if memory.kind == "automatic" or (memory.kind == "compaction" and db.added_in_bulk is None):  # a hook writes these
         unindexed.add(db, memory.id)
         return
     from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
 
     if not fresh:
         index.remove(db, memory.id)
-    if db.unindexed is not None:
-        db.unindexed.add(memory.id)
+    if db.added_in_bulk is not None:
+        db.added_in_bulk.add(memory.id)
     elif not memory.deleted_at:
         index.add(db, vars(memory))

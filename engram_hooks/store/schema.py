@@ -372,7 +372,7 @@ def keep_records_once(db: sqlite_utils.Database) -> None:
         "AND watched AND standing IS NULL AND deleted_at IS NULL AND json_extract(record, '$.version') = 1"
     )
     for id, stored in db.execute(fuller).fetchall():
-        sections = json.dumps(record.dump(record.load(json.loads(stored))), ensure_ascii=False)
+        sections = json.dumps(record.dump(record.load(stored)), ensure_ascii=False)
         db.execute("UPDATE memories SET sections = ? WHERE id = ?", [sections, id])
     statements = """
     ALTER TABLE sessions DROP COLUMN record;

@@ -1,4 +1,4 @@
-"""Sessions, and the only functions that change one. Each of those is named for what happened to the session."""
+"""Sessions. Each function that changes one is named for what happened to the session."""
 
 import json
 import os
@@ -91,12 +91,6 @@ class Session(Value):
     unanswered: int  # requests since the last complete summary
     commit_requests: int  # how many summaries a commit has made owed
     tools: Tools
-
-
-def have_the_same_head(one: Session, other: Session) -> bool:
-    """Whether HEAD was the same at the last activity of each. A hash from a transcript is abbreviated."""
-    shorter, longer = sorted([one.head, other.head], key=len)
-    return shorter == longer or (bool(shorter) and longer.startswith(shorter))
 
 
 def _loaded(row: Json) -> Session:

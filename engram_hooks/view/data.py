@@ -3,7 +3,6 @@
 Notes and summaries are written as Markdown, and go under `html`. What a transcript held goes as plain text.
 """
 
-import json
 import os
 import shlex
 
@@ -177,7 +176,7 @@ def _memory(db: Database, memory: Memory) -> Json:
 
 def _sections(db: Database, stored: Memory) -> list[Json]:
     """Of an automatic record. Its turns have the requests and the answers whole, so the rest need not repeat them."""
-    found, said = record.load(json.loads(stored.sections)), turns.of_record(db, stored.id)
+    found, said = record.load(stored.sections), turns.of_record(db, stored.id)
     sections = [{"title": f"Turn {each.number}", "request": each.request, "lines": [each.answer]} for each in said]
     if said and (found.asked, found.said) == (said[-1].request, said[-1].answer):
         found.asked, found.said, found.earlier = "", "", ()

@@ -31,18 +31,14 @@ def of(db: Database, session: Session, thread: Folded | None) -> Constraints | N
 
 def at_hand(db: Database, session: Session) -> Constraints | None:
     """Of the session's own work, or else of the open work that it was briefed on, or else of the last session."""
-    if found := of(db, session, _thread_of(db, session)):
+    if found := of(db, session, fold.of_session(db, session.id)):
         return found
     if briefed_on := sessions.of_memory(db, session.briefed_on):
-        thread = _thread_of(db, briefed_on)
+        thread = fold.of_session(db, briefed_on.id)
         return None if _has_ended_since(thread, session.briefed_at) else of(db, briefed_on, thread)
     latest = sessions.latest(db, session.project_id, Importance.WORK, attended=True, limit=2)
     last = next((other for other in latest if other.id != session.id), None)
-    return of(db, last, _thread_of(db, last)) if last else None
-
-
-def _thread_of(db: Database, session: Session) -> Folded:
-    return fold.load(db, fold.keys_of_session(db, session.id))
+    return of(db, last, fold.of_session(db, last.id)) if last else None
 
 
 def _has_ended_since(thread: Folded, moment: float) -> bool:

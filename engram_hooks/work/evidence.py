@@ -1,6 +1,5 @@
 """What git says, at the moment of reading, about the files that sessions edited and the branches that they were on."""
 
-import json
 import os
 from enum import StrEnum
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 from engram_hooks.project import fingerprints, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries, Snapshot
+from engram_hooks.protocol import record
 from engram_hooks.protocol.text import printable
 from engram_hooks.store import edits, memories, projects
 from engram_hooks.store.database import Database
@@ -48,7 +48,7 @@ class Evidence:
         self._branches: dict[str, BranchFate] = {}
 
     @cached_property
-    def editors(self) -> list[Edit]:
+    def last_edits(self) -> list[Edit]:
         """The last edit of each of the latest sessions that made any, newest first."""
         return edits.last_of_each_session(self._db, self._project.id, _MOST_EDITORS)
 
@@ -88,7 +88,7 @@ class Evidence:
         """Each dirty path belongs to the last session that edited it, unless a commit has come between."""
         if queries.uncommitted is None:
             self.is_incomplete = True
-            newest = [last for last in self.editors if last.root == root][:1]
+            newest = [last for last in self.last_edits if last.root == root][:1]
             return [
                 Leftover(edit=edit, fate=Fate.UNKNOWN) for last in newest for edit in self._not_seen_committed(last)
             ]
@@ -128,7 +128,7 @@ class Evidence:
 
     def _unseen(self, root: str) -> list[Leftover]:
         """The latest sessions' edits there, short of those that are known to be committed."""
-        latest = [last for last in self.editors if last.root == root][:_MOST_UNSEEN]
+        latest = [last for last in self.last_edits if last.root == root][:_MOST_UNSEEN]
         found = [edit for last in latest for edit in self._not_seen_committed(last)]
         if not os.path.isdir(root) and self.here.checkout.git_dir:
             found = [edit for edit, commits in _with_later_commits(found, self.here) if not commits]
@@ -136,8 +136,8 @@ class Evidence:
 
     def _not_seen_committed(self, last: Edit) -> list[Edit]:
         """The session's edits after the last commit in its transcript, where no later session has edited the file."""
-        commits = json.loads(memories.get(self._db, last.memory_id).sections).get("commits", ())
-        committed_at = max((commit.get("at", 0) for commit in commits if isinstance(commit, dict)), default=0)
+        commits = record.load(memories.get(self._db, last.memory_id).sections).commits
+        committed_at = max((commit.at for commit in commits), default=0)
         paths = {edit.path for edit in edits.of_record(self._db, last.memory_id)}
         found = edits.last_of(self._db, self._project.id, last.root, paths, before=float("inf"))
         return [edit for edit in found if edit.memory_id == last.memory_id and edit.at > committed_at]
@@ -169,7 +169,7 @@ class Evidence:
     def commits_touching(self, paths: list[str], since: float, head: str) -> int:
         """0 too if git does not say. `head` is the commit that was checked out at that time."""
         position = git.position(self.here.checkout)
-        if not paths or position is None or position[1] == head:
+        if not paths or position is None or git.is_same_commit(position.head, head):
             return 0
         return len(self.here.commits_since(since, paths, known=head) or ())
 

@@ -4,7 +4,6 @@ The newest list on a thread replaces the others whole. A plan or a cut-off turn 
 thread does work after it.
 """
 
-import json
 from collections.abc import Iterable
 
 from engram_hooks.protocol import record, replies
@@ -74,11 +73,19 @@ def keys_of_session(db: Database, session_id: str) -> list[str]:
     return keys
 
 
+def of_session(db: Database, session_id: str) -> Folded:
+    return load(db, keys_of_session(db, session_id))
+
+
+def session_ids(thread: Folded) -> set[str]:
+    return {each.session.id for each in thread.members} | {each.session_id for each in thread.lists}
+
+
 def member_of(db: Database, memory: Memory) -> Member | None:
     session = sessions.find(db, memory.session_id or "")
     if session is None:
         return None
-    return Member(session=session, memory=memory, record=record.load(json.loads(memory.sections)))
+    return Member(session=session, memory=memory, record=record.load(memory.sections))
 
 
 def of_facts(keys: list[str], listed: list[StepList], members: list[Member], closed: list[Closing]) -> Folded:

@@ -158,7 +158,7 @@ def source_of_plan(db: Database, member: Member) -> str:
         return ""
     for session in sessions.begun_before(db, member.session, _MOST_PLANNERS):
         stored = memories.record_of(db, session.id)
-        plan = json.loads(stored.sections).get("plan", "") if stored else ""
+        plan = record.load(stored.sections).plan if stored else ""
         if stored and plan and plans.title(plan).removesuffix("…") in request:
             return stored.uid
     return ""

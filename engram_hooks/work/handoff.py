@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from engram_hooks import hosts
 from engram_hooks.events import Ending
-from engram_hooks.project import processes
+from engram_hooks.project import git, processes
 from engram_hooks.protocol import lists, record, record_text, summaries
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
@@ -18,6 +18,7 @@ from engram_hooks.values import Value
 
 _BRANCH_PREFERRED_FOR = 30 * DAY
 _MOST_OTHERS = 3
+_ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _ORDER = ("summary", "compaction", "automatic")
 
 
@@ -42,7 +43,7 @@ def load(db: Database, session: Session, on_its_thread: Sequence[Session] = ()) 
 
         for other in found.others:
             for check in other.record.checks:
-                check.is_stale |= not sessions.have_the_same_head(session, other.session)
+                check.is_stale |= not git.is_same_commit(session.head, other.session.head)
         later_checks.bring_up_to_date(found.record, [other.record for other in found.others], summarised_at(found))
     return found
 
@@ -64,7 +65,7 @@ def _as_stored(db: Database, session: Session) -> Handoff | None:
     if not parts:
         return None
     parts.sort(key=lambda part: _ORDER.index(part.kind))
-    loaded = record.load(json.loads(stored.sections)) if stored else Record()
+    loaded = record.load(stored.sections) if stored else Record()
     return Handoff(session=session, parts=parts, record=loaded, record_memory=stored)
 
 
@@ -133,7 +134,7 @@ def is_running(db: Database, session: Session) -> bool:
 
 
 def ending(session: Session) -> str:
-    return session.ending or "still open, or ended abruptly"
+    return _ENDINGS.get(session.ending, session.ending)
 
 
 def host(session: Session) -> str:

@@ -37,7 +37,7 @@ def _last_work_on_the_thread(db: Database, session: Session) -> dict[str, float]
     from engram_hooks.work import facts, fold
 
     facts.bring_up_to_date(db, session.project_id, _CATCHING_UP)
-    thread = fold.load(db, fold.keys_of_session(db, session.id))
+    thread = fold.of_session(db, session.id)
     times = {each.session.id: each.record.worked_at for each in thread.members}
     for each in thread.lists:
         times[each.session_id] = max(each.at, times.get(each.session_id, 0))
@@ -64,7 +64,7 @@ def has_been_summarised_by_another(db: Database, session: Session) -> bool:
     """Whether another session was briefed after this session's edits, and has since listed its thread's steps."""
     from engram_hooks.work import fold
 
-    thread = fold.load(db, fold.keys_of_session(db, session.id))
+    thread = fold.of_session(db, session.id)
     worked_at = max((each.record.worked_at for each in thread.members if each.session.id == session.id), default=0)
     later = (each for each in thread.current if each.session_id != session.id and each.at > session.active_at)
     authors = (sessions.find(db, each.session_id) for each in later)

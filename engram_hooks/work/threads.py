@@ -86,7 +86,7 @@ class Judge:
     def _editors(self) -> list[Editor]:
         return [
             Editor(session=session, root=last.root, at=last.at)
-            for last in self._evidence.editors
+            for last in self._evidence.last_edits
             if (session := sessions.of_memory(self._db, last.memory_id))
         ]
 
@@ -188,7 +188,7 @@ class Judge:
 
     def _passers(self, folded: Folded, since: float, lead: Session) -> list[Editor]:
         """A script does not pass over the person's work."""
-        own = {each.session.id for each in folded.members} | {each.session_id for each in folded.lists}
+        own = fold.session_ids(folded)
         later = (each for each in self._editors if each.at > since and each.session.id not in own)
         return [each for each in later if each.session.attended or not lead.attended]
 

@@ -49,6 +49,14 @@ def test_twice_is_once_and_uninstall_gives_back_the_bytes(machine, settings, enc
     assert not (machine.home / ".claude.json").exists() and (machine.data / "memory.db").exists()
 
 
+def test_uninstall_gives_back_the_bytes_of_a_file_that_the_client_has_only_laid_out_again(machine, settings):
+    original = settings.read_bytes()
+    machine.cli("install")
+    settings.write_text(json.dumps(json.loads(settings.read_text()), indent=4, sort_keys=True))
+    machine.cli("uninstall")
+    assert settings.read_bytes() == original
+
+
 def test_uninstall_keeps_what_was_added_since(machine, settings):
     machine.cli("install")
     changed = json.loads(settings.read_text())

@@ -95,7 +95,8 @@ def test_every_question_is_answered(machine, repo):
     assert (queries.is_merged("año"), queries.count_commits("main..año", most=9)) == (False, 1)
     assert (queries.ignores(repo / "a.log"), queries.ignores(repo / "a.py")) == (True, False)
     assert (queries.first_commit(), queries.last_move.changed_commit, queries.refusal()) == (start, False, "")
-    assert git.position(queries.checkout) == ("año", machine.git(repo, "rev-parse", "HEAD"))
+    position = git.position(queries.checkout)
+    assert (position.branch, position.head) == ("año", machine.git(repo, "rev-parse", "HEAD"))
 
 
 def test_with_no_answer_each_question_is_unknown(machine, repo):

@@ -28,4 +28,4 @@ def folded(entries):
 
 def assert_survives_storage(found):
     stored = json.dumps(record.dump(found), ensure_ascii=False).encode()
-    assert record_text.markdown(record.load(json.loads(stored))) == record_text.markdown(found)
+    assert record_text.markdown(record.load(stored)) == record_text.markdown(found)

@@ -10,7 +10,7 @@ import pytest
 
 from engram_hooks import InvalidInput, Store, config
 from engram_hooks.lifecycle import runner
-from engram_hooks.operations import exchange
+from engram_hooks.operations import transfers
 from engram_hooks.store import untracked
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer.formats import written
@@ -104,10 +104,10 @@ class Play:
 
     def export_or_import(self):
         if self.exports and self.random.random() < 0.6:
-            exchange.import_file(self.random.choice(self.exports), lambda _: nullcontext(lambda _: None))
+            transfers.import_file(self.random.choice(self.exports), lambda _: nullcontext(lambda _: None))
         else:
             path = self.home / f"export {len(self.exports)}.json"
-            path.write_text(exchange.export(None, everywhere=True, as_markdown=False)[0])
+            path.write_text(transfers.export(None, everywhere=True, as_markdown=False)[0])
             self.exports.append(str(path))
 
     def run(self, between_moves):

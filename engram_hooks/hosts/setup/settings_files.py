@@ -14,6 +14,7 @@ from engram_hooks.files import PRIVATE, decode, mode_of, parse_json_text, privat
 from engram_hooks.hosts.reports import FileChange, SetupResult
 from engram_hooks.values import Json
 
+JsonEdit = Callable[[Json], Json]
 TextEdit = Callable[[str], str]
 
 
@@ -44,7 +45,7 @@ def read(path: str) -> Json:
     return _parse(read_text(path), path)
 
 
-def of_json(path: str, change: Callable[[Json], Json]) -> TextEdit:
+def _of_json(path: str, change: JsonEdit) -> TextEdit:
     """The edit that makes this change to a JSON file, in the file's own indentation."""
 
     def edit(text: str) -> str:
@@ -90,8 +91,8 @@ def adding(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
     return FileChange(path=path, before=before, after=_encoded(new, before), first=strip(old) == old)
 
 
-def removing(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
-    """If nothing else has changed since the first install, the file gets back its very bytes, or goes."""
+def removing(path: str, add: TextEdit, strip: TextEdit, meaning: Callable[[str], object] = str) -> FileChange:
+    """If no other `meaning` has changed since the first install, the file gets back its very bytes, or goes."""
     before = bytes_of(path)
     old = _text_of(before, path)
     new = strip(old)
@@ -100,9 +101,18 @@ def removing(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
     first = bytes_of(_backup(path, "original"))
     would_remove_a_link = first is None and os.path.islink(path)
     with suppress(InvalidInput):
-        if strip(add(_text_of(first, path))) == new and not would_remove_a_link:
+        if meaning(strip(add(_text_of(first, path)))) == meaning(new) and not would_remove_a_link:
             return FileChange(path=path, before=before, after=first)
     return FileChange(path=path, before=before, after=_encoded(new, before))
+
+
+def adding_json(path: str, add: JsonEdit, strip: JsonEdit) -> FileChange:
+    return adding(path, _of_json(path, add), _of_json(path, strip))
+
+
+def removing_json(path: str, add: JsonEdit, strip: JsonEdit) -> FileChange:
+    """A new layout is no change, since the client rewrites its files."""
+    return removing(path, _of_json(path, add), _of_json(path, strip), meaning=lambda text: _parse(text, path))
 
 
 @contextmanager

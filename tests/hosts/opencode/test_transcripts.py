@@ -66,7 +66,7 @@ def test_screening_a_long_subagent_goes_on_where_it_stopped(machine, repo, sessi
         subagent.say("Looking.")
     with connect(load()) as db:
         out_of_time = TranscriptPass(db, sessions.find(db, session.id), deadline=0)
-        assert [out_of_time._screen_subagents([subagent.transcript]) for _ in range(4)][-1]
+        assert [out_of_time._screen.look_through_subagents([subagent.transcript], deadline=0) for _ in range(4)][-1]
 
 
 def test_a_turn_that_the_person_undid_leaves_the_record(machine, repo, session):

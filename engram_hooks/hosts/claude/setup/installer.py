@@ -17,7 +17,7 @@ from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
 from engram_hooks.hosts.reports import FileChange, Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files
-from engram_hooks.hosts.setup.settings_files import TextEdit, of_json
+from engram_hooks.hosts.setup.settings_files import JsonEdit
 
 __all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
 
@@ -35,7 +35,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     servers = [target]
     if scope == "project":  # it outranks the shared entry, which works only with engram-hook on PATH
         servers.append(scopes.target("local", folders))
-    outcome = _plan(settings_files.adding, folders, target, servers, tools)
+    outcome = _plan(settings_files.adding_json, folders, target, servers, tools)
     if dry_run:
         return outcome
     remarks = _move_old_backups() + _shared_profiles()
@@ -59,7 +59,7 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
     target = scopes.target(scope, folders)
     if scope == "local" and not _has_our_hooks(target.settings):
         target = scopes.target(scope, scopes.at_the_root(folders))  # which covers this folder
-    outcome = _plan(settings_files.removing, folders, target, _servers_to_remove(folders, target), tools)
+    outcome = _plan(settings_files.removing_json, folders, target, _servers_to_remove(folders, target), tools)
     if dry_run:
         return outcome
     settings_files.apply(outcome.changes)
@@ -132,7 +132,7 @@ def _shared_profiles() -> list[str]:
 
 
 def _plan(
-    plan: Callable[[str, TextEdit, TextEdit], FileChange],
+    plan: Callable[[str, JsonEdit, JsonEdit], FileChange],
     folders: Folders,
     hooks: Target,
     servers: list[Target],
@@ -143,10 +143,10 @@ def _plan(
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
     add, strip = partial(wiring.with_hooks, scope=scope, allowed=tools), partial(wiring.without_hooks, scope=scope)
     with settings_files.nothing_changed_on_error():
-        planned = [plan(hooks.settings, of_json(hooks.settings, add), of_json(hooks.settings, strip))]
+        planned = [plan(hooks.settings, add, strip)]
         for where in servers:
             add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
-            planned.append(plan(where.servers, of_json(where.servers, add), of_json(where.servers, strip)))
+            planned.append(plan(where.servers, add, strip))
     return settings_files.outcome_of(planned)
 
 

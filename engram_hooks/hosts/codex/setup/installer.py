@@ -12,7 +12,6 @@ from engram_hooks.hosts.codex.setup.diagnosis import check
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
-from engram_hooks.hosts.setup.settings_files import of_json
 from engram_hooks.values import Json
 
 __all__ = ["check", "install", "is_wired", "uninstall"]
@@ -22,9 +21,8 @@ _LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
 
 def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     _require_user_scope(scope)
-    path = diagnosis.hooks_path()
     with settings_files.nothing_changed_on_error():
-        hooks = settings_files.adding(path, of_json(path, _with_hooks), of_json(path, _without_hooks))
+        hooks = settings_files.adding_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
         outcome = settings_files.outcome_of([hooks, server_table.adding(configuration.path())])
     if not dry_run:
         settings_files.apply(outcome.changes)
@@ -35,12 +33,11 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     _require_user_scope(scope)
-    path = diagnosis.hooks_path()
     with settings_files.nothing_changed_on_error():
-        hooks = settings_files.removing(path, of_json(path, _with_hooks), of_json(path, _without_hooks))
+        hooks = settings_files.removing_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
         outcome = settings_files.outcome_of([hooks, server_table.removing(configuration.path())])
     if not dry_run:
-        if _moves_another_hook(settings_files.read(path)):
+        if _moves_another_hook(settings_files.read(diagnosis.hooks_path())):
             outcome.remarks = [
                 "A hook of yours has moved up in its group. Codex skips it until you trust it again in /hooks."
             ]
