@@ -41,7 +41,7 @@ def _command(command, parent):
 
 def commands():
     root = click.Context(cli, info_name="engram-hook", help_option_names=[])
-    yield "Each command's `--help` has examples. Several commands share these options:\n"
+    yield "Each command's `--help` has examples. These options are shared, unless a command explains its own:\n"
     yield from (f"- `{names}`: {text}" for text, names in COMMON.items())
     yield ""
     for name in (name for names in SECTIONS.values() for name in names if name not in EVENTS):
@@ -50,7 +50,7 @@ def commands():
     yield "### Event commands\n\n| Command | Event | Does |\n|---|---|---|"
     for name, event in EVENTS.items():
         yield f"| `{name}` | {event} | {cli.get_command(root, name).get_short_help_str(100)} |"
-    yield "\nAll take the same options:\n"
+    yield "\nAll are like `stop`:\n"
     yield from _command(cli.get_command(root, "stop"), root)
 
 

@@ -56,7 +56,7 @@ class Store:
     """Gives the memory of the project that `folder` belongs to.
 
     `home` is the data folder. `project` names another project to use instead. `session_id` ties what
-    is saved to an agent's session, and `host` names that agent: as `install --host` does. Each call opens the
+    is saved to an agent's session, and `host` names that agent, such as "codex". Each call opens the
     store and closes it again, so an instance can be kept for any time and used from any thread. A write
     has been committed when it returns.
     """

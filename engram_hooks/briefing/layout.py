@@ -118,7 +118,7 @@ class LeadLayout:
             priority=rank.priority,
             share=rank.share,
             greedy=rank.greedy,
-            is_cut=any("…" in line for line in shown),
+            is_cut=any("…" in line for line in shown),  # the mark of whatever was shortened, here or when it was stored
         )
 
     def _with_withdrawals(self, line: str) -> str:

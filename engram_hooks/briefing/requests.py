@@ -26,7 +26,7 @@ def before_the_latest(db: Database, members: Sequence[Member], latest: str, long
     lines = [f"Asked: {_quoted(*first, min(_LONGEST_FIRST, longest))}"]
     kept = _that_fit([f"Then asked: {_quoted(*each, min(_LONGEST_LATER, longest))}" for each in later])
     if len(kept) < len(later):
-        lines.append("(Some of the later requests are left out)")
+        lines.append("… (some requests are left out)")
     return lines + kept
 
 

@@ -14,7 +14,7 @@ from engram_hooks.protocol.text import counted
 def group(context: click.Context) -> None:
     """Search by meaning as well as by words.
 
-    It needs the extra: pip install "engram-hooks[meaning]"
+    It needs the extra: pip install "/path/to/engram-hooks[meaning]"
     """
     if context.invoked_subcommand is None:
         findings = [finding.detail for finding in meaning_setup.check(config.load())]

@@ -44,7 +44,9 @@ def type_names(context: click.Context, parameter: click.Parameter, typed: str) -
 
 
 type_option = click.option(
-    "--type", help="A note's type, or instruction, summary, compaction or automatic.", shell_complete=type_names
+    "--type",
+    help="A note's type, or instruction (a typed rule), summary, compaction or automatic.",
+    shell_complete=type_names,
 )
 
 

@@ -78,7 +78,7 @@ TOOLS = [
     ),
     _tool(
         "mem_get_observation",
-        "Read one memory whole, by its #id. A record lists its turns, from turn on.",
+        "Read one memory whole, by its #id. turn: a record's first turn to list.",
         {"id": _ID, "include_history": _FLAG, "turn": _ID},
         "id",
         effect="reads",

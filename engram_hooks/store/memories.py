@@ -57,12 +57,12 @@ class Memory(Value):
     scope: str
     topic_key: str | None
     revision: int
-    standing: str | None  # past or superseded (not briefed), unconfirmed or current (compaction), typed or reported
+    standing: str | None  # past or superseded if not briefed. Other values are the hooks' own
     promoted_to: str | None
     created_at: float
     updated_at: float
     deleted_at: float | None
-    digest: int
+    digest: int  # a checksum of the content
     root: str  # the work tree in which it was written
     files: str  # JSON: a fingerprint for each file that it names
     title: str

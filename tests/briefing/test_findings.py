@@ -58,7 +58,8 @@ class TestWhatThePersonAsked:
         assert in_order(
             briefing, 'Asked: "Rename db to db_url everywhere. Keep the old', "don't want a new", "number 23"
         )
-        assert 'Then asked: "Correction number 24' in briefing and "of the later requests are left out" in briefing
+        assert 'Then asked: "Correction number 24' in briefing and "some requests are left out" in briefing
+        assert "Left out: parts of #1" in briefing and "nothing more to fetch" not in briefing
 
     def test_a_yes_says_what_it_answered(self, session, brief):
         session.work("Add a cart", answer="Done. Shall I keep prices in cents?")
