@@ -26,7 +26,7 @@ def list_open(everything: bool, all_projects: bool, project: str | None, as_json
     if all_projects and project:
         raise click.UsageError("Give either --project or --all-projects.")
     threads = Store(project=project).next(all=everything, all_projects=all_projects)
-    for finding in diagnosis.of_git():
+    for finding in [*diagnosis.of_git(), *diagnosis.of_a_lost_store()]:
         if finding.status is not Status.OK:
             terminal.warn(finding.detail)
     if as_json:

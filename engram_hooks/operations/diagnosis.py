@@ -34,9 +34,8 @@ def of_store() -> Iterator[Finding]:
     if settings.disable:
         yield warning("config", "everything is turned off. Unset `disable`; see `engram-hook config`.")
     yield from meaning_setup.check(settings)
+    yield from of_a_lost_store()
     path = store_path(settings.home)
-    if unmerged(settings.home) or (backups.existing(settings.home) and not os.path.exists(path)):
-        yield warning("store", "an earlier store went missing. `engram-hook repair` brings its backup back.")
     if not os.path.exists(path):
         yield ok("store", f"none yet; it will be {path}")
         return
@@ -51,6 +50,12 @@ def of_store() -> Iterator[Finding]:
             yield from _latest_session(db, workspace.project.id)
     except EngramError as error:
         yield failed("store", str(error))
+
+
+def of_a_lost_store() -> Iterator[Finding]:
+    home = config.data_home()
+    if unmerged(home) or (backups.existing(home) and not os.path.exists(store_path(home))):
+        yield warning("store", "an earlier store went missing. `engram-hook repair` brings its backup back.")
 
 
 def _latest_session(db: Database, project_id: int) -> Iterator[Finding]:

@@ -58,7 +58,8 @@ def prohibitions(prompt: str) -> list[str]:
 
 
 def has_a_negation(text: str) -> bool:
-    return not _NEGATIONS.isdisjoint(_words(text).replace("n t ", " not ").split())
+    spelled_out = text.lower().replace("n't", " not").replace("n’t", " not")
+    return not _NEGATIONS.isdisjoint(_words(spelled_out).split())
 
 
 def _statements(prompt: str) -> Iterator[str]:

@@ -127,6 +127,7 @@ def test_the_backup_of_a_deleted_store_is_merged_back(machine, repo, store):
     doomed, kept = (store.save(title, note(title)).memory.id for title in ("Otter", "Narwhal"))
     assert "unmerged" in machine.cli("forget", doomed, "--yes").stderr
     assert "went missing" in machine.run([*COMMAND, "doctor"]).stdout
+    assert "went missing" in machine.cli("next", cwd=repo).stderr
     assert "Merged 1 memory back" in machine.cli("repair").stdout
     assert [store.get(id).title for id in (1, kept)] == ["Walrus", "Narwhal"] and len(machine.json("projects")) == 1
     assert "Nothing to repair" in machine.cli("repair").stdout
