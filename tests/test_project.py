@@ -4,6 +4,8 @@ import ast
 import graphlib
 import re
 import runpy
+import subprocess
+import sys
 
 import pytest
 
@@ -65,6 +67,12 @@ def test_the_doors_leave_the_database_to_the_operations():
     for path in SOURCES:
         if path.parent.name in ("cli", "mcp"):
             assert "connect" not in {parts[-1] for parts in imports(path)}, path
+
+
+def test_the_server_loads_the_migration_library_only_to_migrate():
+    loaded = "import sys, engram_hooks.mcp.tools, engram_hooks.operations.upkeep; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-I", "-c", loaded], env={}, text=True).split()
+    assert "engram_hooks.store.database" in modules and "sqlite_utils" not in modules
 
 
 def test_only_the_hosts_know_a_host():

@@ -1,7 +1,7 @@
 import click
 
 from engram_hooks.cli import terminal
-from engram_hooks.operations import upkeep
+from engram_hooks.operations import repairing
 
 
 @click.command("repair", epilog=terminal.examples("repair", "repair --backup ~/memory-copy.db"))
@@ -14,7 +14,7 @@ def run_repair(backup: str | None) -> None:
     A store that is replaced is set aside in the data folder, never deleted. If a repair is interrupted, run it again.
     """
     if backup:
-        report = upkeep.restore(backup)
+        report = repairing.restore(backup)
     else:
-        report = upkeep.mend()
+        report = repairing.run()
     click.echo("\n".join(report))

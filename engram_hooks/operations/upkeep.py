@@ -1,14 +1,11 @@
-"""Operations on the store as a whole: creating, counting, backing up and repairing it."""
+"""Operations on the store as a whole: creating, indexing, counting and backing it up."""
 
 import os
-import shutil
 
 from engram_hooks import config
-from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.operations import open_threads
-from engram_hooks.protocol.text import counted
-from engram_hooks.store import backups, connection, erase, folder, health, index, repair, unindexed
+from engram_hooks.store import backups, connection, folder, health, index, unindexed
 from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
@@ -57,42 +54,3 @@ def back_up(file: str | None) -> str:
             return file
         with db.write():
             return backups.create(db.config.home)
-
-
-def mend() -> list[str]:
-    """Repair the store, and merge back the backups of one that went missing. Returns what it took."""
-    settings = config.load()
-    home = settings.home
-    stores = [folder.store_path(home), folder.finished_repair(home)]
-    if not (any(map(os.path.exists, stores)) or backups.existing(home) or folder.unmerged(home)):
-        return ["There is no store to repair yet."]
-    report = repair.run(settings)
-    for lost in folder.unmerged(home):
-        report.append(_merge_back(settings, lost))
-    return report or ["The store is sound. Nothing to repair."]
-
-
-def restore(backup: str) -> list[str]:
-    return repair.restore(config.load(), backup)
-
-
-def _merge_back(settings: Config, lost: str) -> str:
-    from engram_hooks.transfer import exporting, importing  # jsonschema is slow to import
-
-    backup = backups.latest_sound(lost)
-    if backup is None:
-        return f"{lost} holds no sound backup. Delete that folder."
-    with connection.copy_of(backup, settings) as old:
-        open_threads.track_everything(old)
-        document = exporting.document(old, only=None)
-    with connection.connect(settings) as db:
-        with db.write():
-            outcomes = importing.load(db, document, advance=lambda _: None, same_ids=True)
-            erase.again(db)
-        erase.scrub(db)
-        open_threads.track_everything(db)
-        with db.write():
-            backups.create(settings.home)
-    shutil.rmtree(lost)
-    merged = counted(outcomes["imported"] + outcomes["updated"], "memory", "memories")
-    return f"The store had gone missing. Merged {merged} back from its backup {os.path.basename(backup)}."

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.capture import checkpoint
-from engram_hooks.operations import erasures, upkeep
+from engram_hooks.operations import erasures, repairing, upkeep
 from engram_hooks.project import identity
 from engram_hooks.store import database, lock, memories, schema, sessions
 from engram_hooks.store.connection import connect
@@ -85,7 +85,7 @@ def damage(home, table="memories_by_time"):
 def repair(name, n):
     save(name, n)
     damage(config.data_home())
-    upkeep.mend()
+    repairing.run()
 
 
 def forget(name, n):
