@@ -28,7 +28,13 @@ def sections(db: Database, host: str, checkout: Checkout) -> list[Section]:
 
 
 def _that_fit(text: str) -> list[str]:
-    lines = [escaped(f"> {one_line(line, _LONGEST_LINE)}") for line in text.split("\n") if line.strip()]
-    if (count := how_many_fit(lines, _ROOM)) < len(lines):
-        return [*lines[:count], "The file has more."]
-    return lines
+    lines = [line for line in text.split("\n") if line.strip()]
+    count = how_many_fit(map(_quoted, lines), _ROOM)
+    shown = list(map(_quoted, lines[:count]))
+    if count < len(lines):
+        return [*shown, "The file has more."]
+    return shown
+
+
+def _quoted(line: str) -> str:
+    return escaped(f"> {one_line(line, _LONGEST_LINE)}")

@@ -101,8 +101,12 @@ class Recorder:
         mark.held = mark.held_by_another = mark.aside = False
         self.turns[mark.turns] = Turn(number=mark.turns, at=self.at, request=asked, answer="")
         self.activity.prompts += 1
-        self._note_rules(entry.detail)
-        for prohibition in sentences.prohibitions(self.clean(entry.detail)):
+        if entry.detail == entry.text == asked:  # most prompts, which need no second cleaning
+            typed = asked
+        else:
+            typed = self.clean(entry.detail)
+        self._note_rules(typed)
+        for prohibition in sentences.prohibitions(typed):
             self._decided(f'"{prohibition}"')
 
     def _carry_over_remarks(self) -> None:
@@ -120,7 +124,7 @@ class Recorder:
             record.remarks = [*record.remarks, Remark(text=record.said)][-_REMARKS:]
 
     def _note_rules(self, typed: str) -> None:
-        self.rules += [(rule, self.at) for rule in sentences.rules(self.clean(typed))]
+        self.rules += [(rule, self.at) for rule in sentences.rules(typed)]
 
     def _retire_request(self, next_request: str) -> None:
         """The latest request becomes an earlier one."""
@@ -231,7 +235,7 @@ class Recorder:
         action.result = "refused by the person"
         if reason := self.clean(entry.text):
             self._decided(f'Refused ({self._worded(action)}): "{both_ends(reason, 2 * _LINE)}"')
-            self._note_rules(entry.detail)
+            self._note_rules(self.clean(entry.detail))
 
     def _decision(self, entry: Entry) -> None:
         question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)

@@ -38,7 +38,7 @@ def at_a_start(db: Database, session: Session) -> list[str]:
         if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
     in_force = rule_lines.of_project(db, session.project_id)
-    all_fit = how_many_fit(list(map(rule_lines.line, in_force)), rule_lines.room_in_a_briefing(db)) == len(in_force)
+    all_fit = how_many_fit(map(rule_lines.line, in_force), rule_lines.room_in_a_briefing(db)) == len(in_force)
     return _of_changes(db, untold) + _offer(db, session, in_force) + _of_overflow(db, session, all_fit)
 
 

@@ -6,7 +6,7 @@ hook pays only for those that its input needs.
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 FRAME = "engram-memory"
 DAY = 86_400
@@ -116,13 +116,15 @@ def units(text: str) -> int:
     return len(text.encode("utf-16", "replace")) // 2 - 1  # less the byte-order mark
 
 
-def how_many_fit(lines: Sequence[str], room: float) -> int:
-    """In so many `units`, each with its line break."""
-    for count, line in enumerate(lines):
+def how_many_fit(lines: Iterable[str], room: float) -> int:
+    """In so many `units`, each with its line break. It reads no further than the first line that does not fit."""
+    count = 0
+    for line in lines:
         room -= units(line) + 1
         if room < 0:
-            return count
-    return len(lines)
+            break
+        count += 1
+    return count
 
 
 def digest(text: str) -> int:
