@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from engram_hooks.capture import attempts, checks, commits, shell, shell_edits
+from engram_hooks.capture import attempts, checks, commits, recorded_work, shell, shell_edits
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.capture.shell_edits import Run
 from engram_hooks.entries import Entry
@@ -62,7 +62,7 @@ class Commands:
             command, output = recorder.clean(entry.text), recorder.clean(entry.detail)
             if failure := attempts.failure(shell.programs(command), output):
                 failure.at, mark.commands_since_failure = at, 0
-                recorder.attempted(failure)
+                recorded_work.attempted(recorder, failure)
             return
         own = [each for each in recorder.record.attempts if each.error]
         mark.commands_since_failure += 1
@@ -72,13 +72,13 @@ class Commands:
         if not entry.failed:
             for success in attempts.that_worked(programs, [*self._failed_before, *own]):
                 success.at = at
-                recorder.attempted(success)
+                recorded_work.attempted(recorder, success)
 
     def _listed(self, path: str, cwd: str, at: float) -> None:
         path = shell.resolved(cwd, path)
         if not shell_edits.belongs_to_a_tool(path):
             deleted = os.path.isdir(cwd) and not os.path.lexists(path)
-            self._recorder.edited(Change(path=self._relative(path, cwd), at=at, deleted=deleted))
+            recorded_work.edited(self._recorder, Change(path=self._relative(path, cwd), at=at, deleted=deleted))
 
     def _unlisted(self, run: Run, cwd: str, failed: bool) -> None:
         self._runs = [*self._runs, run][-_MOST_RUNS:]
@@ -97,13 +97,13 @@ class Commands:
         found = checks.results(programs, output, entry.failed, recorder.clean(cwd))
         for check in found:
             check.at = at
-            recorder.checked(check, checks.outdates)
+            recorded_work.checked(recorder, check, checks.outdates)
         made = commits.made(command, [each for each in programs if self._is_here(each, cwd)], output, entry.failed)
         for commit in made:
             commit.at = at
             # A merge, or a subagent's commit, moves work along. It does not finish any.
             is_own = not (by_subagent or commits.only_merges(programs))
-            recorder.committed(commit, amends=commits.amends(programs), owes_a_summary=is_own)
+            recorded_work.committed(recorder, commit, amends=commits.amends(programs), owes_a_summary=is_own)
         self._commits += len(made)
         if entry.failed and not any(check.outcome == Outcome.FAILED for check in found):
             result = "failed: " + " ".join(checks.telling_lines(output.split("\n"), most=2))
@@ -143,7 +143,7 @@ class Commands:
         for change in sorted({change.path: change for change in found}.values(), key=lambda each: each.at):
             old = known.get(change.path)
             if old is None or old.at < change.at:
-                recorder.edited(change)
+                recorded_work.edited(recorder, change)
 
 
 def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> dict[str, bool] | None:

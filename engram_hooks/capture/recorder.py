@@ -1,4 +1,4 @@
-"""Folding a transcript's entries into the automatic record, with no model.
+"""Folding the conversation in a transcript into the automatic record, with no model.
 
 Text is redacted before it is shortened, since half a secret matches no rule. Most actions and answers
 are soon replaced by later ones, so those two stay raw until `finish`.
@@ -13,10 +13,7 @@ from engram_hooks.entries import Entry, Kind
 from engram_hooks.protocol import replies, sentences
 from engram_hooks.protocol.record import (
     Action,
-    Attempt,
     Change,
-    Check,
-    Commit,
     Exchange,
     Outcome,
     PlanState,
@@ -33,8 +30,7 @@ from engram_hooks.store.sessions import Activity
 from engram_hooks.store.turns import Turn
 
 # How many of each the record keeps.
-_EXCHANGES, _ACTIONS, _CHECKS, _DECISIONS, _FILES, _COMMITS, _TASKS = 5, 3, 10, 12, 200, 30, 40
-_REMARKS, _ATTEMPTS_KEPT = 3, 8
+_EXCHANGES, _ACTIONS, _DECISIONS, _TASKS, _REMARKS = 5, 3, 12, 40, 3
 # How many characters of each.
 _REQUEST, _ANSWER, _PLAN, _EXCHANGE, _ACTION, _LINE, _REMARK = 2000, 2400, 16_000, 240, 160, 300, 1200
 _SHORTEST_REMARK = 90  # a shorter one only announces the next call
@@ -53,8 +49,8 @@ _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
 class Recorder:
-    def __init__(self, bookmark: Bookmark, record: Record, activity: Activity, clean: Callable[[str], str]) -> None:
-        self.bookmark, self.record, self.activity, self._clean = bookmark, record, activity, clean
+    def __init__(self, bookmark: Bookmark, record: Record, activity: Activity, redact: Callable[[str], str]) -> None:
+        self.bookmark, self.record, self.activity, self.redact = bookmark, record, activity, redact
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
@@ -66,10 +62,10 @@ class Recorder:
         self._may_go_on = True  # an answer in the transcript can be a remark whose tool call is not written yet
 
     def clean(self, text: str) -> str:
-        return self._clean(_readable(without_blocks(text, FRAME))).strip()
+        return self.redact(_readable(without_blocks(text, FRAME))).strip()
 
     def take(self, entry: Entry, at: float) -> None:
-        """An entry of the main conversation. Edits and commands go through `edited`, `committed` and `checked` too."""
+        """An entry of the main conversation. Edits and commands go through `recorded_work` too."""
         if entry.kind is not Kind.TITLE:  # a host repeats the title when nothing has happened
             self.bookmark.entries += 1
         self.at = max(self.at + _TICK, min(at or time.time(), time.time()))
@@ -307,59 +303,7 @@ class Recorder:
         if any(map(str.isalpha, entry.text)) and not self.bookmark.title_is_outdated:
             self.record.title = one_line(self.clean(entry.text), _LINE)
 
-    def edited(self, change: Change) -> None:
-        """Shell edits and a subagent's arrive late, so their times say what they came before."""
-        if change.at < self.summarised_at:
-            return
-        self._worked(change.at)
-        self.activity.edits += 1
-        record = self.record
-        self.edited_paths[change.path] = change
-        change.path = one_line(self._clean(change.path), _LINE)
-        change.uncommitted = all(commit.at < change.at for commit in record.commits)
-        record.is_committed &= not change.uncommitted
-        record.files = [*(old for old in record.files if old.path != change.path), change][-_FILES:]
-        for check in record.checks:
-            if check.at < change.at:
-                check.edits_since += 1
-        is_under_way = record.plan_state == PlanState.FINISHED and "\n" in record.plan and change.uncommitted
-        if record.plan_state == PlanState.APPROVED or is_under_way:
-            record.plan_state = PlanState.STARTED
-
-    def committed(self, commit: Commit, *, amends: bool, owes_a_summary: bool) -> None:
-        if commit.at < self.summarised_at:
-            return
-        self._worked(commit.at)
-        if owes_a_summary:
-            self.activity.commits += 1
-        record = self.record
-        commit.subject = one_line(commit.subject, _ACTION)
-        earlier = record.commits[:-1] if amends else record.commits
-        record.is_committed = True
-        record.commits = sorted([*earlier, commit], key=lambda each: each.at)[-_COMMITS:]
-        for change in record.files:
-            if change.at <= commit.at:
-                change.uncommitted = False
-        if record.plan_state in (PlanState.APPROVED, PlanState.STARTED) and not open_tasks(record):
-            record.plan_state = PlanState.FINISHED
-
-    def checked(self, check: Check, outdates: Callable[[Check, Check], bool]) -> None:
-        if any(old.at > check.at and outdates(old, check) for old in self.record.checks):
-            return
-        kept = [old for old in self.record.checks if old.at > check.at or not outdates(check, old)]
-        if check.outcome == Outcome.UNCLEAR:  # it says nothing against an earlier pass
-            kept = [old for old in self.record.checks if old in kept or old.outcome == Outcome.PASSED]
-            self.bookmark.unclear_check_at = check.at
-        check.edits_since = sum(change.at > check.at for change in self.record.files)
-        self.record.checks = sorted([*kept, check], key=lambda each: each.at)[-_CHECKS:]
-
-    def attempted(self, attempt: Attempt) -> None:
-        others = [
-            old for old in self.record.attempts if (old.program, old.culprit) != (attempt.program, attempt.culprit)
-        ]
-        self.record.attempts = [*others, attempt][-_ATTEMPTS_KEPT:]
-
-    def _worked(self, at: float) -> None:
+    def worked(self, at: float) -> None:
         self._start_again()
         self.record.worked_at = max(self.record.worked_at, at)
 

@@ -197,7 +197,10 @@ class TranscriptPass:
 
     def _take_work(self, entry: Entry, origin: Origin, at: float, by_subagent: bool) -> None:
         if entry.kind is Kind.EDIT:
-            self.recorder.edited(Change(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted))
+            from engram_hooks.capture import recorded_work  # many turns edit nothing
+
+            change = Change(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted)
+            recorded_work.edited(self.recorder, change)
         elif entry.kind is Kind.COMMAND:
             self._shell().take(entry, origin.cwd or self.session.root, at, by_subagent)
 

@@ -2,7 +2,7 @@
 
 import json
 
-from engram_hooks.capture import bookmark
+from engram_hooks.capture import bookmark, recorded_work
 from engram_hooks.capture.commands import Commands
 from engram_hooks.capture.recorder import Recorder
 from engram_hooks.entries import Kind
@@ -18,7 +18,7 @@ def folded(entries):
     for entry, origin in entries:
         recorder.take(entry, origin.at)
         if entry.kind is Kind.EDIT:
-            recorder.edited(Change(path=entry.path, at=recorder.at))
+            recorded_work.edited(recorder, Change(path=entry.path, at=recorder.at))
         elif entry.kind is Kind.COMMAND:
             commands.take(entry, origin.cwd, recorder.at, by_subagent=False)
     commands.settle(None)
