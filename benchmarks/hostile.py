@@ -46,7 +46,9 @@ HANDLERS = {
     "summary": summaries.is_compaction,
     "cues": cues.recall_subject,
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
-    "sentences": lambda given: sentences.prohibitions(f"Never {given}") + sentences.rules(f"From now on {given}"),
+    # These three read only short texts, so they are given about the longest that they read.
+    "prohibitions": lambda given: sentences.prohibitions(f"Never {given[:3990]}"),
+    "rules": lambda given: sentences.rules(f"From now on {given[:380]}"),
     "reply": lambda given: replies.replied_to("option 2", given[:2400]),
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
