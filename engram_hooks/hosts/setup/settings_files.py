@@ -92,7 +92,10 @@ def adding(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
 
 
 def removing(path: str, add: TextEdit, strip: TextEdit, meaning: Callable[[str], object] = str) -> FileChange:
-    """If no other `meaning` has changed since the first install, the file gets back its very bytes, or goes."""
+    """Take our entries out. If nothing else has changed since the first install, restore the original bytes.
+
+    A file that did not exist then is deleted. Two texts count as the same when `meaning` gives the same for both.
+    """
     before = bytes_of(path)
     old = _text_of(before, path)
     new = strip(old)
