@@ -1,6 +1,6 @@
 """Writes the fixtures of a release. Run it in a checkout of that release:
 
-    python -m tests.released.write tests/released/0.2.0
+    python -m tests.released.write tests/released/0.3.0
 
 Fixtures are written once. A later release gets a folder of its own, and this script gains what it can store.
 """
@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 
 from engram_hooks import Store
-from tests.released import surface
+from tests.released import wiring
 from tests.support.machine import Machine, note
 
 ROOT = Path("/tmp/released")  # the fixtures hold this path
 COMPACTED = "1. Primary Request and Intent:\n   Add discounts.\n\n7. Pending Tasks:\n   - Stack the coupons"
+PLAN = "# Move the queue to Postgres\n\n1. Add the jobs table\n2. Write to both\n3. Drop redis"
 
 
 def fresh_machine():
@@ -28,45 +29,76 @@ def fresh_machine():
     return machine, machine.repository("shop", "git@example.com:team/shop.git")
 
 
-def leave_open_work(machine, repo):
-    """Threads in every state, rules of each kind, and a session that is forgotten."""
+def begin(machine, repo, id, request):
+    session = machine.session(repo, id)
+    session.start()
+    session.prompt(request)
+    return session
+
+
+def summarise(session, goal, next_steps, accomplished="Some of it", **more):
+    reply = session.summarise(goal=goal, accomplished=accomplished, next_steps=next_steps, **more)
+    return int(reply.split()[0].removeprefix("#"))
+
+
+def leave_steps(machine, repo):
+    """Steps that are open, closed and replaced, and a session with two lists."""
     store = Store(repo)
-
-    def summarise(session, goal, next_steps, accomplished="Some of it", **more):
-        reply = session.summarise(goal=goal, accomplished=accomplished, next_steps=next_steps, **more)
-        return int(reply.split()[0].removeprefix("#"))
-
-    def begin(id, request):
-        session = machine.session(repo, id)
-        session.start()
-        session.prompt(request)
-        return session
-
-    first = begin("limits-1", "Add rate limiting. From now on write commit subjects in Spanish.")
-    first.prompt("Never touch the billing tables.")
+    first = begin(machine, repo, "limits-1", "Add rate limiting")
     steps = "1. Add the Retry-After header\n2. Migrate the buckets table\n"
     steps += "3. Document the quotas\n4. Exempt internal callers"
     limits = summarise(first, "Rate limiting", steps, instructions="Keep the old endpoints working")
     first.end()
-    second = begin("limits-2", "Go on with the limits")
+    second = begin(machine, repo, "limits-2", "Go on with the limits")
     steps = "- Load test the limiter\n- Migrate the buckets table\n- Exempt internal callers"
-    store.done(summarise(second, "Rate limiting", steps, "Added the Retry-After header", continues=[limits]), 4)
+    store.done(summarise(second, "Rate limiting", steps, "Added the Retry-After header", continues=[limits]), 2)
     second.end()
 
-    store.done(summarise(begin("pager", "Fix the pager"), "Pager", "Fix the offset"))
-    summarise(begin("themes", "Add dark mode"), "Dark mode", "1. Extract the colour tokens\n2. Swap the logo")
-    machine.git(repo, "commit", "--allow-empty", "-qm", "Extract the colour tokens")
-    summarise(begin("chore", "Bump ruff"), "Bump ruff", "None")
+    store.done(summarise(begin(machine, repo, "pager", "Fix the pager"), "Pager", "Fix the offset"))
 
-    red = begin("red", "Is the suite green?")
-    red.bash("pytest", "1 failed in 1s", failed=True)
-    red.stop("One test is red.")
-    red.end()
+    search = summarise(begin(machine, repo, "search-1", "Add search"), "Search", "Rank the results")
+    summarise(begin(machine, repo, "search-2", "Finish the search"), "Search", "None", continues=[search])
 
-    secret = begin("forgotten", "Plan the walrus launch")
-    summarise(secret, "Walrus launch", "Order the walrus")
+    both = begin(machine, repo, "two-lists", "Add dark mode")
+    summarise(both, "Dark mode", "1. Extract the colour tokens\n2. Swap the logo", instructions="No new fonts")
+    both.prompt("Now the invoices")
+    summarise(both, "PDF invoices", "Embed the barcode", continues=[], discoveries="The renderer drops SVG")
+    both.end()
+
+
+def leave_sessions_without_summaries(machine, repo):
+    """A chore, a plan, and a crash on the branch of some open steps."""
+    chore = begin(machine, repo, "chore", "Bump ruff")
+    chore.edit("pyproject.toml")
+    chore.shell("git add pyproject.toml && git commit -m 'Bump ruff'")
+    assert not chore.stop("Bumped.").held
+    chore.end()
+
+    planner = begin(machine, repo, "plan", "Plan the move of the queue")
+    planner.use("ExitPlanMode", {"plan": PLAN})
+    planner.stop("That is the plan.", permission_mode="plan")
+    planner.end()
+
+    machine.git(repo, "switch", "-qc", "webhooks")
+    webhooks = begin(machine, repo, "webhooks", "Add webhooks")
+    summarise(webhooks, "Webhooks", "1. Sign the payloads\n2. Retry on failure")
+    webhooks.end()
+    crash = begin(machine, repo, "crash", "Carry on")
+    crash.say("The signature has to cover the timestamp too, or a payload can be replayed a day later by anyone.")
+    crash.edit("signing.py")
+
+
+def leave_rules_and_a_forgotten_session(machine, repo):
+    typist = begin(machine, repo, "rules", "From now on write commit subjects in Spanish.")
+    typist.call("mem_save", title="Use pnpm", content="**What**: Use pnpm, not npm", type="preference")
+    typist.call("mem_save", title="Squash", content="**What**: Squash before merging", type="preference")
+    typist.stop("Noted.")
+    typist.end()
+    store = Store(repo)
+    store.withdraw(next(rule.id for rule in store.rules() if rule.title == "Squash"))
+
+    summarise(begin(machine, repo, "forgotten", "Plan the walrus launch"), "Walrus launch", "Order the walrus")
     machine.cli("forget", "--session", "forgotten", "--yes", cwd=repo)
-    store.next()
 
 
 def use(machine, repo):
@@ -79,7 +111,10 @@ def use(machine, repo):
     store.delete(store.save("Erased", note("Gone")).memory.id, hard=True)
     machine.cli("off", cwd=machine.repository("private"))
 
-    leave_open_work(machine, machine.repository("api", "git@example.com:team/api.git"))
+    api = machine.repository("api", "git@example.com:team/api.git")
+    leave_steps(machine, api)
+    leave_rules_and_a_forgotten_session(machine, api)
+    leave_sessions_without_summaries(machine, api)
 
     ended = machine.session(repo, "ended")
     ended.start()
@@ -101,7 +136,6 @@ def use(machine, repo):
     still_open.ask("Now run the tests")
     still_open.use("Bash", {"command": "pytest"}, "1 failed: test_receipt", failed=True)
     assert still_open.stop("The receipt test fails.").held
-    still_open.edit("unread.py")
     return still_open
 
 
@@ -111,15 +145,16 @@ def main(folder):
 
     folder.mkdir()
     machine, repo = fresh_machine()
-    write("wiring.json", {scope: surface.wiring(machine, repo, scope) for scope in surface.WIRING})
-    write("codex-wiring.json", surface.codex_wiring(machine))
-    write("surface.json", surface.describe(machine, repo))
+    write("wiring.json", {name: wiring.installed(machine, repo, name) for name in wiring.ROUTES})
     machine.close()
     machine, repo = fresh_machine()
-    shutil.copy(use(machine, repo).transcript, folder / "open.jsonl")
+    still_open = use(machine, repo)
     write("threads.json", machine.json("next", "--all", "--project", "api"))
+    write("rules.json", [rule.title for rule in Store(machine.root / "api").rules()])
     machine.cli("export", "--all", folder / "export.json")
     shutil.copy(machine.data / "memory.db", folder)
+    still_open.edit("unread.py")
+    shutil.copy(still_open.transcript, folder / "open.jsonl")
     shutil.rmtree(ROOT)
 
 
