@@ -28,6 +28,12 @@ def machine(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def whole_processes(machine):
+    """For the tests of a door itself: each hook and command is a process of its own, as it is for users."""
+    machine.has_whole_processes = True
+
+
+@pytest.fixture
 def hostile_git_settings(machine, monkeypatch):
     machine.for_the_product = hostile_environment(machine)
     for name, value in machine.for_the_product.items():

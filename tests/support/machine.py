@@ -1,10 +1,11 @@
-"""A scratch machine: a home, repositories, and the product as whole processes."""
+"""A scratch machine: a home, repositories, and the product's three doors."""
 
 import json
 import os
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import ExitStack, closing
@@ -17,6 +18,7 @@ from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.mcp import definitions, tools
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
+from tests.support import in_process
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-I", "-m", "engram_hooks"]
@@ -41,7 +43,9 @@ class Machine:
         self.root, self.home = root, root / "home"
         self.data = self.home / ".local/share/engram-hooks"
         self.command, self.cleanup = COMMAND, ExitStack()
+        self.has_whole_processes = False  # else hooks and commands run in this one, where they can
         self.for_the_product = {}  # more variables, which the tests' own calls to git are spared
+        self._thread = threading.current_thread()
         self.home.mkdir()
         (root / "tmp").mkdir()
         self.environment = {
@@ -70,11 +74,21 @@ class Machine:
         done.stdout, done.stderr = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
         return done
 
-    def cli(self, *arguments, status=0, env=None, **options):
-        done = self.run([*self.command, *arguments], env=self.for_the_product | (env or {}), **options)
+    def cli(self, *arguments, status=0, env=None, cwd=None, input=b"", **options):
+        arguments, env = list(map(str, arguments)), self.for_the_product | (env or {})
+        input = input.encode() if isinstance(input, str) else input
+        if options or self._needs_a_process() or not in_process.can_run(arguments, env):
+            done = self.run([*self.command, *arguments], env=env, cwd=cwd, input=input, **options)
+        else:
+            done = in_process.run(arguments, cwd or self.home, input, self.environment | env)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def _needs_a_process(self):
+        """Threads would share one environment and one current folder."""
+        is_in_a_thread = threading.current_thread() is not self._thread
+        return self.has_whole_processes or self.command is not COMMAND or is_in_a_thread
 
     def json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options).stdout)
