@@ -2,8 +2,8 @@
 
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
-PARSER is note, summary, steps, plan, transcript, rollout, opencode, settings, chunk, command, arguments, prompt, query,
-redactor, remote, git, markdown or payload. Keep what it finds as a test.
+PARSER is note, summary, steps, plan, transcript, rollout, opencode, settings, chunk, export, command, arguments,
+prompt, query, redactor, remote, git, markdown or payload. Keep what it finds as a test.
 """
 
 import gzip
@@ -18,6 +18,7 @@ import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import attempts, checks, commits, mentions, runners, shell, shell_edits
+    from engram_hooks.config import Config
     from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
     from engram_hooks.hosts.codex import payloads as codex_payloads
@@ -29,7 +30,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.project import git_queries, remotes
     from engram_hooks.protocol import likeness, lists, notes, plans, replies, sentences, summaries, terms, text
     from engram_hooks.search import cues, snippets
-    from engram_hooks.transfer import markup, sync_folder, upstream
+    from engram_hooks.transfer import importing, markup, sync_folder, upstream
     from tests.support import records
     from tests.support.opencode_database import Conversation
 
@@ -109,6 +110,14 @@ def chunk(given):
     with suppress(InvalidInput):
         uids = [each["uid"] for each in upstream.translate(sync_folder.read(SCRATCH.name))[0]["memories"]]
         assert len(uids) == len(set(uids))
+
+
+def export(given):
+    """Of any version. Seed it with those in tests/released."""
+    path = Path(SCRATCH.name, "export.json")
+    path.write_text(given, encoding="utf-8")
+    with suppress(InvalidInput):
+        assert isinstance(importing.read(str(path), Config(home=SCRATCH.name))[0]["memories"], list)
 
 
 def command(given):
@@ -276,6 +285,7 @@ if __name__ == "__main__":
         opencode,
         settings,
         chunk,
+        export,
         command,
         arguments,
         prompt,

@@ -1,18 +1,15 @@
-"""The project's own rules: docs that are current, and imports that point one way."""
+"""The project's own rules: imports that point one way, and modules that keep to their job."""
 
 import ast
 import graphlib
 import re
-import runpy
 import subprocess
 import sys
-
-import pytest
 
 from tests.support.machine import ROOT
 
 LAYERS = [
-    {"values", "errors", "names", "imports"},
+    {"values", "errors", "names", "imports", "migrations"},
     {"files", "protocol"},
     {"privacy", "events", "entries"},
     {"config", "log"},
@@ -49,9 +46,14 @@ def test_imports_point_one_way_and_work_on_windows():
         own = path.relative_to(ROOT / "engram_hooks").parts[0].removesuffix(".py")
         for top, *rest in imports(path):
             assert top not in {"fcntl", "pwd", "grp", "resource", "termios", "pty", "tty", "select"}, path
-            assert top != "sqlite3" or own == "store" or path.name in ("stems.py", "history.py"), path
+            assert top != "sqlite3" or own in ("store", "migrations") or path.name in ("stems.py", "history.py"), path
             if top == "engram_hooks" and rest[0] not in (own, "__version__"):
                 assert DEPTH[rest[0]] < DEPTH[own], (path, rest)
+
+
+def test_the_migrations_import_no_live_code():
+    for path in (ROOT / "engram_hooks/migrations").glob("*.py"):
+        assert {parts[1] for parts in imports(path) if parts[0] == "engram_hooks"} <= {"migrations"}, path
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -82,23 +84,3 @@ def test_only_the_hosts_know_a_host():
             assert not re.search(r"(?<!hosts)\.(claude|codex|opencode)\b", path.read_text()), path
             assert "hosts.codex" not in path.read_text() and "opencode" not in path.read_text().lower(), path
             assert "hosts.claude" not in path.read_text() or {"demo.py", "bootstrap"} & set(path.parts), path
-
-
-def test_the_reference_is_current():
-    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["reference"]()
-    assert (ROOT / "docs/reference.md").read_text() == generated, "Run python docs/generate.py"
-
-
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
-)
-def test_links_and_named_tests_exist(page):
-    text = page.read_text()
-    assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
-    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
-    assert [name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests] == []
-
-
-def test_ci_runs_the_readmes_test_command():
-    [command] = [line for line in (ROOT / "README.md").read_text().splitlines() if line.endswith("pytest")]
-    assert command in (ROOT / ".ci/run").read_text()

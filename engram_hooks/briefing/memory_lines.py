@@ -18,8 +18,6 @@ def label(memory: Memory) -> str:
         name = f"rewound {name}"
     if memory.standing == Outdated.SUPERSEDED:
         name = f"superseded {name}"
-    if memory.lapsed:
-        name = f"lapsed {name}"
     return f"personal {name}" if memory.scope == "personal" else name
 
 

@@ -7,7 +7,7 @@ from engram_hooks.project import git_process
 from engram_hooks.values import Json, Value
 
 # The stored form is the fields below, and a field that is missing takes its default. Renaming a
-# field, or changing what one means, needs a case in `load`.
+# field, or changing what one means, needs a migration.
 _TRIES_WHILE_THE_PERSON_WAITS = 3
 
 
@@ -46,8 +46,6 @@ class Bookmark(Value):
 
 def load(stored: str) -> Bookmark:
     fields = {"cursors": {}, "screened": {}, "parents": {}, "rewinds": {}} | json.loads(stored)
-    if "steps" in fields:  # its name up to 0.2.0
-        fields["entries"] = fields["steps"]
     return Bookmark(**{name: value for name, value in fields.items() if name in Bookmark.__annotations__})
 
 

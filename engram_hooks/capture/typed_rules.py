@@ -34,5 +34,5 @@ def _store(db: Database, session: Session, text: str, at: float) -> Memory | Non
         return memories.add(db, session.project_id, "instruction", text, text, **fields)
     if at <= max(old.updated_at, old.deleted_at or 0):  # the very prompt that it came from, though since reworded
         return None
-    memories.change(db, old, deleted_at=None, standing=RuleSource.TYPED, lapsed=False, updated_at=at)
+    memories.change(db, old, deleted_at=None, standing=RuleSource.TYPED, updated_at=at)
     return old

@@ -89,9 +89,6 @@ class _Commands(click.Group):
         if args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             import difflib
 
-            from engram_hooks.cli.events import excuse_unknown_event
-
-            excuse_unknown_event(args[0])
             message = f"No such command {args[0]!r}."
             if close := difflib.get_close_matches(args[0], list(_COMMANDS), n=1):
                 message += f" Did you mean {close[0]}?"

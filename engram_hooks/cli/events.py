@@ -8,10 +8,7 @@ import click
 
 from engram_hooks import config, hosts, log
 from engram_hooks.cli.terminal import examples
-from engram_hooks.events import Reply
-from engram_hooks.lifecycle import runner
 from engram_hooks.mcp import server
-from engram_hooks.protocol.text import one_line
 
 _MOST_READ = 65_536
 _USAGE = (
@@ -57,16 +54,6 @@ def _is_run_as_a_hook() -> bool:
     reader.start()
     reader.join(timeout=0.5)
     return bool(received) and (b'"session_id"' in received[0] or b'"hook_event_name"' in received[0])
-
-
-def excuse_unknown_event(name: str) -> None:
-    """Exit 0 if an unknown command was run as a hook, as by settings that a later release wrote."""
-    if _is_run_as_a_hook():
-        notice = (
-            f"engram-hooks: this release has no `{one_line(name, limit=40)}` hook. Run `engram-hook install` again."
-        )
-        runner.emit(hosts.get().render("stop", Reply(outcome="", notice=notice)))
-        sys.exit(0)
 
 
 def excuse_missing_event() -> None:

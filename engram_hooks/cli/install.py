@@ -43,6 +43,7 @@ def install(host: str, scope: str, dry_run: bool) -> None:
     Everything else in the settings is kept, and running it again changes nothing.
     """
     launching.require_installed()
+    upkeep.require_a_usable_sqlite()
     outcome = hosts.get(host).setup().install(scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)

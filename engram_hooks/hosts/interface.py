@@ -95,5 +95,8 @@ class Setup(Protocol):
     def is_wired(self, folders: Folders) -> bool:
         """Whether the host has any hook or server of ours, working or not."""
 
+    def wired_scopes(self, folders: Folders) -> dict[str, Folders]:
+        """The scopes whose hooks run here, each with where `install` would have to be run to renew them."""
+
     def check(self, folders: Folders, tools: Sequence[str]) -> list[Finding]:
         """Run what is wired, against a temporary store."""

@@ -76,10 +76,7 @@ def missed(home: str) -> dict[str, Caller]:
         with suppress(OSError, ValueError):
             if path.endswith(".missed"):
                 with open(path, "rb") as file:
-                    fields = json.load(file)
-                fields.setdefault("agent", fields.pop("agent_type", ""))  # its name in the files of 0.1.0
-                fields.setdefault("own_name", "")
-                found[path] = Caller(**fields)
+                    found[path] = Caller(**json.load(file))
             elif time.time() - os.path.getmtime(path) > _TOLD_FOR:
                 remove(path)
     return found

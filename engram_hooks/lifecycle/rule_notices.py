@@ -12,10 +12,6 @@ _LONGEST = 120
 _MOST_QUOTED, _MOST_NAMED = 5, 40
 _KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
 _WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
-_LAPSED = (
-    "engram-hooks: no longer briefing {rules}, which an earlier version guessed from your words. "
-    "To keep one, run `engram-hook done ID --undo`."
-)
 _OLD = (
     "engram-hooks: {rules} has been in force for {days} days, and stays so. "
     "`engram-hook promote {id} --to CLAUDE.md` moves a rule to the project's docs."
@@ -44,12 +40,12 @@ def at_a_start(db: Database, session: Session) -> list[str]:
 
 def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
     rule_news.told(db, changed)
-    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: [], _LAPSED: []}
+    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: []}
     for rule in changed:
         if rules.is_in_force(db, rule):
             groups[_KEPT].append(rule)
         else:
-            groups[_LAPSED if rule.lapsed and not rule.deleted_at else _WITHDRAWN].append(rule)
+            groups[_WITHDRAWN].append(rule)
     return [
         wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_NAMED]))
         for wording, group in groups.items()

@@ -39,7 +39,7 @@ def files_named(workspace: Workspace, text: str) -> Json:
 def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
     db, project_id = workspace.db, workspace.project.id
     notes.checked_title(db.clean(title))
-    fields = files_named(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None, "lapsed": False}
+    fields = files_named(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None}
     if workspace.session or not workspace.caller.by_hand:
         fields["session_id"] = resolver.session_of(workspace).id
     with db.write():

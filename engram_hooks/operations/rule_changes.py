@@ -39,10 +39,8 @@ def bring_back(workspace: Workspace, id: int) -> Memory:
         return rule
     if rule.deleted_at:
         rule = corrections.restore(db, id)
-    standing = rule.standing
-    if standing != RuleSource.REPORTED:
-        standing = RuleSource.TYPED if rule.kind == "instruction" else None
-    memories.change(db, rule, standing=standing, lapsed=False, updated_at=now())
+    standing = RuleSource.TYPED if rule.kind == "instruction" else None
+    memories.change(db, rule, standing=standing, updated_at=now())
     if not rules.is_in_force(db, rule):
         raise InvalidInput(f"#{id} comes from a scripted run, which sets no rule. Save it again as a preference.")
     note_saving.tell_the_person(workspace, rule)

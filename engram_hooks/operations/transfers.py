@@ -65,10 +65,11 @@ def holds_other_text(path: str) -> bool:
 def import_file(path: str, progress: Progress) -> Counter[str]:
     from engram_hooks.transfer import importing
 
+    settings = config.load()
     try:
-        document, left_out = importing.read(path)
+        document, left_out = importing.read(path, settings)
         gc.freeze()  # else the collector walks the whole document again and again
-        with connection.connect(config.load()) as db, progress(len(document["memories"])) as advance:
+        with connection.connect(settings) as db, progress(len(document["memories"])) as advance:
             open_threads.catch_up_everywhere(db)
             outcomes = importing.load(db, document, advance)
             erase.scrub(db)

@@ -12,6 +12,11 @@ COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "delete
 _INDEXED_AT_ONCE = 25
 
 
+def require_a_usable_sqlite() -> None:
+    """Raise unless a store can be made. That takes a recent SQLite, built with FTS5 and JSON."""
+    connection.try_in_memory(config.Config(home=config.data_home()))
+
+
 def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
     with connection.connect(config.load()) as db:

@@ -93,5 +93,4 @@ def every(offered: Offer) -> list[str]:
 
 
 def of_kind(known: list[str], kind: str) -> list[str]:
-    """0.1.0 stored a bare inode for a repository with no `description`, and that says nothing."""
-    return [each for each in known if each.startswith(f"{kind}:") and not (kind == "repo" and each.endswith(":0"))]
+    return [each for each in known if each.startswith(f"{kind}:")]

@@ -1,7 +1,6 @@
 """Which project a folder belongs to, by the names in `aliases.py`. Nothing is written to the repository."""
 
 import os
-from contextlib import suppress
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.project import aliases, git, paths
@@ -171,9 +170,6 @@ def _learn(db: Database, checkout: Checkout, offered: Offer) -> Project:
         if project is None:
             above = os.path.dirname(root.removesuffix(f"{os.sep}.bare"))
             project = projects.create(db, _folder_name(root), os.path.basename(above))
-        elif os.path.basename(project.name) == ".bare":  # as 0.1.0 named it
-            with suppress(InvalidInput):
-                projects.rename(db, project.id, _folder_name(root))
         for other in _with_any(db, offered.remotes + offered.repos):
             if other.id != project.id:
                 _absorb(db, project, other, offered)

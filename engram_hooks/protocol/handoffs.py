@@ -7,7 +7,7 @@ from engram_hooks.values import Json
 
 
 def parse(kind: str, content: str) -> Json:
-    """For Markdown from a model, an import or a store of format 1."""
+    """For Markdown from a model or an import."""
     return sections.split(content, sections.BY_KIND[kind])
 
 
@@ -31,7 +31,4 @@ def record_markdown(stored_sections: str) -> str:
 def _record_text(stored_sections: str) -> str:
     from engram_hooks.protocol import record, record_text  # few hooks index a record
 
-    stored = json.loads(stored_sections)
-    if stored.get("version") == record.VERSION:
-        return record_text.plain_text(record.load(stored_sections))
-    return "\n".join(stored.values())  # a released record has no turns, so all of it counts
+    return record_text.plain_text(record.load(stored_sections))

@@ -11,7 +11,7 @@ from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json, Value
 
 # The stored form is the fields below, and a field that is missing takes its default. Renaming a
-# field, or changing what one means, needs a new VERSION and a case in `load`.
+# field, or changing what one means, needs a new VERSION and a migration.
 VERSION = 2
 _LONGEST_TITLE = 100
 _FILES_IN_A_TITLE = 3
@@ -162,12 +162,6 @@ LISTS: dict[str, type] = {
 def load(sections: str) -> Record:
     """From the JSON that a memory has as its `sections`."""
     stored = json.loads(sections)
-    if not stored:
-        return Record()
-    if stored.get("version") != VERSION:
-        from engram_hooks.protocol import released_records
-
-        stored = released_records.upgraded(stored)
     fields = {name: value for name, value in stored.items() if name != "version"}
     for name in LISTS.keys() & fields.keys():
         fields[name] = [LISTS[name](**item) for item in fields[name]]

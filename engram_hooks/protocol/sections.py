@@ -32,28 +32,12 @@ COMPACTION = SUMMARY | {
     "Problem Solving": ("problem solving",),
     "All User Messages": ("all user messages",),
 }
-# The headings of an automatic record of release 0.1.0.
-RECORD = {
-    name: (name.lower(),)
-    for name in (
-        "Open tasks",
-        "Stopped",
-        "First request",
-        "Latest requests",
-        "Last command failed",
-        "Last answer",
-        "Answer to an earlier request",
-        "Files changed",
-        "Commits",
-        "Plan",
-    )
-}
 REQUIRED = ("Goal", "Accomplished", "Next Steps")  # of a summary
 _LONGEST_LABEL = 60
 
 Sections = dict[str, str]
 Labels = Mapping[str, tuple[str, ...]]
-BY_KIND: dict[str, Labels] = {"note": NOTE, "summary": SUMMARY, "compaction": COMPACTION, "automatic": RECORD}
+BY_KIND: dict[str, Labels] = {"note": NOTE, "summary": SUMMARY, "compaction": COMPACTION}
 
 
 def split(text: str, labels: Labels) -> Sections:

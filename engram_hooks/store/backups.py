@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from engram_hooks.files import listing, private_folder, private_opener, remove
 from engram_hooks.store import health
@@ -67,3 +67,11 @@ def write(reader: sqlite3.Connection, target: str) -> None:
         os.replace(aside, target)
     finally:
         remove(aside)
+
+
+def keep_ids_used(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    """So that the `#id` of an erased or lost memory is not given out again."""
+    with suppress(sqlite3.DatabaseError):
+        for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
+            if not target.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
+                target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))

@@ -7,9 +7,11 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from engram_hooks import imports
 from engram_hooks.config import Config
-from engram_hooks.errors import StoreLocked, StoreUnwritable, Upgrading
+from engram_hooks.errors import InvalidInput, StoreError, StoreLocked, StoreUnwritable, Upgrading
+from engram_hooks.protocol.text import DAY
 from engram_hooks.store import database, folder, lock
-from engram_hooks.store.database import PATIENCE, Database
+from engram_hooks.store.database import PATIENCE, Database, now
+from engram_hooks.values import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
     Result = TypeVar("Result")
 
 _MOST_FREE = 0.2  # of the file
-_LAST_FORMAT_WITH_THE_OLD_INDEX = 9
 
 
 @contextmanager
@@ -63,6 +64,21 @@ def copy_of(backup: str, config: Config) -> Iterator[Database]:
 
 
 @contextmanager
+def holding(old_export: Json, config: Config) -> Iterator[Database]:
+    """A store in memory, and in the current format, with what an earlier release exported."""
+    from engram_hooks.migrations import exports
+    from engram_hooks.migrations.old_store import MigrationError
+
+    with database.at(None, config) as db:
+        try:
+            with db.write():
+                exports.into_store(old_export, db.connection, database.VERSION, config.note_days, db.clean)
+        except MigrationError as error:
+            raise InvalidInput(str(error)) from None
+        yield db
+
+
+@contextmanager
 def _copy(config: Config, patience: float) -> Iterator[Database]:
     path = folder.store_path(config.home)
     with database.translated_errors(path), database.at(None, config) as db:
@@ -103,7 +119,7 @@ def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connecti
 def migrate(db: Database, *, back_up: bool) -> bool:
     """False if another process has done it meanwhile."""
     imports.allow_libraries()
-    from engram_hooks.store import backups, index, released_rules, schema, sessions
+    from engram_hooks.store import backups
 
     with db.write():
         version = db.version()  # again, now that the lock is held
@@ -111,21 +127,38 @@ def migrate(db: Database, *, back_up: bool) -> bool:
             return False
         if version and back_up:
             backups.create(db.config.home)
-        schema.migrate(db.connection, database.VERSION)
-        sessions.servers_outdated(db)
-        if version <= _LAST_FORMAT_WITH_THE_OLD_INDEX:
-            index.start_again(db)
-        if version <= released_rules.LAST_FORMAT:
-            released_rules.review_all(db)
+        apply_migrations(db.connection, db.config)
         if not version:
             _skip_ids_of_lost_store(db)
     return True
 
 
+def apply_migrations(connection: sqlite3.Connection, config: Config) -> None:
+    from engram_hooks.migrations import stores
+    from engram_hooks.migrations.old_store import MigrationError
+
+    try:
+        stores.migrate(connection, database.VERSION, long_ago=now() - config.note_days * DAY)
+    except MigrationError as error:
+        raise StoreError(str(error)) from None
+
+
+def try_in_memory(config: Config) -> None:
+    with database.at(None, config) as db:
+        try:
+            db.run("CREATE VIRTUAL TABLE trial USING fts5 (words)")
+            db.run("SELECT json('{}')")
+        except sqlite3.OperationalError as error:
+            raise StoreError(
+                f"This Python's SQLite was built without FTS5 or JSON ({error}). "
+                "Install engram-hooks with another Python, such as uv's or conda's."
+            ) from None
+
+
 def _skip_ids_of_lost_store(db: Database) -> None:
     """So that its memories can keep their `#id` when `repair` merges them back."""
-    from engram_hooks.store import backups, salvage
+    from engram_hooks.store import backups
 
     for backup in filter(None, map(backups.latest_sound, folder.unmerged(db.config.home))):
         with database.read_only(backup) as source:
-            salvage.keep_ids_used(source, db.connection)
+            backups.keep_ids_used(source, db.connection)

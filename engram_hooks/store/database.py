@@ -18,7 +18,8 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock
 from engram_hooks.values import Json
 
-VERSION = 10  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 11  # the number of migrations, repeated so that opening a current store imports no library
+OLDEST_SQLITE = (3, 34)
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
 _LONGEST_WAL = 4 << 20  # bytes, about where SQLite would checkpoint by itself
@@ -166,6 +167,7 @@ def read_only(path: str) -> closing[sqlite3.Connection]:
 @contextmanager
 def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
     """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
+    require_supported_sqlite()
     path = folder.store_path(config.home)
     with translated_errors(path), lock.shared(config.home, patience):
         refuse_unrepaired(config.home)
@@ -182,9 +184,18 @@ def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
 
 @contextmanager
 def at(path: str | None, config: Config, patience: float = PATIENCE) -> Iterator[Database]:
-    """Any file, or a database in memory, with no lock and no checks."""
+    """Any file, or a database in memory, with no lock and no checks of its contents."""
+    require_supported_sqlite()
     with closing(sqlite3.connect(path or ":memory:", timeout=patience, isolation_level=None)) as connection:
         yield Database(connection, config, path)
+
+
+def require_supported_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and engram-hooks needs {OLDEST_SQLITE[0]}."
+            f"{OLDEST_SQLITE[1]} or later. Install it with another Python, such as uv's or conda's."
+        )
 
 
 def refuse_unrepaired(home: str) -> None:

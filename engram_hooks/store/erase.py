@@ -27,16 +27,9 @@ from engram_hooks.store import (
     untracked,
 )
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
-from engram_hooks.store.memories import Memory, Outdated, RuleSource
+from engram_hooks.store.memories import Memory
 
 FINISHED = "Finished an erasure that had been interrupted."
-
-# The kind of memory whose words an instruction repeats, by the instruction's standing. One that is past was rewound.
-_SOURCES: dict[str | None, str] = {
-    RuleSource.TYPED: "automatic",
-    Outdated.PAST: "automatic",
-    RuleSource.REPORTED: "summary",
-}
 
 
 def old_stores(home: str) -> list[str]:
@@ -142,9 +135,10 @@ def _bury_turns(db: Database, session_id: str) -> None:
 
 
 def _drop(db: Database, target: Memory, spared_rules: Collection[int] = ()) -> None:
-    for instruction in memories.of_session(db, target.session_id or "", "instruction"):
-        if _SOURCES.get(instruction.standing) == target.kind and instruction.id not in spared_rules:
-            _drop(db, instruction)
+    if target.kind == "automatic":  # a typed rule repeats the words of one of its turns
+        for instruction in memories.of_session(db, target.session_id or "", "instruction"):
+            if instruction.id not in spared_rules:
+                _drop(db, instruction)
     for displaced in step_lists.displaced_by(db, target.id):
         untracked.add(db, displaced.memory_id)
     untracked.add_those_affected_by(db, target.id)

@@ -174,8 +174,7 @@ def refresh(db: Database) -> None:
     catch_up(db, unindexed.every(db))
 
 
-def start_again(db: Database) -> None:
-    """An empty index, with every row queued. This is quick enough for a hook."""
+def _make_empty(db: Database) -> None:
     from engram_hooks.store import vectors
 
     vectors.clear(db)
@@ -183,13 +182,12 @@ def start_again(db: Database) -> None:
         db.run(f"DROP TABLE IF EXISTS {table}")
     db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
     db.run("CREATE TABLE memory_index_terms (id INTEGER PRIMARY KEY, terms BLOB NOT NULL)")
-    unindexed.add_all(db)
     db.set_flag("index_version", VERSION)
 
 
 def rebuild(db: Database) -> None:
     with db.write():
-        start_again(db)
+        _make_empty(db)
         _add_rows(db, _live_rows(db))
         db.run("DELETE FROM unindexed")
 

@@ -3,7 +3,7 @@
 `add` and `change` are the only writers. They redact, and they keep the index in step. Both take `sections`
 as a dict.
 
-A record's Markdown is not stored, since its fields give it. Only the records of earlier releases have theirs.
+A record's Markdown is not stored, since its fields give it. A record that came with other Markdown keeps it.
 """
 
 import json
@@ -28,7 +28,7 @@ class Outdated(StrEnum):
     """Why a memory is no longer briefed."""
 
     PAST = "past"  # rewound, or covered by a later summary or compaction
-    SUPERSEDED = "superseded"  # an imported note that upstream Engram had replaced
+    SUPERSEDED = "superseded"  # search still finds it, like a note that upstream Engram had replaced
 
 
 class Compaction(StrEnum):
@@ -42,7 +42,6 @@ class RuleSource(StrEnum):
     """Where an instruction came from."""
 
     TYPED = "typed"  # the person's own words
-    REPORTED = "reported"  # a summary, from which only version 0.2.0 took any
 
 
 class Memory(Value):
@@ -68,7 +67,6 @@ class Memory(Value):
     title: str
     content: str  # Markdown
     sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
-    lapsed: bool = False  # a rule of version 0.2.0's that had run out, or that would not be taken today
     authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it changes
 
 
@@ -91,7 +89,6 @@ def _as_stored(db: Database, clause: str, *parameters: object) -> list[Memory]:
     rows = db.rows(f"SELECT * FROM memories {clause}", *parameters)
     for row in rows:
         row["root"] = os.fsdecode(row["root"])
-        row["lapsed"] = bool(row.get("lapsed"))  # a migration reads memories before the column is there
     return [Memory(**row) for row in rows]
 
 

@@ -29,13 +29,6 @@ def dump(pauses: Iterable[Pause]) -> str:
     return json.dumps([time for time in times if time != OPEN])
 
 
-def with_flag(pauses: list[Pause], off: bool) -> list[Pause]:
-    """0.1.0 exported that a project was off, but not since when."""
-    if off and not is_open(pauses):
-        return [*pauses, Pause(began=0)]
-    return pauses
-
-
 def cover(pauses: Iterable[Pause], moment: float) -> bool:
     return any(pause.began <= moment < pause.ended for pause in pauses)
 

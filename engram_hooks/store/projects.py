@@ -107,7 +107,7 @@ def ever_paused(db: Database) -> list[Project]:
 
 
 def pauses_of(project: Project) -> list[Pause]:
-    return pauses.with_flag(pauses.load(project.pauses), bool(project.off))
+    return pauses.load(project.pauses)
 
 
 def set_off(db: Database, id: int, off: bool) -> None:

@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreDamaged
 from engram_hooks.files import private_opener, remove
+from engram_hooks.migrations.stores import APPLICATION_ID
 from engram_hooks.protocol.text import counted
 from engram_hooks.store import (
     backups,
@@ -25,7 +26,6 @@ from engram_hooks.store import (
     lock,
     projects,
     salvage,
-    schema,
     tombstones,
     vectors,
 )
@@ -67,10 +67,10 @@ def restore(config: Config, backup: str) -> list[str]:
     with _alone(config):
         report = _swap(config.home)
         with database.at(None, config) as old, _new_store(config, backup) as new, new.write():
-            salvage.copy(folder.store_path(config.home), old.connection)
+            salvage.copy(folder.store_path(config.home), old.connection, config)
             _keep_pauses(old, new)
             tombstones.adopt(new, tombstones.every(old))
-            salvage.keep_ids_used(old.connection, new.connection)
+            backups.keep_ids_used(old.connection, new.connection)
             erase.again(new)
         report += [*_swap(config.home), f"Restored {backup}. What you had forgotten or turned off stays so."]
     return report + _repair_in_place(config)
@@ -95,7 +95,7 @@ def _same_project(old: Database, new: Database, project: Project) -> int:
 
 def _is_ours(backup: str) -> bool:
     with database.read_only(backup) as connection:
-        return bool(connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID)
+        return bool(connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
 
 
 @contextmanager
@@ -118,8 +118,8 @@ def _replace(config: Config) -> list[str]:
     if os.path.exists(folder.finished_repair(home)):
         return [*_swap(home), "Finished a repair that had been interrupted."]
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as rescued:
-        whole = salvage.copy(folder.store_path(home), rescued)
-        count = schema.library(rescued).table("memories").count
+        whole = salvage.copy(folder.store_path(home), rescued, config)
+        [count] = rescued.execute("SELECT count(*) FROM memories").fetchone()
         backup = None
         if not whole:
             backup = backups.latest_sound(folder.backup_folder(home))

@@ -1,7 +1,6 @@
 """Rules: how the person wants work done. A rule is a `preference` note, or an `instruction` that the person typed.
 
-A rule is in force until it is deleted, promoted or rewound. Version 0.2.0 also took instructions from summaries, and
-only those run out.
+A rule is in force until it is deleted, promoted, rewound or superseded.
 """
 
 from engram_hooks.protocol import notes
@@ -12,14 +11,13 @@ from engram_hooks.store.memories import Memory
 
 _LONGEST = 300
 _IS_IN_FORCE = """
-    deleted_at IS NULL AND promoted_to IS NULL AND NOT lapsed
-    AND (standing IS NULL OR standing = 'typed' OR (standing = 'reported' AND updated_at >= ?1))
+    deleted_at IS NULL AND promoted_to IS NULL AND (standing IS NULL OR standing = 'typed')
     AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
 """
 _PERSONAL = "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'"
 _SOURCES = (
-    "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?2",
-    "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?2",
+    "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?1",
+    "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?1",
     _PERSONAL,
 )
 
@@ -36,13 +34,13 @@ def text(rule: Memory) -> str:
 
 
 def is_in_force(db: Database, memory: Memory) -> bool:
-    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?2 AND {_IS_IN_FORCE}", _long_ago(db), memory.id))
+    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?1 AND {_IS_IN_FORCE}", memory.id))
 
 
 def in_force(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
     """Newest first, with the personal ones of every project. `limit` holds for each source."""
-    clauses = (f"{source} AND {_IS_IN_FORCE} ORDER BY updated_at DESC LIMIT ?3" for source in _SOURCES)
-    found = (rule for clause in clauses for rule in memories.select(db, clause, _long_ago(db), project_id, limit))
+    clauses = (f"{source} AND {_IS_IN_FORCE} ORDER BY updated_at DESC LIMIT ?2" for source in _SOURCES)
+    found = (rule for clause in clauses for rule in memories.select(db, clause, project_id, limit))
     return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
 
 
@@ -77,8 +75,4 @@ def taken_back(db: Database, project_id: int) -> set[str]:
 
 
 def is_old(db: Database, rule: Memory) -> bool:
-    return rule.updated_at < _long_ago(db)
-
-
-def _long_ago(db: Database) -> float:
-    return now() - db.config.note_days * DAY
+    return rule.updated_at < now() - db.config.note_days * DAY

@@ -5,13 +5,17 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from engram_hooks.store import database, schema, untracked
+from engram_hooks.config import Config
+from engram_hooks.migrations import stores
+from engram_hooks.migrations.old_store import OldStore
+from engram_hooks.store import backups, database, untracked
+from engram_hooks.store.connection import apply_migrations
 from engram_hooks.store.database import Database, read_only, slots
 
 _MOST_FAILURES = 2000  # in a row, in one table
 
 
-def copy(damaged: str, target: sqlite3.Connection) -> bool:
+def copy(damaged: str, target: sqlite3.Connection, config: Config) -> bool:
     """Fill the empty `target`, and say whether every row could be read.
 
     The rows go into tables of the damaged store's own format, and are migrated from there.
@@ -22,9 +26,9 @@ def copy(damaged: str, target: sqlite3.Connection) -> bool:
         with read_only(damaged) as source:
             source.execute("PRAGMA writable_schema = ON")  # or a file that was cut short gives no row at all
             if version := _format(source):
-                schema.migrate(target, version)
+                stores.migrate(target, version)
                 whole = _copy_tables(source, target)
-    schema.migrate(target, database.VERSION)
+    apply_migrations(target, config)
     target.execute("COMMIT")
     return whole
 
@@ -34,7 +38,7 @@ def overlay(rescued: sqlite3.Connection, db: Database) -> None:
     for table in tables(rescued):
         for row in rescued.execute(f"SELECT * FROM {table}"):
             db.run(f"INSERT OR REPLACE INTO {table} VALUES ({slots(row)})", *row)
-    keep_ids_used(rescued, db.connection)
+    backups.keep_ids_used(rescued, db.connection)
     db.run(
         "INSERT INTO projects (id, uid, name) SELECT id, 'recovered-' || id, 'recovered-' || id FROM "
         "(SELECT project_id AS id FROM memories UNION SELECT project_id FROM sessions "
@@ -64,22 +68,14 @@ def _cut_loose(db: Database, table: str, key: int) -> None:
 def has_every_table(db: Database) -> bool:
     """Of the store's own format."""
     with closing(sqlite3.connect(":memory:")) as pattern:
-        schema.migrate(pattern, db.version())
+        stores.migrate(pattern, db.version())
         return set(tables(pattern)) <= set(tables(db.connection))
 
 
 def tables(connection: sqlite3.Connection) -> list[str]:
     """The tables that hold what the user stored. The search index and the vectors are made again from them."""
-    derived = ("memory_index", "vectors", "sqlite_", schema.migrations.migrations_table)
-    return [name for name in schema.library(connection).table_names() if not name.startswith(derived)]
-
-
-def keep_ids_used(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
-    """So that the `#id` of an erased or lost memory is not given out again."""
-    with suppress(sqlite3.DatabaseError):
-        for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
-            if not target.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
-                target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
+    derived = ("memory_index", "vectors", "sqlite_", stores.migrations.migrations_table)
+    return [name for name in OldStore(connection).table_names() if not name.startswith(derived)]
 
 
 def _format(source: sqlite3.Connection) -> int:
@@ -94,11 +90,11 @@ def _format(source: sqlite3.Connection) -> int:
 def _copy_tables(source: sqlite3.Connection, target: sqlite3.Connection) -> bool:
     whole = True
     for name in tables(target):
-        has_row_ids = "WITHOUT ROWID" not in schema.library(target).table(name).schema
+        has_row_ids = "WITHOUT ROWID" not in OldStore(target).table(name).schema
         for row in _rows_by_id(source, name) if has_row_ids else _rows_in_order(source, name):
             if row is None or not _insert(target, name, row):
                 whole = False
-    keep_ids_used(source, target)
+    backups.keep_ids_used(source, target)
     return whole
 
 

@@ -37,7 +37,7 @@ class Tools(IntEnum):
     """Whether the session can reach the mem_* tools."""
 
     WORKING = 0
-    UNCONFIRMED = 1  # a call set out and has not arrived, or the server dates from before a migration
+    UNCONFIRMED = 1  # a call set out and has not arrived
     FAILING = 2  # the transcript shows that the last call failed
 
 
@@ -313,11 +313,6 @@ def call_sent(db: Database, session: Session) -> None:
 def server_reached(db: Database, session: Session) -> None:
     """A call arrived, or the session has a new server, so earlier failures say nothing."""
     _set(db, session, tools=Tools.WORKING)
-
-
-def servers_outdated(db: Database) -> None:
-    """After a migration. A server that an open session started earlier runs the old code, and refuses the store."""
-    db.run("UPDATE sessions SET tools = ? WHERE watched AND ending = ''", Tools.UNCONFIRMED)
 
 
 def call_returned(db: Database, session: Session, failed: bool) -> None:

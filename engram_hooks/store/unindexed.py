@@ -11,10 +11,6 @@ def add(db: Database, row: int) -> None:
     db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", row)
 
 
-def add_all(db: Database) -> None:
-    db.run("INSERT OR IGNORE INTO unindexed SELECT id FROM memories UNION ALL SELECT -id FROM turns")
-
-
 def remove(db: Database, row: int) -> None:
     db.run("DELETE FROM unindexed WHERE row = ?", row)
 

@@ -2,8 +2,9 @@
 
 import sqlite3
 
+import sqlite_utils
+
 from engram_hooks.errors import InvalidInput
-from engram_hooks.store import schema
 from engram_hooks.store.database import read_only
 from engram_hooks.values import Json
 
@@ -21,7 +22,7 @@ def read(path: str) -> Json:
         with read_only(path) as connection:
             # Upstream cuts content at a byte count, even inside a character.
             connection.text_factory = lambda data: data.decode(errors="replace")
-            db = schema.library(connection)
+            db = sqlite_utils.Database(connection, execute_plugins=False)
             present = db.table_names()
             if "observations" not in present:
                 raise InvalidInput(f"{path} is not an Engram database. For an engram-hooks store, import its export.")

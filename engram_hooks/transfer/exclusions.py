@@ -14,7 +14,9 @@ def exported(found: list[Pause]) -> list[Json]:
 
 
 def adopt_for_project(db: Database, id: int, item: Json) -> None:
-    theirs = pauses.with_flag(_imported(item.get("pauses", [])), item.get("off", False))
+    theirs = _imported(item.get("pauses", []))
+    if item.get("off") and not pauses.is_open(theirs):  # it does not say since when
+        theirs.append(Pause(began=0))
     projects.add_pauses(db, id, _not_ended_here(theirs, projects.pauses_of(projects.get(db, id))))
 
 

@@ -6,9 +6,8 @@ import time
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.project import aliases
-from engram_hooks.protocol import record
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import disabled, memories, projects, sessions, tombstones, turns
+from engram_hooks.store import disabled, memories, projects, rule_news, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
@@ -16,10 +15,7 @@ from engram_hooks.transfer import exclusions, formats, markup, open_work
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
-_PLAIN_FIELDS = (
-    "id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to",
-    "lapsed",
-)  # fmt: skip
+_PLAIN_FIELDS = ("id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to")
 
 
 def document(db: Database, only: Project | None) -> Json:
@@ -36,6 +32,7 @@ def document(db: Database, only: Project | None) -> Json:
             parents = [projects.get(db, only.parent_id)]
         held = [session for project in chosen for session in sessions.of_project(db, project.id)]
         ids = {session.id for session in held}
+        untold = rule_news.ids(db)
         found = sorted((m for project in chosen for m in memories.of_project(db, project.id)), key=lambda m: m.id)
         return {
             "format": formats.NAME,
@@ -45,6 +42,7 @@ def document(db: Database, only: Project | None) -> Json:
             "sessions": [_session(session, uids) for session in held],
             "memories": [_memory(db, memory, uids, ids) for memory in found],
             **open_work.exported(db, found),
+            "rule_news": [{"rule": memory.uid} for memory in found if memory.id in untold],
             "disabled": [{"session": id, "pauses": exclusions.exported(found)} for id, found in paused.items()],
             "erased": [{"key": key, "at": written(at)} for key, at in tombstones.every(db).items()],
         }
@@ -83,7 +81,6 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
     stored = json.loads(memory.sections)
     if memory.kind == "automatic":
         item["turns"] = [vars(turn) | {"at": written(turn.at)} for turn in turns.of_record(db, memory.id)]
-    if memory.kind == "automatic" and stored.get("version") == record.VERSION:
         item["record"] = stored
     elif stored:
         item["sections"] = stored

@@ -13,7 +13,7 @@ from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSour
 from engram_hooks.store.step_lists import Joining
 from engram_hooks.values import Json
 
-NAME, VERSION = "engram-hooks", 1
+NAME, VERSION = "engram-hooks", 2
 
 _TEXT: Json = {"type": "string"}
 _MAYBE: Json = {"type": ["string", "null"]}
@@ -43,8 +43,6 @@ def _of_value(value: type) -> Json:
 
 _RECORD = _object({"version": {"enum": [record.VERSION]}}, _of_value(record.Record)["properties"])
 _TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEXT})
-_STATE: Json = {"enum": [*map(str, State), "moved", "withdrawn"]}  # of a thread of 0.2.0, or of its steps
-_STEP = _object({"number": _WHOLE, "state": _STATE} | dict.fromkeys(("text", "reason", "source", "changed_at"), _TEXT))
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
 _AUTHORS: Json = {"authors": _object({}, dict.fromkeys(AUTHORED, _MAYBE)) | {"additionalProperties": False}}
 _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS | _AUTHORS)
@@ -67,18 +65,12 @@ OWN = {
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
-        | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT, "lapsed": _FLAG}
+        | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
         | {"standing": {"enum": [None, *(each.value for each in (*Outdated, *Compaction, *RuleSource))]}}
         | {"record": _RECORD, "turns": _list(_TURN)}
         | _SECTIONS
         | _AUTHORS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
-    ),
-    "threads": _object(
-        dict.fromkeys(("handoff", "branch", "reason", "loose_end", "touched_at"), _TEXT)
-        | {"sessions": _list(_TEXT), "state": _STATE, "rank": {"enum": [0, 1, 2]}, "steps": _list(_STEP)}
-        | dict.fromkeys(("last_step", "steps_aside"), _WHOLE | {"minimum": 0}),
-        {"closed_at": _TEXT, "reopened_at": _TEXT, "joined_to": _MAYBE, "untracked": _list(_TEXT)},
     ),
     "step_lists": _object(
         _FACT
@@ -94,6 +86,7 @@ OWN = {
     ),
     "edits": _object(_FACT | dict.fromkeys(("root", "path", "head", "fingerprint"), _TEXT) | {"deleted": _FLAG}),
     "links": _object(_FACT | {"keys": _KEYS}),
+    "rule_news": _object({"rule": _TEXT}),  # changes that the person has yet to hear of
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }
 MANIFEST = {"chunks": _object({"id": _TEXT})}

@@ -8,32 +8,34 @@ from contextlib import contextmanager
 
 from engram_hooks import hosts
 from engram_hooks.capture import checkpoint
+from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
+from engram_hooks.migrations import export_schema, exports
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import erase, index, memories, projects, released_rules, sessions, tombstones, turns
+from engram_hooks.store import connection, erase, index, memories, projects, rule_news, sessions, tombstones, turns
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.store.turns import Turn
-from engram_hooks.transfer import exclusions, formats, open_work, sync_folder, upstream
+from engram_hooks.transfer import exclusions, exporting, formats, open_work, sync_folder, upstream
 from engram_hooks.transfer.formats import moment
 from engram_hooks.values import Json
 
 _SQLITE = b"SQLite format 3\0"
 
 
-def read(path: str) -> tuple[Json, Counter[str]]:
+def read(path: str, config: Config) -> tuple[Json, Counter[str]]:
     """The file or folder as a checked document of our format, and counts of what that leaves out."""
     if os.path.isdir(path):
-        return _read_folder(path)
+        return _read_folder(path, config)
     if os.path.basename(path) == sync_folder.MANIFEST:
-        return _read_folder(os.path.dirname(path) or ".")
+        return _read_folder(os.path.dirname(path) or ".", config)
     with open(path, "rb") as file:
         data = file.read(len(_SQLITE))
         source: object
@@ -43,21 +45,29 @@ def read(path: str) -> tuple[Json, Counter[str]]:
             source = parse_json(data + file.read(), path)
     with _at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
-            if source.get("version") != formats.VERSION:
-                raise InvalidInput(f"$.version must be {formats.VERSION}. For a later one, upgrade engram-hooks.")
-            if "memories" not in source:
-                raise InvalidInput("$.memories is missing.")
-            formats.check(source, formats.OWN)
-            return source | {"deletions": {}}, Counter()
+            return _in_the_present_form(source, config) | {"deletions": {}}, Counter()
         if isinstance(source, dict) and "observations" in source:
             return upstream.translate(source)
         raise InvalidInput("not an export of engram-hooks or of Engram. `engram-hook export` writes one.")
 
 
-def _read_folder(folder: str) -> tuple[Json, Counter[str]]:
+def _in_the_present_form(export: Json, config: Config) -> Json:
+    if export.get("version") not in (exports.VERSION, formats.VERSION):
+        raise InvalidInput(f"$.version must be at most {formats.VERSION}. For a later one, upgrade engram-hooks.")
+    if "memories" not in export:
+        raise InvalidInput("$.memories is missing.")
+    if export["version"] == formats.VERSION:
+        formats.check(export, formats.OWN)
+        return export
+    formats.check(export, export_schema.LISTS)
+    with connection.holding(export, config) as db:
+        return exporting.document(db, only=None)
+
+
+def _read_folder(folder: str, config: Config) -> tuple[Json, Counter[str]]:
     """Upstream's data folder and its sync folder are both called `.engram`."""
     if os.path.isfile(database := os.path.join(folder, "engram.db")):
-        return read(database)
+        return read(database, config)
     if not os.path.isfile(os.path.join(folder, sync_folder.MANIFEST)):
         raise InvalidInput(
             f"{folder} has no {sync_folder.MANIFEST}. Name the .engram folder that `engram sync` writes."
@@ -103,9 +113,13 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
             with _at(f"$.sessions[{number}]"):
                 if (project_id := owner(item)) and not tombstones.erased_at(db, "session", item["id"]):
                     _session(db, item, project_id)
+        untold = {item["rule"] for item in document.get("rule_news", ())}
         for number, item in enumerate(document["memories"]):
             with _at(item.get("place") or f"$.memories[{number}]"):
-                outcomes[_memory(db, item, owner(item), same_ids)] += 1
+                outcome = _memory(db, item, owner(item), same_ids)
+                if outcome == "imported" and item["uid"] in untold and (rule := _known(db, item)):
+                    rule_news.add(db, rule, session_id="")
+            outcomes[outcome] += 1
             advance(1)
         for place, row in document.get("deletions", {}).items():
             with _at(place):
@@ -127,18 +141,12 @@ def _delete(db: Database, observation: Json) -> str:
 
 
 def _open_work(db: Database, document: Json) -> None:
-    """An export that has no facts is from 0.2.0 if it has threads. With neither, the handoffs are all there is."""
     found = ((item["uid"], _known(db, item)) for item in document["memories"] if item["type"] in notes.HANDOFF_TYPES)
     importer = open_work.Importer(db, {uid: memory for uid, memory in found if memory})
     for part in formats.FACTS:
         for number, item in enumerate(document.get(part, ())):
             with _at(f"$.{part}[{number}]"):
                 importer.add(part, item)
-    if not any(map(document.get, formats.FACTS)):
-        threads = {item["handoff"]: item for item in document.get("threads", ())}
-        for number, item in enumerate(document.get("threads", ())):
-            with _at(f"$.threads[{number}]"):
-                importer.add_released(item, threads)
 
 
 def _known(db: Database, item: Json) -> Memory | None:
@@ -194,7 +202,7 @@ def _session(db: Database, item: Json, project_id: int) -> None:
     session = sessions.find(db, id)
     if session is None:
         started_at, attended = moment(item, "started_at"), item.get("attended", True)
-        host = item.get("host", hosts.DEFAULT)  # format 1 knew no other
+        host = item.get("host", hosts.DEFAULT)
         if host not in hosts.TITLES:
             host = hosts.UNKNOWN
         session = sessions.begin(db, id, project_id, started_at, position, host=host, attended=attended)
@@ -222,8 +230,6 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
             fields["id"] = item["id"]
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
         memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
-        if kind == "instruction" and "lapsed" not in item:  # from version 0.2.0
-            released_rules.review(db, [memory])
     elif memory.updated_at < fields["updated_at"]:
         if memory.content == content:
             revision = memory.revision
@@ -266,7 +272,9 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     title = _within(limits.TITLE, "title", item["title"]).strip()
     content = _within(limits.CONTENT, "content", item["content"])
     found: Json = {}
-    if kind == "automatic" and "record" in item:
+    if kind == "automatic":
+        if "record" not in item:
+            raise InvalidInput("an automatic record must have its `record`.")
         found = item["record"]
         if content == handoffs.record_markdown(json.dumps(found)):
             return title, "", found
@@ -278,7 +286,7 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
 def _fields(db: Database, item: Json) -> Json:
     fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
     fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
-    fields |= {"deleted_at": None, "lapsed": item.get("lapsed", False)}
+    fields["deleted_at"] = None
     if item.get("deleted_at"):
         fields["deleted_at"] = moment(item, "deleted_at")
     fields["files"] = json.dumps({db.clean(name): db.clean(mark) for name, mark in item.get("files", {}).items()})

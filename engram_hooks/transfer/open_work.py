@@ -3,22 +3,18 @@
 from collections.abc import Mapping
 
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import closings, edits, links, released_threads, step_lists, untracked
-from engram_hooks.store.closings import Closing, State
+from engram_hooks.store import closings, edits, links, step_lists, untracked
+from engram_hooks.store.closings import Closing
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.released_threads import OldStep, OldThread
 from engram_hooks.store.step_lists import StepList
 from engram_hooks.transfer.formats import moment, written
 from engram_hooks.values import Json
-from engram_hooks.work import fold
-from engram_hooks.work.fold import Folded
 
 _LIST_FIELDS = ("uid", "branch", "goal", "checksum", "joining", "withdrawn", "keys")
 _CLOSING_FIELDS = ("uid", "step", "state", "reason", "session_id", "withdrawn")
 _EDIT_FIELDS = ("path", "deleted", "head", "fingerprint")
-_RANK_OF_WORK = 2
 
 
 def exported(db: Database, found: list[Memory]) -> Json:
@@ -28,7 +24,7 @@ def exported(db: Database, found: list[Memory]) -> Json:
     for memory in (memory for memory in found if memory.kind in ("summary", "automatic")):
         for name, items in _facts_of(db, memory, uids).items():
             parts[name] += [item | {"handoff": memory.uid} for item in items]
-    return parts | {"threads": _threads(db, [item["keys"] for item in parts["step_lists"]], uids)}
+    return parts
 
 
 def _facts_of(db: Database, memory: Memory, uids: dict[int, str]) -> dict[str, list[Json]]:
@@ -49,42 +45,6 @@ def _facts_of(db: Database, memory: Memory, uids: dict[int, str]) -> dict[str, l
     if memory.kind == "automatic" and (keys := links.keys_of(db, memory.id)):
         found["links"].append({"keys": keys, "at": written(links.made_at(db, memory.id))})
     return found
-
-
-def _threads(db: Database, keys_of_lists: list[list[str]], uids: dict[int, str]) -> list[Json]:
-    """The threads that have steps, as 0.2.0 exported them. They are for its readers: an import goes by the facts."""
-    found: list[Json] = []
-    seen: set[str] = set()
-    for keys in keys_of_lists:
-        if seen.isdisjoint(keys):
-            folded = fold.load(db, keys)
-            seen.update(folded.keys)
-            if folded.steps and all(each.memory_id in uids for each in folded.current):
-                found.append(_thread(folded, uids))
-    return found
-
-
-def _thread(folded: Folded, uids: dict[int, str]) -> Json:
-    newest = folded.steps[0].source
-    item = {
-        "handoff": uids[newest.memory_id],
-        "sessions": sorted({each.session_id for each in folded.lists}),
-        "branch": newest.branch,
-        "touched_at": written(newest.at),
-        "state": State.OPEN if fold.open_steps(folded) else State.DONE,
-        "steps": [
-            {name: getattr(step, name) for name in ("number", "text", "state", "reason")}
-            | {"source": uids[step.source.memory_id], "changed_at": written(step.changed_at)}
-            for step in folded.steps
-        ],
-        "last_step": folded.steps[-1].number,
-        "steps_aside": sum(step.state == State.ASIDE for step in folded.steps),
-    }
-    if closed_at := fold.closed_at(folded.closings, newest.memory_id):
-        item["closed_at"] = written(closed_at)
-    if reopened_at := fold.reopened_at(folded):
-        item["reopened_at"] = written(reopened_at)
-    return item | {"rank": _RANK_OF_WORK, "reason": "", "loose_end": "", "joined_to": None, "untracked": []}
 
 
 class Importer:
@@ -127,33 +87,3 @@ class Importer:
         at = moment(item, "at")
         if handoff.kind == "automatic" and at > links.made_at(self._db, handoff.id):
             links.replace_for_record(self._db, handoff.id, [handoff.uid, *item["keys"]], at)
-
-    def add_released(self, item: Json, every: Mapping[object, Json]) -> None:
-        """A thread of 0.2.0. `every` has all the document's threads by their handoffs."""
-        if released_threads.final(every, item["handoff"]) != item["handoff"]:
-            return
-        joined = [
-            item,
-            *(each for each in every.values() if each.get("joined_to") and self._ends_in(each, item, every)),
-        ]
-        steps = [
-            OldStep(
-                **{name: step[name] for name in ("number", "text", "state", "reason")},
-                memory_id=self._handoffs[step["source"]].id,
-                changed_at=moment(step, "changed_at"),
-            )
-            for step in item["steps"]
-            if step["source"] in self._handoffs
-        ]
-        old = OldThread(
-            session_ids=[id for each in joined for id in each["sessions"]],
-            branch=item["branch"],
-            closed_at=moment(item, "closed_at") if "closed_at" in item else 0,
-            reopened_at=moment(item, "reopened_at") if "reopened_at" in item else 0,
-            steps=steps,
-            untracked=[self._handoffs[uid].id for uid in item.get("untracked", ()) if uid in self._handoffs],
-        )
-        released_threads.convert(self._db, old)
-
-    def _ends_in(self, moved: Json, item: Json, every: Mapping[object, Json]) -> bool:
-        return moved is not item and released_threads.final(every, moved["handoff"]) == item["handoff"]

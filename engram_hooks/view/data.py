@@ -105,9 +105,7 @@ def _why_it_ended(db: Database, rule: Memory) -> str:
     if rule.standing == Outdated.PAST:
         return "rewound"
     if rule.standing == Outdated.SUPERSEDED:
-        return "replaced"
-    if rule.lapsed or rule.standing == RuleSource.REPORTED:
-        return "lapsed"
+        return "superseded"
     return _SCRIPTED
 
 

@@ -5,14 +5,11 @@ that were edited, and whatever an import or an upgrade has brought. Anything tha
 result does not depend on when it was last run.
 """
 
-import json
-import os
 import time
 
 from engram_hooks.events import Ending
-from engram_hooks.store import edits, links, memories, sessions, step_lists, unfinished, untracked
+from engram_hooks.store import links, memories, sessions, step_lists, unfinished, untracked
 from engram_hooks.store.database import Database
-from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.step_lists import TICK, Joining, StepList
@@ -42,7 +39,6 @@ def _take(db: Database, memory: Memory) -> None:
         _of_summary(db, session, memory)
         keys += [key for each in step_lists.displaced_by(db, memory.id) for key in each.keys]
     elif memory.kind == "automatic" and (member := fold.member_of(db, memory)):
-        _add_missing_edits(db, member)
         _link_record(db, member)
     untracked.remove(db, memory.id)
     _index(db, memory.project_id, [*keys, *links.keys_of(db, memory.id)])
@@ -75,28 +71,6 @@ def _list_unable_to_continue(db: Database, session: Session, summary: Memory) ->
     if new.steps or session.ending == Ending.IMPORTED:
         new.joining = Joining.UNABLE
     step_lists.add(db, new)
-
-
-def _add_missing_edits(db: Database, member: Member) -> None:
-    """The hooks note each edit. A record from an earlier release has only its list of files."""
-    memory, known = member.memory, edits.of_record(db, member.memory.id)
-    times, fingerprints = {edit.at for edit in known}, json.loads(memory.files)
-    undated = member.session.started_at  # as 0.1.0's are
-    if memory.standing != Outdated.PAST:
-        undated = max([undated, *(each.at + TICK for each in step_lists.of_session(db, member.session.id))])
-    missing = [
-        Edit(
-            memory_id=memory.id,
-            root=memory.root or member.session.root,
-            path=change.path,
-            at=change.at or undated,
-            deleted=change.deleted,
-            fingerprint=fingerprints.get(change.path, ""),
-        )
-        for change in member.record.files
-        if round(change.at or undated, 6) not in times and not os.path.isabs(change.path)
-    ]
-    edits.add(db, memory.project_id, missing)
 
 
 def _link_record(db: Database, member: Member) -> None:

@@ -170,7 +170,7 @@ def reopened_at(thread: Folded) -> float:
 
 
 def planned_at(member: Member) -> float:
-    return member.record.planned_at or member.session.active_at  # the releases up to 0.2.0 did not date a plan
+    return member.record.planned_at
 
 
 def stopped_at(member: Member) -> float:

@@ -5,6 +5,8 @@ from engram_hooks.cli import FOLDED, SECTIONS
 from engram_hooks.names import HOOKS
 from tests.support.machine import COMMAND, ROOT, call, note
 
+pytestmark = pytest.mark.usefixtures("whole_processes")
+
 
 def test_the_everyday_round(machine, repo):
     def json(*arguments, **options):

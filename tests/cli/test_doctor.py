@@ -99,3 +99,14 @@ def test_variables_in_the_settings_are_noticed(machine):
     path.write_text(json.dumps(json.loads(path.read_text()) | {"env": variables}))
     report = findings(machine, 0)
     assert "memory is off in every session" in report and "store to /elsewhere" in report
+
+
+def test_wiring_that_differs_from_what_install_would_write_gets_run_install(machine, repo):
+    machine.cli("install", "--scope", "local", cwd=repo)
+    settings = repo / ".claude/settings.local.json"
+    settings.write_text(settings.read_text().replace('"async": true', '"async": false'))
+    (below := repo / "src").mkdir()
+    [finding] = [each for each in machine.json("doctor", cwd=below) if each["check"] == "wiring"]
+    assert f"Run `engram-hook install --scope local` in {repo}." in finding["detail"]
+    machine.cli("install", "--scope", "local", cwd=repo)
+    assert "wiring" not in {each["check"] for each in machine.json("doctor", cwd=below)}

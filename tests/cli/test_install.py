@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+import sqlite3
 import sys
 
 import pytest
@@ -161,12 +162,9 @@ def test_copies_of_the_settings_stay_out_of_the_folder_that_people_keep_in_git(m
     (machine.home / ".claude.json").write_text(original)
     assert "profile" not in machine.cli("install").stderr
     assert b"walrus" not in b"".join(machine.snapshot(machine.home / ".claude").values())
-    old = (machine.data / "settings-backups").rename(machine.home / ".claude/engram-hooks-backups")
-    assert "check its history" in machine.cli("install").stderr
-    assert not old.exists() and machine.files_holding("walrus")
-    (machine.data / "settings-backups").rename(old)
+    assert machine.files_holding("walrus")
     machine.cli("uninstall")
-    assert not old.exists() and (machine.home / ".claude.json").read_text() == original
+    assert (machine.home / ".claude.json").read_text() == original
 
 
 def test_a_second_profile_is_told_that_memory_is_shared(machine):
@@ -214,3 +212,9 @@ def test_uninstalling_in_a_subfolder_leaves_the_projects_server(machine, repo, s
     (repo / "src").mkdir()
     assert "Not installed" in machine.cli("uninstall", "--scope", scope, cwd=repo / "src").stdout
     machine.cli("doctor", cwd=repo)
+
+
+def test_too_old_a_sqlite_is_refused_before_any_setting_is_touched(machine, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 33, 0))
+    assert "needs 3.34 or later" in machine.cli("install", status=1).stderr
+    assert machine.snapshot() == {}

@@ -82,7 +82,7 @@ def test_doctor_finds_an_old_plugin_a_lost_python_and_denied_tools(machine, path
     assert findings(machine) == "no hook has run. Start a new session."
     plugin = path.parent / "plugins/engram-hooks.js"
     plugin.write_text(plugin.read_text() + "// old\n")
-    assert "worth renewing" in findings(machine)
+    assert "would write differs" in findings(machine)
     plugin.write_text(plugin.read_text().replace('const COMMAND = ["', 'const COMMAND = ["/gone'))
     assert "/gone" in findings(machine, status=1)
     path.write_text(path.read_text().replace('"ask"', '"ask", "engram-*": "deny"'))

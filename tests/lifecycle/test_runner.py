@@ -33,6 +33,8 @@ BAD_INPUT = {
     "32 MB": b" " * (32 * 1024 * 1024 + 1),
 }
 
+pytestmark = pytest.mark.usefixtures("whole_processes")
+
 
 @pytest.mark.parametrize("command", EVENTS)
 def test_bad_input_is_named_and_holds_nothing(machine, command):
@@ -44,7 +46,7 @@ def test_bad_input_is_named_and_holds_nothing(machine, command):
 
 def test_an_unknown_event_or_flag_never_exits_2(machine, session):
     payload = json.dumps(session.payload("stop"))
-    assert "no `future-event` hook" in machine.cli("future-event", input=payload).stdout
+    assert "No such command" in machine.cli("future-event", input=payload, status=1).stderr
     assert "unknown argument" in machine.cli("stop", "--future", input=payload).stderr
     assert "Did you mean search?" in machine.cli("serch", status=1).stderr
 

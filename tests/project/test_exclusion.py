@@ -199,10 +199,12 @@ def test_an_export_carries_it(machine, client, leaks, still_off):
     assert not leaks() and not machine.json("projects")[0]["off"]
 
 
-def test_an_export_of_the_first_release_says_only_that_it_is_off(machine, client, leaks):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_export_may_say_only_that_it_is_off(machine, client, leaks, version):
     say_it(machine, client)
     document = json.loads(machine.cli("export", "--all", "-").stdout)
     del document["projects"][0]["pauses"], document["disabled"]
+    document["version"] = version
     (export := machine.root / "export.json").write_text(json.dumps(document))
     shutil.rmtree(machine.data)
     machine.cli("import", export)

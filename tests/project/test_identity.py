@@ -172,14 +172,6 @@ def test_with_no_description_a_new_repository_inherits_nothing(machine, commits)
         shutil.rmtree(folder)
 
 
-def test_what_the_first_release_stored_for_such_a_repository_is_kept(machine, repo):
-    (repo / ".git/description").unlink()
-    remember(repo)
-    machine.sql("DELETE FROM aliases WHERE alias LIKE 'seen:%' OR alias LIKE 'repo:%'")
-    machine.sql("INSERT INTO aliases VALUES (?, 1)", f"repo:{(repo / '.git').stat().st_ino}:0")
-    assert knows(repo.rename(machine.root / "renamed"))
-
-
 def test_git_init_above_a_plain_folder(machine):
     (folder := machine.root / "code/notes").mkdir(parents=True)
     (folder / "cart.py").write_text("items = []")

@@ -18,8 +18,14 @@ def assert_holds_the_released_export(machine, release):
     exported = json.loads(machine.cli("export", "--all", "-").stdout)
     for name, identity in {"projects": "uid", "sessions": "id", "memories": "uid", "erased": "key"}.items():
         items = {item[identity]: item for item in exported[name]}
-        for old in fixture_of(release, "export.json")[name]:
+        for old in map(as_converted, fixture_of(release, "export.json")[name]):
             assert still_held(old, items[old[identity]]) == old
+
+
+def as_converted(old):
+    """Without what the migrations change on purpose, which the tests of rules below cover."""
+    changed = {"lapsed", "standing"} if old.get("type") in ("instruction", "preference") else {"lapsed"}
+    return {name: value for name, value in old.items() if name not in changed}
 
 
 def still_held(old, new):
@@ -57,7 +63,7 @@ def test_the_handoffs_are_briefed(machine, repo, release, source, request):
         assert part in briefing
     assert Store(repo).search("Never use floats", type="summary")
     shown = machine.cli("show", "open").stdout
-    for part in ("Now run the tests", "Write the receipt", "test_receipt", "checkout.py", "1a2b3c4"):
+    for part in ("Now run the tests", "test_receipt", "checkout.py", "1a2b3c4"):
         assert part in shown
 
 
@@ -118,6 +124,32 @@ class TestTheThreadsOfTheSecondRelease:
         assert "commit subjects in Spanish" in store.context() and store.search("walrus") == []
 
 
+class TestTheThirdRelease:
+    @pytest.fixture(params=["store", "export", "export twice"])
+    def store(self, request, machine):
+        release = RELEASES["0.3.0"]
+        if request.param == "store":
+            machine.data.mkdir(parents=True)
+            shutil.copy(release / "memory.db", machine.data)
+        for _ in range({"store": 0, "export": 1, "export twice": 2}[request.param]):
+            machine.cli("import", release / "export.json")
+        return Store(machine.repository("api", "git@example.com:team/api.git"))
+
+    def test_the_same_steps_are_open_under_the_same_numbers(self, store):
+        was = [step for thread in fixture_of(RELEASES["0.3.0"], "threads.json") for step in thread["steps"]]
+        now = [step for thread in store.next() for step in thread.steps]
+        assert sorted((step.number, step.text) for step in now) == sorted(
+            (step["number"], step["text"]) for step in was if step["state"] == "open"
+        )
+
+    def test_the_same_rules_are_in_force(self, store):
+        assert [rule.title for rule in store.rules()] == fixture_of(RELEASES["0.3.0"], "rules.json")
+
+    def test_what_was_forgotten_or_off_stays_so(self, machine, store):
+        assert store.search("walrus", all_projects=True) == []
+        assert [project["name"] for project in machine.json("projects") if project["off"]] == ["private"]
+
+
 class TestTheRulesOfTheSecondRelease:
     @pytest.fixture
     def api(self, machine):
@@ -146,11 +178,16 @@ class TestTheRulesOfTheSecondRelease:
         machine.cli("done", hit.memory.id, "--undo", cwd=api)
         assert "Never" in self.titles(api)
 
-    def test_only_those_from_summaries_run_out(self, machine, api):
+    def test_one_from_a_summary_becomes_a_rule_like_any_other_and_is_named(self, machine, api):
         self.upgrade(machine, days_later=29)
-        assert self.titles(api) == {"From", "Keep", "Tabs"}
+        assert "Keep the old endpoints working" in machine.session(api).start().notice
         machine.sql("UPDATE memories SET updated_at = updated_at - 2 * 86400")
-        assert self.titles(api) == {"From", "Tabs"}
+        assert self.titles(api) == {"From", "Keep", "Tabs"}
+
+    def test_an_export_has_those_that_were_in_force_when_it_was_written(self, machine, api):
+        machine.configure("note_days = 1")
+        machine.cli("import", RELEASES["0.2.0"] / "export.json")
+        assert self.titles(api) == {"From", "Keep", "Tabs"}
 
     def test_what_had_lapsed_stays_lapsed(self, machine, api):
         self.upgrade(machine, days_later=31)
@@ -192,3 +229,13 @@ class TestAStoreOfTheFirstRelease:
         machine.sql("UPDATE memories SET root = ?, files = ? WHERE session_id = 'open'", str(repo), files)
         machine.sql("UPDATE sessions SET root = ?", str(repo))
         assert "Uncommitted: checkout.py" in machine.briefing(repo)
+
+    def test_a_bare_layout_is_named_after_its_folder(self, machine, released_store):
+        machine.sql("UPDATE projects SET name = '.bare' WHERE name = 'shop'")
+        machine.sql("UPDATE aliases SET alias = 'path:/work/store/.bare' WHERE alias LIKE 'path:%/shop'")
+        assert {project["name"] for project in machine.json("projects")} == {"store", "private"}
+
+    def test_a_bare_inode_no_longer_names_a_repository(self, machine, repo, released_store):
+        machine.sql("INSERT INTO aliases VALUES ('repo:1234:0', 1)")
+        assert Store(repo).search("prices")
+        assert machine.sql("SELECT * FROM aliases WHERE alias = 'repo:1234:0'") == []

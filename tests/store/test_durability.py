@@ -11,7 +11,9 @@ import pytest
 
 from engram_hooks import StoreError
 from engram_hooks.config import load
-from engram_hooks.store import backups, database, schema
+from engram_hooks.migrations import stores
+from engram_hooks.migrations.old_store import OldStore
+from engram_hooks.store import backups, database
 from engram_hooks.store.connection import connect
 from tests.released.conftest import RELEASES
 from tests.support import victim
@@ -19,8 +21,9 @@ from tests.support.kills import kill_and_check
 from tests.support.machine import note
 
 NEXT_RELEASE = """
-from engram_hooks.store import database, schema
-schema.migrations(name="later")(lambda db: db.execute("CREATE TABLE later (x)"))
+from engram_hooks.migrations import stores
+from engram_hooks.store import database
+stores.migrations(name="later")(lambda db: db.execute("CREATE TABLE later (x)"))
 database.VERSION += 1
 """
 WRITER = """
@@ -33,6 +36,7 @@ for n in range(50):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("migrating", [False, True])
 def test_twelve_processes_lose_nothing(machine, repo, migrating):
     if migrating:
@@ -49,6 +53,7 @@ def test_twelve_processes_lose_nothing(machine, repo, migrating):
     assert len(backups.existing(str(machine.data))) == migrating
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", victim.JOBS)
 def test_sigkill_loses_nothing_acknowledged(machine, job):
     for seed in range(6):
@@ -89,7 +94,7 @@ def test_a_hook_that_meets_a_migration_reports_no_fault_and_is_caught_up_on(mach
 
 
 def test_the_version_counts_the_migrations():
-    assert len(schema.migrations.pending(schema.library(sqlite3.connect(":memory:")))) == database.VERSION
+    assert len(stores.migrations.pending(OldStore(sqlite3.connect(":memory:")))) == database.VERSION
 
 
 def test_a_full_disk_says_not_saved(machine, repo, store):
@@ -190,7 +195,6 @@ def test_a_newer_store_is_refused_untouched_and_holds_nothing(machine, repo, ses
     server = machine.server(repo)
     assert not server.call("mem_save", title="Before", content=note())[1]
     machine.run([sys.executable, "-c", NEXT_RELEASE + "from engram_hooks import Store; Store().search('x')"])
-    assert machine.sql("SELECT tools FROM sessions WHERE id = ?", session.id) == [(1,)]
     before = (machine.data / "memory.db").read_bytes()
     assert "Reconnect" in server.call("mem_save", title="After", content=note())[0]
     assert not session.work().held

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from engram_hooks import Store, StoreError, config
-from engram_hooks.store import database, repair, schema
+from engram_hooks.migrations import stores
+from engram_hooks.store import database, repair
 from tests.released.conftest import RELEASES
 from tests.support.machine import note
 
@@ -14,9 +15,9 @@ from tests.support.machine import note
 @pytest.fixture
 def next_release(monkeypatch):
     def release(migration):
-        monkeypatch.setattr(schema, "migrations", copy.deepcopy(schema.migrations))
+        monkeypatch.setattr(stores, "migrations", copy.deepcopy(stores.migrations))
         monkeypatch.setattr(database, "VERSION", database.VERSION + 1)
-        schema.migrations()(migration)
+        stores.migrations()(migration)
 
     return release
 

@@ -69,6 +69,7 @@ def without_room(size=0):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
+@pytest.mark.slow
 def test_a_repair_that_is_killed_anywhere_loses_nothing(machine, repo, filled):
     victim.damage(machine.data)
     for _ in each_interruption(machine, "repair"):

@@ -50,12 +50,12 @@ def _hook(arguments, input):
 def _command(arguments, input):
     stdin, stdout, stderr = (io.TextIOWrapper(io.BytesIO(data), encoding="utf-8") for data in (input, b"", b""))
     status = 0
-    with mock.patch.multiple(sys, argv=["engram-hook", *arguments], stdin=stdin):
-        with redirect_stdout(stdout), redirect_stderr(stderr):
-            try:
-                cli.main()
-            except SystemExit as exit:
-                status = exit.code or 0
+    command_line = mock.patch.multiple(sys, argv=["engram-hook", *arguments], stdin=stdin)
+    with command_line, redirect_stdout(stdout), redirect_stderr(stderr):
+        try:
+            cli.main()
+        except SystemExit as exit:
+            status = exit.code or 0
     return CompletedProcess(arguments, status, _written(stdout), _written(stderr))
 
 

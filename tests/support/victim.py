@@ -10,9 +10,10 @@ from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.capture import checkpoint
+from engram_hooks.migrations import stores
 from engram_hooks.operations import erasures, repairing, upkeep
 from engram_hooks.project import identity
-from engram_hooks.store import database, lock, memories, schema, sessions
+from engram_hooks.store import database, lock, memories, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer import importing
 from engram_hooks.view import writing
@@ -53,14 +54,14 @@ def migrate(name, n):
 
     with connect(config.load()) as db:
         project = identity.resolve(db, ".")
-    released = schema.migrations
-    schema.migrations = copy.deepcopy(released)
-    schema.migrations()(migration)
+    released = stores.migrations
+    stores.migrations = copy.deepcopy(released)
+    stores.migrations()(migration)
     database.VERSION += 1
     with connect(config.load()) as db, db.write():
         memories.add(db, project.id, "note", f"{name}-{n}", "migrated", type="config")
         step_back(db.connection)
-    schema.migrations = released
+    stores.migrations = released
     database.VERSION -= 1
 
 

@@ -66,7 +66,7 @@ def test_one_bad_item_is_placed_and_nothing_is_imported(machine, exported, chang
 
 
 def test_a_newer_format_is_refused(machine):
-    (path := machine.root / "new.json").write_text('{"format": "engram-hooks", "version": 2}')
+    (path := machine.root / "new.json").write_text('{"format": "engram-hooks", "version": 3}')
     assert "upgrade engram-hooks" in machine.cli("import", path, status=1).stderr
 
 

@@ -9,11 +9,8 @@ from engram_hooks.hosts.claude.setup import access, client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
 from engram_hooks.hosts.setup import samples, trials
-from engram_hooks.names import DELETE_TOOL, DONE_TOOL, PROMOTE_TOOL
+from engram_hooks.names import DELETE_TOOL
 from engram_hooks.values import Json
-
-# Wiring from release 0.1.0 lacks these, and still works.
-_LATER_HOOK, _LATER_TOOLS = "subagent-start", {DONE_TOOL, PROMOTE_TOOL}
 
 
 def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
@@ -81,18 +78,9 @@ def _hooks(survey: Survey, folders: Folders, scratch: str) -> list[Finding]:
         return [
             failed("hooks", f"Claude Code runs a project's hooks only when started in {folders.repository}. {advice}")
         ]
-    wired, findings = _own_hooks(survey), []
-    if survey.routes and not wired[_LATER_HOOK]:
-        del wired[_LATER_HOOK]
-        lack = f"{_LATER_HOOK} is not wired, so subagents get no rules."
-        findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
-    elif survey.wired_files and not any(hook.get("async") for hook in wired["session-end"]):
-        lack = "the wiring works, but is worth renewing: /exit and /compact wait for it."
-        findings.append(warning("hooks", f"{lack} {survey.remedy()}"))
+    wired = _own_hooks(survey)
     failures = list(trials.hooks(wired, samples.payload, scratch, survey.remedy()))
-    if failures:
-        return findings + failures
-    return [*findings, ok("hooks", f"{len(wired)} are wired by {' and '.join(survey.routes)}, and each runs")]
+    return failures or [ok("hooks", f"{len(wired)} are wired by {' and '.join(survey.routes)}, and each runs")]
 
 
 def _server(survey: Survey, scratch: str) -> Finding:
@@ -107,14 +95,9 @@ def _permissions(survey: Survey, tools: Sequence[str]) -> Finding:
 
     if denied := [tool for tool in tools if access.rule_for(survey, tool, "deny")]:
         rule = access.rule_for(survey, denied[0], "deny")
-        report = warning if set(denied) <= _LATER_TOOLS else failed
-        return report("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
-    missing = [tool for tool in tools if not access.allows(survey, tool)]
-    if not set(missing) <= _LATER_TOOLS:
+        return failed("permissions", f"the model cannot use {named(denied)}, because of {rule}. Narrow that rule.")
+    if missing := [tool for tool in tools if not access.allows(survey, tool)]:
         return failed("permissions", f"no allow rule for {named(missing)}. {survey.remedy()}")
-    if missing:
-        lack = f"no allow rule for {named(missing)}, so each call asks you first."
-        return warning("permissions", f"{lack} {survey.remedy()}")
     if asked := [tool for tool in tools if access.rule_for(survey, tool, "ask")]:
         rule = access.rule_for(survey, asked[0], "ask")
         return warning("permissions", f"a call to {named(asked)} asks you first, because of {rule}.")

@@ -2,24 +2,23 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import listing, private_folder, write_atomically
+from engram_hooks.files import private_folder, write_atomically
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import client, scopes, wiring
 from engram_hooks.hosts.claude.setup.diagnosis import check
 from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
-from engram_hooks.hosts.reports import FileChange, Folders, SetupResult
+from engram_hooks.hosts.reports import SCOPES, FileChange, Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files
 from engram_hooks.hosts.setup.settings_files import JsonEdit
 
-__all__ = ["check", "has_server", "install", "is_wired", "uninstall"]
+__all__ = ["check", "has_server", "install", "is_wired", "uninstall", "wired_scopes"]
 
 
 _TEAMMATES = (
@@ -38,7 +37,7 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
     outcome = _plan(settings_files.adding_json, folders, target, servers, tools)
     if dry_run:
         return outcome
-    remarks = _move_old_backups() + _shared_profiles()
+    remarks = _shared_profiles()
     settings_files.apply(outcome.changes)
     if scope == "project":
         _write_launcher()
@@ -55,7 +54,6 @@ def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -
 
 
 def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
-    moved = [] if dry_run else _move_old_backups()  # first, since they hold the bytes to give back
     target = scopes.target(scope, folders)
     if scope == "local" and not _has_our_hooks(target.settings):
         target = scopes.target(scope, scopes.at_the_root(folders))  # which covers this folder
@@ -68,7 +66,6 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
             os.rmdir(os.path.dirname(target.settings))
     routes = Survey(folders).routes
     outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
-    outcome.remarks += moved
     if scope == "project" and outcome.changes:
         outcome.remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
     return outcome
@@ -77,7 +74,7 @@ def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool)
 def _has_our_hooks(path: str) -> bool:
     with settings_files.nothing_changed_on_error():
         settings = settings_files.read(path)
-    return wiring.without_hooks(settings, "local") != settings
+    return wiring.without_hooks(settings) != settings
 
 
 def _servers_to_remove(folders: Folders, going: Target) -> list[Target]:
@@ -103,23 +100,6 @@ def _in_each_state_file(target: Target) -> list[Target]:
     ]
 
 
-def _move_old_backups() -> list[str]:
-    """0.1.0 kept them beside the settings."""
-    folder = os.path.join(environment.config_folder(), "engram-hooks-backups")
-    old = listing(folder)
-    for path in old:
-        private_folder(config.data_home())
-        shutil.move(path, os.path.join(private_folder(settings_files.backup_folder()), os.path.basename(path)))
-    with suppress(OSError):
-        os.rmdir(folder)
-    if not old:
-        return []
-    return [
-        f"Moved the backups of your settings from {environment.config_folder()} to {settings_files.backup_folder()}. "
-        "They can hold other servers' tokens: if that folder is in git, check its history."
-    ]
-
-
 def _shared_profiles() -> list[str]:
     folder = environment.config_folder()
     if folder == environment.default_config_folder():
@@ -141,9 +121,8 @@ def _plan(
     scope = hooks.scope
     if scope == "project" and scopes.is_home(folders):
         raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
-    add, strip = partial(wiring.with_hooks, scope=scope, allowed=tools), partial(wiring.without_hooks, scope=scope)
     with settings_files.nothing_changed_on_error():
-        planned = [plan(hooks.settings, add, strip)]
+        planned = [plan(hooks.settings, partial(wiring.with_hooks, scope=scope, allowed=tools), wiring.without_hooks)]
         for where in servers:
             add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
             planned.append(plan(where.servers, add, strip))
@@ -171,3 +150,9 @@ def has_server(folders: Folders) -> bool:
 def is_wired(folders: Folders) -> bool:
     survey = Survey(folders)
     return bool(survey.routes or survey.server or survey.problems)
+
+
+def wired_scopes(folders: Folders) -> dict[str, Folders]:
+    wired = Survey(folders).wired_files
+    places = [(scope, place) for place in (scopes.at_the_root(folders), folders) for scope in SCOPES]
+    return {scope: place for scope, place in places if scopes.target(scope, place).settings in wired}

@@ -135,10 +135,7 @@ def can_start(server: Json | None) -> bool:
     folders = [
         folder for folder in os.get_exec_path() if not os.path.isdir(os.path.join(folder, "..", ".claude-plugin"))
     ]
-    program = str(server.get("command"))
-    if program == "sh":  # project scope, as 0.1.0 wrote it
-        program, folders = "engram-hook", [*folders, scopes.link_folder()]
-    return bool(shutil.which(program, path=os.pathsep.join(folders)))
+    return bool(shutil.which(str(server.get("command")), path=os.pathsep.join(folders)))
 
 
 def _targets(folders: Folders) -> list[scopes.Target]:

@@ -55,24 +55,14 @@ def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
     settings = wired_hooks.with_groups(settings, groups)
     rules = created(settings, ["permissions", "allow"], list)["allow"]
     rules += [rule for tool in allowed if (rule := names.TOOL_PREFIX + tool) not in rules]
-    if scope == "project":
-        _leave_approval_to_each_person(settings)
     return settings
 
 
-def without_hooks(settings: Json, scope: str) -> Json:
+def without_hooks(settings: Json) -> Json:
     settings = wired_hooks.without_ours(settings, EVENTS.values())
     rules = listed(settings, "permissions", "allow")
     replace(settings, ["permissions", "allow"], [r for r in rules if not str(r).startswith(names.TOOL_PREFIX)])
-    if scope == "project":
-        _leave_approval_to_each_person(settings)
     return settings
-
-
-def _leave_approval_to_each_person(settings: Json) -> None:
-    """0.1.0 approved the server for the whole team. It would now fail at each start for one who lacks the package."""
-    servers = listed(settings, "enabledMcpjsonServers")
-    replace(settings, ["enabledMcpjsonServers"], [name for name in servers if name != SERVER])
 
 
 def with_server(document: Json, where: Target) -> Json:

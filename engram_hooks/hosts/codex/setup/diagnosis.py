@@ -53,21 +53,10 @@ def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
         findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
         if any(wired.values()):
             findings.append(_review(folders.current))
-        findings += _outdated(settings) + _leftover_plugin()
+        findings += _leftover_plugin()
         if not server:
             return [*findings, failed("server", f"not registered. {_INSTALL}")]
         return [*findings, trials.server(server, scratch, _INSTALL), _permissions(server, tools)]
-
-
-def _outdated(settings: Json) -> list[Finding]:
-    lines = [string(hook, "command") for hook in our_hooks(settings)["stop"]]
-    if all(guards.without(line) != line for line in lines):
-        return []
-    if sys.platform == "win32":
-        return [warning("hooks", f"the wiring may not parse in PowerShell. {_INSTALL}")]
-    return [
-        warning("hooks", f"the wiring is worth renewing: if its Python goes, each prompt shows an error. {_INSTALL}")
-    ]
 
 
 def _leftover_plugin() -> list[Finding]:

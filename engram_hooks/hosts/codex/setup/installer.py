@@ -14,7 +14,7 @@ from engram_hooks.hosts.reports import Folders, SetupResult
 from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
 from engram_hooks.values import Json
 
-__all__ = ["check", "install", "is_wired", "uninstall"]
+__all__ = ["check", "install", "is_wired", "uninstall", "wired_scopes"]
 
 _LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
 
@@ -58,6 +58,10 @@ def is_wired(folders: Folders) -> bool:
     with suppress(InvalidInput, OSError):
         return bool(configuration.server(folders=()))
     return False
+
+
+def wired_scopes(folders: Folders) -> dict[str, Folders]:
+    return {"user": folders} if is_wired(folders) else {}
 
 
 def _require_user_scope(scope: str) -> None:

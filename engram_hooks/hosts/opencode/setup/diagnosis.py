@@ -1,4 +1,4 @@
-"""What `doctor` checks of OpenCode: that the plugin is current and its command runs, and that the tools work."""
+"""What `doctor` checks of OpenCode: that the plugin's command runs, and that the tools work."""
 
 import os
 import tempfile
@@ -49,9 +49,7 @@ def _plugin(path: str, text: str, scratch: str, remedy: str) -> Finding:
     wired = {hook: [{"command": program, "args": [*arguments, hook, f"--host={names.HOST}"]}] for hook in HOOKS}
     if problem := next(trials.hooks(wired, samples.payload, scratch, remedy), None):
         return failed("plugin", problem.detail)
-    if text != plugin_file.text(command):
-        return warning("plugin", f"{path} is from another release, or was edited, and is worth renewing. {remedy}")
-    return ok("plugin", f"{path} is current, and its command runs")
+    return ok("plugin", f"the command in {path} runs")
 
 
 def permissions(settings: Json, tools: Sequence[str]) -> Finding:

@@ -16,7 +16,7 @@ from engram_hooks.hosts.setup.documents import lookup, table
 from engram_hooks.hosts.setup.settings_files import TextEdit
 from engram_hooks.names import DELETE_TOOL
 
-__all__ = ["check", "install", "is_wired", "uninstall"]
+__all__ = ["check", "install", "is_wired", "uninstall", "wired_scopes"]
 
 _ASKING_KEY = ("permission", names.TOOL_PREFIX + DELETE_TOOL)
 _SCHEMA = "https://opencode.ai/config.json"  # OpenCode would write it into a file that lacks it
@@ -66,6 +66,11 @@ def is_wired(folders: Folders) -> bool:
     with suppress(InvalidInput, OSError):
         return bool(wired_plugins(folders) or table(configuration.merged(folders), *SERVER_KEY))
     return False
+
+
+def wired_scopes(folders: Folders) -> dict[str, Folders]:
+    places = configuration.in_force(folders)
+    return {scope: place for scope, place in places if os.path.isfile(configuration.plugin_path(scope, place))}
 
 
 def _plugin_change(path: str, wanted: bytes | None) -> FileChange:

@@ -2,51 +2,50 @@
 
 sqlite-utils applies them and keeps their list. `user_version` counts them as well, so that a hook can
 tell a current store without the library. The caller holds the write lock, with foreign keys off.
+
+0.1.0 wrote format 1, 0.2.0 format 7, and 0.3.0 format 10.
 """
 
 import json
+import os
 import sqlite3
+from collections.abc import Callable
+from typing import cast
 
 import sqlite_utils
 from sqlite_utils.db import ForeignKey
 
-from engram_hooks.errors import StoreError
-from engram_hooks.protocol import handoffs, record
-from engram_hooks.store import released_threads
+from engram_hooks.migrations import records, rules, sections, threads
+from engram_hooks.migrations.old_store import MigrationError, OldStore, as_json
 
 APPLICATION_ID = 0x456E6748  # "EngH"
 
 migrations = sqlite_utils.Migrations("engram-hooks")
 
 
-def library(connection: sqlite3.Connection) -> sqlite_utils.Database:
-    return sqlite_utils.Database(connection, execute_plugins=False)
-
-
-def migrate(connection: sqlite3.Connection, version: int) -> None:
-    """Bring the store up to format `version`."""
-    db = library(connection)
+def migrate(connection: sqlite3.Connection, version: int, long_ago: float = 0) -> None:
+    """Bring the store up to format `version`. `long_ago` is as `OldStore` has it."""
+    db = OldStore(connection, long_ago)
     later = migrations.pending(db)[version - len(migrations.applied(db)) :]
     dangling = _dangling(db)
     migrations.apply(db, stop_before=[migration.name for migration in later])
     if _dangling(db) > dangling:
-        raise StoreError("A migration would have broken the store, so nothing was changed. Please report this.")
+        raise MigrationError("A migration would have broken the store, so nothing was changed. Please report this.")
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {version}")
 
 
-def _dangling(db: sqlite_utils.Database) -> int:
+def _dangling(db: OldStore) -> int:
     return len(db.execute("PRAGMA foreign_key_check").fetchall())
 
 
-def _execute(db: sqlite_utils.Database, statements: str) -> None:
-    """One at a time, since `executescript` would commit."""
-    for statement in statements.split(";\n"):
-        db.execute(statement)
+def _migration(function: Callable[[OldStore], None]) -> None:
+    """The library hands each migration the database that `migrate` gave it."""
+    migrations()(cast(Callable[[sqlite_utils.Database], None], function))
 
 
-@migrations()
-def initial(db: sqlite_utils.Database) -> None:
+@_migration
+def initial(db: OldStore) -> None:
     if db.table("memories").exists():  # format 1 kept no list of the migrations that it had
         return
     # Plain SQL where the library cannot say it: AUTOINCREMENT, partial indexes, WITHOUT ROWID.
@@ -133,13 +132,13 @@ def initial(db: sqlite_utils.Database) -> None:
         PRIMARY KEY (memory_id, revision)
     )
     """
-    _execute(db, statements)
+    db.run(statements)
     db.create_table("tombstones", {"key": str, "erased_at": float}, pk="key", not_null={"erased_at"})
     db.create_table("meta", {"name": str, "value": int}, pk="name")
 
 
-@migrations()
-def split_session_state(db: sqlite_utils.Database) -> None:
+@_migration
+def split_session_state(db: OldStore) -> None:
     """`progress` becomes the bookmark, the gate's counts and the record. Two flags become `tools`."""
     db.rename_table("turns", "claims")
     table = db.table("sessions")
@@ -160,21 +159,21 @@ def split_session_state(db: sqlite_utils.Database) -> None:
     db.execute("CREATE INDEX sessions_watched ON sessions (project_id, active_at) WHERE watched")
 
 
-@migrations()
-def keep_sections(db: sqlite_utils.Database) -> None:
+@_migration
+def keep_sections(db: OldStore) -> None:
     """A handoff keeps its sections beside its Markdown."""
     memories, revisions = db.table("memories"), db.table("revisions")
     for table in (memories, revisions):
         table.add_column("sections", str, not_null_default="{}")
     for row in list(memories.rows_where("kind != 'note'", select="id, kind, content")):
-        memories.update(row["id"], {"sections": json.dumps(handoffs.parse(row["kind"], row["content"]))})
+        memories.update(row["id"], {"sections": json.dumps(sections.split(row["kind"], row["content"]))})
         for old in list(revisions.rows_where("memory_id = ?", [row["id"]])):
-            sections = json.dumps(handoffs.parse(row["kind"], old["content"]))
-            revisions.update((row["id"], old["revision"]), {"sections": sections})
+            found = json.dumps(sections.split(row["kind"], old["content"]))
+            revisions.update((row["id"], old["revision"]), {"sections": found})
 
 
-@migrations()
-def keep_turns(db: sqlite_utils.Database) -> None:
+@_migration
+def keep_turns(db: OldStore) -> None:
     """Each turn's request and answer, a queue for the index, and the gate's count of requests after commits."""
     db.create_table(
         "turns",
@@ -187,8 +186,8 @@ def keep_turns(db: sqlite_utils.Database) -> None:
     db.table("sessions").add_column("commit_requests", int, not_null_default=0)
 
 
-@migrations()
-def track_open_work(db: sqlite_utils.Database) -> None:
+@_migration
+def track_open_work(db: OldStore) -> None:
     """Threads and their steps. The handoffs that are already stored are queued, to be tracked like new ones."""
     statements = """
     CREATE TABLE threads (
@@ -241,13 +240,13 @@ def track_open_work(db: sqlite_utils.Database) -> None:
     CREATE INDEX instructions ON memories (project_id, updated_at) WHERE kind = 'instruction';
     CREATE INDEX preferences ON memories (updated_at) WHERE type = 'preference' AND deleted_at IS NULL
     """
-    _execute(db, statements)
+    db.run(statements)
     db.table("sessions").add_column("process", str, not_null_default="")
     db.table("sessions").add_column("briefed_on", int, not_null_default=0)
 
 
-@migrations()
-def remember_exclusions(db: sqlite_utils.Database) -> None:
+@_migration
+def remember_exclusions(db: OldStore) -> None:
     """Erased turns get tombstones, which an export carries. A session can have pauses, as a project can."""
     db.table("claims").create_index(["session_id"])
     db.execute(
@@ -259,16 +258,16 @@ def remember_exclusions(db: sqlite_utils.Database) -> None:
     db.table("sessions").add_column("changed_project", int, not_null_default=0)
 
 
-@migrations()
-def keep_vectors(db: sqlite_utils.Database) -> None:
+@_migration
+def keep_vectors(db: OldStore) -> None:
     """For search by meaning. An id is never reused, so a reader can ask for those that are new to it."""
     db.execute(
         "CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, row INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)"
     )
 
 
-@migrations()
-def keep_facts(db: sqlite_utils.Database) -> None:
+@_migration
+def keep_facts(db: OldStore) -> None:
     """Threads are no longer stored. The facts that they are folded from are, and 0.2.0's threads become such facts."""
     statements = """
     CREATE TABLE step_lists (
@@ -332,8 +331,8 @@ def keep_facts(db: sqlite_utils.Database) -> None:
     CREATE INDEX unfinished_by_time ON unfinished (project_id, lasts, attended, at);
     CREATE INDEX unfinished_by_branch ON unfinished (project_id, lasts, branch, attended, at)
     """
-    _execute(db, statements)
-    released_threads.convert_tables(db.conn)
+    db.run(statements)
+    threads.convert(db)
     statements = """
     DROP TABLE next_steps;
     DROP TABLE members;
@@ -341,12 +340,12 @@ def keep_facts(db: sqlite_utils.Database) -> None:
     INSERT OR IGNORE INTO untracked
         SELECT id, project_id FROM memories WHERE kind IN ('summary', 'automatic') AND session_id IS NOT NULL
     """
-    _execute(db, statements)
+    db.run(statements)
 
 
-@migrations()
-def keep_rules(db: sqlite_utils.Database) -> None:
-    """Rules no longer lapse, and the person is told when one changes. `released_rules.py` reviews those stored."""
+@_migration
+def keep_rules(db: OldStore) -> None:
+    """Rules no longer lapse, and the person is told when one changes."""
     statements = """
     CREATE TABLE rule_news (
         memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
@@ -361,22 +360,59 @@ def keep_rules(db: sqlite_utils.Database) -> None:
     CREATE INDEX personal_preferences ON memories (updated_at)
         WHERE type = 'preference' AND scope = 'personal' AND deleted_at IS NULL
     """
-    _execute(db, statements)
+    db.run(statements)
+    rules.mark_lapsed(db)
 
 
-@migrations()
-def keep_records_once(db: sqlite_utils.Database) -> None:
+@_migration
+def keep_records_once(db: OldStore) -> None:
     """A session goes on from the record in its memory. Texts note who wrote them. The index is made again."""
     fuller = (  # 0.1.0 wrote only part of an open session's record into its memory
         "SELECT memories.id, record FROM sessions JOIN memories ON session_id = sessions.id WHERE kind = 'automatic' "
         "AND watched AND standing IS NULL AND deleted_at IS NULL AND json_extract(record, '$.version') = 1"
     )
     for id, stored in db.execute(fuller).fetchall():
-        sections = json.dumps(record.dump(record.load(stored)), ensure_ascii=False)
-        db.execute("UPDATE memories SET sections = ? WHERE id = ?", [sections, id])
+        fields = as_json(records.from_first_release(json.loads(stored)))
+        db.execute("UPDATE memories SET sections = ? WHERE id = ?", [fields, id])
+    db.drop_columns("sessions", "record")
     statements = """
-    ALTER TABLE sessions DROP COLUMN record;
     ALTER TABLE memories ADD COLUMN authors TEXT NOT NULL DEFAULT '{}';
-    ALTER TABLE revisions ADD COLUMN authors TEXT NOT NULL DEFAULT '{}'
+    ALTER TABLE revisions ADD COLUMN authors TEXT NOT NULL DEFAULT '{}';
+    DROP TABLE IF EXISTS memory_index;
+    DROP TABLE IF EXISTS memory_index_terms;
+    CREATE VIRTUAL TABLE memory_index USING fts5 (
+        filters, title, body, prefixes, content = '', tokenize = "ascii tokenchars '_'"
+    );
+    CREATE TABLE memory_index_terms (id INTEGER PRIMARY KEY, terms BLOB NOT NULL);
+    INSERT OR IGNORE INTO unindexed SELECT id FROM memories UNION ALL SELECT -id FROM turns;
+    DELETE FROM vectors;
+    INSERT OR REPLACE INTO meta VALUES ('index_version', 4), ('vectors_generation', abs(random() / 2))
     """
-    _execute(db, statements)
+    db.run(statements)
+
+
+@_migration
+def convert_what_was_read_as_it_was(db: OldStore) -> None:
+    """0.3.0 left some data of earlier releases as it found it, and interpreted that at each reading."""
+    rules.settle(db)
+    db.drop_columns("memories", "lapsed")
+    records.complete(db)
+    _name_bare_repositories(db)
+    statements = """
+    UPDATE sessions
+        SET bookmark = json_set(json_remove(bookmark, '$.steps'), '$.entries', json_extract(bookmark, '$.steps'))
+        WHERE json_extract(bookmark, '$.steps') IS NOT NULL;
+    -- A bare inode, for a repository with no `description`. It says nothing, since inodes are reused.
+    DELETE FROM aliases WHERE alias GLOB 'repo:*:0';
+    -- An import said that the project was off, but not since when.
+    UPDATE projects SET pauses = '[0]' WHERE off AND json_array_length(pauses) % 2 = 0
+    """
+    db.run(statements)
+
+
+def _name_bare_repositories(db: OldStore) -> None:
+    """0.1.0 called the project of shop/.bare ".bare"."""
+    sql = "SELECT id, alias FROM projects JOIN aliases ON id = project_id WHERE name GLOB '*.bare' AND alias GLOB ?"
+    for row in db.select(sql, "path:*?[/\\].bare"):
+        name = os.path.basename(os.path.dirname(row["alias"]))
+        db.execute("UPDATE OR IGNORE projects SET name = ? WHERE id = ?", [name, row["id"]])
