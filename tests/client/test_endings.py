@@ -9,7 +9,7 @@ import pytest
 from tests.support.claude import summary
 from tests.support.model import FAIL, HANG, use
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 def stuck_in_a_turn(claude):

@@ -10,7 +10,7 @@ from tests.client.test_wiring import our_server
 from tests.support.claude import CLIENT, summary
 from tests.support.model import use
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 CAUSES = [
     "disabledMcpServers",
     "deniedMcpServers",

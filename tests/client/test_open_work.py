@@ -7,7 +7,7 @@ from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.claude import summary
 from tests.support.model import HANG, use
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 ORDER = "From now on never push to origin without asking"
 

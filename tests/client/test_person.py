@@ -8,7 +8,7 @@ from tests.support.machine import COMMAND, note
 from tests.support.model import use
 from tests.support.terminal import ENTER, UP
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 @pytest.fixture

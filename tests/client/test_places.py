@@ -7,7 +7,7 @@ import pytest
 from tests.support.claude import summary
 from tests.support.model import use
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 @pytest.fixture

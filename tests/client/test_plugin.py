@@ -14,7 +14,7 @@ from tests.support.machine import ROOT
 from tests.support.model import use
 from tests.support.packages import checkout
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 @pytest.fixture

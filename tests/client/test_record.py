@@ -12,7 +12,7 @@ from tests.support.claude import summary
 from tests.support.model import HANG, use
 from tests.support.terminal import ENTER, ESCAPE, TAB, UP
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 @pytest.fixture

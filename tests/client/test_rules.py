@@ -11,7 +11,7 @@ from tests.support.claude import summary
 from tests.support.machine import note
 from tests.support.model import use
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 def test_the_person_sees_each_rule_that_is_kept_or_withdrawn(claude):

@@ -9,7 +9,7 @@ from tests.support.claude import summary
 from tests.support.machine import ROOT
 from tests.support.terminal import ENTER, Terminal
 
-pytestmark = pytest.mark.client
+pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 
 def our_server(events):

@@ -127,6 +127,7 @@ class Play:
         ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 def test_the_threads_are_the_same_with_and_without_reads(machine, monkeypatch, seed):
     unread = Play(machine, monkeypatch, "unread", seed).run(between_moves=lambda store: None)
