@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.capture import attempts, checks, commits, mentions, runners, shell, shell_edits
     from engram_hooks.config import Config
     from engram_hooks.errors import Excluded, InvalidInput
-    from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts
+    from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts, turn_ending
     from engram_hooks.hosts.codex import payloads as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
     from engram_hooks.hosts.opencode import transcripts as opencode_sessions
@@ -52,8 +52,8 @@ def summary(given):
 def steps(given):
     first, _, second = given.partition("\0")
     assert all(item.strip() for item in lists.steps(first) + lists.achievements(second))
-    assert likeness.restates(first, second) == likeness.restates(second, first)
-    likeness.share_a_goal(first, second), likeness.may_replace(first, second)
+    assert not set(lists.steps(first)) & set(lists.ideas(first))
+    likeness.may_replace(first, second)
 
 
 def plan(given):
@@ -66,6 +66,8 @@ def transcript(given):
     path.write_text(given, encoding="utf-8")
     records.assert_survives_storage(records.folded(transcripts.Reader(str(path), {})))
     offered.lacks("mem_save", str(path))
+    turn_ending.is_honoured_in(str(path))
+    assert turn_ending.is_honoured_by(given) in (True, False)
 
 
 def rollout(given):
@@ -142,7 +144,6 @@ def prompt(given):
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
     assert all(word in typed for word in " ".join(sentences.rules(typed) + sentences.prohibitions(typed)).split())
     assert len(replies.replied_to(asked, answer)) <= 401
-    replies.speaks_of_continuing(asked), replies.without_continuing(asked)
 
 
 def query(given):

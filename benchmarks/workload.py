@@ -5,7 +5,6 @@ import json
 import random
 import time
 
-from engram_hooks.protocol.text import digest
 from engram_hooks.transfer.formats import NAME, VERSION, written
 
 SESSIONS = 5000
@@ -43,7 +42,7 @@ def export(size, folders):
     rng, now = random.Random(size), time.time()
     projects = [{"uid": f"p{n}", "name": f.name, "aliases": [f"path:{f}"]} for n, f in enumerate(folders)]
     summarised = min(SESSIONS, size // 2)
-    sessions, memories, step_lists = [], [], []
+    sessions, memories = [], []
     for n in range(max(size, SESSIONS)):
         project, at = f"p{n % len(folders)}", written(now - 60 * (n + 1))
         if n < SESSIONS:
@@ -63,17 +62,10 @@ def export(size, folders):
                 step = words(rng, 25)
                 text = f"## Goal\n{words(rng, 12)}\n## Next Steps\n{step}\n## Accomplished\n{words(rng, 70)}"
                 memory |= {"type": "summary", "session": f"s{n}", "content": text[:600]}
-                step_lists.append(_open_thread(memory, step))
+                memory["list"] = {"at": at, "branch": "main", "steps": [{"number": 1, "text": step}]}
             memories.append(memory)
     document = {"format": NAME, "version": VERSION, "projects": projects, "sessions": sessions}
-    return document | {"memories": memories[::-1], "step_lists": step_lists}
-
-
-def _open_thread(summary, step):
-    uid, goal = summary["uid"], summary["title"]
-    item = {"uid": uid, "handoff": uid, "keys": [uid], "at": summary["updated_at"], "branch": "main", "goal": goal}
-    item |= {"steps": [{"number": 1, "text": step}], "checksum": digest(step)}
-    return item | {"joining": "said", "withdrawn": False}
+    return document | {"memories": memories[::-1]}
 
 
 def turn(rng, folder, command="", output="", edited=""):

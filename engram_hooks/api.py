@@ -99,26 +99,33 @@ class Store:
         self,
         content: str = "",
         *,
-        continues: Sequence[int | str] | int | str = (),
+        continues: Sequence[int | str] | int | str | None = None,
         closes: Sequence[int | str] | int | str = (),
         **sections: str,
     ) -> Saved:
-        """Set the session's summary, from Markdown or from `goal`, `accomplished`, `next_steps` and so on.
+        """Save a summary, from Markdown or from `goal`, `accomplished`, `next_steps` and so on.
 
-        `continues` names the threads that the session carried on, whose steps `next_steps` replaces. Without it the
-        thread is guessed, and `[]` says that there is none. `closes` names threads or steps that are over.
+        `continues` names the work that it carries on: `next_steps` replaces those steps, and each section that is not
+        given carries over. `[]` is new work. Without it, only this session's own last summary can be continued.
+        `closes` names other work or steps that are over.
         """
         if unknown := sections.keys() - summaries.ARGUMENTS.keys():
             raise InvalidInput(f"Unknown section {min(unknown)}. Use {', '.join(summaries.ARGUMENTS)}.")
         limits.within(limits.CONTENT, "summary", summaries.compose(content, sections)[0])
         named = References(continues=None, closes=closing.references(closes))
-        if continues not in ((), None):
+        if continues is not None:
             named.continues = closing.references(continues)
         with self._open(create=True) as workspace:
             return summary_saving.save_summary(workspace, content, sections, named)
 
+    def todo(self, text: str) -> Saved:
+        """Open a piece of work whose one step is this text."""
+        limits.within(limits.TITLE, "text", text)
+        with self._open(create=True) as workspace:
+            return summary_saving.add_todo(workspace, text)
+
     def next(self, *, all: bool = False, all_projects: bool = False) -> list[Thread]:
-        """The open work, in the briefing's order. With `all`, also what is set aside, and closed steps."""
+        """The open work, in the briefing's order. With `all`, also what is set aside, and closed and replaced steps."""
         if all_projects:
             return connection.read(
                 config.load(self._home), lambda db: open_threads.of_all_projects(db, self._caller, all)
@@ -184,6 +191,10 @@ class Store:
     def came_after(self, id: int) -> str:
         """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
         return self._about(id, lookup.came_after)
+
+    def carried_over(self, id: int) -> dict[str, str]:
+        """For a summary, the sections that it has from those that it continues, and its "Plan". Otherwise empty."""
+        return self._about(id, lookup.carried_over)
 
     def turns(self, id: int) -> list[Turn]:
         """For an automatic record, each request of its session with the closing answer, oldest first."""

@@ -30,7 +30,7 @@ MEANINGS = {
     "stop": "When Stop holds for a summary: after real work, whenever anything is new, or never.",
     "recall": "Show strong matches from memory when a prompt is submitted.",
     "briefing_budget": "The briefing's size in UTF-16 units. Claude Code delivers at most 10,000 whole.",
-    "note_days": "Days that an untouched note is briefed. An untouched thread must also be passed over ten times.",
+    "note_days": "Days that an untouched note is briefed. Open work is set aside after these and ten sessions.",
     "excluded_agents": "Agent types that get no briefing, recall or tools. `*` and `?` are wildcards; `[]` is nobody.",
     "redact_patterns": "Further regular expressions whose matches are never stored.",
     "journal": "SQLite's journal mode. `auto` is WAL, except on a network file system.",

@@ -22,7 +22,7 @@ class Kind(Enum):
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
     DECISION = auto()  # in a dialog: text as the question, detail as the answer
-    PLAN = auto()  # text, detail as a `PlanState`
+    PLAN = auto()  # text, detail as a `PlanState`, id of the session that has handed it over, if one has
     TASK = auto()  # id, text, detail as its status
     TASKS = auto()  # the whole list: tasks
     MEMORY_CALL = auto()  # text as our tool's name, detail as its reply, failed

@@ -77,10 +77,10 @@ def test_timeline(store):
     assert [memory.id for memory in store.timeline(ids[3], before=2, after=1)] == ids[1:5]
 
 
-def test_a_session_has_one_summary_and_an_incomplete_one_loses_nothing(store, repo):
+def test_a_sessions_next_summary_is_a_new_one_and_loses_nothing(store, repo):
     first = store.summarise(**SUMMARY)
     second = store.summarise(goal="Add a better cart")
-    assert (second.memory.id, second.missing) == (first.memory.id, ("Accomplished", "Next Steps"))
+    assert (second.memory.id, second.missing) == (first.memory.id + 1, ())
     briefing = Store(repo).context()
     assert "Add a better cart" in briefing and "Add the totals" in briefing
     with pytest.raises(InvalidInput, match="empty"):

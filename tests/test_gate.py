@@ -12,15 +12,14 @@ def test_it_asks_then_blocks_then_lets_go_and_says_so(session):
     assert not session.work("One more").held
 
 
-def test_thirty_turns_of_edits_are_held_three_times(session):
+def test_thirty_turns_of_edits_are_held_twice(session):
     held = []
-    session.ask("Hello")  # so that the first commit is no mere chore
     for turn in range(1, 31):
         if session.work(f"Step {turn}", f"file{turn}.py").held:
             held.append(turn)
             session.summarise()
             assert not session.stop(again=True).held
-    assert held == [1, 13, 25]
+    assert held == [1, 21]
 
 
 def test_a_few_questions_owe_nothing_and_a_long_discussion_does(session):
@@ -31,13 +30,14 @@ def test_a_few_questions_owe_nothing_and_a_long_discussion_does(session):
     assert held == [False] * 7 + [True]
 
 
-def test_a_note_or_a_run_of_calls_is_work_and_a_failed_edit_is_not(machine, repo):
-    noted, busy, failed = (machine.session(repo) for _ in range(3))
+def test_a_plan_or_a_run_of_calls_is_work_and_a_note_or_a_failed_edit_is_not(machine, repo):
+    planner, noted, busy, failed = (machine.session(repo) for _ in range(4))
+    planner.use("ExitPlanMode", {"plan": "Cart first"})
     noted.call("mem_save", title="T", content=note())
     for _ in range(10):
         busy.use("Read", {})
     failed.edit(failed=True)
-    assert [each.stop().held for each in (noted, busy, failed)] == [True, True, False]
+    assert [each.stop().held for each in (planner, busy, noted, failed)] == [True, True, False, False]
 
 
 def test_an_incomplete_or_refused_summary_does_not_release(session):
@@ -90,7 +90,8 @@ def test_a_call_that_never_arrived_or_failed_ends_the_asking(machine, repo):
 def test_a_session_that_keeps_ignoring_is_left_alone(session):
     held = []
     for _ in range(3):
-        session.ask("Carry on")
+        for number in range(gate.PROMPTS_BETWEEN_HOLDS):
+            session.ask(f"Carry on with part {number}")
         for number in range(gate.MORE_EDITS):
             session.edit(f"file{number}.py")
         held.append([session.stop().held, session.stop(again=True).held, session.stop(again=True).held])
@@ -132,23 +133,30 @@ def test_completing_a_summary_through_mem_update_releases(session):
     assert session.stop(again=True).text == ""
 
 
-def test_commits_make_summaries_owed_with_growing_gaps(session):
+@pytest.mark.parametrize(("next_steps", "expected"), [("Add the totals", [1, 4, 7]), ("None", [1])])
+def test_a_commit_makes_a_summary_owed_while_steps_are_listed(session, next_steps, expected):
     held = []
-    session.ask("Hello")  # so that the first commit is no mere chore
-    for turn in range(1, 31):
+    for turn in range(1, 9):
         session.ask(f"Step {turn}")
         session.bash("git commit -am Step", f"[main {turn:07}] Step")
         if session.stop().held:
             held.append(turn)
-            session.summarise()
+            session.summarise(next_steps=next_steps)
             assert not session.stop(again=True).held
-    assert held == [1, 2, 5, 12, 24]
+    assert held == expected
+
+
+def test_the_first_slice_of_a_feature_owes_a_summary_and_the_hook_writes_none(session, store):
+    session.ask("Add a cart")
+    session.edit()
+    session.shell("git add . && git commit -m Cart")
+    assert session.stop("Tests and docs remain. Go on?").held and store.latest(type="summary") == []
 
 
 @pytest.mark.parametrize(("last_words", "repeated"), [("Saved the handoff.", True), ("Saved. Cents, then?", False)])
 def test_a_question_to_the_person_is_not_buried(session, last_words, repeated):
     request = session.work(answer="The cart is in. Should prices be cents?").context
-    assert "instructions" in request and "repeating your question" in request
+    assert "continues" in request and "repeating your question" in request
     session.hold()
     session.summarise()
     assert ("Should prices be cents?" in session.stop(last_words, again=True).notice) is repeated

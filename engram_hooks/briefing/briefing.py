@@ -1,9 +1,17 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-import json
 import os
 
-from engram_hooks.briefing import layout, note_lines, other_memory, recurring, related_projects, rule_lines, work_lines
+from engram_hooks.briefing import (
+    layout,
+    list_lines,
+    note_lines,
+    other_memory,
+    recurring,
+    related_projects,
+    rule_lines,
+    work_lines,
+)
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
 from engram_hooks.project import drift
@@ -15,7 +23,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
-from engram_hooks.work import fold, handoff
+from engram_hooks.work import handoff
 from engram_hooks.work.evidence import Evidence
 from engram_hooks.work.open_work import OpenWork
 
@@ -29,8 +37,9 @@ _NOTHING = (
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
 _NO_GIT = "Git did not answer, so uncommitted work may be missing here."
 _FETCHING = "mem_get_observation gives an #id whole."
-_CLOSING = "mem_done closes work that is finished or called off."
-_FOOTER_ROOM = 270
+_CLOSING = "If you carry work on, pass its #id in your summary's continues."
+_FOOTER_ROOM = 310
+_SHARE_OF_OTHER_WORK = 0.35
 _LONGEST_NAME = 80
 _ROOM_FOR_IDS = 600
 
@@ -40,7 +49,6 @@ class Briefing(Value):
     loaded: str  # for the user, in two lines at most; empty when there was nothing to tell
     dropped: list[str]
     behind: bool  # some transcripts are still unread
-    thread: int = 0  # the `#id` of the work that it says to pick up
 
 
 class BriefingRequest(Value):
@@ -59,7 +67,7 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     project, known = request.project, request.known
     reader = sessions.find(db, request.reader)
     open_work = OpenWork(db, project, request.checkout, request.reader)
-    overview = _overview(db, request, open_work, reader)
+    overview = _overview(db, request, open_work)
     in_force = [each for each in rule_lines.of_project(db, project.id) if request.scope in (None, "", each.scope)]
     in_force = [each for each in in_force if each.updated_at > known.until]
     latest = _latest_notes(db, request)
@@ -97,28 +105,25 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     sections += elsewhere
     top = _top(request, remarks)
     lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
-    picked = overview.first if overview else None
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=offer or _notice(overview, in_force, len(notes)),
+        loaded=offer or _notice(db, overview, in_force, len(notes)),
         behind=request.behind,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
     if open_work.evidence.is_incomplete:
         first_line, newline, rest = briefing.loaded.partition("\n")
         briefing.loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
-    if picked and picked.handoff.session.id != request.reader:
-        briefing.thread = work_lines.id_of(picked)
     return briefing
 
 
-def _overview(db: Database, request: BriefingRequest, open_work: OpenWork, reader: Session | None) -> Overview | None:
+def _overview(db: Database, request: BriefingRequest, open_work: OpenWork) -> Overview | None:
     """None if there is no work to tell of."""
     if request.scope == "personal":
         return None
-    overview = Overview(db, open_work, reader, request.known, request.lead)
-    if overview.lead or overview.others or overview.latest or overview.unlisted:
+    overview = Overview(db, open_work, request.known, request.lead)
+    if overview.lead or overview.others or overview.latest or overview.unlisted or overview.set_aside:
         return overview
     return None
 
@@ -141,9 +146,9 @@ def _name_of(section: Section) -> str:
     return section.heading.strip().rstrip(":") or section.source
 
 
-def _notice(overview: Overview | None, in_force: list[Memory], notes: int) -> str:
+def _notice(db: Database, overview: Overview | None, in_force: list[Memory], notes: int) -> str:
     if overview:
-        return work_lines.notice(overview)
+        return work_lines.notice(db, overview)
     counts = {"rule": len(in_force), "note": notes}
     loaded = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     return f"loaded {loaded}" if loaded else "loaded the index of Claude Code's memory"
@@ -175,9 +180,9 @@ def _work(
     lead, laid_out = overview.lead, []
     if lead:
         laid_out = _lead(db, lead, request, in_force, evidence)
-    lines = [work_lines.line(db, item) for item in overview.others]
+    lines = list_lines.of_other_work(db, overview.others, evidence, db.config.briefing_budget * _SHARE_OF_OTHER_WORK)
     heading = "\nAlso open:" if lead and is_open(lead) else "\nOpen work:"
-    others = Section(heading=heading, lines=lines, priority=3, share=0.25, source="thread")
+    others = Section(heading=heading, lines=lines, priority=1, share=_SHARE_OF_OTHER_WORK, source="thread")
     sections = [*laid_out, others]
     if overview.first and overview.first is not lead and not (lead and lead.handoff.session.id == request.reader):
         sections = [others, *laid_out]  # unfinished work leads, even in a line
@@ -190,7 +195,7 @@ def _work(
 def _lead(
     db: Database, lead: WorkItem, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
 ) -> list[Section]:
-    header = [f"\n{work_lines.header(lead, request.reader)}", *map(escaped, _since_then(lead, request, evidence))]
+    header = [f"\n{work_lines.header(lead, request.reader)}", *map(escaped, _since_then(db, lead, request, evidence))]
     not_repeated = [rules.text(each) for each in in_force]
     if lead.handoff.record.decisions:
         typed = rules.ever_typed(db, request.project.id)
@@ -200,21 +205,19 @@ def _lead(
     return [Section(heading="", lines=header, priority=0, share=1), *sections]
 
 
-def _since_then(lead: WorkItem, request: BriefingRequest, evidence: Evidence) -> list[str]:
+def _since_then(db: Database, lead: WorkItem, request: BriefingRequest, evidence: Evidence) -> list[str]:
     """What git knows of the time since the handoff."""
     session, here = lead.handoff.session, request.checkout
     remarks = [drift.of_position(session, here)]
     if lead.work and is_open(lead):
-        paths = [path for part in lead.handoff.parts for path in json.loads(part.files)]
-        if count := evidence.commits_touching(paths, session.active_at, session.head):
-            remarks.append(f"{counted(count, 'commit has', 'commits have')} touched its files since.")
+        remarks += list_lines.committed_since(db, lead.work, evidence)
         if (
             session.root != here.root
             and os.path.isdir(session.root)
             and any(each.edit.root == session.root for each in lead.work.leftovers)
         ):
             remarks.append(f"Its uncommitted files are in another work tree, {session.root}.")
-    return list(filter(None, remarks))
+    return list(filter(None, [*remarks, *list_lines.unpushed(lead, evidence)]))
 
 
 def _rules(db: Database, in_force: list[Memory]) -> list[Section]:
@@ -249,7 +252,9 @@ def _footer(
         left.append(f"parts of {', '.join(cut)}")
     threads = sum(count for section, count in lost if section.source == "thread")
     if overview and (threads := threads + overview.unlisted):
-        left.append(f"{counted(threads, 'more open thread')} (`engram-hook next --all`)")
+        left.append(f"{threads:,} more open (`engram-hook next`)")
+    if overview and overview.set_aside:
+        left.append(f"{overview.set_aside:,} set aside (`engram-hook next --all`)")
     if more_notes or any(section.source == "note" for section, _ in lost):
         left.append("more notes")
     if left:
@@ -261,7 +266,7 @@ def _footer(
 
 
 def _sessions_of(overview: Overview | None) -> set[str]:
-    """Those of the open thread that leads."""
-    if not (overview and overview.lead and overview.lead.work and is_open(overview.lead)):
-        return set()
-    return fold.session_ids(overview.lead.work.folded)
+    """That of the open work that leads."""
+    if overview and overview.lead and is_open(overview.lead):
+        return {overview.lead.handoff.session.id}
+    return set()

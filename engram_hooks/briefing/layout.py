@@ -7,7 +7,7 @@ found out, so those get the room. Newer evidence comes before older claims.
 import os
 from collections.abc import Sequence
 
-from engram_hooks.briefing import memory_lines, recurring, requests
+from engram_hooks.briefing import list_lines, memory_lines, recurring, requests
 from engram_hooks.briefing.budget import Section, fit
 from engram_hooks.project import drift
 from engram_hooks.protocol import plans, record_text, replies
@@ -17,7 +17,7 @@ from engram_hooks.store import rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.values import Value
-from engram_hooks.work import constraints, fold, handoff
+from engram_hooks.work import constraints, handoff, threads
 from engram_hooks.work.evidence import Evidence, Fate
 from engram_hooks.work.handoff import Handoff
 from engram_hooks.work.threads import Work
@@ -59,6 +59,7 @@ _FATES = {
     Fate.STASHED: "Stashed",
     Fate.UNKNOWN: "Possibly uncommitted (git did not answer)",
     Fate.UNSEEN: "Changed",
+    Fate.OUTDATED_STASH: "Stashed, and committed since",
 }
 _RECOGNISED_BY = 30  # characters
 _LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
@@ -66,12 +67,12 @@ _LINES_IN_THE_BUDGET = 5  # so a line takes at most a fifth of the budget
 
 class LeadLayout:
     def __init__(self, db: Database, lead: Handoff, work: Work | None, evidence: Evidence, *, in_full: bool) -> None:
-        """`work` is None if a later session leads its thread. Finished work gets a few lines, not `in_full`."""
+        """Finished work gets a few lines, not `in_full`."""
         self._db, self._lead, self._work, self._evidence = db, lead, work, evidence
         self._checkout = evidence.here.checkout
-        self._title = work.thread.title if work else handoff.title(lead)
+        self._title = work.thread.title if work and threads.is_open(work) else handoff.title(lead)
+        self._summary = next((part for part in lead.parts if part.kind == "summary"), None)
         self._leftovers = work.leftovers if work else []
-        self._members = work.folded.members if work else []
         parts = filter(None, [*lead.parts, lead.record_memory])
         self._drifts = {part.id: drift.of_files_anywhere(db, part, evidence.here) for part in parts}
         self._longest_line = db.config.briefing_budget // _LINES_IN_THE_BUDGET
@@ -134,25 +135,16 @@ class LeadLayout:
         """The person's own words are quoted even beside a summary, which may have lost a constraint."""
         found, room = self._lead.record, self._longest_line - len('In reply to: ""')
         latest = "" if is_covered else found.asked
-        lines = requests.before_the_latest(self._db, self._members, latest, room) if self._is_in_full else []
+        lines = requests.before_the_latest(self._db, self._lead, latest, room) if self._is_in_full else []
         if is_covered:
             return lines
         return lines + record_text.asked(found, min(_LONGEST_ASKED, room), label="Then asked" if lines else "Asked")
 
     def _constraints(self, shown_elsewhere: Sequence[str]) -> list[Section]:
-        found = constraints.of(self._db, self._lead.session, self._work.folded if self._work else None)
-        if found is None:
+        if self._summary is None:
             return []
-        label = "For this task"
-        if self._was_cut_off_after(found.summary.updated_at):
-            label += ", before that request"
-        lines = [f"{label}: {item}" for item in found.items if item not in shown_elsewhere]
-        return [self._section(found.summary, _CONSTRAINTS, lines)]
-
-    def _was_cut_off_after(self, moment: float) -> bool:
-        """Then what a summary said, such as "wait for a go-ahead", may be answered by the request that is shown."""
-        lead, stored = self._lead, self._lead.record_memory
-        return bool(stored and stored in lead.parts and lead.record.stopped and moment < stored.updated_at)
+        items = [item for item in constraints.of(self._db, self._summary) if item not in shown_elsewhere]
+        return [self._section(self._summary, _CONSTRAINTS, [f"{list_lines.CONSTRAINTS}: {item}" for item in items])]
 
     def _where_it_stopped(self, stored: Memory) -> list[Section]:
         found, room = self._lead.record, self._longest_line - len('Said before that request: ""')
@@ -163,7 +155,7 @@ class LeadLayout:
 
     def _results(self, stored: Memory, shown_elsewhere: Sequence[str]) -> list[Section]:
         found = self._lead.record
-        recurring.mark_what_was_already_failing(self._db, found.checks, self._members)
+        recurring.mark_what_was_already_failing(self._db, self._lead)
         decisions = [text for text in found.decisions if not any(text.strip('"') in other for other in shown_elsewhere)]
         return [
             self._section(stored, _CHECKS, record_text.checks(found.checks, self._has_moved_on(stored))),
@@ -177,16 +169,18 @@ class LeadLayout:
         if not self._is_in_full:
             return []
         lead, heading = self._lead, "Next Steps:"
-        steps, tasks = fold.open_steps(self._work.folded) if self._work else [], handoff.tasks(self._db, lead)
-        if any(step.source.at < lead.record.worked_at for step in steps):
-            # Read as current, steps that later work has overtaken would have it all done again.
-            heading = "Next Steps, from before the work above, which may have done some:"
-        elif any(self._was_cut_off_after(step.source.at) for step in steps):
-            heading = "Next Steps, from before that request:"
-        numbered = "\n".join(f"{step.number}. {step.text}" for step in steps)
+        steps = threads.numbered(self._work.thread) if self._work and threads.is_open(self._work) else []
+        named = list_lines.plan(self._db, self._summary) if self._summary and steps else []
+        plan = self._section(lead.parts[0], _CONSTRAINTS, named)
+        plan.is_cut = bool(named)
+        if lead.record_memory in lead.parts:
+            heading = "Next Steps, from before the turns above:"
         return [
-            self._section(lead.parts[0], _STEPS, self._marked(lead.parts[0], numbered), heading),
-            self._section(lead.parts[-1], _STEPS, [f"- {task}" for task in tasks], "Open tasks:"),
+            self._section(lead.parts[0], _STEPS, self._marked(lead.parts[0], "\n".join(steps)), heading),
+            plan,
+            self._section(
+                lead.parts[-1], _STEPS, [f"- {task}" for task in handoff.tasks(self._db, lead)], "Open tasks:"
+            ),
         ]
 
     def _history(self, stored: Memory, asked: list[str]) -> list[Section]:
@@ -222,7 +216,7 @@ class LeadLayout:
         for label, changes in groups.items():
             if changes:
                 remark = ""
-                if label != _FATES[Fate.STASHED]:
+                if not label.startswith(_FATES[Fate.STASHED]):
                     remark = drift.remark({path: drifted[path] for path in changes if path in drifted})
                 room = self._longest_line - len(f"{label}: {remark}")
                 lines.append(f"{label}: {joined_within(list(map(record_text.file, changes.values())), room)}{remark}")

@@ -31,3 +31,8 @@ def line(memory: Memory, width: int = 140, project: str = "") -> str:
 
 def turn(shown: "Turn") -> str:
     return f"Turn {shown.number}. Asked: {shown.request}\nAnswered: {shown.answer or '(nothing)'}"
+
+
+def carried_over(found: dict[str, str]) -> str:
+    """What a summary has besides its own text."""
+    return "\n\n".join(f"## {name} (carried over)\n{text}" for name, text in found.items())

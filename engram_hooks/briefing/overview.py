@@ -1,14 +1,15 @@
 """Choosing what a briefing tells of: the handoff that leads, the other open work, and the last session."""
 
 from engram_hooks import hosts
-from engram_hooks.store import sessions
+from engram_hooks.protocol.record import Record
+from engram_hooks.store import sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
-from engram_hooks.work import handoff
+from engram_hooks.work import handoff, threads
 from engram_hooks.work.handoff import Handoff
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Prominence, Work
+from engram_hooks.work.threads import State, Work
 
 _MOST_LINES = 9
 _MOST_SCRIPTED = 2
@@ -24,54 +25,71 @@ class Known(Value):
 
 
 class WorkItem(Value):
-    handoff: Handoff
-    work: Work | None  # None if a later session leads its thread
+    handoff: Handoff  # only the parts that tell of this work, if its session left other work too
+    work: Work | None  # None if the session has left only a compaction summary
     running: bool  # in another terminal
     source: str = ""  # its host's title, unless that goes without saying
 
 
 def is_open(item: WorkItem) -> bool:
-    return item.work is not None and item.work.prominence is not Prominence.NONE
+    return item.work is not None and threads.is_open(item.work)
+
+
+def id_of(item: WorkItem) -> int:
+    if item.work and item.work.thread.state != State.DONE:
+        return item.work.thread.id
+    return item.handoff.parts[0].id
 
 
 class Overview:
-    """`lead` is laid out, in full if it is open. `first` is what there is to pick up, even if it only gets a line."""
+    """`lead` is laid out, in full if it is open. `first` is what there is to pick up."""
 
-    def __init__(self, db: Database, open_work: OpenWork, reader: Session | None, known: Known, wanted: str) -> None:
+    def __init__(self, db: Database, open_work: OpenWork, known: Known, wanted: str) -> None:
         """The handoff of the session `wanted` leads, even if that session is still running."""
-        self._db, self._open_work, self._reader, self._known = db, open_work, reader, known
-        self.reader_host = (reader and reader.host) or hosts.DEFAULT
-        works, beyond = open_work.in_view()
-        in_view = [self._item(work.handoff, work) for work in works if self._is_news(work.handoff.session)]
+        self._db, self._open_work, self._reader, self._known = db, open_work, open_work.reader, known
+        self.reader_host = (self._reader and self._reader.host) or hosts.DEFAULT
+        found = open_work.in_view()
+        in_view = list(
+            filter(None, (self._item(work.session, work) for work in found.first if self._is_news(work.session)))
+        )
         ranked = handoff.ranked(db, open_work.project.id, open_work.branch, _SESSIONS_TRIED)
         recent = list(filter(self._is_news, ranked))
         self.first = next((item for item in in_view if not item.running and not _is_merged(item)), None)
         chosen = self._of_session(sessions.find(db, wanted)) or self._own()
-        if chosen:
-            self.lead: WorkItem | None = chosen
-            self.first = chosen if is_open(chosen) else self.first
-        elif self.first and self.first.work and self.first.work.prominence is Prominence.IN_FULL:
-            self.lead = self.first
-        else:
-            self.lead = self._last_to_work(recent)
+        if chosen and is_open(chosen):
+            self.first = chosen
+        self.lead = chosen or self.first or self._last_to_work(recent)
         others = [item for item in in_view if not _is_same(item, self.lead)]
         self.others = _few(others)
-        self.unlisted = len(others) - len(self.others) + (0 if known.until else beyond)
+        self.unlisted = len(others) - len(self.others) + (0 if known.until else found.more)
+        self.set_aside = 0 if known.until else found.set_aside
         self.latest = self._latest(recent)
 
     def _is_news(self, session: Session) -> bool:
         return session.active_at > self._known.until and session.id not in self._known.sessions
 
-    def _item(self, found: Handoff, work: Work | None) -> WorkItem:
-        session = found.session
-        if work:
-            running = self._open_work.is_running_elsewhere(work)
-        else:
-            running = handoff.is_running(self._db, session) and self._open_work.is_elsewhere(session)
+    def _item(self, session: Session, work: Work | None) -> WorkItem | None:
+        found = handoff.load(self._db, session)
+        if found is None:
+            return None
         source = handoff.host_title(session)
         if self.reader_host == session.host == hosts.DEFAULT:  # those who use no other are not told on every line
             source = ""
-        return WorkItem(handoff=found, work=work, running=running, source=source)
+        running = handoff.is_running(self._db, session) and self._open_work.is_elsewhere(session)
+        return WorkItem(
+            handoff=self._parts_about(work, found) if work else found, work=work, running=running, source=source
+        )
+
+    def _parts_about(self, work: Work, whole: Handoff) -> Handoff:
+        """A list and the unsummarised work of the same session are shown side by side, and never as one."""
+        if threads.is_list(work):
+            if work is self._open_work.of_session(work.session.id):
+                return whole
+            return Handoff(session=work.session, parts=[work.memory], record=Record(), record_memory=None)
+        last = step_lists.of_session(self._db, work.session.id)[-1:]
+        if last and last[0].steps:
+            whole.parts = [part for part in whole.parts if part.kind != "summary"] or [work.memory]
+        return whole
 
     def _is_the_reader(self, session: Session) -> bool:
         return self._reader is not None and session.id == self._reader.id
@@ -79,11 +97,7 @@ class Overview:
     def _of_session(self, session: Session | None) -> WorkItem | None:
         if session is None:
             return None
-        work = self._open_work.of_session(session.id)
-        if work and work.thread.session_id == session.id:
-            return self._item(work.handoff, work)
-        found = handoff.load(self._db, session)
-        return self._item(found, work=None) if found else None
+        return self._item(session, self._open_work.of_session(session.id))
 
     def _own(self) -> WorkItem | None:
         """After a compaction, the reader's own work leads."""
@@ -93,7 +107,7 @@ class Overview:
         return None
 
     def _last_to_work(self, recent: list[Session]) -> WorkItem | None:
-        """With nothing to lay out in full: the latest working session, whatever its age, unless it has a line."""
+        """With nothing to pick up: the latest working session, whatever its age, unless it has a line."""
         items = filter(None, map(self._of_session, sorted(recent, key=self._is_the_reader)))
         last = next((item for item in items if not item.running), None)
         return None if last is None or is_open(last) else last
@@ -109,7 +123,7 @@ class Overview:
 
 
 def _is_same(item: WorkItem, other: WorkItem | None) -> bool:
-    return other is not None and other.handoff.session.id == item.handoff.session.id
+    return other is not None and id_of(other) == id_of(item)
 
 
 def _is_merged(item: WorkItem) -> bool:

@@ -1,13 +1,12 @@
 """What goes wrong in session after session: a command that cannot work here, and a test that was already red."""
 
 import re
-from collections.abc import Sequence
 
 from engram_hooks.protocol.record import Attempt, Check, Outcome
 from engram_hooks.protocol.text import age, escaped
 from engram_hooks.store import memories
 from engram_hooks.store.database import Database, now
-from engram_hooks.work.fold import Member
+from engram_hooks.work.handoff import Handoff
 
 _LEAST_SESSIONS = 3
 _MOST_LINES = 2
@@ -42,17 +41,16 @@ def _line(failures: list[Attempt]) -> str:
     return escaped(line)
 
 
-def mark_what_was_already_failing(db: Database, checks: Sequence[Check], members: Sequence[Member]) -> None:
+def mark_what_was_already_failing(db: Database, lead: Handoff) -> None:
     """Add a remark to each line of a failure that earlier sessions met too, with no pass of that check between."""
-    failing = [check for check in checks if check.outcome == Outcome.FAILED]
-    if not (failing and members):
+    failing = [check for check in lead.record.checks if check.outcome == Outcome.FAILED]
+    if not (failing and lead.record_memory):
         return
     from engram_hooks.capture.checks import outdates
 
-    own, began = {each.memory.id for each in members}, min(each.session.started_at for each in members)
-    records = memories.in_latest_records(db, members[0].session.project_id, "checks", _SESSIONS_COMPARED)
-    earlier = [Check(**item) for id, items in records if id not in own for item in items]
-    earlier = sorted((old for old in earlier if old.at < began), key=lambda old: -old.at)
+    records = memories.in_latest_records(db, lead.session.project_id, "checks", _SESSIONS_COMPARED)
+    earlier = [Check(**item) for id, items in records if id != lead.record_memory.id for item in items]
+    earlier = sorted((old for old in earlier if old.at < lead.session.started_at), key=lambda old: -old.at)
     for check in failing:
         since: dict[str, float] = {}
         for old in earlier:

@@ -1,22 +1,20 @@
 """What the person asked for in one piece of work: the request that set the task, and then the corrections."""
 
-from collections.abc import Sequence
-
 from engram_hooks.protocol import record_text, replies, sentences
 from engram_hooks.protocol.text import both_ends
 from engram_hooks.store import step_lists, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.turns import Turn
-from engram_hooks.work.fold import Member
+from engram_hooks.work.handoff import Handoff
 
 _LONGEST_FIRST, _LONGEST_LATER, _LONGEST_QUESTION = 700, 400, 160
 _ROOM_FOR_LATER = 1100
 _FIRST_READ, _LAST_READ = 10, 40  # of a session's turns
 
 
-def before_the_latest(db: Database, members: Sequence[Member], latest: str, longest: int) -> list[str]:
-    """`members` are the sessions on the thread. The request `latest` is left out, since it gets a line of its own."""
-    asked = sorted((each for member in members for each in _of_member(db, member)), key=lambda each: each[0].at)
+def before_the_latest(db: Database, lead: Handoff, latest: str, longest: int) -> list[str]:
+    """The request `latest` is left out, since it gets a line of its own."""
+    asked = _of_its_latest_work(db, lead.record_memory.id, lead) if lead.record_memory else []
     if asked and asked[-1][0].request == latest:
         asked.pop()
     telling = [(turn, question) for turn, question in asked if question or not replies.names_no_work(turn.request)]
@@ -30,17 +28,17 @@ def before_the_latest(db: Database, members: Sequence[Member], latest: str, long
     return lines + kept
 
 
-def _of_member(db: Database, member: Member) -> list[tuple[Turn, str]]:
-    """The turns of its latest piece of work, each with the question that it answers, if it is such as "yes"."""
-    last_at = turns.last_at(db, member.memory.id)
-    earlier = [each for each in step_lists.of_session(db, member.session.id) if each.at < last_at]
+def _of_its_latest_work(db: Database, record_id: int, lead: Handoff) -> list[tuple[Turn, str]]:
+    """Each turn with the question that it answers, if it is such as "yes"."""
+    last_at = turns.last_at(db, record_id)
+    earlier = [each for each in step_lists.of_session(db, lead.session.id) if each.at < last_at]
     finished_at = max((each.at for each in earlier if each.steps == {}), default=0)
     # A commit ends a piece of work, unless a summary says that there is more to it.
-    began = 0 if earlier and earlier[-1].steps else member.record.piece_began
-    found = turns.ends_of(db, member.memory.id, began, finished_at, _FIRST_READ, _LAST_READ)
+    began = 0 if earlier and earlier[-1].steps else lead.record.piece_began
+    found = turns.ends_of(db, record_id, began, finished_at, _FIRST_READ, _LAST_READ)
     answers = {turn.number: turn.answer for turn in found}
     if found and found[0].number > 1:
-        answers[found[0].number - 1] = turns.answer_of(db, member.memory.id, found[0].number - 1)
+        answers[found[0].number - 1] = turns.answer_of(db, record_id, found[0].number - 1)
     return [
         (turn, _question_answered(turn.request, answers.get(turn.number - 1, ""))) for turn in found if turn.request
     ]

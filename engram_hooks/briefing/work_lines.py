@@ -1,37 +1,35 @@
 """Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
 
 from engram_hooks.briefing import memory_lines
-from engram_hooks.briefing.overview import Overview, WorkItem, is_open
-from engram_hooks.protocol import lists, record
-from engram_hooks.protocol.record import Stopped
+from engram_hooks.briefing.overview import Overview, WorkItem, id_of, is_open
+from engram_hooks.protocol import lists, record, replies
+from engram_hooks.protocol.record import Record, Stopped
 from engram_hooks.protocol.text import age, counted, escaped, joined_within, one_line
+from engram_hooks.store import edits, memories, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.work import handoff, threads
 from engram_hooks.work.evidence import Fate
-from engram_hooks.work.threads import Work
+from engram_hooks.work.threads import State, Work
 
 _RUNNING = "running in another terminal"
 _LONGEST_BRANCH = 60
-_LONGEST_TITLE = 70
+_LONGEST_TITLE, _LONGEST_SECOND_TITLE = 70, 40
 _LONGEST_STEP = 90
 _LONGEST_OUTCOME = 140
 _ROOM_FOR_STEPS = 280
 _ROOM_FOR_FILES = 120
 
 
-def id_of(item: WorkItem) -> int:
-    return item.handoff.parts[0].id
-
-
 def title(item: WorkItem) -> str:
-    if item.work:
+    if item.work and item.work.thread.state != State.DONE:
         return item.work.thread.title
     return handoff.title(item.handoff)
 
 
 def _facts(item: WorkItem) -> list[str]:
     session, thread = item.handoff.session, item.work and item.work.thread
-    facts = [one_line(thread.branch if thread else session.branch, _LONGEST_BRANCH), age(now() - session.active_at)]
+    place = thread if thread and is_open(item) else session
+    facts = [one_line(place.branch, _LONGEST_BRANCH), age(now() - place.active_at)]
     if thread and thread.merged:
         facts.append(f"branch {thread.merged}")
     if item.source:
@@ -43,7 +41,8 @@ def _facts(item: WorkItem) -> list[str]:
 
 def header(item: WorkItem, reader: str) -> str:
     session = item.handoff.session
-    facts = [memory_lines.NAMES[item.handoff.parts[0].kind], *_facts(item)]
+    named = item.work.memory if item.work and item.work.thread.id == id_of(item) else item.handoff.parts[0]
+    facts = [memory_lines.NAMES[named.kind], *_facts(item)]
     if session.id == reader:
         label = "This session"
     else:
@@ -56,23 +55,26 @@ def header(item: WorkItem, reader: str) -> str:
     return f"{label}: #{id_of(item)} " + escaped(f"{title(item)} ({', '.join(filter(None, facts))})")
 
 
-def line(db: Database, item: WorkItem) -> str:
+def opening(item: WorkItem) -> str:
     facts = _facts(item)
     if item.running:
         facts.append(_RUNNING)
+    return f"#{id_of(item)} " + escaped(f"{one_line(title(item), _LONGEST_TITLE)} ({', '.join(facts)})")
+
+
+def line(db: Database, item: WorkItem) -> str:
     if item.work and is_open(item):
-        told = _what_is_left(item.work)
+        told = _what_is_left(item.work, item.handoff.record)
     else:
         told = _outcome(db, item)
-    text = f"{one_line(title(item), _LONGEST_TITLE)} ({', '.join(facts)}): {told}"
-    return f"#{id_of(item)} " + escaped(text.removesuffix(": "))
+    return f"{opening(item)}: {escaped(told)}".removesuffix(": ")
 
 
-def _what_is_left(work: Work) -> str:
-    thread, found = work.thread, work.handoff
-    steps = [f"{step.number}. {one_line(step.text, _LONGEST_STEP)}" for step in threads.open_steps(thread)]
-    parts = [joined_within(steps, _ROOM_FOR_STEPS, separator=" ")]
-    asked = one_line(found.record.asked, _LONGEST_STEP)
+def _what_is_left(work: Work, found: Record) -> str:
+    thread = work.thread
+    steps = [one_line(step, _LONGEST_STEP) for step in threads.numbered(thread)]
+    parts = [joined_within(steps, _ROOM_FOR_STEPS, separator="; ")]
+    asked = one_line(found.asked, _LONGEST_STEP)
     if thread.reason == threads.CUT_OFF and asked[:_LONGEST_TITLE] not in thread.title:  # that may name earlier work
         parts.append(f'{thread.reason} in "{asked}"')
     elif thread.reason in (threads.CUT_OFF, threads.PLANNED):
@@ -80,7 +82,7 @@ def _what_is_left(work: Work) -> str:
     for fate in Fate:
         if paths := [each.edit.path for each in work.leftovers if each.fate is fate]:
             parts.append(f"{fate}: {joined_within(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
-    if failures := [check for check in record.failing(found.record) if check.at > work.folded.summarised_at]:
+    if (failures := record.failing(found)) and not threads.is_list(work):
         parts.append(f"{one_line(failures[-1].command, _LONGEST_STEP)} FAILED")
     return "; ".join(filter(None, parts))
 
@@ -97,19 +99,41 @@ def _outcome(db: Database, item: WorkItem) -> str:
     return one_line(found.said, _LONGEST_OUTCOME)
 
 
-def notice(overview: Overview) -> str:
+def notice(db: Database, overview: Overview) -> str:
     """For the person, in at most two lines."""
     first = overview.first
     if first is None or first.work is None:
         return _nothing_to_pick_up(overview)
-    opening = f"unfinished: #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
+    named = f"unfinished: #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
     if first.source and first.handoff.session.host != overview.reader_host:
-        opening += f", from {first.source}"
-    if more := sum(item is not first for item in overview.others) + overview.unlisted:
-        opening += f" ({more:,} more open)"
-    if steps := threads.open_steps(first.work.thread):
-        return f"{opening}\nNext: {one_line(steps[0].text, _LONGEST_STEP)}"
-    return f"{opening}\nLeft: {one_line(_what_is_left(first.work), _LONGEST_OUTCOME)}"
+        named += f", from {first.source}"
+    return f"{named}{_also_open(overview, first)}\n{_what_comes_next(db, first.work, first.handoff.record)}"
+
+
+def _also_open(overview: Overview, first: WorkItem) -> str:
+    """The second piece of work by name, and a count of the rest."""
+    others = [item for item in overview.others if id_of(item) != id_of(first)]
+    count = len(others) + overview.unlisted
+    if not others:
+        return f" ({count:,} more open)" if count else ""
+    second = f"#{id_of(others[0])} {one_line(title(others[0]), _LONGEST_SECOND_TITLE)}"
+    return f" (also open: {second}, and {count - 1:,} more)" if count > 1 else f" (also open: {second})"
+
+
+def _what_comes_next(db: Database, work: Work, found: Record) -> str:
+    steps = threads.open_steps(work.thread)
+    if not steps:
+        return f"Left: {one_line(_what_is_left(work, found), _LONGEST_OUTCOME)}"
+    if _may_be_overtaken(db, work):
+        return f"It lists {counted(len(steps), 'step')}, from before later work."
+    return f"Next: {one_line(steps[0].text, _LONGEST_STEP)}"
+
+
+def _may_be_overtaken(db: Database, work: Work) -> bool:
+    """Whether any edit has followed the list, or a request in its own session, which may have called a step off."""
+    stored, listed_at = memories.record_of(db, work.session.id), work.thread.active_at
+    later_requests = turns.requests_since(db, stored.id, listed_at) if stored else []
+    return edits.any_since(db, work.memory.project_id, listed_at) or not all(map(replies.names_no_work, later_requests))
 
 
 def _nothing_to_pick_up(overview: Overview) -> str:
@@ -118,7 +142,7 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     if running:
         states.append(f"{counted(running, 'session')} running elsewhere")
     if quiet := len(overview.others) - running + overview.unlisted:
-        states.append(f"only merged or long untouched work is open ({quiet:,})")
+        states.append(f"only merged work is open ({quiet:,})")
     state = ", ".join(states) or "no open work"
     if lead := overview.lead:
         return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"

@@ -18,6 +18,7 @@ from engram_hooks.events import Ending
 from engram_hooks.project import fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record
+from engram_hooks.protocol.text import printable
 from engram_hooks.store import claims, memories, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated
@@ -160,6 +161,9 @@ def _store_handoff(
             edit_log.add(db, session, memory, checkout, reading.edits(checkout.root))
             if is_live:
                 edit_log.add_fingerprints(db, memory)
+    for id, handed_at in recorder.taken_over.items():
+        if earlier := sessions.find(db, printable(id)):
+            sessions.taken_over(db, earlier, handed_at)
     if recorder.rules:
         from engram_hooks.capture import typed_rules
 
@@ -196,15 +200,6 @@ def start_again(db: Database, session: Session) -> None:
         covered = record.load(stored.sections)
         covered.summarised = True
         memories.change(db, stored, standing=Outdated.PAST, sections=record.dump(covered))
-
-
-def expect_no_call(db: Database, session: Session) -> None:
-    """Its summary was saved by a hook, so the transcript will not show that."""
-    with db.write():
-        sessions.refresh(db, session)
-        recorder = recorder_of(db, session)
-        recorder.bookmark.summary_unread = False
-        _save(db, session, recorder)
 
 
 def take_as_read(db: Database, imported: Memory) -> None:

@@ -53,6 +53,7 @@ class Recorder:
         self.bookmark, self.record, self.activity, self.redact = bookmark, record, activity, redact
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
+        self.taken_over: dict[str, float] = {}  # the sessions that have handed over their plans, with the times
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -145,10 +146,8 @@ class Recorder:
         for action in record.actions:
             action.order = Timing.BEFORE_ASKED
         is_over = record.plan_state == PlanState.STARTED and not (record.stopped or open_tasks(record))
-        if record.plan_state == PlanState.FINISHED or (is_over and not replies.names_no_work(next_request)):
-            record.plan = record.plan.strip().partition("\n")[0]
-            if is_over:
-                record.plan_state = PlanState.EARLIER
+        if is_over and not replies.names_no_work(next_request):
+            record.plan_state = PlanState.EARLIER
 
     def _answer(self, entry: Entry) -> None:
         mark, record = self.bookmark, self.record
@@ -245,10 +244,13 @@ class Recorder:
         self.record.decisions = [*(old for old in self.record.decisions if old != text), text][-_DECISIONS:]
 
     def _plan(self, entry: Entry) -> None:
+        if entry.id:
+            self.taken_over[entry.id] = self.at
         if entry.text or entry.detail != PlanState.DRAFTED:
             self._start_again()
             self.record.plan = both_ends(self.clean(entry.text), _PLAN) or self.record.plan
             self.record.plan_state, self.record.planned_at = entry.detail, self.at
+            self.activity.plans += 1
 
     def _tasks(self, entry: Entry) -> None:
         self._start_again()
@@ -322,7 +324,6 @@ class Recorder:
             )
             for name in ("said", "stopped", "attempts", "piece_began", "piece", "is_committed"):
                 setattr(self.record, name, getattr(old, name))
-            self.record.summarised_edit_at = max([old.summarised_edit_at, *(change.at for change in old.files)])
 
     def finish(self) -> None:
         """Leave no raw text."""

@@ -45,6 +45,7 @@ SECTIONS = {
     "Write and correct": {
         "save": "save:save",
         "summary": "summary:summary",
+        "todo": "summary:todo",
         "done": "next:done",
         "edit": "edit:edit",
         "delete": "delete:delete",

@@ -10,6 +10,8 @@ from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.claude.setup.simulator import Simulator
 
+_CRASH = 1  # the #id of the first session's record
+
 
 class _Session:
     """A scripted person and model, in front of the real hooks and server."""
@@ -45,9 +47,13 @@ class _Session:
         _git(self.folder, "add", name)
         self.host.ran(f"git add {name} && git commit -m '{subject}'", _git(self.folder, "commit", "-m", subject))
 
-    def answer(self, text: str) -> None:
-        _say("claude", text, "cyan")
-        _say("stop hook", self.host.answer(text), "yellow")
+    def summarise(self, answer: str, continues: list[int], **sections: str) -> None:
+        """The answer and its summary come in one reply."""
+        self.remark(answer)
+        _say("claude", f'(saves a summary, with continues={continues} and next_steps="None")', "cyan")
+        reply = self.host.tool("mem_session_summary", continues=continues, next_steps="None", **sections)
+        _say("mem_session_summary", reply, "magenta")
+        _say("stop hook", self.host.hook("stop"), "yellow")
 
 
 def _say(speaker: str, text: str, colour: str) -> None:
@@ -83,7 +89,7 @@ def _do_a_chore(session: _Session) -> None:
     session.ask("Fix the typo in the README.")
     session.write("README.md", "# Shop\n")
     session.commit("README.md", "Fix the title")
-    session.answer("Fixed the title.")
+    session.summarise("Fixed the title.", continues=[], goal="Fix the README's title", accomplished="Fixed it")
     session.host.hook("session-end")
 
 
@@ -94,10 +100,8 @@ def _finish(session: _Session) -> None:
     session.write("refunds.py", "refund = round(sum(lines))\n")
     session.test("4 passed in 0.1s")
     session.commit(".", "Round once, on the sum")
-    session.answer("Totals and refunds now round once, on the sum.")
-    done = {"goal": "Fix invoice rounding", "accomplished": "Totals and refunds round once", "next_steps": "None"}
-    _say("claude", '(saves a summary, whose next steps are "None")', "cyan")
-    _say("mem_session_summary", session.host.tool("mem_session_summary", **done), "magenta")
+    answer, done = "Totals and refunds now round once, on the sum.", "Totals and refunds round once"
+    session.summarise(answer, continues=[_CRASH], goal="Fix invoice rounding", accomplished=done)
     session.host.hook("session-end")
 
 

@@ -17,7 +17,7 @@ _LONGEST_FILES = 200
 
 
 @click.command("next", epilog=terminal.examples("next", "next --all", "next --all-projects"))
-@click.option("--all", "everything", is_flag=True, help="List what is set aside too, with the reasons.")
+@click.option("--all", "everything", is_flag=True, help="List what is set aside or replaced too, with the reasons.")
 @click.option("--all-projects", is_flag=True, help="List the open work of every project.")
 @terminal.project_option
 @terminal.json_option
@@ -46,7 +46,7 @@ def list_open(everything: bool, all_projects: bool, project: str | None, as_json
 @terminal.project_option
 @terminal.json_option
 def done(reference: tuple[str, ...], undo: bool, project: str | None, as_json: bool) -> None:
-    """Close threads of open work or single steps, or withdraw rules.
+    """Close open work or single steps, or withdraw rules.
 
     If an id is wrong, the others are still closed. With several ids, --json prints a list.
     """

@@ -3,6 +3,7 @@ import click
 from engram_hooks.api import Saved, Store
 from engram_hooks.cli import terminal
 from engram_hooks.protocol import notes
+from engram_hooks.values import Json
 
 
 @click.command(
@@ -50,21 +51,25 @@ def save(
 
 def report(saved: Saved, as_json: bool) -> None:
     if as_json:
-        extra = {"outcome": saved.outcome, "missing": saved.missing, "similar": saved.similar and saved.similar.id}
+        extra: Json = {
+            "outcome": saved.outcome,
+            "missing": saved.missing,
+            "similar": saved.similar and saved.similar.id,
+        }
         extra |= {"closed": saved.closed, "set_aside": saved.set_aside, "problems": saved.problems}
-        extra["joined"] = saved.joined or None
+        extra |= {"steps": saved.steps, "continued": saved.continued}
         terminal.print_json(terminal.described(saved.memory) | extra)
         return
     click.echo(f"{saved.outcome.capitalize()} {terminal.heading(saved.memory)}")
     if saved.similar:
         click.echo(f"It resembles {terminal.heading(saved.similar)}")
-        if saved.memory.kind == "note":
-            click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
-        else:
-            click.echo(f"If that work is finished, run `engram-hook done {saved.similar.id}`.")
-    if saved.joined:
-        click.echo(f"Taken to continue #{saved.joined}. If it is other work, run this again with")
-        click.echo(f"  --session {saved.memory.session_id} --continues none")
+        click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
+    for step in saved.steps:
+        click.echo(f"  {step}")
+    for id in saved.continued:
+        click.echo(f"Continues: #{id}")
+    for other in saved.beside:
+        click.echo(f"Another session has continued that work too, so #{other.id} stays open beside this.")
     for closed in saved.closed:
         click.echo(f"Closed: {closed}")
     for step in saved.set_aside:

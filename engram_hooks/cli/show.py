@@ -41,7 +41,8 @@ def _described(store: Store, memory: Memory) -> Json:
         for old in store.history(memory.id)
     ]
     turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
-    return terminal.described(memory) | {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
+    more = {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
+    return terminal.described(memory) | more | {"carried_over": store.carried_over(memory.id)}
 
 
 def _print(store: Store, memory: Memory, with_history: bool) -> None:
@@ -58,6 +59,8 @@ def _print(store: Store, memory: Memory, with_history: bool) -> None:
     for remark in remarks:
         click.echo(terminal.dim(remark))
     click.echo("\n" + printable(drift.mark(memory.content, store.drift(id))))
+    if carried := memory_lines.carried_over(store.carried_over(id)):
+        click.echo("\n" + printable(carried))
     for turn in store.turns(id):
         click.echo("\n" + printable(memory_lines.turn(turn)))
     if with_history:

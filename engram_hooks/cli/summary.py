@@ -21,9 +21,9 @@ from engram_hooks.protocol import lists
 @click.option("--next-steps", help="What is left.")
 @click.option("--ideas", help="Suggestions, which open no work.")
 @click.option("--relevant-files", help="Where to look.")
-@click.option("--session", metavar="ID", help="Replace this session's summary, rather than start a new handoff.")
-@click.option("--continues", metavar="ID", multiple=True, help="A thread of open work that this carries on, or none.")
-@click.option("--closes", metavar="ID", multiple=True, help="A thread or step that is over.")
+@click.option("--session", metavar="ID", help="Add it to this session, and continue its last summary.")
+@click.option("--continues", metavar="ID", multiple=True, help="Open work that this carries on, or none.")
+@click.option("--closes", metavar="ID", multiple=True, help="Other work, or a step, that is over.")
 @terminal.json_option
 def summary(
     content: str | None,
@@ -36,7 +36,7 @@ def summary(
     """Write a handoff for the next session yourself.
 
     Give its sections as options, or as Markdown in CONTENT or standard input.
-    With --session, `--next-steps None` alone closes that session's thread and changes nothing else.
+    With --session, `--next-steps None` alone closes that session's work and changes nothing else.
     """
     given = {name: text for name, text in sections.items() if text}
     if not given:
@@ -47,5 +47,14 @@ def summary(
         thread = store.done(past_sessions.handoff_of(session_id))
         report(Saved(memory=store.get(thread.id), outcome="closed"), as_json)
     else:
-        carried_on = [] if continues == ("none",) else continues
+        carried_on = [id for id in continues if id != "none"] if continues else None
         report(store.summarise(content or "", continues=carried_on, closes=closes, **given), as_json)
+
+
+@click.command(epilog=terminal.examples('todo "Support trio"'))
+@click.argument("text", nargs=-1, required=True)
+@terminal.project_option
+@terminal.json_option
+def todo(text: tuple[str, ...], project: str | None, as_json: bool) -> None:
+    """Note something for later, as a piece of open work."""
+    report(Store(project=project).todo(" ".join(text)), as_json)

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.claude import host as claude
     from engram_hooks.hosts.codex import host as codex
-    from engram_hooks.hosts.interface import Host
+    from engram_hooks.hosts.interface import Host, TurnEnding
     from engram_hooks.hosts.opencode import host as opencode
 
     _EACH_MEETS_THE_PROTOCOL: list[Host] = [claude, codex, opencode]
@@ -33,6 +33,15 @@ def memory_hidden_from(name: str, folder: str, repository: str) -> str:
     from engram_hooks.hosts.claude import own_memory
 
     return own_memory.index(folder, repository)
+
+
+def turn_ending(name: str) -> "TurnEnding | None":
+    """None for a host whose turns no tool can end."""
+    if name != DEFAULT:
+        return None
+    from engram_hooks.hosts.claude import turn_ending
+
+    return turn_ending
 
 
 def of_payload(data: bytes) -> str:

@@ -84,6 +84,19 @@ class Host(Protocol):
     def setup(self) -> "Setup": ...
 
 
+class TurnEnding(Protocol):
+    """The part of a host that lets a tool's result end the turn."""
+
+    def is_honoured_by(self, version: str) -> bool:
+        """For the server: whether this client does so, and has a person attending."""
+
+    def is_honoured_in(self, transcript: str) -> bool:
+        """The same, for a hook."""
+
+    def flags(self, call: Json, transcript: str) -> Json:
+        """The result's `_meta` that ends the turn. Empty if the person might then be left with no answer."""
+
+
 class Setup(Protocol):
     """The part of a host that only the command line uses."""
 

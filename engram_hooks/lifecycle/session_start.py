@@ -16,7 +16,7 @@ from engram_hooks.protocol.text import printable, units
 from engram_hooks.store import folder, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
-from engram_hooks.work import switching
+from engram_hooks.work import continuing
 
 _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
 _STORE_MISSING = "engram-hooks: the store had gone missing. `engram-hook repair` brings its backup back."
@@ -39,8 +39,8 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
     with db.write():
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
-        sessions.briefed(db, session, began, told.behind, told.thread)
-        if start is Start.RESUMED and switching.has_been_summarised_by_another(db, session):
+        sessions.briefed(db, session, began, told.behind)
+        if start is Start.RESUMED and continuing.successor(db, session, since=session.active_at):
             sessions.summarised_by_another(db, session)
         notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session)
     if not told.loaded:

@@ -17,7 +17,8 @@ from engram_hooks.store import memories, rule_news, sessions
 from engram_hooks.store.sessions import GateStage, Session
 
 # The user reads these too.
-_ASK = HOLD_OPENING + "please save a handoff with mem_session_summary (goal, instructions, accomplished, next_steps)."
+_ASK = HOLD_OPENING + "please save a handoff with mem_session_summary (continues, goal, accomplished, next_steps)."
+_AND_END_THE_TURN = "Make only that call, with end_turn true, and write nothing: your answer above stands."
 _THEN_END = "Then end with one short line; your answer above stands."
 _THEN_ASK_AGAIN = "Then end by repeating your question, which the user has yet to answer."
 _WITH_THIS_TURN = "The earlier work has none yet. Do what the user asks first, and save it before your final answer."
@@ -59,8 +60,6 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
     )
     if gate.would_ask(db, session, circumstances):
-        if _summarise_a_chore(workspace, session):
-            return Reply(outcome="released: a small chore, so the hook wrote its summary")
         circumstances.has_the_tool = _has_the_tool(event)
     with db.write():
         sessions.refresh(db, session)
@@ -68,7 +67,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
             return Reply(outcome="delivered twice")
         verdict = gate.decide(db, session, circumstances)
     if verdict.response is Response.ASK:
-        outcome, request = f"asked: {verdict.reason}", _request(event, session.briefed_on)
+        outcome, request = f"asked: {verdict.reason}", _request(event)
         if event.hold is Hold.BY_A_BLOCK:
             return Reply(outcome=outcome, block=request)
         return Reply(outcome=outcome, context=request)
@@ -83,15 +82,6 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     return Reply(outcome=outcome, notice="\n".join(notices))
 
 
-def _summarise_a_chore(workspace: Workspace, session: Session) -> bool:
-    """Holding the stop would cost the person two round trips to the model."""
-    if not gate.is_small(session, _record(workspace, session), workspace.db.config.stop):
-        return False
-    from engram_hooks.operations import chores
-
-    return chores.summarise(workspace, session)
-
-
 def _record(workspace: Workspace, session: Session) -> record.Record:
     return record.load(memories.record_fields(workspace.db, session.id))
 
@@ -103,15 +93,15 @@ def _has_the_tool(event: Event) -> bool:
     return not host.settings_hide(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
-def _request(event: Event, thread: int) -> str:
+def _request(event: Event) -> str:
     if event.hold is Hold.AT_THE_NEXT_PROMPT:
         then = _WITH_THIS_TURN
+    elif (ending := hosts.turn_ending(event.host)) and ending.is_honoured_in(event.transcript):
+        then = _AND_END_THE_TURN
     elif replies.closing_question(event.answer):
         then = _THEN_ASK_AGAIN
     else:
         then = _THEN_END
-    if thread:
-        then = f"If this carried on #{thread}, pass continues=[{thread}]. {then}"
     return f"{_ASK}\n{then}"
 
 

@@ -29,9 +29,8 @@ def handle(run: HookRun) -> Reply:
 
 
 def _of_the_task(db: Database, session: Session) -> list[str]:
-    found = constraints.at_hand(db, session)
-    if found is None:
-        return []
-    heading = f'Only for work on "{one_line(found.summary.title, _LONGEST_TITLE)}":'
-    items = [f"- {one_line(item, _LONGEST_CONSTRAINT)}" for item in found.items[:_MOST_CONSTRAINTS]]
-    return [escaped(line) for line in [heading, *items]]
+    lines = []
+    for found in constraints.at_hand(db, session):
+        lines.append(f'Only for work on "{one_line(found.summary.title, _LONGEST_TITLE)}":')
+        lines += [f"- {one_line(item, _LONGEST_CONSTRAINT)}" for item in found.items[:_MOST_CONSTRAINTS]]
+    return list(map(escaped, lines))

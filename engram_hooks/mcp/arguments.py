@@ -35,7 +35,9 @@ def checked(tool: Json, given: object) -> Json:
         arguments["id"], arguments["step"] = closing.reference(arguments["id"])
     for name in properties.keys() & _REFERENCES:  # a mistake in one is reported, and the rest of the call counts
         properties[name] = {}
-    validator = jsonschema.Draft202012Validator(schema | {"properties": properties})
+    # `continues` is listed as required so that a model always answers it, but a summary is never refused for that.
+    required = [name for name in schema.get("required", ()) if name != "continues"]
+    validator = jsonschema.Draft202012Validator(schema | {"properties": properties, "required": required})
     problems = [f"There is no argument {one_line(name, limit=40)!r}." for name in arguments if name not in properties][
         :_MOST_UNKNOWN
     ]

@@ -7,28 +7,42 @@ from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.values import Json
 
 # Until its model looks for a tool, Codex shows only the first 245 characters. They hold the core of the protocol.
-INSTRUCTIONS = """\
+_OPENING = """\
 Memory that carries work between sessions. Call mem_save at once, unasked, after a decision, fix or discovery; \
-mem_search before a task that may have been done before; mem_session_summary after real work, before your final \
-answer, so that the answer stays last.
+mem_search before a task that may have been done before; mem_session_summary after real work"""
+_BEFORE_THE_ANSWER = ", before your final answer, so that the answer stays last."
+_WITH_THE_ANSWER = """\
+.
 
-It is for what is half done, and why. Lasting knowledge belongs in the project's docs: mem_promote moves it there. \
-Wrap what must not be stored in <private></private>.
+In a session that changes any file, or leaves anything for later, end your final reply with a mem_session_summary \
+call: write your answer, then make that one call in the same reply with end_turn true. It ends the turn. \
+Do it again whenever a turn changes what is left to do, or the user signs off. Send any mem_save earlier, with \
+other calls."""
+_THE_REST = """
 
-A rule is how the user wants work done beyond this task: mem_save it as type preference, unless it is already briefed. \
-A constraint on one task or on the next session goes in that task's summary. When the user calls off briefed work, \
-says that it is done, or drops or reverses a rule, call mem_done in that reply.
+Keep unfinished work, decisions and rules here, not in memory files of your own. To finish briefed work, continue it \
+with next_steps "None"; mem_done is for what the user calls off. "Remember that for later" is a summary of its own.
 
-Asked to remember ("what did we do", "qué hicimos"), use the briefing, then mem_search. Compaction is handled for you. \
+A rule is how the user wants work done beyond this task: mem_save it as type preference, unless already briefed. \
+mem_promote moves lasting knowledge to the project's docs. Wrap what must not be stored in <private></private>. \
 If memory fails, carry on."""
+
+
+def instructions(can_end_turn: bool) -> str:
+    if can_end_turn:
+        return _OPENING + _WITH_THE_ANSWER + _THE_REST
+    return _OPENING + _BEFORE_THE_ANSWER + _THE_REST
+
 
 _LONGEST_RESULT = 2 * limits.CONTENT
 _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
+_SESSION = _TEXT | {"description": "Leave out"}
+_END_TURN = {"end_turn": _FLAG | {"description": "After your answer"}}
 _ID: Json = {"type": "integer", "minimum": 1}
 _IDS: Json = {"type": "array", "items": {"type": ["integer", "string"]}}
 _TYPE = _TEXT | {"description": ", ".join(notes.TYPES)}
-_SCOPE = _TEXT | {"description": "project, or personal (seen from every project)"}
+_SCOPE = _TEXT | {"description": "project (default), or personal: seen everywhere"}
 _NOTE = {
     "title": _TEXT | {"description": "Short and searchable"},
     "content": _TEXT | {"description": notes.FORM},
@@ -36,8 +50,12 @@ _NOTE = {
     "scope": _SCOPE,
     "topic_key": _TEXT | {"description": "family/slug. Saving under a key in use updates that note"},
 }
+_CONTINUES = (
+    "#ids of open work carried on, your own last summary too; [] for new work. "
+    "next_steps replaces their steps. Omitted sections carry over"
+)
 _HINTS = {"reads": {"readOnlyHint": True}, "writes": {"destructiveHint": False}, "destroys": {"destructiveHint": True}}
-_PROJECT = {"project": _TEXT | {"description": "Another project's name; normally left out"}}
+_PROJECT = {"project": _TEXT | {"description": "Normally left out"}}
 
 
 def _count(*, default: int, least: int) -> Json:
@@ -47,7 +65,7 @@ def _count(*, default: int, least: int) -> Json:
 def _tool(
     name: str, description: str, properties: Json, required: str = "", *, effect: str, always: bool = False
 ) -> Json:
-    schema: Json = {"type": "object", "properties": properties | {"session_id": _TEXT}}
+    schema: Json = {"type": "object", "properties": properties | {"session_id": _SESSION}}
     if required:
         schema["required"] = required.split()
     tool: Json = {"name": name, "description": description, "inputSchema": schema, "annotations": _HINTS[effect]}
@@ -61,7 +79,7 @@ def _tool(
 TOOLS = [
     _tool(
         "mem_save",
-        "Save a note for later sessions. The defaults are type discovery and scope project.",
+        "Save a note for later sessions.",
         _NOTE | _PROJECT,
         "title content",
         effect="writes",
@@ -69,7 +87,7 @@ TOOLS = [
     ),
     _tool(
         "mem_search",
-        "Search notes and past sessions with words, code names or a whole question.",
+        "Search notes and past sessions, as when asked to remember.",
         {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(default=10, least=1)}
         | _PROJECT,
         "query",
@@ -86,20 +104,22 @@ TOOLS = [
     ),
     _tool(
         "mem_session_summary",
-        "Save this session's handoff, replacing its earlier one. Complete with goal, accomplished and next_steps "
-        '(all that is still owed, one a line, or "None"; your own suggestions go in ideas). '
-        "instructions: all the user's constraints on this task that still hold.",
-        dict.fromkeys(summaries.ARGUMENTS, _TEXT)
-        | {"continues": _IDS | {"description": "#ids of open work carried on; next_steps replaces its steps"}}
-        | {"closes": _IDS | {"description": "#ids of other open work that is now over"}}
-        | {"content": _TEXT | {"description": "Or all of it as Markdown: ## Goal, ## Accomplished, ## Next Steps"}},
+        'Save a handoff: goal, accomplished and next_steps (all that is still owed, one a line, or just "None"; never '
+        "committing, pushing or opening a PR, which git shows; your own suggestions go in ideas). instructions: the "
+        "user's constraints on this task, worded to hold in a later session.",
+        {"continues": _IDS | {"description": _CONTINUES}}
+        | dict.fromkeys(summaries.ARGUMENTS, _TEXT)
+        | {"closes": _IDS | {"description": "#ids of other work now over"}}
+        | {"content": _TEXT | {"description": "Or all as Markdown"}}
+        | _END_TURN,
+        "continues",
         effect="writes",
         always=True,
     ),
     _tool(
         "mem_done",
-        'Close open work that is finished or called off, or withdraw a rule. "12.2" closes only step 2 of #12.',
-        {"ids": _IDS, "id": _ID, "step": _ID},
+        'Close open work, or withdraw a rule. "12.2" closes only step 2 of #12.',
+        {"ids": _IDS, "id": _ID, "step": _ID} | _END_TURN,
         effect="writes",
         always=True,
     ),

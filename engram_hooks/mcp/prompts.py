@@ -8,23 +8,23 @@ from engram_hooks.mcp import tools
 from engram_hooks.protocol.text import age, escaped, framed, one_line
 from engram_hooks.store.database import now
 from engram_hooks.values import Json
-from engram_hooks.work.threads import open_steps
+from engram_hooks.work.threads import State, open_steps
 
 _MOST_THREADS = 20
 _MOST_STEPS = 12
 _LONGEST = 300
 _ROOM_FOR_RULES = 20_000
 _HANDOFF = (
-    "Save a handoff for this session now with mem_session_summary: goal, instructions, accomplished and next_steps, "
-    "and continues if it carried on open work. Then tell me in one line what it leaves open."
+    "Tell me in one line what this session leaves open, and save a handoff with mem_session_summary: continues, goal, "
+    "instructions, accomplished and next_steps."
 )
 _NEXT = (
     "Show me this open work as a short list, with its #ids, and then any rules. Ask what to pick up. "
     "Start nothing yet. mem_context has the full briefing, and mem_done closes what I say is finished."
 )
 _TIDY = (
-    "Go through this open work with me. Check each thread against the repository: its files, git log, and whether "
-    "its branch was merged. mem_get_observation gives any #id whole. Then list each thread or step that looks "
+    "Go through this open work with me. Check each piece against the repository: its files, git log, and whether "
+    "its branch was merged. mem_get_observation gives any #id whole. Then list each piece or step that looks "
     "finished or obsolete, with the evidence, and each rule that repeats or contradicts another or that the project's "
     "docs already hold. Ask me, and close those that I agree to in one call to mem_done. Change no file."
 )
@@ -53,6 +53,7 @@ def _open_work(request: str, with_set_aside: bool) -> str:
             return "Tell me that memory is turned off in my settings."
         store = tools.store_for({})
         threads, rules = store.next(all=with_set_aside), store.rules()
+        threads = [thread for thread in threads if thread.state != State.DONE]
     except EngramError as error:
         return f"Tell me that the open work could not be read: {escaped(str(error))}"
     if not (threads or rules):
@@ -70,7 +71,7 @@ def _lines(thread: Thread) -> list[str]:
         facts.append(f"branch {thread.merged}")
     steps = open_steps(thread)
     lines = [f"#{thread.id} " + escaped(f"{thread.title} ({', '.join(filter(None, facts))})")]
-    lines += [escaped(f"  {step.number}. {one_line(step.text, _LONGEST)}") for step in steps[:_MOST_STEPS]]
+    lines += [escaped(f"  {thread.id}.{step.number} {one_line(step.text, _LONGEST)}") for step in steps[:_MOST_STEPS]]
     if len(steps) > _MOST_STEPS:
         lines.append(f"  and {len(steps) - _MOST_STEPS} more steps")
     if thread.files:

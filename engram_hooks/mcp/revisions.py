@@ -29,12 +29,16 @@ class Client(Value):
     host: str = hosts.UNKNOWN
     has_dialogs: bool = False
     is_stateless: bool = False
+    can_end_turn: bool = False  # by a tool's result
 
 
 def introduced(info: Json, capabilities: Json) -> Client:
     dialogs = capabilities.get("elicitation")
     has_forms = isinstance(dialogs, dict) and (not dialogs or "form" in dialogs)
-    return Client(host=hosts.of_client(string(info, "name")), has_dialogs=has_forms)
+    host = hosts.of_client(string(info, "name"))
+    ending = hosts.turn_ending(host)
+    can_end_turn = ending is not None and ending.is_honoured_by(string(info, "version"))
+    return Client(host=host, has_dialogs=has_forms, can_end_turn=can_end_turn)
 
 
 def client_in(method: str, params: Json) -> Client | None:

@@ -8,7 +8,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.mcp import revisions, transport
 from engram_hooks.mcp.background import Background
-from engram_hooks.mcp.definitions import INSTRUCTIONS, PROMPTS, TOOLS, Answer
+from engram_hooks.mcp.definitions import PROMPTS, TOOLS, Answer, instructions
 from engram_hooks.mcp.revisions import Client
 from engram_hooks.mcp.transport import INVALID_PARAMS, INVALID_REQUEST, NO_METHOD, ProtocolError
 from engram_hooks.values import Json, Value
@@ -89,7 +89,7 @@ class _Server:
 
     def _run(self, id: object, method: str, params: Json, client: Client) -> Json:
         if method == "server/discover":
-            return self._introduction() | {"supportedVersions": revisions.SUPPORTED}
+            return self._introduction(client) | {"supportedVersions": revisions.SUPPORTED}
         if method == "initialize":
             return self._initialize(params)
         if method == "ping" and not client.is_stateless:
@@ -109,10 +109,10 @@ class _Server:
             return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
         raise ProtocolError(NO_METHOD, "Method not found.")
 
-    def _introduction(self) -> Json:
+    def _introduction(self, client: Client) -> Json:
         introduction: Json = {"capabilities": {"tools": {}, "prompts": {}}}
         if self._is_offering:
-            introduction["instructions"] = INSTRUCTIONS
+            introduction["instructions"] = instructions(client.can_end_turn)
         return introduction
 
     def _initialize(self, params: Json) -> Json:
@@ -120,7 +120,7 @@ class _Server:
         revision = params.get("protocolVersion")
         if revision not in revisions.WITH_A_HANDSHAKE:
             revision = revisions.WITH_A_HANDSHAKE[0]
-        return self._introduction() | {"protocolVersion": revision, "serverInfo": revisions.SERVER_INFO}
+        return self._introduction(self._client) | {"protocolVersion": revision, "serverInfo": revisions.SERVER_INFO}
 
     def _call(self, id: object, params: Json, client: Client) -> Json:
         self.background.wait_until_loaded()
@@ -142,10 +142,13 @@ class _Server:
         arguments = params.get("arguments") or {}
         if isinstance(arguments, dict):  # what the host says of the caller outranks what the model says
             arguments |= host.stamp(params)
-        text, failed = tools.call(_named(TOOLS, "tool", params), arguments, ask, client.host)
+        reply = tools.call(_named(TOOLS, "tool", params), arguments, ask, client.host)
         if unanswered:
             return self._returned.returning(unanswered[0])
-        return {"content": [{"type": "text", "text": text}], "isError": failed}
+        result: Json = {"content": [{"type": "text", "text": reply.text}], "isError": reply.is_error}
+        if reply.may_end_turn and client.can_end_turn and (flags := tools.ending_flags(params, arguments, client.host)):
+            result["_meta"] = flags
+        return result
 
     def _wait_for_an_answer(self, call: object, dialog: Json) -> Answer:
         """Other requests, such as a subagent's, are answered while the dialog is open."""

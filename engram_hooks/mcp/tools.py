@@ -4,36 +4,43 @@ import json
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from engram_hooks import config, hosts, log, names
-from engram_hooks.api import Saved, Store, Turn
+from engram_hooks.api import Saved, Store, Thread, Turn
 from engram_hooks.briefing import memory_lines, rule_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, ignored
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.promoting import Ask
-from engram_hooks.operations import closing, summary_saving
+from engram_hooks.operations import closing, past_sessions, summary_saving
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift, git_process
 from engram_hooks.protocol import limits, lists
 from engram_hooks.protocol.text import age, escaped, one_line, printable
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
-from engram_hooks.values import Json
+from engram_hooks.values import Json, Value
 from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
-_LONGEST_QUOTED = 300
+_LONGEST_QUOTED, _LONGEST_STEP = 300, 120
+_MOST_NAMED = 8
 _OTHER_RULES = "These rules are in force too. If the new one replaces any, withdraw that with mem_done:"
-_ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect")
+_ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect", "end_turn")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
+class Reply(Value):
+    text: str
+    is_error: bool = False
+    may_end_turn: bool = False  # the model has asked for that, and the text holds nothing that it must act on
+
+
 @git_process.allowance(git_process.IN_THE_BACKGROUND)
-def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> tuple[str, bool]:
-    """The reply, and whether it is an error."""
+def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> Reply:
     started = time.monotonic()
     if tool["annotations"].get("readOnlyHint"):
         failure = "Memory is unavailable."
@@ -46,13 +53,15 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
         if settings.disable:
             raise MemoryOff("Memory is turned off in the user's settings.")
         try:
-            return "\n".join([_run(tool, checked(tool, given), ask, host), *_remarks(tool, given)]), False
+            reply = _run(tool, checked(tool, given), ask, host)
+            reply.text = "\n".join([reply.text, *_remarks(tool, given)])
+            return reply
         except InvalidInput as error:
             if tool["name"] == names.SUMMARY_TOOL:
                 summary_saving.summary_refused(settings, printable(_session_id(given, host)))
-            return escaped(names.REFUSAL + str(error)), True
+            return Reply(text=escaped(names.REFUSAL + str(error)), is_error=True)
     except MemoryOff as reason:
-        return f"{failure} {escaped(str(reason))} Carry on without it.", True
+        return Reply(text=f"{failure} {escaped(str(reason))} Carry on without it.", is_error=True)
     except Exception as fault:
         entry = log.describe(fault, patterns)
         log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
@@ -60,17 +69,30 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
             remedy = ""
         else:
             remedy = " The user can run `engram-hook doctor`."
-        return printable(f"{failure} {entry['error']}{remedy}"), True
+        return Reply(text=printable(f"{failure} {entry['error']}{remedy}"), is_error=True)
 
 
-def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> str:
+def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> Reply:
     store = store_for(arguments, host)
     if arguments.get("agent_id") and _sets_a_summary(store, tool["name"], arguments):
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     own = {name: value for name, value in arguments.items() if name not in _ABOUT_THE_CALL}
     if tool["name"] == names.PROMOTE_TOOL:
-        return promoting.promote(store, ask, **own)
-    return _HANDLERS[tool["name"]](store, **own)
+        return Reply(text=promoting.promote(store, ask, **own))
+    if tool["name"] in _CAN_END_A_TURN:
+        reply = _CAN_END_A_TURN[tool["name"]](store, **own)
+        reply.may_end_turn &= bool(arguments.get("end_turn")) and not arguments.get("agent_id")
+        return reply
+    return Reply(text=_HANDLERS[tool["name"]](store, **own))
+
+
+def ending_flags(call: Json, arguments: object, host: str) -> Json:
+    """What ends the turn, if the session's transcript shows that to be safe. A fault leaves the turn to go on."""
+    ending = hosts.turn_ending(host)
+    with suppress(EngramError):
+        if ending and (transcript := past_sessions.transcript_of(_session_id(arguments, host))):
+            return ending.flags(call, transcript)
+    return {}
 
 
 def _remarks(tool: Json, given: object) -> list[str]:
@@ -115,30 +137,44 @@ def _saved(saved: Saved) -> str:
     if MARK in memory.content:
         reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
     if saved.missing:
-        reply += f' It is incomplete: call again with all of it, adding {", ".join(saved.missing)} ("None" counts).'
+        lacking = ", ".join(saved.missing)
+        reply += f' It is incomplete: call again with continues=[{memory.id}], adding {lacking} ("None" counts).'
     for problem in saved.problems:
         reply += escaped(f"\nError, though the rest is saved. {problem}")
     if saved.closed:
         reply += escaped(f"\nClosed: {'; '.join(saved.closed)}.")
-    if saved.joined:
-        reply += f"\nTaken to continue #{saved.joined}. If this is other work, call again with continues=[]."
-    if saved.set_aside:
-        reply += escaped(f"\nIts steps replace these, which are no longer open: {'; '.join(saved.set_aside)}.")
-        reply += " Call again only if one is still owed and your next_steps do not cover it."
-    if memory.kind == "summary" and (ideas := lists.not_steps(json.loads(memory.sections).get("Next Steps", ""))):
-        reply += escaped(f"\nKept as ideas, which open no work: {one_line('; '.join(ideas), _LONGEST_QUOTED)}")
-    if (similar := saved.similar) and memory.kind == "summary":
-        advice = f"If this session finished it, call mem_done with ids=[{similar.id}]."
-        reply += escaped(
-            f'\nThe thread #{similar.id}, "{similar.title}", looks like this work and is still open. {advice}'
-        )
-    elif similar:
+    if memory.kind == "summary":
+        reply += escaped("".join(f"\n{line}" for line in _of_a_summary(saved)))
+    elif similar := saved.similar:
         key = f"key {similar.topic_key}" if similar.topic_key else "no key"
         reply += escaped(
             f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If it replaces that note, '
             f"call mem_delete with id {similar.id}. Next time, use mem_update or a topic_key."
         )
     return reply
+
+
+def _of_a_summary(saved: Saved) -> list[str]:
+    lines = []
+    if saved.continued:
+        lines.append(f"It continues {', '.join(f'#{id}' for id in saved.continued)}.")
+    if saved.steps:
+        lines.append(f"Open steps: {'; '.join(one_line(step, _LONGEST_STEP) for step in saved.steps)}")
+    if saved.set_aside:
+        lines.append(f"No longer listed: {'; '.join(one_line(step, _LONGEST_STEP) for step in saved.set_aside)}")
+    if ideas := lists.ideas(json.loads(saved.memory.sections).get("Next Steps", "")):
+        lines.append(f"Kept as ideas, which open no work: {one_line('; '.join(ideas), _LONGEST_QUOTED)}")
+    for other in saved.beside:
+        lines.append(f"Another session has also continued that work, so both lists stay. Its list is {_named(other)}")
+    if saved.still_open:
+        lines.append("You gave no continues, so this stays open. If you carried some on, call again with its #id:")
+        lines += [f"- {_named(thread)}" for thread in saved.still_open[:_MOST_NAMED]]
+    return lines
+
+
+def _named(thread: Thread) -> str:
+    left = "; ".join(threads.numbered(thread)) or thread.reason
+    return one_line(f"#{thread.id} {thread.title}: {left}", _LONGEST_QUOTED)
 
 
 def _save(store: Store, **arguments: str) -> str:
@@ -150,16 +186,18 @@ def _save(store: Store, **arguments: str) -> str:
     return "\n".join([_saved(saved), _OTHER_RULES, *rule_lines.lines(others)[1:]])
 
 
-def _summarise(store: Store, **arguments: Any) -> str:
-    return _saved(store.summarise(**arguments))
+def _summarise(store: Store, **arguments: Any) -> Reply:
+    saved = store.summarise(**arguments)
+    needs_an_answer = saved.missing or saved.problems or saved.beside or (saved.still_open and not saved.continued)
+    return Reply(text=_saved(saved), may_end_turn=not needs_an_answer)
 
 
-def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> str:
+def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> Reply:
     references = closing.references(ids)
     if id:
         references.append(f"{id}.{step}" if step else id)
     if not references:
-        raise InvalidInput('Give ids, such as [12] for a thread or a rule, or ["12.2"] for a step.')
+        raise InvalidInput('Give ids, such as [12] for a piece of work or a rule, or ["12.2"] for a step.')
     closed, problems = [], []
     for text in references:
         try:
@@ -168,7 +206,8 @@ def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> str:
             problems.append(str(error))
     if not closed:
         raise InvalidInput(" ".join(problems))
-    return "\n".join([*closed, *(escaped(f"Error: {problem}") for problem in problems)])
+    text = "\n".join([*closed, *(escaped(f"Error: {problem}") for problem in problems)])
+    return Reply(text=text, may_end_turn=not problems)
 
 
 def _close(store: Store, id: int, step: int | None) -> str:
@@ -180,7 +219,7 @@ def _close(store: Store, id: int, step: int | None) -> str:
         return f"#{thread.id} is closed. `engram-hook done {thread.id} --undo` opens it again."
     if thread.state == "done":
         return f"#{id}.{step} is done, and so is #{thread.id}."
-    left = [f"{thread.id}.{each.number} {each.text}" for each in threads.open_steps(thread)]
+    left = threads.numbered(thread)
     return f"#{id}.{step} is done. " + escaped(f"Still open: {'; '.join(left) or thread.reason}")
 
 
@@ -232,6 +271,7 @@ def _get(store: Store, id: int, include_history: bool = False, turn: int = 0) ->
         lines.append(escaped(f"Key: {memory.topic_key}"))
     if include_history or not memory.promoted_to:
         texts = [store.moved_on(id), store.came_after(id), drift.mark(memory.content, store.drift(id))]
+        texts.append(memory_lines.carried_over(store.carried_over(id)))
         lines += [*map(escaped, filter(None, texts)), *_turns(store.turns(id))]
     if include_history:
         for old in store.history(id):
@@ -275,13 +315,12 @@ def _suggest(store: Store, **arguments: str) -> str:
     return escaped(key)
 
 
+_CAN_END_A_TURN: dict[str, Callable[..., Reply]] = {names.SUMMARY_TOOL: _summarise, names.DONE_TOOL: _done}
 _HANDLERS: dict[str, Callable[..., str]] = {
     "mem_save": _save,
     "mem_search": _search,
     "mem_context": _context,
     "mem_get_observation": _get,
-    "mem_session_summary": _summarise,
-    "mem_done": _done,
     "mem_suggest_topic_key": _suggest,
     "mem_update": _update,
     "mem_delete": _delete,

@@ -15,7 +15,7 @@ from typing import cast
 import sqlite_utils
 from sqlite_utils.db import ForeignKey
 
-from engram_hooks.migrations import records, rules, sections, threads
+from engram_hooks.migrations import lists, records, rules, sections, threads
 from engram_hooks.migrations.old_store import MigrationError, OldStore, as_json
 
 APPLICATION_ID = 0x456E6748  # "EngH"
@@ -416,3 +416,35 @@ def _name_bare_repositories(db: OldStore) -> None:
     for row in db.select(sql, "path:*?[/\\].bare"):
         name = os.path.basename(os.path.dirname(row["alias"]))
         db.execute("UPDATE OR IGNORE projects SET name = ? WHERE id = ?", [name, row["id"]])
+
+
+@_migration
+def give_each_summary_one_list(db: OldStore) -> None:
+    """The links between handoffs go, with their index and their queue. What continues what becomes a closing."""
+    statements = """
+    ALTER TABLE step_lists RENAME TO old_lists;
+    CREATE TABLE step_lists (
+        memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        at REAL NOT NULL,
+        branch TEXT NOT NULL,
+        steps TEXT,
+        plan TEXT NOT NULL
+    );
+    ALTER TABLE sessions ADD COLUMN taken_over_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN held_in_turn INTEGER NOT NULL DEFAULT 0;
+    UPDATE closings SET state = 'done' WHERE state = 'set aside'
+    """
+    db.run(statements)
+    lists.convert(db)
+    db.drop_columns("sessions", "briefed_on", "commit_requests")
+    statements = """
+    DROP TABLE old_lists;
+    DROP TABLE links;
+    DROP TABLE unfinished;
+    DROP TABLE untracked;
+    CREATE INDEX summaries ON memories (project_id, session_id) WHERE kind = 'summary' AND deleted_at IS NULL;
+    CREATE INDEX unfinished_records ON memories (project_id)
+        WHERE kind = 'automatic' AND deleted_at IS NULL AND standing IS NULL
+        AND (instr(sections, '"stopped":') OR instr(sections, '"plan":'))
+    """
+    db.run(statements)

@@ -1,18 +1,18 @@
-"""Closing threads and steps, and opening them again. Each is a fact that is appended."""
+"""What an `#id` or a step's number names, and closing that or opening it again."""
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import open_threads
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
 from engram_hooks.store import closings, memories, projects, rules, step_lists
-from engram_hooks.store.closings import ON_REQUEST, Closing, State
-from engram_hooks.store.database import Database, new_uid, now
-from engram_hooks.store.step_lists import TICK, Joining
+from engram_hooks.store.closings import Change
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
-from engram_hooks.work import fold
-from engram_hooks.work.fold import Folded, Step
+from engram_hooks.work import threads
+from engram_hooks.work.continuing import Newest
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Thread, Work
+from engram_hooks.work.threads import NextStep, State, Thread, Work
 
 _LONGEST_REFERENCE = 30
 
@@ -20,8 +20,9 @@ _LONGEST_REFERENCE = 30
 class Target(Value):
     """What a reference names."""
 
-    work: Work
-    step: Step | None
+    named: Work  # by the id itself
+    work: Work  # its newest continuation that the caller knows of, or else the same
+    step: NextStep | None = None  # of `work`
 
 
 def references(given: object) -> list[object]:
@@ -37,96 +38,116 @@ def reference(text: object) -> tuple[int, int | None]:
     """The id and the step in 12, "#12" or "#12.2"."""
     id, dot, step = str(text).strip().lstrip("#").partition(".")
     if len(str(text)) > _LONGEST_REFERENCE or not id.isdecimal() or (dot and not step.isdecimal()):
-        raise InvalidInput("A thread is named by its #id, such as 12, and a step as in 12.2.")
+        raise InvalidInput("Open work is named by its #id, such as 12, and a step as in 12.2.")
     if dot:
         return int(id), int(step)
     return int(id), None
 
 
-def target_of(db: Database, open_work: OpenWork, id: int, number: int | None) -> Target:
-    """Any of a thread's handoffs, old or new, names it."""
+def target_of(db: Database, open_work: OpenWork, id: int, number: int | None = None) -> Target:
     memory = memories.get(db, id)
     if memory.project_id != open_work.project.id:
         name = projects.get(db, memory.project_id).name
         raise InvalidInput(f"#{id} belongs to another project, {name}.")
     if rules.is_rule(memory):
         raise InvalidInput(f"#{id} is a rule, and no piece of work. mem_done or `engram-hook done {id}` withdraws it.")
-    work = open_work.of_session(memory.session_id or "") if memory.kind in notes.HANDOFF_TYPES else None
-    if work is None:
-        raise InvalidInput(f"#{id} is not part of any open work. `engram-hook next` lists what is.")
-    if number is None:
-        return Target(work=work, step=None)
-    return Target(work=work, step=_step_of(work, id, number))
+    named = _named_by(db, open_work, memory) if memory.kind in notes.HANDOFF_TYPES else None
+    if named is None:
+        raise InvalidInput(f"#{id} is not a piece of work. `engram-hook next` lists what is open.")
+    target = Target(named=named, work=named)
+    if named.thread.state == State.DONE or number is not None:
+        target.work = open_work.at(Newest(db, open_work.reader).of(named.thread.id)) or named
+    if number is not None:
+        target.step = _step_of(target, number)
+    return target
 
 
-def _step_of(work: Work, id: int, number: int) -> Step:
-    """By the numbers in the latest list of handoff `id`. Someone may have read those before a later summary came."""
-    steps = work.folded.steps
-    own = [each.steps for each in work.folded.lists if each.memory_id == id and each.steps is not None]
-    if own and id not in [each.memory_id for each in work.folded.current]:
-        text = own[-1].get(number)
-        found = next((step for step in steps if step.text == text), None)
-    else:
-        text = None
-        found = next((step for step in steps if step.number == number), None)
-    if found:
+def _named_by(db: Database, open_work: OpenWork, memory: Memory) -> Work | None:
+    """A record or a compaction summary stands for its session, unless that record has been closed or continued."""
+    if memory.kind == "summary":
+        return open_work.at(memory.id)
+    last_listed = max((each.at for each in step_lists.of_session(db, memory.session_id or "")), default=0)
+    closing = closings.latest(db, memory.id).get("")
+    if closing and closing.state != Change.REOPENED and closing.at > last_listed:
+        return open_work.at(memory.id)
+    return open_work.of_session(memory.session_id or "")
+
+
+def _step_of(target: Target, number: int) -> NextStep:
+    """`12.2` always means one text. If #12 has been continued, that text must be in the newest list too."""
+    named, newest = target.named.thread, target.work.thread
+    listed = named.steps if threads.is_list(target.named) else newest.steps
+    text = next((step.text for step in listed if step.number == number), None)
+    if found := next((step for step in newest.steps if step.text == text), None):
         return found
-    problem = f"#{id} has no step {number}."
+    problem = f"#{named.id} has no step {number}."
     if text:
-        problem = f"A later summary has reworded or dropped step #{id}.{number}, so nothing was closed."
-    if listed := [f"{work.thread.id}.{step.number} {step.text}" for step in fold.open_steps(work.folded)]:
-        raise InvalidInput(f"{problem} The open steps are: {'; '.join(listed)}")
-    raise InvalidInput(f"{problem} The thread has no open steps.")
+        problem = f"#{newest.id} has reworded or dropped step #{named.id}.{number}, so nothing was closed."
+    raise InvalidInput(f"{problem} {_what_is_open(newest)}")
+
+
+def _what_is_open(thread: Thread) -> str:
+    if thread.state != State.DONE and (steps := threads.numbered(thread)):
+        return f"The open steps are: {'; '.join(steps)}"
+    return f"#{thread.id} has no open steps."
 
 
 def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thread:
-    db = workspace.db
-    target = target_of(db, open_threads.up_to_date(workspace), id, number)
+    db, session_id = workspace.db, workspace.caller.session_id
+    open_work = open_threads.up_to_date(workspace)
+    target = target_of(db, open_work, id, number)
     with db.write():
-        for closing in _reopenings(db, target) if undo else closings_of(target):
-            closing.session_id = workspace.caller.session_id
-            closings.add(db, closing)
-    return (open_threads.up_to_date(workspace).at(target.work.folded.keys[0]) or target.work).thread
+        if undo:
+            changed = _reopen(db, target, session_id)
+        else:
+            changed = mark_closed(db, open_work, target, session_id)
+    return (open_threads.as_it_stands(workspace).at(changed) or target.work).thread
 
 
-def _moment(folded: Folded) -> float:
-    return max([now(), *(at + TICK for at in [*fold.times(folded), *map(fold.stopped_at, folded.members)])])
+def mark_closed(db: Database, open_work: OpenWork, target: Target, session_id: str, cause_id: int | None = None) -> int:
+    """Returns the id of what was closed. A list that the caller has not been shown is never closed."""
+    id = target.work.thread.id
+    if unseen := continued_elsewhere(db, open_work, target):
+        raise InvalidInput(
+            f"Another session has since continued #{id} as #{unseen.id}, so nothing was closed. {_what_is_open(unseen)}"
+        )
+    step = target.step.text if target.step else ""
+    closings.append(db, id, Change.CLOSED, step=step, cause_id=cause_id, session_id=session_id)
+    return id
 
 
-def _handoffs(folded: Folded) -> list[int]:
-    ids = [each.memory_id for each in folded.current] + [each.memory.id for each in folded.members]
-    return list(dict.fromkeys(ids))
+def continued_elsewhere(db: Database, open_work: OpenWork, target: Target) -> Thread | None:
+    """The open list that another session has made of this work since the caller was briefed."""
+    if target.work.thread.state != State.DONE:
+        return None
+    newest = open_work.at(Newest(db).of(target.work.thread.id))
+    return newest.thread if newest and newest.thread.state != State.DONE else None
 
 
-def closings_of(target: Target) -> list[Closing]:
-    folded, step = target.work.folded, target.step
-    at = _moment(folded)
-    if step:
-        return [closings.new(step.source.memory_id, State.DONE, at, step=step.text, reason=ON_REQUEST)]
-    return [closings.new(id, State.DONE, at, reason=ON_REQUEST) for id in _handoffs(folded)]
+def _reopen(db: Database, target: Target, session_id: str) -> int:
+    """Undo what ended the work. Returns the id of what is open again."""
+    thread = target.work.thread
+    if target.step:
+        reopened = [(thread.id, ""), (thread.id, target.step.text)]
+    else:
+        reopened = _what_to_reopen(db, target)
+    for id, step in reopened:
+        closings.append(db, id, Change.REOPENED, step=step, session_id=session_id)
+    return reopened[0][0]
 
 
-def _reopenings(db: Database, target: Target) -> list[Closing]:
-    """If that leaves the thread with nothing open, the steps that were closed last come back too."""
-    work, folded = target.work, target.work.folded
-    at = _moment(folded)
-    whole = [closings.new(id, State.OPEN, at) for id in _handoffs(folded)]
-    was_closed = any(fold.closed_at(folded.closings, id) for id in _handoffs(folded))
-    steps = [target.step] if target.step else []
-    if not (steps or work.thread.reason or was_closed or fold.open_steps(folded)):
-        if not folded.steps:
-            _list_again(db, work, at)
-        last = max((step.changed_at for step in folded.steps), default=0)
-        steps = [step for step in folded.steps if step.changed_at == last]
-    return whole + [closings.new(step.source.memory_id, State.OPEN, at, step=step.text) for step in steps]
-
-
-def _list_again(db: Database, work: Work, at: float) -> None:
-    """A summary's "None" closed the thread, so the lists that it replaced become the newest."""
-    earlier = fold.not_replaced([each for each in work.folded.lists if each.steps])
-    if not earlier:
-        raise InvalidInput(f"#{work.thread.id} left nothing unfinished, so there is nothing to open again.")
-    for again in earlier:
-        again.uid, again.at, again.joining = new_uid(), at, Joining.SAID
-        again.checksum = step_lists.checksum_of(memories.get(db, again.memory_id))
-        step_lists.add(db, again)
+def _what_to_reopen(db: Database, target: Target) -> list[tuple[int, str]]:
+    """Each as an id and a step's text, which is empty for the whole."""
+    thread, named = target.work.thread, target.named.thread
+    closed = closings.latest(db, thread.id)
+    whole = closed.pop("", None)
+    is_closed_whole = whole is not None and whole.state != Change.REOPENED
+    if thread.state == State.ASIDE or (is_closed_whole and (thread.steps or not threads.is_list(target.work))):
+        return [(thread.id, "")]
+    if thread.state == State.DONE and closed:  # it ended with its last open step
+        return [(thread.id, max(closed.values(), key=lambda each: each.at).step)]
+    if named.id != thread.id or thread.state == State.OPEN:  # so it is the continuing that is undone
+        return [(named.id, "")]
+    if earlier := closings.continued_by(db, thread.id):  # a summary that said "None"
+        return [(each.memory_id, "") for each in earlier]
+    raise InvalidInput(f"#{thread.id} left nothing unfinished, so there is nothing to open again.")

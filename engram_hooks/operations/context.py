@@ -11,7 +11,6 @@ from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
-from engram_hooks.work import facts
 
 AT_START = 0.7  # seconds for catching up
 ON_REQUEST = 2.0
@@ -33,7 +32,6 @@ def brief(
         from engram_hooks.capture.checkpoint import checkpoint
 
         checkpoint(db, workspace.session, seconds=0.3)
-        behind |= not facts.bring_up_to_date(db, workspace.project.id, seconds=0.1)
         if start in (Start.RESUMED, Start.FORKED):
             sessions.server_reached(db, workspace.session)
             known = _known(db, workspace.session, start, idle_seconds)

@@ -7,13 +7,12 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import open_threads, summary_saving
 from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import handoffs, limits, notes, summaries
-from engram_hooks.store import memories, sessions
+from engram_hooks.protocol import handoffs, limits, lists, notes, summaries
+from engram_hooks.store import carried, closings, memories, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import GateStage
 from engram_hooks.values import Json
-from engram_hooks.work import placement
 
 
 def update(workspace: Workspace, id: int, changes: Json) -> Saved:
@@ -63,11 +62,13 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     db = workspace.db
     if changes.keys() & {"topic_key", "type", "scope"}:
         raise InvalidInput(f"#{memory.id} is a summary. Only its title and content can change.")
-    was_missing = summaries.missing(json.loads(memory.sections))
+    was_missing = carried.missing(db, memory)
     rewritten = changes.get("content", memory.content).strip() != memory.content
     if rewritten:
         found = handoffs.parse(memory.kind, db.clean(limits.within(limits.CONTENT, "summary", changes["content"])))
-        changes = {"title": summaries.title(summary_saving.not_empty(found)), "sections": found} | changes
+        title = summaries.title(summary_saving.not_empty(found))
+        is_carried = not found.get("Goal") and carried.over(db, memory, ["Goal"])
+        changes = {"title": memory.title if is_carried else title, "sections": found} | changes
     session = sessions.find(db, memory.session_id or "")
     is_own = session is not None and session.id == workspace.caller.session_id
     if session and is_own:
@@ -75,25 +76,31 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     open_threads.catch_up(db, memory.project_id)
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
-        old_title = memory.title
+        old_steps = _next_steps(memory)
         memories.change(db, memory, workspace.caller.session_id, **changes, updated_at=now())
         if memory.kind != "summary":
             return Saved(memory=memory, outcome="updated")
-        placement.retitle(db, memory, old_title)
-        missing = summaries.missing(json.loads(memory.sections))
+        if _next_steps(memory) not in ("", old_steps):
+            step_lists.correct(db, memory.id, lists.steps(_next_steps(memory)))
+        missing = carried.missing(db, memory)
         if session and rewritten and not missing:
             sessions.refresh(db, session)
             if is_own and (was_missing or session.request in (GateStage.ASKED, GateStage.INSISTED)):
                 summary_saving.completed(workspace, session)
-                placement.restate(db, session, memory)
+                step_lists.restate(db, memory.id)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since
                 sessions.summarised(db, session)
     return Saved(memory=memory, outcome="updated", missing=missing)
 
 
+def _next_steps(summary: Memory) -> str:
+    return str(json.loads(summary.sections).get("Next Steps", ""))
+
+
 def delete(db: Database, id: int) -> None:
     open_threads.catch_up(db, memories.get(db, id).project_id)
     with db.write():
+        closings.bridge(db, id)
         memories.change(db, memories.get(db, id), deleted_at=now())
 
 

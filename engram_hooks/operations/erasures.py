@@ -94,10 +94,13 @@ def of_old_records(seconds: float, project: str | None) -> Pruning:
 
 
 def _with_open_work(db: Database, project: Project, records: list[Memory]) -> set[int]:
-    """The ids of those that are on an open thread. All of them, if git does not say what is uncommitted."""
+    """The ids of those whose work is open or set aside. All of them, if git does not say what is uncommitted."""
     open_work, ids = OpenWork(db, project, resolver.any_checkout(db, project)), {record.id for record in records}
-    on_threads = {member.memory.id for work in open_work.every() for member in work.folded.members}
-    return ids if open_work.evidence.is_incomplete else ids & on_threads
+    found = open_work.every()
+    session_ids = {work.session.id for work in found}
+    with_work = {record.id for record in records if record.session_id in session_ids}
+    with_work |= {leftover.edit.memory_id for work in found for leftover in work.leftovers}
+    return ids if open_work.evidence.is_incomplete else ids & with_work
 
 
 class Erased(Value):

@@ -4,14 +4,15 @@ import os
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import MemoryOff
-from engram_hooks.operations import open_threads
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import carried, closings, memories, sessions, step_lists
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.work import handoff
+from engram_hooks.work.continuing import Newest
 
 _LONGEST_QUOTED = 300
 _MOST_LISTED = 10
@@ -65,16 +66,26 @@ def came_after(workspace: Workspace, memory: Memory) -> str:
             newer = found.parts[0]
         if newer.id != memory.id:
             return f"The session's newer account is #{newer.id} ({memory_lines.NAMES[newer.kind]})."
-    work = (
-        open_threads.up_to_date(workspace).of_session(session.id)
-        if session.project_id == workspace.project.id
-        else None
-    )
-    if work and work.thread.session_id != session.id and work.thread.active_at > session.active_at:
-        return f"Another session carried this work on, and #{work.thread.id} is its newest handoff."
-    if found.record_memory and handoff.is_overtaken(found, memory):
+    if (newest := Newest(db).of(memory.id)) != memory.id and _is_wholly_continued(db, memory):
+        return f"A later summary continues this work, and #{newest} is the newest."
+    if found.record_memory and memory.id in [part.id for part in found.parts] and handoff.is_overtaken(found, memory):
         return "\n".join([f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)])
     return ""
+
+
+def _is_wholly_continued(db: Database, memory: Memory) -> bool:
+    """A record can have gone on since."""
+    return memory.kind == "summary" or closings.continuations_of(db, memory.id)[-1].at >= memory.updated_at
+
+
+def carried_over(workspace: Workspace, memory: Memory) -> dict[str, str]:
+    if memory.kind != "summary":
+        return {}
+    found = carried.over(workspace.db, memory)
+    listed = step_lists.of_summary(workspace.db, memory.id)
+    if "Next Steps" in found and listed:  # only those that were still open
+        found["Next Steps"] = "\n".join(f"{number}. {text}" for number, text in (listed.steps or {}).items()) or "None"
+    return found
 
 
 def _later_work(found: handoff.Handoff) -> list[str]:

@@ -11,6 +11,7 @@ from engram_hooks.store import index, matches, memories, rule_news, rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Json, Value
+from engram_hooks.work.threads import Thread
 
 _MOST_DECISIONS = 30  # the newest whose titles have one of its words
 
@@ -20,12 +21,15 @@ class Saved(Value):
 
     memory: Memory
     outcome: str  # saved, updated or unchanged
-    similar: Memory | None = None  # a note on the same subject, or an open thread that a summary may have finished
+    similar: Memory | None = None  # a note on the same subject
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
     closed: tuple[str, ...] = ()  # what a summary's `closes` has closed, each as "#12 title" or "#12.2 text"
     set_aside: tuple[str, ...] = ()  # the open steps that its list has replaced and does not repeat
     problems: tuple[str, ...] = ()  # with what a summary said that it continues or closes
-    joined: int = 0  # the `#id` of the thread that a summary was guessed to continue
+    steps: tuple[str, ...] = ()  # a summary's, each as "14.1 text"
+    continued: tuple[int, ...] = ()  # the `#id` of each piece of work that a summary continues
+    beside: tuple[Thread, ...] = ()  # another session's continuation of that same work, which stays open too
+    still_open: tuple[Thread, ...] = ()  # the other open work, for a summary that did not say what it continues
 
 
 def files_named(workspace: Workspace, text: str) -> Json:

@@ -1,16 +1,15 @@
-"""Listing open work. Whoever reads or changes it first catches up on the transcripts and on the queued handoffs."""
+"""Listing open work. Whoever reads or changes it first catches up on the transcripts."""
 
 from engram_hooks.capture import backlog
 from engram_hooks.project import resolver
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller, Workspace
-from engram_hooks.store import index, misdated, projects
-from engram_hooks.store.closings import State
+from engram_hooks.store import misdated, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
-from engram_hooks.work import facts, threads
+from engram_hooks.work import threads
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Thread, Work
+from engram_hooks.work.threads import Thread, Work, is_open
 
 _SECONDS = 10.0  # for catching up, where someone has asked and is waiting
 
@@ -19,7 +18,7 @@ def catch_up(db: Database, project_id: int, seconds: float = _SECONDS, besides: 
     """False if time ran out. The transcript of the session `besides` is left unread."""
     is_read = backlog.catch_up(db, project_id, seconds=seconds, besides=besides)
     misdated.pull_back(db, project_id)
-    return facts.bring_up_to_date(db, project_id, seconds) and is_read
+    return is_read
 
 
 def catch_up_everywhere(db: Database) -> None:
@@ -27,15 +26,12 @@ def catch_up_everywhere(db: Database) -> None:
         catch_up(db, project.id)
 
 
-def track_everything(db: Database) -> None:
-    """Do all that is queued, as after an import or a backfill, so that no hook has to."""
-    for project in projects.every(db):
-        facts.bring_up_to_date(db, project.id)
-    index.refresh(db)
-
-
 def up_to_date(workspace: Workspace, seconds: float = _SECONDS) -> OpenWork:
     catch_up(workspace.db, workspace.project.id, seconds)
+    return as_it_stands(workspace)
+
+
+def as_it_stands(workspace: Workspace) -> OpenWork:
     return OpenWork(workspace.db, workspace.project, resolver.checkout_of(workspace), workspace.caller.session_id)
 
 
@@ -69,7 +65,9 @@ def in_order(db: Database, chosen: list[OpenWork], with_set_aside: bool = False)
 
 
 def _listed(open_work: OpenWork, with_set_aside: bool) -> list[Work]:
-    return [work for work in open_work.every() if with_set_aside or work.thread.state == State.OPEN]
+    if with_set_aside:
+        return open_work.every() + open_work.replaced()
+    return list(filter(is_open, open_work.every()))
 
 
 def _threads(works: list[Work], with_set_aside: bool) -> list[Thread]:

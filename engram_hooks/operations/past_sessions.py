@@ -8,7 +8,7 @@ from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
 from engram_hooks.protocol import record_text
-from engram_hooks.protocol.text import age, iso
+from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store import connection, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -35,6 +35,12 @@ def next_briefing() -> tuple[str, Briefing]:
 
 def full_session_id(prefix: str) -> str:
     return connection.read(config.load(), lambda db: resolver.session_starting_with(db, prefix).id)
+
+
+def transcript_of(session_id: str) -> str:
+    """Empty if no hook has run in that session."""
+    session = connection.read(config.load(), lambda db: sessions.find(db, printable(session_id)))
+    return session.transcript if session else ""
 
 
 def short_id(db: Database, id: str) -> str:

@@ -5,9 +5,8 @@ import shutil
 
 from engram_hooks import config
 from engram_hooks.config import Config
-from engram_hooks.operations import open_threads
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import backups, erase, folder, repair
+from engram_hooks.store import backups, erase, folder, index, repair
 from engram_hooks.store.connection import connect, copy_of
 
 
@@ -35,14 +34,13 @@ def _merge_back(settings: Config, lost: str) -> str:
     if backup is None:
         return f"{lost} holds no sound backup. Delete that folder."
     with copy_of(backup, settings) as old:
-        open_threads.track_everything(old)
         document = exporting.document(old, only=None)
     with connect(settings) as db:
         with db.write():
             outcomes = importing.load(db, document, advance=lambda _: None, same_ids=True)
             erase.again(db)
         erase.scrub(db)
-        open_threads.track_everything(db)
+        index.refresh(db)
         with db.write():
             backups.create(settings.home)
     shutil.rmtree(lost)

@@ -1,4 +1,4 @@
-"""The rules for saving a session's summary, whichever door it comes through."""
+"""The rules for saving a summary, whichever door it comes through. Each save is a new row, with its own steps."""
 
 from collections.abc import Sequence
 
@@ -12,22 +12,25 @@ from engram_hooks.operations.note_saving import Saved, files_named
 from engram_hooks.project import resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import summaries
+from engram_hooks.protocol import lists, record, sections, summaries
 from engram_hooks.protocol.sections import Sections
-from engram_hooks.store import closings, index, memories, sessions, step_lists
+from engram_hooks.store import carried, closings, index, memories, sessions, step_lists
+from engram_hooks.store.closings import Change
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.values import Json, Value
-from engram_hooks.work import facts, placement
+from engram_hooks.store.step_lists import StepList
+from engram_hooks.values import Value
+from engram_hooks.work import threads
 from engram_hooks.work.open_work import OpenWork
+from engram_hooks.work.threads import State, Work
 
 _MOST_NAMED = 100
 
 
 class References(Value):
-    """The threads that a summary names, as its author gave them."""
+    """The work that a summary names, as its author gave it."""
 
     continues: list[object] | None  # None if it does not say
     closes: list[object]
@@ -44,29 +47,46 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
     checkpoint.checkpoint(db, session, seconds=10, live=workspace.checkout)
     if session.changed_project:  # perhaps just now
         workspace = resolver.resolve(db, workspace.caller)
+    if summaries.missing(found) and summaries.is_compaction(content):
+        return _save_compaction(workspace, session, text)
     open_work = open_threads.up_to_date(workspace)
-    continued, problems = _targets(db, open_work, "continues", references.continues or ())
+    continues = references.continues
+    if continues is None:
+        continues = _continued_unsaid(db, session, found)
+    continued, problems = _targets(db, open_work, "continues", continues)
     closed, more_problems = _targets(db, open_work, "closes", references.closes)
-    threads = [target.work.folded for target in continued]
-    is_said = bool(threads) or references.continues == []
     with db.write():
         sessions.refresh(db, session)
-        if summaries.missing(found) and summaries.is_compaction(content):
-            return _save_compaction(workspace, session, text)
-        earlier_files = placement.files_of_earlier_summary(db, session)
-        saved = _write_summary(workspace, session, text, found)
+        position = resolver.position(_checkout(workspace, session))
+        saved = _write(workspace, session, text, found, [target.work for target in continued], position.branch)
+        saved.problems = tuple(dict.fromkeys(problems + more_problems))
+        _continue(db, open_work, saved, continued)
+        _close(db, open_work, saved, closed)
+        saved.missing = carried.missing(db, saved.memory)
         if not saved.missing:
             completed(workspace, session)
-        sessions.active(db, session, now(), Importance.WORK, resolver.position(_checkout(workspace, session)))
-        saved.closed = tuple(_close(db, target, saved.memory) for target in closed)
-        outcome = placement.add(db, session, saved.memory, threads if is_said else None, earlier_files)
-        saved.problems, saved.joined = tuple(dict.fromkeys(problems + more_problems)), outcome.joined
-        saved.set_aside = tuple(f"#{step.source.memory_id}.{step.number} {step.text}" for step in outcome.replaced)
-        if outcome.likely:
-            saved.similar = memories.get(db, outcome.likely)
-    facts.bring_up_to_date(db, session.project_id, seconds=1)
+        sessions.active(db, session, now(), Importance.WORK, position)
+    if references.continues is None:
+        saved.still_open = tuple(_other_open_work(workspace, saved.memory))
     index.refresh(db)  # so that a long session's turns are not all left to the next search
     return saved
+
+
+def add_todo(workspace: Workspace, text: str) -> Saved:
+    """A summary whose goal is its one step. It is no working session, so it comes after the work that is under way."""
+    db, session = workspace.db, resolver.session_of(workspace)
+    step = lists.as_a_step(db.clean(text))
+    if not step:
+        raise InvalidInput("The text is empty. Say what is to be done.")
+    found = {"Goal": step, "Accomplished": "Nothing yet", "Next Steps": f"- {step}"}
+    fields = files_named(workspace, step) | {"sections": found, "session_id": session.id}
+    with db.write():
+        memory = memories.add(
+            db, session.project_id, "summary", summaries.title(found), sections.markdown(found), **fields
+        )
+        step_lists.put(db, StepList(memory_id=memory.id, at=now(), branch=session.branch, steps={1: step}))
+        sessions.active(db, session, now(), Importance.TALK)
+    return Saved(memory=memory, outcome="saved", steps=(f"{memory.id}.1 {step}",))
 
 
 def not_empty(found: Sections) -> Sections:
@@ -75,30 +95,110 @@ def not_empty(found: Sections) -> Sections:
     return found
 
 
+def _continued_unsaid(db: Database, session: Session, found: Sections) -> list[object]:
+    """The session's own last summary, if that has steps or this very goal. Anything else would be a guess."""
+    for listed in step_lists.of_session(db, session.id)[-1:]:
+        last = memories.get(db, listed.memory_id)
+        if listed.steps or found.get("Goal") == carried.whole(db, last, ["Goal"]).get("Goal"):
+            return [last.id]
+    return []
+
+
 def _targets(
     db: Database, open_work: OpenWork, name: str, references: Sequence[object]
 ) -> tuple[list[Target], list[str]]:
     """What they name, and what is wrong with the others. None of that may cost the summary."""
-    found, problems = [], []
+    found, problems = {}, []
     for text in references[:_MOST_NAMED]:
         try:
-            found.append(closing.target_of(db, open_work, *closing.reference(text)))
+            target = closing.target_of(db, open_work, *closing.reference(text))
+            found[target.work.thread.id, target.step and target.step.number] = target
         except InvalidInput as error:
             problems.append(f"In {name}: {error}")
     if len(references) > _MOST_NAMED:
         problems.append(f"In {name}: only the first {_MOST_NAMED} ids were taken.")
-    return found, problems
+    return list(found.values()), problems
 
 
-def _close(db: Database, target: Target, summary: Memory) -> str:
-    """Returns what was closed."""
-    for each in closing.closings_of(target):
-        each.cause_id, each.session_id = summary.id, summary.session_id or ""
-        closings.add(db, each)
-    thread = target.work.thread
-    if target.step:
-        return f"#{thread.id}.{target.step.number} {target.step.text}"
-    return f"#{thread.id} {thread.title}"
+def _write(
+    workspace: Workspace, session: Session, content: str, found: Sections, continued: list[Work], branch: str
+) -> Saved:
+    """The summary and its list. The caller holds the lock."""
+    db, title = workspace.db, summaries.title(found)
+    if continued and not found.get("Goal"):
+        title = continued[0].thread.title
+    fields = files_named(workspace, content) | {"sections": found, "session_id": session.id}
+    if repeated := _same_and_open(db, session, content):
+        memory, outcome = repeated, "unchanged"
+    else:
+        memory, outcome = memories.add(db, session.project_id, "summary", title, content, **fields), "saved"
+    old = step_lists.of_summary(db, memory.id)
+    listed = old or StepList(memory_id=memory.id, at=now(), branch=branch, steps=_steps(found, continued))
+    listed.at, listed.plan = now(), _plan(db, session, continued) or listed.plan
+    step_lists.put(db, listed)
+    steps = tuple(f"{memory.id}.{number} {text}" for number, text in (listed.steps or {}).items())
+    return Saved(memory=memory, outcome=outcome, steps=steps)
+
+
+def _same_and_open(db: Database, session: Session, content: str) -> Memory | None:
+    """A call that is made again, as with another `continues`, adds no second list."""
+    for listed in step_lists.of_session(db, session.id)[-1:]:
+        last = memories.get(db, listed.memory_id)
+        if last.content == db.clean(content).strip() and not closings.latest(db, last.id):
+            return last
+    return None
+
+
+def _steps(found: Sections, continued: list[Work]) -> dict[int, str] | None:
+    """With no Next Steps of its own, it has the open steps of the lists that it continues."""
+    if not summaries.missing(found, ["Next Steps"]):
+        return dict(enumerate(lists.steps(found["Next Steps"]), start=1))
+    earlier = [work.thread for work in continued if threads.is_list(work)]
+    if not earlier:
+        return None
+    texts = (step.text for thread in earlier if thread.state != State.DONE for step in threads.open_steps(thread))
+    return dict(enumerate(dict.fromkeys(texts), start=1))
+
+
+def _plan(db: Database, session: Session, continued: list[Work]) -> str:
+    """The record lets go of a plan once a summary covers it, so the summary keeps it."""
+    stored = [memories.record_fields(db, session.id)]
+    stored += [work.memory.sections for work in continued if not threads.is_list(work)]
+    return next(filter(None, (record.load(fields).plan for fields in stored)), "")
+
+
+def _continue(db: Database, open_work: OpenWork, saved: Saved, continued: list[Target]) -> None:
+    summary, listed = saved.memory, step_lists.of_summary(db, saved.memory.id)
+    if listed is None or listed.steps is None:  # it does not say what is left, so it can end nothing
+        return
+    for target in (each for each in continued if each.work.thread.id != summary.id):
+        thread = target.work.thread
+        if other := closing.continued_elsewhere(db, open_work, target):
+            saved.beside += (other,)
+        elif thread.state != State.DONE:
+            lost = (step for step in threads.open_steps(thread) if step.text not in listed.steps.values())
+            saved.set_aside += tuple(f"#{thread.id}.{step.number} {step.text}" for step in lost)
+        closings.append(db, thread.id, Change.CONTINUED, cause_id=summary.id, session_id=summary.session_id or "")
+        saved.continued += (thread.id,)
+
+
+def _close(db: Database, open_work: OpenWork, saved: Saved, closed: list[Target]) -> None:
+    """Work that is also continued is not closed as well, which would take its sections from this summary."""
+    summary = saved.memory
+    for target in closed:
+        thread, step = target.work.thread, target.step
+        try:
+            if thread.id != summary.id and thread.id not in saved.continued:
+                closing.mark_closed(db, open_work, target, summary.session_id or "", cause_id=summary.id)
+            saved.closed += (f"#{thread.id}.{step.number} {step.text}" if step else f"#{thread.id} {thread.title}",)
+        except InvalidInput as error:
+            saved.problems += (f"In closes: {error}",)
+
+
+def _other_open_work(workspace: Workspace, summary: Memory) -> list[threads.Thread]:
+    return [
+        work.thread for work in open_threads.as_it_stands(workspace).in_view().first if work.thread.id != summary.id
+    ]
 
 
 def summary_refused(config: Config, session_id: str) -> None:
@@ -120,26 +220,13 @@ def completed(workspace: Workspace, session: Session) -> None:
 
 
 def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved:
-    text = hosts.get(session.host).compaction_text(text)
-    memory = compactions.store(workspace.db, session, text, _checkout(workspace, session).root, confirmed=True)
-    if memory is None:
-        raise InvalidInput(
-            "That compaction summary was erased, or may repeat what was excluded. Write a summary of your own."
-        )
-    sessions.summarised(workspace.db, session)
+    db, text = workspace.db, hosts.get(session.host).compaction_text(text)
+    with db.write():
+        sessions.refresh(db, session)
+        memory = compactions.store(db, session, text, _checkout(workspace, session).root, confirmed=True)
+        if memory is None:
+            raise InvalidInput(
+                "That compaction summary was erased, or may repeat what was excluded. Write a summary of your own."
+            )
+        sessions.summarised(db, session)
     return Saved(memory=memory, outcome="saved")
-
-
-def _write_summary(workspace: Workspace, session: Session, content: str, found: Sections) -> Saved:
-    db, title, missing = workspace.db, summaries.title(found), summaries.missing(found)
-    fields: Json = files_named(workspace, content) | {"sections": found, "updated_at": now()}
-    if earlier := memories.of_session(db, session.id, "summary"):
-        if not found.get("Goal") and not earlier[0].deleted_at:
-            title = earlier[0].title
-        if earlier[0].deleted_at:  # its steps must not come back with the new text
-            for listed in step_lists.ever_of(db, earlier[0].id):
-                step_lists.withdraw(db, listed)
-        memories.change(db, earlier[0], title=title, content=content, deleted_at=None, **fields)
-        return Saved(memory=earlier[0], outcome="updated", missing=missing)
-    memory = memories.add(db, session.project_id, "summary", title, content, session_id=session.id, **fields)
-    return Saved(memory=memory, outcome="saved", missing=missing)

@@ -12,7 +12,7 @@ from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
-from engram_hooks.store import connection, erase
+from engram_hooks.store import connection, erase, index
 from engram_hooks.store.database import Database
 
 _OPENING = 20_000  # characters by which an export is recognised
@@ -29,7 +29,7 @@ def read_past_sessions(progress: Progress) -> backfill.Report:
         with connection.connect(config.load()) as db, progress(total) as advance:
             for host, transcripts in found.items():
                 backfill.run(db, host, transcripts, advance, report)
-            open_threads.track_everything(db)
+            index.refresh(db)
     return report
 
 
@@ -44,7 +44,6 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
         if as_markdown:
             return exporting.markdown(db, only)
         open_threads.catch_up_everywhere(db)
-        open_threads.track_everything(db)
         document = exporting.document(db, only)
         return json.dumps(document, indent=1, ensure_ascii=False) + "\n", len(document["memories"])
 
@@ -73,7 +72,7 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
             open_threads.catch_up_everywhere(db)
             outcomes = importing.load(db, document, advance)
             erase.scrub(db)
-            open_threads.track_everything(db)
+            index.refresh(db)
         return outcomes + left_out
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None

@@ -4,7 +4,6 @@ import os
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput, StoreDamaged
-from engram_hooks.operations import open_threads
 from engram_hooks.store import backups, connection, folder, health, index, unindexed
 from engram_hooks.values import Json
 
@@ -20,7 +19,7 @@ def require_a_usable_sqlite() -> None:
 def prepare() -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
     with connection.connect(config.load()) as db:
-        open_threads.track_everything(db)
+        index.refresh(db)
 
 
 def index_the_queue() -> None:

@@ -111,6 +111,16 @@ class GitQueries:
         hashes = self._lines("rev-list", *options, "--branches", "--stdin", given=given)
         return None if hashes is None else self._snapshots(hashes)
 
+    def subjects(self, commits: list[str]) -> list[str] | None:
+        return self._lines("log", "--no-walk=unsorted", "--format=%s", *commits, "--") if commits else []
+
+    @cached_property
+    def unpushed(self) -> list[str] | None:
+        """The latest commits that no remote has. None of them if the repository has nothing from any remote."""
+        if not self._lines("for-each-ref", "--count=1", _REMOTE):
+            return []
+        return self._lines("rev-list", f"-{_MOST_COMMITS}", "--branches", "--not", "--remotes", "--")
+
     def blob_at(self, commit: str, path: str) -> str | None:
         return self._ask("rev-parse", "-q", "--verify", "--end-of-options", f"{commit}:{path}")
 

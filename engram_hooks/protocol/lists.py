@@ -2,11 +2,11 @@
 
 import re
 
-from engram_hooks.protocol.text import fold, letters_only, without_bold
+from engram_hooks.protocol.text import fold, letters_only, one_line, without_bold
 
 _BULLET = r"(?:[-*+•]|\d{1,3}[.)])\s+"
 _TICKED, _UNTICKED = ("[x]", "[X]", "✅", "✓"), ("[ ]", "🔲", "⬜", "❌", "⏳", "🚧")
-# A clause says nothing when it has a word of `_NOTHING`, and no others but those of `_AROUND_NOTHING`.
+# A sentence says nothing when it has a word of `_NOTHING`, and no others but those of `_AROUND_NOTHING`.
 _NOTHING = """none nothing no n nil complete completed done finished awaiting
 ninguno ninguna nada sin completo completa completado completada terminado terminada listo"""
 _AROUND_NOTHING = """a all the this is are was has been for at so far now yet time moment present currently in from
@@ -14,17 +14,12 @@ to do more else further other open next explicit specific special particular add
 left remaining remains remain outstanding identified given provided immediate step steps task tasks work
 action actions item items follow up instruction instructions direction user s request session everything fully
 hay quedan queda mas que hacer por ahora el la momento en pendiente pendientes tarea tareas pasos proximos trabajo todo
-instrucciones especificas adicionales esta"""
-# After such a clause, one of these words, or a clause that opens with one of the verbs, says that work is left.
-_EXCEPTIONS = """except but besides apart aside still next then remember should need needs must
-salvo excepto pero falta faltan luego despues queda quedan"""
-_VERBS = """add deploy run fix write update merge push open review test release ship migrate remove check verify
-implement finish create document publish commit rotate monitor watch ask try
-agregar anadir desplegar correr ejecutar arreglar escribir actualizar revisar probar migrar terminar crear subir"""
-_OPENS_WITH_NONE = r"[\W\d_]{0,12}(?:none|ningun[oa]?)\b(?!\W{1,3}(?:of|de|except|but|besides|salvo|excepto|pero)\b)"
+instrucciones especificas adicionales esta blocking blocker blockers bloqueante bloqueantes necesario requerido
+and it pr merged committed pushed"""
 _SUGGESTION = r"\W{0,4}(?:consider(?:a|ar)?\b|optionally|optional ?[^\w\s]|opcional|maybe|perhaps|quiza|tal vez)"
 _MOST_IN_A_LINE = 20
-_READ = 300  # characters of an item
+_READ = 300  # characters of a sentence
+_LONGEST_STEP = 600
 
 
 def items(text: str) -> list[str]:
@@ -72,17 +67,21 @@ def _numbered_in(line: str) -> list[str]:
 
 
 def steps(text: str) -> list[str]:
-    """What a list says is left to do. A suggestion is no step, and a list that opens with "None" has none."""
-    if re.match(_OPENS_WITH_NONE, fold(text[:_READ])):
-        return []
-    left = (item.removeprefix("[ ] ") for item in _parted(text) if not item.startswith(_TICKED))
-    return [item for item in left if not re.match(_SUGGESTION, fold(item[:_READ]))]
+    """What a list says is left to do. Each item is judged alone, and when in doubt it is a step."""
+    return list(dict.fromkeys(as_a_step(item) for item in _unticked(text) if not _is_an_idea(item)))
 
 
-def not_steps(text: str) -> list[str]:
+def ideas(text: str) -> list[str]:
     """The items that say something, and yet open no work."""
-    kept = steps(text)
-    return [item for item in _parted(text) if not item.startswith(_TICKED) and item.removeprefix("[ ] ") not in kept]
+    return list(filter(_is_an_idea, _unticked(text)))
+
+
+def as_a_step(text: str) -> str:
+    return one_line(text, _LONGEST_STEP)
+
+
+def _unticked(text: str) -> list[str]:
+    return [item.removeprefix("[ ] ") for item in _parted(text) if not item.startswith(_TICKED)]
 
 
 def achievements(text: str) -> list[str]:
@@ -97,21 +96,31 @@ def _parted(text: str) -> list[str]:
     return found
 
 
+def _sentences(item: str) -> list[str]:
+    return [fold(each[:_READ]) for each in re.split(r"(?<=[.!?]) (?=[^a-z])", item)]
+
+
 def _says_nothing(item: str) -> bool:
-    clauses = re.split(r"[.,;!(—–]| - ", fold(item[:_READ]).lstrip("-*_(•[ "))
-    first, *rest = map(letters_only, clauses)
-    if not first:
-        return not any(map(str.isalnum, item))
-    return _is_empty(first) and not any(_leaves_work(words) for words in rest if words and not _is_empty(words))
+    return all(map(_is_empty, _sentences(item)))
 
 
-def _is_empty(words: list[str]) -> bool:
+def _is_an_idea(item: str) -> bool:
+    return all(_is_empty(each) or _suggests(each) for each in _sentences(item))
+
+
+def _suggests(sentence: str) -> bool:
+    """As "Consider a cache" does, and "None (maybe a cache)"."""
+    opening, *rest = re.split(r"[,;:(—–]| - ", sentence, maxsplit=1)
+    if rest and _is_empty(opening):
+        sentence = rest[0]
+    return bool(re.match(_SUGGESTION, sentence))
+
+
+def _is_empty(sentence: str) -> bool:
+    words = letters_only(sentence)
+    if not words:
+        return not any(map(str.isalnum, sentence))
     if words[0] == "complete" and words[1:]:  # a verb: "Complete the remaining work"
         return False
     nothing = set(_NOTHING.split())
     return not nothing.isdisjoint(words) and nothing.union(_AROUND_NOTHING.split()).issuperset(words)
-
-
-def _leaves_work(words: list[str]) -> bool:
-    is_an_order = words[0] in _VERBS.split() and not {"is", "was", "passed", "passes", "done"}.intersection(words[:3])
-    return is_an_order or not set(_EXCEPTIONS.split()).isdisjoint(words)

@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 from enum import StrEnum
 
+from engram_hooks.protocol import replies
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json, Value
 
@@ -143,7 +144,6 @@ class Record(Value):
     files: Sequence[Change] = ()
     commits: Sequence[Commit] = ()
     worked_at: float = 0.0  # the latest edit or commit since the summary
-    summarised_edit_at: float = 0.0  # the latest edit of those that a summary has taken out of `files`
     summarised: bool = False  # the session's summary covers all of this
 
 
@@ -199,6 +199,14 @@ def last_finished_at(record: Record) -> float:
 def has_acted(record: Record) -> bool:
     """Whether the model has called a tool since the latest request."""
     return any(action.order != Timing.BEFORE_ASKED for action in record.actions)
+
+
+def was_cut_off(record: Record) -> bool:
+    """Before the model has acted, only a crash cuts anything off, and only in a session that was at work."""
+    if not record.stopped:
+        return False
+    is_called_off = record.stopped == Stopped.INTERRUPTED or replies.names_no_work(record.asked)
+    return has_acted(record) or (shows_work(record) and not is_called_off)
 
 
 def has_unstarted_plan(record: Record) -> bool:

@@ -7,6 +7,7 @@ from engram_hooks.protocol.record import (
     Action,
     Change,
     Check,
+    Commit,
     Exchange,
     Outcome,
     PlanState,
@@ -117,8 +118,12 @@ def file(change: Change) -> str:
 
 
 def commits(record: Record) -> list[str]:
+    return commit_lines(record.commits)
+
+
+def commit_lines(found: Sequence[Commit]) -> list[str]:
     """Newest first."""
-    return [f"{commit.hash} {commit.subject}".strip() for commit in reversed(record.commits)]
+    return [f"{commit.hash} {commit.subject}".strip() for commit in reversed(found)]
 
 
 def by_section(record: Record) -> dict[str, Sequence[str]]:

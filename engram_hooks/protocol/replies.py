@@ -13,22 +13,6 @@ _FILLERS = frozenset(
     hacelo hazlo hola la listo opcion perfecto por primera primero quedamos segui seguimos segunda segundo si sigamos
     sigue tercera tercero trabajo vale vamos""".split()  # noqa: SIM905
 )
-_SAID_OF_AN_AGENT = frozenset(
-    "left stopped started began doing ran its s dejo quedo empezo paro haciendo acabo".split()  # noqa: SIM905
-)
-_HANDING_OVER = frozenset(
-    """carry continue finish pick resume take
-    continua continuar retoma segui sigue termina""".split()  # noqa: SIM905
-)
-_ABOUT_AN_AGENT = frozenset(
-    """began code credits did doing ended got had has hit in is its limit out over quota ran rate reached session so
-    started stopped tokens usage was what
-    acabo agoto cuota dejo desde empezo en estaba haciendo le limite lo paro que quedo se sesion sin su""".split()  # noqa: SIM905
-)
-_CONTINUING = (
-    r"\b(?:continue|resume|finish|(?:carry|go|keep) (?:on|going)|go ahead|pick (?:it |this |that )?up|(?:the|el) plan"
-    r"|continu(?:a|ar|emos)|segui(?:r|mos)?|sig(?:ue|amos)|retom(?:a|ar|emos)|termin(?:a|ar|emos))\b"
-)
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "primer": "1", "segund": "2", "tercer": "3"}
 _OPENERS = ("yes", "yeah", "yep", "no", "ok", "okay", "sure", "si", "dale", "vale", "both", "ambos")
 _LONGEST_REPLY = 120
@@ -45,25 +29,7 @@ def names_no_work(prompt: str) -> bool:
         return False
     if prompt.startswith("/") and " " not in prompt:
         return True
-    return all(word in _FILLERS or len(word) == 1 for word in _words(prompt)) or bool(agent_followed(prompt))
-
-
-def speaks_of_continuing(prompt: str) -> bool:
-    return bool(re.search(_CONTINUING, fold(prompt[:_LONGEST_REPLY]))) or bool(agent_followed(prompt))
-
-
-def without_continuing(prompt: str) -> str:
-    """What is to be continued: the "rate limiting" of "ok, go on with the rate limiting"."""
-    return " ".join(word for word in _words(re.sub(_CONTINUING, " ", fold(prompt))) if word not in _FILLERS)
-
-
-def agent_followed(prompt: str) -> str:
-    """`claude` for "continue where Claude left off". Empty if the prompt asks for anything more, or names nobody."""
-    words = set(_words(prompt)) if len(prompt) <= _LONGEST_REPLY else set()
-    rest = {word for word in words - _FILLERS - _HANDING_OVER - _ABOUT_AN_AGENT if len(word) > 1}
-    if words & _HANDING_OVER and words & _SAID_OF_AN_AGENT and len(rest) == 1:
-        return rest.pop()
-    return ""
+    return all(word in _FILLERS or len(word) == 1 for word in _words(prompt))
 
 
 def replied_to(prompt: str, answer: str) -> str:

@@ -1,6 +1,6 @@
 """Session summaries: composing, completeness and titles."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from engram_hooks.protocol import sections
 from engram_hooks.protocol.sections import Sections
@@ -21,8 +21,8 @@ def compose(content: str, arguments: Mapping[str, str]) -> tuple[str, Sections]:
     return f"{content.strip()}\n\n{sections.markdown(given)}".strip(), found
 
 
-def missing(found: Sections) -> tuple[str, ...]:
-    return tuple(name for name in sections.REQUIRED if not found.get(name, "").strip("-* \n"))
+def missing(found: Sections, names: Iterable[str] = sections.REQUIRED) -> tuple[str, ...]:
+    return tuple(name for name in names if not found.get(name, "").strip("-* \n"))
 
 
 def is_compaction(content: str) -> bool:

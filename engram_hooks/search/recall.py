@@ -12,7 +12,7 @@ from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import FRAME, units
 from engram_hooks.search import cues
-from engram_hooks.store import index, matches, memories, sessions, unindexed
+from engram_hooks.store import closings, index, matches, memories, sessions, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory, Outdated
@@ -86,6 +86,8 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
         return False
     if memory.standing in (Outdated.PAST, Outdated.SUPERSEDED) and memory.kind != "compaction":
         return False  # it was summarised, rewound or replaced
+    if memory.kind == "summary":
+        return not closings.continuations_of(db, memory.id)  # else its steps are out of date
     if memory.kind != "automatic":
         return True
     # That the same question was once asked is not earlier work.

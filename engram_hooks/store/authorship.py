@@ -6,7 +6,7 @@ Without A, the title goes too, so it is "10%", "10%".
 
 import json
 
-from engram_hooks.protocol import notes
+from engram_hooks.protocol import lists, notes
 from engram_hooks.protocol.text import one_line
 from engram_hooks.store import memories, step_lists
 from engram_hooks.store.database import Database
@@ -48,12 +48,13 @@ def remove(db: Database, memory: Memory, session_id: str) -> bool:
         fields["topic_key"] = None
     if memory.session_id == session_id:
         fields["session_id"] = _session_or_none(db, json.loads(latest.authors)["content"])
+    next_steps = fields["sections"].get("Next Steps", "")
+    if memory.kind == "summary" and next_steps != json.loads(memory.sections).get("Next Steps", ""):
+        step_lists.correct(db, memory.id, lists.steps(next_steps))
     memories.change(db, memory, **fields)
     db.run("DELETE FROM revisions WHERE memory_id = ?", memory.id)
     for old in earlier:
         memories.add_revision(db, memory.id, old)
-    if memory.kind == "summary":
-        step_lists.keep_only_those_of(db, memory.id, kept)
     return True
 
 

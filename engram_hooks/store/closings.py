@@ -1,37 +1,67 @@
-"""That someone closed a step or a handoff's whole work, or opened it again. Of several, the latest holds."""
+"""That a piece of work or a step was closed, continued by a later summary, or opened again. The latest holds.
 
-import json
+A piece of work is a summary, or a session's record. Rows are only appended, so importing them is a union. A row counts
+while the summary that caused it is live: deleting or rewinding a summary takes back all that it did.
+"""
+
 from enum import StrEnum
 
-from engram_hooks.store import untracked
-from engram_hooks.store.database import Database, new_uid
+from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.values import Value
 
 ON_REQUEST = "closed on request"
+TICK = 1e-5  # seconds by which one row is put after another
+
+_COUNTS = "NOT closings.withdrawn AND (SELECT deleted_at FROM memories WHERE id = closings.cause_id) IS NULL"
+# For a row that continues some work: nobody has opened that work again since.
+STILL_CONTINUES = """
+    closings.state = 'continued' AND NOT closings.withdrawn AND NOT EXISTS (
+        SELECT 1 FROM closings AS later
+        WHERE later.memory_id = closings.memory_id AND later.step = '' AND later.state = 'open'
+        AND later.at > closings.at AND NOT later.withdrawn
+    )
+"""
 
 
-class State(StrEnum):
-    """Of a thread or a step. The values are stored, exported and shown."""
+class Change(StrEnum):
+    """The values are stored and exported."""
 
-    OPEN = "open"
-    ASIDE = "set aside"  # not briefed, though nobody has said that it is finished
-    DONE = "done"
+    REOPENED = "open"
+    CLOSED = "done"
+    CONTINUED = "continued"
 
 
 class Closing(Value):
     uid: str
-    memory_id: int  # the handoff. Only what it had left by `at` is concerned
-    step: str  # the step's text, so that an edit to the rest of the summary changes nothing. Empty for all of it
+    memory_id: int  # the summary or the record. Of a record, only what it had left by `at` is concerned
+    step: str  # the step's text, so that a correction to the rest of the summary changes nothing. Empty for all of it
     state: str
     reason: str
     at: float
-    cause_id: int | None = None  # the summary that did it, without which it does not count
+    cause_id: int | None = None  # the summary that did it
     session_id: str = ""  # in which it was asked for
     withdrawn: bool = False  # by a rewind
 
 
-def new(memory_id: int, state: State, at: float, *, step: str = "", reason: str = "") -> Closing:
-    return Closing(uid=new_uid(), memory_id=memory_id, step=step, state=state, reason=reason, at=round(at, 6))
+def is_open_sql(memory_id: str, step: str = "''") -> str:
+    """An SQL condition, from SQL expressions for a memory's id and a step's text."""
+    latest = f"SELECT state FROM closings WHERE closings.memory_id = {memory_id} AND step = {step} AND {_COUNTS}"
+    return f"coalesce(({latest} ORDER BY closings.at DESC LIMIT 1), 'open') = 'open'"
+
+
+def append(
+    db: Database, memory_id: int, change: Change, *, step: str = "", cause_id: int | None = None, session_id: str = ""
+) -> None:
+    """It goes after all that the memory has, though another machine's clock be ahead."""
+    times = "SELECT at FROM closings WHERE memory_id = ?1 UNION SELECT updated_at FROM memories WHERE id = ?1"
+    [last] = db.run(f"SELECT max(at) FROM ({times})", memory_id).fetchone()
+    closing = Closing(
+        uid=new_uid(), memory_id=memory_id, step=step, state=change, reason="", at=max(now(), last + TICK)
+    )
+    closing.cause_id, closing.session_id = cause_id, session_id
+    if change is Change.CLOSED:
+        closing.reason = ON_REQUEST
+    add(db, closing)
 
 
 def add(db: Database, closing: Closing) -> None:
@@ -40,31 +70,51 @@ def add(db: Database, closing: Closing) -> None:
         "INSERT INTO closings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (uid) DO UPDATE SET withdrawn = max(withdrawn, excluded.withdrawn)"
     )
-    what = db.clean(closing.step), closing.state, db.clean(closing.reason), closing.at
+    what = db.clean(closing.step), closing.state, db.clean(closing.reason), round(closing.at, 6)
     db.run(sql, closing.uid, closing.memory_id, *what, closing.cause_id, closing.session_id, closing.withdrawn)
-    untracked.add(db, closing.memory_id)
 
 
 def withdraw(db: Database, session_id: str, began: float, ended: float) -> None:
-    """Those that the session asked for between these times."""
-    condition = "session_id = ? AND at >= ? AND at < ?"
-    for closing in _select(db, condition, session_id, began, ended):
-        closing.withdrawn = True
-        add(db, closing)
+    """Those that the session asked for between these times. What a summary did goes with that summary instead."""
+    sql = "UPDATE closings SET withdrawn = 1 WHERE session_id = ? AND at >= ? AND at < ? AND cause_id IS NULL"
+    db.run(sql, session_id, began, ended)
+
+
+def bridge(db: Database, summary_id: int) -> None:
+    """Before a summary is deleted or erased. Whatever continues it then continues what it did, which stays replaced."""
+    for later in continuations_of(db, summary_id):
+        for earlier in continued_by(db, summary_id):
+            earlier.uid, earlier.cause_id = new_uid(), later.cause_id
+            add(db, earlier)
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[Closing]:
+    """Oldest first."""
     rows = db.rows(f"SELECT * FROM closings WHERE {condition} ORDER BY at, uid", *parameters)
     for row in rows:
         row["withdrawn"] = bool(row["withdrawn"])
     return [Closing(**row) for row in rows]
 
 
-def live(db: Database, memory_ids: list[int]) -> list[Closing]:
-    """Oldest first."""
-    has_cause = "(SELECT deleted_at FROM memories WHERE id = cause_id) IS NULL"
-    condition = f"memory_id IN (SELECT value FROM json_each(?)) AND NOT withdrawn AND {has_cause}"
-    return _select(db, condition, json.dumps(memory_ids))
+def latest(db: Database, memory_id: int) -> dict[str, Closing]:
+    """By the step's text, and under "" for the whole."""
+    return {each.step: each for each in _select(db, f"memory_id = ? AND {_COUNTS}", memory_id)}
+
+
+def continuations_of(db: Database, memory_id: int) -> list[Closing]:
+    """Each one's `cause_id` is a summary that continues this work. There are two if two sessions did so at once."""
+    return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {_COUNTS}", memory_id)
+
+
+def continued_by(db: Database, summary_id: int) -> list[Closing]:
+    """Each one's `memory_id` is some work that this summary continues."""
+    return _select(db, f"cause_id = ? AND {STILL_CONTINUES}", summary_id)
+
+
+def continuations_elsewhere(db: Database, session_id: str, since: float) -> list[Closing]:
+    """Of this session's work, by other sessions."""
+    own = "memory_id IN (SELECT id FROM memories WHERE session_id = ?1 AND kind IN ('summary', 'automatic'))"
+    return _select(db, f"{own} AND session_id != ?1 AND at > ?2 AND {STILL_CONTINUES} AND {_COUNTS}", session_id, since)
 
 
 def ever_of(db: Database, memory_id: int) -> list[Closing]:

@@ -71,6 +71,10 @@ def last_of(db: Database, project_id: int, root: str, paths: Iterable[str], befo
     return list(_select(db, clause, project_id, stored_path(root), before, json.dumps(list(paths))))
 
 
+def any_since(db: Database, project_id: int, moment: float) -> bool:
+    return bool(db.number(f"SELECT 1 FROM edits WHERE project_id = ? AND at > ? AND {_IS_LIVE}", project_id, moment))
+
+
 def last_of_each_session(db: Database, project_id: int, most: int) -> list[Edit]:
     """Newest first."""
     sql = f"SELECT memory_id FROM edits WHERE project_id = ? AND {_IS_LIVE} ORDER BY at DESC"

@@ -15,16 +15,13 @@ from engram_hooks.store import (
     authorship,
     backups,
     claims,
+    closings,
     folder,
     index,
-    links,
     memories,
     projects,
     sessions,
-    step_lists,
     tombstones,
-    unfinished,
-    untracked,
 )
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory
@@ -139,10 +136,7 @@ def _drop(db: Database, target: Memory, spared_rules: Collection[int] = ()) -> N
         for instruction in memories.of_session(db, target.session_id or "", "instruction"):
             if instruction.id not in spared_rules:
                 _drop(db, instruction)
-    for displaced in step_lists.displaced_by(db, target.id):
-        untracked.add(db, displaced.memory_id)
-    untracked.add_those_affected_by(db, target.id)
-    unfinished.remove(db, links.keys_of(db, target.id))
+    closings.bridge(db, target.id)
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     _needs_scrubbing(db)

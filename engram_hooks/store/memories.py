@@ -14,12 +14,11 @@ from enum import StrEnum
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
-from engram_hooks.store import unindexed, untracked
+from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.values import Json, Value
 
 AUTHORED = ("title", "content", "topic_key")
-_TRACKED_KINDS = ("summary", "automatic")
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
@@ -160,8 +159,20 @@ def record_fields(db: Database, session_id: str) -> str:
 
 
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
-    kinds = "(kind IN ('summary', 'automatic') OR (kind = 'compaction' AND standing IS NOT 'past'))"
-    return select(db, f"WHERE session_id = ? AND {kinds} AND deleted_at IS NULL", session_id)
+    """Its last summary, the compaction summaries that came after that, and its record."""
+    last = "SELECT max(id) FROM memories WHERE session_id = ?1 AND kind = 'summary' AND deleted_at IS NULL"
+    kinds = f"(id = ({last}) OR kind = 'automatic' OR (kind = 'compaction' AND standing IS NOT 'past'))"
+    return select(db, f"WHERE session_id = ?1 AND {kinds} AND deleted_at IS NULL", session_id)
+
+
+def unfinished_records(db: Database, project_id: int) -> list[int]:
+    """The ids of those that no summary covers, and that stopped short of an answer or have a plan."""
+    sql = """
+        SELECT id FROM memories INDEXED BY unfinished_records
+        WHERE project_id = ? AND kind = 'automatic' AND deleted_at IS NULL AND standing IS NULL
+        AND (instr(sections, '"stopped":') OR instr(sections, '"plan":'))
+    """
+    return [id for (id,) in db.run(sql, project_id)]
 
 
 def in_latest_records(db: Database, project_id: int, field: str, most: int = 100) -> list[tuple[int, list[Json]]]:
@@ -172,12 +183,6 @@ def in_latest_records(db: Database, project_id: int, field: str, most: int = 100
     )
     rows = db.run(sql, f"$.{field}", project_id, most)
     return [(id, json.loads(items)) for id, items in rows if items and items.startswith("[{")]
-
-
-def notes_since(db: Database, session_id: str, moment: float) -> int:
-    """Preferences are left out, since to keep a rule is no work."""
-    sql = "SELECT count(*) FROM memories WHERE session_id = ? AND kind = 'note' AND updated_at > ?"
-    return db.number(f"{sql} AND type != 'preference'", session_id, moment)
 
 
 def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:
@@ -250,8 +255,6 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
         row["id"] = db.insert("memories", _stored(row))
         memory = Memory(**row)
         _index(db, memory, fresh=True)
-        if kind in _TRACKED_KINDS:
-            untracked.add(db, memory.id)
     return memory
 
 
@@ -281,10 +284,7 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
         vars(memory).update(changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
-        if memory.kind in _TRACKED_KINDS:
-            untracked.add(db, memory.id)
         if "deleted_at" in changed:
-            untracked.add_those_affected_by(db, memory.id)
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
                 unindexed.add(db, -id)
 

@@ -3,7 +3,6 @@
 Only the times by which sessions are ranked move. A memory keeps the date that it was given.
 """
 
-from engram_hooks.store import untracked
 from engram_hooks.store.database import Database, now
 
 _SLACK = 120.0  # seconds by which two machines' clocks can differ
@@ -25,8 +24,6 @@ def pull_back(db: Database, project_id: int) -> None:
         for place, id in enumerate(ids, start=1):
             at = _next_save(db, id, present) - place * _STEP
             db.run("UPDATE sessions SET active_at = ?1, started_at = min(started_at, ?1) WHERE id = ?2", at, id)
-            for (memory_id,) in db.run("SELECT id FROM memories WHERE session_id = ?", id).fetchall():
-                untracked.add(db, memory_id)
 
 
 def _next_save(db: Database, session_id: str, present: float) -> float:

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from engram_hooks.config import Config
 from engram_hooks.migrations import stores
 from engram_hooks.migrations.old_store import OldStore
-from engram_hooks.store import backups, database, untracked
+from engram_hooks.store import backups, database, memories, step_lists
 from engram_hooks.store.connection import apply_migrations
 from engram_hooks.store.database import Database, read_only, slots
 
@@ -46,12 +46,8 @@ def overlay(rescued: sqlite3.Connection, db: Database) -> None:
     )
     while dangling := db.rows('SELECT DISTINCT "table", fkid FROM pragma_foreign_key_check'):
         _cut_loose(db, dangling[0]["table"], dangling[0]["fkid"])
-    db.run(  # a list whose links were lost is on a thread with its summary's other lists
-        "INSERT OR IGNORE INTO links SELECT memories.uid, memory_id, step_lists.uid, at "
-        "FROM step_lists JOIN memories ON id = memory_id WHERE step_lists.uid NOT IN (SELECT list_uid FROM links)"
-    )
-    db.run("DELETE FROM unfinished")
-    untracked.add_all(db)
+    for summary in memories.select(db, "WHERE kind = 'summary' AND id NOT IN (SELECT memory_id FROM step_lists)"):
+        step_lists.put(db, step_lists.from_text(db, summary))
 
 
 def _cut_loose(db: Database, table: str, key: int) -> None:

@@ -12,7 +12,6 @@ from engram_hooks.values import Json, Value
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
-_OVERLAP = 60  # seconds by which a session can end after the one that replaces it has begun
 _SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
 
 
@@ -48,6 +47,7 @@ class Activity(Value):
     calls: int = 0
     edits: int = 0
     commits: int = 0
+    plans: int = 0
 
 
 def is_substantial(work: Activity) -> bool:
@@ -73,6 +73,7 @@ class Session(Value):
     ending: str  # an `Ending`, unless an import gave other words
     started_at: float
     active_at: float
+    taken_over_at: float  # when it handed its plan to a later session; 0 if it has not
     # The rest belongs to this machine's hooks, and is not exported.
     agent: str
     transcript: str
@@ -80,7 +81,6 @@ class Session(Value):
     bookmark: str  # JSON: a `Bookmark`
     process: str  # of its host, as `project/processes.py` names it
     briefed_at: float
-    briefed_on: int  # the `#id` of the thread that it was told to pick up; 0 if none
     changed_project: bool  # and has not been briefed on the new one
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
@@ -89,7 +89,7 @@ class Session(Value):
     settled_at: float  # the last complete summary, or the last time that the gate gave up
     request: GateStage
     unanswered: int  # requests since the last complete summary
-    commit_requests: int  # how many summaries a commit has made owed
+    held_in_turn: int  # the number of the last turn in which the gate asked; 0 if it never has
     tools: Tools
 
 
@@ -149,18 +149,6 @@ def latest(
     if branch:
         where += " AND branch = ?"
         values.append(branch)
-    return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
-
-
-def last_to_work_in(db: Database, project_id: int, host: str) -> Session | None:
-    clause = "WHERE project_id = ? AND importance = ? AND host = ? ORDER BY active_at DESC LIMIT 1"
-    return next(iter(_select(db, clause, project_id, Importance.WORK, host)), None)
-
-
-def begun_before(db: Database, session: Session, limit: int) -> list[Session]:
-    """The project's working sessions that had stopped by about the time that this one began, newest first."""
-    where = "project_id = ? AND importance = ? AND attended = ? AND active_at <= ? AND started_at < ?"
-    values = session.project_id, Importance.WORK, session.attended, session.started_at + _OVERLAP, session.started_at
     return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
 
 
@@ -241,14 +229,14 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
     left = f"{_moved_prefix(session.id)}{int(at * 1000)}"
     if not find(db, left):
         db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
-    for table in ("memories", "claims"):
+    for table in ("memories", "claims", "closings"):
         db.run(f"UPDATE OR REPLACE {table} SET session_id = ? WHERE session_id = ?", left, session.id)
     for table in ("memories", "revisions"):
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
     _set(db, session, bookmark=bookmark, work=Activity(), settled_at=0.0, request=GateStage.NONE)
-    _set(db, session, briefed_at=0.0, briefed_on=0, recalled=[], changed_project=True)
+    _set(db, session, briefed_at=0.0, held_in_turn=0, recalled=[], changed_project=True)
 
 
 def left_behind(db: Database, id: str) -> list[Session]:
@@ -286,12 +274,15 @@ def read(db: Database, session: Session, bookmark: str, work: Activity) -> None:
 
 def rewound(db: Database, session: Session, bookmark: str, settled_at: float) -> None:
     """Its transcript is to be read again. `settled_at` is the time of the summary that is left, if any."""
-    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=settled_at)
+    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=settled_at, held_in_turn=0)
 
 
-def briefed(db: Database, session: Session, at: float, behind: bool, thread: int) -> None:
-    thread = thread or session.briefed_on
-    _set(db, session, briefed_on=thread, briefed_at=at, behind=behind, ending=Ending.NONE, changed_project=False)
+def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
+    _set(db, session, briefed_at=at, behind=behind, ending=Ending.NONE, changed_project=False)
+
+
+def taken_over(db: Database, session: Session, at: float) -> None:
+    _set(db, session, taken_over_at=max(at, session.taken_over_at))
 
 
 def caught_up(db: Database, session: Session) -> None:
@@ -328,12 +319,8 @@ def stopped(db: Database, session: Session, reached: GateStage) -> None:
     _set(db, session, request=reached)
 
 
-def held(db: Database, session: Session, request: GateStage) -> None:
-    _set(db, session, request=request, unanswered=session.unanswered + 1)
-
-
-def held_for_a_commit(db: Database, session: Session) -> None:
-    _set(db, session, commit_requests=session.commit_requests + 1)
+def held(db: Database, session: Session, request: GateStage, turn: int) -> None:
+    _set(db, session, request=request, unanswered=session.unanswered + 1, held_in_turn=turn)
 
 
 def given_up_on(db: Database, session: Session) -> None:
@@ -353,11 +340,6 @@ def summarised(db: Database, session: Session) -> None:
     else:
         request = GateStage.SETTLED
     _set(db, session, request=request, settled_at=now(), unanswered=0, work=Activity())
-
-
-def chore_summarised(db: Database, session: Session) -> None:
-    """By the hook. The model has still saved no summary, so its next real work owes one."""
-    _set(db, session, settled_at=0.0)
 
 
 def summarised_by_another(db: Database, session: Session) -> None:

@@ -1,143 +1,119 @@
-"""What each summary said is left to do. Every save appends a list, and `links.py` says which thread it is on."""
+"""What each summary says is left to do. A summary has one list, which no later summary changes."""
 
 import json
-from enum import StrEnum
 
 from engram_hooks.protocol import lists
-from engram_hooks.protocol.text import digest, one_line
-from engram_hooks.store import links, untracked
-from engram_hooks.store.database import Database, new_uid
-from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store import sessions
+from engram_hooks.store.closings import is_open_sql
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
-TICK = 1e-5  # seconds by which one fact is put after another
-_LONGEST_STEP = 600
-_SELECT = """
-    SELECT step_lists.*, session_id, (
-        SELECT json_group_array(key) FROM links WHERE memory_id = step_lists.memory_id AND list_uid = step_lists.uid
-    ) AS keys
-    FROM step_lists JOIN memories ON memories.id = memory_id
+_FROM = "FROM memories JOIN step_lists ON step_lists.memory_id = memories.id"
+_LIVE_SUMMARY = "kind = 'summary' AND deleted_at IS NULL"
+_HAS_AN_OPEN_STEP = f"""
+    steps != '{{}}' AND (
+        NOT EXISTS (SELECT 1 FROM closings WHERE closings.memory_id = memories.id) OR (
+            {is_open_sql("memories.id")}
+            AND EXISTS (SELECT 1 FROM json_each(steps) AS each WHERE {is_open_sql("memories.id", "each.value")})
+        )
+    )
 """
-_LIVE = "NOT withdrawn AND deleted_at IS NULL"
-
-
-class Joining(StrEnum):
-    """How a list came to be on its thread. The values are stored and exported."""
-
-    SAID = "said"  # by `continues`, or as its own session's work
-    GUESSED = "guessed"
-    UNABLE = "unable"  # its summary is from upstream Engram or from 0.1.0, which had no `continues`
+_OPEN_IN_A_PROJECT = f"""
+    SELECT memories.id AS memory_id, step_lists.branch, attended,
+        max(step_lists.at, coalesce((SELECT max(at) FROM closings WHERE memory_id = memories.id), 0)) AS touched_at
+    {_FROM} JOIN sessions ON sessions.id = memories.session_id
+    WHERE memories.project_id = ? AND {_LIVE_SUMMARY} AND {_HAS_AN_OPEN_STEP}
+"""
 
 
 class StepList(Value):
-    uid: str
     memory_id: int  # the summary
-    session_id: str
-    at: float
+    at: float  # when it was listed. A correction leaves that as it is
     branch: str
-    goal: str
-    steps: dict[int, str] | None  # by number. None if the summary had no Next Steps, and so leaves the steps alone
-    checksum: int  # of the summary's Next Steps, to tell when they have been edited
-    joining: str
-    withdrawn: bool  # by a rewind, or because its guess was corrected
-    keys: list[str]
+    steps: dict[int, str] | None  # by number. None if the summary does not say what is left
+    plan: str = ""  # that its session had made since its last summary
 
 
-def checksum_of(summary: Memory | Revision) -> int:
-    return digest(json.loads(summary.sections).get("Next Steps", ""))
+class OpenList(Value):
+    """Just enough of a list with an open step to choose among thousands."""
+
+    memory_id: int
+    branch: str
+    attended: bool
+    touched_at: float
 
 
-def of_summary(summary: Memory, at: float, branch: str) -> StepList:
-    """As the summary now reads. It is a thread of its own until its `keys` are changed, and is not stored yet."""
-    uid, steps = new_uid(), None
-    if text := json.loads(summary.sections).get("Next Steps"):
-        texts = dict.fromkeys(one_line(step, _LONGEST_STEP) for step in lists.steps(text))
-        steps = dict(enumerate(texts, start=1))
-    return StepList(
-        uid=uid,
-        memory_id=summary.id,
-        session_id=summary.session_id or "",
-        at=round(at, 6),
-        branch=branch,
-        goal=summary.title,
-        steps=steps,
-        checksum=checksum_of(summary),
-        joining=Joining.SAID,
-        withdrawn=False,
-        keys=[uid],
-    )
+def from_text(db: Database, summary: Memory) -> StepList:
+    """For a summary that has come without its list."""
+    session, text = sessions.find(db, summary.session_id or ""), json.loads(summary.sections).get("Next Steps")
+    listed = StepList(memory_id=summary.id, at=summary.updated_at, branch=session.branch if session else "", steps=None)
+    if text:
+        listed.steps = dict(enumerate(lists.steps(text), start=1))
+    return listed
 
 
-def add(db: Database, new: StepList) -> None:
-    """A list that is already here, as in a second import, can only become withdrawn."""
+def put(db: Database, listed: StepList) -> None:
     steps = None
-    if new.steps is not None:
-        steps = json.dumps({number: db.clean(text) for number, text in new.steps.items()}, ensure_ascii=False)
-    sql = (
-        "INSERT INTO step_lists VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT (uid) DO UPDATE SET withdrawn = max(withdrawn, excluded.withdrawn)"
-    )
-    texts = db.clean(new.branch), db.clean(new.goal), steps
-    db.run(sql, new.uid, new.memory_id, new.at, *texts, new.checksum, new.joining, new.withdrawn)
-    links.add(db, new.memory_id, new.keys, new.at, list_uid=new.uid)
-    untracked.add(db, new.memory_id)
+    if listed.steps is not None:
+        steps = json.dumps({number: db.clean(text) for number, text in listed.steps.items()}, ensure_ascii=False)
+    row = listed.memory_id, round(listed.at, 6), db.clean(listed.branch), steps, db.clean(listed.plan)
+    db.run("INSERT OR REPLACE INTO step_lists VALUES (?, ?, ?, ?, ?)", *row)
 
 
-def withdraw(db: Database, old: StepList) -> None:
-    db.run("UPDATE step_lists SET withdrawn = 1 WHERE uid = ?", old.uid)
-    untracked.add(db, old.memory_id)
-
-
-def keep_only_those_of(db: Database, memory_id: int, versions: list[Revision]) -> None:
-    """Drop the summary's lists that came from any other version of its text."""
-    checksums, goals = {checksum_of(each) for each in versions}, {each.title for each in versions}
-    for old in ever_of(db, memory_id):
-        if old.checksum not in checksums or old.goal not in goals:
-            db.run("DELETE FROM step_lists WHERE uid = ?", old.uid)
-            db.run("DELETE FROM links WHERE memory_id = ? AND list_uid = ?", memory_id, old.uid)
-    listed = [text for each in ever_of(db, memory_id) for text in (each.steps or {}).values()]
+def correct(db: Database, memory_id: int, texts: list[str]) -> None:
+    """A step that is still there keeps its number. The others take the lowest numbers that are free."""
+    listed = of_summary(db, memory_id)
+    if listed is None:
+        return
+    steps = {number: text for number, text in (listed.steps or {}).items() if text in texts}
+    free = (number for number in range(1, len(texts) + 1) if number not in steps)
+    steps |= dict(zip(free, [text for text in texts if text not in steps.values()], strict=False))
+    listed.steps = dict(sorted(steps.items()))
+    put(db, listed)
     sql = "DELETE FROM closings WHERE memory_id = ? AND step != '' AND step NOT IN (SELECT value FROM json_each(?))"
-    db.run(sql, memory_id, json.dumps(listed))
-    untracked.add(db, memory_id)
+    db.run(sql, memory_id, json.dumps(texts))
+
+
+def restate(db: Database, memory_id: int) -> None:
+    """Its own session has brought it up to date, so it covers what that session has done until now."""
+    db.run("UPDATE step_lists SET at = ? WHERE memory_id = ?", now(), memory_id)
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[StepList]:
     """Oldest first."""
-    rows = db.rows(f"{_SELECT} WHERE {condition}", *parameters)
+    rows = db.rows(f"SELECT step_lists.* {_FROM} WHERE {condition} ORDER BY step_lists.at, memory_id", *parameters)
     for row in rows:
-        row["keys"], row["withdrawn"] = sorted(json.loads(row["keys"])), bool(row["withdrawn"])
         if row["steps"] is not None:
             row["steps"] = {int(number): text for number, text in json.loads(row["steps"]).items()}
-    return sorted((StepList(**row) for row in rows), key=lambda each: (each.at, each.uid))
+    return [StepList(**row) for row in rows]
 
 
-def ever_of(db: Database, memory_id: int) -> list[StepList]:
-    """Withdrawn ones too, and those of a deleted summary."""
-    return _select(db, "memory_id = ?", memory_id)
+def of_summary(db: Database, memory_id: int) -> StepList | None:
+    """Even of a deleted one."""
+    return next(iter(_select(db, "memories.id = ?", memory_id)), None)
 
 
 def of_session(db: Database, session_id: str) -> list[StepList]:
-    return _select(db, f"session_id = ? AND kind = 'summary' AND {_LIVE}", session_id)
+    return _select(db, f"session_id = ? AND {_LIVE_SUMMARY}", session_id)
 
 
-def with_keys(db: Database, keys: list[str]) -> list[StepList]:
-    linked = "SELECT list_uid FROM links WHERE key IN (SELECT value FROM json_each(?))"
-    return _select(db, f"step_lists.uid IN ({linked}) AND {_LIVE}", json.dumps(keys))
+def open_of_session(db: Database, session_id: str) -> list[StepList]:
+    return _select(db, f"session_id = ? AND {_LIVE_SUMMARY} AND {_HAS_AN_OPEN_STEP}", session_id)
 
 
-def next_unable(db: Database, listed: StepList, *, later: bool) -> StepList | None:
-    """The project's nearest other live summary on the list's branch that cannot say what it continues."""
-    comparison, order = (">", "ASC") if later else ("<", "DESC")
-    nearest = (
-        "SELECT step_lists.uid FROM step_lists CROSS JOIN memories ON memories.id = memory_id "
-        f"WHERE joining = 'unable' AND branch = ?1 AND (at, memory_id) {comparison} (?2, ?3) AND memory_id != ?3 "
-        f"AND project_id = (SELECT project_id FROM memories WHERE id = ?3) AND {_LIVE} "
-        f"ORDER BY at {order}, memory_id {order} LIMIT 1"
+def open_in(db: Database, project_id: int) -> list[OpenList]:
+    return [OpenList(**row) for row in db.rows(_OPEN_IN_A_PROJECT, project_id)]
+
+
+def replaced_in(db: Database, project_id: int, since: float) -> list[StepList]:
+    """Those with steps that a summary has continued since then."""
+    continued = "SELECT 1 FROM closings WHERE memory_id = memories.id AND state = 'continued' AND closings.at > ?"
+    return _select(
+        db, f"project_id = ? AND {_LIVE_SUMMARY} AND steps != '{{}}' AND EXISTS ({continued})", project_id, since
     )
-    return next(iter(_select(db, f"step_lists.uid = ({nearest})", listed.branch, listed.at, listed.memory_id)), None)
 
 
-def displaced_by(db: Database, memory_id: int) -> list[StepList]:
-    """The list, if any, that is set aside only while this summary is live."""
-    own = (each for each in ever_of(db, memory_id) if each.joining == Joining.UNABLE)
-    return list(filter(None, (next_unable(db, each, later=False) for each in own)))
+def of_imported_sessions(db: Database, project_id: int) -> list[StepList]:
+    imported = "(SELECT ending FROM sessions WHERE id = session_id) = 'imported'"
+    return _select(db, f"project_id = ? AND {_LIVE_SUMMARY} AND {imported}", project_id)

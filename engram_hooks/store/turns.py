@@ -49,14 +49,13 @@ def answer_of(db: Database, memory_id: int, number: int) -> str:
     return str(row[0]) if row else ""
 
 
+def requests_since(db: Database, memory_id: int, moment: float) -> list[str]:
+    return [row[0] for row in db.run("SELECT request FROM turns WHERE memory_id = ? AND at > ?", memory_id, moment)]
+
+
 def last_at(db: Database, memory_id: int) -> float:
     row = db.run("SELECT at FROM turns WHERE memory_id = ? ORDER BY number DESC LIMIT 1", memory_id).fetchone()
     return float(row[0]) if row else 0.0
-
-
-def first_request(db: Database, memory_id: int) -> str:
-    row = db.run("SELECT request FROM turns WHERE memory_id = ? ORDER BY number LIMIT 1", memory_id).fetchone()
-    return str(row[0]) if row else ""
 
 
 def with_ids(db: Database, ids: list[int]) -> dict[int, tuple[int, Turn]]:

@@ -7,7 +7,7 @@ import time
 from engram_hooks.briefing import memory_lines
 from engram_hooks.project import aliases
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import disabled, memories, projects, rule_news, sessions, tombstones, turns
+from engram_hooks.store import disabled, memories, projects, rule_news, sessions, step_lists, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
@@ -60,6 +60,8 @@ def _project(db: Database, project: Project, uids: dict[int, str]) -> Json:
 def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
     plain = {name: getattr(session, name) for name in ("id", "host", "root", "branch", "head", "ending", "attended")}
     times = {name: written(getattr(session, name)) for name in ("started_at", "active_at")}
+    if session.taken_over_at:
+        times["taken_over_at"] = written(session.taken_over_at)
     plain["root"] = printable(session.root)
     return plain | times | {"project": uids[session.project_id], "weight": session.importance}
 
@@ -78,6 +80,8 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
     }
     if authors := json.loads(memory.authors):
         item["authors"] = authors
+    if memory.kind == "summary" and (listed := step_lists.of_summary(db, memory.id)):
+        item["list"] = open_work.exported_list(listed)
     stored = json.loads(memory.sections)
     if memory.kind == "automatic":
         item["turns"] = [vars(turn) | {"at": written(turn.at)} for turn in turns.of_record(db, memory.id)]

@@ -8,9 +8,8 @@ import jsonschema
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes, record
 from engram_hooks.protocol.text import one_line
-from engram_hooks.store.closings import State
+from engram_hooks.store.closings import Change
 from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
-from engram_hooks.store.step_lists import Joining
 from engram_hooks.values import Json
 
 NAME, VERSION = "engram-hooks", 2
@@ -43,14 +42,15 @@ def _of_value(value: type) -> Json:
 
 _RECORD = _object({"version": {"enum": [record.VERSION]}}, _of_value(record.Record)["properties"])
 _TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEXT})
+_STEPS = _list(_object({"number": _WHOLE, "text": _TEXT})) | {"type": ["array", "null"]}
+_LIST = _object({"at": _TEXT, "steps": _STEPS}, {"branch": _TEXT, "plan": _TEXT})  # of a summary
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
 _AUTHORS: Json = {"authors": _object({}, dict.fromkeys(AUTHORED, _MAYBE)) | {"additionalProperties": False}}
 _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "content": _TEXT}, _SECTIONS | _AUTHORS)
 _PAUSES = _list(_object({"began": _TEXT}, {"ended": _MAYBE}))
 _NAME = _TEXT | {"minLength": 1}
-_KEYS = _list(_NAME) | {"minItems": 1}
 _FACT = {"handoff": _TEXT, "at": _TEXT}
-FACTS = ("step_lists", "closings", "edits", "links")
+FACTS = ("closings", "edits")
 OWN = {
     "projects": _object(
         {"uid": _TEXT, "name": _TEXT},
@@ -59,7 +59,8 @@ OWN = {
     "disabled": _object({"session": _TEXT, "pauses": _PAUSES}),
     "sessions": _object(
         {"id": _TEXT, "project": _TEXT, "started_at": _TEXT, "active_at": _TEXT, "weight": {"enum": [0, 1, 2]}},
-        {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "host": _TEXT, "attended": _FLAG},
+        {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "host": _TEXT, "attended": _FLAG}
+        | {"taken_over_at": _TEXT},
     ),
     "memories": _object(
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
@@ -67,25 +68,17 @@ OWN = {
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
         | {"standing": {"enum": [None, *(each.value for each in (*Outdated, *Compaction, *RuleSource))]}}
-        | {"record": _RECORD, "turns": _list(_TURN)}
+        | {"record": _RECORD, "turns": _list(_TURN), "list": _LIST}
         | _SECTIONS
         | _AUTHORS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
     ),
-    "step_lists": _object(
-        _FACT
-        | dict.fromkeys(("branch", "goal"), _TEXT)
-        | {"uid": _NAME, "keys": _KEYS, "checksum": _WHOLE | {"minimum": 0}, "withdrawn": _FLAG}
-        | {"joining": {"enum": list(map(str, Joining))}}
-        | {"steps": _list(_object({"number": _WHOLE, "text": _TEXT})) | {"type": ["array", "null"]}}
-    ),
     "closings": _object(
         _FACT
         | dict.fromkeys(("step", "reason", "session_id"), _TEXT)
-        | {"uid": _NAME, "state": {"enum": list(map(str, State))}, "cause": _MAYBE, "withdrawn": _FLAG}
+        | {"uid": _NAME, "state": {"enum": list(map(str, Change))}, "cause": _MAYBE, "withdrawn": _FLAG}
     ),
     "edits": _object(_FACT | dict.fromkeys(("root", "path", "head", "fingerprint"), _TEXT) | {"deleted": _FLAG}),
-    "links": _object(_FACT | {"keys": _KEYS}),
     "rule_news": _object({"rule": _TEXT}),  # changes that the person has yet to hear of
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }

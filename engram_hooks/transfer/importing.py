@@ -125,6 +125,8 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
             with _at(place):
                 outcomes[_delete(db, row)] += 1
         _open_work(db, document)
+        for project_id in filter(None, ids.values()):
+            open_work.close_all_but_the_newest(db, project_id)
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
@@ -150,9 +152,9 @@ def _open_work(db: Database, document: Json) -> None:
 
 
 def _known(db: Database, item: Json) -> Memory | None:
-    """A session has one summary and one record, whichever store first read its transcript."""
+    """A session has one record, whichever store first read its transcript."""
     memory = memories.with_uid(db, item["uid"])
-    if memory is None and item.get("session") and item["type"] in ("summary", "automatic"):
+    if memory is None and item.get("session") and item["type"] == "automatic":
         return next(iter(memories.of_session(db, item["session"], item["type"])), None)
     return memory
 
@@ -206,7 +208,12 @@ def _session(db: Database, item: Json, project_id: int) -> None:
         if host not in hosts.TITLES:
             host = hosts.UNKNOWN
         session = sessions.begin(db, id, project_id, started_at, position, host=host, attended=attended)
-    elif active_at <= session.active_at:
+        is_later = True
+    else:
+        is_later = active_at > session.active_at
+    if "taken_over_at" in item:
+        sessions.taken_over(db, session, moment(item, "taken_over_at"))
+    if not is_later:
         return
     sessions.active(db, session, active_at, Importance(item["weight"]), position)
     sessions.ended(db, session, item.get("ending", session.ending))
@@ -243,6 +250,8 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         return "updated"
     else:
         return "already here"
+    if kind == "summary":
+        open_work.import_list(db, memory, item.get("list"))
     if kind == "automatic":
         turns.save(db, memory, map(_turn, item.get("turns", ())))
         checkpoint.take_as_read(db, memory)

@@ -12,8 +12,7 @@ from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller
 from engram_hooks.protocol import record, record_text, terms
-from engram_hooks.store import memories, projects, rules, sessions, step_lists, turns
-from engram_hooks.store.closings import State
+from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
 from engram_hooks.transfer.markup import as_html
@@ -21,7 +20,7 @@ from engram_hooks.values import Json
 from engram_hooks.work import handoff
 from engram_hooks.work.evidence import Fate
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Work
+from engram_hooks.work.threads import State, Work, is_list
 
 _LONGEST_QUOTED = 300
 _SCRIPTED = "set by a scripted run"
@@ -58,24 +57,26 @@ def _done(id: int, project: str, *flags: str) -> str:
 
 
 def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
-    thread, found, folded = work.thread, work.handoff, work.folded
-    ids = [thread.id, *(each.memory_id for each in folded.lists), *(each.memory.id for each in folded.members)]
+    thread = work.thread
+    ids = [thread.id, *(each.memory_id for each in closings.continued_by(db, thread.id))]
     item = {name: getattr(thread, name) for name in ("title", "project", "branch", "scripted", "running", "files")}
     item |= {"ids": ids, "at": thread.active_at, "session": past_sessions.short_id(db, thread.session_id)}
     item["reason"] = f"branch {thread.merged}" if thread.merged else thread.reason
-    item["host"] = handoff.host_title(found.session)
+    item["host"] = handoff.host_title(work.session)
     item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
     item["command"] = _done(thread.id, thread.project)
     item["files_are"] = "Changed" if any(each.fate is Fate.UNSEEN for each in work.leftovers) else "Not committed"
     item["lines"], item["failures"] = [], []
-    if found.record_memory in found.parts:  # else a summary covers the record
-        item["lines"] = record_text.asked(found.record, _LONGEST_QUOTED)
-        item["lines"] += record_text.remarks(found.record, _LONGEST_QUOTED)
-        item["lines"] += record_text.ending(found.record, _LONGEST_QUOTED)
-    if found.record_memory and (failing := record.failing(found.record)):
+    stored = memories.record_of(db, work.session.id) if work is open_work.of_session(work.session.id) else None
+    found = record.load(stored.sections if stored else "{}")
+    if not is_list(work):
+        item["lines"] = record_text.asked(found, _LONGEST_QUOTED)
+        item["lines"] += record_text.remarks(found, _LONGEST_QUOTED)
+        item["lines"] += record_text.ending(found, _LONGEST_QUOTED)
+    if stored and (failing := record.failing(found)):
         git = open_work.evidence.here
-        drifted = drift.of_files_anywhere(db, found.record_memory, git)
-        item["failures"] = record_text.checks(failing, bool(drifted or drift.of_position(found.session, git.checkout)))
+        drifted = drift.of_files_anywhere(db, stored, git)
+        item["failures"] = record_text.checks(failing, bool(drifted or drift.of_position(work.session, git.checkout)))
     return item
 
 
@@ -133,19 +134,17 @@ def _sessions(db: Database, open_work: OpenWork) -> list[Json]:
 def _steps_of(db: Database, open_work: OpenWork, session_id: str) -> list[Json]:
     """The steps of the session's latest list, each as it stands now."""
     listed = [each for each in step_lists.of_session(db, session_id) if each.steps]
-    work = open_work.of_session(session_id) if listed else None
+    work = open_work.at(listed[-1].memory_id) if listed else None
     if work is None:
         return []
-    current = {step.text: step for step in work.thread.steps}
     found = []
-    for number, text in (listed[-1].steps or {}).items():
-        if text not in current:
-            state, reason = str(State.ASIDE), f"replaced by #{work.thread.id}"
-        elif current[text].state == State.OPEN:  # closing a thread leaves its steps as they were
-            state, reason = work.thread.state, work.thread.reason
-        else:
-            state, reason = current[text].state, current[text].reason
-        found.append(_step(number, text, state, reason))
+    for step in work.thread.steps:
+        if step.state == State.DONE:
+            found.append(_step(step.number, step.text, step.state, step.reason))
+        elif step.state == State.ASIDE:
+            found.append(_step(step.number, step.text, step.state, work.thread.reason))
+        else:  # closing a list leaves its steps as they were
+            found.append(_step(step.number, step.text, work.thread.state, work.thread.reason))
     return found
 
 

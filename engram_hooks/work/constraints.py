@@ -1,15 +1,14 @@
 """What a summary's Instructions ask of one task. They go with the task, and are no rules."""
 
 from engram_hooks.protocol import lists
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import carried, memories, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
-from engram_hooks.work import fold, handoff
-from engram_hooks.work.fold import Folded
 
-_MOST_SUMMARIES = 8
+_SECTION = "Instructions"
+_MOST_TASKS = 3
 
 
 class Constraints(Value):
@@ -17,30 +16,30 @@ class Constraints(Value):
     items: list[str]
 
 
-def of(db: Database, session: Session, thread: Folded | None) -> Constraints | None:
-    """From the session's summary, or else the newest on its thread that has any. A later one often leaves them out."""
-    ids = [each.id for each in memories.of_session(db, session.id, "summary") if not each.deleted_at]
-    if thread:
-        ids += [each.memory_id for each in reversed(thread.lists)]
-    for id in list(dict.fromkeys(ids))[:_MOST_SUMMARIES]:
-        summary = memories.get(db, id)
-        if items := lists.items(handoff.sections_of(db, summary).get("Instructions", "")):
-            return Constraints(summary=summary, items=items)
-    return None
+def of(db: Database, summary: Memory) -> list[str]:
+    return lists.items(carried.whole(db, summary, [_SECTION]).get(_SECTION, ""))
 
 
-def at_hand(db: Database, session: Session) -> Constraints | None:
-    """Of the session's own work, or else of the open work that it was briefed on, or else of the last session."""
-    if found := of(db, session, fold.of_session(db, session.id)):
-        return found
-    if briefed_on := sessions.of_memory(db, session.briefed_on):
-        thread = fold.of_session(db, briefed_on.id)
-        return None if _has_ended_since(thread, session.briefed_at) else of(db, briefed_on, thread)
+def at_hand(db: Database, session: Session) -> list[Constraints]:
+    """Of the session's own summaries. Until it has one, nobody has said which work it is on, so of the newest few."""
+    ids = _of_session(db, session) or _newest_open(db, session) or _of_the_last_session(db, session)
+    summaries = (memories.get(db, id) for id in ids)
+    return [Constraints(summary=summary, items=items) for summary in summaries if (items := of(db, summary))]
+
+
+def _of_session(db: Database, session: Session) -> list[int]:
+    found = step_lists.open_of_session(db, session.id)[-_MOST_TASKS:] + step_lists.of_session(db, session.id)[-1:]
+    return list(dict.fromkeys(each.memory_id for each in found))
+
+
+def _newest_open(db: Database, session: Session) -> list[int]:
+    found = [each for each in step_lists.open_in(db, session.project_id) if each.attended]
+    found.sort(key=lambda each: (each.branch != session.branch, -each.touched_at))
+    return [each.memory_id for each in found[:_MOST_TASKS]]
+
+
+def _of_the_last_session(db: Database, session: Session) -> list[int]:
+    """Only a summary that left no steps. One with steps is not open, so its work was closed."""
     latest = sessions.latest(db, session.project_id, Importance.WORK, attended=True, limit=2)
     last = next((other for other in latest if other.id != session.id), None)
-    return of(db, last, fold.of_session(db, last.id)) if last else None
-
-
-def _has_ended_since(thread: Folded, moment: float) -> bool:
-    has_changed = any(at > moment for at in [thread.summarised_at, *(each.at for each in thread.closings)])
-    return has_changed and not fold.open_steps(thread)
+    return [each.memory_id for each in step_lists.of_session(db, last.id)[-1:] if not each.steps] if last else []

@@ -1,6 +1,7 @@
 """What git says, at the moment of reading, about the files that sessions edited and the branches that they were on."""
 
 import os
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from engram_hooks.project import fingerprints, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries, Snapshot
 from engram_hooks.protocol import record
+from engram_hooks.protocol.record import Commit
 from engram_hooks.protocol.text import printable
 from engram_hooks.store import edits, memories, projects
 from engram_hooks.store.database import Database
@@ -18,6 +20,8 @@ from engram_hooks.values import Value
 _MOST_EDITORS = 40  # the latest sessions that edited anything
 _MOST_UNSEEN = 6  # of those, in one folder that git cannot see into
 _MOST_ASKED_ABOUT = 20  # sessions whose files have changed since. After that many, the changes are the person's
+_MOST_COMPARED = 200  # new files, when one of them may be a renamed one
+_MOST_SUBJECTS = 3
 _GIT_TICK = 1  # second
 
 
@@ -28,6 +32,7 @@ class Fate(StrEnum):
     STASHED = "stashed changes"
     UNKNOWN = "possibly uncommitted changes, since git did not answer"
     UNSEEN = "changes that git cannot see"  # in a plain folder, or in a work tree that is gone
+    OUTDATED_STASH = "a stash whose files have been committed since"
 
 
 class BranchFate(StrEnum):
@@ -93,8 +98,11 @@ class Evidence:
                 Leftover(edit=edit, fate=Fate.UNKNOWN) for last in newest for edit in self._not_seen_committed(last)
             ]
         dirty = {printable(path): path for path in queries.uncommitted}
-        left, changed = [], []
-        for edit in edits.last_of(self._db, self._project.id, root, dirty, before=float("inf")):
+        known = edits.last_of(self._db, self._project.id, root, dirty, before=float("inf"))
+        new = [path for path, is_modified in queries.uncommitted.items() if not is_modified]
+        renamed = self._renamed(root, queries, sorted(set(new) - {dirty[edit.path] for edit in known}))
+        left, changed = [Leftover(edit=edit, fate=Fate.UNCOMMITTED) for edit in renamed.values()], []
+        for edit in (edit for edit in known if edit.path not in renamed):
             if fingerprints.is_as_left(
                 os.path.join(queries.checkout.root, dirty[edit.path]), edit.at, edit.fingerprint
             ):
@@ -105,6 +113,22 @@ class Evidence:
             if not commits:
                 left.append(Leftover(edit=edit, fate=Fate.UNKNOWN if commits is None else Fate.UNCOMMITTED))
         return left
+
+    def _renamed(self, root: str, queries: GitQueries, new_paths: list[str]) -> dict[str, Edit]:
+        """By its old path, each uncommitted edit whose file is gone, and whose checksum one of these files has."""
+        here = queries.checkout.root
+        latest = [last for last in self.last_edits if last.root == root][:_MOST_ASKED_ABOUT] if new_paths else []
+        paths = {edit.path for last in latest for edit in edits.of_record(self._db, last.memory_id, _MOST_COMPARED)}
+        gone = [path for path in paths if not os.path.lexists(os.path.join(here, path))]
+        if not gone:
+            return {}
+        by_checksum = {fingerprints.of_file(os.path.join(here, path)): path for path in new_paths[:_MOST_COMPARED]}
+        last = edits.last_of(self._db, self._project.id, root, gone, before=float("inf"))
+        found = [edit for edit in last if edit.fingerprint.strip("0") and edit.fingerprint in by_checksum]  # not empty
+        renamed = {edit.path: edit for edit, commits in _with_later_commits(found, queries) if not commits}
+        for edit in renamed.values():
+            edit.path = printable(by_checksum[edit.fingerprint])
+        return renamed
 
     def _stashed(self, repositories: list[tuple[str, GitQueries]]) -> list[Leftover]:
         """A stashed edit is over if it was committed before the stash was made, or the stash's content was since."""
@@ -117,7 +141,7 @@ class Evidence:
                 blobs = {printable(path): blob for path, blob in stash.blobs.items()}
                 for edit, commits in _with_later_commits(self._last_before(stash, list(trees)), queries):
                     if not any(_ends(commit, stash, edit.path, blobs[edit.path]) for commit in commits or ()):
-                        found.append(Leftover(edit=edit, fate=Fate.STASHED))
+                        found.append(Leftover(edit=edit, fate=Fate.OUTDATED_STASH if commits else Fate.STASHED))
         return found
 
     def _last_before(self, stash: Snapshot, roots: list[str]) -> list[Edit]:
@@ -166,12 +190,17 @@ class Evidence:
             return BranchFate.LIVE
         return BranchFate.GONE
 
-    def commits_touching(self, paths: list[str], since: float, head: str) -> int:
-        """0 too if git does not say. `head` is the commit that was checked out at that time."""
+    def commits_touching(self, paths: list[str], since: float, head: str) -> list[str]:
+        """The subjects of the latest few, newest first. `head` is a commit that existed at that time."""
         position = git.position(self.here.checkout)
         if not paths or position is None or git.is_same_commit(position.head, head):
-            return 0
-        return len(self.here.commits_since(since, paths, known=head) or ())
+            return []
+        commits = self.here.commits_since(since, paths, known=head) or []
+        return self.here.subjects([each.hash for each in commits[:_MOST_SUBJECTS]]) or []
+
+    def unpushed(self, commits: Sequence[Commit]) -> list[Commit]:
+        hashes = self.here.unpushed if commits else None
+        return [each for each in commits if each.hash and any(whole.startswith(each.hash) for whole in hashes or ())]
 
     def undone(self, record_id: int, paths: list[str]) -> set[str]:
         """Those of these files here whose edit has left no trace, as after `git restore` or the host's own rewind."""

@@ -1,60 +1,35 @@
 """What a session leaves for the next, and which session's matters most."""
 
 import json
-from collections.abc import Sequence
 
 from engram_hooks import hosts
 from engram_hooks.events import Ending
-from engram_hooks.project import git, processes
-from engram_hooks.protocol import lists, record, record_text, summaries
+from engram_hooks.project import processes
+from engram_hooks.protocol import lists, record, record_text
 from engram_hooks.protocol.record import Record
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.protocol.text import DAY
-from engram_hooks.store import memories, sessions
+from engram_hooks.store import carried, memories, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
 
 _BRANCH_PREFERRED_FOR = 30 * DAY
-_MOST_OTHERS = 3
 _ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _ORDER = ("summary", "compaction", "automatic")
 
 
 class Handoff(Value):
     session: Session
-    parts: list[Memory]  # oldest first: summary, compaction, automatic record. A summarised record is left out
+    parts: list[
+        Memory
+    ]  # oldest first: its last summary, compaction, compaction, automatic record. A summarised record is left out
     record: Record  # empty if there is none
     record_memory: Memory | None
-    others: Sequence["Handoff"] = ()  # of the latest few other sessions on its thread, work tree and branch
 
 
-def load(db: Database, session: Session, on_its_thread: Sequence[Session] = ()) -> Handoff | None:
-    """`on_its_thread` are newest first. Their checks count too, if they ran in the same work tree and branch."""
-    found = _as_stored(db, session)
-    if found is None:
-        return None
-    place = session.root, session.branch
-    others = [other for other in on_its_thread if other.id != session.id and (other.root, other.branch) == place]
-    found.others = [theirs for other in others[:_MOST_OTHERS] if (theirs := _as_stored(db, other))]
-    if found.others:
-        from engram_hooks.work import later_checks
-
-        for other in found.others:
-            for check in other.record.checks:
-                check.is_stale |= not git.is_same_commit(session.head, other.session.head)
-        later_checks.bring_up_to_date(found.record, [other.record for other in found.others], summarised_at(found))
-    return found
-
-
-def summarised_at(handoff: Handoff) -> float:
-    """When any session on the thread last saved a summary."""
-    parts = (part for each in (handoff, *handoff.others) for part in each.parts)
-    return max((part.updated_at for part in parts if part.kind == "summary"), default=0)
-
-
-def _as_stored(db: Database, session: Session) -> Handoff | None:
+def load(db: Database, session: Session) -> Handoff | None:
     found = memories.handoff_parts(db, session.id)
     stored = next((part for part in found if part.kind == "automatic"), None)
     # An unconfirmed compaction may be a subagent's, so it counts only when there is nothing else.
@@ -106,14 +81,8 @@ def ranked(db: Database, project_id: int, branch: str, limit: int) -> list[Sessi
 
 
 def sections_of(db: Database, part: Memory) -> Sections:
-    found: Sections = json.loads(part.sections)
-    if part.kind == "summary" and summaries.missing(found):
-        # An incomplete summary must not cost the next session what a complete one had said.
-        for old in memories.revisions(db, part.id):
-            earlier: Sections = json.loads(old.sections)
-            if not summaries.missing(earlier):
-                return earlier | {name: text for name, text in found.items() if text}
-    return found
+    """With those that carry over to a summary."""
+    return carried.whole(db, part) if part.kind == "summary" else dict(json.loads(part.sections))
 
 
 def tasks(db: Database, handoff: Handoff) -> list[str]:

@@ -1,111 +1,108 @@
-"""Finding a project's threads, and putting them in order. The briefing, `next` and the view all ask here."""
+"""A project's open work, in order. The briefing, `next` and the view all ask here."""
 
 from collections.abc import Iterable
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
-from engram_hooks.store import memories, sessions, unfinished
-from engram_hooks.store.database import Database
+from engram_hooks.protocol.text import DAY
+from engram_hooks.store import closings, memories, sessions, step_lists
+from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.work import fold
+from engram_hooks.values import Value
 from engram_hooks.work.evidence import Evidence
-from engram_hooks.work.threads import Judge, Prominence, Work
+from engram_hooks.work.states import States
+from engram_hooks.work.threads import State, Work, is_list, is_open
 
-_EVERY = -1  # as a limit
-_MOST_CUT_OFF = 20
-_ENOUGH_FOR_A_BRIEFING = 12  # threads that are not merged
+_ENOUGH_FOR_A_BRIEFING = 12  # lists that are not merged
 _MOST_FOR_A_BRIEFING = 60
 
 
+class InView(Value):
+    first: list[Work]  # of the open work
+    more: int  # that is open too
+    set_aside: int
+
+
 class OpenWork:
-    """As it stands now, seen from one work tree. `facts.bring_up_to_date` comes first."""
+    """As it stands now, seen from one work tree."""
 
     def __init__(self, db: Database, project: Project, checkout: Checkout, reader: str = "") -> None:
         """`reader` is the id of the session that asks, whose own work is not running elsewhere."""
-        self._db, self.project, self._reader = db, project, sessions.find(db, reader)
+        self._db, self.project, self.reader = db, project, sessions.find(db, reader)
         self.branch = git.branch(checkout)
         self.evidence = Evidence(db, project, checkout)
-        self._judge = Judge(db, project.name, self.evidence)
-        self._by_key: dict[str, Work | None] = {}
+        self._states = States(db, project, self.evidence)
+        self._by_id: dict[int, Work | None] = {}
+
+    def at(self, id: int) -> Work | None:
+        """The live summary or record with this id, whatever its state."""
+        if id not in self._by_id:
+            self._by_id[id] = self._states.of(memories.get(self._db, id))
+        return self._by_id[id]
 
     def every(self) -> list[Work]:
-        """In order, with those that a briefing only counts at the end."""
-        return self._in_order(map(self.at, unfinished.newest(self._db, self.project.id, _EVERY, lasts=True)))
+        """What is open, and then what is set aside."""
+        lists = step_lists.open_in(self._db, self.project.id)
+        return self._in_order([*(self.at(each.memory_id) for each in lists), *self._sessions()])
 
-    def in_view(self) -> tuple[list[Work], int]:
-        """The first of `every`, and how many more there are."""
-        db, id, found = self._db, self.project.id, []
-        for branch in (self.branch, None):
-            wanted = _ENOUGH_FOR_A_BRIEFING
-            for key in unfinished.newest(db, id, _MOST_FOR_A_BRIEFING, lasts=True, branch=branch):
-                found.append(work := self.at(key))
-                if work and not work.thread.merged:
-                    wanted -= 1
-                if not wanted:
-                    break
-        ordered = self._in_order(found)
-        shown = [work for work in ordered if work.prominence is not Prominence.COUNTED]
-        return shown, len(ordered) - len(shown) + unfinished.count_lasting(db, id, besides=list(self._by_key))
+    def in_view(self) -> InView:
+        """As `every`, without asking git about lists that no briefing has room for."""
+        lists = step_lists.open_in(self._db, self.project.id)
+        fresh = [each for each in lists if each.touched_at >= self._states.stale_before]
+        fresh.sort(key=lambda each: (not each.attended, each.branch != self.branch, -each.touched_at))
+        looked_at, wanted = [], _ENOUGH_FOR_A_BRIEFING
+        for each in fresh[:_MOST_FOR_A_BRIEFING]:
+            looked_at.append(work := self.at(each.memory_id))
+            if work and not work.thread.merged:
+                wanted -= 1
+            if not wanted:
+                break
+        ordered = self._in_order([*looked_at, *self._sessions()])
+        first = list(filter(is_open, ordered))
+        set_aside = len(lists) - len(fresh) + len(ordered) - len(first)
+        return InView(first=first, more=len(fresh) - len(looked_at), set_aside=set_aside)
+
+    def replaced(self) -> list[Work]:
+        """The lists that were continued in the last `note_days`, newest first, each with the steps that it lost."""
+        found = []
+        for listed in step_lists.replaced_in(self._db, self.project.id, now() - self._db.config.note_days * DAY):
+            later = closings.continuations_of(self._db, listed.memory_id)
+            lists = filter(None, (step_lists.of_summary(self._db, each.cause_id or 0) for each in later))
+            repeated = {text for each in lists for text in (each.steps or {}).values()}
+            if later and (work := self._states.of(memories.get(self._db, listed.memory_id))):
+                steps = work.thread.steps
+                work.thread.steps = [step for step in steps if step.state == State.ASIDE and step.text not in repeated]
+                found.append(work)
+        return [work for work in reversed(found) if work.thread.steps]
 
     def of_session(self, session_id: str) -> Work | None:
-        """The thread that the session's handoffs lead to: an open one that it leads, if it has worked on several."""
-        found = _distinct(map(self.at, fold.keys_of_session(self._db, session_id)))
-        found.sort(key=lambda work: (not _is_open(work), work.thread.session_id != session_id))
-        return found[0] if found else None
+        """Its record if that is open or set aside, or else its last summary, or else its record."""
+        stored = memories.record_of(self._db, session_id)
+        own = self.at(stored.id) if stored else None
+        lists = step_lists.of_session(self._db, session_id)
+        if lists and (own is None or own.thread.state == State.DONE):
+            return self.at(lists[-1].memory_id)
+        return own
 
     def is_running_elsewhere(self, work: Work) -> bool:
-        return any(map(self.is_elsewhere, work.running))
+        return work.thread.running and self.is_elsewhere(work.session)
 
     def is_elsewhere(self, session: Session) -> bool:
         """After `/clear`, the reader's own process has had another session."""
-        return self._reader is None or (session.id != self._reader.id and session.process != self._reader.process)
+        return self.reader is None or (session.id != self.reader.id and session.process != self.reader.process)
 
-    def at(self, key: str) -> Work | None:
-        if key not in self._by_key:
-            work = self._judged([key])
-            if work and (siblings := self._under_the_same_id(work)):
-                work = self._judged([key, *siblings])
-            self._by_key |= dict.fromkeys(work.folded.keys if work else [key], work)
-        return self._by_key[key]
+    def _sessions(self) -> list[Work | None]:
+        """Those that may be open with no summary."""
+        ids = [*memories.unfinished_records(self._db, self.project.id), *self._states.records_with_leftovers()]
+        return [self.at(id) for id in dict.fromkeys(ids)]
 
-    def _judged(self, keys: list[str]) -> Work | None:
-        return self._judge.work_of(fold.load(self._db, keys, wanted=self.evidence.leftovers))
-
-    def _under_the_same_id(self, work: Work) -> list[str]:
-        """A session has one summary. If it leaves several pieces of work, they are one thread under that id."""
-        if not _has_anything_left(work):
-            return []
-        keys = set(fold.keys_of_session(self._db, work.thread.session_id)) - set(work.folded.keys)
-        others = {key: self._judged([key]) for key in sorted(keys)}
-        return [
-            key
-            for key, each in others.items()
-            if each and each.thread.id == work.thread.id and _has_anything_left(each)
-        ]
-
-    def _in_order(self, lasting: Iterable[Work | None]) -> list[Work]:
-        """With the threads that only git or a cut-off turn keeps open."""
-        keys = unfinished.newest(self._db, self.project.id, _MOST_CUT_OFF, lasts=False)
-        keys += [each.uid for each in memories.with_ids(self._db, list(self.evidence.leftovers)).values()]
-        return sorted(filter(_is_open, _distinct([*lasting, *map(self.at, keys)])), key=self._rank)
+    def _in_order(self, found: Iterable[Work | None]) -> list[Work]:
+        return sorted((work for work in found if work and work.thread.state != State.DONE), key=self._rank)
 
     def _rank(self, work: Work) -> tuple[object, ...]:
         """Lower comes first."""
         thread = work.thread
-        is_talk = work.handoff.session.importance is not Importance.WORK
-        set_back = work.prominence is Prominence.COUNTED, bool(thread.merged), self.is_running_elsewhere(work)
-        return *set_back, thread.scripted, is_talk, thread.branch != self.branch, -thread.active_at, -thread.id
-
-
-def _is_open(work: Work) -> bool:
-    return work.prominence is not Prominence.NONE
-
-
-def _has_anything_left(work: Work) -> bool:
-    """Closed steps count, so that closing one does not renumber the others."""
-    return _is_open(work) or bool(work.folded.steps)
-
-
-def _distinct(found: Iterable[Work | None]) -> list[Work]:
-    return list({id(work): work for work in found if work}.values())
+        set_back = not is_open(work), bool(thread.merged), self.is_running_elsewhere(work), thread.scripted
+        is_talk = work.session.importance is not Importance.WORK
+        return *set_back, is_talk, thread.branch != self.branch, -thread.active_at, is_list(work), -thread.id

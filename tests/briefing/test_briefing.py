@@ -96,11 +96,11 @@ def test_a_question_with_a_failed_grep_is_not_work(machine, repo, session):
 
 
 def test_the_same_branch_does_not_lead_from_months_ago(machine, repo, session):
-    session.summarise(goal="Bump the year")
+    session.summarise(goal="Bump the year", next_steps="None")
     session.end()
     machine.sql("UPDATE sessions SET active_at = active_at - 200 * 86400")
     machine.git(repo, "checkout", "-qb", "feature")
-    machine.session(repo).summarise(goal="Just merged")
+    machine.session(repo).summarise(goal="Just merged", next_steps="None")
     machine.git(repo, "checkout", "-q", "main")
     assert "Just merged" in lead(machine.briefing(repo))
 

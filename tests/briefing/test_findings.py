@@ -67,14 +67,10 @@ class TestWhatThePersonAsked:
         session.work("Now the tax")
         assert 'Then asked: "yes" (to: Shall I keep prices in cents?)' in brief()
 
-    def test_they_outlast_a_summary_and_pass_to_the_session_that_carries_on(self, machine, repo, session, brief):
+    def test_they_outlast_a_summary(self, session, brief):
         session.work("Add a cart, without any floats")
         session.summarise()
         assert 'Asked: "Add a cart, without any floats"' in brief()
-        later = machine.session(repo)
-        later.start()
-        later.work("continue")
-        assert in_order(brief(), "without any floats", 'Then asked: "continue"')
 
     def test_committed_work_is_an_earlier_piece(self, machine, session, brief):
         machine.configure('stop = "off"')
@@ -99,8 +95,8 @@ class TestWhatThePersonAsked:
         later = machine.session(repo)
         later.start()
         later.work("continue")
-        later.summarise(continues=[Store(repo).next()[0].id])
-        assert "For this task: No docs changes yet" in brief()
+        later.summarise(continues=[2])
+        assert "Constraints, as of then: No docs changes yet" in brief()
 
     @pytest.mark.parametrize("stuck", ["<task-notification>x</task-notification>", '{"task_id":"b3"}', "/exit", "oops"])
     def test_a_request_typed_in_mid_turn_whatever_else_is_queued(self, session, brief, stuck):
@@ -355,38 +351,4 @@ def test_it_says_what_is_whole_and_gives_the_works_own_notes_whole(machine, repo
     assert "nothing more to fetch of #3." in brief() and "Start on none of this unless asked" in brief()
     assert "Its whole text: What: Prices are cents" in brief() and "Tabs are wide" not in brief()
     session.summarise(discoveries="Floats round. " * 200)
-    assert "nothing more to fetch" not in brief() and "Left out: parts of #3" in brief()
-
-
-class TestASmallChore:
-    def do(self, session, *names, commit="git add . && git commit -m 'Fix the typo'"):
-        session.ask("Fix the typo in the README")
-        for name in names:
-            session.edit(name)
-        session.shell(commit)
-
-    def test_the_hook_writes_its_summary(self, machine, repo, session, store):
-        self.do(session, "README.md")
-        assert "a small chore" in session.hook("stop", "--explain", "--dry-run", last_assistant_message="Done.").stderr
-        assert session.stop("It now says 'shop'.").text == ""
-        [summary] = store.latest(type="summary")
-        for part in ("Fix the typo in the README", "Committed ", "It now says 'shop'.", "Next Steps\nNone"):
-            assert part in summary.content
-        assert store.next() == []
-        assert session.work("Now build the cart").held
-
-    @pytest.mark.parametrize("why", ["four files", "uncommitted", "failing", "two requests", "joins", "always"])
-    def test_all_other_work_is_held(self, machine, repo, session, why):
-        if why == "two requests":
-            session.ask("What is in the README?")
-            session.stop()
-        if why == "joins":
-            machine.git(repo, "switch", "-qc", "feature")
-            machine.session(repo).summarise()
-        if why == "always":
-            machine.configure('stop = "always"')
-        commit = "git commit -m Typo README.md" if why == "uncommitted" else "git add . && git commit -m Typo"
-        self.do(session, "README.md", *{"four files": "abc", "uncommitted": "a"}.get(why, ""), commit=commit)
-        if why == "failing":
-            session.bash("pytest", "1 failed in 1s", failed=True)
-        assert session.stop().held
+    assert "nothing more to fetch" not in brief() and "Left out: parts of #4" in brief()

@@ -207,7 +207,7 @@ class TestASummarysInstructions:
     def test_they_go_with_their_task(self, machine, repo, session, rules):
         session.summarise(instructions="No regex")
         later = machine.session(repo)
-        assert "For this task: No regex" in later.start().context and rules() == ""
+        assert "Constraints, as of then: No regex" in later.start().context and rules() == ""
         assert "\n- No regex" in subagent(later)
         Store(repo).done(1)
         assert subagent(later, "Plan") == ""

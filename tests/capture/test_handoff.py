@@ -54,9 +54,7 @@ def test_the_record_covers_only_what_came_after_the_summary(machine, repo, sessi
     record = machine.record_of(session.id)
     assert "after.py" in record and "before.py" not in record and "first job" not in record
     briefing = machine.briefing(repo)
-    assert (
-        briefing.index("second job") < briefing.index("from before the work above") < briefing.index("Add the totals")
-    )
+    assert briefing.index("second job") < briefing.index("Also open") < briefing.index("Add the totals")
 
 
 def test_remembered_text_is_never_remembered_again(machine, repo, session):

@@ -181,7 +181,7 @@ def test_the_clients_own_files_are_known_wherever_it_keeps_them(machine, repo):
     session.ask("Support sizes")
     session.use("Write", {"file_path": str(folder / "plans/sizes.md"), "content": PLAN})
     session.use("Write", {"file_path": str(folder / "projects/shop/memory/MEMORY.md"), "content": "x"})
-    assert not session.stop().held
+    assert not session.stop(permission_mode="plan").held
     assert "Parse the suffix" in machine.briefing(repo) and "MEMORY.md" not in machine.briefing(repo)
 
 
@@ -219,9 +219,7 @@ class TestRewind:
         session.work("Add a cart")
         session.summarise()
         self.abandon_a_move(session, summarise=True)
-        assert (
-            "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql, cart.py\n" in brief()
-        )
+        assert "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql\n" in brief()
 
     def test_a_withdrawn_summary_is_owed_again(self, session):
         self.abandon_a_move(session, summarise=True)

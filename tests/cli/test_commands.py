@@ -90,13 +90,13 @@ def test_help_starts_with_what_a_newcomer_needs(machine):
         if line[:2] == "  " and line[2] != " "
     ]
     every = [name for names in SECTIONS.values() for name in names]
-    assert listed == [name for name in every if name not in (*FOLDED, *HOOKS, "mcp")] and len(listed) <= 24
+    assert listed == [name for name in every if name not in (*FOLDED, *HOOKS, "mcp")] and len(listed) <= 25
     assert all(f"Also: {name}." in " ".join(machine.cli("--help").stdout.split()) for name in FOLDED)
 
 
 def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     output = machine.cli("demo").stdout
-    assert "please save a handoff" in output
+    assert "It continues #1." in output
     after_the_crash, _, at_the_end = " ".join(output.partition("Session 3")[2].split()).partition("Session 4")
     assert all(
         part in after_the_crash for part in ("Unfinished: #1", "round once", "test_vat", "Uncommitted: totals.py")

@@ -24,15 +24,14 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     claude.ask("Fix a typo")
 
     terminal = claude.open()
-    terminal.sees("Next: Add the Retry-After header")
+    terminal.sees(f"unfinished: #{thread.id} Rate limiting")
     progress = {"accomplished": "Added the Retry-After header", "next_steps": "Migrate the buckets table"}
     model.will(claude.write("header.py"), "Added.", summary(goal="Limits", continues=[thread.id], **progress), "Saved.")
     terminal.turn("continue", stops=2)
     assert f"Unfinished: #{thread.id} Rate limiting" in model.shown() and ORDER in model.shown()
-    assert f"pass continues=[{thread.id}]" in model.shown()
     terminal.exit()
     briefing = claude.next_briefing()
-    assert "Next Steps:\n1. Migrate the buckets table\n" in briefing and "Also open" not in briefing
+    assert ".1 Migrate the buckets table\n" in briefing and "Also open" not in briefing
 
     done = TOOL_PREFIX + "mem_done"
     model.will(use(done, ids=[thread.id]), "Closed.")

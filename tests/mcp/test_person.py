@@ -97,7 +97,7 @@ def test_the_slash_commands(machine, repo, server):
 
     assert "mem_session_summary" in text("handoff") and "mem_search" in text("recall") and "no work" in text("next")
     server.call("mem_session_summary", **SUMMARY)
-    assert "#2 Add a cart (main, just now)\n  1. Add the totals" in text("next")
+    assert "#2 Add a cart (main, just now)\n  2.1 Add the totals" in text("next")
     server.call("mem_save", title="Tabs", content=note("Indent with tabs"), type="preference")
     assert "\n#3 Indent with tabs" in text("next") and "\n#3 Indent with tabs" in text("tidy")
     machine.cli("off", cwd=repo)

@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
-from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
+from engram_hooks.mcp.definitions import TOOLS, instructions
 from tests.support.machine import COMMAND, note
 
 REVISION, CAPABILITIES = "io.modelcontextprotocol/protocolVersion", "io.modelcontextprotocol/clientCapabilities"
@@ -32,7 +32,7 @@ def test_the_official_client_saves_and_promotes(machine, repo, mode, revision, a
         )
         async with Client(server, mode=mode, elicitation_callback=person) as client:
             assert client.protocol_version == revision
-            assert mode == revision or client.instructions == INSTRUCTIONS
+            assert mode == revision or client.instructions == instructions(can_end_turn=False)
             assert len((await client.list_tools()).tools) == len(TOOLS) and (await client.list_prompts()).prompts
             assert "cents" in (await client.get_prompt("recall", {"words": "cents"})).messages[0].content.text
             await client.call_tool("mem_save", {"title": "Cents", "content": note()})

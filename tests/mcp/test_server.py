@@ -6,7 +6,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from engram_hooks import Store
-from engram_hooks.mcp.definitions import INSTRUCTIONS, TOOLS
+from engram_hooks.mcp.definitions import TOOLS, instructions
 from tests.support.machine import COMMAND, SUMMARY, call, note
 
 
@@ -17,7 +17,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         "mem_update": ({"id": 1, "title": "Integer cents"}, "#1 updated (discovery, key money, revision 2)."),
         "mem_get_observation": ({"id": "#1", "include_history": True}, f"{note()}\n\nRevision 1, just now: Cents"),
         "mem_session_summary": (SUMMARY | {"next_steps": ["Totals", "Tax"]}, "#2 saved (summary)."),
-        "mem_context": ({"project": "Shop"}, "Next Steps:\n1. Totals\n2. Tax"),
+        "mem_context": ({"project": "Shop"}, "Next Steps:\n2.1 Totals\n2.2 Tax"),
         "mem_done": ({"id": 2, "step": 1}, "Still open: 2.2 Tax"),
         "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
         "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),
@@ -33,7 +33,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
             command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=machine.environment, cwd=repo
         )
         async with stdio_client(server, errors) as streams, ClientSession(*streams) as client:
-            assert (await client.initialize()).instructions == INSTRUCTIONS
+            assert (await client.initialize()).instructions == instructions(can_end_turn=False)
             assert {tool.name for tool in (await client.list_tools()).tools} == set(calls)
             assert {each.name for each in (await client.list_prompts()).prompts} == {
                 "handoff",
@@ -52,7 +52,8 @@ def test_the_official_client_can_use_every_tool(machine, repo):
 
 def test_what_is_always_loaded_stays_small():
     always = [tool for tool in TOOLS if "_meta" in tool]
-    assert len(INSTRUCTIONS.encode()) <= 2048 and len(INSTRUCTIONS) + len(json.dumps(always)) < 4500
+    for text in (instructions(can_end_turn=True), instructions(can_end_turn=False)):
+        assert len(text.encode()) <= 2048 and len(text) + len(json.dumps(always)) < 5000
 
 
 @pytest.mark.parametrize(

@@ -88,20 +88,3 @@ def test_what_a_reply_answers(prompt, answer, meant):
 @pytest.mark.parametrize("answer", ["Webpack could not find tsconfig.json; I fixed it.", "Fixed: no memory is held."])
 def test_an_answer_that_reports_a_failure_is_still_an_answer(answer):
     assert not cues.knows_nothing(answer)
-
-
-@pytest.mark.parametrize(
-    ("prompt", "agent"),
-    [
-        ("Continue where Claude left off", "claude"),
-        ("Claude Code hit its usage limit, so pick up its work", "claude"),
-        ("Codex ran out of quota. Finish what it started.", "codex"),
-        ("sigue donde quedó Codex", "codex"),
-        ("Se acabó la cuota de Claude, continúa lo que estaba haciendo", "claude"),
-        ("Finish the Claude API client", ""),
-        ("Claude stopped working", ""),
-        ("Continue", ""),
-    ],
-)
-def test_a_prompt_that_only_hands_over_names_its_agent(prompt, agent):
-    assert replies.agent_followed(prompt) == agent

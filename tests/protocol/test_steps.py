@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.protocol import likeness, lists
+from engram_hooks.protocol import lists
 
 
 @pytest.mark.parametrize(
@@ -21,11 +21,14 @@ from engram_hooks.protocol import likeness, lists
         ("1. Bump to Python 3. Then test", ["Bump to Python 3. Then test"]),
         ("Nothing pending; deploy on Friday", ["deploy on Friday"]),
         *[(text, [text]) for text in ("Work complete. Next, add the header", "Done. Deploy to staging")],
-        *[(text, []) for text in ("None required. Optionally pin ruff", "- None\n- Deploy", "1. Ninguno.\n2. Probar")],
+        *[(text, []) for text in ("None required. Optionally pin ruff", "None (maybe a cache)", "None blocking")],
+        ("- None\n- Deploy", ["Deploy"]),
+        ("1. Ninguno.\n2. Probar", ["Probar"]),
+        *[(text, [text]) for text in ("Consider a cache. Rotate the key", "Done. Deploy was fine")],
         *[(text, []) for text in ("Consider pinning ruff", "Optionally, add tests", "(Optional) Lint", "Opcional: x")],
         ("- Ship\n- Consider a cache\n- Optional fields need a default", ["Ship", "Optional fields need a default"]),
         ("Complete the remaining work", ["Complete the remaining work"]),
-        *[(text, []) for text in ("None. No next steps needed.", "None, the PR is merged", "Done. Deploy was fine")],
+        *[(text, []) for text in ("None. No next steps needed.", "None, the PR is merged")],
         *[(text, []) for text in ("Task complete.", "No follow-up needed.", "No quedan tareas pendientes.")],
         *[(text, []) for text in ("None identified", "Awaiting further instructions from the user.")],
         *[(text, []) for text in ("None", "- none.", "N/A", "Nothing left; all merged", "Ninguno", "(None)")],
@@ -34,17 +37,3 @@ from engram_hooks.protocol import likeness, lists
 )
 def test_items(text, items):
     assert lists.steps(text) == items
-
-
-@pytest.mark.parametrize(
-    ("new", "old", "same"),
-    [
-        ("Send a Retry-After header on 429", "Add the Retry-After header", True),
-        ("Migrar la tabla de buckets", "Terminar de migrar la tabla buckets", True),
-        ("Write the migration for the users table", "Write the migration for the orders table", False),
-        ("Ship phase 2 of the import", "Ship phase 1 of the import", False),
-        ("Run the tests", "Run the tests", False),
-    ],
-)
-def test_restating(new, old, same):
-    assert likeness.restates(new, old) is same

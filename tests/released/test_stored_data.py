@@ -94,7 +94,7 @@ class TestTheThreadsOfTheSecondRelease:
 
     def test_steps_keep_their_numbers_and_what_was_only_guessed_is_worked_out_afresh(self, store):
         was = {thread["title"]: thread for thread in fixture_of(RELEASES["0.2.0"], "threads.json")}
-        themes, limits = store.next(all=True)  # a red test opens nothing, and the pager stays closed
+        themes, limits, replaced = store.next(all=True)  # a red test opens nothing, and the pager stays closed
         assert (themes.id, limits.id) == (was["Dark mode"]["id"], was["Rate limiting"]["id"])
         assert [step.state for step in themes.steps] == ["open", "open"]
         assert [(step.number, step.text, step.state) for step in limits.steps] == [
@@ -102,6 +102,7 @@ class TestTheThreadsOfTheSecondRelease:
             for step in was["Rate limiting"]["steps"]
             if step["number"] in (2, 4, 5)
         ]  # the newest summary had left out the other two
+        assert replaced.reason == f"continued by #{limits.id}"
 
     def test_a_step_is_erased_with_the_summary_that_listed_it(self, machine, store):
         [first] = store.search("Document the quotas", type="summary")
@@ -141,6 +142,27 @@ class TestTheThirdRelease:
         assert sorted((step.number, step.text) for step in now) == sorted(
             (step["number"], step["text"]) for step in was if step["state"] == "open"
         )
+
+    def test_every_id_that_the_person_has_seen_still_names_its_steps(self, store):
+        for thread in fixture_of(RELEASES["0.3.0"], "threads.json"):
+            for step in thread["steps"]:
+                closed = store.done(thread["id"], step["number"])
+                assert (step["text"], "done") in [(each.text, each.state) for each in closed.steps]
+        assert [thread.steps for thread in store.next()] == [[], []]
+
+    def test_the_crash_and_the_plan_stand_beside_the_lists(self, store):
+        assert [(each.id, each.reason) for each in store.next() if not each.steps] == [
+            (25, "a plan that was not started"),
+            (28, "interrupted"),
+        ]
+
+    def test_an_earlier_id_leads_to_the_list_that_replaced_it_with_its_constraints(self, store):
+        assert store.carried_over(8) == {"Instructions": "Keep the old endpoints working"}
+        assert [store.done(id).id for id in (5, 6, 7)] == [8, 8, 8]
+
+    def test_what_was_closed_stays_so_and_can_be_opened_again(self, store):
+        assert not {"Pager", "Search", "Bump ruff"} & {thread.title for thread in store.next()}
+        assert [store.done(id, undo=True).steps[0].text for id in (10, 14)] == ["Fix the offset", "Rank the results"]
 
     def test_the_same_rules_are_in_force(self, store):
         assert [rule.title for rule in store.rules()] == fixture_of(RELEASES["0.3.0"], "rules.json")

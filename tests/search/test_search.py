@@ -1,11 +1,12 @@
 import random
+import re
 import unicodedata
 
 import pytest
 
 from engram_hooks.config import load
 from engram_hooks.search import ranking
-from engram_hooks.store import claims, memories, projects, sessions
+from engram_hooks.store import claims, closings, memories, projects, sessions, step_lists
 from engram_hooks.store.connection import connect
 from tests.support.machine import SUMMARY, note
 
@@ -112,15 +113,18 @@ def test_hot_queries_use_their_indexes(store):
         memories.with_text(db, 1, "text")
         memories.of_session(db, "s", "summary")
         memories.handoff_parts(db, "s")
-        memories.notes_since(db, "s", 0)
         memories.latest_notes(db, 1, "project", 5)
         memories.latest_notes(db, 1, "personal", 5)
         memories.around(db, memory, 1, 1)
+        sorted_by_index = list(statements)
+        step_lists.open_of_session(db, "s")  # these sort only a few rows
+        closings.continuations_elsewhere(db, "s", 0)
+        step_lists.open_in(db, 1)
         db.connection.set_trace_callback(None)
         for statement in statements:
             plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))
-            assert "SCAN" not in plan.replace("SCAN memories USING INDEX personal_notes", ""), statement
-            assert "TEMP B-TREE" not in plan or "topic_key" in statement, statement
+            assert not re.search(r"SCAN (?!.{0,40}(?:VIRTUAL TABLE|USING INDEX personal_notes))", plan), statement
+            assert "TEMP B-TREE" not in plan or "topic_key" in statement or statement not in sorted_by_index, statement
 
 
 @pytest.mark.parametrize(

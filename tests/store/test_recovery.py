@@ -110,7 +110,7 @@ def test_a_store_that_was_cut_short_gives_nearly_all(machine, filled):
     assert count(machine) >= NOTES - 10 and "Nothing to repair" in machine.cli("repair").stdout
 
 
-@pytest.mark.parametrize("table", ["projects", "sessions", "memories", "step_lists", "links", "edits", "unfinished"])
+@pytest.mark.parametrize("table", ["projects", "sessions", "memories", "step_lists", "closings", "edits"])
 def test_any_table_can_be_lost(machine, repo, session, table):
     session.work()
     session.summarise()

@@ -56,6 +56,14 @@ class Claude:
         settings["permissions"] = {"allow": [*ours, *tools]} | ({"defaultMode": mode} if mode else {})
         path.write_text(json.dumps(settings))
 
+    def block_the_first_stop(self, reason):
+        """By a Stop hook of the person's own."""
+        path = self.machine.home / ".claude/settings.json"
+        settings, block = json.loads(path.read_text()), json.dumps({"decision": "block", "reason": reason})
+        command = f"grep -q 'stop_hook_active.:true' || echo '{block}'"
+        settings["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": command}]})
+        path.write_text(json.dumps(settings))
+
     def command(self, *arguments, **environment):
         return self.machine.run([CLIENT, *arguments], cwd=self.folder, env=self.environment | environment)
 

@@ -286,7 +286,8 @@ def call(folder, tool, /, **arguments):
     """A tool, in this process."""
     os.environ["CLAUDE_PROJECT_DIR"] = str(folder)
     try:
-        return tools.call(next(each for each in definitions.TOOLS if each["name"] == tool), arguments)
+        reply = tools.call(next(each for each in definitions.TOOLS if each["name"] == tool), arguments)
+        return reply.text, reply.is_error
     finally:
         del os.environ["CLAUDE_PROJECT_DIR"]
 

@@ -72,11 +72,11 @@ def test_what_a_summary_closes_stays_closed_through_its_edits_and_goes_with_it(r
 def test_a_close_outlasts_an_edit_of_the_summary_and_can_still_be_undone(repo, rate_limiting, store):
     store.done(1, 2)
     store.update(1, content=f"## Goal\nLimits\n## Accomplished\nx\n## Next Steps\n- Ship\n{STEPS}")
-    assert steps_of(repo) == [["1. Ship", "2. Add the Retry-After header", "4. Document the quota settings"]]
+    assert steps_of(repo) == [["1. Add the Retry-After header", "3. Document the quota settings", "4. Ship"]]
     store.done(1)
     store.update(1, title="Renamed")
     assert steps_of(repo) == []
-    store.done(1, 3, undo=True)
+    store.done(1, 2, undo=True)
     assert len(steps_of(repo)[0]) == 4
 
 
@@ -96,7 +96,7 @@ def test_undo_brings_back_the_last_step_and_a_list_that_none_replaced(repo, stor
     summarise(repo, "Pager", continues=1)
     store.done(2, undo=True)
     store.update(1, title="Paging")
-    assert steps_of(repo) == [["1. Fix the offset", "2. Ship"]] and store.next()[0].title == "Paging"
+    assert steps_of(repo) == [["1. Fix the offset"]] and store.next()[0].title == "Paging"
     with pytest.raises(InvalidInput, match="nothing to open again"):
         store.done(summarise(repo, "A chore").memory.id, undo=True)
 
@@ -115,13 +115,13 @@ def test_the_model_has_the_tool_at_hand_and_is_told_when_to_use_it(machine, repo
     server = machine.server(repo)
     [tool] = [each for each in server.request("tools/list")["result"]["tools"] if each["name"] == "mem_done"]
     instructions = server.request("initialize", protocolVersion="2025-11-25")["result"]["instructions"]
-    assert tool["_meta"]["anthropic/alwaysLoad"] and "calls off briefed work" in instructions
+    assert tool["_meta"]["anthropic/alwaysLoad"] and "mem_done is for what the user calls off" in instructions
 
 
 def test_tidy_gives_the_model_every_thread_with_its_files(machine, repo, three, session):
     session.work()
     [message] = machine.server(repo).request("prompts/get", name="tidy")["result"]["messages"]
-    for part in ("against the repository", "#2 Pager", "1. Swap the logo", "Not committed: cart.py"):
+    for part in ("against the repository", "#2 Pager", ".1 Swap the logo", "Not committed: cart.py"):
         assert part in message["content"]["text"]
 
 

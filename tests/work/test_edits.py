@@ -48,7 +48,7 @@ def then(machine, repo, session):
         (["write other.py", "add other.py", "commit -qm Other", "switch -qc next", "?"], UNCOMMITTED),
         (["stash"], STASHED),
         (["stash", "?", "write other.py", "stash -u", "switch -qc next"], STASHED),
-        (["stash", "write README.md", "commit -qam Hotfix"], STASHED),
+        (["stash", "write README.md", "commit -qam Hotfix"], []),
         (["stash", "switch -qc fix", "write README.md", "commit -qam Fix", "switch -q main", "stash pop"], UNCOMMITTED),
         (["stash", "?", "stash drop"], []),
         (["stash", "stash apply", "commit -qam Done"], []),
@@ -69,7 +69,7 @@ def test_each_file_belongs_to_the_last_session_that_edited_it(machine, repo, ses
     assert [(each.title, len(each.files)) for each in Store(repo).next()] == [("Fix the pager", 1), ("Add a cart", 4)]
 
 
-def test_finishing_a_crashs_files_ends_it_though_other_work_led_the_briefing(machine, repo, session):
+def test_a_crashs_files_are_the_next_editors_and_only_its_cut_off_turn_is_left(machine, repo, session):
     session.ask("Add a cart")
     session.edit("cart.py")
     summarise(repo, "Rate limiting", "Add the Retry-After header")
@@ -79,7 +79,7 @@ def test_finishing_a_crashs_files_ends_it_though_other_work_led_the_briefing(mac
     heir.edit("cart.py")
     heir.shell("git add . && git commit -m Cart")
     heir.stop()
-    assert [each.title for each in Store(repo).next()] == ["Rate limiting"]
+    assert [(each.title, each.files) for each in Store(repo).next()] == [("Rate limiting", []), ("Add a cart", [])]
 
 
 def test_a_summary_accounts_for_the_edits_before_it(repo, session, store, brief):
@@ -107,10 +107,10 @@ def test_a_chores_summary_does_not_end_crashed_work_beside_it(machine, repo, bra
     assert [(each.title, each.files) for each in Store(repo).next()] == [("Implement OAuth login", ["oauth.py"])]
 
 
-def test_passed_over_in_their_work_tree_they_get_a_line_on_any_branch(machine, repo, then, brief):
+def test_later_sessions_do_not_set_them_aside(machine, repo, then, brief):
     machine.git(repo, "switch", "-qc", "other")
     do_chores(machine, repo, 3)
-    assert "Open work:\n#1 Add a cart (main, just now): uncommitted changes: README.md" in brief()
+    assert "Unfinished: #1 Add a cart" in brief()
 
 
 def test_they_follow_a_renamed_folder(machine, repo, then):
@@ -177,7 +177,7 @@ class TestItsBranch:
         for command in ("switch -q main", "merge -q --squash limits", "commit -qm Limits", last):
             machine.git(repo, *command.split())
         reply = machine.session(repo).start()
-        line = f"#2 Rate limiting (limits, just now, branch {mark}): 1. Open a PR 2. Rotate the key"
+        line = f"#2 Rate limiting (limits, just now, branch {mark}): 2.1 Open a PR; 2.2 Rotate the key"
         assert f"Also open:\n{line}\n" in reply.context and "Next: Paint the walrus" in reply.notice
         Store(repo).done(1)
         reply = machine.session(repo).start()
@@ -192,18 +192,10 @@ class TestItsBranch:
         for text in ("Open a PR", "Rotate the key"):
             (repo / "limits.py").write_text(text)
             machine.git(repo, "commit", "-qam", text)
-        assert "2 commits have touched its files since." in brief() and "1. Open a PR\n2. Rotate the key" in brief()
+        assert 'Committed to its files since: "Rotate the key"; "Open a PR"' in brief()
+        assert "2.1 Open a PR\n2.2 Rotate the key" in brief()
 
-    def test_a_crash_on_it_is_the_same_thread(self, machine, repo, brief):
-        crashed = machine.session(repo)
-        crashed.ask("Why do the buckets leak?")
-        crashed.edit("buckets.py")
-        crashed.hook("pre-compact")
-        assert [(each.id, each.title) for each in Store(repo).next()] == [(3, "Rate limiting"), (1, "On main")]
-        for part in ("in the middle of a turn", "Uncommitted: buckets.py", "may have done some:\n1. Open a PR"):
-            assert part in brief()
-
-    def test_a_chore_on_it_with_a_summary_of_its_own_is_not(self, machine, repo):
+    def test_a_chore_on_it_with_a_summary_of_its_own_leaves_it_alone(self, machine, repo):
         chore = machine.session(repo)
         chore.work("Fix a typo", "README.md")
         chore.summarise(goal="Typo", next_steps="None")

@@ -1,4 +1,4 @@
-"""What opens a thread besides steps and edits, which comes first, and how each gets quieter."""
+"""What opens a thread besides steps and edits, which comes first, and what is set aside."""
 
 import json
 import time
@@ -7,7 +7,7 @@ import pytest
 
 from engram_hooks import Store
 from engram_hooks.transfer.formats import written
-from tests.work.conftest import STEPS, do_chores, reasons, steps_of, summarise
+from tests.work.conftest import NUMBERED, do_chores, reasons, steps_of, summarise
 
 PLAN = "# Cache the price list\n\n1. Add a table of prices in cache.py, keyed by product and by currency\n2. Expire it"
 REFUSED = "The user doesn't want to proceed with this tool use."
@@ -17,7 +17,7 @@ def test_unfinished_work_leads_past_any_number_of_chores(machine, repo, rate_lim
     for number in range(6):
         summarise(repo, f"Chore {number}", accomplished=f"Finished chore {number}")
     reply = machine.session(repo).start()
-    assert "Unfinished: #1 Rate limiting" in reply.context and f"Next Steps:\n{STEPS}" in reply.context
+    assert "Unfinished: #1 Rate limiting" in reply.context and f"Next Steps:\n{NUMBERED}" in reply.context
     assert "Last session: #7 Chore 5 (main, just now): Finished chore 5" in reply.context
     assert "Chore 4" not in reply.context and "None" not in reply.context
     assert reply.notice == "engram-hooks: unfinished: #1 Rate limiting\nNext: Add the Retry-After header"
@@ -31,24 +31,25 @@ def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
     for number in range(20):
         summarise(repo, f"Chore {number}")
     reply = machine.session(repo).start()
-    assert "Unfinished: #1 Exports" in reply.context and "(3 more open)" in reply.notice
-    assert "Also open:\n#4 Login (login, just now): 1. Finish Login\n#3 Sorting" in reply.context
+    assert "Unfinished: #1 Exports" in reply.context and "(also open: #4 Login, and 2 more)" in reply.notice
+    assert "Also open:\n#4 Login (login, just now)\n  4.1 Finish Login\n#3 Sorting" in reply.context
     assert [thread["title"] for thread in machine.json("next", cwd=repo)] == ["Exports", "Login", "Sorting", "Pager"]
 
 
 def test_what_does_not_fit_is_counted(repo, brief):
     for number in range(30):
         summarise(repo, f"Piece {number}", f"Finish part {number}")
-    assert brief().count("Finish part") == 10 and "20 more open threads" in brief()
+    assert brief().count("Finish part") == 10 and "20 more open" in brief()
 
 
-def test_the_line_of_a_thread_names_the_later_request_that_was_interrupted(machine, repo, session, brief):
+def test_a_sessions_list_and_its_later_request_that_was_interrupted_each_get_a_line(machine, repo, session, brief):
     session.summarise()
     session.ask("Now move the sessions to Redis")
     session.edit("store.py")
     brief()
     machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
-    assert '1. Add the totals; interrupted in "Now move the sessions to Redis"' in brief()
+    assert "Now move the sessions to Redis (main, just now): interrupted; uncommitted changes: store.py" in brief()
+    assert "\n  1.1 Add the totals" in brief()
 
 
 class TestNothingElseOpensAThread:
@@ -99,30 +100,28 @@ class TestAPlan:
         session.end()
 
     @pytest.mark.parametrize("branch", ["main", "prices"])
-    def test_declined_for_now_it_outlasts_chores(self, machine, repo, brief, branch):
+    def test_declined_for_now_it_is_set_aside_by_the_third_chore(self, machine, repo, store, brief, branch):
         machine.git(repo, "switch", "-qC", branch)
         do_chores(machine, repo, 2)
         assert "keyed by product" in brief()
-        do_chores(machine, repo, 2)
-        assert reasons(repo) == ["a plan that was not started"]
+        do_chores(machine, repo, 1)
+        assert store.next() == [] and [each.state for each in store.next(all=True)] == ["set aside"]
 
-    @pytest.mark.parametrize(
-        ("request_", "file"),
-        [
-            (f"Implement the following plan:\n\n{PLAN}", "a.py"),
-            ("ok, go ahead with the plan", "a.py"),
-            ("Do", "cache.py"),
-            ("Keep the lookups in a dictionary for five minutes", "cache.py"),
-        ],
-    )
-    def test_the_session_that_builds_it_finishes_it(self, machine, repo, request_, file):
+    def test_the_session_whose_prompt_names_its_transcript_takes_it_over(self, machine, repo, session):
         heir = machine.session(repo)
         heir.start("clear")
-        heir.work(request_, file)
+        heir.work(f"Implement the following plan:\n\n{PLAN}\n\nRead the full transcript at: {session.transcript}")
         assert reasons(repo) == ["uncommitted changes"]
         heir.shell("git add . && git commit -m Cache")
         heir.stop()
-        assert reasons(repo) == []
+        assert Store(repo).next(all=True) == []
+
+    def test_a_summary_that_continues_it_takes_the_plan_along(self, machine, repo, brief):
+        heir = machine.session(repo)
+        heir.work("ok, go ahead with the plan", "cache.py")
+        assert reasons(repo) == ["uncommitted changes", "a plan that was not started"]
+        heir.summarise(next_steps="Expire it", continues=[1])
+        assert steps_of(repo) == [["1. Expire it"]] and "Plan: Cache the price list" in brief()
 
 
 class TestACutOffTurn:
@@ -130,19 +129,19 @@ class TestACutOffTurn:
     def cut_off(self, session):
         session.ask("Where is the pager?")
         session.use("Grep", {"pattern": "pager"})
+        session.hook("pre-compact")
 
-    def test_it_is_a_line_once_passed_over_and_ends_at_the_third_time(self, machine, repo, brief):
+    def test_three_later_sessions_that_edit_set_it_aside(self, machine, repo, brief):
+        do_chores(machine, repo, 2)
         assert "Unfinished: #1" in brief()
         do_chores(machine, repo, 1)
-        assert "Open work:\n#1 Where is the pager? (main, just now): interrupted" in brief()
-        do_chores(machine, repo, 2)
-        assert reasons(repo) == [] and Store(repo).done(1, undo=True).state == "open"
+        assert "pager" not in brief() and "1 set aside (`engram-hook next --all`)" in brief() and reasons(repo) == []
+        assert "Where is the pager?" in machine.cli("next", "--all", cwd=repo).stdout
+        assert Store(repo).done(1, undo=True).state == "open"
 
-    def test_talk_and_work_in_another_work_tree_do_not_pass_it_over(self, machine, repo, brief):
-        brief()
-        machine.git(repo, "worktree", "add", "-q", tree := machine.root / "tree")
-        do_chores(machine, tree, 1)
-        summarise(repo, "A question")
+    def test_talk_does_not(self, repo, brief):
+        for number in range(4):
+            summarise(repo, f"Question {number}")
         assert "Unfinished: #1" in brief()
 
     def test_a_mere_question_does_not_lead_real_work(self, repo, session, rate_limiting, brief):
@@ -153,31 +152,25 @@ class TestACutOffTurn:
         later = machine.session(repo)
         later.start()
         later.work("continue", "pager.py")
-        later.summarise(goal="Pager", next_steps="None")
+        later.summarise(goal="Pager", next_steps="None", continues=[1])
         assert reasons(repo) == []
 
 
 class TestSteps:
     def test_a_month_away_ages_nothing(self, repo, rate_limiting, store, days_later):
         days_later(45)
-        assert "Unfinished: #1 Rate limiting" in store.context() and STEPS in store.context()
+        assert "Unfinished: #1 Rate limiting" in store.context() and NUMBERED in store.context()
 
-    def test_passed_over_they_get_a_line_and_in_time_only_a_count(
+    def test_only_time_and_ten_working_sessions_together_set_them_aside(
         self, machine, repo, rate_limiting, store, days_later
     ):
-        do_chores(machine, repo, 2)
-        assert STEPS in store.context()
-        do_chores(machine, repo, 8)
-        reply = machine.session(repo).start()
-        assert reply.notice == "engram-hooks: unfinished: #1 Rate limiting\nNext: Add the Retry-After header"
-        assert reply.context.split("\n\n")[1] == "Open work:\n#1 Rate limiting (main, just now): " + " ".join(
-            STEPS.split("\n")
-        )
+        do_chores(machine, repo, 10)
+        assert NUMBERED in store.context()
         days_later(45)
-        assert "Retry" not in store.context() and "1 more open thread (`engram-hook next --all`)" in store.context()
+        assert "Retry" not in store.context() and "1 set aside (`engram-hook next --all`)" in store.context()
         assert store.next() == [] and [thread.state for thread in store.next(all=True)] == ["set aside"]
         store.done(1, undo=True)
-        assert STEPS in store.context()
+        assert NUMBERED in store.context()
 
 
 def test_of_upstreams_summaries_only_the_newest_is_open(machine, repo, store):
@@ -191,10 +184,6 @@ def test_of_upstreams_summaries_only_the_newest_is_open(machine, repo, store):
     machine.cli("import", path)
     assert steps_of(repo) == [["1. Step 100"]] and "more open" not in store.context()
     assert store.search("Topic 37")[0].memory.title == "Topic 37"
-    store.delete(99)
-    assert steps_of(repo) == [["1. Step 100"]]
-    store.delete(100, hard=True)
-    assert steps_of(repo) == [["1. Step 98"]]
-    store.restore(99)
     store.done(5, undo=True)
-    assert steps_of(repo) == [["1. Step 99"], ["1. Step 5"]]
+    machine.cli("import", path)
+    assert steps_of(repo) == [["1. Step 100"], ["1. Step 5"]]

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import time
 from contextlib import nullcontext, suppress
 
@@ -11,7 +12,6 @@ import pytest
 from engram_hooks import InvalidInput, Store, config
 from engram_hooks.lifecycle import runner
 from engram_hooks.operations import transfers
-from engram_hooks.store import untracked
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer.formats import written
 from tests.support.machine import Session
@@ -122,7 +122,7 @@ class Play:
     def threads(self):
         """Without ids, since the order in which two killed sessions are read decides theirs."""
         return [
-            {name: value for name, value in vars(thread).items() if name not in ("id", "active_at")}
+            vars(thread) | {"id": 0, "active_at": 0, "reason": re.sub(r"#\d+", "#", thread.reason)}
             for thread in Store(self.repo).next(all=True)
         ]
 
@@ -133,7 +133,3 @@ def test_the_threads_are_the_same_with_and_without_reads(machine, monkeypatch, s
     unread = Play(machine, monkeypatch, "unread", seed).run(between_moves=lambda store: None)
     play = Play(machine, monkeypatch, "read", seed)
     assert play.run(between_moves=lambda store: (store.next(all=True), store.context())) == unread
-    with connect(config.load()) as db, db.write():
-        db.run("DELETE FROM unfinished")
-        untracked.add_all(db)
-    assert play.threads() == unread

@@ -27,13 +27,6 @@ class TestRunningElsewhere:
         assert "Unfinished: #2" in brief()
 
 
-def test_work_that_another_terminal_has_picked_up_is_not_offered(machine, repo, rate_limiting, brief):
-    first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
-    first.start()
-    first.work("continue with the rate limiting")
-    assert "Unfinished" not in brief() and "Rate limiting (main, just now, running in another terminal)" in brief()
-
-
 def test_a_session_that_an_api_error_stopped_is_picked_up_though_its_terminal_is_open(machine, repo, brief):
     first = machine.session(repo, CLAUDE_PID=str(os.getpid()))
     first.start()
@@ -48,7 +41,7 @@ def test_an_open_session_is_told_once_that_another_has_continued_its_work_and_of
     session.summarise()
     other = machine.session(repo)
     other.summarise(goal="Fix the pager", next_steps="Deploy the pager")
-    assert session.prompt("Go on").context == ""
+    assert "pager" not in session.prompt("Go on").context
     other.summarise(accomplished="Added the totals", next_steps="Apply discount codes", continues=[1])
     assert "Apply discount codes" in session.prompt("Go on then").context
     assert session.prompt("And now?").context == ""
@@ -68,18 +61,6 @@ def test_an_error_in_the_reply_to_our_request_frees_the_work_and_leaves_the_turn
     assert "Unfinished" in brief() and "Stopped" not in brief() and "your limit" not in brief()
     out_of_quota.ask("Go on")
     assert "Unfinished" not in brief()
-
-
-@pytest.mark.parametrize(("asked", "is_told"), [("continue", True), ("Fix the pager's off-by-one", False)])
-def test_on_a_return_only_work_that_carried_on_is_told_even_with_no_summary(
-    machine, repo, out_of_quota, asked, is_told
-):
-    out_of_quota.say("You have reached your limit", isApiErrorMessage=True)
-    other = machine.session(repo)
-    assert "Unfinished" in other.start().context
-    other.ask(asked)
-    other.edit("other.py")
-    assert ("Uncommitted: other.py" in out_of_quota.prompt("Go on").context) == is_told
 
 
 def test_on_a_return_the_sessions_own_thread_leads_and_not_the_newest(machine, repo, session):

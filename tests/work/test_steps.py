@@ -1,173 +1,226 @@
-"""The model's list is the thread's list, and a guess about which thread can be undone."""
+"""A summary's steps, and what continues them. Only the model says that two summaries are one piece of work."""
 
 import pytest
 
-from engram_hooks import Store
-from tests.support.machine import SUMMARY, call, note
-from tests.work.conftest import STEPS, steps_of, summarise
+from engram_hooks import InvalidInput, Store
+from tests.support.machine import call
+from tests.work.conftest import NUMBERED, STEPS, steps_of, summarise
+
+PLAN = "# Move the queue to Postgres\n\n1. Add the jobs table\n2. Write to both\n3. Drop redis"
 
 
-@pytest.mark.parametrize("continues", [[1], 1, "#1", ["#1"], "[1]"])
-def test_a_summary_that_continues_a_thread_replaces_its_list(machine, repo, rate_limiting, brief, continues):
-    session = machine.session(repo)
-    session.start()
-    assert "continues=[1]" in session.work("Go on with the limits").context
-    steps = "- Load test it\n- Finish the table's migration\n- Document the quota settings"
-    reply = session.summarise(goal="Part two", next_steps=steps, continues=continues)
-    assert "#1.1 Add the Retry-After header; #1.2 Migrate the buckets table." in reply and "Taken to" not in reply
-    assert "Next Steps:\n1. Load test it\n2. Finish the table's migration\n3. Document the quota settings\n" in brief()
-    assert "Also open" not in brief() and "Retry" not in machine.cli("next", "--all", cwd=repo).stdout
-    assert machine.session(repo).start().notice == "engram-hooks: unfinished: #3 Part two\nNext: Load test it"
+def listed(repo, **options):
+    return [(thread.id, thread.title) for thread in Store(repo).next(**options)]
 
 
-@pytest.mark.parametrize("steps", ["Consider pinning ruff", "None required. Optionally pin ruff", "Opcional: ruff"])
-def test_a_suggestion_opens_nothing(repo, brief, steps):
-    id = summarise(repo, "Bump ruff", steps, ideas="Cache the lint job").memory.id
-    assert Store(repo).next(all=True) == [] and "Unfinished" not in brief() and "lint job" not in brief()
-    assert "## Ideas\nCache the lint job" in Store(repo).get(id).content
+class TestContinuing:
+    def test_it_replaces_the_steps_and_changes_no_earlier_summary(self, machine, repo, store, rate_limiting):
+        before = store.get(1)
+        saved = summarise(repo, "Limits", "Load test\nMigrate the buckets table", continues=[1])
+        assert steps_of(repo) == [["1. Load test", "2. Migrate the buckets table"]] and store.get(1) == before
+        assert saved.continued == (1,)
+        assert saved.set_aside == ("#1.1 Add the Retry-After header", "#1.3 Document the quota settings")
+        shown = machine.cli("next", "--all", cwd=repo).stdout
+        assert "1.3 Document the quota settings  (set aside: replaced)" in shown and "continued by #2" in shown
+        assert "#2 is the newest" in store.came_after(1)
+
+    def test_none_finishes_the_work(self, repo, rate_limiting, brief):
+        summarise(repo, "Limits", continues=[1])
+        assert steps_of(repo) == [] and "Retry" not in brief()
+
+    def test_two_pieces_become_one_with_the_constraints_of_both(self, repo, brief):
+        summarise(repo, "Pager", "Fix the offset", instructions="No new queries")
+        summarise(repo, "Sorting", "Sort by date", instructions="Keep it stable")
+        summarise(repo, "Lists", "Ship both", continues=[1, 2])
+        assert listed(repo) == [(3, "Lists")] and "No new queries" in brief() and "Keep it stable" in brief()
+
+    def test_an_earlier_id_means_the_newest_continuation(self, repo, session, rate_limiting):
+        for step in ("Load test", "Write it up"):
+            session.summarise(next_steps=step, continues=[rate_limiting])
+        assert steps_of(repo) == [["1. Write it up"]]
+
+    def test_a_list_that_the_session_was_never_shown_stays_beside_its_own(self, machine, repo, rate_limiting):
+        one, other = machine.session(repo), machine.session(repo)
+        one.start()
+        other.start()
+        other.summarise(next_steps="Load test", continues=[1])
+        assert "nothing was closed. The open steps are: 2.1 Load test" in one.call("mem_done", ids=[1])
+        assert "both lists stay. Its list is #2 Add a cart: 2.1 Load test" in one.summarise(continues=[1])
+        one.summarise(next_steps="Apply the discounts", continues=[1])
+        assert steps_of(repo) == [["1. Apply the discounts"], ["1. Load test"]]
+
+    def test_a_mistake_in_it_is_told_and_the_summary_is_saved(self, repo, session, rate_limiting):
+        reply = session.summarise(continues=[1, 99, "soon"])
+        assert "no memory #99" in reply and "named by its #id" in reply and steps_of(repo) == [["1. Add the totals"]]
+
+    def test_it_can_be_undone(self, repo, store, rate_limiting):
+        summarise(repo, "Other work", "Paint the walrus", continues=[1])
+        assert store.done(1, undo=True).id == 1
+        assert listed(repo) == [(2, "Other work"), (1, "Rate limiting")]
+
+    def test_the_same_call_again_adds_no_second_list(self, repo, session, rate_limiting):
+        session.summarise(continues=[])
+        assert "#2 was already saved" in session.summarise(continues=[1])
+        assert listed(repo) == [(2, "Add a cart")]
 
 
-def test_the_reply_names_what_was_not_taken_for_a_step(session):
-    reply = session.summarise(next_steps="1. Consider the refunds, which crash\n2. Ship")
-    assert "open no work: Consider the refunds, which crash" in reply
-    assert "ideas" not in session.summarise(next_steps="None.")
+class TestWhatCarriesOver:
+    @pytest.fixture(autouse=True)
+    def first(self, repo):
+        summarise(repo, "Rate limiting", STEPS, instructions="No redis", discoveries="The proxy strips headers")
+
+    def test_an_update_is_a_few_words(self, machine, repo, brief):
+        for step in ("Load test", "Write it up"):
+            saved = Store(repo).summarise(next_steps=step, continues=[1])
+        assert (saved.missing, saved.memory.title) == ((), "Rate limiting")
+        for shown in (brief(), call(repo, "mem_get_observation", id=3)[0], machine.cli("show", 3).stdout):
+            assert "No redis" in shown and "The proxy strips headers" in shown and "Retry" not in shown
+
+    def test_a_section_that_is_given_replaces_the_earlier(self, repo, brief):
+        summarise(repo, "Rate limiting", "Load test", instructions="None", continues=[1])
+        assert "redis" not in brief() and "The proxy strips headers" in brief()
+
+    def test_with_no_next_steps_the_open_ones_do(self, repo, store):
+        store.done(1, 1)
+        assert Store(repo).summarise(discoveries="Buckets leak", continues=[1]).missing == ()
+        assert steps_of(repo) == [["1. Migrate the buckets table", "2. Document the quota settings"]]
+
+    def test_erasing_the_earlier_summary_erases_it(self, machine, repo, store):
+        summarise(repo, "Rate limiting", "Load test", continues=[1])
+        store.delete(1, hard=True)
+        assert machine.files_holding("proxy") == [] and steps_of(repo) == [["1. Load test"]]
 
 
-def test_continuing_two_threads_makes_one(repo, rate_limiting):
-    summarise(repo, "Quotas", "Bill the overage")
-    summarise(repo, "Both", "Bill the overage\nLoad test it", continues=[1, 2])
-    assert steps_of(repo) == [["1. Bill the overage", "2. Load test it"]]
-    assert Store(repo).done(2).id == 3
+def test_a_plan_stays_with_its_work_until_that_is_closed(machine, repo, session, brief):
+    session.ask("Plan the move")
+    session.use("ExitPlanMode", {"plan": PLAN})
+    session.edit("jobs.sql")
+    session.summarise(goal="The queue", next_steps="Phase 2\nPhase 3", continues=[])
+    later = machine.session(repo)
+    later.work("Phase 2, please", "both.py")
+    id = int(later.summarise(goal="The queue", next_steps="Phase 3", continues=[2]).split()[0][1:])
+    assert f"Plan: Move the queue to Postgres (mem_get_observation {id} has it whole)" in brief()
+    assert "nothing more to fetch" not in brief() and "3. Drop redis" in call(repo, "mem_get_observation", id=id)[0]
+    Store(repo).done(id)
+    assert "Postgres" not in brief()
 
 
-def test_none_finishes_the_thread_that_it_continues(repo, rate_limiting):
-    assert len(summarise(repo, "Rate limiting", continues=1).set_aside) == 3 and steps_of(repo) == []
+class TestWithNoWordOnWhatItContinues:
+    @pytest.mark.parametrize("goal", ["Fix the CI tests", "Fix the CI tests on Windows"])
+    def test_another_sessions_list_stays_however_alike_and_the_reply_names_it(self, machine, repo, goal):
+        summarise(repo, "Fix the CI tests", "Pin the runner")
+        reply = machine.session(repo).summarise(goal=goal, next_steps="Pin the runner\nQuote the path")
+        assert "- #1 Fix the CI tests: 1.1 Pin the runner" in reply and len(listed(repo)) == 2
+
+    def test_it_continues_the_sessions_own_last_summary_if_that_has_steps(self, repo, session):
+        session.summarise()
+        session.summarise(goal="The cart, finished", next_steps="None")
+        assert listed(repo) == []
+
+    @pytest.mark.parametrize(("goal", "carries_over"), [("Add a cart", True), ("Fix the pager", False)])
+    def test_or_else_that_summarys_very_goal(self, session, brief, goal, carries_over):
+        session.summarise(next_steps="None", instructions="No floats")
+        session.summarise(goal=goal, next_steps="One more thing")
+        assert ("No floats" in brief()) is carries_over
+
+    def test_the_schema_asks_for_it_all_the_same(self, machine, repo):
+        tools = machine.server(repo).request("tools/list")["result"]["tools"]
+        assert [tool["inputSchema"]["required"] for tool in tools if "summary" in tool["name"]] == [["continues"]]
 
 
-def test_a_summary_without_next_steps_leaves_the_list_alone(repo, rate_limiting):
-    later = Store(repo)
-    later.summarise(goal="Throttling", continues=1)
-    assert steps_of(repo) == [STEPS.split("\n")]
-    later.summarise(goal="Throttling", accomplished="Most", next_steps="Ship it")
-    assert steps_of(repo) == [["1. Ship it"]]
+class TestSomethingForLater:
+    def test_the_model_saves_it_beside_the_sessions_own_work(self, repo, session):
+        session.summarise(continues=[])
+        session.summarise(goal="Support trio", next_steps="Support trio", continues=[])
+        session.summarise(next_steps="Apply the discounts", continues=[1])
+        assert listed(repo) == [(3, "Add a cart"), (2, "Support trio")]
+
+    @pytest.mark.parametrize("text", ["Support trio", "Consider trio", "None"])
+    def test_the_person_types_it_and_it_does_not_lead(self, machine, repo, rate_limiting, brief, text):
+        assert f"2.1 {text}" in machine.cli("todo", text, cwd=repo).stdout
+        assert listed(repo) == [(1, "Rate limiting"), (2, text)] and f"2.1 {text}" in brief()
+
+    def test_it_needs_some_text(self, store):
+        with pytest.raises(InvalidInput, match="empty"):
+            store.todo(" ")
 
 
-def test_a_mistake_in_continues_is_told_and_the_summary_is_saved(machine, repo, rate_limiting):
-    theirs = summarise(machine.repository("blog"), "Theirs", "Theirs").memory.id
-    noted = Store(repo).save("T", note()).memory.id
-    reply, failed = call(repo, "mem_session_summary", **SUMMARY, continues=[99, theirs, noted, "1.7", {}, 10**30])
-    assert not failed and reply.startswith("#4 saved")
-    for problem in ("no memory #99", "another project, blog", "#3 is not part of", "no step 7", "named by its #id"):
-        assert problem in reply
-    assert len(Store(repo).next()) == 2
+class TestEachItemIsJudgedAlone:
+    def test_none_beside_a_step_hides_nothing(self, repo):
+        summarise(repo, "Keys", "- None blocking\n- Rotate the key")
+        summarise(repo, "Base", "Ninguna migración se ha ejecutado: ejecutarlas")
+        assert steps_of(repo) == [["1. Ninguna migración se ha ejecutado: ejecutarlas"], ["1. Rotate the key"]]
 
-
-class TestAGuess:
-    @pytest.mark.parametrize(
-        ("goal", "steps"),
-        [("Continue API rate limiting", "Load test it"), ("Throttling", "Migrate buckets\nDocument quota settings")],
-    )
-    def test_a_shared_goal_or_restated_steps_join_and_an_empty_continues_undoes_it(
-        self, repo, rate_limiting, session, goal, steps
-    ):
-        reply = session.summarise(goal=goal, next_steps=steps)
-        assert "Taken to continue #1" in reply and "continues=[]" in reply and len(steps_of(repo)) == 1
-        session.summarise(goal=goal, next_steps=steps)
-        assert "Taken to" not in session.summarise(goal=goal, next_steps=steps, continues=[])
-        assert steps_of(repo)[1] == STEPS.split("\n")
-        session.summarise(goal=goal, next_steps=steps)
-        assert len(steps_of(repo)) == 2
-
-    def test_naming_another_thread_corrects_it(self, repo, rate_limiting, session):
-        summarise(repo, "Quotas", "Bill the overage")
-        session.summarise(goal="API rate limiting", next_steps="Ship")
-        session.summarise(goal="API rate limiting", next_steps="Ship", continues=[2])
-        assert steps_of(repo) == [["1. Ship"], STEPS.split("\n")]
-
-    def test_with_no_steps_the_likely_thread_is_only_named(self, repo, rate_limiting, session):
-        assert "mem_done with ids=[1]" in session.summarise(goal="Finish API rate limiting", next_steps="None")
-        assert steps_of(repo) == [STEPS.split("\n")]
-
-    @pytest.mark.parametrize(
-        "steps", ["Add error handling\nOpen a PR", "Stream the {} rows\nAdd a download button\nPage the {} query"]
-    )
-    def test_sibling_work_stays_apart(self, repo, steps):
-        for name in ("orders", "users"):
-            summarise(repo, f"Export the {name}", steps.format(name, name))
-        assert len(steps_of(repo)) == 2
-
-    @pytest.mark.parametrize("goal", ["Document the rate limiting", "Test the rate limiting"])
-    def test_documenting_or_testing_it_does_not_replace_a_features_steps(self, repo, rate_limiting, goal):
-        summarise(repo, goal, "Cover the burst case")
-        assert steps_of(repo) == [["1. Cover the burst case"], STEPS.split("\n")]
-
-
-class TestASessionsLaterSummary:
-    def test_none_closes_its_own_work(self, repo, session):
-        session.summarise(goal="CSV export", next_steps="Escape the formulas")
-        session.summarise(goal="Spreadsheets", accomplished="Escaped formulas", next_steps="None")
+    def test_a_suggestion_opens_nothing_and_the_reply_says_so(self, repo, session):
+        assert "Kept as ideas, which open no work: Consider a cache" in session.summarise(next_steps="Consider a cache")
         assert steps_of(repo) == []
 
-    def test_a_chore_leaves_the_features_steps(self, session, brief):
-        session.summarise(goal="CSV export", next_steps="Escape the formulas")
-        session.summarise(goal="Fix the README typo", accomplished="Fixed it", next_steps="None")
-        assert "Unfinished: #1 CSV export" in brief() and "1. Escape the formulas\nGoal: Fix the README typo" in brief()
-        assert "replace these" in session.summarise(goal="CSV export", next_steps="Stream the rows")
 
-    def test_two_unfinished_pieces_share_its_id(self, repo, session):
-        session.summarise(goal="CSV export", next_steps="Escape the formulas")
-        session.summarise(goal="Dark mode", next_steps="Swap the logo")
-        assert steps_of(repo) == [["1. Escape the formulas", "2. Swap the logo"]]
-        summarise(repo, "CSV export", continues=1)
-        assert steps_of(repo) == [["2. Swap the logo"]]
-        Store(repo).done(2, undo=True)
-        assert [step.state for step in Store(repo).done(1, 2).steps] == ["open", "done"]
-
-    def test_a_shared_file_joins_them_unless_it_says_otherwise(self, repo, session):
-        session.summarise(goal="Search", next_steps="Rank the hits", relevant_files="README.md")
-        session.summarise(goal="CI badge", next_steps="None", relevant_files="README.md", continues=[])
-        assert steps_of(repo) == [["1. Rank the hits"]]
-
-    def test_a_chore_does_not_reopen_what_the_person_closed(self, session, store):
-        session.summarise(goal="Rate limiting", next_steps=STEPS)
-        store.done(1)
-        session.summarise(goal="Fix README typo", accomplished="Fixed", next_steps="None")
-        assert store.next(all=True) == []
-
-
-class TestTakingAHandoffAway:
+class TestTakingASummaryAway:
     @pytest.fixture(autouse=True)
-    def three_summaries(self, repo, rate_limiting):
-        summarise(repo, "Part two", "Load test it", continues=1)
-        summarise(repo, "Part three", "Ship it", continues=1)
+    def chain(self, repo, rate_limiting):
+        summarise(repo, "Part two", "Load test", continues=[1])
 
     @pytest.mark.parametrize("hard", [False, True])
-    def test_the_earlier_steps_are_back(self, machine, repo, store, hard):
+    def test_the_earlier_steps_are_back(self, store, brief, hard):
         store.delete(2, hard=hard)
-        assert steps_of(repo) == [["1. Ship it"]]
-        store.delete(3, hard=hard)
-        assert steps_of(repo) == [STEPS.split("\n")] and store.next()[0].id == 1
-        assert not hard or machine.files_holding("Ship it") == []
+        assert NUMBERED in brief()
 
     def test_restoring_undoes_it(self, repo, store):
-        store.delete(3)
-        store.restore(3)
-        assert steps_of(repo) == [["1. Ship it"]]
+        store.delete(2)
+        store.restore(2)
+        assert listed(repo) == [(2, "Part two")]
 
-    def test_editing_an_earlier_summary_does_not_overtake_the_later(self, repo, store):
-        for id in (2, 3):
-            store.update(id, content=f"## Goal\nPart {id}\n## Accomplished\nx\n## Next Steps\nCorrected in {id}")
-        store.update(2, title="Part two again")
-        assert steps_of(repo) == [["1. Corrected in 3"]]
+    @pytest.mark.parametrize("hard", [False, True])
+    def test_from_the_middle_it_opens_nothing(self, repo, store, hard):
+        summarise(repo, "Part three", "Write it up", continues=[2])
+        store.delete(2, hard=hard)
+        assert listed(repo) == [(3, "Part three")] and store.done(1).id == 3
+
+    def test_correcting_an_earlier_summary_does_not_overtake_the_later(self, repo, store):
+        store.update(1, content="## Goal\nLimits\n## Accomplished\nx\n## Next Steps\nSomething else")
+        assert steps_of(repo) == [["1. Load test"]]
 
 
-def test_a_rewind_gives_back_what_its_summary_continued_and_closed(machine, repo, rate_limiting, brief):
+def test_a_rewind_gives_back_what_its_summary_continued_and_closed(repo, session, rate_limiting):
     summarise(repo, "Pager", "Fix the offset")
-    summarise(repo, "Dark mode", "Swap the logo")
-    session = machine.session(repo)
-    session.ask("Move to MongoDB", parentUuid="point")
-    session.summarise(next_steps="Drop postgres", continues=[1], closes=[2])
-    session.call("mem_done", ids=[3])
-    session.ask("What time is it?", parentUuid="point")
+    session.ask("Finish both", parentUuid="point")
+    session.summarise(next_steps="None", continues=[1], closes=[2])
     session.stop()
-    assert steps_of(repo) == [["1. Swap the logo"], ["1. Fix the offset"], STEPS.split("\n")]
+    assert listed(repo) == []
+    session.ask("No, wait", parentUuid="point")
+    session.stop()
+    assert listed(repo) == [(2, "Pager"), (1, "Rate limiting")]
+
+
+class TestKeepingTheListTrue:
+    @pytest.fixture(autouse=True)
+    def listed_tests_and_docs(self, session):
+        session.work()
+        session.summarise(next_steps="Add tests\nWrite the docs", continues=[])
+        session.stop(again=True)
+
+    def test_each_prompt_reminds_the_model_unseen_until_nothing_is_left(self, session, store):
+        reply = session.prompt("Now the tests")
+        assert "#2.1 Add tests; #2.2 Write the docs" in reply.context and not reply.notice
+        store.done(2, 1)
+        assert "are #2.2 Write the docs." in session.prompt("And the docs").context
+        session.summarise(next_steps="None", continues=[2])
+        assert session.prompt("Thanks").text == ""
+
+    def test_the_persons_line_says_next_while_nothing_has_followed(self, machine, repo, session):
+        session.prompt("Thanks")
+        session.stop()
+        assert machine.session(repo).start().notice.endswith("\nNext: Add tests")
+
+    @pytest.mark.parametrize("then", ["an edit", "a step called off", "another session's edit"])
+    def test_it_calls_no_stale_step_next(self, machine, repo, session, then):
+        session.prompt("Forget the tests" if then == "a step called off" else "ok")
+        if then != "a step called off":
+            worker = session if then == "an edit" else machine.session(repo)
+            worker.edit("test_cart.py")
+            worker.shell("git add . && git commit -m Tests")
+            worker.stop()
+        session.stop()
+        notice = machine.session(repo).start().notice
+        assert "#2 Add a cart" in notice and "Next:" not in notice

@@ -104,10 +104,12 @@ def _of_attachment(record: Json) -> Entry | None:
 
 def of_handed_plan(record: Json) -> list[Entry]:
     """For a request. A plan that was approved with a cleared context opens the next session, and names it."""
-    plan = prompts.handed_plan(text_of(record.get("message")))
+    text = text_of(record.get("message"))
+    plan = prompts.handed_plan(text)
     if not plan:
         return []
-    return [Entry(kind=Kind.PLAN, text=plan, detail=PlanState.APPROVED), Entry(kind=Kind.TITLE, text=plans.title(plan))]
+    handed = Entry(kind=Kind.PLAN, text=plan, detail=PlanState.APPROVED, id=prompts.session_named(text))
+    return [handed, Entry(kind=Kind.TITLE, text=plans.title(plan))]
 
 
 def is_typed(content: object) -> bool:

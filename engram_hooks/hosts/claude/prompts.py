@@ -18,6 +18,7 @@ _HOUSEKEEPING = (
     "clear", "compact", "exit", "model", "resume", "rename", "config", "mcp", "plugin", "effort", "add-dir", "export",
 )  # fmt: skip
 _BACKGROUND_TASK = '{"task_id":'  # 2.1.45 to 2.1.50 queue this like a typed prompt
+_LONGEST_ID = 200
 _HANDING_OVER = "Implement the following plan:\n"
 _AFTER_THE_PLAN = "If you need specific details from before exiting plan mode"
 _PASTE = "<pasted_content"
@@ -47,6 +48,12 @@ def handed_plan(text: str) -> str:
     if not text.startswith(_HANDING_OVER):
         return ""
     return text.removeprefix(_HANDING_OVER).partition(_AFTER_THE_PLAN)[0].strip()
+
+
+def session_named(text: str) -> str:
+    """The id of the session whose transcript a prompt names last, as one that hands over a plan does."""
+    path, suffix, _ = text.rpartition(".jsonl")
+    return path.replace("\\", "/").rpartition("/")[2][:_LONGEST_ID] if suffix else ""
 
 
 def is_our_command(text: str) -> bool:

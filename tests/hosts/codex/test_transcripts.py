@@ -161,15 +161,3 @@ def test_any_records_are_read_and_two_reads_equal_one(machine, written, cut):
     path.write_text("".join(written))
     assert first + list(Reader(str(path), json.loads(json.dumps(cursor)))) == list(Reader(str(path), {}))
     records.assert_survives_storage(records.folded(Reader(str(path), {})))
-
-
-def test_asking_for_the_other_agents_work_brings_it_only_while_it_is_current(machine, repo, rollout):
-    early = machine.session(repo)
-    early.start()
-    rollout.edit()
-    rollout.hook("stop", last_assistant_message="Done.")
-    assert "Uncommitted: cart.py" in early.prompt("Continue where Codex left off").context
-    early.summarise(continues=[1])
-    late = machine.session(repo)
-    late.start()
-    assert late.prompt("Continue where Codex left off").context == ""

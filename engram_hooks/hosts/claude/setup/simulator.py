@@ -35,10 +35,6 @@ class Simulator:
     def say(self, text: str) -> None:
         self._record("assistant", [{"type": "text", "text": text}])
 
-    def answer(self, text: str) -> str:
-        self.say(text)
-        return self.hook("stop", text)
-
     def wrote(self, path: str) -> None:
         self._use("Write", {"file_path": path}, {})
 

@@ -1,0 +1,176 @@
+"""Whether one summary or one session is open, set aside or closed. Nothing here writes, and nothing is guessed."""
+
+from functools import cached_property
+
+from engram_hooks.protocol import record
+from engram_hooks.protocol.record import Record
+from engram_hooks.protocol.text import DAY, one_line
+from engram_hooks.store import closings, memories, sessions, step_lists, turns
+from engram_hooks.store.closings import Change, Closing
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory, Outdated
+from engram_hooks.store.projects import Project
+from engram_hooks.store.sessions import Importance, Session
+from engram_hooks.work import continuing, handoff
+from engram_hooks.work.evidence import Evidence, Fate, Leftover
+from engram_hooks.work.threads import CUT_OFF, PLANNED, UNDER_WAY, NextStep, State, Thread, Work
+
+_EDITORS_TO_SET_ASIDE = 3  # later sessions that edit files, for a session that git does not keep open
+_SESSIONS_TO_SET_ASIDE = 10  # later working sessions, for any work that is also untouched for `note_days`
+_LONGEST_TITLE = 100
+_KEPT_OPEN_BY_GIT = (Fate.UNCOMMITTED, Fate.STASHED, Fate.UNKNOWN)
+
+
+class States:
+    """For one project, at one moment."""
+
+    def __init__(self, db: Database, project: Project, evidence: Evidence) -> None:
+        self._db, self._project, self._evidence = db, project, evidence
+
+    @cached_property
+    def stale_before(self) -> float:
+        """Work that was last touched before this time is set aside. Time alone ages nothing."""
+        latest = sessions.latest(self._db, self._project.id, Importance.WORK, True, _SESSIONS_TO_SET_ASIDE)
+        if len(latest) < _SESSIONS_TO_SET_ASIDE:
+            return 0
+        return min(latest[-1].active_at, now() - self._db.config.note_days * DAY)
+
+    def of(self, memory: Memory) -> Work | None:
+        """For a summary or a record. None if its session is lost."""
+        session = sessions.find(self._db, memory.session_id or "")
+        if session is None:
+            return None
+        thread = Thread(
+            id=memory.id,
+            title=memory.title,
+            branch=session.branch,
+            state=str(State.OPEN),
+            reason="",
+            steps=[],
+            active_at=session.active_at,
+            session_id=session.id,
+            scripted=not session.attended,
+            running=handoff.is_running(self._db, session),
+            project=self._project.name,
+        )
+        leftovers = sorted(
+            self._leftovers.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
+        )
+        thread.files = list(dict.fromkeys(each.edit.path for each in leftovers))
+        work, closed = (
+            Work(thread=thread, memory=memory, session=session, leftovers=leftovers),
+            closings.latest(self._db, memory.id),
+        )
+        if memory.kind == "summary":
+            self._settle_list(thread, closed)
+        else:
+            self._settle_session(work, closed.get(""))
+        touched_at = max([thread.active_at, *(each.at for each in closed.values())])
+        if thread.state == State.OPEN and touched_at < self.stale_before:
+            thread.state = str(State.ASIDE)
+            thread.reason = f"untouched for {self._db.config.note_days} days and {_SESSIONS_TO_SET_ASIDE} sessions"
+        if thread.state == State.OPEN:
+            thread.branch = self._evidence.name_now(thread.branch)
+            if not any(each.fate in _KEPT_OPEN_BY_GIT for each in leftovers):
+                thread.merged = str(self._evidence.of_branch(thread.branch))
+        return work
+
+    def _settle_list(self, thread: Thread, closed: dict[str, Closing]) -> None:
+        if listed := step_lists.of_summary(self._db, thread.id):
+            thread.branch, thread.active_at = listed.branch, min(listed.at, thread.active_at)
+            thread.steps = [_step(number, text, closed.get(text)) for number, text in (listed.steps or {}).items()]
+        whole = closed.get("")
+        if whole and whole.state != Change.REOPENED:
+            thread.state, thread.reason = str(State.DONE), _why_closed(whole)
+        elif all(step.state != State.OPEN for step in thread.steps):
+            thread.state = str(State.DONE)
+        if whole and whole.state == Change.CONTINUED:
+            for step in (step for step in thread.steps if step.state == State.OPEN):
+                step.state, step.reason = str(State.ASIDE), "replaced"
+
+    def _settle_session(self, work: Work, closing: Closing | None) -> None:
+        thread, found = work.thread, record.load(work.memory.sections)
+        fate = next((fate for fate in Fate if any(each.fate is fate for each in work.leftovers)), None)
+        left_off = self._how_it_left_off(work, found)
+        if not (left_off or fate):
+            thread.state, thread.reason = str(State.DONE), _why_closed(closing)
+            return
+        thread.reason = left_off or str(fate)
+        if found.piece:  # committed work came before it, and the record's title names that
+            thread.title = one_line(found.piece, _LONGEST_TITLE)
+        is_reopened = closing is not None and closing.state == Change.REOPENED
+        touched_at = max(work.session.active_at, closing.at if closing else 0)
+        if fate is Fate.OUTDATED_STASH and not (left_off or is_reopened):
+            thread.state = str(State.ASIDE)
+        elif fate not in _KEPT_OPEN_BY_GIT and self._editors_after(work.session, touched_at) >= _EDITORS_TO_SET_ASIDE:
+            thread.state = str(State.ASIDE)
+            thread.reason += f", and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
+
+    def _how_it_left_off(self, work: Work, found: Record) -> str:
+        """Empty if it ended on an answer, with no plan waiting, or if that has been dealt with since."""
+        session, memory = work.session, work.memory
+        is_cut_off, has_a_plan = record.was_cut_off(found), record.has_unstarted_plan(found)
+        if memory.standing == Outdated.PAST or not (is_cut_off or has_a_plan):
+            return ""
+        # What a session does after it was closed or taken over opens it again, and that takes a new request.
+        if max(self._closed_at(memory.id), session.taken_over_at) > turns.last_at(self._db, memory.id):
+            return ""
+        if is_cut_off and work.thread.running:
+            return UNDER_WAY
+        if has_a_plan and found.planned_at > self._closed_at(memory.id):
+            return PLANNED
+        return CUT_OFF if is_cut_off else ""
+
+    def _closed_at(self, record_id: int) -> float:
+        closing = closings.latest(self._db, record_id).get("")
+        return closing.at if closing and closing.state != Change.REOPENED else 0.0
+
+    @cached_property
+    def _editors(self) -> list[tuple[Session, float]]:
+        """The latest sessions that edited files, each with the time of its last edit."""
+        found = ((sessions.of_memory(self._db, last.memory_id), last.at) for last in self._evidence.last_edits)
+        return [(session, at) for session, at in found if session]
+
+    def _editors_after(self, session: Session, moment: float) -> int:
+        """A script's edits do not count against the person's work."""
+        later = (other for other, at in self._editors if at > moment and other.id != session.id)
+        return sum(other.attended or not session.attended for other in later)
+
+    @cached_property
+    def _leftovers(self) -> dict[int, list[Leftover]]:
+        """By the id of their work: the record, until a summary covers them or someone closes it."""
+        found: dict[int, list[Leftover]] = {}
+        for stored in memories.with_ids(self._db, list(self._evidence.leftovers)).values():
+            covers = self._what_covers(stored)
+            for leftover in self._evidence.leftovers[stored.id]:
+                owner = next((id for at, id in covers if leftover.edit.at <= at), stored.id)
+                if owner:
+                    found.setdefault(owner, []).append(leftover)
+        return found
+
+    def _what_covers(self, stored: Memory) -> list[tuple[float, int | None]]:
+        """Oldest first: each time up to which the session's edits are accounted for, with the summary that has them."""
+        lists = step_lists.of_session(self._db, stored.session_id or "")
+        covers: list[tuple[float, int | None]] = [(each.at, each.memory_id) for each in lists if each.steps is not None]
+        if closed_at := self._closed_at(stored.id):
+            covers.append((closed_at, closings.latest(self._db, stored.id)[""].cause_id))
+        covers.sort(key=lambda cover: cover[0])
+        newest = continuing.Newest(self._db)
+        return [(at, id and newest.of(id)) for at, id in covers]
+
+    def records_with_leftovers(self) -> list[int]:
+        return [id for id in self._evidence.leftovers if id in self._leftovers]
+
+
+def _step(number: int, text: str, closing: Closing | None) -> NextStep:
+    if closing and closing.state == Change.CLOSED:
+        return NextStep(number=number, text=text, state=str(State.DONE), reason=closing.reason)
+    return NextStep(number=number, text=text, state=str(State.OPEN), reason="")
+
+
+def _why_closed(closing: Closing | None) -> str:
+    if closing is None:
+        return ""
+    if closing.state == Change.CONTINUED:
+        return f"continued by #{closing.cause_id}"
+    return closing.reason
