@@ -30,10 +30,7 @@ from engram_hooks.work.open_work import OpenWork
 _OPENING = "Dated notes on {}. Start on none of this unless asked. It may be stale, and the repository outranks it."
 _WHOLE = "There is nothing more to fetch of {}."
 _NEWS = "New since this conversation was last briefed. "
-_NOTHING = (
-    "Nothing recent is remembered for {}. Save decisions and fixes with mem_save as you go, "
-    "and call mem_session_summary before you finish real work."
-)
+_NOTHING = "Nothing recent is remembered for {}. Save decisions with mem_save, and a handoff with mem_session_summary."
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
 _NO_GIT = "Git did not answer, so uncommitted work may be missing here."
 _FETCHING = "mem_get_observation gives an #id whole."

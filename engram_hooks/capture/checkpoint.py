@@ -18,7 +18,6 @@ from engram_hooks.events import Ending
 from engram_hooks.project import fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record
-from engram_hooks.protocol.text import printable
 from engram_hooks.store import claims, memories, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated
@@ -161,9 +160,10 @@ def _store_handoff(
             edit_log.add(db, session, memory, checkout, reading.edits(checkout.root))
             if is_live:
                 edit_log.add_fingerprints(db, memory)
-    for id, handed_at in recorder.taken_over.items():
-        if earlier := sessions.find(db, printable(id)):
-            sessions.taken_over(db, earlier, handed_at)
+    if recorder.handed_plan:
+        from engram_hooks.capture import takeovers
+
+        takeovers.note(db, session, recorder.handed_plan)
     if recorder.rules:
         from engram_hooks.capture import typed_rules
 

@@ -28,6 +28,7 @@ from engram_hooks.protocol.record import (
 from engram_hooks.protocol.text import FRAME, both_ends, digest, fold, one_line, without_blocks, without_bold
 from engram_hooks.store.sessions import Activity
 from engram_hooks.store.turns import Turn
+from engram_hooks.values import Value
 
 # How many of each the record keeps.
 _EXCHANGES, _ACTIONS, _DECISIONS, _TASKS, _REMARKS = 5, 3, 12, 40, 3
@@ -48,12 +49,18 @@ _SECRETS = ("password", "passphrase", "secret", "token", "api key", "contrasena"
 _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
+class HandedPlan(Value):
+    text: str
+    session_id: str  # that the prompt names as its source
+    at: float
+
+
 class Recorder:
     def __init__(self, bookmark: Bookmark, record: Record, activity: Activity, redact: Callable[[str], str]) -> None:
         self.bookmark, self.record, self.activity, self.redact = bookmark, record, activity, redact
         self.turns: dict[int, Turn] = {}  # that this read has opened or answered, by number
         self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
-        self.taken_over: dict[str, float] = {}  # the sessions that have handed over their plans, with the times
+        self.handed_plan: HandedPlan | None = None
         self.edited_paths: dict[str, Change] = {}  # by the path as it was given, before redaction
         self.declined = False  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -244,13 +251,13 @@ class Recorder:
         self.record.decisions = [*(old for old in self.record.decisions if old != text), text][-_DECISIONS:]
 
     def _plan(self, entry: Entry) -> None:
-        if entry.id:
-            self.taken_over[entry.id] = self.at
         if entry.text or entry.detail != PlanState.DRAFTED:
             self._start_again()
             self.record.plan = both_ends(self.clean(entry.text), _PLAN) or self.record.plan
             self.record.plan_state, self.record.planned_at = entry.detail, self.at
             self.activity.plans += 1
+        if entry.id:
+            self.handed_plan = HandedPlan(text=self.record.plan, session_id=entry.id, at=self.at)
 
     def _tasks(self, entry: Entry) -> None:
         self._start_again()

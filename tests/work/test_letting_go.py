@@ -107,10 +107,12 @@ class TestAPlan:
         do_chores(machine, repo, 1)
         assert store.next() == [] and [each.state for each in store.next(all=True)] == ["set aside"]
 
-    def test_the_session_whose_prompt_names_its_transcript_takes_it_over(self, machine, repo, session):
+    @pytest.mark.parametrize("by", ["its transcript", "its very words"])
+    def test_the_session_that_is_handed_it_takes_it_over(self, machine, repo, session, by):
+        plan = PLAN if by == "its very words" else f"{PLAN} hourly\n\nRead the transcript at: {session.transcript}"
         heir = machine.session(repo)
         heir.start("clear")
-        heir.work(f"Implement the following plan:\n\n{PLAN}\n\nRead the full transcript at: {session.transcript}")
+        heir.work(f"Implement the following plan:\n\n{plan}")
         assert reasons(repo) == ["uncommitted changes"]
         heir.shell("git add . && git commit -m Cache")
         heir.stop()

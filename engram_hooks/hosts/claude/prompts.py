@@ -51,9 +51,10 @@ def handed_plan(text: str) -> str:
 
 
 def session_named(text: str) -> str:
-    """The id of the session whose transcript a prompt names last, as one that hands over a plan does."""
+    """The id of the session whose transcript a prompt names last. "unknown" if it names none."""
     path, suffix, _ = text.rpartition(".jsonl")
-    return path.replace("\\", "/").rpartition("/")[2][:_LONGEST_ID] if suffix else ""
+    name = path.replace("\\", "/").rpartition("/")[2][:_LONGEST_ID]
+    return name if suffix and name else "unknown"
 
 
 def is_our_command(text: str) -> bool:
