@@ -27,7 +27,7 @@ from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.lifecycle import runner
 
 COMMITTED_WITHIN = 3 * 86_400
-FADES_AFTER = 3  # later sessions that edit files
+SET_ASIDE_AFTER = 3  # later sessions that edit files
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Start:
     offered: list  # for each open thread in order, whether its session is finished
     last_left: list  # the files that the last session left uncommitted
     left_out: list  # a line on each piece of unfinished work that the briefing does not name
-    faded: int  # cut-off sessions that are left out by rule
+    set_aside: int  # cut-off sessions that are left out by rule
 
 
 class Replay:
@@ -130,15 +130,17 @@ class Replay:
         over = sorted((each for each in self.sessions if each.ended < self.now), key=lambda each: each.ended)
         finished = {each.id for each in over if not (self.left_by(each) or histories.was_cut_off(each, self.sessions))}
         unnamed = [each for each in over if each.id not in finished and not self.is_named(each, briefing)]
-        faded = [each for each in unnamed if not self.left_by(each) and self.times_passed_over(each) >= FADES_AFTER]
+        set_aside = [
+            each for each in unnamed if not self.left_by(each) and self.times_passed_over(each) >= SET_ASIDE_AFTER
+        ]
         start = Start(
             session=session,
             notice=reply.get("systemMessage", ""),
             briefing=briefing,
             offered=[thread.session_id in finished for thread in Store(self.project).next() if not thread.running],
             last_left=self.left_by(over[-1]) if over else [],
-            left_out=[self.describe(each) for each in unnamed if each not in faded],
-            faded=len(faded),
+            left_out=[self.describe(each) for each in unnamed if each not in set_aside],
+            set_aside=len(set_aside),
         )
         self.starts.append(start)
 
@@ -206,7 +208,7 @@ def main():
     for name, starts in played.items():
         print(row(name, starts))
     for name, starts in played.items():
-        print(f"\n{name}: {starts[-1].faded} cut-off sessions had faded by the end")
+        print(f"\n{name}: {starts[-1].set_aside} cut-off sessions were set aside by the end")
         for number, start in enumerate(starts):
             for line in start.left_out:
                 print(f"  start {number} leaves out {line}")

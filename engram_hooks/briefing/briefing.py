@@ -33,9 +33,9 @@ _NEWS = "New since this conversation was last briefed. "
 _NOTHING = "Nothing recent is remembered for {}. Save decisions with mem_save, and a handoff with mem_session_summary."
 _BEHIND = "Some earlier sessions are still being read; mem_context will have more shortly."
 _NO_GIT = "Git did not answer, so uncommitted work may be missing here."
-_FETCHING = "mem_get_observation gives an #id whole."
+_FETCHING = "mem_get_observation gives any {}#id whole."
 _CLOSING = "If you carry work on, pass its #id in your summary's continues."
-_FOOTER_ROOM = 310
+_FOOTER_ROOM = 320
 _SHARE_OF_OTHER_WORK = 0.35
 _LONGEST_NAME = 80
 _ROOM_FOR_IDS = 600
@@ -243,7 +243,8 @@ def _footer(
     cut = list(dict.fromkeys(section.source for section in shortened if section.source.startswith("#")))
     lead = overview.lead if overview and overview.lead and is_open(overview.lead) else None
     sentences, left = [], []
-    if lead and (whole := [f"#{part.id}" for part in lead.handoff.parts if f"#{part.id}" not in cut]):
+    whole = [f"#{part.id}" for part in lead.handoff.parts if f"#{part.id}" not in cut] if lead else []
+    if whole:
         sentences.append(_WHOLE.format(" and ".join(whole)))
     if cut:
         left.append(f"parts of {', '.join(cut)}")
@@ -256,7 +257,7 @@ def _footer(
         left.append("more notes")
     if left:
         sentences.append(f"Left out: {'; '.join(left)}.")
-    sentences.append(_FETCHING)
+    sentences.append(_FETCHING.format("other " if whole else ""))
     if overview and (overview.first or overview.others):
         sentences.append(_CLOSING)
     return "\n" + " ".join(sentences)

@@ -176,7 +176,7 @@ class LeadLayout:
         if lead.record_memory in lead.parts:
             heading = "Next Steps, from before the turns above:"
         return [
-            self._section(lead.parts[0], _STEPS, self._marked(lead.parts[0], "\n".join(steps)), heading),
+            self._section(lead.parts[0], _STEPS, steps, heading),
             plan,
             self._section(
                 lead.parts[-1], _STEPS, [f"- {task}" for task in handoff.tasks(self._db, lead)], "Open tasks:"
@@ -198,7 +198,7 @@ class LeadLayout:
         ]
 
     def _files(self, with_committed: bool) -> list[str]:
-        """Those that are not committed first, with what the thread's other sessions have left."""
+        """Those that are not committed first, with what the sessions that it continues have left."""
         groups: dict[str, dict[str, Change]] = {label: {} for label in _FATES.values()}
         for each in self._leftovers:
             path = each.edit.path

@@ -17,7 +17,8 @@ CONSTRAINTS = "Constraints, as of then"
 _MOST_IN_FULL = 4
 _MOST_FILES = 200
 _MOST_STEPS = 12
-_LONGEST_STEP, _LONGEST_SUBJECT, _ROOM_FOR_A_SECTION = 200, 80, 500
+_LONGEST_STEP, _LONGEST_SUBJECT = 200, 80
+_ROOM_FOR_A_SECTION, _ROOM_FOR_WHAT_IS_DONE = 500, 240
 
 
 def of_other_work(db: Database, items: list[WorkItem], evidence: Evidence, room: float) -> list[str]:
@@ -37,16 +38,18 @@ def _in_full(db: Database, item: WorkItem, work: Work, evidence: Evidence) -> st
     steps = [one_line(step, _LONGEST_STEP) for step in threads.numbered(work.thread)]
     if len(steps) > _MOST_STEPS:
         steps[_MOST_STEPS:] = [f"and {len(steps) - _MOST_STEPS} more steps"]
-    found = lists.items(carried.whole(db, work.memory, ["Discoveries"]).get("Discoveries", ""))
-    lines = [*steps, *_labelled(CONSTRAINTS, constraints.of(db, work.memory)), *_labelled("Found", found)]
+    found = carried.whole(db, work.memory, ["Discoveries", "Accomplished"])
+    lines = [*steps, *_labelled(CONSTRAINTS, constraints.of(db, work.memory))]
+    lines += _labelled("Found", lists.items(found.get("Discoveries", "")))
+    lines += _labelled("Done", lists.achievements(found.get("Accomplished", "")), _ROOM_FOR_WHAT_IS_DONE)
     lines += plan(db, work.memory) + _labelled("Uncommitted", list(work.thread.files))
     lines += unpushed(item, evidence) + committed_since(db, work, evidence)
     return "\n".join([work_lines.opening(item), *(f"  {escaped(line)}" for line in lines)])
 
 
-def _labelled(label: str, items: list[str]) -> list[str]:
-    shortened = [one_line(item, _ROOM_FOR_A_SECTION) for item in items]
-    return [f"{label}: {joined_within(shortened, _ROOM_FOR_A_SECTION, separator='; ')}"] if items else []
+def _labelled(label: str, items: list[str], room: int = _ROOM_FOR_A_SECTION) -> list[str]:
+    shortened = [one_line(item, room) for item in items]
+    return [f"{label}: {joined_within(shortened, room, separator='; ')}"] if items else []
 
 
 def plan(db: Database, summary: Memory) -> list[str]:

@@ -125,7 +125,7 @@ def _what_comes_next(db: Database, work: Work, found: Record) -> str:
     if not steps:
         return f"Left: {one_line(_what_is_left(work, found), _LONGEST_OUTCOME)}"
     if _may_be_overtaken(db, work):
-        return f"It lists {counted(len(steps), 'step')}, from before later work."
+        return f"More has happened since #{work.thread.id} listed its steps."
     return f"Next: {one_line(steps[0].text, _LONGEST_STEP)}"
 
 
@@ -141,8 +141,10 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     states = []
     if running:
         states.append(f"{counted(running, 'session')} running elsewhere")
-    if quiet := len(overview.others) - running + overview.unlisted:
-        states.append(f"only merged work is open ({quiet:,})")
+    if merged := [item for item in overview.others if not item.running]:
+        named = f"#{id_of(merged[0])} {one_line(title(merged[0]), _LONGEST_SECOND_TITLE)}"
+        more = len(merged) - 1 + overview.unlisted
+        states.append(f"open, but its branch is merged or gone: {named}" + (f", and {more:,} more" if more else ""))
     state = ", ".join(states) or "no open work"
     if lead := overview.lead:
         return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"

@@ -73,7 +73,7 @@ def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, sib
 
 
 def _has_yielded_no_request(db: Database, session: Session) -> bool:
-    """Then it is read again from its start, since an earlier release may not have known its format."""
+    """Then it is read again from its start, in case its format was not understood at the time."""
     mark, saved = bookmark.load(session.bookmark), memories.saved_by(db, session.id)
     return all(map(_is_a_bare_record, saved)) and not (mark.turns or mark.has_excluded or mark.known_until)
 

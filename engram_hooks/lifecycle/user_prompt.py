@@ -20,7 +20,7 @@ _LONGEST_QUOTED = 60
 _LONGEST_STEP, _ROOM_FOR_STEPS = 100, 500
 _REMINDER = (
     "engram-hooks: this session's open steps are {}. "
-    "If this turn changes what is left, or commits, save a summary that continues that #id."
+    "If this turn changes them, save a summary that continues their #id."
 )
 _RULE_IS_KEPT = (
     "engram-hooks keeps this prompt's {} as a rule of this project, and tells the user. "

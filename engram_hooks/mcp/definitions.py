@@ -15,9 +15,9 @@ _WITH_THE_ANSWER = """\
 .
 
 In a session that changes any file, or leaves anything for later, end your final reply with a mem_session_summary \
-call: write your answer, then make that one call in the same reply with end_turn true. It ends the turn. \
-Do it again whenever a turn changes what is left to do, or the user signs off. Send any mem_save earlier, with \
-other calls."""
+call: write your answer, then make that call in the same reply, as its only call, with end_turn true. It ends the \
+turn. What you have not saved by then goes in its discoveries. Do it again whenever a turn commits or changes what is \
+left to do, or the user signs off."""
 _THE_REST = """
 
 Keep unfinished work, decisions and rules here, not in memory files of your own. To finish briefed work, continue it \

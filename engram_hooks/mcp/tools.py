@@ -138,7 +138,7 @@ def _saved(saved: Saved) -> str:
         reply += f" Secrets and <private> text became {MARK}; an unclosed <private> takes all that follows."
     if saved.missing:
         lacking = ", ".join(saved.missing)
-        reply += f' It is incomplete: call again with continues=[{memory.id}], adding {lacking} ("None" counts).'
+        reply += f' It is incomplete: call again with {lacking}, and add {memory.id} to continues ("None" counts).'
     for problem in saved.problems:
         reply += escaped(f"\nError, though the rest is saved. {problem}")
     if saved.closed:

@@ -3,6 +3,8 @@
 There, a session had one summary, and every save gave it another list. Handoffs that shared a key were one thread, and
 a list replaced each earlier list that had one of its keys. Here, a summary keeps the steps that were current, under
 their numbers, and what replaced a list becomes a closing that says "continued".
+
+Here a list is its old row, with its `keys`, its `summary`'s row, and the `successors` that replaced it.
 """
 
 import json
@@ -30,7 +32,7 @@ def convert(db: OldStore) -> None:
     plans = {each["session_id"]: each["fields"].get("plan", "") for each in records if each["standing"] == "past"}
     for id, own in groupby(sorted(lists, key=lambda each: each["memory_id"]), key=lambda each: each["memory_id"]):
         _add_list(db, list(own), plans.get(summaries[id]["session_id"], ""))
-    _close_all_but_the_newest_of_those_unable(db, lists)
+    _close_older_imported(db, lists)
     for record in records:
         record["keys"] = keys.get((record["id"], ""), set())
     for thread in _threads(
@@ -147,7 +149,8 @@ def _add_closing(db: OldStore, memory_id: int, fields: Row) -> None:
     db.add("closings", row | fields, on_conflict="IGNORE")
 
 
-def _close_all_but_the_newest_of_those_unable(db: OldStore, lists: list[Row]) -> None:
+def _close_older_imported(db: OldStore, lists: list[Row]) -> None:
+    """Of the summaries that could not say what they continue, only the newest on each branch was open."""
     newest: dict[tuple[int, str], Row] = {}
     for listed in (each for each in lists if each["joining"] == "unable" and _is_live(each)):
         place = listed["summary"]["project_id"], listed["branch"]

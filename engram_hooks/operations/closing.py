@@ -7,9 +7,9 @@ from engram_hooks.protocol import notes
 from engram_hooks.store import closings, memories, projects, rules, step_lists
 from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.values import Value
-from engram_hooks.work import threads
+from engram_hooks.work import continuing, threads
 from engram_hooks.work.continuing import Newest
 from engram_hooks.work.open_work import OpenWork
 from engram_hooks.work.threads import NextStep, State, Thread, Work
@@ -55,7 +55,7 @@ def target_of(db: Database, open_work: OpenWork, id: int, number: int | None = N
     if named is None:
         raise InvalidInput(f"#{id} is not a piece of work. `engram-hook next` lists what is open.")
     target = Target(named=named, work=named)
-    if named.thread.state == State.DONE or number is not None:
+    if number is not None or continuing.is_wholly_continued(db, named.memory):
         target.work = open_work.at(Newest(db, open_work.reader).of(named.thread.id)) or named
     if number is not None:
         target.step = _step_of(target, number)
@@ -63,14 +63,14 @@ def target_of(db: Database, open_work: OpenWork, id: int, number: int | None = N
 
 
 def _named_by(db: Database, open_work: OpenWork, memory: Memory) -> Work | None:
-    """A record or a compaction summary stands for its session, unless that record has been closed or continued."""
+    """A record names only itself, unless its session's last summary covers all of it. A compaction names the record."""
     if memory.kind == "summary":
         return open_work.at(memory.id)
-    last_listed = max((each.at for each in step_lists.of_session(db, memory.session_id or "")), default=0)
-    closing = closings.latest(db, memory.id).get("")
-    if closing and closing.state != Change.REOPENED and closing.at > last_listed:
-        return open_work.at(memory.id)
-    return open_work.of_session(memory.session_id or "")
+    stored = memories.record_of(db, memory.session_id or "")
+    lists = step_lists.of_session(db, memory.session_id or "")
+    if lists and (stored is None or stored.standing == Outdated.PAST):
+        return open_work.at(lists[-1].memory_id)
+    return open_work.at(stored.id) if stored else None
 
 
 def _step_of(target: Target, number: int) -> NextStep:
@@ -82,7 +82,7 @@ def _step_of(target: Target, number: int) -> NextStep:
         return found
     problem = f"#{named.id} has no step {number}."
     if text:
-        problem = f"#{newest.id} has reworded or dropped step #{named.id}.{number}, so nothing was closed."
+        problem = f"#{newest.id} has reworded or dropped step #{named.id}.{number}, so nothing was changed."
     raise InvalidInput(f"{problem} {_what_is_open(newest)}")
 
 
@@ -118,7 +118,7 @@ def mark_closed(db: Database, open_work: OpenWork, target: Target, session_id: s
 
 def continued_elsewhere(db: Database, open_work: OpenWork, target: Target) -> Thread | None:
     """The open list that another session has made of this work since the caller was briefed."""
-    if target.work.thread.state != State.DONE:
+    if not continuing.is_wholly_continued(db, target.work.memory):
         return None
     newest = open_work.at(Newest(db).of(target.work.thread.id))
     return newest.thread if newest and newest.thread.state != State.DONE else None

@@ -114,4 +114,5 @@ def restore(db: Database, id: int) -> Memory:
         if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
             key = None
         memories.change(db, memory, deleted_at=None, topic_key=key)
+        closings.remove_bridge(db, id)
     return memory

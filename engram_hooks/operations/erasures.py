@@ -89,7 +89,7 @@ def of_old_records(seconds: float, project: str | None) -> Pruning:
     erasure = None
     if doomed:
         subject = counted(len(doomed), "automatic record")
-        erasure = Erasure(subject=subject, action=lambda db: erase.several(db, doomed, spared_rules))
+        erasure = Erasure(subject=subject, action=lambda db: erase.prune(db, doomed, spared_rules))
     return Pruning(erasure=erasure, open_records=open_records, rules=len(spared_rules))
 
 

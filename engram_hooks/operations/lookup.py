@@ -9,10 +9,10 @@ from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import carried, closings, memories, sessions, step_lists
+from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
-from engram_hooks.work import handoff
-from engram_hooks.work.continuing import Newest
+from engram_hooks.work import continuing, handoff
 
 _LONGEST_QUOTED = 300
 _MOST_LISTED = 10
@@ -66,16 +66,22 @@ def came_after(workspace: Workspace, memory: Memory) -> str:
             newer = found.parts[0]
         if newer.id != memory.id:
             return f"The session's newer account is #{newer.id} ({memory_lines.NAMES[newer.kind]})."
-    if (newest := Newest(db).of(memory.id)) != memory.id and _is_wholly_continued(db, memory):
-        return f"A later summary continues this work, and #{newest} is the newest."
+    if continuing.is_wholly_continued(db, memory):
+        return f"A later summary continues this work, and #{continuing.Newest(db).of(memory.id)} is the newest."
+    lines = _what_was_closed(db, memory)
     if found.record_memory and memory.id in [part.id for part in found.parts] and handoff.is_overtaken(found, memory):
-        return "\n".join([f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)])
-    return ""
+        lines += [f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)]
+    return "\n".join(lines)
 
 
-def _is_wholly_continued(db: Database, memory: Memory) -> bool:
-    """A record can have gone on since."""
-    return memory.kind == "summary" or closings.continuations_of(db, memory.id)[-1].at >= memory.updated_at
+def _what_was_closed(db: Database, memory: Memory) -> list[str]:
+    closed = [step for step, each in closings.latest(db, memory.id).items() if each.state == Change.CLOSED]
+    listed = step_lists.of_summary(db, memory.id)
+    if listed is None or not listed.steps:
+        return []
+    if "" in closed:
+        return ["This work has since been closed."]
+    return [f"Since closed: {memory.id}.{number} {text}" for number, text in listed.steps.items() if text in closed]
 
 
 def carried_over(workspace: Workspace, memory: Memory) -> dict[str, str]:

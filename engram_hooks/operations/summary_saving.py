@@ -58,7 +58,12 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
     with db.write():
         sessions.refresh(db, session)
         position = resolver.position(_checkout(workspace, session))
-        saved = _write(workspace, session, text, found, [target.work for target in continued], position.branch)
+        earlier = [target.work for target in continued]
+        saved = _write(workspace, session, text, found, earlier)
+        listed = StepList(
+            memory_id=saved.memory.id, at=now(), branch=position.branch, steps=_steps(found, earlier, closed)
+        )
+        _put_list(db, saved, listed, _plan(db, session, earlier))
         saved.problems = tuple(dict.fromkeys(problems + more_problems))
         _continue(db, open_work, saved, continued)
         _close(db, open_work, saved, closed)
@@ -73,7 +78,7 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
 
 
 def add_todo(workspace: Workspace, text: str) -> Saved:
-    """A summary whose goal is its one step. It is no working session, so it comes after the work that is under way."""
+    """A summary whose goal is its one step. It belongs to no branch, and comes after the work that is under way."""
     db, session = workspace.db, resolver.session_of(workspace)
     step = lists.as_a_step(db.clean(text))
     if not step:
@@ -84,7 +89,7 @@ def add_todo(workspace: Workspace, text: str) -> Saved:
         memory = memories.add(
             db, session.project_id, "summary", summaries.title(found), sections.markdown(found), **fields
         )
-        step_lists.put(db, StepList(memory_id=memory.id, at=now(), branch=session.branch, steps={1: step}))
+        step_lists.put(db, StepList(memory_id=memory.id, at=now(), branch="", steps={1: step}))
         sessions.active(db, session, now(), Importance.TALK)
     return Saved(memory=memory, outcome="saved", steps=(f"{memory.id}.1 {step}",))
 
@@ -112,6 +117,8 @@ def _targets(
     for text in references[:_MOST_NAMED]:
         try:
             target = closing.target_of(db, open_work, *closing.reference(text))
+            if target.step and name == "continues":
+                raise InvalidInput("a step cannot be continued. Name the whole work, or put the step in closes.")
             found[target.work.thread.id, target.step and target.step.number] = target
         except InvalidInput as error:
             problems.append(f"In {name}: {error}")
@@ -120,28 +127,25 @@ def _targets(
     return list(found.values()), problems
 
 
-def _write(
-    workspace: Workspace, session: Session, content: str, found: Sections, continued: list[Work], branch: str
-) -> Saved:
-    """The summary and its list. The caller holds the lock."""
+def _write(workspace: Workspace, session: Session, content: str, found: Sections, continued: list[Work]) -> Saved:
     db, title = workspace.db, summaries.title(found)
+    if not summaries.missing(found) and (repeated := _same_and_open(db, session, content)):
+        return Saved(memory=repeated, outcome="unchanged")
     if continued and not found.get("Goal"):
         title = continued[0].thread.title
     fields = files_named(workspace, content) | {"sections": found, "session_id": session.id}
-    if repeated := _same_and_open(db, session, content):
-        memory, outcome = repeated, "unchanged"
-    else:
-        memory, outcome = memories.add(db, session.project_id, "summary", title, content, **fields), "saved"
-    old = step_lists.of_summary(db, memory.id)
-    listed = old or StepList(memory_id=memory.id, at=now(), branch=branch, steps=_steps(found, continued))
-    listed.at, listed.plan = now(), _plan(db, session, continued) or listed.plan
+    return Saved(memory=memories.add(db, session.project_id, "summary", title, content, **fields), outcome="saved")
+
+
+def _put_list(db: Database, saved: Saved, listed: StepList, plan: str) -> None:
+    before = step_lists.of_summary(db, listed.memory_id)  # if the call is a repeat
+    listed.plan = plan or (before.plan if before else "")
     step_lists.put(db, listed)
-    steps = tuple(f"{memory.id}.{number} {text}" for number, text in (listed.steps or {}).items())
-    return Saved(memory=memory, outcome=outcome, steps=steps)
+    saved.steps = tuple(f"{listed.memory_id}.{number} {text}" for number, text in (listed.steps or {}).items())
 
 
 def _same_and_open(db: Database, session: Session, content: str) -> Memory | None:
-    """A call that is made again, as with another `continues`, adds no second list."""
+    """A whole summary that is sent again, as with another `continues`, adds no second list."""
     for listed in step_lists.of_session(db, session.id)[-1:]:
         last = memories.get(db, listed.memory_id)
         if last.content == db.clean(content).strip() and not closings.latest(db, last.id):
@@ -149,15 +153,16 @@ def _same_and_open(db: Database, session: Session, content: str) -> Memory | Non
     return None
 
 
-def _steps(found: Sections, continued: list[Work]) -> dict[int, str] | None:
-    """With no Next Steps of its own, it has the open steps of the lists that it continues."""
+def _steps(found: Sections, continued: list[Work], closed: list[Target]) -> dict[int, str] | None:
+    """With no Next Steps of its own, it has the open steps of the lists that it continues, but for those it closes."""
     if not summaries.missing(found, ["Next Steps"]):
         return dict(enumerate(lists.steps(found["Next Steps"]), start=1))
     earlier = [work.thread for work in continued if threads.is_list(work)]
     if not earlier:
         return None
-    texts = (step.text for thread in earlier if thread.state != State.DONE for step in threads.open_steps(thread))
-    return dict(enumerate(dict.fromkeys(texts), start=1))
+    over = {target.step.text for target in closed if target.step}
+    steps = (step for thread in earlier if thread.state != State.DONE for step in threads.open_steps(thread))
+    return dict(enumerate(dict.fromkeys(step.text for step in steps if step.text not in over), start=1))
 
 
 def _plan(db: Database, session: Session, continued: list[Work]) -> str:
@@ -180,6 +185,20 @@ def _continue(db: Database, open_work: OpenWork, saved: Saved, continued: list[T
             saved.set_aside += tuple(f"#{thread.id}.{step.number} {step.text}" for step in lost)
         closings.append(db, thread.id, Change.CONTINUED, cause_id=summary.id, session_id=summary.session_id or "")
         saved.continued += (thread.id,)
+        _keep_closed(db, open_work, saved, thread.id, listed.steps)
+
+
+def _keep_closed(db: Database, open_work: OpenWork, saved: Saved, earlier_id: int, steps: dict[int, str]) -> None:
+    """A step that someone else closed after its author was briefed stays closed, if it is repeated word for word."""
+    reader, closed = open_work.reader, closings.latest(db, earlier_id)
+    for number, text in steps.items():
+        last = closed.get(text)
+        is_unseen = last and reader and last.session_id != reader.id and last.at > reader.briefed_at > 0
+        if last and is_unseen and last.state == Change.CLOSED:
+            closings.append(db, saved.memory.id, Change.CLOSED, step=text, session_id=last.session_id)
+            step = f"{saved.memory.id}.{number} {text}"
+            saved.steps = tuple(each for each in saved.steps if each != step)
+            saved.closed += (f"#{step}, which was closed meanwhile",)
 
 
 def _close(db: Database, open_work: OpenWork, saved: Saved, closed: list[Target]) -> None:

@@ -16,7 +16,7 @@ action actions item items follow up instruction instructions direction user s re
 hay quedan queda mas que hacer por ahora el la momento en pendiente pendientes tarea tareas pasos proximos trabajo todo
 instrucciones especificas adicionales esta blocking blocker blockers bloqueante bloqueantes necesario requerido
 and it pr merged committed pushed"""
-_SUGGESTION = r"\W{0,4}(?:consider(?:a|ar)?\b|optionally|optional ?[^\w\s]|opcional|maybe|perhaps|quiza|tal vez)"
+_SUGGESTION = r"\W{0,4}(?:consider(?:a|ar)?\b|optionally|optional ?[^\w\s]|opcional|maybe(?!-)|perhaps|quiza|tal vez)"
 _MOST_IN_A_LINE = 20
 _READ = 300  # characters of a sentence
 _LONGEST_STEP = 600
@@ -120,7 +120,7 @@ def _is_empty(sentence: str) -> bool:
     words = letters_only(sentence)
     if not words:
         return not any(map(str.isalnum, sentence))
-    if words[0] == "complete" and words[1:]:  # a verb: "Complete the remaining work"
+    if words[0] in ("complete", "completa") and words[1:]:  # a verb: "Complete the remaining work"
         return False
     nothing = set(_NOTHING.split())
     return not nothing.isdisjoint(words) and nothing.union(_AROUND_NOTHING.split()).issuperset(words)

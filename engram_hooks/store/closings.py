@@ -4,6 +4,7 @@ A piece of work is a summary, or a session's record. Rows are only appended, so 
 while the summary that caused it is live: deleting or rewinding a summary takes back all that it did.
 """
 
+from collections.abc import Iterator
 from enum import StrEnum
 
 from engram_hooks.store.database import Database, new_uid, now
@@ -82,10 +83,23 @@ def withdraw(db: Database, session_id: str, began: float, ended: float) -> None:
 
 def bridge(db: Database, summary_id: int) -> None:
     """Before a summary is deleted or erased. Whatever continues it then continues what it did, which stays replaced."""
+    for closing in _bridges(db, summary_id):
+        add(db, closing)
+
+
+def remove_bridge(db: Database, summary_id: int) -> None:
+    """Once the summary is restored."""
+    for closing in _bridges(db, summary_id):
+        db.run("DELETE FROM closings WHERE uid = ?", closing.uid)
+
+
+def _bridges(db: Database, summary_id: int) -> Iterator[Closing]:
+    from hashlib import sha256  # no hook needs it
+
     for later in continuations_of(db, summary_id):
-        for earlier in continued_by(db, summary_id):
-            earlier.uid, earlier.cause_id = new_uid(), later.cause_id
-            add(db, earlier)
+        for closing in continued_by(db, summary_id):
+            closing.uid, closing.cause_id = sha256(f"{closing.uid} {later.uid}".encode()).hexdigest(), later.cause_id
+            yield closing
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[Closing]:

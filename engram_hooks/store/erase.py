@@ -14,6 +14,7 @@ from engram_hooks.files import listing, remove
 from engram_hooks.store import (
     authorship,
     backups,
+    carried,
     claims,
     closings,
     folder,
@@ -21,6 +22,7 @@ from engram_hooks.store import (
     memories,
     projects,
     sessions,
+    step_lists,
     tombstones,
 )
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
@@ -106,10 +108,18 @@ def old_records(db: Database, before: float, project_id: int) -> list[Memory]:
     return memories.select(db, "WHERE kind = 'automatic' AND updated_at < ? AND project_id = ?", before, project_id)
 
 
-def several(db: Database, targets: list[Memory], spared_rules: Collection[int] = ()) -> None:
+def several(db: Database, targets: list[Memory]) -> None:
     with db.write():
         for target in targets:
-            _drop(db, target, spared_rules)
+            _drop(db, target)
+    scrub(db)
+
+
+def prune(db: Database, records: list[Memory], spared_rules: Collection[int]) -> None:
+    """They go for their age and not for their words, so what summaries have kept of them stays."""
+    with db.write():
+        for record in records:
+            _drop_rows(db, record, spared_rules)
     scrub(db)
 
 
@@ -131,7 +141,15 @@ def _bury_turns(db: Database, session_id: str) -> None:
         tombstones.add(db, "turn", turn)
 
 
-def _drop(db: Database, target: Memory, spared_rules: Collection[int] = ()) -> None:
+def _drop(db: Database, target: Memory) -> None:
+    """With what summaries have copied from it."""
+    carried.take_back(db, target)
+    if target.kind == "automatic":
+        step_lists.drop_plans_from(db, target)
+    _drop_rows(db, target)
+
+
+def _drop_rows(db: Database, target: Memory, spared_rules: Collection[int] = ()) -> None:
     if target.kind == "automatic":  # a typed rule repeats the words of one of its turns
         for instruction in memories.of_session(db, target.session_id or "", "instruction"):
             if instruction.id not in spared_rules:

@@ -1,6 +1,6 @@
 """Memories: notes, instructions, summaries, compaction summaries and automatic records, with their revisions.
 
-`add` and `change` are the only writers. They redact, and they keep the index in step. Both take `sections`
+`add` and `change` are the only writers of new text. They redact, and they keep the index in step. Both take `sections`
 as a dict.
 
 A record's Markdown is not stored, since its fields give it. A record that came with other Markdown keeps it.
@@ -287,6 +287,14 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
         if "deleted_at" in changed:
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
                 unindexed.add(db, -id)
+
+
+def replace_title(db: Database, memory: Memory, title: str) -> None:
+    """In its revisions too, and with no new revision, since the old title is being erased."""
+    db.run("UPDATE revisions SET title = ? WHERE memory_id = ? AND title = ?", title, memory.id, memory.title)
+    db.update("memories", memory.id, {"title": title})
+    memory.title = title
+    _index(db, memory, fresh=False)
 
 
 def authors_of(text: Memory | Revision, memory: Memory) -> dict[str, str | None]:

@@ -75,6 +75,13 @@ def correct(db: Database, memory_id: int, texts: list[str]) -> None:
     db.run(sql, memory_id, json.dumps(texts))
 
 
+def drop_plans_from(db: Database, record: Memory) -> None:
+    """Those that its own session's summaries have kept, and the summaries that continue it."""
+    own = "SELECT id FROM memories WHERE session_id = ? AND kind = 'summary'"
+    later = "SELECT cause_id FROM closings WHERE closings.memory_id = ? AND state = 'continued'"
+    db.run(f"UPDATE step_lists SET plan = '' WHERE memory_id IN ({own} UNION {later})", record.session_id, record.id)
+
+
 def restate(db: Database, memory_id: int) -> None:
     """Its own session has brought it up to date, so it covers what that session has done until now."""
     db.run("UPDATE step_lists SET at = ? WHERE memory_id = ?", now(), memory_id)

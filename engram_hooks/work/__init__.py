@@ -1,1 +1,1 @@
-"""Open work: facts from a handoff, their fold into threads, and what git adds when a thread is read."""
+"""What each session leaves, and which work is open."""

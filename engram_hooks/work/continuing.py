@@ -3,6 +3,7 @@
 from engram_hooks.store import closings, sessions
 from engram_hooks.store.closings import Closing
 from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 
 
@@ -34,6 +35,12 @@ class Newest:
     def _has_seen(self, continuation: Closing) -> bool:
         briefed_at = self._reader.briefed_at if self._reader else 0
         return not briefed_at or continuation.at <= briefed_at or self._is_own(continuation)
+
+
+def is_wholly_continued(db: Database, memory: Memory) -> bool:
+    """A record can have gone on since a summary continued it."""
+    later = closings.continuations_of(db, memory.id)
+    return bool(later) and (memory.kind == "summary" or later[-1].at >= memory.updated_at)
 
 
 def successor(db: Database, session: Session, since: float) -> Session | None:

@@ -1,6 +1,7 @@
 """A project's open work, in order. The briefing, `next` and the view all ask here."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
@@ -100,9 +101,16 @@ class OpenWork:
     def _in_order(self, found: Iterable[Work | None]) -> list[Work]:
         return sorted((work for work in found if work and work.thread.state != State.DONE), key=self._rank)
 
+    @cached_property
+    def _last_worked_at(self) -> float:
+        latest = sessions.latest(self._db, self.project.id, Importance.WORK, attended=True, limit=1)
+        return max((session.active_at for session in latest), default=0)
+
     def _rank(self, work: Work) -> tuple[object, ...]:
         """Lower comes first."""
         thread = work.thread
         set_back = not is_open(work), bool(thread.merged), self.is_running_elsewhere(work), thread.scripted
         is_talk = work.session.importance is not Importance.WORK
+        if is_talk and not is_list(work):  # a crash that had only read is what the person comes back to, at first
+            is_talk = self._last_worked_at > thread.active_at
         return *set_back, is_talk, thread.branch != self.branch, -thread.active_at, is_list(work), -thread.id

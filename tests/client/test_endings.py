@@ -32,7 +32,7 @@ def test_summary(claude, machine):
     terminal.turn("Add a cart")
     terminal.exit()
     briefing = claude.next_briefing()
-    assert "Next Steps:\n1. Add the totals" in briefing and "automatic" not in briefing
+    assert ".1 Add the totals" in briefing and "automatic" not in briefing
     assert ("exited" in briefing) != claude.is_oldest() and machine.json("log", "--faults") == []
 
 

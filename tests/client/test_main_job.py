@@ -22,7 +22,7 @@ def test_work_is_held_summarised_compacted_and_briefed(claude):
     terminal.sees("Compacted")
     assert "Keep the goal, instructions" in model.compactions[0]
     terminal.turn("Where were we")
-    assert "Next Steps:\n1. Add the totals" in model.shown()
+    assert ".1 Add the totals" in model.shown()
     terminal.exit()
 
     briefing = claude.next_briefing()

@@ -44,6 +44,6 @@ def test_installed_elsewhere_the_main_job_works_and_survives_an_upgrade(bare, ma
     bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
     install("99.0.0")
     shutil.rmtree(source)
-    assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
+    assert ".1 Add the totals" in bare.next_briefing()
     run(place / "bin/engram-hook", "doctor")
     run(place / "bin/engram-hook", "view", "--no-open")

@@ -58,7 +58,7 @@ def test_the_main_job_runs_with_no_install_step(plugin, machine, wheels):
     assert "Fetching its dependencies in the background" in json.dumps(first)
     assert first[-1]["result"] == "Done." and "saved (summary)" in plugin.model.shown()
     shutil.rmtree(machine.root / "bin")  # from here on, nothing is looked for or fetched
-    assert "Next Steps:\n1. Add the totals" in plugin.next_briefing()
+    assert ".1 Add the totals" in plugin.next_briefing()
     plugin.model.will(plugin.write("tax.py"), "Done.", summary(PLUGIN_TOOL_PREFIX), "Saved.")
     plugin.ask("Add the tax", ENGRAM_HOOKS_STOP="always")
     assert [outcome.split(":")[0] for outcome in plugin.runs("stop")[-2:]] == ["asked", "released"]

@@ -22,7 +22,7 @@ def test_the_main_job_runs_in_each_scope(bare, machine, scope):
     machine.cli("install", "--scope", scope, cwd=bare.folder)
     bare.model.will(bare.write(), "Done.", summary(), "Saved.")
     bare.ask("Add a cart", ENGRAM_HOOKS_STOP="always")
-    assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
+    assert ".1 Add the totals" in bare.next_briefing()
 
 
 def as_a_teammate(machine, client):
@@ -58,7 +58,7 @@ def test_a_teammate_with_the_command_on_path_has_nothing_to_install(bare, machin
     bare.environment["PATH"] = f"{Path(sys.executable).parent}:/usr/bin:/bin"
     bare.model.will(bare.write(), "Done.", summary(), "Saved.")
     bare.ask("Add a cart", "--allowedTools", "mcp__engram-hooks", ENGRAM_HOOKS_STOP="always")
-    assert "Next Steps:\n1. Add the totals" in bare.next_briefing()
+    assert ".1 Add the totals" in bare.next_briefing()
 
 
 def test_hooks_wired_in_two_places_count_once(claude, machine):

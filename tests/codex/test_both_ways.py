@@ -44,7 +44,7 @@ def test_a_summary_and_then_a_thread_that_the_other_closes(sides, machine, repo)
     first.model.will(first.write(), first.summary(), "Done.")
     first.client.ask("Add a cart")
     briefing = second.client.next_briefing()
-    assert f"in {first.title}" in lead(briefing) and "Next Steps:\n1. Add the totals" in briefing
+    assert f"in {first.title}" in lead(briefing) and ".1 Add the totals" in briefing
     thread = int(re.search(r"#(\d+)", lead(briefing))[1])
     second.model.will(second.summary(accomplished="Added the totals", next_steps="None", continues=[thread]), "Done.")
     second.client.ask("Finish the cart")

@@ -25,6 +25,7 @@ from engram_hooks.protocol import lists
         ("- None\n- Deploy", ["Deploy"]),
         ("1. Ninguno.\n2. Probar", ["Probar"]),
         *[(text, [text]) for text in ("Consider a cache. Rotate the key", "Done. Deploy was fine")],
+        *[(text, [text]) for text in ("Completa el trabajo pendiente", "Maybe-null check must be fixed")],
         *[(text, []) for text in ("Consider pinning ruff", "Optionally, add tests", "(Optional) Lint", "Opcional: x")],
         ("- Ship\n- Consider a cache\n- Optional fields need a default", ["Ship", "Optional fields need a default"]),
         ("Complete the remaining work", ["Complete the remaining work"]),

@@ -156,6 +156,11 @@ class TestTheThirdRelease:
             (28, "interrupted"),
         ]
 
+    def test_finishing_the_crash_leaves_the_list_that_it_was_joined_to(self, store):
+        store.summarise(goal="Signing", accomplished="Signed", next_steps="None", continues=[28])
+        store.done(28)
+        assert [len(thread.steps) for thread in store.next() if thread.id in (27, 28)] == [2]
+
     def test_an_earlier_id_leads_to_the_list_that_replaced_it_with_its_constraints(self, store):
         assert store.carried_over(8) == {"Instructions": "Keep the old endpoints working"}
         assert [store.done(id).id for id in (5, 6, 7)] == [8, 8, 8]

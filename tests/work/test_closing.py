@@ -82,7 +82,7 @@ def test_a_close_outlasts_an_edit_of_the_summary_and_can_still_be_undone(repo, r
 
 def test_an_earlier_number_closes_its_step_unless_that_was_reworded(repo, rate_limiting, store):
     summarise(repo, "Part two", "Document the quota settings\nFinish the migration", continues=1)
-    with pytest.raises(InvalidInput, match=r"nothing was closed.* 2.1 Document the quota settings; 2.2 Finish the"):
+    with pytest.raises(InvalidInput, match=r"nothing was changed.* 2.1 Document the quota settings; 2.2 Finish the"):
         store.done(1, 2)
     store.done(1, 3)
     assert steps_of(repo) == [["2. Finish the migration"]]
@@ -155,3 +155,18 @@ def test_export_and_import_carry_the_threads_unchanged(machine, repo, three, sto
     other.done(2)
     carry_over()
     assert [step.text for thread in other.next() for step in thread.steps] == ["Load test it"]
+
+
+def test_reading_a_summary_says_what_has_been_closed_since(machine, store, rate_limiting):
+    store.done(1, 2)
+    assert "Since closed: 1.2 Migrate the buckets table" in machine.cli("show", 1).stdout
+    store.done(1)
+    assert store.came_after(1) == "This work has since been closed."
+
+
+def test_a_step_that_the_person_closed_meanwhile_is_not_listed_again_unawares(machine, repo, store, rate_limiting):
+    session = machine.session(repo)
+    session.start()
+    store.done(1, 1)
+    assert "closed meanwhile" in session.summarise(next_steps="Add the Retry-After header\nShip", continues=[1])
+    assert steps_of(repo) == [["2. Ship"]]

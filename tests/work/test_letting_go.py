@@ -32,7 +32,7 @@ def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
         summarise(repo, f"Chore {number}")
     reply = machine.session(repo).start()
     assert "Unfinished: #1 Exports" in reply.context and "(also open: #4 Login, and 2 more)" in reply.notice
-    assert "Also open:\n#4 Login (login, just now)\n  4.1 Finish Login\n#3 Sorting" in reply.context
+    assert "Also open:\n#4 Login (login, just now)\n  4.1 Finish Login\n  Done: Some of it\n#3 Sorting" in reply.context
     assert [thread["title"] for thread in machine.json("next", cwd=repo)] == ["Exports", "Login", "Sorting", "Pager"]
 
 
@@ -146,8 +146,10 @@ class TestACutOffTurn:
             summarise(repo, f"Question {number}")
         assert "Unfinished: #1" in brief()
 
-    def test_a_mere_question_does_not_lead_real_work(self, repo, session, rate_limiting, brief):
+    def test_with_no_edit_it_leads_only_until_some_session_works(self, repo, session, rate_limiting, brief):
         session.use("Grep", {"pattern": "offset"})
+        assert "Unfinished: #1 Where is the pager?" in brief()
+        summarise(repo, "A chore")
         assert f"Unfinished: #{rate_limiting} Rate limiting" in brief() and "pager? (main, just now): interr" in brief()
 
     def test_a_summary_of_the_session_that_took_it_up_ends_it(self, machine, repo):

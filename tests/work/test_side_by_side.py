@@ -51,6 +51,17 @@ class TestACrashInTheFileOfAMergedFeature:
         assert steps_of(repo) == [["1. Open a PR", "2. Run the migration"]]
 
 
+def test_finishing_a_sessions_later_work_leaves_its_list_untouched(machine, repo, session):
+    session.work()
+    session.summarise(continues=[])
+    session.work("Fix the pager", "pager.py")
+    heir = machine.session(repo)
+    assert "Unfinished: #1 Fix the pager" in heir.start().context
+    heir.shell("git add . && git commit -m Pager")
+    heir.summarise(goal="Pager", next_steps="None", continues=[1])
+    assert steps_of(repo) == [["1. Add the totals"]]
+
+
 def test_a_continued_crash_is_over_and_its_files_are_named_beside_the_summary(machine, repo, brief):
     crash(machine, repo, "Add a cart", "cart.py")
     heir = machine.session(repo)

@@ -53,6 +53,16 @@ class TestContinuing:
         reply = session.summarise(continues=[1, 99, "soon"])
         assert "no memory #99" in reply and "named by its #id" in reply and steps_of(repo) == [["1. Add the totals"]]
 
+    def test_a_step_is_not_taken_for_its_whole_list(self, repo, session, rate_limiting):
+        assert "a step cannot be continued" in session.summarise(next_steps="None", continues=["1.1"])
+        assert len(steps_of(repo)[0]) == 3
+
+    def test_the_same_short_update_of_two_pieces_keeps_both(self, repo, store, rate_limiting):
+        summarise(repo, "Pager", "Fix the offset")
+        for id in (1, 2):
+            store.summarise(accomplished="Rebased", continues=[id])
+        assert listed(repo) == [(4, "Pager"), (3, "Rate limiting")]
+
     def test_it_can_be_undone(self, repo, store, rate_limiting):
         summarise(repo, "Other work", "Paint the walrus", continues=[1])
         assert store.done(1, undo=True).id == 1
@@ -85,6 +95,23 @@ class TestWhatCarriesOver:
         assert Store(repo).summarise(discoveries="Buckets leak", continues=[1]).missing == ()
         assert steps_of(repo) == [["1. Migrate the buckets table", "2. Document the quota settings"]]
 
+    def test_but_for_those_that_it_closes(self, repo):
+        Store(repo).summarise(accomplished="The header", continues=[1], closes=["1.1", "1.3"])
+        assert steps_of(repo) == [["1. Migrate the buckets table"]]
+
+    def test_restoring_a_summary_restores_what_it_overruled(self, repo, store):
+        summarise(repo, "Rate limiting", "Load test", instructions="Use redis", continues=[1])
+        summarise(repo, "Rate limiting", "Write it up", continues=[2])
+        store.delete(2)
+        store.restore(2)
+        assert store.carried_over(3)["Instructions"] == "Use redis"
+
+    def test_a_title_and_steps_that_were_only_copied_are_erased_with_their_source(self, machine, repo, store):
+        for done in ("Rebased", "Rebased again"):
+            Store(repo).summarise(accomplished=done, continues=[1])
+        store.delete(1, hard=True)
+        assert machine.files_holding("limiting") + machine.files_holding("buckets") == []
+
     def test_erasing_the_earlier_summary_erases_it(self, machine, repo, store):
         summarise(repo, "Rate limiting", "Load test", continues=[1])
         store.delete(1, hard=True)
@@ -103,6 +130,18 @@ def test_a_plan_stays_with_its_work_until_that_is_closed(machine, repo, session,
     assert "nothing more to fetch" not in brief() and "3. Drop redis" in call(repo, "mem_get_observation", id=id)[0]
     Store(repo).done(id)
     assert "Postgres" not in brief()
+
+
+@pytest.mark.parametrize("whose", ["its own session's", "a later session's"])
+def test_a_plan_that_a_summary_has_kept_is_erased_with_its_record(machine, repo, session, store, whose):
+    session.ask("Plan the move")
+    session.use("ExitPlanMode", {"plan": PLAN})
+    session.stop()
+    author = session if whose == "its own session's" else machine.session(repo)
+    author.summarise(continues=[1])
+    assert "Drop redis" in store.carried_over(2)["Plan"]
+    store.delete(1, hard=True)
+    assert machine.files_holding("Drop redis") == []
 
 
 class TestWithNoWordOnWhatItContinues:
@@ -139,6 +178,13 @@ class TestSomethingForLater:
     def test_the_person_types_it_and_it_does_not_lead(self, machine, repo, rate_limiting, brief, text):
         assert f"2.1 {text}" in machine.cli("todo", text, cwd=repo).stdout
         assert listed(repo) == [(1, "Rate limiting"), (2, text)] and f"2.1 {text}" in brief()
+
+    def test_it_outlasts_the_branch_that_it_was_typed_on(self, machine, repo, store):
+        machine.git(repo, "switch", "-qc", "feature")
+        store.todo("Support trio")
+        for command in ("switch -q main", "branch -D feature"):
+            machine.git(repo, *command.split())
+        assert machine.session(repo).start().notice.endswith("Next: Support trio")
 
     def test_it_needs_some_text(self, store):
         with pytest.raises(InvalidInput, match="empty"):
