@@ -116,8 +116,8 @@ def test_each_sessions_steps_show_as_they_stand_now(repo, page, show):
     Store(repo).summarise(goal="Typo", accomplished="Fixed", next_steps="None")
     show()
     assert page.locator("#sessions .done .text").all_inner_texts() == ["Mail"]
-    assert page.locator("#sessions .set-aside .text").all_inner_texts() == ["Add the totals"]
-    assert page.locator("#sessions .open .text").all_inner_texts() == ["Print receipts"] * 2
+    assert page.locator("#sessions .set-aside .text").all_inner_texts() == ["Add the totals", "Print receipts"]
+    assert page.locator("#sessions .open .text").all_inner_texts() == ["Print receipts"]
 
 
 @pytest.mark.browser

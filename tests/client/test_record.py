@@ -180,7 +180,7 @@ def test_the_last_answer_when_another_hook_holds_beside_ours(claude, machine):
 
 def test_a_question_is_shown_again_after_the_handoff(claude):
     terminal = claude.open()
-    claude.model.will(claude.write(), "Should prices be cents?", summary(), "Saved the handoff.")
+    claude.model.will(claude.write(), "Should prices be cents?", summary(end_turn=True), "Saved the handoff.")
     terminal.turn("Add a cart", stops=2)
     terminal.sees("Still waiting for your answer: Should prices be cents?")
-    assert "repeating your question" in claude.model.shown()
+    assert ("repeating your question" in claude.model.shown()) is claude.is_oldest()

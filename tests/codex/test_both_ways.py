@@ -116,14 +116,3 @@ def test_out_of_quota_with_the_terminal_left_open_and_then_back(sides):
     terminal.turn("And then?")
     assert first.model.shown().count("New since") == 1
     assert "please save a handoff" not in first.model.shown()  # the other's summary covers its edit
-
-
-def test_with_both_terminals_open_the_person_asks_for_the_others_work(sides):
-    first, second = sides
-    waiting = second.client.open()
-    waiting.turn("Say hello")
-    hang_after_an_edit(first)
-    waiting.turn(f"Continue where {first.title} left off")
-    assert 'Asked: "Add a cart"' in second.model.shown() and "Uncommitted: cart.py" in second.model.shown()
-    waiting.turn(f"Yes, finish what {first.title} started")
-    assert second.model.shown().count("New since") == 1

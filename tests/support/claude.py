@@ -37,6 +37,7 @@ class Claude:
         state = {
             "hasCompletedOnboarding": True,
             "theme": "dark",
+            "hasSeenAutoDefaultNudge": True,  # some clients open with a question about auto mode
             "customApiKeyResponses": {"approved": [KEY], "rejected": []},
             "projects": {str(folder): {"hasTrustDialogAccepted": True}},
         }
