@@ -93,9 +93,9 @@ class GitQueries:
             by_hash[hash].blobs |= by_hash[theirs].blobs
         return [by_hash[entry[0]] for entry in entries]
 
-    def commits_since(self, moment: float, paths: Sequence[str] = (), known: str = "") -> list[Snapshot] | None:
+    def commits_since(self, moment: float, paths: Sequence[str] = ()) -> list[Snapshot] | None:
         """As `commits_written_since`, without those that were only amended or rebased since."""
-        found = self.commits_written_since(moment, paths, known)
+        found = self.commits_written_since(moment, paths, known="")
         return None if found is None else [commit for commit in found if commit.at >= int(moment)]
 
     def commits_written_since(self, moment: float, paths: Sequence[str], known: str) -> list[Snapshot] | None:
@@ -103,16 +103,24 @@ class GitQueries:
 
         `known` is a commit that existed at that moment. It settles which came first within a second.
         """
+        hashes = self._history("rev-list", moment, paths, known)
+        return None if hashes is None else self._snapshots(hashes)
+
+    def subjects_since(self, moment: float, paths: Sequence[str], known: str) -> list[str] | None:
+        """Of those commits, but for the amended and the rebased. Git is spared listing their files."""
+        lines = self._history("log", moment, paths, known, "--format=%at %s")
+        if lines is None:
+            return None
+        commits = (line.partition(" ") for line in lines)
+        return [subject for at, _, subject in commits if at.isdecimal() and float(at) >= int(moment)]
+
+    def _history(self, command: str, moment: float, paths: Sequence[str], known: str, *more: str) -> list[str] | None:
         revisions = ["HEAD"]
         if known.isalnum():
             revisions.append(f"^{known}")
         options = (f"-{_MOST_COMMITS}", f"--max-age={int(moment)}", "--no-merges", "--full-history", "--ignore-missing")
         given = "".join(f"{line}\n" for line in [*revisions, "--", *paths] if "\n" not in line)
-        hashes = self._lines("rev-list", *options, "--branches", "--stdin", given=given)
-        return None if hashes is None else self._snapshots(hashes)
-
-    def subjects(self, commits: list[str]) -> list[str] | None:
-        return self._lines("log", "--no-walk=unsorted", "--format=%s", *commits, "--") if commits else []
+        return self._lines(command, *options, *more, "--branches", "--stdin", given=given)
 
     @cached_property
     def unpushed(self) -> list[str] | None:

@@ -195,8 +195,7 @@ class Evidence:
         position = git.position(self.here.checkout)
         if not paths or position is None or git.is_same_commit(position.head, head):
             return []
-        commits = self.here.commits_since(since, paths, known=head) or []
-        return self.here.subjects([each.hash for each in commits[:_MOST_SUBJECTS]]) or []
+        return (self.here.subjects_since(since, paths, known=head) or [])[:_MOST_SUBJECTS]
 
     def unpushed(self, commits: Sequence[Commit]) -> list[Commit]:
         hashes = self.here.unpushed if commits else None

@@ -89,8 +89,9 @@ def test_every_question_is_answered(machine, repo):
     assert queries.uncommitted.keys() == {"README.md", "léeme.md", "src/untracked.py"}
     assert [stash.blobs.keys() for stash in queries.stashes] == [{"README.md", "new.py"}]
     assert [list(commit.blobs) for commit in queries.commits_since(0)] == [["a [ñ]*.py"], ["README.md"]]
-    assert len(queries.commits_since(0, ["a [ñ]*.py"], known=start)) == 1
-    assert queries.commits_since(0, ["*.md"]) == queries.commits_since(0, ["README.md"], known=start) == []
+    assert len(queries.commits_written_since(0, ["a [ñ]*.py"], known=start)) == 1
+    assert len(queries.subjects_since(0, ["a [ñ]*.py"], known=start)) == 1
+    assert queries.commits_since(0, ["*.md"]) == queries.subjects_since(0, ["README.md"], known=start) == []
     assert (queries.branches.default, set(queries.branches.tips)) == ("main", {"main", "año"})
     assert (queries.is_merged("año"), queries.count_commits("main..año", most=9)) == (False, 1)
     assert (queries.ignores(repo / "a.log"), queries.ignores(repo / "a.py")) == (True, False)
