@@ -12,6 +12,8 @@ from engram_hooks.project import fingerprints
 from tests.released.conftest import RELEASES, fixture_of
 from tests.support.machine import note
 
+WAYS_IN = ["store", "export", "export twice"]
+
 
 def assert_holds_the_released_export(machine, release):
     """An export may gain keys and items. It loses and changes none."""
@@ -81,15 +83,18 @@ def test_the_open_session_keeps_its_place_in_the_gate(machine, open_session):
     assert "prompts 2, tool calls 7, edits 2, commits 1" in machine.json("log")[-1]["outcome"]
 
 
+def bring_in(machine, release, way):
+    if way == "store":
+        machine.data.mkdir(parents=True)
+        shutil.copy(release / "memory.db", machine.data)
+    for _ in range({"store": 0, "export": 1, "export twice": 2}[way]):
+        machine.cli("import", release / "export.json")
+
+
 class TestTheThreadsOfTheSecondRelease:
-    @pytest.fixture(params=["store", "export", "export twice"])
+    @pytest.fixture(params=WAYS_IN)
     def store(self, request, machine):
-        release = RELEASES["0.2.0"]
-        if request.param == "store":
-            machine.data.mkdir(parents=True)
-            shutil.copy(release / "memory.db", machine.data)
-        for _ in range({"store": 0, "export": 1, "export twice": 2}[request.param]):
-            machine.cli("import", release / "export.json")
+        bring_in(machine, RELEASES["0.2.0"], request.param)
         return Store(machine.repository("api", "git@example.com:team/api.git"))
 
     def test_steps_keep_their_numbers_and_what_was_only_guessed_is_worked_out_afresh(self, store):
@@ -126,14 +131,9 @@ class TestTheThreadsOfTheSecondRelease:
 
 
 class TestTheThirdRelease:
-    @pytest.fixture(params=["store", "export", "export twice"])
+    @pytest.fixture(params=WAYS_IN)
     def store(self, request, machine):
-        release = RELEASES["0.3.0"]
-        if request.param == "store":
-            machine.data.mkdir(parents=True)
-            shutil.copy(release / "memory.db", machine.data)
-        for _ in range({"store": 0, "export": 1, "export twice": 2}[request.param]):
-            machine.cli("import", release / "export.json")
+        bring_in(machine, RELEASES["0.3.0"], request.param)
         return Store(machine.repository("api", "git@example.com:team/api.git"))
 
     def test_the_same_steps_are_open_under_the_same_numbers(self, store):
