@@ -115,7 +115,7 @@ def chunk(given):
 
 
 def export(given):
-    """Of any version. Seed it with those in tests/released."""
+    """Of any version."""
     path = Path(SCRATCH.name, "export.json")
     path.write_text(given, encoding="utf-8")
     with suppress(InvalidInput):
@@ -182,6 +182,12 @@ def payload(given):
     for command in ("stop", "post-compact"):
         with suppress(InvalidInput, Excluded):
             assert payloads.parse(command, given.encode()).session_id
+
+
+def released_exports():
+    """Random text never gets past the first check of an export."""
+    for path in Path(__file__).parents[1].glob("tests/released/*/export.json"):
+        yield path.read_text(encoding="utf-8")
 
 
 def seeds():
@@ -299,7 +305,7 @@ if __name__ == "__main__":
     )
     target = {each.__name__: each for each in parsers}[sys.argv.pop(1)]
     (corpus := Path(SCRATCH.name, "corpus")).mkdir()
-    for number, seed in enumerate(seeds()):
+    for number, seed in enumerate(released_exports() if target is export else seeds()):
         (corpus / str(number)).write_text(seed, encoding="utf-8")
     atheris.Setup([*sys.argv, str(corpus)], lambda data: target(data.decode(errors="replace")))
     atheris.Fuzz()
