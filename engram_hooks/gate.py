@@ -45,12 +45,12 @@ def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     """Decide, and count the request. The caller holds the write lock."""
-    work, turn = session.work, _turn(session)
+    work = session.work
     response, reason = _choose(db, session, given)
     if response is Response.ASK:
-        sessions.held(db, session, GateStage.ASKED, turn)
+        sessions.held(db, session, GateStage.ASKED, _turn(session))
     elif response is Response.INSIST:
-        sessions.held(db, session, GateStage.INSISTED, turn)
+        sessions.held(db, session, GateStage.INSISTED, _turn(session))
     elif response is Response.GIVE_UP:
         sessions.given_up_on(db, session)
     else:

@@ -86,8 +86,8 @@ class Overview:
             if work is self._open_work.of_session(work.session.id):
                 return whole
             return Handoff(session=work.session, parts=[work.memory], record=Record(), record_memory=None)
-        last = step_lists.of_session(self._db, work.session.id)[-1:]
-        if last and last[0].steps:
+        last = step_lists.last_of_session(self._db, work.session.id)
+        if last and last.steps:
             whole.parts = [part for part in whole.parts if part.kind != "summary"] or [work.memory]
         return whole
 

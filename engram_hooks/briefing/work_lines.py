@@ -104,10 +104,14 @@ def notice(db: Database, overview: Overview) -> str:
     first = overview.first
     if first is None or first.work is None:
         return _nothing_to_pick_up(overview)
-    named = f"unfinished: #{id_of(first)} {one_line(title(first), _LONGEST_TITLE)}"
+    named = f"unfinished: {_named(first, _LONGEST_TITLE)}"
     if first.source and first.handoff.session.host != overview.reader_host:
         named += f", from {first.source}"
     return f"{named}{_also_open(overview, first)}\n{_what_comes_next(db, first.work, first.handoff.record)}"
+
+
+def _named(item: WorkItem, longest: int) -> str:
+    return f"#{id_of(item)} {one_line(title(item), longest)}"
 
 
 def _also_open(overview: Overview, first: WorkItem) -> str:
@@ -116,7 +120,7 @@ def _also_open(overview: Overview, first: WorkItem) -> str:
     count = len(others) + overview.unlisted
     if not others:
         return f" ({count:,} more open)" if count else ""
-    second = f"#{id_of(others[0])} {one_line(title(others[0]), _LONGEST_SECOND_TITLE)}"
+    second = _named(others[0], _LONGEST_SECOND_TITLE)
     return f" (also open: {second}, and {count - 1:,} more)" if count > 1 else f" (also open: {second})"
 
 
@@ -142,7 +146,7 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     if running:
         states.append(f"{counted(running, 'session')} running elsewhere")
     if merged := [item for item in overview.others if not item.running]:
-        named = f"#{id_of(merged[0])} {one_line(title(merged[0]), _LONGEST_SECOND_TITLE)}"
+        named = _named(merged[0], _LONGEST_SECOND_TITLE)
         more = len(merged) - 1 + overview.unlisted
         states.append(f"open, but its branch is merged or gone: {named}" + (f", and {more:,} more" if more else ""))
     state = ", ".join(states) or "no open work"

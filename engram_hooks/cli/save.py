@@ -55,9 +55,12 @@ def report(saved: Saved, as_json: bool) -> None:
             "outcome": saved.outcome,
             "missing": saved.missing,
             "similar": saved.similar and saved.similar.id,
+            "closed": saved.closed,
+            "set_aside": saved.set_aside,
+            "problems": saved.problems,
+            "steps": saved.steps,
+            "continued": saved.continued,
         }
-        extra |= {"closed": saved.closed, "set_aside": saved.set_aside, "problems": saved.problems}
-        extra |= {"steps": saved.steps, "continued": saved.continued}
         terminal.print_json(terminal.described(saved.memory) | extra)
         return
     click.echo(f"{saved.outcome.capitalize()} {terminal.heading(saved.memory)}")

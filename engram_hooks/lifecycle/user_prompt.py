@@ -11,7 +11,6 @@ from engram_hooks.protocol import sentences
 from engram_hooks.protocol.text import escaped, joined_within, one_line
 from engram_hooks.search import recall
 from engram_hooks.store import closings, sessions, step_lists
-from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 from engram_hooks.work import continuing
@@ -44,7 +43,7 @@ def _own_open_steps(db: Database, session: Session) -> list[str]:
     """Of its newest list first."""
     found = []
     for listed in reversed(step_lists.open_of_session(db, session.id)):
-        closed = {step for step, each in closings.latest(db, listed.memory_id).items() if each.state == Change.CLOSED}
+        closed = closings.closed_steps(db, listed.memory_id)
         steps = ((number, text) for number, text in (listed.steps or {}).items() if text not in closed)
         found += [f"#{listed.memory_id}.{number} {one_line(text, _LONGEST_STEP)}" for number, text in steps]
     return found

@@ -67,9 +67,9 @@ def _named_by(db: Database, open_work: OpenWork, memory: Memory) -> Work | None:
     if memory.kind == "summary":
         return open_work.at(memory.id)
     stored = memories.record_of(db, memory.session_id or "")
-    lists = step_lists.of_session(db, memory.session_id or "")
-    if lists and (stored is None or stored.standing == Outdated.PAST):
-        return open_work.at(lists[-1].memory_id)
+    last = step_lists.last_of_session(db, memory.session_id or "")
+    if last and (stored is None or stored.standing == Outdated.PAST):
+        return open_work.at(last.memory_id)
     return open_work.at(stored.id) if stored else None
 
 

@@ -9,7 +9,6 @@ from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, record_text
 from engram_hooks.store import carried, closings, memories, sessions, step_lists
-from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.work import continuing, handoff
@@ -75,7 +74,7 @@ def came_after(workspace: Workspace, memory: Memory) -> str:
 
 
 def _what_was_closed(db: Database, memory: Memory) -> list[str]:
-    closed = [step for step, each in closings.latest(db, memory.id).items() if each.state == Change.CLOSED]
+    closed = closings.closed_steps(db, memory.id)
     listed = step_lists.of_summary(db, memory.id)
     if listed is None or not listed.steps:
         return []

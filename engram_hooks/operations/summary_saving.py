@@ -102,7 +102,7 @@ def not_empty(found: Sections) -> Sections:
 
 def _continued_unsaid(db: Database, session: Session, found: Sections) -> list[object]:
     """The session's own last summary, if that has steps or this very goal. Anything else would be a guess."""
-    for listed in step_lists.of_session(db, session.id)[-1:]:
+    if listed := step_lists.last_of_session(db, session.id):
         last = memories.get(db, listed.memory_id)
         if listed.steps or found.get("Goal") == carried.whole(db, last, ["Goal"]).get("Goal"):
             return [last.id]
@@ -146,7 +146,7 @@ def _put_list(db: Database, saved: Saved, listed: StepList, plan: str) -> None:
 
 def _same_and_open(db: Database, session: Session, content: str) -> Memory | None:
     """A whole summary that is sent again, as with another `continues`, adds no second list."""
-    for listed in step_lists.of_session(db, session.id)[-1:]:
+    if listed := step_lists.last_of_session(db, session.id):
         last = memories.get(db, listed.memory_id)
         if last.content == db.clean(content).strip() and not closings.latest(db, last.id):
             return last

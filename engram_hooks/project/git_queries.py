@@ -107,7 +107,7 @@ class GitQueries:
         return None if hashes is None else self._snapshots(hashes)
 
     def subjects_since(self, moment: float, paths: Sequence[str], known: str) -> list[str] | None:
-        """Of those commits, but for the amended and the rebased. Git is spared listing their files."""
+        """Of the commits that touched one of `paths` since then, newest first. Amending or rebasing does not count."""
         lines = self._history("log", moment, paths, known, "--format=%at %s")
         if lines is None:
             return None
@@ -124,7 +124,7 @@ class GitQueries:
 
     @cached_property
     def unpushed(self) -> list[str] | None:
-        """The latest commits that no remote has. None of them if the repository has nothing from any remote."""
+        """The latest commits that no remote has. Empty if the repository has nothing from any remote."""
         if not self._lines("for-each-ref", "--count=1", _REMOTE):
             return []
         return self._lines("rev-list", f"-{_MOST_COMMITS}", "--branches", "--not", "--remotes", "--")

@@ -115,6 +115,11 @@ def latest(db: Database, memory_id: int) -> dict[str, Closing]:
     return {each.step: each for each in _select(db, f"memory_id = ? AND {_COUNTS}", memory_id)}
 
 
+def closed_steps(db: Database, memory_id: int) -> set[str]:
+    """Their texts, and "" if the whole is closed."""
+    return {step for step, each in latest(db, memory_id).items() if each.state == Change.CLOSED}
+
+
 def continuations_of(db: Database, memory_id: int) -> list[Closing]:
     """Each one's `cause_id` is a summary that continues this work. There are two if two sessions did so at once."""
     return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {_COUNTS}", memory_id)

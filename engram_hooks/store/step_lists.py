@@ -105,6 +105,10 @@ def of_session(db: Database, session_id: str) -> list[StepList]:
     return _select(db, f"session_id = ? AND {_LIVE_SUMMARY}", session_id)
 
 
+def last_of_session(db: Database, session_id: str) -> StepList | None:
+    return next(reversed(of_session(db, session_id)), None)
+
+
 def open_of_session(db: Database, session_id: str) -> list[StepList]:
     return _select(db, f"session_id = ? AND {_LIVE_SUMMARY} AND {_HAS_AN_OPEN_STEP}", session_id)
 

@@ -28,7 +28,9 @@ def at_hand(db: Database, session: Session) -> list[Constraints]:
 
 
 def _of_session(db: Database, session: Session) -> list[int]:
-    found = step_lists.open_of_session(db, session.id)[-_MOST_TASKS:] + step_lists.of_session(db, session.id)[-1:]
+    found = step_lists.open_of_session(db, session.id)[-_MOST_TASKS:]
+    if last := step_lists.last_of_session(db, session.id):
+        found.append(last)
     return list(dict.fromkeys(each.memory_id for each in found))
 
 
@@ -42,4 +44,5 @@ def _of_the_last_session(db: Database, session: Session) -> list[int]:
     """Only a summary that left no steps. One with steps is not open, so its work was closed."""
     latest = sessions.latest(db, session.project_id, Importance.WORK, attended=True, limit=2)
     last = next((other for other in latest if other.id != session.id), None)
-    return [each.memory_id for each in step_lists.of_session(db, last.id)[-1:] if not each.steps] if last else []
+    listed = step_lists.last_of_session(db, last.id) if last else None
+    return [listed.memory_id] if listed and not listed.steps else []

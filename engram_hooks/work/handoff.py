@@ -22,9 +22,7 @@ _ORDER = ("summary", "compaction", "automatic")
 
 class Handoff(Value):
     session: Session
-    parts: list[
-        Memory
-    ]  # oldest first: its last summary, compaction, compaction, automatic record. A summarised record is left out
+    parts: list[Memory]  # in this order: its last summary, a later compaction, and its record unless that is summarised
     record: Record  # empty if there is none
     record_memory: Memory | None
 

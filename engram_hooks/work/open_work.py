@@ -81,9 +81,9 @@ class OpenWork:
         """Its record if that is open or set aside, or else its last summary, or else its record."""
         stored = memories.record_of(self._db, session_id)
         own = self.at(stored.id) if stored else None
-        lists = step_lists.of_session(self._db, session_id)
-        if lists and (own is None or own.thread.state == State.DONE):
-            return self.at(lists[-1].memory_id)
+        last = step_lists.last_of_session(self._db, session_id)
+        if last and (own is None or own.thread.state == State.DONE):
+            return self.at(last.memory_id)
         return own
 
     def is_running_elsewhere(self, work: Work) -> bool:

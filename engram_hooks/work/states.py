@@ -57,10 +57,8 @@ class States:
             self._leftovers.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
         )
         thread.files = list(dict.fromkeys(each.edit.path for each in leftovers))
-        work, closed = (
-            Work(thread=thread, memory=memory, session=session, leftovers=leftovers),
-            closings.latest(self._db, memory.id),
-        )
+        work = Work(thread=thread, memory=memory, session=session, leftovers=leftovers)
+        closed = closings.latest(self._db, memory.id)
         if memory.kind == "summary":
             self._settle_list(thread, closed)
         else:
@@ -91,7 +89,7 @@ class States:
     def _settle_session(self, work: Work, closing: Closing | None) -> None:
         thread, found = work.thread, record.load(work.memory.sections)
         fate = next((fate for fate in Fate if any(each.fate is fate for each in work.leftovers)), None)
-        left_off = self._how_it_left_off(work, found)
+        left_off = self._how_it_left_off(work, found, _closed_at(closing))
         if not (left_off or fate):
             thread.state, thread.reason = str(State.DONE), _why_closed(closing)
             return
@@ -106,24 +104,20 @@ class States:
             thread.state = str(State.ASIDE)
             thread.reason += f", and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
 
-    def _how_it_left_off(self, work: Work, found: Record) -> str:
+    def _how_it_left_off(self, work: Work, found: Record, closed_at: float) -> str:
         """Empty if it ended on an answer, with no plan waiting, or if that has been dealt with since."""
         session, memory = work.session, work.memory
         is_cut_off, has_a_plan = record.was_cut_off(found), record.has_unstarted_plan(found)
         if memory.standing == Outdated.PAST or not (is_cut_off or has_a_plan):
             return ""
         # What a session does after it was closed or taken over opens it again, and that takes a new request.
-        if max(self._closed_at(memory.id), session.taken_over_at) > turns.last_at(self._db, memory.id):
+        if max(closed_at, session.taken_over_at) > turns.last_at(self._db, memory.id):
             return ""
         if is_cut_off and work.thread.running:
             return UNDER_WAY
-        if has_a_plan and found.planned_at > self._closed_at(memory.id):
+        if has_a_plan and found.planned_at > closed_at:
             return PLANNED
         return CUT_OFF if is_cut_off else ""
-
-    def _closed_at(self, record_id: int) -> float:
-        closing = closings.latest(self._db, record_id).get("")
-        return closing.at if closing and closing.state != Change.REOPENED else 0.0
 
     @cached_property
     def _editors(self) -> list[tuple[Session, float]]:
@@ -152,8 +146,9 @@ class States:
         """Oldest first: each time up to which the session's edits are accounted for, with the summary that has them."""
         lists = step_lists.of_session(self._db, stored.session_id or "")
         covers: list[tuple[float, int | None]] = [(each.at, each.memory_id) for each in lists if each.steps is not None]
-        if closed_at := self._closed_at(stored.id):
-            covers.append((closed_at, closings.latest(self._db, stored.id)[""].cause_id))
+        closing = closings.latest(self._db, stored.id).get("")
+        if closing and _closed_at(closing):
+            covers.append((closing.at, closing.cause_id))
         covers.sort(key=lambda cover: cover[0])
         newest = continuing.Newest(self._db)
         return [(at, id and newest.of(id)) for at, id in covers]
@@ -166,6 +161,11 @@ def _step(number: int, text: str, closing: Closing | None) -> NextStep:
     if closing and closing.state == Change.CLOSED:
         return NextStep(number=number, text=text, state=str(State.DONE), reason=closing.reason)
     return NextStep(number=number, text=text, state=str(State.OPEN), reason="")
+
+
+def _closed_at(closing: Closing | None) -> float:
+    """0 if the work was never closed or continued, or has been opened again."""
+    return closing.at if closing and closing.state != Change.REOPENED else 0.0
 
 
 def _why_closed(closing: Closing | None) -> str:

@@ -23,12 +23,9 @@ _MOST_READ = 100  # records
 def is_honoured_by(version: str) -> bool:
     """For the server, which is not told whether its session is attended, but is told how the client was started."""
     numbers = version.partition("-")[0].split(".")
-    is_recent = all(number.isdecimal() and len(number) < 10 for number in numbers) and _is_recent(numbers)
-    return is_recent and environment.attended()
-
-
-def _is_recent(numbers: list[str]) -> bool:
-    return tuple(map(int, numbers)) >= _FIRST_WITH_BOTH_FLAGS
+    if not all(number.isdecimal() and len(number) < 10 for number in numbers):
+        return False
+    return tuple(map(int, numbers)) >= _FIRST_WITH_BOTH_FLAGS and environment.attended()
 
 
 def is_honoured_in(transcript: str) -> bool:
