@@ -17,7 +17,6 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["engram_hooks"]):
-    from engram_hooks.capture import attempts, checks, commits, mentions, runners, shell, shell_edits
     from engram_hooks.config import Config
     from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts, turn_ending
@@ -26,6 +25,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.opencode import transcripts as opencode_sessions
     from engram_hooks.hosts.opencode.setup import jsonc
     from engram_hooks.hosts.setup import samples
+    from engram_hooks.journal import attempts, checks, commits, mentions, runners, shell, shell_edits
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
     from engram_hooks.protocol import likeness, lists, notes, plans, replies, sentences, summaries, terms, text

@@ -18,8 +18,8 @@ from pathlib import Path
 import truth
 
 from engram_hooks import Store, config
-from engram_hooks.capture import backfill
 from engram_hooks.hosts.setup import samples
+from engram_hooks.journal import backfill
 from engram_hooks.lifecycle import runner
 from engram_hooks.store.connection import connect
 

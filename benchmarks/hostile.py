@@ -2,8 +2,8 @@
 
 import time
 
-from engram_hooks.capture import checks, commits, mentions, shell, shell_edits
 from engram_hooks.hosts.claude import calls, prompts
+from engram_hooks.journal import checks, commits, mentions, shell, shell_edits
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes

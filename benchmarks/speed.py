@@ -25,11 +25,11 @@ from pathlib import Path
 import workload
 
 from engram_hooks.bootstrap import requirements
-from engram_hooks.capture import backfill
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.setup import samples
+from engram_hooks.journal import backfill
 from engram_hooks.store.connection import connect
 
 ROOT = Path(__file__).resolve().parents[1]

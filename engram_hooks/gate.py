@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from engram_hooks.capture import bookmark
+from engram_hooks.journal import bookmark
 from engram_hooks.store import sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import GateStage, Session, Tools

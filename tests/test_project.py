@@ -16,7 +16,7 @@ LAYERS = [
     {"hosts"},
     {"store"},
     {"project"},
-    {"capture"},
+    {"journal"},
     {"work"},
     {"briefing", "gate"},
     {"search"},

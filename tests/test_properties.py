@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from engram_hooks import InvalidInput
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.capture import checks, commits, shell, shell_edits
 from engram_hooks.hosts.claude import payloads, prompts
 from engram_hooks.hosts.claude.transcripts import Reader
+from engram_hooks.journal import checks, commits, shell, shell_edits
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
 from engram_hooks.project import remotes

@@ -46,7 +46,7 @@ def mark_what_was_already_failing(db: Database, lead: Handoff) -> None:
     failing = [check for check in lead.record.checks if check.outcome == Outcome.FAILED]
     if not (failing and lead.record_memory):
         return
-    from engram_hooks.capture.checks import outdates
+    from engram_hooks.journal.checks import outdates
 
     records = memories.in_latest_records(db, lead.session.project_id, "checks", _SESSIONS_COMPARED)
     earlier = [Check(**item) for id, items in records if id != lead.record_memory.id for item in items]

@@ -26,7 +26,7 @@ def work_from_above(db: Database, project: Project, checkout: Checkout, since: f
     owner = identity.find(db, above[0])
     if owner is None or owner.id == project.id:
         return []
-    from engram_hooks.capture import backlog
+    from engram_hooks.journal import backlog
 
     backlog.catch_up(db, owner.id, seconds=0.2)
     prefix = os.path.relpath(checkout.root, outer.root).replace(os.sep, "/") + "/"

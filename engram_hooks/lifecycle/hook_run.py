@@ -61,7 +61,7 @@ class HookRun:
         here = identity.find(db, cwd)
         if here and here.id == session.project_id:
             return workspace
-        from engram_hooks.capture import backlog
+        from engram_hooks.journal import backlog
 
         backlog.read_if_grown(db, session, seconds=0.3, live=self.work_tree(session))
         return resolver.resolve(db, self.caller)

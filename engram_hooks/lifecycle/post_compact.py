@@ -1,8 +1,8 @@
 """PostCompact: store the compacted summary, which the payload or else the transcript has now."""
 
 from engram_hooks import hosts
-from engram_hooks.capture import backlog, compactions
 from engram_hooks.events import Reply
+from engram_hooks.journal import backlog, compactions
 from engram_hooks.lifecycle.hook_run import HookRun
 
 

@@ -1,7 +1,7 @@
 """PreCompact: checkpoint, and steer the summariser. It never blocks, which would strand a full session."""
 
-from engram_hooks.capture import backlog
 from engram_hooks.events import Reply
+from engram_hooks.journal import backlog
 from engram_hooks.lifecycle.hook_run import HookRun
 
 STEERING = "Keep the goal, instructions, next steps and files. Omit <engram-memory>."

@@ -1,7 +1,7 @@
 """SessionEnd: checkpoint and mark the end. It gets 1.5 seconds, and nothing depends on it running."""
 
-from engram_hooks.capture import backlog
 from engram_hooks.events import Reply
+from engram_hooks.journal import backlog
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.store import sessions
 

@@ -3,10 +3,10 @@
 import os
 
 from engram_hooks import gate, hosts
-from engram_hooks.capture import backlog, bookmark
-from engram_hooks.capture.checkpoint import checkpoint
 from engram_hooks.events import Event, Hold, Reply
 from engram_hooks.gate import Response
+from engram_hooks.journal import backlog, bookmark
+from engram_hooks.journal.checkpoint import checkpoint
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
 from engram_hooks.project import git, paths

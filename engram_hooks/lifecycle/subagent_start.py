@@ -2,8 +2,8 @@
 
 from engram_hooks import config
 from engram_hooks.briefing import rule_lines
-from engram_hooks.capture import backlog
 from engram_hooks.events import Reply
+from engram_hooks.journal import backlog
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.protocol.text import escaped, framed, one_line
 from engram_hooks.store.database import Database

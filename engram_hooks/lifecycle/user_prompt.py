@@ -52,7 +52,7 @@ def _own_open_steps(db: Database, session: Session) -> list[str]:
 def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     sessions.reopened(workspace.db, session)
     if session.behind:
-        from engram_hooks.capture import backlog
+        from engram_hooks.journal import backlog
 
         backlog.carry_on(workspace.db, session, seconds=0.15)
     _record_prompt(run, workspace, session)
@@ -75,8 +75,8 @@ def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None
     """The first prompt comes before the transcript does, and a session may never have a transcript."""
     prompt = run.event.prompt
     if prompt and not prompt.startswith("/") and not hosts.get(session.host).locate(session.transcript):
-        from engram_hooks.capture.checkpoint import checkpoint
         from engram_hooks.entries import Entry, Kind
+        from engram_hooks.journal.checkpoint import checkpoint
 
         request = Entry(kind=Kind.REQUEST, text=prompt, detail=run.event.typed)
         with workspace.db.write():

@@ -3,8 +3,8 @@
 from engram_hooks.briefing import briefing
 from engram_hooks.briefing.briefing import Briefing, BriefingRequest
 from engram_hooks.briefing.overview import Known
-from engram_hooks.capture import bookmark
 from engram_hooks.events import Start
+from engram_hooks.journal import bookmark
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
@@ -29,7 +29,7 @@ def brief(
     behind = not open_threads.catch_up(db, workspace.project.id, seconds, besides=reader)
     known = Known()
     if workspace.session and start not in (Start.NEW, Start.CLEARED):
-        from engram_hooks.capture.checkpoint import checkpoint
+        from engram_hooks.journal.checkpoint import checkpoint
 
         checkpoint(db, workspace.session, seconds=0.3)
         if start in (Start.RESUMED, Start.FORKED):

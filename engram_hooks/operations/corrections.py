@@ -2,8 +2,8 @@
 
 import json
 
-from engram_hooks.capture import checkpoint
 from engram_hooks.errors import InvalidInput
+from engram_hooks.journal import checkpoint
 from engram_hooks.operations import open_threads, summary_saving
 from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted
 from engram_hooks.project.resolver import Workspace

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from engram_hooks import config, hosts, log
-from engram_hooks.capture import backfill
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
+from engram_hooks.journal import backfill
 from engram_hooks.names import HOOKS, SUMMARY_TOOL
 from engram_hooks.operations import meaning_setup
 from engram_hooks.project import git, git_process, resolver

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from engram_hooks import config
-from engram_hooks.capture import backlog
+from engram_hooks.journal import backlog
 from engram_hooks.operations import open_threads
 from engram_hooks.project import git_process, resolver
 from engram_hooks.protocol.text import counted

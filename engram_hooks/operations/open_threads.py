@@ -1,6 +1,6 @@
 """Listing open work. Whoever reads or changes it first catches up on the transcripts."""
 
-from engram_hooks.capture import backlog
+from engram_hooks.journal import backlog
 from engram_hooks.project import resolver
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller, Workspace

@@ -2,8 +2,8 @@
 
 from engram_hooks import config
 from engram_hooks.briefing.briefing import Briefing
-from engram_hooks.capture import backlog
 from engram_hooks.errors import InvalidInput, MemoryOff
+from engram_hooks.journal import backlog
 from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller

@@ -1,6 +1,6 @@
 """Searching, and suggesting a topic key."""
 
-from engram_hooks.capture import backlog
+from engram_hooks.journal import backlog
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.capture import checkpoint, compactions
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
+from engram_hooks.journal import checkpoint, compactions
 from engram_hooks.operations import closing, open_threads
 from engram_hooks.operations.closing import Target
 from engram_hooks.operations.note_saving import Saved, files_named

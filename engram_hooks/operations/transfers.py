@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from engram_hooks import config, hosts
-from engram_hooks.capture import backfill
 from engram_hooks.errors import InvalidInput
+from engram_hooks.journal import backfill
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.store import connection, erase, index

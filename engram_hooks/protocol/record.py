@@ -1,6 +1,6 @@
 """The automatic record: where a session's work stood, as read from its transcript with no model.
 
-This is the data and its stored form. `capture/recorder.py` fills it in, and `record_text.py` words it.
+This is the data and its stored form. `journal/recorder.py` fills it in, and `record_text.py` words it.
 """
 
 import json

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from engram_hooks import hosts
-from engram_hooks.capture import checkpoint
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
+from engram_hooks.journal import checkpoint
 from engram_hooks.migrations import export_schema, exports
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import aliases, git, identity

@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from engram_hooks import Store, config
-from engram_hooks.capture.checkpoint import checkpoint
-from engram_hooks.capture.screening import Screen
+from engram_hooks.journal.checkpoint import checkpoint
+from engram_hooks.journal.screening import Screen
 from engram_hooks.store import sessions
 from engram_hooks.store.connection import connect
 from tests.support.machine import call, note

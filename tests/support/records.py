@@ -2,10 +2,10 @@
 
 import json
 
-from engram_hooks.capture import bookmark, recorded_work
-from engram_hooks.capture.commands import Commands
-from engram_hooks.capture.recorder import Recorder
 from engram_hooks.entries import Kind
+from engram_hooks.journal import bookmark, recorded_work
+from engram_hooks.journal.commands import Commands
+from engram_hooks.journal.recorder import Recorder
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.protocol import record, record_text
 from engram_hooks.protocol.record import Change, Record

@@ -9,7 +9,7 @@ import sys
 from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
-from engram_hooks.capture import checkpoint
+from engram_hooks.journal import checkpoint
 from engram_hooks.migrations import stores
 from engram_hooks.operations import erasures, repairing, upkeep
 from engram_hooks.project import identity

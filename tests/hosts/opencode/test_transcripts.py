@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_hooks.capture.transcript_pass import TranscriptPass
 from engram_hooks.config import load
 from engram_hooks.hosts.opencode import history
 from engram_hooks.hosts.opencode.transcripts import Reader
+from engram_hooks.journal.transcript_pass import TranscriptPass
 from engram_hooks.store import sessions
 from engram_hooks.store.connection import connect
 from tests.support import records

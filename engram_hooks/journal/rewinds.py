@@ -4,7 +4,7 @@ A rewind leaves the abandoned turns in the transcript, and the next request foll
 the first of them. The record cannot be unfolded, so the transcript is read again without those turns.
 """
 
-from engram_hooks.capture.bookmark import Bookmark
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.values import Value
 
 _MOST_PARENTS = 200  # so a rewind over more requests than this goes unnoticed

@@ -1,6 +1,6 @@
 """A plan that is approved with a cleared context goes on in a new session, which takes it over from the first."""
 
-from engram_hooks.capture.recorder import HandedPlan
+from engram_hooks.journal.recorder import HandedPlan
 from engram_hooks.protocol import record
 from engram_hooks.protocol.text import printable
 from engram_hooks.store import memories, sessions

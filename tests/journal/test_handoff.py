@@ -1,7 +1,7 @@
 import shutil
 
-from engram_hooks.capture import backlog, checkpoint
 from engram_hooks.config import load
+from engram_hooks.journal import backlog, checkpoint
 from engram_hooks.store.connection import connect
 from tests.support.machine import note
 

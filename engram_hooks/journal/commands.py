@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from engram_hooks.capture import attempts, checks, commits, recorded_work, shell, shell_edits
-from engram_hooks.capture.recorder import Recorder
-from engram_hooks.capture.shell_edits import Run
 from engram_hooks.entries import Entry
+from engram_hooks.journal import attempts, checks, commits, recorded_work, shell, shell_edits
+from engram_hooks.journal.recorder import Recorder
+from engram_hooks.journal.shell_edits import Run
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries

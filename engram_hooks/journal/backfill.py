@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from engram_hooks import config, hosts
-from engram_hooks.capture import bookmark, checkpoint
 from engram_hooks.entries import Kind
 from engram_hooks.events import Ending
+from engram_hooks.journal import bookmark, checkpoint
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.protocol import record

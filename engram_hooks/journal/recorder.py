@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 
 from engram_hooks import names
-from engram_hooks.capture.bookmark import Bookmark
 from engram_hooks.entries import Entry, Kind
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.protocol import replies, sentences
 from engram_hooks.protocol.record import (
     Action,

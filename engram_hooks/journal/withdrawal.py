@@ -2,8 +2,8 @@
 
 import json
 
-from engram_hooks.capture import bookmark
-from engram_hooks.capture.rewinds import Rewind
+from engram_hooks.journal import bookmark
+from engram_hooks.journal.rewinds import Rewind
 from engram_hooks.protocol import lists
 from engram_hooks.store import carried, claims, closings, edits, memories, rule_news, rules, sessions, step_lists, turns
 from engram_hooks.store.database import Database, now

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from engram_hooks.capture import shell
-from engram_hooks.capture.shell import Program
+from engram_hooks.journal import shell
+from engram_hooks.journal.shell import Program
 from engram_hooks.protocol.record import Commit
 
 _ANNOUNCED = r"(?m)^\[[^\n\]]{1,200} ([0-9a-f]{7,64})\] (.*)"

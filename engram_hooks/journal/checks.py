@@ -6,9 +6,9 @@ Output is read as well as status, since behind a pipe a failing check has the st
 import os
 import re
 
-from engram_hooks.capture import runners, shell
-from engram_hooks.capture.runners import Runner
-from engram_hooks.capture.shell import Program
+from engram_hooks.journal import runners, shell
+from engram_hooks.journal.runners import Runner
+from engram_hooks.journal.shell import Program
 from engram_hooks.protocol.record import Check, Outcome
 from engram_hooks.protocol.text import one_line
 

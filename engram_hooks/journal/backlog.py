@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from engram_hooks import hosts
-from engram_hooks.capture import bookmark
+from engram_hooks.journal import bookmark
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import sessions
@@ -45,7 +45,7 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
     try:
         if not _has_more_to_tell(session):  # as is usual, and the reader need not even be imported
             return True
-        from engram_hooks.capture.checkpoint import checkpoint
+        from engram_hooks.journal.checkpoint import checkpoint
 
         return seconds > 0 and checkpoint(db, session, seconds=seconds, live=live)
     except OSError:

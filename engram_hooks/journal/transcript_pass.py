@@ -14,11 +14,11 @@ import os
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.capture import bookmark, rewinds
-from engram_hooks.capture.recorder import Recorder
-from engram_hooks.capture.rewinds import Rewind
-from engram_hooks.capture.screening import Screen
 from engram_hooks.entries import RAN, Entry, Kind, Origin
+from engram_hooks.journal import bookmark, rewinds
+from engram_hooks.journal.recorder import Recorder
+from engram_hooks.journal.rewinds import Rewind
+from engram_hooks.journal.screening import Screen
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits, record
@@ -30,7 +30,7 @@ from engram_hooks.store.sessions import Activity, Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from engram_hooks.capture.commands import Commands
+    from engram_hooks.journal.commands import Commands
 
 _LONGEST_ID = 100
 _ROUNDING = 0.001  # of a time in an export
@@ -197,7 +197,7 @@ class TranscriptPass:
 
     def _take_work(self, entry: Entry, origin: Origin, at: float, by_subagent: bool) -> None:
         if entry.kind is Kind.EDIT:
-            from engram_hooks.capture import recorded_work  # many turns edit nothing
+            from engram_hooks.journal import recorded_work  # many turns edit nothing
 
             change = Change(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted)
             recorded_work.edited(self.recorder, change)
@@ -206,7 +206,7 @@ class TranscriptPass:
 
     def _shell(self) -> "Commands":
         if self._commands is None:
-            from engram_hooks.capture.commands import Commands  # most turns run none
+            from engram_hooks.journal.commands import Commands  # most turns run none
 
             records = memories.in_latest_records(self.db, self.session.project_id, "attempts")
             failed = [Attempt(**item) for _, items in records for item in items if item.get("error")]

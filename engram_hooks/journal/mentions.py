@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from engram_hooks.capture import shell
+from engram_hooks.journal import shell
 
 _BARE_WORD = r"""(?:\{[^\s{}"']{0,500}+\}|[^\s;&|<>()='"`,{}])++"""  # also inside quotes and here-documents
 _BRACES = r"\{([^{}]*,[^{}]*)\}"

@@ -7,9 +7,9 @@ commands ran. Where git cannot say, the plain forms are read from the commands t
 import os
 import time
 
-from engram_hooks.capture import checks, shell
-from engram_hooks.capture.shell import Program
 from engram_hooks.files import listing
+from engram_hooks.journal import checks, shell
+from engram_hooks.journal.shell import Program
 from engram_hooks.protocol.record import Change
 from engram_hooks.values import Value
 

@@ -4,7 +4,7 @@ PostCompact has the text first, but a subagent's compaction looks the same there
 joins the handoff only when the main transcript confirms it. Until then search alone finds it.
 """
 
-from engram_hooks.capture import bookmark
+from engram_hooks.journal import bookmark
 from engram_hooks.project import fingerprints
 from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks

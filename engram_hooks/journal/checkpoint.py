@@ -9,12 +9,12 @@ import json
 import time
 from collections.abc import Sequence
 
-from engram_hooks.capture import bookmark
-from engram_hooks.capture.bookmark import Bookmark
-from engram_hooks.capture.recorder import Recorder
-from engram_hooks.capture.transcript_pass import TranscriptPass, is_folder, recorder_of
 from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Ending
+from engram_hooks.journal import bookmark
+from engram_hooks.journal.bookmark import Bookmark
+from engram_hooks.journal.recorder import Recorder
+from engram_hooks.journal.transcript_pass import TranscriptPass, is_folder, recorder_of
 from engram_hooks.project import fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import record
@@ -59,7 +59,7 @@ def checkpoint(
             reading.settle(None if session.ending == Ending.BACKFILLED else checkout)
             position = _position(session, reading, checkout, is_live)
             if not git.is_same_commit(session.head, position.head):
-                from engram_hooks.capture import outside_commits
+                from engram_hooks.journal import outside_commits
 
                 outside_commits.take_in(reading.recorder.record, session, checkout, position)
         with db.write():
@@ -69,7 +69,7 @@ def checkpoint(
             if _state(db, session) != expected:
                 continue
             if reading.rewind:
-                from engram_hooks.capture import withdrawal
+                from engram_hooks.journal import withdrawal
 
                 withdrawal.take_back(db, session, reading.rewind)
                 continue
@@ -149,23 +149,23 @@ def _store_handoff(
     if reading.path and not _trusts_the_work_tree(session, checkout, is_live):
         seen_at = reading.host.last_written(reading.path)
     for text, written_at in reading.compactions:
-        from engram_hooks.capture import compactions
+        from engram_hooks.journal import compactions
 
         compactions.store(db, session, text, checkout.root, confirmed=True, at=min(written_at, at) or at)
     if memory := _write_record(db, session, recorder, checkout, at, seen_at):
         turns.save(db, memory, recorder.turns.values())
         if recorder.edited_paths or (is_live and recorder.record.files):
-            from engram_hooks.capture import edit_log
+            from engram_hooks.journal import edit_log
 
             edit_log.add(db, session, memory, checkout, reading.edits(checkout.root))
             if is_live:
                 edit_log.add_fingerprints(db, memory)
     if recorder.handed_plan:
-        from engram_hooks.capture import takeovers
+        from engram_hooks.journal import takeovers
 
         takeovers.note(db, session, recorder.handed_plan)
     if recorder.rules:
-        from engram_hooks.capture import typed_rules
+        from engram_hooks.journal import typed_rules
 
         typed_rules.keep(db, session, recorder.rules)
     sessions.active(db, session, at, _importance(recorder), position)

@@ -9,8 +9,8 @@ import os
 import time
 
 from engram_hooks import hosts
-from engram_hooks.capture.recorder import Recorder
 from engram_hooks.entries import Entry, Kind, Origin
+from engram_hooks.journal.recorder import Recorder
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.protocol.record import Stopped
 from engram_hooks.store import disabled, pauses, projects
@@ -43,7 +43,7 @@ class Screen:
             return True
         if not exclusion.is_in_force(at):
             return False
-        from engram_hooks.capture import mentions
+        from engram_hooks.journal import mentions
 
         given = [entry.arguments, entry.path, entry.files]
         if entry.kind is Kind.COMMAND:

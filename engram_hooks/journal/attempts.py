@@ -7,8 +7,8 @@ keeps out the errors that a test or a search merely prints, and ties together th
 import re
 from collections.abc import Iterable
 
-from engram_hooks.capture import shell
-from engram_hooks.capture.shell import Program
+from engram_hooks.journal import shell
+from engram_hooks.journal.shell import Program
 from engram_hooks.protocol.record import Attempt
 from engram_hooks.protocol.text import one_line
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from engram_hooks.capture.recorder import Recorder
+from engram_hooks.journal.recorder import Recorder
 from engram_hooks.protocol.record import Attempt, Change, Check, Commit, Outcome, PlanState, open_tasks
 from engram_hooks.protocol.text import one_line
 
