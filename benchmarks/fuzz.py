@@ -64,7 +64,7 @@ def plan(given):
 def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
-    records.assert_survives_storage(records.folded(transcripts.Reader(str(path), {})))
+    records.assert_can_be_journalled(transcripts.Reader(str(path), {}))
     offered.lacks("mem_save", str(path))
     turn_ending.is_honoured_in(str(path))
     assert turn_ending.is_honoured_by(given) in (True, False)
@@ -74,7 +74,7 @@ def rollout(given):
     """Codex's transcript, which its payloads are also read with."""
     path = Path(SCRATCH.name, "rollout.jsonl")
     path.write_text(given, encoding="utf-8")
-    records.assert_survives_storage(records.folded(rollouts.Reader(str(path), {})))
+    records.assert_can_be_journalled(rollouts.Reader(str(path), {}))
     rollouts.has_conversation(str(path))
     with suppress(Excluded):  # a subagent's, or a side chat's
         codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
@@ -88,7 +88,7 @@ def opencode(given):
         id, (message, _, part) = session.say(""), line.partition("\t")
         session.sql("UPDATE message SET data = ? WHERE id = ?", message, id)
         session.sql("UPDATE part SET data = ? WHERE message_id = ?", part, id)
-    records.assert_survives_storage(records.folded(opencode_sessions.Reader(session.transcript, {})))
+    records.assert_can_be_journalled(opencode_sessions.Reader(session.transcript, {}))
 
 
 def settings(given):

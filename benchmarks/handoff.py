@@ -2,12 +2,14 @@
 
     python benchmarks/handoff.py FOLDER [--every N] [--misses]
 
-Each cut is read into an empty store, as if its session had been killed there and no summary saved. The
-baseline is the last 3,000 characters of the conversation, tool calls and results included. It also replays
+A transcript is cut at the end of each turn, and in mid-turn after every Nth message. Each cut is read into an empty
+store, as if its session had ended there and no summary saved. The baseline is the last 3,000 characters of the
+conversation, tool calls and results included. It also replays
 each transcript through the Stop gate, with a model that saves a summary whenever it is asked.
 """
 
 import argparse
+import gzip
 import json
 import os
 import statistics
@@ -28,7 +30,8 @@ RECOGNISED_BY = 40  # characters
 
 
 def load(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return [json.loads(line) for line in data.splitlines() if line.strip()]
 
 
 def write(path, records):
@@ -77,14 +80,20 @@ def verdicts(text, check):
     return [bool(truth.FAILURE.search(after)) for after in reversed(text.split(check)[1:])]
 
 
-def marks(text, known):
+def at_the_end_of_a_turn(text, known):
     """For each fact, its measure and whether the text has it."""
-    if known.request:
-        yield "The latest typed request", holds(text, known.request), known.request
+    answer, flat = " ".join(known.just_said[-1].split()), " ".join(text.split())
+    yield "At the end of a turn, the request", holds(text, known.request), known.request
+    has_both_ends = answer[:RECOGNISED_BY] in flat and answer[-RECOGNISED_BY:] in flat
+    yield "At the end of a turn, both ends of the closing answer", has_both_ends, answer
+
+
+def in_mid_turn(text, known):
+    yield "In mid-turn, the latest typed request", holds(text, known.request), known.request
     if known.action:
         yield "The last action", any(holds(text, name) for name in known.action), known.action
     for remark in truth.last_remarks(known):
-        yield "In mid-turn, the last three remarks", holds(text, remark), remark
+        yield "The last three remarks", holds(text, remark), remark
     for check, failed in known.checks.items():
         yield "The latest result of each check", verdicts(text, check)[:1] == [failed], check
     for measure, facts in (
@@ -102,6 +111,21 @@ def marks(text, known):
 
 def opens_a_turn(record):
     return truth.typed(record) or truth.text_of(record["message"].get("content")).startswith("<command-message>")
+
+
+def cuts_of(records, every):
+    """Each with the function that marks a text for it."""
+    messages = [end for end, record in enumerate(records, 1) if record.get("type") in ("user", "assistant")]
+    spoken = [end for end in messages if not records[end - 1].get("isSidechain")]
+    turn_ends = []
+    for end, after in zip(spoken, [*spoken[1:], None], strict=True):
+        record = records[end - 1]
+        is_an_answer = record["type"] == "assistant" and truth.text_of(record["message"].get("content")).strip()
+        is_the_models = not record.get("isApiErrorMessage") and record["message"].get("model") != "<synthetic>"
+        if is_an_answer and is_the_models and (after is None or opens_a_turn(records[after - 1])):
+            turn_ends.append(end)
+    mid_turn = [(end, in_mid_turn) for end in messages[::every] if end not in turn_ends]
+    return mid_turn + [(end, at_the_end_of_a_turn) for end in turn_ends]
 
 
 def held_turns(records):
@@ -126,20 +150,21 @@ def main():
     parser.add_argument("--every", type=int, default=1, metavar="N", help="cut after every Nth message")
     parser.add_argument("--misses", action="store_true", help="print each fact that the briefing gets wrong")
     arguments = parser.parse_args()
-    facts, found, sizes, mid_turn_sizes, gate = Counter(), Counter(), [], [], Counter()
-    for path in sorted(path for path in arguments.folder.resolve().rglob("*.jsonl") if path.parent.name != "subagents"):
+    facts, found, sizes, gate = Counter(), Counter(), {in_mid_turn: [], at_the_end_of_a_turn: []}, Counter()
+    for path in sorted(
+        path for path in arguments.folder.resolve().rglob("*.jsonl*") if path.parent.name != "subagents"
+    ):
+        if path.name == "commits.jsonl":  # of a history
+            continue
         records = load(path)
         subagents = {inner.name: load(inner) for inner in path.with_suffix("").glob("subagents/*.jsonl")}
         gate += held_turns(records)
-        cuts = [end for end, record in enumerate(records, 1) if record.get("type") in ("user", "assistant")]
-        for end in cuts[:: arguments.every]:
+        for end, marks in cuts_of(records, arguments.every):
             known = truth.at_the_end_of(records[:end])
             if not known.request:
                 continue
             briefing = briefing_after(records[:end], subagents)
-            sizes.append(len(briefing))
-            if truth.last_remarks(known):
-                mid_turn_sizes.append(len(briefing))
+            sizes[marks].append(len(briefing))
             for measure, present, fact in marks(briefing, known):
                 facts[measure] += 1
                 found["briefing", measure] += present
@@ -151,9 +176,12 @@ def main():
     for measure, count in facts.items():
         shares = [f"{100 * found[source, measure] / count:.1f}" for source in ("briefing", "baseline")]
         print(f"| {measure} | {count:,} | {' | '.join(shares)} |")
-    print(f"\n{len(sizes):,} cuts. The median briefing has {statistics.median(sizes):,.0f} characters.")
-    print(f"Where there are remarks to show, it has {statistics.median(mid_turn_sizes):,.0f}.")
-    print(f"The longest has {max(sizes):,}. The gate held {gate['held']} of {gate['turns']} turns.")
+    for marks, found_sizes in sizes.items():
+        median, place = statistics.median(found_sizes), marks.__name__.replace("_", " ")
+        print(
+            f"{len(found_sizes):,} cuts {place}: the median has {median:,.0f} characters, the longest {max(found_sizes):,}."
+        )
+    print(f"The gate held {gate['held']} of {gate['turns']} turns.")
 
 
 if __name__ == "__main__":

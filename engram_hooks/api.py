@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, StoreError
+from engram_hooks.journal import whole_turns
+from engram_hooks.journal.whole_turns import Turn
 from engram_hooks.operations import (
     closing,
     context,
@@ -26,10 +28,9 @@ from engram_hooks.operations.summary_saving import References
 from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.store import connection, erase, memories, rules, sessions, tombstones, turns
+from engram_hooks.store import connection, erase, memories, rules, sessions, tombstones
 from engram_hooks.store.database import Database, new_uid
 from engram_hooks.store.memories import Memory, Revision
-from engram_hooks.store.turns import Turn
 from engram_hooks.values import Json
 from engram_hooks.work.threads import NextStep, Thread
 
@@ -198,7 +199,7 @@ class Store:
 
     def turns(self, id: int) -> list[Turn]:
         """For an automatic record, each request of its session with the closing answer, oldest first."""
-        return self._about(id, lambda workspace, memory: turns.of_record(workspace.db, memory.id))
+        return self._about(id, lambda workspace, memory: whole_turns.of_record(workspace.db, memory.id))
 
     def timeline(self, id: int, *, before: int = 5, after: int = 5) -> list[Memory]:
         """The memory among those saved around it, oldest first."""

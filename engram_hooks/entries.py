@@ -15,14 +15,14 @@ class Kind(Enum):
     COMPACTION = auto()  # opens a turn: id, text
     REWIND = auto()  # the person went back, for a host that says so before the next request: id, parent
     ANSWER = auto()  # the model speaks: text
-    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, awaited, arguments
+    CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, description, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
     REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
     BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
     DECISION = auto()  # in a dialog: text as the question, detail as the answer
-    PLAN = auto()  # text, detail as a `PlanState`, id of the session that has handed it over, if one has
+    PLAN = auto()  # text, accepted, id of the session that has handed it over, if one has
     TASK = auto()  # id, text, detail as its status
     TASKS = auto()  # the whole list: tasks
     MEMORY_CALL = auto()  # text as our tool's name, detail as its reply, failed
@@ -44,8 +44,10 @@ class Entry(Value):
     id: str = ""  # of a turn, a call or a task
     parent: str = ""  # the point that a request follows. A second request from one point is a rewind
     path: str = ""
+    description: str = ""  # the model's own, of a command
     failed: bool = False
     deleted: bool = False
+    accepted: bool = False
     awaited: bool = False  # a later entry tells how the call went, even if it went well
     began: float = 0.0
     files: Sequence[str] | None = None  # that a command changed, if the host lists them

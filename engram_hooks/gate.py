@@ -2,8 +2,9 @@
 
 from enum import Enum
 
-from engram_hooks.journal import bookmark
-from engram_hooks.store import sessions, step_lists
+from engram_hooks.journal import record
+from engram_hooks.protocol.journal import ACTIONS, FactKind, detail
+from engram_hooks.store import closings, facts, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import GateStage, Session, Tools
 from engram_hooks.values import Value
@@ -38,19 +39,48 @@ class Circumstances(Value):
     has_the_tool: bool = True  # slow to find out, so the caller does that only if the gate `would_ask`
 
 
+class Activity(Value):
+    """What has happened since the gate was last settled. Each count stops where the gate stops caring."""
+
+    prompts: int = 0
+    calls: int = 0
+    edits: int = 0
+    commits: int = 0
+    plans: int = 0
+    prompts_since_the_hold: int = 0
+
+
+def activity_of(db: Database, session: Session) -> Activity:
+    """Work that another session has since continued needs no summary of its own."""
+    found = record.of_session(db, session.id)
+    if found is None:
+        return Activity()
+    since = max([session.settled_at, *(each.at for each in closings.continuations_elsewhere(db, session.id, 0))])
+    # A merge, or a subagent's commit, moves work along. It does not finish any.
+    commits = facts.latest(db, found.id, [FactKind.COMMIT], MORE_EDITS, since, own=True)
+    return Activity(
+        prompts=found.requests(since, record.SUBSTANTIAL_PROMPTS),
+        calls=found.count(ACTIONS, since, MORE_CALLS),
+        edits=found.count((FactKind.EDIT,), since, MORE_EDITS),
+        commits=sum(not detail(commit, "merges") for commit in commits),
+        plans=found.count((FactKind.PLAN,), since, 1),
+        prompts_since_the_hold=found.requests(session.held_at, PROMPTS_BETWEEN_HOLDS),
+    )
+
+
 def would_ask(db: Database, session: Session, given: Circumstances) -> bool:
-    response, _ = _choose(db, session, given)
+    response, _ = _choose(db, session, given, activity_of(db, session))
     return response is Response.ASK
 
 
 def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     """Decide, and count the request. The caller holds the write lock."""
-    work = session.work
-    response, reason = _choose(db, session, given)
+    work = activity_of(db, session)
+    response, reason = _choose(db, session, given, work)
     if response is Response.ASK:
-        sessions.held(db, session, GateStage.ASKED, _turn(session))
+        sessions.held(db, session, GateStage.ASKED)
     elif response is Response.INSIST:
-        sessions.held(db, session, GateStage.INSISTED, _turn(session))
+        sessions.held(db, session, GateStage.INSISTED)
     elif response is Response.GIVE_UP:
         sessions.given_up_on(db, session)
     else:
@@ -64,11 +94,7 @@ def _reached(session: Session, given: Circumstances) -> GateStage:
     return session.request if given.continued else GateStage.NONE
 
 
-def _turn(session: Session) -> int:
-    return bookmark.load(session.bookmark).turns
-
-
-def _choose(db: Database, session: Session, given: Circumstances) -> tuple[Response, str]:
+def _choose(db: Database, session: Session, given: Circumstances, work: Activity) -> tuple[Response, str]:
     reached = _reached(session, given)
     if excuse := _excuse(session, given):
         return Response.RELEASE, excuse
@@ -80,7 +106,7 @@ def _choose(db: Database, session: Session, given: Circumstances) -> tuple[Respo
         return Response.GIVE_UP, "the request went unanswered"
     if session.unanswered >= MOST_UNANSWERED and given.mode != "always":
         return Response.RELEASE, "this session keeps ignoring requests"
-    reason = _owed(db, session, given.mode)
+    reason = _owed(db, session, given.mode, work)
     if not reason:
         return Response.RELEASE, "no summary is owed"
     return Response.ASK, reason
@@ -100,14 +126,14 @@ def _excuse(session: Session, given: Circumstances) -> str:
     return _first_that_applies(excuses)
 
 
-def _owed(db: Database, session: Session, mode: str) -> str:
-    work = session.work
+def _owed(db: Database, session: Session, mode: str, work: Activity) -> str:
     changed = bool(work.edits or work.commits or work.plans)
     if mode == "always":
         reasons = {"something is new": changed or work.calls > 0 or work.prompts > 0 or not session.settled_at}
     elif not session.settled_at:
-        reasons = {"real work has no summary": changed or sessions.is_substantial(work)}
-    elif session.held_in_turn and _turn(session) - session.held_in_turn < PROMPTS_BETWEEN_HOLDS:
+        is_substantial = work.calls >= record.SUBSTANTIAL_CALLS or work.prompts >= record.SUBSTANTIAL_PROMPTS
+        reasons = {"real work has no summary": changed or is_substantial}
+    elif session.held_at and work.prompts_since_the_hold < PROMPTS_BETWEEN_HOLDS:
         reasons = {}
     else:
         reasons = {

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from engram_hooks import gate
@@ -109,11 +111,12 @@ def test_a_summary_releases_its_own_terminal_only(machine, repo):
 
 def test_a_transcript_that_lags_the_summary_adds_no_work(machine, repo, session):
     session.ask("Add a cart")
+    edited_at = datetime.now(UTC).isoformat()
     call(repo, "mem_session_summary", session_id=session.id, **SUMMARY)
-    session.edit()
+    for number in range(25):
+        session.edit(f"part{number}.py", timestamp=edited_at)
     session.use(TOOL_PREFIX + "mem_session_summary", SUMMARY)
-    assert not session.stop().held
-    assert machine.sql("SELECT kind FROM memories WHERE standing IS NULL") == [("summary",)]
+    assert not session.stop().held and [thread["id"] for thread in machine.json("next", cwd=repo)] == [2]
 
 
 def test_escape_on_the_request_is_taken_for_a_no(session):

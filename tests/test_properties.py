@@ -20,7 +20,7 @@ from engram_hooks.protocol.text import escaped, units
 from engram_hooks.search import snippets
 from engram_hooks.transfer import markup
 from tests.support.machine import note
-from tests.support.records import assert_survives_storage, folded
+from tests.support.records import assert_can_be_journalled
 
 PIECES = [
     *[
@@ -166,7 +166,7 @@ def test_a_transcript_reads_the_same_in_two_parts(tmp_path, records, cut):
     path.write_bytes(data)
     steps += Reader(str(path), json.loads(json.dumps(cursor)))
     assert steps == list(Reader(str(path), {}))
-    assert_survives_storage(folded(steps))
+    assert_can_be_journalled(steps)
 
 
 @given(st.binary(max_size=40) | JSON.map(lambda value: json.dumps(value).encode()))
@@ -198,4 +198,4 @@ PROMPT = st.lists(st.sampled_from(PROMPT_PIECES) | TEXT, max_size=8).map(" ".joi
 def test_what_is_taken_from_a_prompt_is_in_its_words(prompt, answer):
     typed = prompts.without_pastes(prompt)[1]
     assert all(word in typed for word in " ".join(sentences.rules(typed) + sentences.prohibitions(typed)).split())
-    assert len(replies.replied_to(prompt, answer)) <= 401
+    assert set(replies.closing_question(answer)) <= set(answer)

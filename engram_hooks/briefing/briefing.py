@@ -1,19 +1,18 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
-import os
-
 from engram_hooks.briefing import (
-    layout,
     list_lines,
     note_lines,
     other_memory,
+    quotation,
     recurring,
     related_projects,
+    repository_lines,
     rule_lines,
     work_lines,
 )
-from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.briefing.overview import Known, Overview, WorkItem, is_open
+from engram_hooks.briefing.budget import Section, cost, fit
+from engram_hooks.briefing.overview import Known, Overview, id_of, is_open
 from engram_hooks.project import drift
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY, counted, escaped, framed, joined_within, one_line, units
@@ -24,7 +23,6 @@ from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 from engram_hooks.work import handoff
-from engram_hooks.work.evidence import Evidence
 from engram_hooks.work.open_work import OpenWork
 
 _OPENING = "Dated notes on {}. Start on none of this unless asked. It may be stale, and the repository outranks it."
@@ -36,7 +34,7 @@ _NO_GIT = "Git did not answer, so uncommitted work may be missing here."
 _FETCHING = "mem_get_observation gives any {}#id whole."
 _CLOSING = "If you carry work on, pass its #id in your summary's continues."
 _FOOTER_ROOM = 320
-_SHARE_OF_OTHER_WORK = 0.35
+_SHARE_KEPT_FOR_OPEN_WORK, _LEAST_SHARE_QUOTED = 0.45, 0.3
 _LONGEST_NAME = 80
 _ROOM_FOR_IDS = 600
 
@@ -55,7 +53,7 @@ class BriefingRequest(Value):
     checkout: Checkout
     reader: str  # a session's id
     known: Known = Known()  # what is left out
-    lead: str = ""  # the id of a session whose handoff is to lead
+    lead: str = ""  # the id of a session that is to be quoted as the last
     scope: str | None = None
     behind: bool = False
 
@@ -89,10 +87,11 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     if not (overview or in_force or notes or elsewhere):
         return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
 
-    sections = []
+    top = _top(request, remarks)
+    room = db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM
+    sections = _rules(db, in_force)
     if overview:
-        sections += _work(db, overview, request, in_force, open_work.evidence)
-    sections += _rules(db, in_force)
+        sections = [*_work(db, overview, request, open_work, room - cost(sections)), *sections]
     if failing and not known.until:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
@@ -100,8 +99,7 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, whole_from=_sessions_of(overview))
     sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
     sections += elsewhere
-    top = _top(request, remarks)
-    lines, lost = fit(sections, db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM)
+    lines, lost = fit(sections, room)
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
@@ -120,7 +118,7 @@ def _overview(db: Database, request: BriefingRequest, open_work: OpenWork) -> Ov
     if request.scope == "personal":
         return None
     overview = Overview(db, open_work, request.known, request.lead)
-    if overview.lead or overview.others or overview.latest or overview.unlisted or overview.set_aside:
+    if overview.last or overview.open or overview.earlier or overview.unlisted or overview.set_aside:
         return overview
     return None
 
@@ -171,50 +169,23 @@ def _nothing_to_tell(request: BriefingRequest, remarks: list[str], offer: str, h
     return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=request.behind)
 
 
-def _work(
-    db: Database, overview: Overview, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
-) -> list[Section]:
-    lead, laid_out = overview.lead, []
-    if lead:
-        laid_out = _lead(db, lead, request, in_force, evidence)
-    lines = list_lines.of_other_work(db, overview.others, evidence, db.config.briefing_budget * _SHARE_OF_OTHER_WORK)
-    heading = "\nAlso open:" if lead and is_open(lead) else "\nOpen work:"
-    others = Section(heading=heading, lines=lines, priority=1, share=_SHARE_OF_OTHER_WORK, source="thread")
-    sections = [*laid_out, others]
-    if overview.first and overview.first is not lead and not (lead and lead.handoff.session.id == request.reader):
-        sections = [others, *laid_out]  # unfinished work leads, even in a line
-    if overview.latest:
-        last = f"\nLast session: {work_lines.line(db, overview.latest)}"
-        sections.append(Section(heading="", lines=[last], priority=3, share=0.1, source="recent sessions"))
-    return sections
-
-
-def _lead(
-    db: Database, lead: WorkItem, request: BriefingRequest, in_force: list[Memory], evidence: Evidence
-) -> list[Section]:
-    header = [f"\n{work_lines.header(lead, request.reader)}", *map(escaped, _since_then(db, lead, request, evidence))]
-    not_repeated = [rules.text(each) for each in in_force]
-    if lead.handoff.record.decisions:
-        typed = rules.ever_typed(db, request.project.id)
-        not_repeated += [each.title for each in typed if each.deleted_at or each.promoted_to]
-    in_full = is_open(lead) or lead.handoff.session.id in (request.reader, request.lead)
-    sections = layout.LeadLayout(db, lead.handoff, lead.work, evidence, in_full=in_full).sections(not_repeated)
-    return [Section(heading="", lines=header, priority=0, share=1), *sections]
-
-
-def _since_then(db: Database, lead: WorkItem, request: BriefingRequest, evidence: Evidence) -> list[str]:
-    """What git knows of the time since the handoff."""
-    session, here = lead.handoff.session, request.checkout
-    remarks = [drift.of_position(session, here)]
-    if lead.work and is_open(lead):
-        remarks += list_lines.committed_since(db, lead.work, evidence)
-        if (
-            session.root != here.root
-            and os.path.isdir(session.root)
-            and any(each.edit.root == session.root for each in lead.work.leftovers)
-        ):
-            remarks.append(f"Its uncommitted files are in another work tree, {session.root}.")
-    return list(filter(None, [*remarks, *list_lines.unpushed(lead, evidence)]))
+def _work(db: Database, overview: Overview, request: BriefingRequest, open_work: OpenWork, room: int) -> list[Section]:
+    """The sessions that are quoted share what the open work leaves of `room`."""
+    listed = list_lines.sections(db, overview, open_work.evidence)
+    spare = max(room - min(cost(listed), room * _SHARE_KEPT_FOR_OPEN_WORK), room * _LEAST_SHARE_QUOTED)
+    quoted: list[Section] = []
+    for place, item in enumerate(reversed(overview.quoted)):
+        sharing = len(overview.quoted) - place
+        header = [f"\n{work_lines.header(item, overview, request.reader)}"]
+        if item.work and is_open(item):
+            header += map(escaped, repository_lines.committed_since(db, item, item.work, open_work.evidence))
+        most = int(spare / sharing) - sum(map(units, header)) - len(header)
+        found = quotation.Quotation(db, item, open_work.evidence, quotation.ROOM // len(overview.quoted), most)
+        lines = [header[0], *found.lines(), *header[1:]]
+        section = Section(heading="", lines=lines, priority=0, share=1, source=f"#{id_of(item)}", is_cut=found.is_cut)
+        quoted, spare = [section, *quoted], spare - cost([section])
+    earlier = [work_lines.dated(item, open_work.branch) for item in overview.earlier]
+    return [*quoted, *listed, Section(heading="\nEarlier sessions:", lines=earlier, priority=4, share=0.12)]
 
 
 def _rules(db: Database, in_force: list[Memory]) -> list[Section]:
@@ -241,9 +212,9 @@ def _footer(
     """It says what is whole, since a model otherwise fetches what it has just been shown."""
     shortened = [*(section for section, _ in lost), *(section for section in sections if section.is_cut)]
     cut = list(dict.fromkeys(section.source for section in shortened if section.source.startswith("#")))
-    lead = overview.lead if overview and overview.lead and is_open(overview.lead) else None
     sentences, left = [], []
-    whole = [f"#{part.id}" for part in lead.handoff.parts if f"#{part.id}" not in cut] if lead else []
+    shown = dict.fromkeys(section.source for section in sections if section.source.startswith("#"))
+    whole = [id for id in shown if id not in cut]
     if whole:
         sentences.append(_WHOLE.format(" and ".join(whole)))
     if cut:
@@ -258,13 +229,13 @@ def _footer(
     if left:
         sentences.append(f"Left out: {'; '.join(left)}.")
     sentences.append(_FETCHING.format("other " if whole else ""))
-    if overview and (overview.first or overview.others):
+    if overview and overview.open:
         sentences.append(_CLOSING)
     return "\n" + " ".join(sentences)
 
 
 def _sessions_of(overview: Overview | None) -> set[str]:
     """That of the open work that leads."""
-    if overview and overview.lead and is_open(overview.lead):
-        return {overview.lead.handoff.session.id}
+    if overview and overview.first:
+        return {overview.first.handoff.session.id}
     return set()

@@ -13,13 +13,12 @@ class Section(Value):
     share: float  # of the budget, before the sections that matter less have had their turn
     source: str = ""  # how to name it when some of it is left out
     is_cut: bool = False  # some of its lines were shortened before it came here
-    greedy: bool = True  # whether it may go beyond its share when there is room
 
 
 def fit(sections: Sequence[Section], budget: int) -> tuple[list[str], list[tuple[Section, int]]]:
     """The lines that fit, in their order, and each section that lost some with how many.
 
-    Each section first gets its share, and at least one line. What room is left then goes to the greedy sections.
+    Each section first gets its share, and at least one line. What room is left is then shared out in the same order.
     """
     kept = [0 for _ in sections]
     room = budget
@@ -29,16 +28,20 @@ def fit(sections: Sequence[Section], budget: int) -> tuple[list[str], list[tuple
         kept[number] = min(within_share, _lines_within(section, room))
         room -= _cost(section, kept[number])
     for number, section in by_priority:
-        if section.greedy:
-            room += _cost(section, kept[number])
-            kept[number] = _lines_within(section, room)
-            room -= _cost(section, kept[number])
+        room += _cost(section, kept[number])
+        kept[number] = _lines_within(section, room)
+        room -= _cost(section, kept[number])
     lines, lost = [], []
     for section, count in zip(sections, kept, strict=True):
         lines += _shown(section, count)
         if count < len(section.lines):
             lost.append((section, len(section.lines) - count))
     return lines, lost
+
+
+def cost(sections: Sequence[Section]) -> int:
+    """If nothing were dropped."""
+    return sum(_cost(section, len(section.lines)) for section in sections)
 
 
 def _shown(section: Section, count: int) -> list[str]:

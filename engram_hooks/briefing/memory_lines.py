@@ -4,11 +4,6 @@ from engram_hooks.protocol.text import age, escaped, one_line
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory, Outdated
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from engram_hooks.store.turns import Turn
-
-
 NAMES = {"summary": "summary", "compaction": "compaction summary", "automatic": "automatic record"}
 
 
@@ -27,10 +22,6 @@ def line(memory: Memory, width: int = 140, project: str = "") -> str:
     if memory.promoted_to:
         pointer = f" (moved to {memory.promoted_to}: read it there)"
     return f"#{memory.id} " + escaped(f"[{facts}] {one_line(memory.title, width)}{pointer}")
-
-
-def turn(shown: "Turn") -> str:
-    return f"Turn {shown.number}. Asked: {shown.request}\nAnswered: {shown.answer or '(nothing)'}"
 
 
 def carried_over(found: dict[str, str]) -> str:

@@ -1,20 +1,20 @@
-"""Choosing what a briefing tells of: the handoff that leads, the other open work, and the last session."""
+"""Choosing what a briefing tells of: the sessions that it quotes, the open work, and the earlier sessions."""
+
+from collections.abc import Iterable, Iterator
 
 from engram_hooks import hosts
-from engram_hooks.protocol.record import Record
-from engram_hooks.store import sessions, step_lists
+from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.values import Value
 from engram_hooks.work import handoff, threads
 from engram_hooks.work.handoff import Handoff
 from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import State, Work
+from engram_hooks.work.threads import Work
 
-_MOST_LINES = 9
-_MOST_SCRIPTED = 2
-_MOST_MERGED = 3
-_SESSIONS_TRIED = 6
+_MOST_OPEN, _MOST_SCRIPTED, _MOST_MERGED = 10, 2, 3
+_MOST_EARLIER = 5
+_SESSIONS_TRIED = 20
 
 
 class Known(Value):
@@ -25,7 +25,9 @@ class Known(Value):
 
 
 class WorkItem(Value):
-    handoff: Handoff  # only the parts that tell of this work, if its session left other work too
+    """A session, or one of its lists."""
+
+    handoff: Handoff
     work: Work | None  # None if the session has left only a compaction summary
     running: bool  # in another terminal
     source: str = ""  # its host's title, unless that goes without saying
@@ -36,34 +38,35 @@ def is_open(item: WorkItem) -> bool:
 
 
 def id_of(item: WorkItem) -> int:
-    if item.work and item.work.thread.state != State.DONE:
-        return item.work.thread.id
-    return item.handoff.parts[0].id
+    return item.work.thread.id if item.work else item.handoff.parts[0].id
 
 
 class Overview:
-    """`lead` is laid out, in full if it is open. `first` is what there is to pick up."""
+    """`last` and `unfinished` are quoted. `others` is the rest of the open work, and `first` is to be picked up."""
 
     def __init__(self, db: Database, open_work: OpenWork, known: Known, wanted: str) -> None:
-        """The handoff of the session `wanted` leads, even if that session is still running."""
+        """The session `wanted` is quoted as the last, even if it is still running."""
         self._db, self._open_work, self._reader, self._known = db, open_work, open_work.reader, known
         self.reader_host = (self._reader and self._reader.host) or hosts.DEFAULT
         found = open_work.in_view()
-        in_view = list(
-            filter(None, (self._item(work.session, work) for work in found.first if self._is_news(work.session)))
-        )
-        ranked = handoff.ranked(db, open_work.project.id, open_work.branch, _SESSIONS_TRIED)
-        recent = list(filter(self._is_news, ranked))
-        self.first = next((item for item in in_view if not item.running and not _is_merged(item)), None)
-        chosen = self._of_session(sessions.find(db, wanted)) or self._own()
-        if chosen and is_open(chosen):
-            self.first = chosen
-        self.lead = chosen or self.first or self._last_to_work(recent)
-        others = [item for item in in_view if not _is_same(item, self.lead)]
+        items = (self._item(work.session, work) for work in found.first if self._is_news(work.session))
+        self.open = list(filter(None, items))
+        chosen = self._of_session(sessions.find(db, wanted) or self._reader_at_work())
+        self.last = chosen or self._last_session()
+        if chosen:
+            self.open.sort(key=lambda item: item.handoff.session.id != chosen.handoff.session.id)
+        waiting = [item for item in self.open if not (item.running or _is_merged(item))]
+        self.first = next(iter(waiting), None)
+        self.unfinished = self._unfinished_session(waiting)
+        # A session that left nothing but an open list is told of with the open work.
+        quoted = [item for item in (self.last, self.unfinished) if item and not (_is_list(item) and is_open(item))]
+        self.quoted = sorted(quoted, key=lambda item: item.handoff.session.active_at)
+        others = [item for item in self.open if id_of(item) not in map(id_of, quoted)]
         self.others = _few(others)
-        self.unlisted = len(others) - len(self.others) + (0 if known.until else found.more)
+        self.unseen = 0 if known.until else found.more  # open, but not even in `open`
+        self.unlisted = len(others) - len(self.others) + self.unseen
         self.set_aside = 0 if known.until else found.set_aside
-        self.latest = self._latest(recent)
+        self.earlier = self._earlier_sessions()
 
     def _is_news(self, session: Session) -> bool:
         return session.active_at > self._known.until and session.id not in self._known.sessions
@@ -76,54 +79,67 @@ class Overview:
         if self.reader_host == session.host == hosts.DEFAULT:  # those who use no other are not told on every line
             source = ""
         running = handoff.is_running(self._db, session) and self._open_work.is_elsewhere(session)
-        return WorkItem(
-            handoff=self._parts_about(work, found) if work else found, work=work, running=running, source=source
-        )
-
-    def _parts_about(self, work: Work, whole: Handoff) -> Handoff:
-        """A list and the unsummarised work of the same session are shown side by side, and never as one."""
-        if threads.is_list(work):
-            if work is self._open_work.of_session(work.session.id):
-                return whole
-            return Handoff(session=work.session, parts=[work.memory], record=Record(), record_memory=None)
-        last = step_lists.last_of_session(self._db, work.session.id)
-        if last and last.steps:
-            whole.parts = [part for part in whole.parts if part.kind != "summary"] or [work.memory]
-        return whole
-
-    def _is_the_reader(self, session: Session) -> bool:
-        return self._reader is not None and session.id == self._reader.id
+        return WorkItem(handoff=found, work=work, running=running, source=source)
 
     def _of_session(self, session: Session | None) -> WorkItem | None:
-        if session is None:
-            return None
-        return self._item(session, self._open_work.of_session(session.id))
+        """It goes by its record, if it has one."""
+        item = self._item(session, None) if session else None
+        if item:
+            named = item.handoff.record.memory if item.handoff.record else item.handoff.parts[0]
+            item.work = None if named.kind == "compaction" else self._open_work.at(named.id)
+        return item
 
-    def _own(self) -> WorkItem | None:
+    def _reader_at_work(self) -> Session | None:
         """After a compaction, the reader's own work leads."""
         reader = self._reader
-        if reader and reader.importance is Importance.WORK and self._is_news(reader):
-            return self._of_session(reader)
-        return None
+        return reader if reader and reader.importance is Importance.WORK and self._is_news(reader) else None
 
-    def _last_to_work(self, recent: list[Session]) -> WorkItem | None:
-        """With nothing to pick up: the latest working session, whatever its age, unless it has a line."""
-        items = filter(None, map(self._of_session, sorted(recent, key=self._is_the_reader)))
-        last = next((item for item in items if not item.running), None)
-        return None if last is None or is_open(last) else last
+    def _worth_telling(self, found: Iterable[Session]) -> Iterator[WorkItem]:
+        """Not one that only exchanged greetings, nor one that only holds a `todo`."""
+        for session in filter(self._is_news, found):
+            item = self._of_session(session)
+            if item is None or (self._reader and session.id == self._reader.id):
+                continue
+            if record := item.handoff.record:
+                if session.importance is Importance.WORK or not record.is_only_greetings():
+                    yield item
+            elif session.importance is Importance.WORK or item.work is None:
+                yield item
 
-    def _latest(self, recent: list[Session]) -> WorkItem | None:
-        """The latest session, unless it is told of already."""
-        others = [session for session in recent if not self._is_the_reader(session)]
-        newest_first = sorted(others, key=lambda session: -session.active_at)
-        latest = next(filter(None, map(self._of_session, newest_first)), None)
-        if latest is None or any(_is_same(latest, item) for item in [self.lead, *self.others]):
-            return None
-        return latest
+    def _latest(self, attended: bool) -> list[Session]:
+        kinds = (Importance.WORK, Importance.TALK)
+        project_id = self._open_work.project.id
+        found = (
+            each for kind in kinds for each in sessions.latest(self._db, project_id, kind, attended, _SESSIONS_TRIED)
+        )
+        return _newest_first(found)[:_SESSIONS_TRIED]
+
+    def _last_session(self) -> WorkItem | None:
+        """The latest in this work tree that a person attended, or else the project's latest."""
+        root = self._open_work.evidence.here.checkout.root
+        here = sessions.latest_in(self._db, self._open_work.project.id, root, _SESSIONS_TRIED)
+        found = self._worth_telling([*here, *self._latest(attended=True), *self._latest(attended=False)])
+        return next((item for item in found if not item.running), None)
+
+    def _unfinished_session(self, waiting: list[WorkItem]) -> WorkItem | None:
+        """So that a quick question does not hide a crash."""
+        found = next((item for item in waiting if item.handoff.session.attended and not _is_list(item)), None)
+        return None if found is None or (self.last and id_of(found) == id_of(self.last)) else found
+
+    def _earlier_sessions(self) -> list[WorkItem]:
+        """Scripts can run all day, so only their latest run counts."""
+        told = {item.handoff.session.id for item in [*self.quoted, *self.others]}
+        latest = _newest_first([*self._latest(attended=True), *self._latest(attended=False)[:1]])
+        found = self._worth_telling(session for session in latest if session.id not in told)
+        return [item for _, item in zip(range(_MOST_EARLIER), found, strict=False)]
 
 
-def _is_same(item: WorkItem, other: WorkItem | None) -> bool:
-    return other is not None and id_of(other) == id_of(item)
+def _newest_first(found: Iterable[Session]) -> list[Session]:
+    return sorted(found, key=lambda session: -session.active_at)
+
+
+def _is_list(item: WorkItem) -> bool:
+    return item.work is not None and threads.is_list(item.work)
 
 
 def _is_merged(item: WorkItem) -> bool:
@@ -134,4 +150,4 @@ def _few(items: list[WorkItem]) -> list[WorkItem]:
     """Neither scripts nor merged branches crowd out the rest."""
     scripted = [item for item in items if item.work and item.work.thread.scripted]
     crowd = scripted[_MOST_SCRIPTED:] + list(filter(_is_merged, items))[_MOST_MERGED:]
-    return [item for item in items if not any(item is other for other in crowd)][:_MOST_LINES]
+    return [item for item in items if not any(item is other for other in crowd)][:_MOST_OPEN]

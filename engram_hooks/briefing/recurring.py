@@ -2,55 +2,64 @@
 
 import re
 
-from engram_hooks.protocol.record import Attempt, Check, Outcome
+from engram_hooks.journal.record import Record
+from engram_hooks.protocol.journal import Attempt, Check, FactKind, Outcome, attempt_in, check_in
 from engram_hooks.protocol.text import age, escaped
-from engram_hooks.store import memories
+from engram_hooks.store import facts
 from engram_hooks.store.database import Database, now
-from engram_hooks.work.handoff import Handoff
+from engram_hooks.store.sessions import Session
 
 _LEAST_SESSIONS = 3
 _MOST_LINES = 2
-_SESSIONS_COMPARED = 20
+_RECORDS_WITH_ATTEMPTS, _RECORDS_WITH_CHECKS = 100, 20  # a project's latest
+_COMMANDS_TO_FIND_ANOTHER_WAY = 5
 _WHOLE_FILE = r"FAIL\s+\S+(?:\s+\(?[\d.]+ ?m?s\)?)?"
 _TOTALS = r"\d+ (?:fail|pass|error|test|example|run|problem)"
 
 
 def commands(db: Database, project_id: int) -> list[str]:
     """A line for each command that has failed alike in three sessions or more, and has not worked since."""
-    failures: dict[tuple[str, str], list[Attempt]] = {}
+    failures: dict[tuple[str, str], dict[int, Attempt]] = {}  # the last in each record, newest first
     has_worked: set[tuple[str, str]] = set()
-    attempts = [
-        Attempt(**item) for _, items in memories.in_latest_records(db, project_id, "attempts") for item in items
-    ]
-    for attempt in sorted(attempts, key=lambda each: -each.at):
+    for record_id, fact in facts.in_latest_records(db, project_id, FactKind.ATTEMPT, _RECORDS_WITH_ATTEMPTS):
+        attempt = attempt_in(fact)
         key = attempt.program, attempt.culprit
         if not attempt.error:
             has_worked.add(key)
         elif key not in has_worked:
-            failures.setdefault(key, []).append(attempt)  # a record has one attempt for each key
+            failures.setdefault(key, {}).setdefault(record_id, attempt)
     repeated = sorted((each for each in failures.values() if len(each) >= _LEAST_SESSIONS), key=len, reverse=True)
-    return [_line(each) for each in repeated[:_MOST_LINES]]
+    return [_line(db, each) for each in repeated[:_MOST_LINES]]
 
 
-def _line(failures: list[Attempt]) -> str:
-    """`failures` are newest first."""
-    example = next((each for each in failures if each.instead), failures[0])
+def _line(db: Database, failures: dict[int, Attempt]) -> str:
+    tries = ((attempt, _done_instead(db, record_id, attempt)) for record_id, attempt in failures.items())
+    example, instead = next((pair for pair in tries if pair[1]), (next(iter(failures.values())), ""))
     line = f"Keeps failing here: `{example.command}` ({example.error}, {len(failures)} sessions)."
-    if example.instead:
-        line += f" `{example.instead}` worked."
+    if instead:
+        line += f" `{instead}` worked."
     return escaped(line)
 
 
-def mark_what_was_already_failing(db: Database, lead: Handoff) -> None:
-    """Add a remark to each line of a failure that earlier sessions met too, with no pass of that check between."""
-    failing = [check for check in lead.record.checks if check.outcome == Outcome.FAILED]
-    if not (failing and lead.record_memory):
-        return
+def _done_instead(db: Database, record_id: int, failed: Attempt) -> str:
+    """The command that soon afterwards did the job, if one did."""
+    from engram_hooks.journal import attempts, shell
+
+    later = facts.between(db, record_id, FactKind.COMMAND, failed.at, most=_COMMANDS_TO_FIND_ANOTHER_WAY)
+    worked = (fact for fact in later if not fact.result.lower().startswith(("failed", "no result")))
+    return next(filter(None, (attempts.stand_in(shell.programs(fact.text), failed) for fact in worked)), "")
+
+
+def with_earlier_failures(record: Record, session: Session) -> list[Check]:
+    """Its checks. A line of a failure is marked if earlier sessions met it too, with no pass of that check between."""
+    found = [Check(**vars(check)) for check in record.checks]
+    failing = [check for check in found if check.outcome == Outcome.FAILED]
+    if not failing:
+        return found
     from engram_hooks.journal.checks import outdates
 
-    records = memories.in_latest_records(db, lead.session.project_id, "checks", _SESSIONS_COMPARED)
-    earlier = [Check(**item) for id, items in records if id != lead.record_memory.id for item in items]
-    earlier = sorted((old for old in earlier if old.at < lead.session.started_at), key=lambda old: -old.at)
+    others = facts.in_latest_records(record.db, session.project_id, FactKind.CHECK, _RECORDS_WITH_CHECKS)
+    earlier = [check_in(fact) for id, fact in others if id != record.id and fact.at < session.started_at]
     for check in failing:
         since: dict[str, float] = {}
         for old in earlier:
@@ -59,6 +68,7 @@ def mark_what_was_already_failing(db: Database, lead: Handoff) -> None:
             if old.outcome == Outcome.FAILED:
                 since |= {_test_in(line): old.at for line in old.lines if _test_in(line)}
         check.lines = [_marked(line, since.get(_test_in(line))) for line in check.lines]
+    return found
 
 
 def _test_in(line: str) -> str:

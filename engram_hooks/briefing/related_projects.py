@@ -35,7 +35,7 @@ def work_from_above(db: Database, project: Project, checkout: Checkout, since: f
         found = session.active_at > max(since, now() - _LATELY) and handoff.load(db, session)
         if not found:
             continue
-        paths = [change.path for change in found.record.files]
+        paths = [change.path for change in found.record.files] if found.record else []
         paths += [path for part in found.parts for path in json.loads(part.files)]
         if here := [path.removeprefix(prefix) for path in dict.fromkeys(paths) if path.startswith(prefix)]:
             work = f"#{found.parts[0].id} {one_line(handoff.title(found), _LONGEST)} ({age(now() - session.active_at)})"

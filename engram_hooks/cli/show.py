@@ -3,6 +3,7 @@ import click
 from engram_hooks.api import Memory, Store
 from engram_hooks.briefing import memory_lines
 from engram_hooks.cli import terminal
+from engram_hooks.journal import whole_turns
 from engram_hooks.operations import past_sessions
 from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, iso, printable
@@ -62,7 +63,7 @@ def _print(store: Store, memory: Memory, with_history: bool) -> None:
     if carried := memory_lines.carried_over(store.carried_over(id)):
         click.echo("\n" + printable(carried))
     for turn in store.turns(id):
-        click.echo("\n" + printable(memory_lines.turn(turn)))
+        click.echo("\n" + printable(whole_turns.worded(turn)))
     if with_history:
         for old in earlier:
             click.echo(terminal.dim(f"\nRevision {old.revision}, {age(now() - old.updated_at)}: {old.title}"))

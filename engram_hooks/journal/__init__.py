@@ -1,1 +1,4 @@
-"""From a session's transcript to its automatic record."""
+"""The journal: what each session was asked, said and did, read from its transcript with no model.
+
+`checkpoint.py` is the way in, and `record.py` the way out. `protocol/journal.py` has the rows.
+"""

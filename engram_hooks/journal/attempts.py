@@ -9,9 +9,10 @@ from collections.abc import Iterable
 
 from engram_hooks.journal import shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.record import Attempt
+from engram_hooks.protocol.journal import Attempt
 from engram_hooks.protocol.text import one_line
 
+SESSIONS_COMPARED = 100  # a project's latest
 _LINES_READ = 8  # at each end of the output
 _LONGEST_LINE, _LONGEST_SHOWN = 300, 100
 _HINTS = (
@@ -45,6 +46,11 @@ _NOT_UNDERSTOOD = (
     rf"Failed to spawn: {_WORD}",
 )
 _MISSING_SCRIPT = r"can't open file '([^']+)'"
+
+
+def key(attempt: Attempt) -> tuple[str, str]:
+    """The same for the forms of a command that fail alike."""
+    return attempt.program, attempt.culprit
 
 
 def failure(programs: list[Program], output: str) -> Attempt | None:

@@ -11,11 +11,9 @@ from engram_hooks.events import Ending
 from engram_hooks.journal import bookmark, checkpoint
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
-from engram_hooks.protocol import record
-from engram_hooks.store import claims, memories, projects, sessions, tombstones
+from engram_hooks.store import memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
-from engram_hooks.store.sessions import Activity, Importance, Position, Session
+from engram_hooks.store.sessions import Importance, Position, Session
 from engram_hooks.values import Value
 
 
@@ -56,30 +54,30 @@ def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, sib
     is_off = exclusion.off_now(projects.get(db, session.project_id), session.root)
     if is_off or config.excludes(db.config, session.agent):
         return "excluded"
-    before = session.active_at, session.importance, memories.record_fields(db, id)
+    before = _progress(db, session)
     sessions.hosted_by(db, session, host)
     sessions.found_at(db, session, path)
     if _has_yielded_no_request(db, session):
         with db.write():
-            claims.release(db, session.id)
-            sessions.read(db, session, bookmark="{}", work=Activity())
+            memories.clear_journal(db, memories.record_id(db, id))
+            sessions.read(db, session, path, bookmark="{}")
     while not checkpoint.checkpoint(db, session, seconds=1, siblings=siblings):
         pass
     if session.importance is Importance.NOTHING:
         return "empty"
-    if before == (session.active_at, session.importance, memories.record_fields(db, id)):
-        return "already known"
-    return "read"
+    return "already known" if before == _progress(db, session) else "read"
+
+
+def _progress(db: Database, session: Session) -> tuple[float, Importance, int]:
+    return session.active_at, session.importance, turns.latest_number(db, memories.record_id(db, session.id))
 
 
 def _has_yielded_no_request(db: Database, session: Session) -> bool:
     """Then it is read again from its start, in case its format was not understood at the time."""
     mark, saved = bookmark.load(session.bookmark), memories.saved_by(db, session.id)
-    return all(map(_is_a_bare_record, saved)) and not (mark.turns or mark.has_excluded or mark.known_until)
-
-
-def _is_a_bare_record(memory: Memory) -> bool:
-    return memory.kind == "automatic" and not (memory.deleted_at or record.load(memory.sections).asked)
+    if mark.has_excluded or mark.known_until or any(each.kind != "automatic" or each.deleted_at for each in saved):
+        return False
+    return not turns.count_since(db, memories.record_id(db, session.id), moment=0, most=1)
 
 
 def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:

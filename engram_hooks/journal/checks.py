@@ -9,7 +9,7 @@ import re
 from engram_hooks.journal import runners, shell
 from engram_hooks.journal.runners import Runner
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.record import Check, Outcome
+from engram_hooks.protocol.journal import Check, Outcome
 from engram_hooks.protocol.text import one_line
 
 _LINES = 3

@@ -1,84 +1,81 @@
-"""What a session's shell commands add to its record: results, checks, commits and changed files."""
+"""What a session's shell commands add to its journal: results, checks, commits and changed files."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 from engram_hooks.entries import Entry
-from engram_hooks.journal import attempts, checks, commits, recorded_work, shell, shell_edits
-from engram_hooks.journal.recorder import Recorder
+from engram_hooks.journal import attempts, checks, commits, shell, shell_edits
+from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.shell_edits import Run
-from engram_hooks.project import git
+from engram_hooks.project import git, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
-from engram_hooks.protocol.record import Attempt, Change, Check, Outcome
+from engram_hooks.protocol import journal
+from engram_hooks.protocol.journal import Change, Check, Fact, FactKind, Outcome
+from engram_hooks.protocol.text import one_line
+from engram_hooks.store import facts
+from engram_hooks.store.database import Database
 
-_MOST_FILES = 200
 _MOST_RUNS = 200
-_COMMANDS_TO_FIND_ANOTHER_WAY = 5
+_MOST_EDITS_COMPARED = 1000
+_LONGEST_SUBJECT = 160
 
 
 class Commands:
-    """The commands of one read. `relative` gives a path as the record spells it, from the path and a folder."""
+    """The commands of one read. `relative` gives a path as the journal spells it, from the path and a folder."""
 
-    def __init__(
-        self, recorder: Recorder, relative: Callable[[str, str], str], failed_before: Sequence[Attempt] = ()
-    ) -> None:
-        """`failed_before` are the commands that earlier sessions found not to work here."""
-        self._failed_before = failed_before
-        self._recorder, self._relative = recorder, relative
+    def __init__(self, db: Database, project_id: int, rows: Rows, relative: Callable[[str, str], str]) -> None:
+        self._db, self._rows, self._relative = db, rows, relative
+        tried = reversed(facts.in_latest_records(db, project_id, FactKind.ATTEMPT, attempts.SESSIONS_COMPARED))
+        self._last_tries = {attempts.key(each): each for each in (journal.attempt_in(fact) for _, fact in tried)}
         self._runs: list[Run] = []
         self._named: dict[str, Change] = {}
-        self._commits = 0
+        self._has_committed = False
 
     def take(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:
-        recorder, programs = self._recorder, shell.programs(entry.text)
+        programs, turn = shell.programs(entry.text), self._rows.turn
+        turn_began = turn.at if turn and turn.at <= at else 0.0
         if entry.files is not None:
             # The host lists whatever changed meanwhile, even during `ls`.
             if not all(map(shell_edits.only_reads, programs)):
-                for path in entry.files[:_MOST_FILES]:
-                    self._listed(path, cwd, at)
-        elif run := shell_edits.run_of(
-            programs, cwd, turn_began=min(recorder.bookmark.turn_began, at), began=entry.began or at, ended=at
-        ):
+                self._listed([shell.resolved(cwd, path) for path in entry.files], cwd, at)
+        elif run := shell_edits.run_of(programs, cwd, turn_began=turn_began, began=entry.began or at, ended=at):
             self._unlisted(run, cwd, entry.failed)
-        self._note_attempts(entry, programs, at)
+        error = self._note_attempt(entry, programs, at)
         is_check = any(checks.may_be_one(program.words) for program in programs)
         may_commit = any(map(shell.git_words, programs)) and commits.made(
             entry.text, programs, entry.detail, entry.failed
         )
-        if is_check or may_commit or entry.failed:
-            self._outcome(entry, cwd, at, by_subagent)
-        else:
-            recorder.returned(entry.id, "")  # its output is not kept, since it can be anything
+        result = ""  # other output is not kept, since it can be anything
+        if is_check or may_commit or (entry.failed and not by_subagent):
+            result = self._outcome(entry, cwd, at, by_subagent)
+        if not by_subagent:
+            self._rows.returned(entry.id, result or (error and f"failed: {error}"))
 
     def take_unfinished(self, began: float) -> None:
         """A command whose result was never written may still have changed files, as when the client is killed."""
         self._runs.append(shell_edits.unfinished_run(began))
 
-    def _note_attempts(self, entry: Entry, programs: list[shell.Program], at: float) -> None:
-        recorder, mark = self._recorder, self._recorder.bookmark
+    def _note_attempt(self, entry: Entry, programs: list[shell.Program], at: float) -> str:
+        """That the command cannot work here, or that one which could not has now worked. Returns the error."""
+        rows, found = self._rows, []
         if attempts.failure(programs, entry.detail):  # only then is it worth redacting
-            command, output = recorder.clean(entry.text), recorder.clean(entry.detail)
-            if failure := attempts.failure(shell.programs(command), output):
-                failure.at, mark.commands_since_failure = at, 0
-                recorded_work.attempted(recorder, failure)
-            return
-        own = [each for each in recorder.record.attempts if each.error]
-        mark.commands_since_failure += 1
-        is_soon_after = own and mark.commands_since_failure <= _COMMANDS_TO_FIND_ANOTHER_WAY
-        if is_soon_after and not (entry.failed or own[-1].instead) and attempts.stand_in(programs, own[-1]):
-            own[-1].instead = attempts.stand_in(shell.programs(recorder.clean(entry.text)), own[-1])
-        if not entry.failed:
-            for success in attempts.that_worked(programs, [*self._failed_before, *own]):
-                success.at = at
-                recorded_work.attempted(recorder, success)
+            failure = attempts.failure(shell.programs(rows.clean(entry.text)), rows.clean(entry.detail))
+            found = [failure] if failure else []
+        elif not entry.failed:
+            found = attempts.that_worked(programs, (each for each in self._last_tries.values() if each.error))
+        for attempt in found:
+            attempt.at, self._last_tries[attempts.key(attempt)] = at, attempt
+            rows.facts.append(journal.fact_of_attempt(attempt))
+        return found[0].error if found else ""
 
-    def _listed(self, path: str, cwd: str, at: float) -> None:
-        path = shell.resolved(cwd, path)
-        if not shell_edits.belongs_to_a_tool(path):
+    def _listed(self, changed: list[str], cwd: str, at: float) -> None:
+        inside = paths.with_slashes(cwd).rstrip("/") + "/"
+        kept = [path for path in map(paths.with_slashes, changed) if not shell_edits.belongs_to_a_tool(path)]
+        for path in shell_edits.condensed(kept, inside):
             deleted = os.path.isdir(cwd) and not os.path.lexists(path)
-            recorded_work.edited(self._recorder, Change(path=self._relative(path, cwd), at=at, deleted=deleted))
+            self._rows.edited(Change(path=self._relative(path, cwd), at=at, deleted=deleted))
 
     def _unlisted(self, run: Run, cwd: str, failed: bool) -> None:
         self._runs = [*self._runs, run][-_MOST_RUNS:]
@@ -90,60 +87,66 @@ class Commands:
             if not (is_outside or shell_edits.belongs_to_a_tool(change.path)):
                 self._named[change.path] = change
 
-    def _outcome(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:
-        recorder = self._recorder
-        command, output = recorder.clean(entry.text), recorder.clean(entry.detail)
+    def _outcome(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> str:
+        """Add its checks and commits. Returns its result in a few words."""
+        rows = self._rows
+        command, output = rows.clean(entry.text), rows.clean(entry.detail)
         programs = shell.programs(command)
-        found = checks.results(programs, output, entry.failed, recorder.clean(cwd))
+        found = checks.results(programs, output, entry.failed, rows.clean(cwd))
         for check in found:
             check.at = at
-            recorded_work.checked(recorder, check, checks.outdates)
-        made = commits.made(command, [each for each in programs if self._is_here(each, cwd)], output, entry.failed)
+            rows.facts.append(journal.fact_of_check(check))
+        made = commits.made(command, [each for each in programs if _is_here(each, cwd)], output, entry.failed)
         for commit in made:
-            commit.at = at
-            # A merge, or a subagent's commit, moves work along. It does not finish any.
-            is_own = not (by_subagent or commits.only_merges(programs))
-            recorded_work.committed(recorder, commit, amends=commits.amends(programs), owes_a_summary=is_own)
-        self._commits += len(made)
+            fact = Fact(kind=FactKind.COMMIT, at=at, result=commit.hash, by_subagent=by_subagent)
+            fact.text = one_line(commit.subject, _LONGEST_SUBJECT)
+            flags = {"amends": commits.amends(programs), "merges": commits.only_merges(programs)}
+            fact.details = {name: True for name, is_so in flags.items() if is_so}
+            rows.facts.append(fact)
+            self._has_committed = True
         if entry.failed and not any(check.outcome == Outcome.FAILED for check in found):
-            result = "failed: " + " ".join(checks.telling_lines(output.split("\n"), most=2))
-        elif found:
-            result = _in_short(found)
-        else:
-            result = "committed" if made else ""
-        recorder.returned(entry.id, result.removesuffix(": "))
-
-    def _is_here(self, program: shell.Program, cwd: str) -> bool:
-        """False for git in another repository. A worktree of this one is here."""
-        folder = _git_folder(program)
-        if not (folder and os.path.isdir(cwd)):
-            return True
-        there = os.path.join(cwd, os.path.expanduser(folder))
-        return not os.path.isdir(there) or git.discover(there).common_dir in ("", git.discover(cwd).common_dir)
+            return ("failed: " + " ".join(checks.telling_lines(output.split("\n"), most=2))).removesuffix(": ")
+        if found:
+            return _in_short(found)
+        return "committed" if made else ""
 
     def settle(self, checkout: Checkout | None) -> None:
         """Add the files that the commands changed. Git is asked only if there is a `checkout`.
 
         If git does not answer, the commands' times stay in the bookmark, and a later read asks again.
         """
-        recorder, mark = self._recorder, self._recorder.bookmark
-        known = {change.path: change for change in recorder.record.files}
-        found = list(self._named.values())
+        mark, found = self._rows.bookmark, list(self._named.values())
         earlier = [Run(text="", named=[], **times) for times in mark.unsettled]
         runs = [*earlier, *self._runs][-_MOST_RUNS:]
-        if checkout and checkout.git_dir and runs:
-            candidates = _candidates(checkout, runs, may_be_committed=bool(self._commits or earlier))
+        if not runs:
+            return
+        edited_at = self._last_edits()
+        if checkout and checkout.git_dir:
+            candidates = _candidates(checkout, runs, may_be_committed=self._has_committed or bool(earlier))
             if candidates is None:
                 mark.unsettled = [{"began": run.began, "ended": run.ended, "is_plain": run.is_plain} for run in runs]
                 mark.git_failures += 1
             else:
                 mark.unsettled, mark.git_failures = (), 0
                 found = shell_edits.changed_by(runs, self._named, checkout.root, candidates)
-                found += [change for change in self._named.values() if change.deleted and change.path in known]
+                found += [change for change in self._named.values() if change.deleted and change.path in edited_at]
         for change in sorted({change.path: change for change in found}.values(), key=lambda each: each.at):
-            old = known.get(change.path)
-            if old is None or old.at < change.at:
-                recorded_work.edited(recorder, change)
+            if edited_at.get(change.path, 0) < change.at:
+                self._rows.edited(change)
+
+    def _last_edits(self) -> dict[str, float]:
+        stored = facts.last_edit_of_each_path(self._db, self._rows.record_id, _MOST_EDITS_COMPARED)
+        new = {path: max(change.at for change in changes) for path, changes in self._rows.edited_paths.items()}
+        return {fact.text: fact.at for fact in stored} | new
+
+
+def _is_here(program: shell.Program, cwd: str) -> bool:
+    """False for git in another repository. A worktree of this one is here."""
+    folder = _git_folder(program)
+    if not (folder and os.path.isdir(cwd)):
+        return True
+    there = os.path.join(cwd, os.path.expanduser(folder))
+    return not os.path.isdir(there) or git.discover(there).common_dir in ("", git.discover(cwd).common_dir)
 
 
 def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> dict[str, bool] | None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from engram_hooks.journal import shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.record import Commit
+from engram_hooks.protocol.journal import Commit
 
 _ANNOUNCED = r"(?m)^\[[^\n\]]{1,200} ([0-9a-f]{7,64})\] (.*)"
 _IN_A_HEREDOC = r"commit [^\n]{0,200}?<<[^\n]{1,40}\n\s{0,20}(.+)"

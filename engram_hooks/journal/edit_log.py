@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from engram_hooks.project import fingerprints, git, paths
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.record import Change
+from engram_hooks.protocol.journal import Change
 from engram_hooks.store import edits
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
@@ -30,6 +30,8 @@ def add(db: Database, session: Session, record: Memory, checkout: Checkout, chan
         else:
             continue
         edit = Edit(memory_id=record.id, root=root, path=inside.replace(os.sep, "/"), at=change.at)
+        if change.path.endswith("/"):
+            edit.path = edit.path.removesuffix("/") + "/"
         edit.deleted, edit.head = change.deleted, session.head
         found.append(edit)
     edits.add(db, record.project_id, found)

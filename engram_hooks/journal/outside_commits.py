@@ -1,26 +1,21 @@
 """Commits that a session did not make: the person's, another session's, or those of a branch that was switched to.
 
 A briefing notices that a check is out of date by comparing HEAD with the session's. But the session's next turn
-moves its own HEAD along, so the record has to take those commits in first.
+moves its own HEAD along, so the journal has to note those commits first.
 """
 
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
-from engram_hooks.protocol.record import Record
+from engram_hooks.protocol.journal import Fact, FactKind
 from engram_hooks.store.sessions import Position, Session
 
 
-def take_in(found: Record, session: Session, checkout: Checkout, position: Position) -> None:
-    """For a session whose HEAD has moved to `position` since its last activity."""
-    if not found.checks:
-        return
+def found(session: Session, checkout: Checkout, position: Position, own_commits: int) -> list[Fact]:
+    """For a session whose HEAD has moved to `position` since its last activity. One fact, or none."""
     queries = GitQueries(checkout)
-    own_commits = sum(commit.at > session.active_at for commit in found.commits)
-    moved_at = _moved_by_another_at(session, queries, own_commits)
-    earlier_checks = [check for check in found.checks if check.at <= moved_at]
-    if earlier_checks and not _are_all_its_own(own_commits, session, position, queries):
-        for check in earlier_checks:
-            check.is_stale = True
+    if _are_all_its_own(own_commits, session, position, queries):
+        return []
+    return [Fact(kind=FactKind.OUTSIDE_COMMIT, at=_moved_by_another_at(session, queries, own_commits))]
 
 
 def _moved_by_another_at(session: Session, queries: GitQueries, own_commits: int) -> float:

@@ -1,38 +1,58 @@
-"""Noticing that the person has rewound the conversation.
+"""Taking back the turns that the person rewound, with what was saved in them.
 
-A rewind leaves the abandoned turns in the transcript, and the next request follows the same point as
-the first of them. The record cannot be unfolded, so the transcript is read again without those turns.
+A rewind leaves the abandoned turns in the transcript, and the next request follows the same point as the first of them.
 """
 
-from engram_hooks.journal.bookmark import Bookmark
-from engram_hooks.values import Value
+import json
 
-_MOST_PARENTS = 200  # so a rewind over more requests than this goes unnoticed
-
-
-class Rewind(Value):
-    parent: str  # the point that the person went back to
-    turn: str  # the request that now follows it
-    began: float  # the abandoned turns lie between these two times
-    ended: float
+from engram_hooks.protocol import lists
+from engram_hooks.store import carried, closings, edits, facts, memories, rule_news, rules, sessions, step_lists, turns
+from engram_hooks.store.database import Database, now
+from engram_hooks.store.memories import Memory, Outdated, Revision
+from engram_hooks.store.sessions import Session
 
 
-def follow(mark: Bookmark, parent: str, turn: str, at: float) -> Rewind | None:
-    """Note that a request follows `parent`. If that reveals a rewind that was not known, return it."""
-    known = mark.rewinds.get(parent)
-    if mark.abandoned and mark.abandoned != parent:
-        return None
-    if known and parent not in mark.parents and known["turn"] != turn:
-        mark.abandoned = parent
-        return None
-    mark.abandoned = ""
-    if parent in mark.parents:
-        return Rewind(parent=parent, turn=turn, began=known["began"] if known else mark.parents[parent], ended=at)
-    mark.parents[parent] = at
-    if len(mark.parents) > _MOST_PARENTS:
-        del mark.parents[next(iter(mark.parents))]
-    return None
+def take_back(db: Database, session: Session, record: Memory, began: float, ended: float) -> None:
+    """The abandoned turns lie between these two times. The caller holds the lock."""
+    turns.rewind(db, record.id, began)
+    facts.remove_since(db, record.id, began)
+    edits.remove_between(db, record.id, began, ended)
+    closings.withdraw(db, session.id, began, ended)
+    for memory in memories.written_by(db, session.id, began):
+        if memory.kind != "automatic" and memory.session_id == session.id and began <= memory.created_at < ended:
+            _withdraw(db, memory)
+        elif memory.kind in ("note", "summary") and memory.updated_at < ended:
+            _restore_earlier_text(db, memory, session.id, began)
+    if began <= session.settled_at < ended:
+        saved = step_lists.of_session(db, session.id)
+        complete = (each.at for each in saved if not carried.missing(db, memories.get(db, each.memory_id)))
+        sessions.rewound(db, session, settled_at=max(complete, default=0.0))
 
 
-def covers(mark: Bookmark, at: float) -> bool:
-    return any(rewind["began"] <= at < rewind["ended"] for rewind in mark.rewinds.values())
+def _withdraw(db: Database, memory: Memory) -> None:
+    if memory.kind == "summary":
+        memories.change(db, memory, deleted_at=now())
+        return
+    if rules.is_in_force(db, memory):
+        rule_news.add(db, memory, memory.session_id or "")
+    # A discovery may still be true, so search keeps it. The briefing does not.
+    memories.change(db, memory, standing=Outdated.PAST)
+
+
+def _restore_earlier_text(db: Database, memory: Memory, session_id: str, began: float) -> None:
+    """The text that the memory had before this session changed it. The rewound text becomes a revision."""
+
+    def is_rewound(text: Memory | Revision) -> bool:
+        authors = memories.authors_of(text, memory)
+        return text.updated_at >= began and session_id in (authors["title"], authors["content"])
+
+    kept = next((old for old in memories.revisions(db, memory.id) if not is_rewound(old)), None)
+    if kept is None or not is_rewound(memory):
+        return
+    found = json.loads(kept.sections)
+    text = {"title": kept.title, "content": kept.content, "sections": found, "authors": kept.authors}
+    memories.change(db, memory, **text, updated_at=kept.updated_at, files="{}")
+    if memory.kind == "summary":
+        step_lists.correct(db, memory.id, lists.steps(found.get("Next Steps", "")))
+    elif rules.is_in_force(db, memory):
+        rule_news.add(db, memory, session_id)

@@ -4,15 +4,10 @@ A turn is left out from its first such entry to its end, since the answer is abo
 the turn's subagents saw too. The bookmark keeps this state from one read to the next.
 """
 
-import json
-import os
-import time
-
-from engram_hooks import hosts
 from engram_hooks.entries import Entry, Kind, Origin
-from engram_hooks.journal.recorder import Recorder
+from engram_hooks.journal.rows import Rows
 from engram_hooks.project.exclusion import Exclusion
-from engram_hooks.protocol.record import Stopped
+from engram_hooks.protocol.journal import Stopped
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
@@ -22,10 +17,10 @@ _LEFT_OUT = "[not recorded: memory was off]"
 
 
 class Screen:
-    def __init__(self, db: Database, session: Session, recorder: Recorder, erased_at: float) -> None:
+    def __init__(self, db: Database, session: Session, rows: Rows, erased_at: float) -> None:
         """The person has erased what the session did up to `erased_at`."""
-        self._session, self._recorder, self._erased_at = session, recorder, erased_at
-        self._mark = recorder.bookmark
+        self._session, self._rows, self._erased_at = session, rows, erased_at
+        self._mark = rows.bookmark
         self._exclusion = Exclusion(db)
         self._pauses = self._exclusion.pauses_of(projects.get(db, session.project_id), session.root)
         self._pauses += disabled.of_session(db, session.id)
@@ -74,44 +69,33 @@ class Screen:
     def excludes_title(self) -> bool:
         """A title has no time of its own, so it could name any work that was erased or left out."""
         mark = self._mark
-        if self._erased_at or mark.parent or mark.has_excluded or not mark.turns:
+        if self._erased_at or mark.parent or mark.has_excluded or not self._rows.turn:
             return True
         return any(pause.ended > self._session.started_at for pause in self._pauses)
 
-    def look_through_subagents(self, transcripts: list[str], deadline: float) -> bool:
-        """Before the main transcript is read. False if time ran out."""
-        mark, host = self._mark, hosts.get(self._session.host)
-        if not self._exclusion.applies_since(mark.last_at):
+    def excludes_subagents(self, entry: Entry, origin: Origin) -> bool:
+        """For each entry of a subagent's, before the main transcript is read that far."""
+        if self.is_erased(origin):
             return True
-        for path in transcripts:
-            name = os.path.basename(path)
-            cursor = mark.screened.get(name) or mark.cursors.get(name, {})
-            if cursor.get("offset") != host.size(path):
-                mark.screened[name] = json.loads(json.dumps(cursor))
-                reader = host.read(path, mark.screened[name], deadline)
-                for entry, origin in reader:
-                    self.look_at_subagent(entry, origin)
-                if not reader.finished or time.monotonic() > deadline:
-                    return False
-        return True
-
-    def look_at_subagent(self, entry: Entry, origin: Origin) -> None:
-        mark = self._mark
-        if not self.is_erased(origin) and self.excludes(entry, origin):
+        mark, is_excluded = self._mark, self.excludes(entry, origin)
+        if is_excluded:
             mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
+        return is_excluded
 
     def reached_the_end(self) -> None:
         """Of the main transcript. A subagent of the last turn may have gone on after that turn's latest entry."""
         if self._subagent_saw_excluded(until=float("inf")):
-            self._leave_out_the_rest(self._recorder.at)
+            self._leave_out_the_rest(self._rows.at)
         self._mark.subagents_excluded_at = ()
 
     def _subagent_saw_excluded(self, until: float) -> bool:
         """In this turn."""
-        return any(self._mark.turn_began <= at <= until for at in self._mark.subagents_excluded_at)
+        began = self._rows.turn.at if self._rows.turn else 0
+        return any(began <= at <= until for at in self._mark.subagents_excluded_at)
 
     def _leave_out_the_rest(self, at: float) -> None:
-        is_under_way = self._recorder.record.stopped in (Stopped.UNANSWERED, Stopped.MID_TURN)
+        turn = self._rows.turn
+        is_under_way = turn is not None and turn.stopped in (Stopped.UNANSWERED, Stopped.MID_TURN)
         if is_under_way and not self._mark.excluding:
-            self._recorder.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
+            self._rows.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
         self._mark.excluding = self._mark.has_excluded = True

@@ -6,11 +6,12 @@ commands ran. Where git cannot say, the plain forms are read from the commands t
 
 import os
 import time
+from collections.abc import Iterable
 
 from engram_hooks.files import listing
 from engram_hooks.journal import checks, shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.record import Change
+from engram_hooks.protocol.journal import Change
 from engram_hooks.values import Value
 
 _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
@@ -20,6 +21,7 @@ _PLAIN = ("rm", "mv", "cp", "tee", "touch", "sed")
 _OF_TOOLS = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules", ".venv", ".DS_Store"}
 _SLACK = 2.0  # seconds between a command and the transcript's note of it
 _UNFINISHED_FOR = 10.0  # seconds. Scripts write early, and a later change may be the person's
+_MOST_IN_A_FOLDER, _MOST_IN_ALL = 100, 1000  # changed files that are named one by one
 _CLOCK_TICK = 0.005  # by which a file's time can trail the clock
 
 
@@ -104,13 +106,34 @@ def belongs_to_a_tool(path: str) -> bool:
     return not _OF_TOOLS.isdisjoint(path.replace("\\", "/").split("/"))
 
 
+def condensed(paths: list[str], root: str = "") -> list[str]:
+    """A folder below `root`, with a closing slash, stands for its files if they are too many to name."""
+    if len(paths) <= _MOST_IN_A_FOLDER:
+        return paths
+    inside = _by_folder([path for path in paths if path.startswith(root)], root)
+    return [*inside, *(path for path in paths if not path.startswith(root))][:_MOST_IN_ALL]
+
+
+def _by_folder(paths: list[str], folder: str) -> list[str]:
+    """The paths are all in `folder`, which is never itself among the results."""
+    groups: dict[str, list[str]] = {}
+    for path in paths:
+        groups.setdefault(path[: path.find("/", len(folder)) + 1] or path, []).append(path)
+    found = []
+    for child, group in groups.items():
+        if len(group) > _MOST_IN_A_FOLDER and child.endswith("/") and child not in group:
+            group = _by_folder(group, child)
+        found += [child] if len(group) > _MOST_IN_A_FOLDER else group
+    return found
+
+
 def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates: dict[str, bool]) -> list[Change]:
     """Those of git's `candidates` that the runs changed.
 
     Each candidate says whether it was merely modified. `named` has the runs' own paths, as git spells them.
     """
     modified = {os.path.join(root, path) for path, is_modified in candidates.items() if is_modified}
-    found = []
+    found = {}
     for path in sorted(candidates):
         if belongs_to_a_tool(path):
             continue
@@ -123,8 +146,13 @@ def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates:
             same_fate = (change for change in named.values() if change.deleted == deleted)
             at = next((each.at for each in same_fate if path == each.path or _holds(each, path)), 0.0)
         if at:
-            found.append(Change(path=path, at=at, deleted=deleted))
-    return found
+            found[path] = Change(path=path, at=at, deleted=deleted)
+    return [found.get(path) or _of_folder(path, root, found.values()) for path in condensed(list(found))]
+
+
+def _of_folder(folder: str, root: str, changes: Iterable[Change]) -> Change:
+    at = max(change.at for change in changes if change.path.startswith(folder))
+    return Change(path=folder, at=at, deleted=not os.path.isdir(os.path.join(root, folder)))
 
 
 def _holds(folder: Change, path: str) -> bool:

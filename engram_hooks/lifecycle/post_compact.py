@@ -11,8 +11,8 @@ def handle(run: HookRun) -> Reply:
         backlog.read_if_grown(workspace.db, session, seconds=0.5, live=workspace.checkout)
         if not run.event.compacted:
             return Reply(outcome="checkpointed")
-        # With no transcript, nothing else will ever confirm it.
-        confirmed = not run.event.subagent and not hosts.get(session.host).locate(session.transcript)
+        if not hosts.get(session.host).locate(session.transcript):
+            return Reply(outcome="the session has no transcript, and so is not kept")
         root = run.work_tree(session).root
-        memory = compactions.store(workspace.db, session, run.event.compacted, root, confirmed=confirmed)
+        memory = compactions.store(workspace.db, session, run.event.compacted, root, confirmed=False)
     return Reply(outcome=f"stored #{memory.id}" if memory else "nothing to store")

@@ -16,7 +16,6 @@ from engram_hooks.protocol.text import printable, units
 from engram_hooks.store import folder, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
-from engram_hooks.work import continuing
 
 _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
 _STORE_MISSING = "engram-hooks: the store had gone missing. `engram-hook repair` brings its backup back."
@@ -40,8 +39,6 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
         sessions.briefed(db, session, began, told.behind)
-        if start is Start.RESUMED and continuing.successor(db, session, since=session.active_at):
-            sessions.summarised_by_another(db, session)
         notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session)
     if not told.loaded:
         notices.insert(0, _greeting(db, session, start))

@@ -5,15 +5,15 @@ import os
 from engram_hooks import gate, hosts
 from engram_hooks.events import Event, Hold, Reply
 from engram_hooks.gate import Response
-from engram_hooks.journal import backlog, bookmark
+from engram_hooks.journal import backlog, bookmark, record
 from engram_hooks.journal.checkpoint import checkpoint
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
 from engram_hooks.project import git, paths
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import record, replies
+from engram_hooks.protocol import replies
 from engram_hooks.protocol.text import both_ends
-from engram_hooks.store import memories, rule_news, sessions
+from engram_hooks.store import rule_news, sessions
 from engram_hooks.store.sessions import GateStage, Session
 
 # The user reads these too.
@@ -74,16 +74,12 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     if verdict.response is Response.INSIST:
         return Reply(outcome=f"blocked: {verdict.reason}", block=_INSIST)
     notices = [_GAVE_UP] if verdict.response is Response.GIVE_UP else []
-    if follows_our_hold:
-        notices += _buried_question(_record(workspace, session), event.answer)
+    if follows_our_hold and (found := record.of_session(db, session.id)):
+        notices += _buried_question(found.last_turn.answer, event.answer)
     outcome = f"released: {verdict.reason}"
     if bookmark.load(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
     return Reply(outcome=outcome, notice="\n".join(notices))
-
-
-def _record(workspace: Workspace, session: Session) -> record.Record:
-    return record.load(memories.record_fields(workspace.db, session.id))
 
 
 def _has_the_tool(event: Event) -> bool:
@@ -105,9 +101,9 @@ def _request(event: Event) -> str:
     return f"{_ASK}\n{then}"
 
 
-def _buried_question(found: record.Record, last_words: str) -> list[str]:
+def _buried_question(answer: str, last_words: str) -> list[str]:
     """The question that the model had put to the person before our hold, unless the model has just repeated it."""
-    question = replies.closing_question(found.said)
+    question = replies.closing_question(answer)
     if not question or replies.closing_question(last_words):
         return []
     return [f"Still waiting for your answer: {both_ends(question, _LONGEST_QUESTION)}"]

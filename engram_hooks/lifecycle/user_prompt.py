@@ -3,7 +3,7 @@
 It also briefs a session that the person has moved to another project, or whose work another session has continued.
 """
 
-from engram_hooks import config, hosts
+from engram_hooks import config
 from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
@@ -55,7 +55,6 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         from engram_hooks.journal import backlog
 
         backlog.carry_on(workspace.db, session, seconds=0.15)
-    _record_prompt(run, workspace, session)
     if session.changed_project:
         return _brief(run, workspace, session, Start.NEW)
     if lead := continuing.successor(workspace.db, session, since=session.briefed_at):
@@ -69,19 +68,6 @@ def _brief(run: HookRun, workspace: Workspace, session: Session, start: Start, l
     from engram_hooks.lifecycle import session_start
 
     return session_start.brief(run, workspace, session, start, lead)
-
-
-def _record_prompt(run: HookRun, workspace: Workspace, session: Session) -> None:
-    """The first prompt comes before the transcript does, and a session may never have a transcript."""
-    prompt = run.event.prompt
-    if prompt and not prompt.startswith("/") and not hosts.get(session.host).locate(session.transcript):
-        from engram_hooks.entries import Entry, Kind
-        from engram_hooks.journal.checkpoint import checkpoint
-
-        request = Entry(kind=Kind.REQUEST, text=prompt, detail=run.event.typed)
-        with workspace.db.write():
-            if not run.is_repeat(workspace.db, session, state=None):
-                checkpoint(workspace.db, session, seconds=0.1, live=workspace.checkout, request=request)
 
 
 def _recall(run: HookRun, db: Database, session: Session) -> Reply:

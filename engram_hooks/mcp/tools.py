@@ -11,6 +11,7 @@ from engram_hooks import config, hosts, log, names
 from engram_hooks.api import Saved, Store, Thread, Turn
 from engram_hooks.briefing import memory_lines, rule_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
+from engram_hooks.journal import whole_turns
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, ignored
 from engram_hooks.mcp.definitions import Answer
@@ -284,7 +285,7 @@ def _turns(turns: list[Turn]) -> list[str]:
     lines: list[str] = []
     room = _ROOM_FOR_TURNS
     for turn in turns:
-        text = escaped(f"\n{memory_lines.turn(turn)}")
+        text = escaped(f"\n{whole_turns.worded(turn)}")
         room -= len(text)
         if room < 0:
             return [*lines, f"\nThere are {turns[-1].number} turns. Pass turn={turn.number} for more."]

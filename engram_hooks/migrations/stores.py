@@ -15,7 +15,7 @@ from typing import cast
 import sqlite_utils
 from sqlite_utils.db import ForeignKey
 
-from engram_hooks.migrations import lists, records, rules, sections, threads
+from engram_hooks.migrations import journal, lists, records, rules, sections, threads
 from engram_hooks.migrations.old_store import MigrationError, OldStore, as_json
 
 APPLICATION_ID = 0x456E6748  # "EngH"
@@ -446,5 +446,65 @@ def give_each_summary_one_list(db: OldStore) -> None:
     CREATE INDEX unfinished_records ON memories (project_id)
         WHERE kind = 'automatic' AND deleted_at IS NULL AND standing IS NULL
         AND (instr(sections, '"stopped":') OR instr(sections, '"plan":'))
+    """
+    db.run(statements)
+
+
+@_migration
+def keep_a_journal(db: OldStore) -> None:
+    """A record's fields become rows: turns, and facts of what happened in them. Claims become their keys."""
+    statements = """
+    ALTER TABLE turns RENAME TO old_turns;
+    CREATE TABLE turns (
+        id INTEGER PRIMARY KEY,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        at REAL NOT NULL,
+        key TEXT NOT NULL DEFAULT '',
+        parent TEXT NOT NULL DEFAULT '',
+        rewound INTEGER NOT NULL DEFAULT 0,
+        stopped TEXT NOT NULL DEFAULT '',
+        error TEXT NOT NULL DEFAULT '',
+        answered_at REAL NOT NULL DEFAULT 0,
+        request TEXT NOT NULL,
+        answer TEXT NOT NULL,
+        remarks TEXT NOT NULL DEFAULT '[]'
+    );
+    INSERT INTO turns (id, memory_id, number, at, request, answer)
+        SELECT id, memory_id, number, at, request, answer FROM old_turns;
+    DROP TABLE old_turns;
+    CREATE INDEX turns_by_time ON turns (memory_id, at);
+    CREATE INDEX turns_by_number ON turns (memory_id, number) WHERE NOT rewound;
+    CREATE INDEX turns_by_parent ON turns (memory_id, parent, at) WHERE parent != '';
+    CREATE UNIQUE INDEX turns_by_key ON turns (key) WHERE key != '';
+    CREATE TABLE facts (
+        id INTEGER PRIMARY KEY,
+        memory_id INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        at REAL NOT NULL,
+        by_subagent INTEGER NOT NULL DEFAULT 0,
+        key TEXT NOT NULL DEFAULT '',
+        text TEXT NOT NULL DEFAULT '',
+        result TEXT NOT NULL DEFAULT '',
+        details TEXT NOT NULL DEFAULT ''
+    );
+    CREATE INDEX facts_by_kind ON facts (memory_id, kind, at);
+    CREATE INDEX marks ON facts (key) WHERE kind = 'mark';
+    ALTER TABLE sessions ADD COLUMN left_off REAL NOT NULL DEFAULT 0;
+    ALTER TABLE sessions ADD COLUMN held_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE step_lists ADD COLUMN project_id INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE step_lists ADD COLUMN open_at REAL
+    """
+    db.run(statements)
+    journal.convert(db)
+    db.drop_columns("sessions", "work", "held_in_turn")
+    statements = """
+    DROP TABLE claims;
+    DROP INDEX unfinished_records;
+    DROP INDEX sessions_by_branch;
+    CREATE INDEX sessions_by_root ON sessions (project_id, root, active_at) WHERE attended AND importance;
+    CREATE INDEX sessions_that_left_off ON sessions (project_id) WHERE left_off;
+    CREATE INDEX open_lists ON step_lists (project_id, open_at, branch) WHERE open_at NOTNULL;
+    INSERT OR IGNORE INTO unindexed SELECT id FROM memories WHERE kind = 'automatic' UNION ALL SELECT -id FROM turns
     """
     db.run(statements)

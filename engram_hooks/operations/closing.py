@@ -1,13 +1,14 @@
 """What an `#id` or a step's number names, and closing that or opening it again."""
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.journal.record import Record
 from engram_hooks.operations import open_threads
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
 from engram_hooks.store import closings, memories, projects, rules, step_lists
 from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Outdated
+from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 from engram_hooks.work import continuing, threads
 from engram_hooks.work.continuing import Newest
@@ -68,7 +69,7 @@ def _named_by(db: Database, open_work: OpenWork, memory: Memory) -> Work | None:
         return open_work.at(memory.id)
     stored = memories.record_of(db, memory.session_id or "")
     last = step_lists.last_of_session(db, memory.session_id or "")
-    if last and (stored is None or stored.standing == Outdated.PAST):
+    if last and (stored is None or not Record(db, stored).has_gone_on(last.at)):
         return open_work.at(last.memory_id)
     return open_work.at(stored.id) if stored else None
 

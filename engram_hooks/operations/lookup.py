@@ -4,10 +4,13 @@ import os
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import MemoryOff
+from engram_hooks.journal import record_text
+from engram_hooks.journal.record import Record
 from engram_hooks.project import drift, git, resolver
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import notes, record_text
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.journal import CHANGES
 from engram_hooks.store import carried, closings, memories, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
@@ -21,14 +24,15 @@ def get(workspace: Workspace, id: int, *, deleted: bool = False) -> Memory:
     memory = memories.get(workspace.db, id, deleted=deleted)
     if resolver.hidden(workspace, [memory.project_id]) and memory.scope != "personal":
         raise MemoryOff(f"#{id} belongs to a project for which memory is off.")
-    return memory
+    return record_text.with_content(workspace.db, memory)
 
 
 def timeline(workspace: Workspace, id: int, before: int, after: int) -> list[Memory]:
     memory = get(workspace, id)
     if resolver.hidden(workspace, [memory.project_id]):
         return [memory]
-    return memories.around(workspace.db, memory, before, after)
+    around = memories.around(workspace.db, memory, before, after)
+    return [record_text.with_content(workspace.db, each) for each in around]
 
 
 def drifted_files(workspace: Workspace, memory: Memory) -> dict[str, str]:
@@ -57,19 +61,16 @@ def came_after(workspace: Workspace, memory: Memory) -> str:
     found = session and handoff.load(db, session)
     if not found or not session:
         return ""
-    if memory.standing == Outdated.PAST:
-        summary = next((old for old in memories.of_session(db, session.id, "summary") if not old.deleted_at), None)
-        if summary and memory.kind == "automatic":
-            newer = summary
-        else:
-            newer = found.parts[0]
-        if newer.id != memory.id:
-            return f"The session's newer account is #{newer.id} ({memory_lines.NAMES[newer.kind]})."
+    is_covered = memory.kind == "automatic" and memory.id not in [part.id for part in found.parts]
+    if (is_covered or memory.standing == Outdated.PAST) and (newer := found.parts[0]).id != memory.id:
+        return f"The session's newer account is #{newer.id} ({memory_lines.NAMES[newer.kind]})."
     if continuing.is_wholly_continued(db, memory):
         return f"A later summary continues this work, and #{continuing.Newest(db).of(memory.id)} is the newest."
     lines = _what_was_closed(db, memory)
-    if found.record_memory and memory.id in [part.id for part in found.parts] and handoff.is_overtaken(found, memory):
-        lines += [f"Work came after this, and #{found.record_memory.id} has it whole:", *_later_work(found)]
+    is_in_the_handoff = memory.kind != "automatic" and memory.id in [part.id for part in found.parts]
+    if found.record and is_in_the_handoff and found.record.last_at(*CHANGES) > memory.updated_at:
+        lines.append(f"Work came after this, and #{found.record.id} has it whole:")
+        lines += _later_work(found.record, memory.updated_at)
     return "\n".join(lines)
 
 
@@ -93,9 +94,9 @@ def carried_over(workspace: Workspace, memory: Memory) -> dict[str, str]:
     return found
 
 
-def _later_work(found: handoff.Handoff) -> list[str]:
-    later = found.record
-    lines = [*record_text.asked(later, _LONGEST_QUOTED), *record_text.checks(later.checks)]
-    lines += [f"Changed: {record_text.file(change)}" for change in later.files[-_MOST_LISTED:]]
-    lines += [f"Commit: {line}" for line in record_text.commits(later)[:_MOST_LISTED]]
+def _later_work(record: Record, since: float) -> list[str]:
+    lines = [record_text.person(record.last_turn.request, _LONGEST_QUOTED)]
+    lines += [line for check in record.checks if check.at > since for line in record_text.check(record, check)]
+    lines += [f"Changed: {record_text.file(each)}" for each in record.files[-_MOST_LISTED:] if each.at > since]
+    lines += [f"Commit: {record_text.commit(each)}" for each in record.commits[-_MOST_LISTED:] if each.at > since]
     return [f"  {line}" for line in lines]

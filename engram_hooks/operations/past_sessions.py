@@ -3,11 +3,10 @@
 from engram_hooks import config
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.errors import InvalidInput, MemoryOff
-from engram_hooks.journal import backlog
+from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
-from engram_hooks.protocol import record_text
 from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store import connection, projects, sessions
 from engram_hooks.store.database import Database, now
@@ -71,7 +70,8 @@ def session_named(reference: str) -> ShownSession | None:
         host = handoff.host_title(session)
         facts = [projects.get(db, session.project_id).name, host, session.branch, age(now() - session.active_at)]
         heading = f"Session {session.id}: {', '.join(filter(None, facts))}, {handoff.ending(session)}"
-        return ShownSession(id=session.id, heading=heading, handoff=handoff.every_part(db, session))
+        parts = [record_text.with_content(db, part) for part in handoff.every_part(db, session)]
+        return ShownSession(id=session.id, heading=heading, handoff=parts)
 
     return connection.read(config.load(), found)
 
@@ -125,8 +125,8 @@ def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> lis
 def _next_steps(db: Database, found: Handoff) -> str:
     """The newest statement of what is left to do."""
     for part in reversed(found.parts):
-        if part.kind == "automatic":
-            text = "\n".join(f"- {task}" for task in record_text.tasks(found.record))
+        if found.record and part.kind == "automatic":
+            text = "\n".join(f"- {task}" for task in record_text.tasks(found.record.open_tasks(found.summarised_at)))
         else:
             sections = handoff.sections_of(db, part)
             text = sections.get("Next Steps") or sections.get("Pending Tasks", "")

@@ -1,14 +1,15 @@
 """Searching, and suggesting a topic key."""
 
-from engram_hooks.journal import backlog
+from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import handoffs, notes, sections, terms
+from engram_hooks.protocol import notes, sections, terms
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.search import ranking, snippets
 from engram_hooks.search.ranking import Found
-from engram_hooks.store import index, matches, memories, projects, rules
+from engram_hooks.store import index, matches, memories, projects, rules, searched_text
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
@@ -36,7 +37,8 @@ def search(
     for found in ranking.find(db, query, asked, where, limit, asker=workspace.caller.session_id, by_session=not type):
         project = projects.get(db, found.memory.project_id).name
         turn = found.turn.number if found.turn else None
-        hits.append(Hit(memory=found.memory, snippet=_snippet(found, asked), project=project, turn=turn))
+        memory = record_text.with_content(db, found.memory)
+        hits.append(Hit(memory=memory, snippet=_snippet(db, found, asked), project=project, turn=turn))
     return hits
 
 
@@ -48,16 +50,17 @@ def latest(workspace: Workspace, type: str | None, all_projects: bool, limit: in
     else:
         open_threads.catch_up(db, workspace.project.id)  # an instruction may still be unread
         ids = [workspace.project.id]
-    return memories.listed(db, ids, type, limit)
+    return [record_text.with_content(db, each) for each in memories.listed(db, ids, type, limit)]
 
 
-def _snippet(found: Found, asked: Terms) -> str:
+def _snippet(db: Database, found: Found, asked: Terms) -> str:
     memory, turn = found.memory, found.turn
     if memory.promoted_to:
         return ""
     if turn is None:
-        return snippets.around(handoffs.plain_text(memory.kind, memory.content, memory.sections), asked)
-    exchange = filter(None, [snippets.around(turn.request, asked), snippets.around(turn.answer, asked)])
+        return snippets.around(searched_text.of_memory(db, vars(memory)), asked)
+    outcome = f"{turn.answer}\n{searched_text.besides_the_exchange(db, memory.id, turn)}"
+    exchange = filter(None, [snippets.around(turn.request, asked), snippets.around(outcome, asked)])
     return f"Turn {turn.number}: {' -> '.join(exchange)}"
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from engram_hooks import hosts
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.journal import checkpoint, compactions
+from engram_hooks.journal import checkpoint, compactions, record
 from engram_hooks.operations import closing, open_threads
 from engram_hooks.operations.closing import Target
 from engram_hooks.operations.note_saving import Saved, files_named
 from engram_hooks.project import resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import lists, record, sections, summaries
+from engram_hooks.protocol import lists, sections, summaries
 from engram_hooks.protocol.sections import Sections
 from engram_hooks.store import carried, closings, index, memories, sessions, step_lists
 from engram_hooks.store.closings import Change
@@ -166,10 +166,12 @@ def _steps(found: Sections, continued: list[Work], closed: list[Target]) -> dict
 
 
 def _plan(db: Database, session: Session, continued: list[Work]) -> str:
-    """The record lets go of a plan once a summary covers it, so the summary keeps it."""
-    stored = [memories.record_fields(db, session.id)]
-    stored += [work.memory.sections for work in continued if not threads.is_list(work)]
-    return next(filter(None, (record.load(fields).plan for fields in stored)), "")
+    """One that no earlier summary has kept: the session's own, or that of a session which this summary continues."""
+    for id in [session.id, *(work.session.id for work in continued if not threads.is_list(work))]:
+        found = record.of_session(db, id)
+        if found and found.plan and found.plan.at > step_lists.summarised_at(db, id):
+            return found.plan.text
+    return ""
 
 
 def _continue(db: Database, open_work: OpenWork, saved: Saved, continued: list[Target]) -> None:
@@ -233,7 +235,6 @@ def _checkout(workspace: Workspace, session: Session) -> Checkout:
 
 def completed(workspace: Workspace, session: Session) -> None:
     """The session's summary is complete, and covers all that came before it."""
-    checkpoint.start_again(workspace.db, session)
     compactions.retire(workspace.db, session)
     sessions.summarised(workspace.db, session)
 

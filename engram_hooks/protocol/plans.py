@@ -7,7 +7,7 @@ from engram_hooks.protocol.text import one_line
 _LONGEST_TITLE = 100
 _SHORTEST_TITLE = 12  # "Plan" and "Context" name nothing
 _LINES_TRIED = 6
-_SHOWN_WHOLE = 900  # characters
+_SHOWN_WHOLE = 600  # characters
 _LONGEST_OPENING, _LONGEST_POINT = 300, 100
 _POINT = r"#{2,4} |\d{1,2}[.)] "
 
@@ -24,7 +24,9 @@ def is_short(plan: str) -> bool:
 
 
 def gist(plan: str) -> list[str]:
-    """Its title, its first paragraph, and then its headings and numbered points."""
+    """Its title, its first paragraph, and then its headings and numbered points. All the lines of a short plan."""
+    if is_short(plan):
+        return [line.lstrip("# ") for line in plan.split("\n") if line.strip()]
     lines = [line for part in plan.split("```")[::2] for line in part.split("\n") if line.strip()]
     opening = next((line for line in lines[1:] if not re.match(rf"{_POINT}|[#|]", line)), "")
     points = [one_line(line.lstrip("# "), _LONGEST_POINT) for line in lines[1:] if re.match(_POINT, line)]

@@ -22,7 +22,8 @@ _SPANISH_VERBS = (
 )
 _PROHIBITION = (
     rf"(?:{_CLAUSE_START}|{_AFTER_A_CONJUNCTION})"
-    rf"(?:(?:don.?t|do not|never) (?!{_NO_ORDER})\w|avoid \w|(?:no|nunca) (?:me |l[oae]s? )?(?:{_SPANISH_VERBS})\b)"
+    rf"(?:(?:don.?t|do not|never) (?!{_NO_ORDER})\w|avoid \w|(?:i don.?t want|no quiero) \w"
+    rf"|(?:no|nunca) (?:me |l[oae]s? )?(?:{_SPANISH_VERBS})\b)"
 )
 _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| es)? [^\s\d]{0,99}\d"
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""

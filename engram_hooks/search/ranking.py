@@ -8,15 +8,15 @@ the nearest few dozen join them, and the two scores are mixed.
 from itertools import accumulate, pairwise
 
 from engram_hooks.config import Config
-from engram_hooks.protocol import likeness, notes, record, terms
+from engram_hooks.protocol import likeness, notes, terms
+from engram_hooks.protocol.journal import TurnRow
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
 from engram_hooks.search import cues, meaning
-from engram_hooks.store import index, matches, memories, turns
+from engram_hooks.store import index, matches, memories, searched_text, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
-from engram_hooks.store.turns import Turn
 from engram_hooks.values import Value
 
 _POOLS = (40, 400)
@@ -37,7 +37,7 @@ _SIMILAR_IN_MEANING = 0.7
 
 class Found(Value):
     memory: Memory
-    turn: Turn | None  # of an automatic record: the turn that matched
+    turn: TurnRow | None  # of an automatic record: the turn that matched
 
 
 def find(
@@ -58,8 +58,8 @@ def find(
         near = [row for row, cosine in cosines.items() if cosine >= least and row not in matched]
         found = _loaded(db, matched + near, asker)
         if terms.englishness(query) <= 0:
-            found = {row: each for row, each in found.items() if row in matched or _is_understood(db, _text(each))}
-        best = _once_each(_in_order(candidates, cosines, found, query, asked, words), by_session)
+            found = {row: each for row, each in found.items() if row in matched or _is_understood(db, _text(db, each))}
+        best = _once_each(_in_order(db, candidates, cosines, found, query, asked, words), by_session)
         if len(best) >= limit or len(candidates) < pool:
             break
     return best[:limit]
@@ -92,6 +92,7 @@ def _loaded(db: Database, rows: list[int], asker: str) -> dict[int, Found]:
 
 
 def _in_order(
+    db: Database,
     candidates: list[Match],
     cosines: dict[int, float],
     found: dict[int, Found],
@@ -105,7 +106,7 @@ def _in_order(
     for match in (match for match in candidates if match.id in found):
         coverage = _coverage(match, words)
         boost = 1 + _PHRASE_BOOST * _coverage(match, phrases)
-        if coverage == 1 and literal in fold(_text(found[match.id])):
+        if coverage == 1 and literal in fold(_text(db, found[match.id])):
             boost += _EXACT_BOOST
             exact.add(match.id)
         by_words[match.id], most_covered = match.score * boost, max(most_covered, coverage)
@@ -118,7 +119,7 @@ def _in_order(
         # A lone identifier or path finds itself before anything that shares its parts.
         is_itself = row in exact and " " not in literal and memory.kind != "automatic"
         rounded = float(f"{score:.4g}")  # so that recency breaks near ties
-        has_an_answer = not _has_no_answer(found[row])
+        has_an_answer = not _has_no_answer(db, found[row])
         return is_itself, has_an_answer, rounded, memory.updated_at
 
     return [found[row] for row in sorted((row for row in scores if row in found), key=order, reverse=True)]
@@ -134,16 +135,19 @@ def _mixed(by_words: dict[int, float], cosines: dict[int, float], words_weight: 
     return scores
 
 
-def _has_no_answer(found: Found) -> bool:
+def _has_no_answer(db: Database, found: Found) -> bool:
     """A session that asked the same thing, and was told "I don't know", matches every word and helps least."""
     if found.turn:
         return cues.knows_nothing(found.turn.answer)
-    return found.memory.kind == "automatic" and cues.knows_nothing(record.load(found.memory.sections).said)
+    last = turns.latest(db, found.memory.id, 1) if found.memory.kind == "automatic" else []
+    return any(cues.knows_nothing(turn.answer) for turn in last)
 
 
-def _text(found: Found) -> str:
+def _text(db: Database, found: Found) -> str:
     if found.turn:
-        return f"{found.turn.request}\n{found.turn.answer}"
+        return searched_text.of_turn(db, found.memory.id, found.turn)
+    if found.memory.kind == "automatic":
+        return f"{found.memory.title}\n{searched_text.of_memory(db, vars(found.memory))}"
     return f"{found.memory.title}\n{found.memory.topic_key}\n{found.memory.content}"
 
 

@@ -12,7 +12,7 @@ from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import FRAME, units
 from engram_hooks.search import cues
-from engram_hooks.store import closings, index, matches, memories, sessions, unindexed
+from engram_hooks.store import closings, index, matches, memories, sessions, step_lists, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory, Outdated
@@ -71,8 +71,8 @@ def _latest_work(db: Database, project_id: int, session_id: str) -> list[Memory]
     """For a bare cue, such as "where were we?"."""
     from engram_hooks.work import handoff
 
-    ranked = handoff.ranked(db, project_id, branch="", limit=MOST_HITS + 1)
-    others = (session for session in ranked if session.id != session_id and session.importance is Importance.WORK)
+    latest = sessions.latest(db, project_id, Importance.WORK, attended=True, limit=MOST_HITS + 1)
+    others = (session for session in latest if session.id != session_id)
     return [found.parts[0] for session in others if (found := handoff.load(db, session))][:MOST_HITS]
 
 
@@ -85,18 +85,21 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
     if memory.kind == "instruction":  # the briefing has it
         return False
     if memory.standing in (Outdated.PAST, Outdated.SUPERSEDED) and memory.kind != "compaction":
-        return False  # it was summarised, rewound or replaced
+        return False  # it was rewound or replaced
     if memory.kind == "summary":
         return not closings.continuations_of(db, memory.id)  # else its steps are out of date
     if memory.kind != "automatic":
         return True
+    from engram_hooks.journal.record import Record
+
+    record = Record(db, memory)
+    if not record.has_gone_on(step_lists.summarised_at(db, memory.session_id or "")):
+        return False  # its summary says it better
     # That the same question was once asked is not earlier work.
     source = sessions.find(db, memory.session_id or "")
     if source is None or source.importance is Importance.WORK:
         return True
-    from engram_hooks.protocol import record
-
-    return asked and bool(record.load(memory.sections).said)
+    return asked and bool(record.last_turn.answer)
 
 
 def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:

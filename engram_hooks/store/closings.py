@@ -7,13 +7,14 @@ while the summary that caused it is live: deleting or rewinding a summary takes 
 from collections.abc import Iterator
 from enum import StrEnum
 
+from engram_hooks.store import open_lists
 from engram_hooks.store.database import Database, new_uid, now
+from engram_hooks.store.open_lists import COUNTS
 from engram_hooks.values import Value
 
 ON_REQUEST = "closed on request"
 TICK = 1e-5  # seconds by which one row is put after another
 
-_COUNTS = "NOT closings.withdrawn AND (SELECT deleted_at FROM memories WHERE id = closings.cause_id) IS NULL"
 # For a row that continues some work: nobody has opened that work again since.
 STILL_CONTINUES = """
     closings.state = 'continued' AND NOT closings.withdrawn AND NOT EXISTS (
@@ -44,12 +45,6 @@ class Closing(Value):
     withdrawn: bool = False  # by a rewind
 
 
-def is_open_sql(memory_id: str, step: str = "''") -> str:
-    """An SQL condition, from SQL expressions for a memory's id and a step's text."""
-    latest = f"SELECT state FROM closings WHERE closings.memory_id = {memory_id} AND step = {step} AND {_COUNTS}"
-    return f"coalesce(({latest} ORDER BY closings.at DESC LIMIT 1), 'open') = 'open'"
-
-
 def append(
     db: Database, memory_id: int, change: Change, *, step: str = "", cause_id: int | None = None, session_id: str = ""
 ) -> None:
@@ -73,12 +68,14 @@ def add(db: Database, closing: Closing) -> None:
     )
     what = db.clean(closing.step), closing.state, db.clean(closing.reason), round(closing.at, 6)
     db.run(sql, closing.uid, closing.memory_id, *what, closing.cause_id, closing.session_id, closing.withdrawn)
+    open_lists.review(db, [closing.memory_id])
 
 
 def withdraw(db: Database, session_id: str, began: float, ended: float) -> None:
     """Those that the session asked for between these times. What a summary did goes with that summary instead."""
-    sql = "UPDATE closings SET withdrawn = 1 WHERE session_id = ? AND at >= ? AND at < ? AND cause_id IS NULL"
-    db.run(sql, session_id, began, ended)
+    asked = "session_id = ? AND at >= ? AND at < ? AND cause_id IS NULL"
+    db.run(f"UPDATE closings SET withdrawn = 1 WHERE {asked}", session_id, began, ended)
+    open_lists.review(db, [each.memory_id for each in _select(db, asked, session_id, began, ended)])
 
 
 def bridge(db: Database, summary_id: int) -> None:
@@ -91,6 +88,7 @@ def remove_bridge(db: Database, summary_id: int) -> None:
     """Once the summary is restored."""
     for closing in _bridges(db, summary_id):
         db.run("DELETE FROM closings WHERE uid = ?", closing.uid)
+        open_lists.review(db, [closing.memory_id])
 
 
 def _bridges(db: Database, summary_id: int) -> Iterator[Closing]:
@@ -112,7 +110,7 @@ def _select(db: Database, condition: str, *parameters: object) -> list[Closing]:
 
 def latest(db: Database, memory_id: int) -> dict[str, Closing]:
     """By the step's text, and under "" for the whole."""
-    return {each.step: each for each in _select(db, f"memory_id = ? AND {_COUNTS}", memory_id)}
+    return {each.step: each for each in _select(db, f"memory_id = ? AND {COUNTS}", memory_id)}
 
 
 def closed_steps(db: Database, memory_id: int) -> set[str]:
@@ -122,7 +120,7 @@ def closed_steps(db: Database, memory_id: int) -> set[str]:
 
 def continuations_of(db: Database, memory_id: int) -> list[Closing]:
     """Each one's `cause_id` is a summary that continues this work. There are two if two sessions did so at once."""
-    return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {_COUNTS}", memory_id)
+    return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {COUNTS}", memory_id)
 
 
 def continued_by(db: Database, summary_id: int) -> list[Closing]:
@@ -133,7 +131,7 @@ def continued_by(db: Database, summary_id: int) -> list[Closing]:
 def continuations_elsewhere(db: Database, session_id: str, since: float) -> list[Closing]:
     """Of this session's work, by other sessions."""
     own = "memory_id IN (SELECT id FROM memories WHERE session_id = ?1 AND kind IN ('summary', 'automatic'))"
-    return _select(db, f"{own} AND session_id != ?1 AND at > ?2 AND {STILL_CONTINUES} AND {_COUNTS}", session_id, since)
+    return _select(db, f"{own} AND session_id != ?1 AND at > ?2 AND {STILL_CONTINUES} AND {COUNTS}", session_id, since)
 
 
 def ever_of(db: Database, memory_id: int) -> list[Closing]:

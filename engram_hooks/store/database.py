@@ -18,7 +18,7 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock
 from engram_hooks.values import Json
 
-VERSION = 12  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 13  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
@@ -85,7 +85,15 @@ class Database:
 
     def clean(self, text: str) -> str:
         """The one way in for text: whatever is stored has been through here."""
-        return self._cleaned(text)
+        return text and self._cleaned(text)
+
+    def clean_each(self, value: object) -> object:
+        """For JSON."""
+        if isinstance(value, dict):
+            return {self.clean(name): self.clean_each(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.clean_each(item) for item in value]
+        return self.clean(value) if isinstance(value, str) else value
 
     def version(self) -> int:
         version = self.number("PRAGMA user_version")

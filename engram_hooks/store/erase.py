@@ -15,8 +15,8 @@ from engram_hooks.store import (
     authorship,
     backups,
     carried,
-    claims,
     closings,
+    facts,
     folder,
     index,
     memories,
@@ -131,14 +131,7 @@ def _drop_session(db: Database, id: str, project_id: int | None = None) -> None:
             memories.change(db, found, session_id=None, authors="{}")
     db.run("DELETE FROM sessions WHERE id = ?", id)
     tombstones.add(db, "session", id)
-    _bury_turns(db, id)
     _needs_scrubbing(db)
-
-
-def _bury_turns(db: Database, session_id: str) -> None:
-    """A fork's transcript repeats them under another session's id."""
-    for turn in claims.of_session(db, session_id):
-        tombstones.add(db, "turn", turn)
 
 
 def _drop(db: Database, target: Memory) -> None:
@@ -154,13 +147,14 @@ def _drop_rows(db: Database, target: Memory, spared_rules: Collection[int] = ())
         for instruction in memories.of_session(db, target.session_id or "", "instruction"):
             if instruction.id not in spared_rules:
                 _drop(db, instruction)
+    for key in facts.keys_of(db, target.id):  # a fork's transcript repeats its turns under another session's id
+        tombstones.add(db, "turn", key)
     closings.bridge(db, target.id)
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     _needs_scrubbing(db)
     if target.kind == "automatic" and target.session_id:
         tombstones.add(db, "record", target.session_id)
-        _bury_turns(db, target.session_id)
 
 
 def scrub(db: Database) -> bool:

@@ -13,17 +13,20 @@ import math
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 
 from engram_hooks.protocol import terms
-from engram_hooks.store import unindexed
+from engram_hooks.store import searched_text, turns, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
 VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
 TURN = "_turn"
-_LIVE_TURNS = "SELECT turns.*, project_id FROM turns JOIN memories ON memories.id = memory_id WHERE deleted_at IS NULL"
+_LIVE_TURNS = """
+    SELECT turns.id, project_id FROM turns JOIN memories ON memories.id = memory_id
+    WHERE deleted_at IS NULL AND NOT rewound
+"""
 _MERGED_FROM = 1000  # rows added in bulk
 _ADDED_AT_ONCE = 2000
 _COLUMNS = "filters, title, body, prefixes"
@@ -45,12 +48,10 @@ def title_term(stem: str) -> str:
     return f"__{stem}"
 
 
-def _row_of(memory: Json) -> Row:
-    from engram_hooks.protocol import handoffs  # a hook that only searches skips the record's import
-
+def _row_of(db: Database, memory: Json) -> Row:
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
-    text = handoffs.plain_text(memory["kind"], memory["content"], memory["sections"])
+    text = searched_text.of_memory(db, memory)
     title, title_joined, title_prefixes = terms.spaced(f"{memory['title']} {key}")
     body, body_joined, body_prefixes = terms.spaced(text)
     if memory["scope"] == "personal":
@@ -69,17 +70,19 @@ def _row_of(memory: Json) -> Row:
     )
 
 
-def _row_of_turn(turn: Json) -> Row:
-    body, joined, prefixes = terms.spaced(f"{turn['request']} {turn['answer']}")
-    filters = f"{project_term(turn['project_id'])} {type_term('automatic')} {TURN}"
-    return -turn["id"], filters, "", f"{body} {joined}".strip(), prefixes
+def _row_of_turn(db: Database, id: int, project_id: int) -> Row:
+    record_id, turn = turns.with_ids(db, [id])[id]
+    body, joined, prefixes = terms.spaced(searched_text.of_turn(db, record_id, turn))
+    filters = f"{project_term(project_id)} {type_term('automatic')} {TURN}"
+    return -id, filters, "", f"{body} {joined}".strip(), prefixes
 
 
 def _live_rows(db: Database) -> Iterator[Row]:
     """What the index should hold, in order."""
-    turns = db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC")
-    memories = db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id")
-    return chain(map(_row_of_turn, map(dict, turns)), map(_row_of, map(dict, memories)))
+    for id, project_id in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
+        yield _row_of_turn(db, id, project_id)
+    for memory in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
+        yield _row_of(db, dict(memory))
 
 
 def stored_row(db: Database, id: int) -> Row | None:
@@ -104,7 +107,7 @@ def _remove_terms(db: Database, row: Row) -> None:
 
 
 def add(db: Database, memory: Json) -> None:
-    _add_rows(db, [_row_of(memory)])
+    _add_rows(db, [_row_of(db, memory)])
 
 
 def remove(db: Database, id: int) -> None:
@@ -131,8 +134,10 @@ def catch_up(db: Database, ids: list[int]) -> None:
 
 def _live_row(db: Database, id: int) -> Iterator[Row]:
     """None or one."""
-    yield from map(_row_of_turn, db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -id))
-    yield from map(_row_of, db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", id))
+    for turn in db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -id):
+        yield _row_of_turn(db, turn["id"], turn["project_id"])
+    for memory in db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", id):
+        yield _row_of(db, memory)
 
 
 @contextmanager
@@ -147,7 +152,7 @@ def in_bulk(db: Database) -> Iterator[None]:
     setting = "INSERT INTO memory_index (memory_index, rank) VALUES (?, ?)"
     db.connection.executemany(setting, [("automerge", 0), ("crisismerge", 1000)])  # one merge at the end will do
     stored = db.run("SELECT * FROM memories WHERE id >= ? AND deleted_at IS NULL", min(ids, default=math.inf))
-    _add_rows(db, (_row_of(dict(memory)) for memory in stored if memory["id"] in ids))
+    _add_rows(db, (_row_of(db, dict(memory)) for memory in stored if memory["id"] in ids))
     if len(ids) > _MERGED_FROM:
         optimise(db)
     db.connection.executemany(setting, [("automerge", 4), ("crisismerge", 16)])  # the defaults

@@ -2,23 +2,21 @@
 
 `add` and `change` are the only writers of new text. They redact, and they keep the index in step. Both take `sections`
 as a dict.
-
-A record's Markdown is not stored, since its fields give it. A record that came with other Markdown keeps it.
 """
 
 import json
 import os
 import zlib
-from collections.abc import Callable
 from enum import StrEnum
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import digest
-from engram_hooks.store import unindexed
+from engram_hooks.store import open_lists, unindexed
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.values import Json, Value
 
 AUTHORED = ("title", "content", "topic_key")
+_RECORD = "session_id = ? AND kind = 'automatic' AND deleted_at IS NULL"
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 
@@ -26,7 +24,7 @@ _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 class Outdated(StrEnum):
     """Why a memory is no longer briefed."""
 
-    PAST = "past"  # rewound, or covered by a later summary or compaction
+    PAST = "past"  # rewound, or a compaction summary that a later summary or compaction covers
     SUPERSEDED = "superseded"  # search still finds it, like a note that upstream Engram had replaced
 
 
@@ -65,7 +63,7 @@ class Memory(Value):
     files: str  # JSON: a fingerprint for each file that it names
     title: str
     content: str  # Markdown
-    sections: str  # JSON, for part of a handoff: the same text by section, or an automatic record's fields
+    sections: str  # JSON, for a summary or a compaction summary: the same text by section
     authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it changes
 
 
@@ -81,22 +79,10 @@ class Revision(Value):
 
 
 def select(db: Database, clause: str, *parameters: object) -> list[Memory]:
-    return list(map(_with_markdown, _as_stored(db, clause, *parameters)))
-
-
-def _as_stored(db: Database, clause: str, *parameters: object) -> list[Memory]:
     rows = db.rows(f"SELECT * FROM memories {clause}", *parameters)
     for row in rows:
         row["root"] = os.fsdecode(row["root"])
     return [Memory(**row) for row in rows]
-
-
-def _with_markdown(memory: Memory) -> Memory:
-    if memory.kind == "automatic" and not memory.content:
-        from engram_hooks.protocol import handoffs  # most hooks load no record
-
-        memory.content = handoffs.record_markdown(memory.sections)
-    return memory
 
 
 def _stored(fields: Json) -> Json:
@@ -146,16 +132,19 @@ def saved_by(db: Database, session_id: str) -> list[Memory]:
     return select(db, "WHERE session_id = ?", session_id)
 
 
+def written_by(db: Database, session_id: str, since: float) -> list[Memory]:
+    """The live memories that the session has saved or corrected since then."""
+    clause = "WHERE updated_at >= ? AND deleted_at IS NULL AND (session_id = ? OR instr(authors, ?))"
+    return select(db, clause, since, session_id, json.dumps(session_id))
+
+
 def record_of(db: Database, session_id: str) -> Memory | None:
-    """For its fields. Its `content` may be empty, since every Stop asks and has no use for the Markdown."""
-    clause = "WHERE session_id = ? AND kind = 'automatic' AND deleted_at IS NULL LIMIT 1"
-    return next(iter(_as_stored(db, clause, session_id)), None)
+    return _first(db, f"WHERE {_RECORD}", session_id)
 
 
-def record_fields(db: Database, session_id: str) -> str:
-    """The `sections` of `record_of`. "{}" if there is no record."""
-    stored = record_of(db, session_id)
-    return stored.sections if stored else "{}"
+def record_id(db: Database, session_id: str) -> int:
+    """0 if the session has none."""
+    return db.number(f"SELECT id FROM memories WHERE {_RECORD}", session_id)
 
 
 def handoff_parts(db: Database, session_id: str) -> list[Memory]:
@@ -163,26 +152,6 @@ def handoff_parts(db: Database, session_id: str) -> list[Memory]:
     last = "SELECT max(id) FROM memories WHERE session_id = ?1 AND kind = 'summary' AND deleted_at IS NULL"
     kinds = f"(id = ({last}) OR kind = 'automatic' OR (kind = 'compaction' AND standing IS NOT 'past'))"
     return select(db, f"WHERE session_id = ?1 AND {kinds} AND deleted_at IS NULL", session_id)
-
-
-def unfinished_records(db: Database, project_id: int) -> list[int]:
-    """The ids of those that no summary covers, and that stopped short of an answer or have a plan."""
-    sql = """
-        SELECT id FROM memories INDEXED BY unfinished_records
-        WHERE project_id = ? AND kind = 'automatic' AND deleted_at IS NULL AND standing IS NULL
-        AND (instr(sections, '"stopped":') OR instr(sections, '"plan":'))
-    """
-    return [id for (id,) in db.run(sql, project_id)]
-
-
-def in_latest_records(db: Database, project_id: int, field: str, most: int = 100) -> list[tuple[int, list[Json]]]:
-    """For the project's latest records, newest first: each one's id, and the items of this list of its."""
-    sql = (
-        "SELECT id, json_extract(sections, ?) FROM memories INDEXED BY records "
-        "WHERE project_id = ? AND kind = 'automatic' AND deleted_at IS NULL ORDER BY updated_at DESC LIMIT ?"
-    )
-    rows = db.run(sql, f"$.{field}", project_id, most)
-    return [(id, json.loads(items)) for id, items in rows if items and items.startswith("[{")]
 
 
 def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[Memory]:
@@ -263,9 +232,7 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
 
     `by` is the session that wrote the new text, if that is not the memory's own.
     """
-    changed = {
-        name: value for name, value in _clean(db, fields, memory.sections).items() if getattr(memory, name) != value
-    }
+    changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
     if not changed:
         return
     author = memory.session_id if by is None else by
@@ -287,6 +254,7 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
         if "deleted_at" in changed:
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
                 unindexed.add(db, -id)
+            open_lists.review(db, [memory.id, *open_lists.changed_by(db, memory.id)])
 
 
 def replace_title(db: Database, memory: Memory, title: str) -> None:
@@ -314,33 +282,32 @@ def remove(db: Database, id: int) -> None:
 
     index.remove_turns(db, id)
     index.remove(db, id)
+    changed = open_lists.changed_by(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)
+    open_lists.review(db, changed)
 
 
-def _clean(db: Database, fields: Json, stored_sections: str = "{}") -> Json:
-    """A text that is among the stored sections is redacted already, as most of a record is at each Stop."""
+def clear_journal(db: Database, record_id: int) -> None:
+    """So that its rows can be written again."""
+    from engram_hooks.store import index
+
+    index.remove_turns(db, record_id)
+    for table in ("turns", "facts"):
+        db.run(f"DELETE FROM {table} WHERE memory_id = ?", record_id)
+
+
+def _clean(db: Database, fields: Json) -> Json:
     for name in ("title", "promoted_to"):
         if fields.get(name):
             fields[name] = " ".join(db.clean(fields[name]).split())
     if "topic_key" in fields:
         fields["topic_key"] = clean_key(db, fields["topic_key"])
     if "sections" in fields:
-        known: set[str] = set()
-        _with_each_text(known.add, json.loads(stored_sections))
-        cleaned = _with_each_text(lambda text: text if text in known else db.clean(text), fields["sections"])
-        fields["sections"] = json.dumps(cleaned, ensure_ascii=False, separators=(",", ":"))
+        fields["sections"] = json.dumps(db.clean_each(fields["sections"]), ensure_ascii=False, separators=(",", ":"))
     if "content" in fields:
         fields["content"] = db.clean(fields["content"]).strip()
         fields["digest"] = digest(fields["content"])
     return fields
-
-
-def _with_each_text(change: Callable[[str], object], value: object) -> object:
-    if isinstance(value, dict):
-        return {change(name): _with_each_text(change, item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_each_text(change, item) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:

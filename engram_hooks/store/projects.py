@@ -145,7 +145,7 @@ def merge(db: Database, source: Project, target: Project) -> None:
         index.move(db, source.id, target.id)
         add_pauses(db, target.id, pauses_of(source))  # a merge never turns memory back on
         add_aliases(db, target.id, [*aliases(db, source.id), f"uid:{source.uid}"])
-        for table in ("memories", "sessions", "edits"):
+        for table in ("memories", "sessions", "edits", "step_lists"):
             db.run(f"UPDATE {table} SET project_id = ? WHERE project_id = ?", target.id, source.id)
         if target.parent_id == source.id:
             db.update("projects", target.id, {"parent_id": None, "subfolder": None})

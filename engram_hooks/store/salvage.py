@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from engram_hooks.config import Config
 from engram_hooks.migrations import stores
 from engram_hooks.migrations.old_store import OldStore
-from engram_hooks.store import backups, database, memories, step_lists
+from engram_hooks.store import backups, database, memories, open_lists, step_lists
 from engram_hooks.store.connection import apply_migrations
 from engram_hooks.store.database import Database, read_only, slots
 
@@ -48,6 +48,7 @@ def overlay(rescued: sqlite3.Connection, db: Database) -> None:
         _cut_loose(db, dangling[0]["table"], dangling[0]["fkid"])
     for summary in memories.select(db, "WHERE kind = 'summary' AND id NOT IN (SELECT memory_id FROM step_lists)"):
         step_lists.put(db, step_lists.from_text(db, summary))
+    open_lists.review_all(db)
 
 
 def _cut_loose(db: Database, table: str, key: int) -> None:

@@ -7,12 +7,28 @@ from enum import IntEnum
 from engram_hooks.events import Ending
 from engram_hooks.protocol.text import digest, one_line, printable
 from engram_hooks.store.database import Database, now, stored_path
+from engram_hooks.store.open_lists import COUNTS
 from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
-_SUBSTANTIAL_CALLS, _SUBSTANTIAL_PROMPTS = 10, 8
+_UNFINISHED = f"""
+    SELECT record.id FROM sessions INDEXED BY sessions_that_left_off
+    CROSS JOIN memories AS record ON record.session_id = sessions.id AND kind = 'automatic' AND deleted_at IS NULL
+    LEFT JOIN closings ON closings.uid = (
+        SELECT uid FROM closings WHERE memory_id = record.id AND {COUNTS} ORDER BY closings.at DESC LIMIT 1
+    )
+    WHERE sessions.project_id = ? AND left_off
+    AND max(taken_over_at, CASE WHEN state != 'open' THEN closings.at ELSE 0 END)
+        <= (SELECT coalesce(max(at), 0) FROM turns WHERE memory_id = record.id)
+    AND NOT EXISTS (
+        SELECT 1 FROM memories JOIN step_lists ON memory_id = memories.id
+        WHERE session_id = sessions.id AND kind = 'summary' AND deleted_at IS NULL AND steps NOTNULL
+        AND step_lists.at >= left_off
+    )
+    ORDER BY max(active_at, coalesce(closings.at, 0)) DESC
+"""
 
 
 class Importance(IntEnum):
@@ -38,21 +54,6 @@ class Tools(IntEnum):
     WORKING = 0
     UNCONFIRMED = 1  # a call set out and has not arrived
     FAILING = 2  # the transcript shows that the last call failed
-
-
-class Activity(Value):
-    """What has happened since the gate was last settled."""
-
-    prompts: int = 0
-    calls: int = 0
-    edits: int = 0
-    commits: int = 0
-    plans: int = 0
-
-
-def is_substantial(work: Activity) -> bool:
-    """Whether this counts as work even though nothing was changed."""
-    return work.calls >= _SUBSTANTIAL_CALLS or work.prompts >= _SUBSTANTIAL_PROMPTS
 
 
 class Position(Value):
@@ -85,11 +86,11 @@ class Session(Value):
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
     deliveries: Json  # the last delivery of each hook
-    work: Activity
+    left_off: float  # the time of the cut-off turn or the unstarted plan that its journal ends on; 0 if none
     settled_at: float  # the last complete summary, or the last time that the gate gave up
     request: GateStage
     unanswered: int  # requests since the last complete summary
-    held_in_turn: int  # the number of the last turn in which the gate asked; 0 if it never has
+    held_at: float  # when the gate last asked; 0 if it never has
     tools: Tools
 
 
@@ -97,7 +98,6 @@ def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
     row |= {name: os.fsdecode(row[name]) for name in _PATHS}
-    row["work"] = Activity(**json.loads(row["work"]))
     row["importance"] = Importance(row["importance"])
     row["request"] = GateStage(row["request"])
     row["tools"] = Tools(row["tools"])
@@ -109,8 +109,8 @@ def _stored(db: Database, fields: Json) -> Json:
     for name, value in fields.items():
         if name in _SHOWN and value:
             row[name] = one_line(db.clean(value), _LONGEST_SHOWN)
-        elif name in ("recalled", "deliveries", "work"):
-            row[name] = json.dumps(value, default=vars)
+        elif name in ("recalled", "deliveries"):
+            row[name] = json.dumps(value)
         elif name in _PATHS:
             row[name] = stored_path(value)
     return row
@@ -141,15 +141,20 @@ def watched(db: Database, project_id: int, limit: int) -> list[Session]:
     return _select(db, "WHERE project_id = ? AND watched ORDER BY active_at DESC LIMIT ?", project_id, limit)
 
 
-def latest(
-    db: Database, project_id: int, importance: Importance, attended: bool, limit: int, branch: str = ""
-) -> list[Session]:
-    where = "project_id = ? AND importance = ? AND attended = ?"
-    values: list[object] = [project_id, importance, attended]
-    if branch:
-        where += " AND branch = ?"
-        values.append(branch)
-    return _select(db, f"WHERE {where} ORDER BY active_at DESC LIMIT ?", *values, limit)
+def latest(db: Database, project_id: int, importance: Importance, attended: bool, limit: int) -> list[Session]:
+    clause = "WHERE project_id = ? AND importance = ? AND attended = ? ORDER BY active_at DESC LIMIT ?"
+    return _select(db, clause, project_id, importance, attended, limit)
+
+
+def latest_in(db: Database, project_id: int, root: str, limit: int) -> list[Session]:
+    """Those that a person attended in this work tree, and in which something happened."""
+    clause = "INDEXED BY sessions_by_root WHERE project_id = ? AND root = ? AND attended AND importance"
+    return _select(db, f"{clause} ORDER BY active_at DESC LIMIT ?", project_id, stored_path(root), limit)
+
+
+def unfinished_records(db: Database, project_id: int) -> list[int]:
+    """The ids of the records of those that left off, and that nobody has dealt with since. Newest first."""
+    return [id for (id,) in db.run(_UNFINISHED, project_id)]
 
 
 def of_memory(db: Database, memory_id: int) -> Session | None:
@@ -229,14 +234,14 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
     left = f"{_moved_prefix(session.id)}{int(at * 1000)}"
     if not find(db, left):
         db.insert("sessions", row | {"id": left, "ending": Ending.MOVED, "transcript": "", "watched": False})
-    for table in ("memories", "claims", "closings"):
+    for table in ("memories", "closings"):
         db.run(f"UPDATE OR REPLACE {table} SET session_id = ? WHERE session_id = ?", left, session.id)
     for table in ("memories", "revisions"):
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
-    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=0.0, request=GateStage.NONE)
-    _set(db, session, briefed_at=0.0, held_in_turn=0, recalled=[], changed_project=True)
+    _set(db, session, bookmark=bookmark, left_off=0.0, settled_at=0.0, request=GateStage.NONE)
+    _set(db, session, briefed_at=0.0, held_at=0.0, recalled=[], changed_project=True)
 
 
 def left_behind(db: Database, id: str) -> list[Session]:
@@ -267,14 +272,18 @@ def fully_read(db: Database, session: Session) -> None:
     _set(db, session, watched=False)
 
 
-def read(db: Database, session: Session, bookmark: str, work: Activity) -> None:
+def read(db: Database, session: Session, transcript: str, bookmark: str) -> None:
     """More of its transcript has been read."""
-    _set(db, session, bookmark=bookmark, work=work)
+    _set(db, session, transcript=transcript, bookmark=bookmark)
 
 
-def rewound(db: Database, session: Session, bookmark: str, settled_at: float) -> None:
-    """Its transcript is to be read again. `settled_at` is the time of the summary that is left, if any."""
-    _set(db, session, bookmark=bookmark, work=Activity(), settled_at=settled_at, held_in_turn=0)
+def left_off(db: Database, session: Session, at: float) -> None:
+    _set(db, session, left_off=at)
+
+
+def rewound(db: Database, session: Session, settled_at: float) -> None:
+    """`settled_at` is the time of the summary that is left, if any."""
+    _set(db, session, settled_at=settled_at, held_at=0.0)
 
 
 def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
@@ -319,18 +328,18 @@ def stopped(db: Database, session: Session, reached: GateStage) -> None:
     _set(db, session, request=reached)
 
 
-def held(db: Database, session: Session, request: GateStage, turn: int) -> None:
-    _set(db, session, request=request, unanswered=session.unanswered + 1, held_in_turn=turn)
+def held(db: Database, session: Session, request: GateStage) -> None:
+    _set(db, session, request=request, unanswered=session.unanswered + 1, held_at=now())
 
 
 def given_up_on(db: Database, session: Session) -> None:
     """The automatic record stands in for a summary, and the next request takes substantial new work."""
-    _set(db, session, request=GateStage.SETTLED, settled_at=now(), work=Activity())
+    _set(db, session, request=GateStage.SETTLED, settled_at=now())
 
 
-def declined(db: Database, session: Session) -> None:
+def declined(db: Database, session: Session, at: float) -> None:
     """The person interrupted a request for a summary."""
-    _set(db, session, settled_at=now())
+    _set(db, session, settled_at=max(at, session.settled_at))
 
 
 def summarised(db: Database, session: Session) -> None:
@@ -339,9 +348,4 @@ def summarised(db: Database, session: Session) -> None:
         request = GateStage.NONE
     else:
         request = GateStage.SETTLED
-    _set(db, session, request=request, settled_at=now(), unanswered=0, work=Activity())
-
-
-def summarised_by_another(db: Database, session: Session) -> None:
-    """A later session's summary covers its work so far. Only new work makes a summary owed."""
-    _set(db, session, work=Activity())
+    _set(db, session, request=request, settled_at=now(), unanswered=0)

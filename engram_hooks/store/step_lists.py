@@ -3,28 +3,13 @@
 import json
 
 from engram_hooks.protocol import lists
-from engram_hooks.store import sessions
-from engram_hooks.store.closings import is_open_sql
+from engram_hooks.store import open_lists, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 _FROM = "FROM memories JOIN step_lists ON step_lists.memory_id = memories.id"
 _LIVE_SUMMARY = "kind = 'summary' AND deleted_at IS NULL"
-_HAS_AN_OPEN_STEP = f"""
-    steps != '{{}}' AND (
-        NOT EXISTS (SELECT 1 FROM closings WHERE closings.memory_id = memories.id) OR (
-            {is_open_sql("memories.id")}
-            AND EXISTS (SELECT 1 FROM json_each(steps) AS each WHERE {is_open_sql("memories.id", "each.value")})
-        )
-    )
-"""
-_OPEN_IN_A_PROJECT = f"""
-    SELECT memories.id AS memory_id, step_lists.branch, attended,
-        max(step_lists.at, coalesce((SELECT max(at) FROM closings WHERE memory_id = memories.id), 0)) AS touched_at
-    {_FROM} JOIN sessions ON sessions.id = memories.session_id
-    WHERE memories.project_id = ? AND {_LIVE_SUMMARY} AND {_HAS_AN_OPEN_STEP}
-"""
 
 
 class StepList(Value):
@@ -33,15 +18,6 @@ class StepList(Value):
     branch: str
     steps: dict[int, str] | None  # by number. None if the summary does not say what is left
     plan: str = ""  # that its session had made since its last summary
-
-
-class OpenList(Value):
-    """Just enough of a list with an open step to choose among thousands."""
-
-    memory_id: int
-    branch: str
-    attended: bool
-    touched_at: float
 
 
 def from_text(db: Database, summary: Memory) -> StepList:
@@ -58,7 +34,9 @@ def put(db: Database, listed: StepList) -> None:
     if listed.steps is not None:
         steps = json.dumps({number: db.clean(text) for number, text in listed.steps.items()}, ensure_ascii=False)
     row = listed.memory_id, round(listed.at, 6), db.clean(listed.branch), steps, db.clean(listed.plan)
-    db.run("INSERT OR REPLACE INTO step_lists VALUES (?, ?, ?, ?, ?)", *row)
+    sql = "INSERT OR REPLACE INTO step_lists SELECT id, ?2, ?3, ?4, ?5, project_id, NULL FROM memories WHERE id = ?1"
+    db.run(sql, *row)
+    open_lists.review(db, [listed.memory_id])
 
 
 def correct(db: Database, memory_id: int, texts: list[str]) -> None:
@@ -73,6 +51,7 @@ def correct(db: Database, memory_id: int, texts: list[str]) -> None:
     put(db, listed)
     sql = "DELETE FROM closings WHERE memory_id = ? AND step != '' AND step NOT IN (SELECT value FROM json_each(?))"
     db.run(sql, memory_id, json.dumps(texts))
+    open_lists.review(db, [memory_id])
 
 
 def drop_plans_from(db: Database, record: Memory) -> None:
@@ -85,11 +64,13 @@ def drop_plans_from(db: Database, record: Memory) -> None:
 def restate(db: Database, memory_id: int) -> None:
     """Its own session has brought it up to date, so it covers what that session has done until now."""
     db.run("UPDATE step_lists SET at = ? WHERE memory_id = ?", now(), memory_id)
+    open_lists.review(db, [memory_id])
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[StepList]:
     """Oldest first."""
-    rows = db.rows(f"SELECT step_lists.* {_FROM} WHERE {condition} ORDER BY step_lists.at, memory_id", *parameters)
+    columns = "memory_id, at, branch, steps, plan"
+    rows = db.rows(f"SELECT {columns} {_FROM} WHERE {condition} ORDER BY step_lists.at, memory_id", *parameters)
     for row in rows:
         if row["steps"] is not None:
             row["steps"] = {int(number): text for number, text in json.loads(row["steps"]).items()}
@@ -109,22 +90,27 @@ def last_of_session(db: Database, session_id: str) -> StepList | None:
     return next(reversed(of_session(db, session_id)), None)
 
 
+def summarised_at(db: Database, session_id: str) -> float:
+    """When the session last said what is left, which covers all that it had done. 0 if it never has."""
+    sql = f"SELECT max(at) {_FROM} WHERE session_id = ? AND {_LIVE_SUMMARY} AND steps NOTNULL"
+    return db.run(sql, session_id).fetchone()[0] or 0.0
+
+
 def open_of_session(db: Database, session_id: str) -> list[StepList]:
-    return _select(db, f"session_id = ? AND {_LIVE_SUMMARY} AND {_HAS_AN_OPEN_STEP}", session_id)
-
-
-def open_in(db: Database, project_id: int) -> list[OpenList]:
-    return [OpenList(**row) for row in db.rows(_OPEN_IN_A_PROJECT, project_id)]
+    return _select(db, f"session_id = ? AND {_LIVE_SUMMARY} AND open_at NOTNULL", session_id)
 
 
 def replaced_in(db: Database, project_id: int, since: float) -> list[StepList]:
     """Those with steps that a summary has continued since then."""
     continued = "SELECT 1 FROM closings WHERE memory_id = memories.id AND state = 'continued' AND closings.at > ?"
     return _select(
-        db, f"project_id = ? AND {_LIVE_SUMMARY} AND steps != '{{}}' AND EXISTS ({continued})", project_id, since
+        db,
+        f"memories.project_id = ? AND {_LIVE_SUMMARY} AND steps != '{{}}' AND EXISTS ({continued})",
+        project_id,
+        since,
     )
 
 
 def of_imported_sessions(db: Database, project_id: int) -> list[StepList]:
     imported = "(SELECT ending FROM sessions WHERE id = session_id) = 'imported'"
-    return _select(db, f"project_id = ? AND {_LIVE_SUMMARY} AND {imported}", project_id)
+    return _select(db, f"memories.project_id = ? AND {_LIVE_SUMMARY} AND {imported}", project_id)

@@ -1,78 +1,102 @@
-"""Each turn's request and closing answer. Turns belong to their session's automatic record, and go with it."""
+"""The journal's turns. They belong to their session's automatic record, and go with it."""
 
-from collections.abc import Iterable
+import json
 
+from engram_hooks.protocol.journal import Remark, TurnRow
 from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database, slots
-from engram_hooks.store.memories import Memory
-from engram_hooks.values import Json, Value
+from engram_hooks.values import Json
+
+_COLUMNS = ", ".join(TurnRow.__annotations__)
+_LIVE = "memory_id = ? AND NOT rewound"
 
 
-class Turn(Value):
-    """One request of the person's, and the last thing that the model said to it."""
-
-    number: int  # from 1
-    at: float
-    request: str  # both ends of a long one, with a mark in place of each paste
-    answer: str  # empty if the model said nothing
+def _loaded(row: Json) -> TurnRow:
+    row["rewound"] = bool(row["rewound"])
+    row["remarks"] = [Remark(at=at, text=text) for at, text in json.loads(row["remarks"])]
+    return TurnRow(**row)
 
 
-def save(db: Database, record: Memory, turns: Iterable[Turn]) -> None:
-    """Add or replace each. A turn without a request only gives the stored one its answer."""
-    for turn in turns:
-        old = db.rows("SELECT id FROM turns WHERE memory_id = ? AND number = ?", record.id, turn.number)
-        row: Json = {"memory_id": record.id, "number": turn.number, "answer": db.clean(turn.answer)}
-        if turn.request or not old:
-            row |= {"at": turn.at, "request": db.clean(turn.request)}
-        if old:
-            db.update("turns", old[0]["id"], row)
-        id = old[0]["id"] if old else db.insert("turns", row)
+def _select(db: Database, clause: str, *parameters: object) -> list[TurnRow]:
+    return [_loaded(row) for row in db.rows(f"SELECT {_COLUMNS} FROM turns WHERE {clause}", *parameters)]
+
+
+def save(db: Database, record_id: int, turn: TurnRow) -> None:
+    """A new turn gets its id, and the next number unless it has one. A key that another turn has is dropped."""
+    row: Json = {name: db.clean(getattr(turn, name)) for name in ("request", "answer", "error", "stopped")}
+    remarks = [[round(each.at, 6), db.clean(each.text)] for each in turn.remarks]
+    row |= {"answered_at": round(turn.answered_at, 6), "remarks": json.dumps(remarks, ensure_ascii=False)}
+    if turn.id:
+        db.update("turns", turn.id, row)
+    else:
+        if not turn.rewound:
+            turn.number = turn.number or latest_number(db, record_id) + 1
+        row |= {"memory_id": record_id, "number": turn.number, "at": round(turn.at, 6), "rewound": turn.rewound}
+        row |= {"key": "" if record_with_key(db, turn.key) else turn.key, "parent": turn.parent}
+        turn.id = db.insert("turns", row)
+    unindexed.add(db, -turn.id)
+
+
+def rewind(db: Database, record_id: int, since: float) -> None:
+    """The rows stay, so that neither a fork nor a late subagent brings back what happened in them."""
+    for (id,) in db.run(f"SELECT id FROM turns WHERE {_LIVE} AND at >= ?", record_id, since).fetchall():
+        db.update("turns", id, {"rewound": True, "request": "", "answer": "", "remarks": "[]", "error": ""})
         unindexed.add(db, -id)
 
 
-def of_record(db: Database, memory_id: int) -> list[Turn]:
-    sql = "SELECT number, at, request, answer FROM turns WHERE memory_id = ? ORDER BY number"
-    return [Turn(**row) for row in db.rows(sql, memory_id)]
+def first(db: Database, record_id: int, most: int, since: float = 0) -> list[TurnRow]:
+    return _select(db, f"{_LIVE} AND at >= ? ORDER BY at LIMIT ?", record_id, since, most)
 
 
-def ends_of(db: Database, memory_id: int, number: int, after: float, first: int, last: int) -> list[Turn]:
-    """The `first` and the `last` so many of the turns from this number on that came after a moment."""
-    sql = "SELECT number, at, request, answer FROM turns WHERE memory_id = ? AND number >= ? AND at > ? ORDER BY number"
-    rows = db.rows(f"{sql} LIMIT ?", memory_id, number, after, first)
-    rows += db.rows(f"{sql} DESC LIMIT ?", memory_id, number, after, last)
-    by_number = {row["number"]: Turn(**row) for row in rows}
-    return [by_number[each] for each in sorted(by_number)]
+def latest(db: Database, record_id: int, most: int) -> list[TurnRow]:
+    """Oldest first."""
+    return _select(db, f"{_LIVE} ORDER BY at DESC LIMIT ?", record_id, most)[::-1]
 
 
-def answer_of(db: Database, memory_id: int, number: int) -> str:
-    row = db.run("SELECT answer FROM turns WHERE memory_id = ? AND number = ?", memory_id, number).fetchone()
-    return str(row[0]) if row else ""
+def of_record(db: Database, record_id: int, with_rewound: bool = False) -> list[TurnRow]:
+    return _select(db, "memory_id = ? AND (? OR NOT rewound) ORDER BY at, id", record_id, with_rewound)
 
 
-def requests_since(db: Database, memory_id: int, moment: float) -> list[str]:
-    return [row[0] for row in db.run("SELECT request FROM turns WHERE memory_id = ? AND at > ?", memory_id, moment)]
+def last_written(db: Database, record_id: int) -> TurnRow | None:
+    """Even a rewound one."""
+    return next(iter(_select(db, "memory_id = ? ORDER BY at DESC LIMIT 1", record_id)), None)
 
 
-def last_at(db: Database, memory_id: int) -> float:
-    row = db.run("SELECT at FROM turns WHERE memory_id = ? ORDER BY number DESC LIMIT 1", memory_id).fetchone()
-    return float(row[0]) if row else 0.0
+def times(db: Database, record_id: int, since: float) -> list[tuple[float, int, bool]]:
+    """Of the turn that was under way at this moment, and of each later turn: its time, its id, and if it is rewound."""
+    began = "SELECT max(at) FROM turns WHERE memory_id = ?1 AND at <= ?2"
+    sql = f"SELECT at, id, rewound FROM turns WHERE memory_id = ?1 AND at >= coalesce(({began}), 0) ORDER BY at"
+    return [(at, id, bool(rewound)) for at, id, rewound in db.run(sql, record_id, since)]
 
 
-def with_ids(db: Database, ids: list[int]) -> dict[int, tuple[int, Turn]]:
+def first_following(db: Database, record_id: int, parent: str) -> float:
+    """When a request first followed this point. 0 if none has."""
+    sql = "SELECT min(at) FROM turns INDEXED BY turns_by_parent WHERE memory_id = ? AND parent = ? AND parent != ''"
+    return db.run(sql, record_id, parent).fetchone()[0] or 0.0
+
+
+def count_since(db: Database, record_id: int, moment: float, most: int) -> int:
+    """Of requests."""
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM turns WHERE {_LIVE} AND at > ? AND request != '' LIMIT ?)"
+    return db.number(sql, record_id, moment, most)
+
+
+def record_with_key(db: Database, key: str) -> int:
+    """0 if no turn has it."""
+    return db.number("SELECT memory_id FROM turns WHERE key = ? AND key != ''", key)
+
+
+def with_ids(db: Database, ids: list[int]) -> dict[int, tuple[int, TurnRow]]:
     """By its id, each turn with the id of its record."""
-    found = {}
-    for row in db.rows(f"SELECT * FROM turns WHERE id IN ({slots(ids)})", *ids):
-        id, memory_id = row.pop("id"), row.pop("memory_id")
-        found[id] = memory_id, Turn(**row)
-    return found
+    rows = db.rows(f"SELECT * FROM turns WHERE id IN ({slots(ids)}) AND NOT rewound", *ids)
+    return {row["id"]: (row.pop("memory_id"), _loaded(row)) for row in rows}
 
 
-def latest_number(db: Database, memory_id: int) -> int:
-    return db.number("SELECT max(number) FROM turns WHERE memory_id = ?", memory_id)
+def latest_number(db: Database, record_id: int) -> int:
+    return db.number(f"SELECT max(number) FROM turns WHERE {_LIVE}", record_id)
 
 
-def remove_all(db: Database, memory_id: int) -> None:
-    from engram_hooks.store import index
-
-    index.remove_turns(db, memory_id)
-    db.run("DELETE FROM turns WHERE memory_id = ?", memory_id)
+def began_after(db: Database, record_id: int, moment: float) -> float:
+    """When the next turn began. Infinity if none has."""
+    [at] = db.run("SELECT min(at) FROM turns WHERE memory_id = ? AND at > ?", record_id, moment).fetchone()
+    return at or float("inf")

@@ -7,7 +7,7 @@ whoever has the model loaded fills in what is missing.
 import os
 from collections.abc import Iterator
 
-from engram_hooks.protocol import handoffs
+from engram_hooks.store import searched_text
 from engram_hooks.store.database import Database
 
 _READ = 2000  # characters; the model takes fewer
@@ -48,8 +48,8 @@ def missing(db: Database, limit: int) -> dict[int, str]:
 def _text(db: Database, row: int) -> str:
     for turn in db.rows("SELECT request, answer FROM turns WHERE id = ?", -row):
         return f"{turn['request'][: _READ // 8]}\n{turn['answer']}"[:_READ]
-    for memory in db.rows("SELECT kind, title, content, sections FROM memories WHERE id = ?", row):
-        text = handoffs.plain_text(memory["kind"], memory["content"], memory["sections"]).strip()
+    for memory in db.rows("SELECT id, kind, title, content, sections FROM memories WHERE id = ?", row):
+        text = searched_text.of_memory(db, memory).strip()
         if not text.startswith(memory["title"]):
             text = f"{memory['title']}\n{text}"
         return text[:_READ]

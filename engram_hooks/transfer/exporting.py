@@ -5,13 +5,14 @@ import re
 import time
 
 from engram_hooks.briefing import memory_lines
+from engram_hooks.journal import record_text, whole_turns
 from engram_hooks.project import aliases
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import disabled, memories, projects, rule_news, sessions, step_lists, tombstones, turns
+from engram_hooks.store import disabled, memories, projects, rule_news, sessions, step_lists, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
-from engram_hooks.transfer import exclusions, formats, markup, open_work
+from engram_hooks.transfer import exclusions, formats, journal, markup, open_work
 from engram_hooks.transfer.formats import written
 from engram_hooks.values import Json
 
@@ -67,6 +68,7 @@ def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
 
 
 def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set[str]) -> Json:
+    memory = record_text.with_content(db, memory)
     item = {name: getattr(memory, name) for name in _PLAIN_FIELDS}
     item |= {
         "root": printable(memory.root),
@@ -84,8 +86,7 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
         item["list"] = open_work.exported_list(listed)
     stored = json.loads(memory.sections)
     if memory.kind == "automatic":
-        item["turns"] = [vars(turn) | {"at": written(turn.at)} for turn in turns.of_record(db, memory.id)]
-        item["record"] = stored
+        item |= journal.exported(db, memory)
     elif stored:
         item["sections"] = stored
     return item
@@ -122,7 +123,10 @@ def _as_markdown(db: Database, memory: Memory) -> str:
     ]
     if memory.topic_key:
         facts.append(f"`{memory.topic_key.replace('`', '')}`")
-    texts = [memory.content, *map(memory_lines.turn, turns.of_record(db, memory.id))]
+    texts = [
+        record_text.with_content(db, memory).content,
+        *map(whole_turns.worded, whole_turns.of_record(db, memory.id)),
+    ]
     if memory.promoted_to:
         texts = [f"Moved to `{memory.promoted_to}`."]
     body = "\n\n".join(markup.as_markdown(text, top_heading=3) for text in texts)

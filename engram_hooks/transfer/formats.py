@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 import jsonschema
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.protocol import notes, record
+from engram_hooks.privacy.redaction import MARK
+from engram_hooks.protocol import limits, notes
+from engram_hooks.protocol.journal import FactKind, Stopped
 from engram_hooks.protocol.text import one_line
 from engram_hooks.store.closings import Change
 from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
@@ -28,20 +30,19 @@ def _list(items: Json) -> Json:
     return {"type": "array", "items": items}
 
 
-def _of_value(value: type) -> Json:
-    """The schema of a record, or of an item of one. The class's annotations are the format."""
-    scalars: dict[object, Json] = {str: _TEXT, bool: _FLAG, int: {"type": "integer"}, float: {"type": "number"}}
-    properties = {}
-    for name, annotation in value.__annotations__.items():
-        if annotation in scalars:
-            properties[name] = scalars[annotation]
-        else:
-            properties[name] = _list(_of_value(record.LISTS[name]) if name in record.LISTS else _TEXT)
-    return {"type": "object", "properties": properties}
-
-
-_RECORD = _object({"version": {"enum": [record.VERSION]}}, _of_value(record.Record)["properties"])
-_TURN = _object({"number": _WHOLE, "at": _TEXT, "request": _TEXT, "answer": _TEXT})
+_TURN = _object(
+    dict.fromkeys(("at", "request", "answer"), _TEXT),
+    dict.fromkeys(("key", "parent", "error", "answered_at"), _TEXT)
+    | {"number": _WHOLE, "rewound": _FLAG, "stopped": {"enum": list(map(str, Stopped))}}
+    | {"remarks": _list(_object({"at": _TEXT, "text": _TEXT}))},
+)
+_DETAILS = dict.fromkeys(("description", "tool", "folder", "program", "culprit"), _TEXT)
+_DETAILS |= {"amends": _FLAG, "merges": _FLAG, "targets": _list(_TEXT), "lines": _list(_TEXT)}
+_DETAILS |= {"tasks": _list(_object({"id": _TEXT, "text": _TEXT, "started": _FLAG}))}
+_JOURNAL_FACT = _object(
+    {"kind": {"enum": list(map(str, FactKind))}, "at": _TEXT},
+    dict.fromkeys(("text", "result", "key"), _TEXT) | {"by_subagent": _FLAG, "details": _object({}, _DETAILS)},
+)
 _STEPS = _list(_object({"number": _WHOLE, "text": _TEXT})) | {"type": ["array", "null"]}
 _LIST = _object({"at": _TEXT, "steps": _STEPS}, {"branch": _TEXT, "plan": _TEXT})  # of a summary
 _SECTIONS: Json = {"sections": {"type": "object", "additionalProperties": _TEXT}}
@@ -68,7 +69,7 @@ OWN = {
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
         | {"standing": {"enum": [None, *(each.value for each in (*Outdated, *Compaction, *RuleSource))]}}
-        | {"record": _RECORD, "turns": _list(_TURN), "list": _LIST}
+        | {"turns": _list(_TURN), "facts": _list(_JOURNAL_FACT), "list": _LIST}
         | _SECTIONS
         | _AUTHORS
         | {"files": {"type": "object", "additionalProperties": _TEXT}},
@@ -115,6 +116,12 @@ def _problem(error: jsonschema.ValidationError) -> str:
     if error.validator in ("type", "enum"):  # the library's message quotes the value, which could be a secret
         return f"must be {error.validator_value}"
     return one_line(error.message, limit=120)
+
+
+def within(limit: int, name: str, text: str) -> str:
+    """Text was within its limit when it was saved, but a mark can be longer than the secret that it replaced."""
+    limits.within(limit, name, text.replace(MARK, "*"))
+    return text
 
 
 def written(moment: float) -> str:

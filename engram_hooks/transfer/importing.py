@@ -10,21 +10,20 @@ from engram_hooks import hosts
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import parse_json
-from engram_hooks.journal import checkpoint
+from engram_hooks.journal import checkpoint, record_text
+from engram_hooks.journal.record import Record
 from engram_hooks.migrations import export_schema, exports
-from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import connection, erase, index, memories, projects, rule_news, sessions, tombstones, turns
+from engram_hooks.store import connection, erase, index, memories, projects, rule_news, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
-from engram_hooks.store.turns import Turn
-from engram_hooks.transfer import exclusions, exporting, formats, open_work, sync_folder, upstream
-from engram_hooks.transfer.formats import moment
+from engram_hooks.transfer import exclusions, exporting, formats, journal, open_work, sync_folder, upstream
+from engram_hooks.transfer.formats import moment, within
 from engram_hooks.values import Json
 
 _SQLITE = b"SQLite format 3\0"
@@ -253,7 +252,9 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     if kind == "summary":
         open_work.import_list(db, memory, item.get("list"))
     if kind == "automatic":
-        turns.save(db, memory, map(_turn, item.get("turns", ())))
+        journal.replace(db, memory, item)
+        if memory.content == record_text.markdown(Record(db, memory)):  # its rows give it
+            memories.change(db, memory, content="")
         checkpoint.take_as_read(db, memory)
     for old in item.get("revisions", ()):
         title, content, found = _text(db, kind, old)
@@ -265,29 +266,12 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     return outcome
 
 
-def _turn(item: Json) -> Turn:
-    request, answer = (_within(limits.CONTENT, name, item[name]) for name in ("request", "answer"))
-    return Turn(number=item["number"], at=moment(item, "at"), request=request, answer=answer)
-
-
-def _within(limit: int, name: str, text: str) -> str:
-    """Text was within its limit when it was saved, but a mark can be longer than the secret that it replaced."""
-    limits.within(limit, name, text.replace(MARK, "*"))
-    return text
-
-
 def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     """The title, content and sections of a memory or a revision."""
-    title = _within(limits.TITLE, "title", item["title"]).strip()
-    content = _within(limits.CONTENT, "content", item["content"])
+    title = within(limits.TITLE, "title", item["title"]).strip()
+    content = within(limits.CONTENT, "content", item["content"])
     found: Json = {}
-    if kind == "automatic":
-        if "record" not in item:
-            raise InvalidInput("an automatic record must have its `record`.")
-        found = item["record"]
-        if content == handoffs.record_markdown(json.dumps(found)):
-            return title, "", found
-    elif kind in notes.HANDOFF_TYPES:
+    if kind in ("summary", "compaction"):
         found = item.get("sections") or handoffs.parse(kind, db.clean(content))
     return title or summaries.title(handoffs.parse("compaction", db.clean(content))), content, found
 

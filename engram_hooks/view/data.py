@@ -7,12 +7,14 @@ import os
 import shlex
 
 from engram_hooks.briefing import memory_lines
+from engram_hooks.journal import record, record_text, whole_turns
+from engram_hooks.journal.record import Record
 from engram_hooks.operations import open_threads, past_sessions
 from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller
-from engram_hooks.protocol import record, record_text, terms
-from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists, turns
+from engram_hooks.protocol import terms
+from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
 from engram_hooks.transfer.markup import as_html
@@ -67,16 +69,15 @@ def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
     item["command"] = _done(thread.id, thread.project)
     item["files_are"] = "Changed" if any(each.fate is Fate.UNSEEN for each in work.leftovers) else "Not committed"
     item["lines"], item["failures"] = [], []
-    stored = memories.record_of(db, work.session.id) if work is open_work.of_session(work.session.id) else None
-    found = record.load(stored.sections if stored else "{}")
-    if not is_list(work):
-        item["lines"] = record_text.asked(found, _LONGEST_QUOTED)
-        item["lines"] += record_text.remarks(found, _LONGEST_QUOTED)
-        item["lines"] += record_text.ending(found, _LONGEST_QUOTED)
-    if stored and (failing := record.failing(found)):
-        git = open_work.evidence.here
-        drifted = drift.of_files_anywhere(db, stored, git)
-        item["failures"] = record_text.checks(failing, bool(drifted or drift.of_position(work.session, git.checkout)))
+    found = record.of_session(db, work.session.id) if work is open_work.of_session(work.session.id) else None
+    if found and not is_list(work):
+        item["lines"] = record_text.last_turn(found, _LONGEST_QUOTED)
+    if found and (failing := found.failing()):
+        evidence = open_work.evidence
+        has_moved_on = bool(evidence.drift_of(found.memory) or drift.of_position(work.session, evidence.here.checkout))
+        item["failures"] = [
+            line for check in reversed(failing) for line in record_text.check(found, check, has_moved_on)
+        ]
     return item
 
 
@@ -120,7 +121,7 @@ def _sessions(db: Database, open_work: OpenWork) -> list[Json]:
             "branch": session.branch,
             "at": session.active_at,
             "ending": handoff.ending(session),
-            "stopped": found.record.stopped if found.record_memory in found.parts else "",
+            "stopped": found.record.last_turn.stopped if found.record and found.record.memory in found.parts else "",
             "scripted": not session.attended,
             "title": handoff.title(found),
             "steps": _steps_of(db, open_work, session.id),
@@ -173,11 +174,11 @@ def _memory(db: Database, memory: Memory) -> Json:
 
 def _sections(db: Database, stored: Memory) -> list[Json]:
     """Of an automatic record. Its turns have the requests and the answers whole, so the rest need not repeat them."""
-    found, said = record.load(stored.sections), turns.of_record(db, stored.id)
-    sections = [{"title": f"Turn {each.number}", "request": each.request, "lines": [each.answer]} for each in said]
-    if said and (found.asked, found.said) == (said[-1].request, said[-1].answer):
-        found.asked, found.said, found.earlier = "", "", ()
-    return [
-        *({"title": name, "lines": lines} for name, lines in record_text.by_section(found).items() if lines),
-        *sections,
-    ]
+    found = record_text.by_section(Record(db, stored))
+    if not Record(db, stored).last_turn.stopped:
+        del found["Where it stopped"]
+    sections: list[Json] = [{"title": name, "lines": lines} for name, lines in found.items() if lines]
+    for turn in whole_turns.of_record(db, stored.id):
+        lines = [*(f"Ran: {command}" for command in turn.commands), turn.answer]
+        sections.append({"title": f"Turn {turn.number}", "request": turn.request, "lines": lines})
+    return sections

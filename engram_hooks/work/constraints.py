@@ -1,7 +1,7 @@
 """What a summary's Instructions ask of one task. They go with the task, and are no rules."""
 
 from engram_hooks.protocol import lists
-from engram_hooks.store import carried, memories, sessions, step_lists
+from engram_hooks.store import carried, memories, open_lists, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
@@ -35,9 +35,8 @@ def _of_session(db: Database, session: Session) -> list[int]:
 
 
 def _newest_open(db: Database, session: Session) -> list[int]:
-    found = [each for each in step_lists.open_in(db, session.project_id) if each.attended]
-    found.sort(key=lambda each: (each.branch != session.branch, -each.touched_at))
-    return [each.memory_id for each in found[:_MOST_TASKS]]
+    found = open_lists.foremost(db, session.project_id, session.branch, since=0, most=_MOST_TASKS)
+    return [each.memory_id for each in found if each.attended]
 
 
 def _of_the_last_session(db: Database, session: Session) -> list[int]:

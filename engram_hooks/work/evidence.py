@@ -1,19 +1,19 @@
 """What git says, at the moment of reading, about the files that sessions edited and the branches that they were on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
 
-from engram_hooks.project import fingerprints, git
+from engram_hooks.project import drift, fingerprints, git
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries, Snapshot
-from engram_hooks.protocol import record
-from engram_hooks.protocol.record import Commit
+from engram_hooks.protocol.journal import Commit, FactKind
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import edits, memories, projects
+from engram_hooks.store import edits, facts, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
+from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Value
 
@@ -51,6 +51,7 @@ class Evidence:
         self._db, self._project, self.here = db, project, GitQueries(checkout)
         self.is_incomplete = False  # git did not answer, so `leftovers` may lack some
         self._branches: dict[str, BranchFate] = {}
+        self._drifts: dict[int, dict[str, str]] = {}
 
     @cached_property
     def last_edits(self) -> list[Edit]:
@@ -97,15 +98,14 @@ class Evidence:
             return [
                 Leftover(edit=edit, fate=Fate.UNKNOWN) for last in newest for edit in self._not_seen_committed(last)
             ]
-        dirty = {printable(path): path for path in queries.uncommitted}
+        dirty = {printable(path): path for path in _with_folders(queries.uncommitted)}
         known = edits.last_of(self._db, self._project.id, root, dirty, before=float("inf"))
         new = [path for path, is_modified in queries.uncommitted.items() if not is_modified]
         renamed = self._renamed(root, queries, sorted(set(new) - {dirty[edit.path] for edit in known}))
         left, changed = [Leftover(edit=edit, fate=Fate.UNCOMMITTED) for edit in renamed.values()], []
         for edit in (edit for edit in known if edit.path not in renamed):
-            if fingerprints.is_as_left(
-                os.path.join(queries.checkout.root, dirty[edit.path]), edit.at, edit.fingerprint
-            ):
+            path = os.path.join(queries.checkout.root, dirty[edit.path])
+            if not edit.path.endswith("/") and fingerprints.is_as_left(path, edit.at, edit.fingerprint):
                 left.append(Leftover(edit=edit, fate=Fate.UNCOMMITTED))
             else:
                 changed.append(edit)
@@ -140,13 +140,13 @@ class Evidence:
             for stash in queries.stashes or ():
                 blobs = {printable(path): blob for path, blob in stash.blobs.items()}
                 for edit, commits in _with_later_commits(self._last_before(stash, list(trees)), queries):
-                    if not any(_ends(commit, stash, edit.path, blobs[edit.path]) for commit in commits or ()):
+                    if not any(_ends(commit, stash, edit.path, blobs.get(edit.path)) for commit in commits or ()):
                         found.append(Leftover(edit=edit, fate=Fate.OUTDATED_STASH if commits else Fate.STASHED))
         return found
 
     def _last_before(self, stash: Snapshot, roots: list[str]) -> list[Edit]:
         """A stash does not say which work tree it was made in."""
-        paths, before = [printable(path) for path in stash.blobs], stash.at + _GIT_TICK
+        paths, before = [printable(path) for path in _with_folders(stash.blobs)], stash.at + _GIT_TICK
         found = (edit for root in roots for edit in edits.last_of(self._db, self._project.id, root, paths, before))
         return list({edit.path: edit for edit in sorted(found, key=lambda edit: edit.at)}.values())
 
@@ -160,8 +160,7 @@ class Evidence:
 
     def _not_seen_committed(self, last: Edit) -> list[Edit]:
         """The session's edits after the last commit in its transcript, where no later session has edited the file."""
-        commits = record.load(memories.get(self._db, last.memory_id).sections).commits
-        committed_at = max((commit.at for commit in commits), default=0)
+        committed_at = facts.last_at(self._db, last.memory_id, [FactKind.COMMIT])
         paths = {edit.path for edit in edits.of_record(self._db, last.memory_id)}
         found = edits.last_of(self._db, self._project.id, last.root, paths, before=float("inf"))
         return [edit for edit in found if edit.memory_id == last.memory_id and edit.at > committed_at]
@@ -197,19 +196,39 @@ class Evidence:
             return []
         return (self.here.subjects_since(since, paths, known=head) or [])[:_MOST_SUBJECTS]
 
+    def drift_of(self, memory: Memory) -> dict[str, str]:
+        if memory.id not in self._drifts:
+            self._drifts[memory.id] = drift.of_files_anywhere(self._db, memory, self.here)
+        return self._drifts[memory.id]
+
     def unpushed(self, commits: Sequence[Commit]) -> list[Commit]:
         hashes = self.here.unpushed if commits else None
         return [each for each in commits if each.hash and any(whole.startswith(each.hash) for whole in hashes or ())]
 
     def undone(self, record_id: int, paths: list[str]) -> set[str]:
         """Those of these files here whose edit has left no trace, as after `git restore` or the host's own rewind."""
-        root, dirty = self.here.checkout.root, self.here.uncommitted if paths else None
-        if dirty is None:
+        root, uncommitted = self.here.checkout.root, self.here.uncommitted if paths else None
+        if uncommitted is None:
             return set()
-        own = [edit for edit in edits.of_record(self._db, record_id) if edit.root == root and edit.path in paths]
+        wanted, dirty = set(paths), _with_folders(uncommitted)
+        own = [edit for edit in edits.of_record(self._db, record_id) if edit.root == root and edit.path in wanted]
         clean = [edit for edit in {edit.path: edit for edit in reversed(own)}.values() if edit.path not in dirty]
         changed = [edit for edit in clean if _is_known_to_differ(edit)]
         return {edit.path for edit, commits in _with_later_commits(changed, self.here) if commits == []}
+
+
+def _with_folders(paths: Iterable[str]) -> set[str]:
+    """And each folder above them, with a closing slash, since one edit can stand for all the files in a folder."""
+    found = set(paths)
+    for folder in {path.rpartition("/")[0] for path in found}:
+        while folder and f"{folder}/" not in found:
+            found.add(f"{folder}/")
+            folder = folder.rpartition("/")[0]
+    return found
+
+
+def _touches(commit: Snapshot, path: str) -> bool:
+    return path in commit.blobs or (path.endswith("/") and any(each.startswith(path) for each in commit.blobs))
 
 
 def _is_known_to_differ(edit: Edit) -> bool:
@@ -233,13 +252,13 @@ def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Ed
 
 def _after(edit: Edit, commits: list[Snapshot], queries: GitQueries) -> list[Snapshot]:
     """An older commit that was rewritten counts if the file's content changed, as by an amend and not a rebase."""
-    touching = [each for each in commits if edit.path in each.blobs and each.hash != edit.head]
+    touching = [each for each in commits if _touches(each, edit.path) and each.hash != edit.head]
     later = [each for each in touching if each.at >= int(edit.at)]
     if later or not (touching and edit.head):
         return later
-    is_changed = touching[0].blobs[edit.path] != queries.blob_at(edit.head, edit.path)
+    is_changed = touching[0].blobs.get(edit.path) != queries.blob_at(edit.head, edit.path)
     return touching[:1] if is_changed else []
 
 
-def _ends(commit: Snapshot, stash: Snapshot, path: str, blob: str) -> bool:
-    return commit.at < stash.at or commit.hash in stash.parents or commit.blobs[path] == blob
+def _ends(commit: Snapshot, stash: Snapshot, path: str, blob: str | None) -> bool:
+    return commit.at < stash.at or commit.hash in stash.parents or commit.blobs.get(path) == blob

@@ -6,7 +6,7 @@ from functools import cached_property
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY
-from engram_hooks.store import closings, memories, sessions, step_lists
+from engram_hooks.store import closings, memories, open_lists, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Session
@@ -17,6 +17,7 @@ from engram_hooks.work.threads import State, Work, is_list, is_open
 
 _ENOUGH_FOR_A_BRIEFING = 12  # lists that are not merged
 _MOST_FOR_A_BRIEFING = 60
+_SESSIONS_FOR_A_BRIEFING = 20  # that left off. Those before them are taken to be set aside
 
 
 class InView(Value):
@@ -44,25 +45,25 @@ class OpenWork:
 
     def every(self) -> list[Work]:
         """What is open, and then what is set aside."""
-        lists = step_lists.open_in(self._db, self.project.id)
-        return self._in_order([*(self.at(each.memory_id) for each in lists), *self._sessions()])
+        lists = (self.at(each.memory_id) for each in open_lists.every(self._db, self.project.id))
+        return self._in_order([*lists, *self._sessions(sessions.unfinished_records(self._db, self.project.id))])
 
     def in_view(self) -> InView:
-        """As `every`, without asking git about lists that no briefing has room for."""
-        lists = step_lists.open_in(self._db, self.project.id)
-        fresh = [each for each in lists if each.touched_at >= self._states.stale_before]
-        fresh.sort(key=lambda each: (not each.attended, each.branch != self.branch, -each.touched_at))
+        """As `every`, without looking at work that no briefing has room for."""
+        db, project_id, stale_before = self._db, self.project.id, self._states.stale_before
         looked_at, wanted = [], _ENOUGH_FOR_A_BRIEFING
-        for each in fresh[:_MOST_FOR_A_BRIEFING]:
+        for each in open_lists.foremost(db, project_id, self.branch, stale_before, _MOST_FOR_A_BRIEFING):
             looked_at.append(work := self.at(each.memory_id))
             if work and not work.thread.merged:
                 wanted -= 1
             if not wanted:
                 break
-        ordered = self._in_order([*looked_at, *self._sessions()])
-        first = list(filter(is_open, ordered))
-        set_aside = len(lists) - len(fresh) + len(ordered) - len(first)
-        return InView(first=first, more=len(fresh) - len(looked_at), set_aside=set_aside)
+        left_off = sessions.unfinished_records(db, project_id)
+        ordered = self._in_order([*looked_at, *self._sessions(left_off[:_SESSIONS_FOR_A_BRIEFING])])
+        first, fresh = list(filter(is_open, ordered)), open_lists.count(db, project_id, stale_before)
+        older = set(left_off[_SESSIONS_FOR_A_BRIEFING:]) - {work.thread.id for work in ordered}
+        set_aside = open_lists.count(db, project_id) - fresh + len(ordered) - len(first) + len(older)
+        return InView(first=first, more=fresh - len(looked_at), set_aside=set_aside)
 
     def replaced(self) -> list[Work]:
         """The lists that were continued in the last `note_days`, newest first, each with the steps that it lost."""
@@ -93,9 +94,9 @@ class OpenWork:
         """After `/clear`, the reader's own process has had another session."""
         return self.reader is None or (session.id != self.reader.id and session.process != self.reader.process)
 
-    def _sessions(self) -> list[Work | None]:
+    def _sessions(self, left_off: list[int]) -> list[Work | None]:
         """Those that may be open with no summary."""
-        ids = [*memories.unfinished_records(self._db, self.project.id), *self._states.records_with_leftovers()]
+        ids = [*left_off, *self._states.records_with_leftovers()]
         return [self.at(id) for id in dict.fromkeys(ids)]
 
     def _in_order(self, found: Iterable[Work | None]) -> list[Work]:

@@ -2,13 +2,12 @@
 
 from functools import cached_property
 
-from engram_hooks.protocol import record
-from engram_hooks.protocol.record import Record
-from engram_hooks.protocol.text import DAY, one_line
-from engram_hooks.store import closings, memories, sessions, step_lists, turns
+from engram_hooks.journal.record import Record
+from engram_hooks.protocol.text import DAY
+from engram_hooks.store import closings, memories, sessions, step_lists
 from engram_hooks.store.closings import Change, Closing
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Outdated
+from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.work import continuing, handoff
@@ -17,7 +16,6 @@ from engram_hooks.work.threads import CUT_OFF, PLANNED, UNDER_WAY, NextStep, Sta
 
 _EDITORS_TO_SET_ASIDE = 3  # later sessions that edit files, for a session that git does not keep open
 _SESSIONS_TO_SET_ASIDE = 10  # later working sessions, for any work that is also untouched for `note_days`
-_LONGEST_TITLE = 100
 _KEPT_OPEN_BY_GIT = (Fate.UNCOMMITTED, Fate.STASHED, Fate.UNKNOWN)
 
 
@@ -87,15 +85,15 @@ class States:
                 step.state, step.reason = str(State.ASIDE), "replaced"
 
     def _settle_session(self, work: Work, closing: Closing | None) -> None:
-        thread, found = work.thread, record.load(work.memory.sections)
+        thread, found = work.thread, Record(self._db, work.memory)
+        summarised_at = step_lists.summarised_at(self._db, work.session.id)
         fate = next((fate for fate in Fate if any(each.fate is fate for each in work.leftovers)), None)
-        left_off = self._how_it_left_off(work, found, _closed_at(closing))
+        left_off = self._how_it_left_off(work, found, summarised_at, _closed_at(closing))
         if not (left_off or fate):
             thread.state, thread.reason = str(State.DONE), _why_closed(closing)
             return
         thread.reason = left_off or str(fate)
-        if found.piece:  # committed work came before it, and the record's title names that
-            thread.title = one_line(found.piece, _LONGEST_TITLE)
+        thread.title = found.title_of_the_latest_work(summarised_at)
         is_reopened = closing is not None and closing.state == Change.REOPENED
         touched_at = max(work.session.active_at, closing.at if closing else 0)
         if fate is Fate.OUTDATED_STASH and not (left_off or is_reopened):
@@ -104,18 +102,15 @@ class States:
             thread.state = str(State.ASIDE)
             thread.reason += f", and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
 
-    def _how_it_left_off(self, work: Work, found: Record, closed_at: float) -> str:
+    def _how_it_left_off(self, work: Work, found: Record, summarised_at: float, closed_at: float) -> str:
         """Empty if it ended on an answer, with no plan waiting, or if that has been dealt with since."""
-        session, memory = work.session, work.memory
-        is_cut_off, has_a_plan = record.was_cut_off(found), record.has_unstarted_plan(found)
-        if memory.standing == Outdated.PAST or not (is_cut_off or has_a_plan):
-            return ""
         # What a session does after it was closed or taken over opens it again, and that takes a new request.
-        if max(closed_at, session.taken_over_at) > turns.last_at(self._db, memory.id):
+        if not work.session.left_off or max(closed_at, work.session.taken_over_at) > found.last_turn.at:
             return ""
+        is_cut_off = found.was_cut_off(summarised_at)
         if is_cut_off and work.thread.running:
             return UNDER_WAY
-        if has_a_plan and found.planned_at > closed_at:
+        if found.has_unstarted_plan(max(summarised_at, closed_at)):
             return PLANNED
         return CUT_OFF if is_cut_off else ""
 

@@ -1,7 +1,7 @@
 import pytest
 
 from engram_hooks.protocol.text import units
-from tests.support.machine import call, note
+from tests.support.machine import call, note, unfinished
 
 
 def lead(briefing):
@@ -57,7 +57,7 @@ def test_the_budget_drops_whole_lines_and_says_how_to_get_them(machine, repo, se
     machine.configure(f"briefing_budget = {budget}")
     briefing = machine.briefing(repo)
     assert budget * 0.7 < units(briefing) <= budget and briefing.endswith("</engram-memory>")
-    assert all(line.endswith("END") for line in briefing.splitlines() if "item" in line)
+    assert all(line.endswith("END") for line in briefing.splitlines() if line.startswith("  1."))
     assert "Never use floats" in briefing and "Left out: parts of #1; more notes. mem_get_observation" in briefing
 
 
@@ -86,13 +86,13 @@ def test_a_bare_record_leads_without_hiding_the_last_next_steps(machine, repo, s
     assert briefing.index("Fix a typo") < briefing.index("Add the totals")
 
 
-def test_a_question_with_a_failed_grep_is_not_work(machine, repo, session):
+def test_a_question_with_a_failed_grep_is_quoted_and_opens_nothing(machine, repo, session):
     session.summarise()
     chat = machine.session(repo)
     chat.ask("Do we use lodash?")
     chat.use("Bash", {"command": "grep -r lodash"}, failed=True)
     chat.stop()
-    assert "lodash" not in lead(machine.briefing(repo))
+    assert "Person: Do we use lodash?" in machine.briefing(repo) and unfinished(machine.briefing(repo)) == [1]
 
 
 def test_the_same_branch_does_not_lead_from_months_ago(machine, repo, session):

@@ -26,14 +26,14 @@ class TestWhatTheModelSaid:
             session.use("Grep", {"pattern": "alias"})
 
     def test_the_last_remarks_of_a_cut_off_turn_are_kept(self, brief):
-        assert in_order(brief(), "Another.", CAUSE, NEXT, 'Said: "Now."')
+        assert in_order(brief(), "Another.", CAUSE, NEXT, "Model: Now.")
         assert "early guess" not in brief() and "Let me look" not in brief()
 
     def test_they_outlast_a_request_in_mid_turn(self, session, brief):
         session.record("user", "[Request interrupted by user]")
         session.ask("it's in src/settings")
         session.use("Grep", {"pattern": "db"})
-        assert f'Said before that request: "{NEXT}"' in brief()
+        assert f"Model: {NEXT}" in brief()
 
     def test_an_answer_replaces_them(self, machine, session, brief):
         session.edit()
@@ -56,30 +56,30 @@ class TestWhatThePersonAsked:
             session.work(f"Correction number {number}, which is about as long as a real one would be")
         briefing = brief()
         assert in_order(
-            briefing, 'Asked: "Rename db to db_url everywhere. Keep the old', "don't want a new", "number 23"
+            briefing, "Person: Rename db to db_url everywhere. Keep the old", "don't want a new", "number 23"
         )
-        assert 'Then asked: "Correction number 24' in briefing and "some requests are left out" in briefing
+        assert "Person: Correction number 24" in briefing and " turns left out]" in briefing
         assert "Left out: parts of #1" in briefing and "nothing more to fetch" not in briefing
 
     def test_a_yes_says_what_it_answered(self, session, brief):
         session.work("Add a cart", answer="Done. Shall I keep prices in cents?")
         session.work("yes")
         session.work("Now the tax")
-        assert 'Then asked: "yes" (to: Shall I keep prices in cents?)' in brief()
+        assert "Model: Done. Shall I keep prices in cents?\nPerson: yes\n" in brief()
 
     def test_they_outlast_a_summary(self, session, brief):
         session.work("Add a cart, without any floats")
         session.summarise()
-        assert 'Asked: "Add a cart, without any floats"' in brief()
+        assert "Person: Add a cart, without any floats" in brief()
 
-    def test_committed_work_is_an_earlier_piece(self, machine, session, brief):
+    def test_the_work_that_is_open_is_named_for_what_was_asked_after_the_commit(self, machine, store, session, brief):
         machine.configure('stop = "off"')
         session.work("Fix the healthcheck")
         session.shell("git add . && git commit -m Healthcheck")
         session.stop("Fixed.")
         session.work("Move the toolbar to the bottom")
-        assert " Move the toolbar to the bottom (" in brief()
-        assert in_order(brief(), '\nAsked: "Move the toolbar', 'Earlier: "Fix the healthcheck" -> Fixed.')
+        assert [thread.title for thread in store.next()] == ["Move the toolbar to the bottom"]
+        assert in_order(brief(), "Person: Fix the healthcheck", "Model: Fixed.", "Person: Move the toolbar")
 
     def test_a_commit_does_not_end_work_that_a_summary_leaves_open(self, session, brief):
         session.work("Add on_evict to each cache, and never fire it for pop()")
@@ -87,7 +87,7 @@ class TestWhatThePersonAsked:
         session.summarise(next_steps="The other caches")
         session.stop("LRU is in.")
         session.work("Now TTLCache")
-        assert in_order(brief(), 'Asked: "Add on_evict to each', 'Then asked: "Now TTLCache"')
+        assert in_order(brief(), "Person: Add on_evict to each", "Person: Now TTLCache")
 
     def test_a_summarys_instructions_stay_with_its_thread(self, machine, repo, session, brief):
         session.work("Add a cart")
@@ -107,7 +107,7 @@ class TestWhatThePersonAsked:
             operations.insert(1, ("popAll", stuck))
         for operation, content in operations:
             session.line({"type": "queue-operation", "operation": operation, "content": content})
-        assert 'Then asked: "use cents"' in brief() and stuck not in brief()
+        assert "Person: use cents" in brief() and stuck not in brief()
 
     def test_a_background_task_is_no_request(self, session, brief):
         session.work()
@@ -125,7 +125,7 @@ def test_a_handed_plan_names_the_session_and_is_briefed_by_its_gist(session, bri
         "#1 Cache the price list (",
         "Prices are read on every",
         "2. Expire it nightly",
-        "observation 1 has it",
+        "parts of #1",
     ):
         assert part in brief()
     assert "a detail" not in brief() and "following plan" not in brief()
@@ -138,7 +138,7 @@ def test_a_long_heredoc_is_told_by_its_description(session, brief):
     script = "python - <<'E'\n" + "print('a line of the script')\n" * 20 + "E"
     session.use("Bash", {"command": script, "description": "Rewrite the fixtures as JSON"})
     session.use("Bash", {"command": "ls fixtures", "description": "List them"})
-    assert "ran a script: Rewrite the fixtures as JSON; ran ls fixtures" in brief()
+    assert "ran python - <<'E' … (Rewrite the fixtures as JSON); ran ls fixtures\n" in brief()
 
 
 def test_a_command_that_was_cut_off_has_its_edits_briefed(repo, session, brief):
@@ -333,7 +333,7 @@ def test_the_final_answer_is_kept_when_another_hooks_feedback_is_written_before_
     assert session.hook("stop", last_assistant_message="A first try.").held
     session.hold()
     session.stop("Now they all pass.", again=True)
-    assert 'Said: "Now they all pass."' in brief()
+    assert "Model: Now they all pass." in brief()
 
 
 def test_files_that_a_rewind_restored_are_not_briefed_as_changed(machine, repo, session, brief):

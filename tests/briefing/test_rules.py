@@ -163,7 +163,7 @@ def test_a_withdrawn_one_does_not_come_back_as_a_decision(machine, repo, session
     session.work("From now on, please never use floats for prices.")
     session.summarise()
     store.withdraw(2)
-    assert [line.split(":")[0] for line in machine.briefing(repo).split("\n") if "floats" in line] == ["Asked"]
+    assert [line.split(":")[0] for line in machine.briefing(repo).split("\n") if "floats" in line] == ["Person"]
 
 
 @pytest.mark.parametrize("change", ["withdrawn", "reworded"])
@@ -175,7 +175,7 @@ def test_the_request_that_set_one_says_when_it_no_longer_holds(machine, repo, se
         store.withdraw(2)
     else:
         machine.cli("edit", 2, cwd=repo, env={"EDITOR": "sed -i s/origin/upstream/"})
-    assert f'Asked: "Add a cart. {ORDER}" [that rule has since been withdrawn]' in machine.briefing(repo)
+    assert f"Person: Add a cart. {ORDER} [that rule has since been withdrawn]" in machine.briefing(repo)
 
 
 def test_a_personal_one_that_is_saved_again_in_another_project_is_the_same_rule(machine, repo, rules):

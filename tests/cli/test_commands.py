@@ -99,9 +99,10 @@ def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
     assert "It continues #1." in output
     after_the_crash, _, at_the_end = " ".join(output.partition("Session 3")[2].split()).partition("Session 4")
     assert all(
-        part in after_the_crash for part in ("Unfinished: #1", "round once", "test_vat", "Uncommitted: totals.py")
+        part in after_the_crash
+        for part in ("Earlier session: #1 (unfinished", "round once", "test_vat", "Uncommitted: totals.py")
     )
-    assert "Last worked on" in at_the_end and "Unfinished" not in at_the_end and "Open work" not in at_the_end
+    assert "Last session" in at_the_end and "unfinished" not in at_the_end and "Open work" not in at_the_end
     assert machine.snapshot(machine.root) == {}
 
 

@@ -103,7 +103,10 @@ def test_it_opens_on_where_the_work_was_left(machine, repo, session, page, show)
         chat.ask(f"What is question {number}?")
         chat.stop()
     show()
-    assert all(part in page.inner_text("#threads") for part in ("Rename the keys", "Stopped: interrupted", "KeyError"))
+    assert all(
+        part in page.inner_text("#threads")
+        for part in ("Rename the keys", "Interrupted here by the person", "KeyError")
+    )
     assert "never push to main" in page.inner_text("#rules") and session.id[:8] in page.inner_text("#threads")
     assert all(page.locator(f"#{name} .card").bounding_box()["y"] < 200 for name in ("threads", "rules"))
 

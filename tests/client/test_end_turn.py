@@ -37,7 +37,7 @@ def test_an_answer_with_its_summary_takes_no_further_request(recent):
     assert "with end_turn true" in recent.model.shown() and recent.runs("stop")[0].startswith("released")
     terminal.close()
     briefing = recent.next_briefing()
-    assert "Last worked on" in briefing and "Stopped" not in briefing and Store(recent.folder).next(all=True) == []
+    assert "Last session" in briefing and "Cut off" not in briefing and Store(recent.folder).next(all=True) == []
     assert Store(recent.folder).turns(1)[0].answer == ANSWER
 
 

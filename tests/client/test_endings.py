@@ -23,7 +23,7 @@ def stuck_in_a_turn(claude):
 
 
 def assert_has_the_work(briefing):
-    assert "automatic record" in briefing and 'Asked: "Add a cart"' in briefing and "cart.py" in briefing
+    assert "Person: Add a cart" in briefing and "cart.py" in briefing
 
 
 def test_summary(claude, machine):
@@ -32,7 +32,7 @@ def test_summary(claude, machine):
     terminal.turn("Add a cart")
     terminal.exit()
     briefing = claude.next_briefing()
-    assert ".1 Add the totals" in briefing and "automatic" not in briefing
+    assert ".1 Add the totals" in briefing and "(unfinished" not in briefing
     assert ("exited" in briefing) != claude.is_oldest() and machine.json("log", "--faults") == []
 
 
@@ -56,7 +56,7 @@ def test_escape_then_exit(claude):
     assert claude.runs("stop") == []
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "interrupted by the person" in briefing
+    assert "Interrupted here by the person" in briefing
 
 
 def test_closed_terminal(claude):
@@ -75,7 +75,7 @@ def test_sigkill_in_mid_turn(claude):
     assert claude.runs("stop") == claude.runs("session-end") == []
     briefing = claude.next_briefing()
     assert_has_the_work(briefing)
-    assert "ended abruptly" in briefing and "in the middle of a turn" in briefing
+    assert "ended abruptly" in briefing and "Cut off here, in mid-turn" in briefing
 
 
 def test_clear(claude, machine):
@@ -102,7 +102,7 @@ def test_no_session_persistence(claude):
     claude.model.will("Use integer cents.")
     claude.ask("How should prices be stored?", "--no-session-persistence")
     briefing = claude.next_briefing()
-    assert "How should prices be stored?" in briefing and "Use integer cents." in briefing
+    assert "Nothing recent is remembered" in briefing and claude.machine.files_holding("integer cents") == []
 
 
 def test_compaction_whose_post_compact_never_ran(claude, machine):
@@ -115,7 +115,7 @@ def test_compaction_whose_post_compact_never_ran(claude, machine):
     claude.model.summaries.append("Wire the discounts")
     claude.ask("/compact", "--resume", session)
     briefing = claude.next_briefing()
-    assert "Open tasks:\n- Wire the discounts" in briefing
+    assert "Open tasks: Wire the discounts" in briefing
     assert "read the full transcript" not in briefing and "tools-used" not in briefing
 
 

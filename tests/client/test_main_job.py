@@ -3,7 +3,7 @@ import pytest
 from engram_hooks import Store
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.claude import summary
-from tests.support.machine import note
+from tests.support.machine import in_order, note
 from tests.support.model import strings, use
 
 pytestmark = pytest.mark.client
@@ -26,7 +26,7 @@ def test_work_is_held_summarised_compacted_and_briefed(claude):
     terminal.exit()
 
     briefing = claude.next_briefing()
-    assert ".1 Add the totals" in briefing and "discounts" not in briefing  # a later turn has finished
+    assert ".1 Add the totals" in briefing and in_order(briefing, "Wire the discounts", "Where were we")
     assert "Musings" not in briefing
     assert len(Store(claude.folder).search("discounts")) == 1
 
@@ -58,7 +58,7 @@ def test_automatic_compactions_are_all_kept_and_the_newest_leads(claude):
     assert "<engram-memory>" in model.shown()
     briefing = claude.next_briefing()
     [newest] = Store(claude.folder).search("narwhal")
-    assert f"Compaction summary (#{newest.memory.id}," in briefing
+    assert f"Compaction summary #{newest.memory.id}," in briefing
     assert "walrus" not in briefing and "step9.py" in briefing
     assert len(Store(claude.folder).search("walrus narwhal", type="compaction")) == 2
 

@@ -5,6 +5,7 @@ import pytest
 from engram_hooks import Store
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.claude import summary
+from tests.support.machine import unfinished
 from tests.support.model import HANG, use
 
 pytestmark = [pytest.mark.client, pytest.mark.slow]
@@ -28,15 +29,15 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     progress = {"accomplished": "Added the Retry-After header", "next_steps": "Migrate the buckets table"}
     model.will(claude.write("header.py"), "Added.", summary(goal="Limits", continues=[thread.id], **progress), "Saved.")
     terminal.turn("continue", stops=2)
-    assert f"Unfinished: #{thread.id} Rate limiting" in model.shown() and ORDER in model.shown()
+    assert unfinished(model.shown())[0] == thread.id and ORDER in model.shown()
     terminal.exit()
     briefing = claude.next_briefing()
-    assert ".1 Migrate the buckets table\n" in briefing and "Also open" not in briefing
+    assert ".1 Migrate the buckets table\n" in briefing and len(unfinished(briefing)) == 1
 
     done = TOOL_PREFIX + "mem_done"
     model.will(use(done, ids=[thread.id]), "Closed.")
     assert claude.ask("That is done")[-1]["permission_denials"] == []
-    assert Store(claude.folder).next() == [] and "Unfinished" not in claude.next_briefing()
+    assert Store(claude.folder).next() == [] and not unfinished(claude.next_briefing())
 
 
 def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
@@ -47,9 +48,9 @@ def test_a_second_terminal_is_not_offered_the_firsts_work(claude):
     first.until(claude.model.hanging.is_set)
     first.pause(1)
     briefing = claude.next_briefing()
-    assert "Pager hotfix (main, just now, running in another terminal)" in briefing and "Unfinished" not in briefing
+    assert "Pager hotfix (main, just now, running in another terminal)" in briefing and not unfinished(briefing)
     first.close()
-    assert "Unfinished: #1 Pager hotfix" in claude.next_briefing()
+    assert unfinished(claude.next_briefing())[0] == 1
 
 
 @pytest.mark.parametrize(("agent", "is_told"), [("helper", True), ("verifier", False)])

@@ -9,6 +9,7 @@ import pytest
 
 from engram_hooks import Store
 from tests.support.claude import summary
+from tests.support.machine import in_order
 from tests.support.model import HANG, use
 from tests.support.terminal import ENTER, ESCAPE, TAB, UP
 
@@ -68,7 +69,7 @@ def test_failures_outlast_a_pipe_a_grep_and_an_escape(claude, machine):
     terminal.sees("Interrupted")
     terminal.exit()
     briefing = claude.next_briefing()
-    assert all(part in briefing for part in ("test_keys - KeyError", "error TS2322", "interrupted by the person"))
+    assert all(part in briefing for part in ("test_keys - KeyError", "error TS2322", "Interrupted here by the person"))
 
 
 def test_a_pass_follows_the_words_before_it_after_a_kill(claude, machine):
@@ -78,7 +79,7 @@ def test_a_pass_follows_the_words_before_it_after_a_kill(claude, machine):
     terminal.until(claude.model.hanging.is_set)
     terminal.pause(1)
     os.killpg(terminal.child.pid, signal.SIGKILL)
-    assert re.search(r'Said: "Now the tests."\nThen: ran \S+ \(18 passed', claude.next_briefing())
+    assert re.search(r"Model: Now the tests.\nThen: ran \S+ \(18 passed", claude.next_briefing())
 
 
 def test_a_dialogs_answer_and_a_refusals_reason(quiet):
@@ -95,7 +96,7 @@ def test_a_dialogs_answer_and_a_refusals_reason(quiet):
     terminal.turn("never touch the ledger tables")
     terminal.exit()
     briefing = quiet.next_briefing()
-    assert 'Decided: Which queue? "RabbitMQ"' in briefing and ': "never touch the ledger tables"' in briefing
+    assert 'asked "Which queue?": RabbitMQ' in briefing and "): never touch the ledger tables" in briefing
 
 
 def test_a_refused_plan_with_the_config_folder_moved(bare, machine):
@@ -114,7 +115,7 @@ def test_a_refused_plan_with_the_config_folder_moved(bare, machine):
     terminal.turn("make a new module, and no fractional sizes")
     terminal.exit()
     briefing = bare.next_briefing()
-    assert "Plan, refused:\n> # Sizes" in briefing and "make a new module, and no fractional sizes" in briefing
+    assert "Plan: Sizes /" in briefing and "make a new module, and no fractional sizes" in briefing
     assert ".claude-work" not in briefing
 
 
@@ -132,7 +133,7 @@ def test_what_the_person_typed_among_pastes_and_local_commands(quiet):
     terminal.pause(2)
     terminal.exit()
     briefing = quiet.next_briefing()
-    assert 'Asked: "option 2"\nIn reply to: "2) queue the job"\nSaid: "Queued."' in briefing
+    assert in_order(briefing, "2) queue the job", "Person: option 2\nModel: Queued.")
     assert "and keep the retry limit at 3" in briefing
     quiet.skip_if_oldest("marks around a paste, or origin on a typed prompt")
     assert "[pasted 60 lines] and keep the retry limit at 3" in briefing and "is shown raw" in briefing
@@ -160,7 +161,7 @@ def test_the_last_answer_under_a_goal(quiet):
     quiet.model.verdicts.extend([{"ok": False, "reason": "2 fail"}, {"ok": True, "reason": "They pass"}])
     terminal.turn("/goal all tests pass", stops=2)
     terminal.exit()
-    assert 'Asked: "/goal all tests pass"\nSaid: "All 40 pass"' in quiet.next_briefing()
+    assert "Person: /goal all tests pass\nModel: All 40 pass" in quiet.next_briefing()
 
 
 def test_the_last_answer_when_another_hook_holds_beside_ours(claude, machine):

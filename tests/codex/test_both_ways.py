@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import claude as for_claude
 from tests.support import codex as for_codex
+from tests.support.machine import unfinished
 from tests.support.model import FAIL, HANG
 from tests.support.terminal import ESCAPE
 
@@ -27,7 +28,8 @@ def sides(request, claude, codex):
 
 
 def lead(briefing):
-    return next(line for line in briefing.splitlines() if line.startswith("Unfinished"))
+    """The line that opens the first piece of unfinished work."""
+    return re.search(rf"(?m)^(\w+ session: )?#{unfinished(briefing)[0]} .*", briefing)[0]
 
 
 def hang_after_an_edit(side):
@@ -49,7 +51,7 @@ def test_a_summary_and_then_a_thread_that_the_other_closes(sides, machine, repo)
     second.model.will(second.summary(accomplished="Added the totals", next_steps="None", continues=[thread]), "Done.")
     second.client.ask("Finish the cart")
     assert machine.json("next", cwd=repo) == []
-    assert "Unfinished" not in first.client.next_briefing()
+    assert not unfinished(first.client.next_briefing())
     assert {row["host"] for row in machine.json("sessions", cwd=repo)} == {"claude", "codex"}
 
 
@@ -58,7 +60,7 @@ def test_a_kill_in_mid_turn(sides):
     hang_after_an_edit(first).close()
     briefing = second.client.next_briefing()
     assert f"in {first.title}" in lead(briefing) and "ended abruptly" in lead(briefing)
-    for fact in ('Asked: "Add a cart"', "edited cart.py", "Stopped: in the middle of a turn", "Uncommitted: cart.py"):
+    for fact in ("Person: Add a cart", "edited cart.py", "Cut off here, in mid-turn", "Uncommitted: cart.py"):
         assert fact in briefing
 
 
@@ -70,7 +72,7 @@ def test_an_interruption(sides):
     terminal.pause(0.5)
     terminal.close()
     briefing = second.client.next_briefing()
-    assert "Stopped: interrupted" in briefing and "Uncommitted: cart.py" in briefing
+    assert "Interrupted here by the person" in briefing and "Uncommitted: cart.py" in briefing
 
 
 def test_an_api_error(sides):
@@ -111,7 +113,7 @@ def test_out_of_quota_with_the_terminal_left_open_and_then_back(sides):
     first.model.replies.clear()
     terminal.turn("The quota is back")
     news = first.model.shown().partition("New since this conversation was last briefed")[2]
-    assert "Unfinished: #" in news and "Add the walrus" in news
+    assert unfinished(news) and "Add the walrus" in news
     terminal.pause(2)
     terminal.turn("And then?")
     assert first.model.shown().count("New since") == 1

@@ -41,7 +41,7 @@ def test_exec_is_left_alone_unless_asked(codex):
 def test_an_ephemeral_run_leaves_its_prompt_and_its_answer(codex, machine, repo):
     codex.model.will(write(), "It is in cart.py.")
     assert codex.ask("--ephemeral", "Add a cart") == "It is in cart.py."
-    assert 'Asked: "Add a cart"' in machine.briefing(repo) and machine.json("log", "--faults") == []
+    assert "Person: Add a cart" in machine.briefing(repo) and machine.json("log", "--faults") == []
 
 
 def test_the_record_has_what_claude_codes_would(codex, machine, repo):
@@ -96,7 +96,7 @@ def test_a_subagents_edit_counts_and_it_cannot_set_the_summary(codex, machine, r
     codex.ask("Add the tax")
     assert "Only the main agent" in json.dumps(codex.model.requests)
     briefing = machine.briefing(repo)
-    assert 'Asked: "Add the tax"' in briefing and "tax.py" in briefing and "usurper" not in briefing
+    assert "Person: Add the tax" in briefing and "tax.py" in briefing and "usurper" not in briefing
     machine.cli("backfill")
     assert len(machine.json("sessions", cwd=repo)) == 1
 
@@ -145,7 +145,7 @@ def test_off_and_backfill(bare, machine, repo):
     machine.cli("off", cwd=secret)
     assert "1 read" in machine.cli("backfill").stdout and machine.files_holding("walrus") == []
     briefing = machine.briefing(repo)
-    assert 'Asked: "Add a cart"' in briefing and "main, just now, in Codex, scripted run" in briefing
+    assert "Person: Add a cart" in briefing and "main, just now, in Codex, scripted run" in briefing
 
 
 def test_a_session_in_the_older_format_is_resumed_with_its_past(codex, machine, repo):
@@ -230,7 +230,7 @@ def test_the_clients_own_commands_are_named_and_a_side_chat_sets_no_rule(codex, 
     terminal.close()
     machine.cli("backfill")
     briefing = machine.briefing(repo)
-    assert 'Asked: "/review check the cart"' in briefing and 'Said: "The VAT is wrong"' in briefing
+    assert "Person: /review check the cart" in briefing and "Model: The VAT is wrong" in briefing
     assert "/init" in machine.cli("show", "1", cwd=repo).stdout and "AGENTS.md" not in briefing
     assert "Rules, " not in briefing
 
@@ -272,7 +272,7 @@ def test_a_command_that_an_interruption_kills_is_the_last_action(codex, machine,
     process.send_signal(signal.SIGINT)
     process.wait(60)
     briefing = machine.briefing(repo)
-    assert "sleep 40 (did not run to its end)" in briefing and "Stopped: interrupted" in briefing
+    assert "sleep 40 (did not run to its end)" in briefing and "Interrupted here by the person" in briefing
 
 
 def test_a_daemon_that_was_started_with_memory_off_says_so(codex):

@@ -2,7 +2,7 @@ import pytest
 
 from engram_hooks.journal import checks, commits, shell, shell_edits
 from engram_hooks.journal.runners import RUNNERS
-from engram_hooks.protocol.record import Outcome
+from engram_hooks.protocol.journal import Outcome
 
 PASSED, FAILED, UNCLEAR = Outcome.PASSED, Outcome.FAILED, Outcome.UNCLEAR
 

@@ -1,9 +1,10 @@
 import shutil
 
+from engram_hooks import Store
 from engram_hooks.config import load
 from engram_hooks.journal import backlog, checkpoint
 from engram_hooks.store.connection import connect
-from tests.support.machine import note
+from tests.support.machine import in_order, note
 
 
 def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
@@ -24,7 +25,6 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
     session.say("A reply to the hook.")
     briefing = machine.briefing(repo)
     for part in (
-        "automatic record",
         "Build the checkout",
         "Now run the tests",
         "src/cart.py",
@@ -32,29 +32,28 @@ def test_the_record_has_what_it_takes_to_carry_on(machine, repo, session):
         "1a2b3c4 Add the cart",
         "pytest FAILED",
         "1 failed: test_tax",
-        "Cart first",
+        "Plan that the person accepted: Cart first",
         "The tax test fails.",
+        "Tasks that were open then: Write the tax\n",
     ):
         assert part in briefing
     for part in (
         "edited refused.py",
         "refused.py,",
         "Write the cart",
-        "Write the tax",
         "reply to the hook",
         "orders\n",
     ):
         assert part not in briefing
 
 
-def test_the_record_covers_only_what_came_after_the_summary(machine, repo, session):
+def test_a_summary_takes_its_place_among_the_turns(machine, repo, session):
     session.work("The first job", "before.py")
     session.summarise()
     session.work("The second job", "after.py")
-    record = machine.record_of(session.id)
-    assert "after.py" in record and "before.py" not in record and "first job" not in record
     briefing = machine.briefing(repo)
-    assert briefing.index("second job") < briefing.index("Also open") < briefing.index("Add the totals")
+    assert in_order(briefing, "first job", "Summary #2: Add a cart", "second job", "Open work", "Add the totals")
+    assert [thread.files for thread in Store(repo).next()] == [["after.py"], ["before.py"]]
 
 
 def test_remembered_text_is_never_remembered_again(machine, repo, session):
@@ -79,7 +78,11 @@ def test_a_compaction_is_stored_once_and_leads_only_when_confirmed(machine, repo
     assert "saved (compaction summary)" in session.call("mem_session_summary", content=text)
     briefing = machine.briefing(repo)
     assert "Feed the narwhal" in briefing
-    assert machine.sql("SELECT kind, revision FROM memories") == [("summary", 1), ("compaction", 1), ("compaction", 1)]
+    assert machine.sql("SELECT kind, revision FROM memories WHERE kind != 'automatic'") == [
+        ("summary", 1),
+        ("compaction", 1),
+        ("compaction", 1),
+    ]
     session.summarise(next_steps="Newer still")
     assert "narwhal" not in machine.briefing(repo)
 

@@ -21,7 +21,7 @@ def test_a_failing_check_outlasts_a_grep_and_an_escape(session, brief):
     assert (
         "Check: pytest -q FAILED, no edits since\n  FAILED tests/test_cfg.py::test_keys - KeyError: 'db_url'" in brief()
     )
-    assert "Then: ran pytest -q (FAILED); ran grep -rn db_url src\nStopped: interrupted by the person" in brief()
+    assert "Then: ran pytest -q (FAILED); ran grep -rn db_url src\nInterrupted here by the person" in brief()
 
 
 def test_a_result_comes_after_the_words_that_announced_it(session, brief):
@@ -63,27 +63,22 @@ def test_the_output_of_an_ordinary_command_is_not_kept(machine, session, brief):
     assert "ran vault read" in brief() and machine.files_holding("swordfish") == []
 
 
-def test_a_plan_is_shown_only_while_it_is_carried_out(session, brief):
+def test_a_plan_is_quoted_where_it_was_made_and_only_named_once_a_commit_follows(session, brief):
     session.ask("Support sizes")
     session.use("ExitPlanMode", {"plan": PLAN})
     session.edit()
-    assert "Plan, being carried out:\n> # Sizes\n> 1. Parse the suffix" in brief()
+    assert in_order(brief(), "Support sizes", "accepted: Sizes / 1. Parse the suffix / 2. Round", "edited cart.py")
     session.bash("git commit -am Sizes", "[main 1a2b3c4] Sizes")
-    assert "Plan, carried out: Sizes" in brief() and "Round the halves" not in brief()
-    session.edit("halves.py")
-    assert "Round the halves" in brief()
-    session.say("Done.")
-    session.ask("Now fix the pager")
-    assert "Plan, from an earlier request: Sizes" in brief() and "Round the halves" not in brief()
+    assert "accepted: Sizes\n" in brief() and "Round the halves" not in brief()
 
 
-def test_a_refused_plan_has_its_reason_and_is_one_line_once_work_follows(session, brief):
+def test_a_plans_dialog_that_was_declined_to_ask_a_question_gets_no_label(session, brief):
     session.ask("Support sizes")
-    session.use("ExitPlanMode", {"plan": PLAN}, REFUSED + "make a new module, and no fractional sizes", failed=True)
-    assert 'Refused (proposed a plan): "make a new module, and no fractional sizes"' in brief()
-    assert "Round the halves" in brief()
-    session.edit("sizes.py")
-    assert "Plan, refused: Sizes" in brief() and "Round the halves" not in brief()
+    session.use("ExitPlanMode", {"plan": PLAN}, REFUSED + "will this handle 1.5G?", failed=True)
+    session.say("Yes, the halves are rounded.")
+    session.work("Good, build it", "sizes.py", answer="Built.")
+    assert in_order(brief(), "Plan: Sizes", "will this handle 1.5G?", "halves are rounded", "build it", "Model: Built.")
+    assert "refused" not in brief().lower() and "carried out" not in brief()
 
 
 @pytest.mark.parametrize("opening", ["Your questions have been answered", "User has answered your questions"])
@@ -95,10 +90,10 @@ def test_dialog_answers_and_refusals_are_decisions_that_outlast_a_summary(sessio
     session.use("WebFetch", {"url": "https://example.com"}, REFUSED + "stay offline", failed=True)
     session.summarise()
     for part in (
-        'Decided: Which queue? "RabbitMQ"',
-        'Durable? "Yes, "always""',
-        "Refused (tried to run psql -c 'drop table ledger'): \"leave the ledger tables\"",
-        'Refused (tried to fetch https://example.com): "stay offline"',
+        'Person, asked "Which queue?": RabbitMQ',
+        '"Durable?": Yes, "always"',
+        "stopping the model (tried to run psql -c 'drop table ledger'): leave the ledger tables",
+        "stopping the model (tried to fetch https://example.com): stay offline",
         "Don't change the public API.",
     ):
         assert part in brief()
@@ -107,9 +102,9 @@ def test_dialog_answers_and_refusals_are_decisions_that_outlast_a_summary(sessio
 def test_a_paste_is_a_mark_and_a_long_prompt_keeps_both_ends(session, brief):
     log = "\n".join(f"ERROR line {n}" for n in range(900))
     session.ask(f'<pasted_content id="a">\n{log}\n</pasted_content id="a">\n\n and keep the retry limit at 3')
-    assert 'Asked: "[pasted 900 lines] and keep the retry limit at 3"' in brief() and "ERROR" not in brief()
+    assert "Person: [pasted 900 lines] and keep the retry limit at 3" in brief() and "ERROR" not in brief()
     session.ask(f"Look at this\n{log * 20}\nand keep the timeout")
-    assert in_order(brief(), 'Asked: "Look at this', "…", 'and keep the timeout"')
+    assert in_order(brief(), "Person: Look at this", "…", "and keep the timeout")
 
 
 def test_a_short_reply_says_what_it_answered_even_across_a_summary(session, brief):
@@ -117,7 +112,7 @@ def test_a_short_reply_says_what_it_answered_even_across_a_summary(session, brie
     session.say("Two ways:\n1. **Redis**, shared\n2. An LRU in the process\n3. None\n\nWhich do you want?")
     session.summarise()
     session.ask("option 2")
-    assert 'asked: "option 2"\nIn reply to: "2. An LRU in the process"' in brief()
+    assert in_order(brief(), "2. An LRU in the process", "Which do you want?", "Person: option 2")
 
 
 @pytest.mark.parametrize("ours_too", [False, True])
@@ -144,7 +139,7 @@ def test_a_reply_to_something_other_than_the_person_is_not_the_last_answer(sessi
     for text, fields in records:
         session.record("user", text, **fields)
     session.stop("Noted.")
-    assert 'Asked: "Add a cart"' in brief() and "The cart is in." in brief() and "Noted" not in brief()
+    assert "Person: Add a cart" in brief() and "The cart is in." in brief() and "Noted" not in brief()
 
 
 def test_the_answer_after_background_work_is_the_last_answer(session, brief):
@@ -158,7 +153,7 @@ def test_a_commit_outlasts_a_compaction(session, brief):
     session.work()
     session.bash("git commit -am Cart", "[main 1a2b3c4] Cart")
     session.compact("1. Primary Request and Intent:\n   Build it.")
-    assert "Commit: 1a2b3c4 Cart" in brief()
+    assert "Committed: 1a2b3c4 Cart" in brief()
 
 
 def test_the_title_names_the_work(repo, session, brief):
@@ -219,7 +214,9 @@ class TestRewind:
         session.work("Add a cart")
         session.summarise()
         self.abandon_a_move(session, summarise=True)
-        assert "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql\n" in brief()
+        assert (
+            "Add the totals" in brief() and "postgres" not in brief() and "Uncommitted: index.sql, cart.py\n" in brief()
+        )
 
     def test_a_withdrawn_summary_is_owed_again(self, session):
         self.abandon_a_move(session, summarise=True)

@@ -17,7 +17,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
         "mem_update": ({"id": 1, "title": "Integer cents"}, "#1 updated (discovery, key money, revision 2)."),
         "mem_get_observation": ({"id": "#1", "include_history": True}, f"{note()}\n\nRevision 1, just now: Cents"),
         "mem_session_summary": (SUMMARY | {"next_steps": ["Totals", "Tax"]}, "#2 saved (summary)."),
-        "mem_context": ({"project": "Shop"}, "Next Steps:\n2.1 Totals\n2.2 Tax"),
+        "mem_context": ({"project": "Shop"}, "  2.1 Totals\n  2.2 Tax"),
         "mem_done": ({"id": 2, "step": 1}, "Still open: 2.2 Tax"),
         "mem_timeline": ({"observation_id": 1}, "Integer cents <- this one\n#2 [summary"),
         "mem_suggest_topic_key": ({"title": "Integer cents"}, "money\nIn use by #1"),

@@ -27,13 +27,13 @@ def test_a_run_is_briefed_and_reminded_and_recorded(machine, repo, store, openco
     opencode.model.will(*steps, memory("mem_save", title="Cents", content=note()), "One test fails.")
     opencode.ask('Why do the "refund" webhooks retry twice?')
     shown = opencode.model.shown()
-    assert shown.count("Unfinished: #1 Paint the narwhal") == 1 and "Possibly related earlier work" in shown
+    assert shown.count("Open work:\n#1 Paint the narwhal") == 1 and "Possibly related earlier work" in shown
     assert opencode.model.titles and not any("engram-memory" in title for title in opencode.model.titles)
     [session] = [each for each in machine.json("sessions", cwd=repo) if each["host"] == "opencode"]
     record = machine.record_of(session["id"])
     for fact in (
-        'Asked: "Why do the "refund" webhooks',
-        'Said: "One test fails."',
+        'Person: Why do the "refund" webhooks',
+        "Model: One test fails.",
         "- cart.py",
         "- tax.py",
         "KeyError",
@@ -85,7 +85,9 @@ def test_in_the_terminal_an_owed_summary_is_asked_for_with_the_next_prompt(machi
     terminal.pause(1)
     terminal.close()
     briefing = machine.briefing(repo)
-    assert all(fact in briefing for fact in ("Add the totals", "Add the tax", "tax.py", "Stopped: interrupted"))
+    assert all(
+        fact in briefing for fact in ("Add the totals", "Add the tax", "tax.py", "Interrupted here by the person")
+    )
     assert opencode.model.shown().count("please save a handoff") == 1
 
 

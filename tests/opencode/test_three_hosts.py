@@ -30,7 +30,7 @@ def test_the_next_host_is_told_the_request_the_files_and_the_steps(request, firs
         terminal.pause(0.5)
         terminal.close()
     briefing = next_client.next_briefing()
-    assert f"in {TITLES[first]}" in briefing and ("in the middle of a turn" in briefing) == (ending == "a kill")
+    assert f"in {TITLES[first]}" in briefing and ("Cut off here, in mid-turn" in briefing) == (ending == "a kill")
     assert all(
         fact in briefing for fact in ("Start on the shopping basket", "Uncommitted: cart.py", ".1 Add the totals")
     )

@@ -18,9 +18,8 @@ def test_changed_and_gone_files_are_marked_on_their_line(machine, repo, session)
     (repo / "my notes.md").write_text("changed")
     briefing = machine.briefing(repo)
     assert "HEAD has moved" in briefing
-    assert line_with(briefing, "the cart").endswith("[since then: a.py changed]")
-    assert line_with(briefing, "/b.py").endswith("[since then: b.py gone]")
-    assert line_with(briefing, "my notes").endswith("changed]") and "\n- aa.py\n" in briefing
+    assert "the cart [since then: a.py changed]; " in briefing and "/b.py [since then: b.py gone]; aa.py; " in briefing
+    assert line_with(briefing, "my notes").endswith("changed]")
     assert line_with(briefing, "Cents").endswith("[since then: a.py changed]")
     assert line_with(session.call("mem_get_observation", id=id), "Where").endswith("[since then: a.py changed]")
     assert "HEAD has moved" in session.call("mem_get_observation", id=1)

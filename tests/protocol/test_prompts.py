@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.protocol import replies, sentences
+from engram_hooks.protocol import sentences
 from engram_hooks.search import cues
 
 
@@ -69,20 +69,6 @@ def test_no_rule(prompt):
 )
 def test_prohibitions(prompt, is_one):
     assert sentences.prohibitions(prompt) == ([prompt] if is_one else [])
-
-
-@pytest.mark.parametrize(
-    ("prompt", "answer", "meant"),
-    [
-        ("go with option B", "**Option A**: poll\n**Option B**: push\n**Option C**: both", "Option B: push"),
-        ("la segunda", "Puedo 1) usar Redis o 2) usar un LRU", "2) usar un LRU"),
-        ("yes", "Shall I drop the table?", "Shall I drop the table?"),
-        ("sí, pero con backup", "¿Borro la tabla?", "¿Borro la tabla?"),
-        ("Add 2 tests for the cart", "1. One\n2. Two", ""),
-    ],
-)
-def test_what_a_reply_answers(prompt, answer, meant):
-    assert replies.replied_to(prompt, answer) == meant
 
 
 @pytest.mark.parametrize("answer", ["Webpack could not find tsconfig.json; I fixed it.", "Fixed: no memory is held."])

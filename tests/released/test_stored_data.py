@@ -25,8 +25,10 @@ def assert_holds_the_released_export(machine, release):
 
 
 def as_converted(old):
-    """Without what the migrations change on purpose, which the tests of rules below cover."""
-    changed = {"lapsed", "standing"} if old.get("type") in ("instruction", "preference") else {"lapsed"}
+    """Without what the migrations change on purpose, which the tests of rules and of records cover."""
+    changed = {"lapsed", "record"}
+    if old.get("type") in ("instruction", "preference", "automatic"):
+        changed.add("standing")
     return {name: value for name, value in old.items() if name not in changed}
 
 
@@ -37,6 +39,25 @@ def still_held(old, new):
     if isinstance(old, list):
         return [item for item in old if any(still_held(item, other) == item for other in new)]
     return new
+
+
+def texts_in(value):
+    if isinstance(value, dict | list):
+        return [text for item in (value.values() if isinstance(value, dict) else value) for text in texts_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def test_all_that_a_record_said_is_in_its_journal(machine, release, released_store):
+    journals = {item["uid"]: item for item in json.loads(machine.cli("export", "--all", "-").stdout)["memories"]}
+    records = [item for item in fixture_of(release, "export.json")["memories"] if item["type"] == "automatic"]
+    assert records
+    for old in records:
+        rows = " ".join(texts_in([journals[old["uid"]]["turns"], journals[old["uid"]]["facts"]]))
+        fields = old.get("record", {})
+        said = [
+            fields.get(name) for name in ("title", "asked", "said", "plan", "decisions", "files", "commits", "checks")
+        ]
+        assert rows and [text for text in texts_in(said) if text not in rows] == []
 
 
 def test_the_store_opens_whole(machine, repo, release, released_store):

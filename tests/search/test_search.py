@@ -6,7 +6,7 @@ import pytest
 
 from engram_hooks.config import load
 from engram_hooks.search import ranking
-from engram_hooks.store import claims, closings, memories, projects, sessions, step_lists
+from engram_hooks.store import closings, facts, memories, open_lists, projects, sessions, step_lists, turns
 from engram_hooks.store.connection import connect
 from tests.support.machine import SUMMARY, note
 
@@ -107,8 +107,14 @@ def test_hot_queries_use_their_indexes(store):
         sessions.find(db, "s")
         sessions.watched(db, 1, 5)
         sessions.latest(db, 1, 2, 1, 5)
-        sessions.latest(db, 1, 2, 1, 5, "main")
-        claims.owner(db, "u")
+        sessions.latest_in(db, 1, "/x", 5)
+        turns.record_with_key(db, "u")
+        turns.first_following(db, 1, "p")
+        turns.latest(db, 1, 5)
+        turns.latest_number(db, 1)
+        facts.record_with_mark(db, "u")
+        facts.latest(db, 1, ["edit"], 5)
+        open_lists.foremost(db, 1, "main", 0, 5)
         memories.with_key(db, 1, "project", "discovery", "k")
         memories.with_text(db, 1, "text")
         memories.of_session(db, "s", "summary")
@@ -119,7 +125,7 @@ def test_hot_queries_use_their_indexes(store):
         sorted_by_index = list(statements)
         step_lists.open_of_session(db, "s")  # these sort only a few rows
         closings.continuations_elsewhere(db, "s", 0)
-        step_lists.open_in(db, 1)
+        sessions.unfinished_records(db, 1)
         db.connection.set_trace_callback(None)
         for statement in statements:
             plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))

@@ -66,11 +66,12 @@ def test_a_damaged_store_of_an_older_format_is_recovered_whole(machine, store, n
 def test_a_damaged_store_of_the_released_format_is_recovered_whole(machine, release):
     machine.data.mkdir(parents=True)
     shutil.copy(release / "memory.db", machine.data)
-    before = machine.sql("SELECT id, content FROM memories")
+    texts = "SELECT id, title, CASE kind WHEN 'automatic' THEN '' ELSE content END FROM memories"
+    before = machine.sql(texts)
     damage_the_index(machine)
     damaged = (machine.data / "memory.db").read_bytes()
     assert "No memory was lost" in machine.cli("repair").stdout
-    assert machine.sql("SELECT id, content FROM memories") == before
+    assert machine.sql(texts) == before
     assert [aside.read_bytes() for aside in machine.data.glob("damaged-*.db")] == [damaged]
     assert Store(project="shop").search("totals")[0].memory.kind == "summary"
 

@@ -18,7 +18,7 @@ from engram_hooks.store import health, lock
 from engram_hooks.store.connection import connect
 from engram_hooks.view import writing
 from tests.support import victim
-from tests.support.machine import COMMAND, note
+from tests.support.machine import COMMAND, note, unfinished
 
 NOTES = 300
 # Runs a command, and dies at its Nth change to the data folder, or of a statement that rewrites the store.
@@ -257,7 +257,7 @@ def test_a_handoff_dated_in_the_future_does_not_lead_newer_work(machine, repo):
     machine.sql("UPDATE sessions SET active_at = active_at + ? WHERE rowid = 1", year)
     machine.sql("UPDATE step_lists SET at = at + ? WHERE memory_id = 1", year)
     briefing = machine.briefing(repo)
-    assert "Unfinished: #2 Newer" in briefing and "#1 Misdated" in briefing
+    assert unfinished(briefing)[0] == 2 and "#1 Misdated" in briefing
 
 
 def test_backups_dated_in_the_future_do_not_push_out_a_new_one(machine, store):

@@ -61,10 +61,8 @@ def kill_and_check(machine, job, seed):
     with connect(Config(home=str(machine.data))) as db:
         assert health.file_is_sound(db.connection) and health.index_is_sound(db)
         if job == "checkpoint":
-            stored = {row[0] for row in db.run("SELECT uuid FROM claims")}
-            assert not acknowledged or db.number(
-                "SELECT count(*) FROM memories WHERE instr(sections, ?)", acknowledged[0]
-            )
+            stored = {row[0] for row in db.run("SELECT key FROM turns")}
+            assert not acknowledged or db.number("SELECT count(*) FROM turns WHERE instr(request, ?)", acknowledged[0])
         else:
             stored = dict(map(tuple, db.run("SELECT title, count(*) FROM memories GROUP BY title")))
             assert job != "import" or all(n == victim.BATCH for title, n in stored.items() if title.startswith(job))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
+from engram_hooks.journal.record_text import with_content
 from engram_hooks.mcp import definitions, tools
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
@@ -36,6 +38,16 @@ def note(what="Prices are cents", why="Floats round", where="cart.py"):
 def in_order(text, *parts):
     places = [text.index(part) for part in parts]
     return places == sorted(places)
+
+
+def unfinished(briefing):
+    """The `#id` of each piece of work that the briefing offers, in its order: quoted sessions, then the open work."""
+    quoted = re.findall(r"(?m)^\w+ session: #(\d+) .*\(unfinished, ", briefing)
+    listed = briefing.partition("\nOpen work:\n")[2].partition("\n\n")[0].splitlines()
+    waiting = [
+        line for line in listed if line.startswith("#") and not re.search("another terminal|branch merged", line)
+    ]
+    return [*map(int, quoted), *(int(line.split()[0][1:]) for line in waiting)]
 
 
 class Machine:
@@ -123,7 +135,7 @@ class Machine:
     def record_of(self, session_id):
         """The Markdown of the session's automatic record, as it is stored now."""
         with connect(Config(home=str(self.data))) as db:
-            return "".join(each.content for each in memories.of_session(db, session_id, "automatic"))
+            return "".join(with_content(db, each).content for each in memories.of_session(db, session_id, "automatic"))
 
     def files_holding(self, text):
         files = (path for path in self.data.rglob("*") if path.is_file())

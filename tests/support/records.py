@@ -1,31 +1,44 @@
-"""Reading a transcript into a record with no store, for the property tests and the fuzzer."""
+"""Reading a transcript's entries into a journal in memory, for the hosts' tests and the fuzzer."""
 
-import json
+from functools import cache
 
+from engram_hooks.config import Config
 from engram_hooks.entries import Kind
-from engram_hooks.journal import bookmark, recorded_work
+from engram_hooks.journal import bookmark, record_text
 from engram_hooks.journal.commands import Commands
-from engram_hooks.journal.recorder import Recorder
-from engram_hooks.privacy.redaction import redact
-from engram_hooks.protocol import record, record_text
-from engram_hooks.protocol.record import Change, Record
-from engram_hooks.store.sessions import Activity
+from engram_hooks.journal.record import Record
+from engram_hooks.journal.rows import Rows
+from engram_hooks.protocol.journal import Change
+from engram_hooks.protocol.text import printable
+from engram_hooks.store import connection, database, facts, memories, projects, turns
+
+CONFIG = Config(home="/nonexistent")
 
 
-def folded(entries):
-    recorder = Recorder(bookmark.load("{}"), Record(), Activity(), redact)
-    commands = Commands(recorder, lambda path, cwd: path.removeprefix(f"{cwd}/"))
-    for entry, origin in entries:
-        recorder.take(entry, origin.at)
-        if entry.kind is Kind.EDIT:
-            recorded_work.edited(recorder, Change(path=entry.path, at=recorder.at))
-        elif entry.kind is Kind.COMMAND:
-            commands.take(entry, origin.cwd, recorder.at, by_subagent=False)
-    commands.settle(None)
-    recorder.finish()
-    return recorder.record
+@cache
+def empty_store():
+    with database.at(None, CONFIG) as db:
+        connection.migrate(db, back_up=False)
+        return db.connection.serialize()
 
 
-def assert_survives_storage(found):
-    stored = json.dumps(record.dump(found), ensure_ascii=False).encode()
-    assert record_text.markdown(record.load(stored)) == record_text.markdown(found)
+def assert_can_be_journalled(entries):
+    """The rows are stored and worded, and nothing comes back that a terminal would act on."""
+    with database.at(None, CONFIG) as db:
+        db.connection.deserialize(empty_store())
+        stored = memories.add(db, projects.create(db, "shop").id, "automatic", "", "")
+        rows = Rows(db, stored.id, bookmark.load("{}"))
+        commands = Commands(db, stored.project_id, rows, lambda path, cwd: path.removeprefix(f"{cwd}/"))
+        for entry, origin in entries:
+            rows.take(entry, origin.at)
+            if entry.kind is Kind.EDIT:
+                rows.edited(Change(path=entry.path, at=rows.at))
+            elif entry.kind is Kind.COMMAND:
+                commands.take(entry, origin.cwd, rows.at, by_subagent=False)
+        commands.settle(None)
+        rows.finish()
+        for turn in rows.turns:
+            turns.save(db, stored.id, turn)
+        facts.save(db, stored.id, rows.facts)
+        text = record_text.markdown(Record(db, stored))
+    assert printable(text) == text

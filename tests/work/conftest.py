@@ -5,7 +5,7 @@ import pytest
 from engram_hooks import Store
 
 STEPS = "1. Add the Retry-After header\n2. Migrate the buckets table\n3. Document the quota settings"
-NUMBERED = "\n".join(f"1.{line[0]} {line[3:]}" for line in STEPS.split("\n"))  # as the briefing shows #1's
+NUMBERED = "\n".join(f"  1.{line[0]} {line[3:]}" for line in STEPS.split("\n"))  # as the briefing shows #1's
 
 
 def summarise(repo, goal, next_steps="None", accomplished="Some of it", **more):

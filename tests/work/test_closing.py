@@ -3,7 +3,7 @@
 import pytest
 
 from engram_hooks import InvalidInput, Store
-from tests.support.machine import call
+from tests.support.machine import call, unfinished
 from tests.work.conftest import STEPS, reasons, steps_of, summarise
 
 
@@ -37,7 +37,7 @@ def test_the_persons_own_none_closes_a_thread_and_nothing_else(machine, repo, se
         in machine.cli("summary", "--session", session.id, "--next-steps", "None", cwd=repo).stdout
     )
     assert rows == (machine.sql("SELECT * FROM memories"), machine.sql("SELECT active_at FROM sessions"))
-    assert "Unfinished: #2" in brief() and "totals" not in brief()
+    assert unfinished(brief())[0] == 2 and "totals" not in brief()
 
 
 def test_an_older_export_does_not_close_a_reopened_thread(machine, repo, rate_limiting, store):

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from engram_hooks import Store
+from tests.support.machine import in_order, unfinished
 from tests.work.conftest import do_chores, reasons, summarise
 
 pytestmark = pytest.mark.usefixtures("hostile_git_settings")
@@ -110,7 +111,7 @@ def test_a_chores_summary_does_not_end_crashed_work_beside_it(machine, repo, bra
 def test_later_sessions_do_not_set_them_aside(machine, repo, then, brief):
     machine.git(repo, "switch", "-qc", "other")
     do_chores(machine, repo, 3)
-    assert "Unfinished: #1 Add a cart" in brief()
+    assert unfinished(brief())[0] == 1
 
 
 def test_they_follow_a_renamed_folder(machine, repo, then):
@@ -178,22 +179,22 @@ class TestItsBranch:
             machine.git(repo, *command.split())
         reply = machine.session(repo).start()
         line = f"#2 Rate limiting (limits, just now, branch {mark}): 2.1 Open a PR; 2.2 Rotate the key"
-        assert f"Also open:\n{line}\n" in reply.context and "Next: Paint the walrus" in reply.notice
+        assert in_order(reply.context, "Paint the walrus", f"\n{line}\n") and "Next: Paint the walrus" in reply.notice
         Store(repo).done(1)
         reply = machine.session(repo).start()
-        assert line in reply.context and "Unfinished" not in reply.context and "Next:" not in reply.notice
+        assert line in reply.context and not unfinished(reply.context) and "Next:" not in reply.notice
 
     def test_a_rename_is_followed(self, machine, repo, brief):
         for name in ("throttle", "feat/limits"):
             machine.git(repo, "branch", "-m", name)
-        assert "Unfinished: #2 Rate limiting (summary, feat/limits" in brief()
+        assert "Open work:\n#2 Rate limiting (feat/limits" in brief()
 
     def test_git_closes_no_step_and_says_what_it_knows(self, machine, repo, brief):
         for text in ("Open a PR", "Rotate the key"):
             (repo / "limits.py").write_text(text)
             machine.git(repo, "commit", "-qam", text)
         assert 'Committed to its files since: "Rotate the key"; "Open a PR"' in brief()
-        assert "2.1 Open a PR\n2.2 Rotate the key" in brief()
+        assert "2.1 Open a PR\n  2.2 Rotate the key" in brief()
 
     def test_a_chore_on_it_with_a_summary_of_its_own_leaves_it_alone(self, machine, repo):
         chore = machine.session(repo)

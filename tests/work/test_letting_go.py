@@ -7,6 +7,7 @@ import pytest
 
 from engram_hooks import Store
 from engram_hooks.transfer.formats import written
+from tests.support.machine import in_order, unfinished
 from tests.work.conftest import NUMBERED, do_chores, reasons, steps_of, summarise
 
 PLAN = "# Cache the price list\n\n1. Add a table of prices in cache.py, keyed by product and by currency\n2. Expire it"
@@ -17,9 +18,9 @@ def test_unfinished_work_leads_past_any_number_of_chores(machine, repo, rate_lim
     for number in range(6):
         summarise(repo, f"Chore {number}", accomplished=f"Finished chore {number}")
     reply = machine.session(repo).start()
-    assert "Unfinished: #1 Rate limiting" in reply.context and f"Next Steps:\n{NUMBERED}" in reply.context
-    assert "Last session: #7 Chore 5 (main, just now): Finished chore 5" in reply.context
-    assert "Chore 4" not in reply.context and "None" not in reply.context
+    assert unfinished(reply.context)[0] == 1 and NUMBERED in reply.context
+    assert "Last session: #7 Chore 5 (main, just now, saved by hand)\n  Done: Finished chore 5" in reply.context
+    assert "chore 4" not in reply.context and "None" not in reply.context
     assert reply.notice == "engram-hooks: unfinished: #1 Rate limiting\nNext: Add the Retry-After header"
 
 
@@ -31,8 +32,8 @@ def test_all_open_work_is_listed_with_this_branchs_first(machine, repo):
     for number in range(20):
         summarise(repo, f"Chore {number}")
     reply = machine.session(repo).start()
-    assert "Unfinished: #1 Exports" in reply.context and "(also open: #4 Login, and 2 more)" in reply.notice
-    assert "Also open:\n#4 Login (login, just now)\n  4.1 Finish Login\n  Done: Some of it\n#3 Sorting" in reply.context
+    assert unfinished(reply.context)[0] == 1 and "(also open: #4 Login, and 2 more)" in reply.notice
+    assert "\n#4 Login (login, just now)\n  4.1 Finish Login\n  Done: Some of it\n#3 Sorting" in reply.context
     assert [thread["title"] for thread in machine.json("next", cwd=repo)] == ["Exports", "Login", "Sorting", "Pager"]
 
 
@@ -42,13 +43,15 @@ def test_what_does_not_fit_is_counted(repo, brief):
     assert brief().count("Finish part") == 10 and "20 more open" in brief()
 
 
-def test_a_sessions_list_and_its_later_request_that_was_interrupted_each_get_a_line(machine, repo, session, brief):
+def test_a_sessions_list_and_its_later_request_that_was_interrupted_are_both_told(machine, repo, session, brief):
     session.summarise()
     session.ask("Now move the sessions to Redis")
     session.edit("store.py")
     brief()
     machine.session(repo).summarise(goal="Fix the pager", next_steps="Deploy the pager")
-    assert "Now move the sessions to Redis (main, just now): interrupted; uncommitted changes: store.py" in brief()
+    assert in_order(
+        brief(), "(unfinished", "Person: Now move the sessions to Redis", "mid-turn", "Uncommitted: store.py"
+    )
     assert "\n  1.1 Add the totals" in brief()
 
 
@@ -57,7 +60,7 @@ class TestNothingElseOpensAThread:
         session.ask("Is the suite green?")
         session.bash("pytest", "1 failed in 1s", failed=True)
         session.stop("One test is red.")
-        assert reasons(repo) == [] and "Unfinished" not in brief() and "pytest FAILED" in brief()
+        assert reasons(repo) == [] and not unfinished(brief()) and "pytest FAILED" in brief()
 
     def test_pending_tasks_after_the_work_is_committed(self, repo, session, brief):
         session.ask("Build the cart")
@@ -66,21 +69,7 @@ class TestNothingElseOpensAThread:
         session.edit()
         session.shell("git add . && git commit -m Cart")
         session.stop()
-        assert reasons(repo) == [] and "receipt" not in brief() and "discount" not in brief()
-
-    @pytest.mark.parametrize("source", ["a task list", "a compaction"])
-    def test_they_describe_open_work_until_a_later_turn_is_finished(self, session, brief, source):
-        session.ask("Build the cart")
-        if source == "a task list":
-            session.use("TaskCreate", {"subject": "Print the receipt"}, "Task #1 created")
-        else:
-            session.compact("7. Pending Tasks:\n - Print the receipt")
-        session.edit()
-        assert "Open tasks:\n- Print the receipt" in brief()
-        session.work("Now the tax", "tax.py")
-        session.ask("And the stock")
-        session.edit("stock.py")
-        assert "Unfinished" in brief() and "receipt" not in brief()
+        assert reasons(repo) == [] and not unfinished(brief())
 
     def test_esc_on_a_question_after_finished_work(self, repo, session):
         session.work()
@@ -135,22 +124,24 @@ class TestACutOffTurn:
 
     def test_three_later_sessions_that_edit_set_it_aside(self, machine, repo, brief):
         do_chores(machine, repo, 2)
-        assert "Unfinished: #1" in brief()
+        assert unfinished(brief())[0] == 1
         do_chores(machine, repo, 1)
-        assert "pager" not in brief() and "1 set aside (`engram-hook next --all`)" in brief() and reasons(repo) == []
+        assert "pager? (set aside)" in brief() and not unfinished(brief())
+        assert "1 set aside (`engram-hook next --all`)" in brief() and reasons(repo) == []
         assert "Where is the pager?" in machine.cli("next", "--all", cwd=repo).stdout
         assert Store(repo).done(1, undo=True).state == "open"
 
     def test_talk_does_not(self, repo, brief):
         for number in range(4):
             summarise(repo, f"Question {number}")
-        assert "Unfinished: #1" in brief()
+        assert unfinished(brief())[0] == 1
 
     def test_with_no_edit_it_leads_only_until_some_session_works(self, repo, session, rate_limiting, brief):
         session.use("Grep", {"pattern": "offset"})
-        assert "Unfinished: #1 Where is the pager?" in brief()
+        assert [thread.id for thread in Store(repo).next()] == [1, rate_limiting]
         summarise(repo, "A chore")
-        assert f"Unfinished: #{rate_limiting} Rate limiting" in brief() and "pager? (main, just now): interr" in brief()
+        assert [thread.id for thread in Store(repo).next()] == [rate_limiting, 1]
+        assert unfinished(brief()) == [1, rate_limiting]
 
     def test_a_summary_of_the_session_that_took_it_up_ends_it(self, machine, repo):
         later = machine.session(repo)
@@ -163,7 +154,7 @@ class TestACutOffTurn:
 class TestSteps:
     def test_a_month_away_ages_nothing(self, repo, rate_limiting, store, days_later):
         days_later(45)
-        assert "Unfinished: #1 Rate limiting" in store.context() and NUMBERED in store.context()
+        assert unfinished(store.context())[0] == 1 and NUMBERED in store.context()
 
     def test_only_time_and_ten_working_sessions_together_set_them_aside(
         self, machine, repo, rate_limiting, store, days_later

@@ -3,7 +3,7 @@
 import pytest
 
 from engram_hooks import Store
-from tests.support.machine import in_order
+from tests.support.machine import in_order, unfinished
 from tests.work.conftest import reasons, steps_of, summarise
 
 
@@ -20,10 +20,10 @@ def test_a_crash_is_briefed_with_both_lists_and_their_constraints(machine, repo,
     summarise(repo, "Rate limiting", "Add the header", instructions="No redis", discoveries="The proxy strips it")
     summarise(repo, "Dark mode", "Swap the logo", instructions="No new fonts")
     crash(machine, repo, "Carry on with the first", "limits.py")
-    assert in_order(brief(), 'Asked: "Carry on with the first"', "Uncommitted: limits.py", "Also open:")
+    assert in_order(brief(), "Person: Carry on with the first", "Uncommitted: limits.py", "Open work:")
     assert "#2 Dark mode (feature, just now)\n  2.1 Swap the logo\n  Constraints, as of then: No new fonts\n" in brief()
     assert "  1.1 Add the header\n  Constraints, as of then: No redis\n  Found: The proxy strips it\n" in brief()
-    assert "Dark mode" not in brief().partition("Also open:")[0]
+    assert "Dark mode" not in brief().partition("Open work:")[0]
 
 
 class TestACrashInTheFileOfAMergedFeature:
@@ -40,7 +40,7 @@ class TestACrashInTheFileOfAMergedFeature:
 
     def test_the_fix_leads(self, machine, repo):
         reply = machine.session(repo).start()
-        assert "Unfinished: #3 Fix the pager" in reply.context and "Next:" not in reply.notice
+        assert unfinished(reply.context)[0] == 3 and "Next:" not in reply.notice
         assert "#2 PDF export (export, just now, branch merged): 2.1 Open a PR; 2.2 Run the migration" in reply.context
 
     def test_finishing_it_leaves_the_other_work_untouched(self, machine, repo):
@@ -56,7 +56,7 @@ def test_finishing_a_sessions_later_work_leaves_its_list_untouched(machine, repo
     session.summarise(continues=[])
     session.work("Fix the pager", "pager.py")
     heir = machine.session(repo)
-    assert "Unfinished: #1 Fix the pager" in heir.start().context
+    assert unfinished(heir.start().context)[0] == 1
     heir.shell("git add . && git commit -m Pager")
     heir.summarise(goal="Pager", next_steps="None", continues=[1])
     assert steps_of(repo) == [["1. Add the totals"]]
@@ -94,7 +94,7 @@ def test_unpushed_commits_open_nothing_and_are_named(machine, repo, session, bri
     session.work()
     session.shell("git add . && git commit -m 'Add the cart'")
     session.summarise(next_steps="None", continues=[])
-    assert reasons(repo) == [] and "Add the cart" in brief().partition("Not pushed: ")[2].split("\n")[0]
+    assert reasons(repo) == [] and f"Not pushed: {machine.git(repo, 'rev-parse', '--short=7', 'HEAD')}\n" in brief()
     machine.git(repo, "push", "-q", "origin", "main")
     assert "Not pushed" not in brief()
 

@@ -126,8 +126,8 @@ def test_a_plan_stays_with_its_work_until_that_is_closed(machine, repo, session,
     later = machine.session(repo)
     later.work("Phase 2, please", "both.py")
     id = int(later.summarise(goal="The queue", next_steps="Phase 3", continues=[2]).split()[0][1:])
-    assert f"Plan: Move the queue to Postgres (mem_get_observation {id} has it whole)" in brief()
-    assert "nothing more to fetch" not in brief() and "3. Drop redis" in call(repo, "mem_get_observation", id=id)[0]
+    assert f"Plan: Move the queue to Postgres … (mem_get_observation {id} has it whole)" in brief()
+    assert f"parts of #{id}" in brief() and "3. Drop redis" in call(repo, "mem_get_observation", id=id)[0]
     Store(repo).done(id)
     assert "Postgres" not in brief()
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from engram_hooks.entries import RAN, Entry, Kind, task_list
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
-from engram_hooks.protocol.record import PlanState
 from engram_hooks.values import Json
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -29,7 +28,6 @@ _VERBS = {
 }
 _REASON_OPENINGS = ("the user said:", "reason for the rejection:")
 _ANSWER = r'(?<!\S)"(?>([^\n]{1,1000}?)"=")((?s:.){0,2000}?)"(?=, "|\. |\.?$| user notes| selected)'
-_LONGEST_AS_TYPED = 150
 _MOST_ANSWERS_READ = 10_000
 
 
@@ -54,16 +52,9 @@ def of_call(call: Json, cwd: str) -> Entry | None:
         detail = " ".join(string(each, "question") for each in blocks(call.get("input"), "questions"))
     else:
         detail = string(call.get("input"), argument)
-    if name in _SHELLS and _is_a_script(detail) and (description := string(call.get("input"), "description")):
-        detail = f"a script: {description}"
     entry = Entry(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
-    entry.arguments = call.get("input")
+    entry.arguments, entry.description = call.get("input"), string(call.get("input"), "description")
     return entry
-
-
-def _is_a_script(command: str) -> bool:
-    """A long heredoc, whose first lines say nothing of what it is for."""
-    return "<<" in command and "\n" in command and len(command) > _LONGEST_AS_TYPED
 
 
 def of_result(call: Json, result: Json, details: Json, began: float, cwd: str) -> Iterator[Entry]:
@@ -87,7 +78,7 @@ def _of_refusal(call: Json, id: str, text: str) -> Iterator[Entry]:
     reason = next((text.partition(opening)[2] for opening in _REASON_OPENINGS if opening in text), "")
     reason = reason.partition("\n\nNote: ")[0].partition("<system-reminder>")[0].strip()
     if string(call, "name") == "ExitPlanMode":
-        yield Entry(kind=Kind.PLAN, text=string(call.get("input"), "plan"), detail=PlanState.REFUSED)
+        yield Entry(kind=Kind.PLAN, text=string(call.get("input"), "plan"))
     # Another server's tool could word its own error like a refusal, so only built-in tools vouch for the words.
     yield Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason if call else "")
 
@@ -114,11 +105,11 @@ def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entr
     if name in _EDITS:
         path = _path(call)
         if locations.is_plan(path):
-            yield Entry(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)
+            yield Entry(kind=Kind.PLAN, text=string(given, "content"))
         elif path and not own_memory.holds(path, cwd):
             yield Entry(kind=Kind.EDIT, path=path)
     elif name == "ExitPlanMode":
-        yield Entry(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), detail=PlanState.APPROVED)
+        yield Entry(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), accepted=True)
     elif name == "AskUserQuestion":
         answers = inner(details, "answers").items() or re.findall(_ANSWER, text[:_MOST_ANSWERS_READ])
         yield from (Entry(kind=Kind.DECISION, text=question, detail=str(answer)) for question, answer in answers)

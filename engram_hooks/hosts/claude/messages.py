@@ -6,7 +6,6 @@ from engram_hooks.hosts.claude.compactions import compacted_text
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
 from engram_hooks.protocol import plans
-from engram_hooks.protocol.record import PlanState
 from engram_hooks.values import Json
 
 _PERSON = ("", "human", "channel")  # the kinds of origin; older clients give none
@@ -108,7 +107,7 @@ def of_handed_plan(record: Json) -> list[Entry]:
     plan = prompts.handed_plan(text)
     if not plan:
         return []
-    handed = Entry(kind=Kind.PLAN, text=plan, detail=PlanState.APPROVED, id=prompts.session_named(text))
+    handed = Entry(kind=Kind.PLAN, text=plan, accepted=True, id=prompts.session_named(text))
     return [handed, Entry(kind=Kind.TITLE, text=plans.title(plan))]
 
 

@@ -6,7 +6,6 @@ from engram_hooks.entries import Entry, Kind, task_list
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
-from engram_hooks.protocol.record import PlanState
 from engram_hooks.values import Json
 
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
@@ -34,7 +33,7 @@ def _of_request(item: Json) -> list[Entry]:
     request = Entry(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
     request.arguments = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
     if text == _PLAN_APPROVAL:
-        return [request, Entry(kind=Kind.PLAN, detail=PlanState.APPROVED)]
+        return [request, Entry(kind=Kind.PLAN, accepted=True)]
     return [request]
 
 
@@ -53,7 +52,7 @@ def _of_answer(item: Json) -> list[Entry]:
 def _of_plan(item: Json) -> list[Entry]:
     text = string(item, "text")
     return [
-        Entry(kind=Kind.PLAN, text=text, detail=PlanState.DRAFTED),
+        Entry(kind=Kind.PLAN, text=text),
         Entry(kind=Kind.ANSWER, text="Proposed a plan."),
     ]
 

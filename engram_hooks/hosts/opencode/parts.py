@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from engram_hooks.entries import RAN, Entry, Kind, task_list
 from engram_hooks.hosts.json_lines import blocks, inner, string
 from engram_hooks.hosts.opencode import names
-from engram_hooks.protocol.record import PlanState
 from engram_hooks.values import Json
 
 _EDITS = ("write", "edit", "multiedit")
@@ -104,13 +103,13 @@ def _of_command(id: str, state: Json) -> Entry:
 def _of_success(tool: str, given: Json, details: Json) -> list[Entry]:
     path = string(given, "filePath")
     if tool in _EDITS and _is_plan(path):
-        return [Entry(kind=Kind.PLAN, text=string(given, "content"), detail=PlanState.DRAFTED)]
+        return [Entry(kind=Kind.PLAN, text=string(given, "content"))]
     if tool in _EDITS and path:
         return [Entry(kind=Kind.EDIT, path=path)]
     if tool in _PATCHES:
         return [entry for change in blocks(details, "files") for entry in _of_patched_file(change)]
     if tool == "plan_exit":
-        return [Entry(kind=Kind.PLAN, detail=PlanState.APPROVED)]
+        return [Entry(kind=Kind.PLAN, accepted=True)]
     if tool == "question":
         return _of_answers(blocks(given, "questions"), details.get("answers"))
     if tool == "todowrite":

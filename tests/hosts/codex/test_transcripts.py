@@ -26,7 +26,7 @@ def test_a_kill_after_a_remark_is_not_an_answer(machine, repo, rollout, sign):
     else:
         rollout.say("Now the tests.")
         rollout.record("response_item", type="custom_tool_call", name="exec", input="await tools.exec_command()")
-    assert "in the middle of a turn" in machine.briefing(repo)
+    assert "Cut off here, in mid-turn" in machine.briefing(repo)
 
 
 def test_a_command_that_outlives_its_turn_does_not_reopen_it(machine, repo, rollout):
@@ -55,7 +55,7 @@ def test_a_refused_or_failed_edit_changed_nothing(machine, repo, rollout):
     for status in ("declined", "failed"):
         rollout.item("FileChange", changes={str(repo / f"{status}.py"): {"type": "add"}}, status=status)
     briefing = machine.briefing(repo)
-    assert "tried to edit declined.py (refused by the person)" in briefing and "tried to edit failed.py" in briefing
+    assert "tried to edit declined.py (stopped by the person)" in briefing and "tried to edit failed.py" in briefing
     assert "Changed" not in briefing and "Uncommitted" not in briefing
 
 
@@ -160,4 +160,4 @@ def test_any_records_are_read_and_two_reads_equal_one(machine, written, cut):
     first = list(Reader(str(path), cursor))
     path.write_text("".join(written))
     assert first + list(Reader(str(path), json.loads(json.dumps(cursor)))) == list(Reader(str(path), {}))
-    records.assert_survives_storage(records.folded(Reader(str(path), {})))
+    records.assert_can_be_journalled(Reader(str(path), {}))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from engram_hooks.config import load
 from engram_hooks.hosts.opencode import history
 from engram_hooks.hosts.opencode.transcripts import Reader
-from engram_hooks.journal.transcript_pass import TranscriptPass
+from engram_hooks.journal.checkpoint import checkpoint
 from engram_hooks.store import sessions
 from engram_hooks.store.connection import connect
 from tests.support import records
@@ -59,14 +59,14 @@ def test_a_database_of_another_shape_does_not_stop_other_hosts(machine, repo, st
     assert "cart.py" in machine.briefing(repo) and store.next() and machine.json("log", "--faults") == []
 
 
-def test_screening_a_long_subagent_goes_on_where_it_stopped(machine, repo, session):
+def test_reading_a_long_subagent_goes_on_where_it_stopped(machine, repo, session):
     session.hook("stop")
     subagent = Conversation(session.path, repo)
     for _ in range(40):
         subagent.say("Looking.")
     with connect(load()) as db:
-        out_of_time = TranscriptPass(db, sessions.find(db, session.id), deadline=0)
-        assert [out_of_time._screen.look_through_subagents([subagent.transcript], deadline=0) for _ in range(4)][-1]
+        found = sessions.find(db, session.id)
+        assert [checkpoint(db, found, seconds=0, siblings=[subagent.transcript]) for _ in range(4)][-1]
 
 
 def test_a_turn_that_the_person_undid_leaves_the_record(machine, repo, session):
@@ -158,4 +158,4 @@ def test_reading_after_each_message_yields_what_one_read_does(messages):
             session.message(role, *parts)
             found += Reader(session.transcript, cursor)
         assert found == list(Reader(session.transcript, {}))
-        records.assert_survives_storage(records.folded(found))
+        records.assert_can_be_journalled(found)
