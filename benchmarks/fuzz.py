@@ -136,7 +136,7 @@ def command(given):
 
 
 def arguments(given):
-    assert all(folder.startswith("/") for folder in islice(mentions.folders([given], SCRATCH.name), 100))
+    assert all(folder.startswith("/") for folder in islice(mentions.folders([given], SCRATCH.name, {}), 100))
 
 
 def prompt(given):

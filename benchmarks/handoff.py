@@ -118,7 +118,7 @@ def cuts_of(records, every):
     messages = [end for end, record in enumerate(records, 1) if record.get("type") in ("user", "assistant")]
     spoken = [end for end in messages if not records[end - 1].get("isSidechain")]
     turn_ends = []
-    for end, after in zip(spoken, [*spoken[1:], None], strict=True):
+    for end, after in zip(spoken, [*spoken[1:], None], strict=False):
         record = records[end - 1]
         is_an_answer = record["type"] == "assistant" and truth.text_of(record["message"].get("content")).strip()
         is_the_models = not record.get("isApiErrorMessage") and record["message"].get("model") != "<synthetic>"

@@ -53,7 +53,7 @@ HANDLERS = {
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
-    "folders named": lambda given: list(mentions.folders(given, "/nowhere")),
+    "folders named": lambda given: list(mentions.folders(given, "/nowhere", {})),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(
         given, dict.fromkeys(["a", fingerprints.named_files(given, "/nowhere")], "gone")

@@ -2,7 +2,8 @@
 
     python benchmarks/size.py HISTORIES
 
-The text is what an export holds: each memory's title and content, and each turn's request and answer.
+The text is what an export holds: each memory's title and content, each turn's request and answer, and each
+fact's text and result.
 """
 
 import gzip
@@ -34,6 +35,7 @@ def main(histories):
         )
     texts = [each["title"] + each["content"] for each in memories]
     texts += [turn["request"] + turn["answer"] for each in memories for turn in each.get("turns", ())]
+    texts += [fact.get("text", "") + fact.get("result", "") for each in memories for fact in each.get("facts", ())]
     text = len("".join(texts).encode())
     print(f"{text / 1e6:.2f} MB of text make a store of {size / 1e6:.2f} MB, {size / text:.1f} times as much.")
 

@@ -37,6 +37,7 @@ FLOOR = ["-I", "-c", "import json, sqlite3"]
 TRACKED_FILES = 5000
 TESTS, SHELL_EDIT = "stop, after a test run", "stop, after a shell edit"
 WITH_GIT = "session-start, with uncommitted work"
+LONG_TURN = ("user-prompt, after one very long turn", "stop, late in one very long turn")
 OPENCODE = "a prompt in OpenCode"
 CASES = [(1000, 20, 5), (20_000, 1, 20), (100_000, 20, 50)]  # memories, projects, megabytes of transcript
 
@@ -90,6 +91,7 @@ class Case:
         self.imported_in_a_floor = ""  # not measured when the store is kept from an earlier run
         folders = [self.home / f"project{n}" for n in range(projects)]
         self.folder, self.transcript = folders[0], self.home / "long.jsonl"
+        self.one_turn = self.home / "one-turn.jsonl"
         if not self.home.exists():
             self._build(folders, memories, megabytes)
         self.run([self.python, "-I", "-m", "engram_hooks", "install"])
@@ -118,6 +120,9 @@ class Case:
         with self.transcript.open("wb") as file:
             while file.tell() < megabytes * 1e6:
                 file.write(workload.turn(self.rng, self.folder))
+        with self.one_turn.open("wb") as file:
+            while file.tell() < megabytes * 1e6:
+                file.write(workload.turn(self.rng, self.folder, is_asked=not file.tell()))
 
     def configure(self):
         self.name = "with config.toml"
@@ -142,7 +147,8 @@ class Case:
         ).stdout
 
     def hook(self, command, session="long", text="", name=""):
-        transcript = self.transcript if session == "long" else self.home / "projects/here/new.jsonl"
+        transcripts = {"long": self.transcript, "one-turn": self.one_turn}
+        transcript = transcripts.get(session, self.home / "projects/here/new.jsonl")
         payload = samples.payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
         self.measure(name or command, lambda: self.run(self.commands[command], given))
@@ -181,6 +187,13 @@ class Case:
             with self.transcript.open("ab") as file:
                 file.write(workload.turn(self.rng, self.folder, command, output))
             self.hook("stop", text=workload.PROSE + workload.words(self.rng, 80), name=name)
+
+    def round_in_one_long_turn(self):
+        """As under /goal, where each Stop is followed by more of the same turn."""
+        with self.one_turn.open("ab") as file:
+            file.write(workload.turn(self.rng, self.folder, is_asked=False))
+        self.hook("stop", "one-turn", workload.PROSE + workload.words(self.rng, 80), name=LONG_TURN[1])
+        self.hook("user-prompt", "one-turn", workload.words(self.rng, 15), name=LONG_TURN[0])
 
     def round_with_uncommitted_work(self):
         """The long session's edits are real, so a start has to ask git what has become of them."""
@@ -280,7 +293,16 @@ def report(cases):
     def slowest(name):
         return lambda case: f"{p95(case.ratios[name]):.2f}"
 
-    medians = [*EVENTS, WITH_GIT, TESTS, SHELL_EDIT, "server to tools/list", "first mem_search", "first mem_save"]
+    medians = [
+        *EVENTS,
+        WITH_GIT,
+        TESTS,
+        SHELL_EDIT,
+        *LONG_TURN,
+        "server to tools/list",
+        "first mem_search",
+        "first mem_save",
+    ]
     if cases[0].ratios[OPENCODE]:
         medians.insert(medians.index("user-prompt") + 1, OPENCODE)
     print("\nAs a multiple of the floor: the median, unless it says p95")
@@ -360,6 +382,9 @@ def main():
         for _ in range(arguments.rounds):
             for case in ours:
                 case.round_with_commands()
+        for _ in range(arguments.rounds + 4):  # the first few catch up, which a median passes over
+            for case in ours:
+                case.round_in_one_long_turn()
         for _ in range(arguments.rounds):
             for case in ours:
                 case.round_with_uncommitted_work()

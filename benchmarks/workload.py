@@ -68,8 +68,11 @@ def export(size, folders):
     return document | {"memories": memories[::-1]}
 
 
-def turn(rng, folder, command="", output="", edited=""):
-    """A prompt, a read, an edit and an answer, with the bookkeeping records that make up most of a transcript."""
+def turn(rng, folder, command="", output="", edited="", is_asked=True):
+    """A prompt, a read, an edit and an answer, with the bookkeeping records that make up most of a transcript.
+
+    Without the prompt, it carries the last turn on.
+    """
     stamp = written(time.time())
 
     def record(kind, content, **more):
@@ -80,7 +83,7 @@ def turn(rng, folder, command="", output="", edited=""):
             | more
         )
 
-    records = [record("user", words(rng, 15))]
+    records = [record("user", words(rng, 15))] if is_asked else []
     for tool in ("Read", "Edit"):
         id, path = f"toolu_{rng.getrandbits(64):x}", str(folder / (edited or f"src/file{rng.randrange(20)}.py"))
         records += [

@@ -15,7 +15,7 @@ from engram_hooks.briefing.overview import WorkItem, id_of
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import SHORTEST_REMARK
-from engram_hooks.protocol import plans, sentences
+from engram_hooks.protocol import plans, replies, sentences
 from engram_hooks.protocol.journal import Fact, FactKind, Outcome, Remark, TurnRow
 from engram_hooks.protocol.text import counted, escaped, joined_within, one_line, units
 from engram_hooks.store import rules, turns
@@ -94,6 +94,7 @@ class Quotation:
 
     def _ending(self, record: Record, latest: list[TurnRow]) -> None:
         last = record.last_turn
+        is_at_work = _may_be_at_work(last)
         self._request(last, _LAST_REQUEST)
         if stop := record_text.how_it_stopped(last, self._item.running):
             self._add(_AT_THE_END, stop)
@@ -101,12 +102,14 @@ class Quotation:
             self._cut_off_work(record, latest)
         elif last.answer:
             self._add(last.answered_at, record_text.model(last.answer, self._limit(_LAST_ANSWER)))
+            for action in record.last_actions(1) if is_at_work else ():
+                self._add(action.at, record_text.actions([action]), action=action)
         if (tasks := record.open_tasks(self._item.handoff.summarised_at)) and (last.stopped or tasks.at > last.at):
             self._add(_AT_THE_END if tasks.at > last.at else tasks.at, self._tasks(tasks, last))
         for check in reversed(recurring.with_earlier_failures(record, self._item.handoff.session)):
-            if last.stopped or check.outcome == Outcome.FAILED:
+            if is_at_work or check.outcome == Outcome.FAILED:
                 self._add(_AT_THE_END, *record_text.check(record, check, self._has_moved_on(record)))
-        room = self._limit(_FILES if last.stopped or len(last.answer) < _REMARK else _FEWEST_FILES)
+        room = self._limit(_FILES if is_at_work or len(last.answer) < _REMARK else _FEWEST_FILES)
         for line in repository_lines.of_session(self._item, record, self._evidence, room):
             self._add(_AT_THE_END, line)
 
@@ -164,7 +167,7 @@ class Quotation:
             for remark in last.remarks[-1:]:
                 self._add(remark.at, record_text.model(remark.text, self._limit(_REMARK)), is_spare=True)
         for check in reversed(record.checks):
-            if not last.stopped and check.outcome != Outcome.FAILED:
+            if not _may_be_at_work(last) and check.outcome != Outcome.FAILED:
                 self._add(_AT_THE_END, *record_text.check(record, check, self._has_moved_on(record)), is_spare=True)
         prohibitions = self._reserved_prohibitions(earlier)
         for age, turn in enumerate(newest_first[1:], start=1):
@@ -209,3 +212,8 @@ class Quotation:
             else:
                 texts += [line.text for line in lines]
         return texts
+
+
+def _may_be_at_work(turn: TurnRow) -> bool:
+    """A transcript that ends on the model's words does not say whether those were its answer."""
+    return bool(turn.stopped) or replies.announces_a_call(turn.answer)

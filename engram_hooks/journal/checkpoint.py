@@ -26,7 +26,6 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Position, Session
 from engram_hooks.values import Json
 
-_EDITS_FINGERPRINTED = 200
 _NO_ACTIVITY = (FactKind.TITLE, FactKind.MARK)
 
 
@@ -147,7 +146,7 @@ def _store_news(
     if rows.edited_paths or stored.root != checkout.root:
         is_over = not _trusts_the_work_tree(session, checkout, is_live)
         seen_at = reading.host.last_written(reading.path) if is_over else None
-        fields["files"] = _fingerprints(db, stored, rows, checkout, seen_at)
+        fields["files"] = _fingerprints(stored, rows, checkout, seen_at)
     memories.change(db, stored, **fields)
     unindexed.add(db, stored.id)
     _store_what_is_kept_elsewhere(db, session, stored, reading, checkout, is_kept)
@@ -174,20 +173,20 @@ def _store_rows(db: Database, session: Session, record: Memory, rows: Rows) -> C
     def turn_at(moment: float) -> tuple[float, int, bool]:
         return spans[bisect_right(spans, moment, key=lambda span: span[0]) - 1]
 
-    kept = [fact for fact in rows.facts if fact.kind == FactKind.MARK or not turn_at(fact.at)[2]]
-    facts.save(db, record.id, kept)
-    for id in {turn_at(fact.at)[1] for fact in kept if fact.kind == FactKind.COMMAND} - {0}:
+    rows.facts = [fact for fact in rows.facts if fact.kind == FactKind.MARK or not turn_at(fact.at)[2]]
+    facts.save(db, record.id, rows.facts)
+    facts.remove_old_calls(db, record.id)
+    for id in {turn_at(fact.at)[1] for fact in rows.facts if fact.kind == FactKind.COMMAND} - {0}:
         unindexed.add(db, -id)  # a subagent's command can arrive after its turn has closed
     return lambda moment: not turn_at(moment)[2]
 
 
-def _fingerprints(db: Database, record: Memory, rows: Rows, checkout: Checkout, seen_at: float | None) -> str:
+def _fingerprints(record: Memory, rows: Rows, checkout: Checkout, seen_at: float | None) -> str:
     """A file keeps the fingerprint that it had after the session's own last edit."""
-    known = json.loads(record.files) if record.root == checkout.root else {}
-    known = {path: mark for path, mark in known.items() if path not in rows.edited_paths}
-    edited = reversed(facts.last_edit_of_each_path(db, record.id, _EDITS_FINGERPRINTED))
-    paths = [fact.text for fact in edited if fact.result != DELETED and not fact.text.endswith("/")]
-    return fingerprints.changed_files(paths, known, checkout, seen_at)
+    earlier = {path: mark for path, mark in json.loads(record.files).items() if path not in rows.edited_paths}
+    edited = {fact.text: fact for fact in rows.facts if fact.kind == FactKind.EDIT and not fact.text.endswith("/")}
+    paths = [*earlier, *(path for path, fact in edited.items() if fact.result != DELETED)]
+    return fingerprints.changed_files(paths, earlier if record.root == checkout.root else {}, checkout, seen_at)
 
 
 def _store_what_is_kept_elsewhere(

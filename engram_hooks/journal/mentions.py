@@ -7,20 +7,24 @@ folder without naming it.
 import os
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 
 from engram_hooks.journal import shell
 
 _BARE_WORD = r"""(?:\{[^\s{}"']{0,500}+\}|[^\s;&|<>()='"`,{}])++"""  # also inside quotes and here-documents
 _BRACES = r"\{([^{}]*,[^{}]*)\}"
 _WILDCARD = r"[*?\[]"
+MOST_FOLDERS = 2000  # that one entry names. An entry that names more is left out unexamined
 _LONGEST_PATH = 1000
 _DEEPEST_PATTERN = 20
 _MOST_STARTS, _MOST_EXPANSIONS = 4, 500
 
 
-def folders(given: object, cwd: str) -> Iterator[str]:
-    """Each once. A file stands for the folder that holds it."""
+Known = dict[tuple[str, str], list[str]]  # the folders that a word reaches from a start
+
+
+def folders(given: object, cwd: str, known: Known) -> Iterator[str]:
+    """Each once. A file stands for the folder that holds it. `known` spares the disk when calls repeat their words."""
     texts = [text.replace("${HOME}", "~").replace("$HOME", "~") for text in dict.fromkeys(_strings(given))]
     programs = [program for text in texts if " " in text for program in shell.programs(text)]
     inside = [word for program in programs for word in program.words]
@@ -30,13 +34,13 @@ def folders(given: object, cwd: str) -> Iterator[str]:
     named = filter(_may_be_a_path, [*(program.folder for program in programs), *texts])
     others = (os.path.join(cwd, os.path.expanduser(each)) for each in named)
     starts = list(dict.fromkeys([cwd, *islice(filter(os.path.isdir, dict.fromkeys(others)), _MOST_STARTS)]))
-    seen = set()
-    for word in dict.fromkeys([".", *filter(_may_be_a_path, words)]):
-        for path in _expansions(_without_scheme(word)):
-            for folder in (folder for start in starts for folder in _reached(start, path)):
-                if folder not in seen:
-                    seen.add(folder)
-                    yield folder
+    seen: set[str] = set()
+    for word, start in product(dict.fromkeys([".", *filter(_may_be_a_path, words)]), starts):
+        if (start, word) not in known:
+            reached = (folder for path in _expansions(_without_scheme(word)) for folder in _reached(start, path))
+            known[start, word] = list(dict.fromkeys(islice(reached, MOST_FOLDERS + 1)))
+        yield from (folder for folder in known[start, word] if folder not in seen)
+        seen.update(known[start, word])
 
 
 def _strings(given: object) -> Iterator[str]:

@@ -17,6 +17,9 @@ def take_back(db: Database, session: Session, record: Memory, began: float, ende
     turns.rewind(db, record.id, began)
     facts.remove_since(db, record.id, began)
     edits.remove_between(db, record.id, began, ended)
+    edited = {edit.path for edit in edits.of_record(db, record.id)}
+    fingerprints = {path: mark for path, mark in json.loads(record.files).items() if path in edited}
+    memories.change(db, record, files=json.dumps(fingerprints))
     closings.withdraw(db, session.id, began, ended)
     for memory in memories.written_by(db, session.id, began):
         if memory.kind != "automatic" and memory.session_id == session.id and began <= memory.created_at < ended:

@@ -4,6 +4,9 @@ A turn is left out from its first such entry to its end, since the answer is abo
 the turn's subagents saw too. The bookmark keeps this state from one read to the next.
 """
 
+import os
+from collections.abc import Sequence
+
 from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.journal.rows import Rows
 from engram_hooks.project.exclusion import Exclusion
@@ -12,7 +15,6 @@ from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
-_MOST_FOLDERS = 2000  # that one entry names. An entry that names more is left out unexamined
 _LEFT_OUT = "[not recorded: memory was off]"
 
 
@@ -22,6 +24,7 @@ class Screen:
         self._session, self._rows, self._erased_at = session, rows, erased_at
         self._mark = rows.bookmark
         self._exclusion = Exclusion(db)
+        self._reached: dict[tuple[str, str], list[str]] = {}
         self._pauses = self._exclusion.pauses_of(projects.get(db, session.project_id), session.root)
         self._pauses += disabled.of_session(db, session.id)
 
@@ -40,13 +43,13 @@ class Screen:
             return False
         from engram_hooks.journal import mentions
 
-        given = [entry.arguments, entry.path, entry.files]
+        given = [entry.arguments, entry.path, _one_in_each_folder(entry.files or ())]
         if entry.kind is Kind.COMMAND:
             given.append(entry.text)
         elif entry.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
             given += [word[1:] for word in entry.detail.split() if word.startswith("@")]
-        for count, folder in enumerate(mentions.folders(given, origin.cwd)):
-            if count == _MOST_FOLDERS or exclusion.covers(folder, at):
+        for count, folder in enumerate(mentions.folders(given, origin.cwd, self._reached)):
+            if count == mentions.MOST_FOLDERS or exclusion.covers(folder, at):
                 return True
         return False
 
@@ -99,3 +102,7 @@ class Screen:
         if is_under_way and not self._mark.excluding:
             self._rows.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
         self._mark.excluding = self._mark.has_excluded = True
+
+
+def _one_in_each_folder(files: Sequence[str]) -> list[str]:
+    return list({os.path.dirname(path): path for path in files}.values())

@@ -132,16 +132,15 @@ def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates:
 
     Each candidate says whether it was merely modified. `named` has the runs' own paths, as git spells them.
     """
-    modified = {os.path.join(root, path) for path, is_modified in candidates.items() if is_modified}
-    found = {}
+    inside, found = os.path.join(root, ""), {}
+    modified = {inside + path for path, is_modified in candidates.items() if is_modified}
     for path in sorted(candidates):
         if belongs_to_a_tool(path):
             continue
-        deleted = not os.path.lexists(os.path.join(root, path))
+        at = _modified_at(runs, inside + path)
+        deleted = not (at or os.path.lexists(inside + path))
         if deleted:
-            at = _deleted_at([run for run in runs if not run.is_plain], os.path.join(root, path), modified)
-        else:
-            at = _modified_at(runs, os.path.join(root, path))
+            at = _deleted_at([run for run in runs if not run.is_plain], inside + path, modified)
         if not at:  # changed again since, or inside a folder that was moved or removed
             same_fate = (change for change in named.values() if change.deleted == deleted)
             at = next((each.at for each in same_fate if path == each.path or _holds(each, path)), 0.0)

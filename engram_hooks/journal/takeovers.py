@@ -16,7 +16,7 @@ def note(db: Database, heir: Session, record: Memory, named: str) -> None:
     if handed is None:  # it was rewound
         return
     ids = {printable(named)}
-    for record_id in sessions.unfinished_records(db, heir.project_id)[:_MOST_COMPARED]:
+    for record_id in sessions.unfinished_records(db, heir.project_id, _MOST_COMPARED):
         plan = facts.last_with_text(db, record_id, FactKind.PLAN)
         if plan and plan.text.split() == handed.text.split():
             ids.add(memories.get(db, record_id).session_id or "")

@@ -503,7 +503,8 @@ def keep_a_journal(db: OldStore) -> None:
     DROP INDEX unfinished_records;
     DROP INDEX sessions_by_branch;
     CREATE INDEX sessions_by_root ON sessions (project_id, root, active_at) WHERE attended AND importance;
-    CREATE INDEX sessions_that_left_off ON sessions (project_id) WHERE left_off;
+    CREATE INDEX sessions_that_left_off ON sessions (project_id, left_off) WHERE left_off;
+    CREATE INDEX reopenings ON closings (memory_id) WHERE state = 'open';
     CREATE INDEX open_lists ON step_lists (project_id, open_at, branch) WHERE open_at NOTNULL;
     INSERT OR IGNORE INTO unindexed SELECT id FROM memories WHERE kind = 'automatic' UNION ALL SELECT -id FROM turns
     """

@@ -48,7 +48,7 @@ class FactKind(StrEnum):
     """Each kind's comment says what it has as `text`, `result` and `details`. The values are stored and exported."""
 
     COMMAND = "command"  # its first line; how it failed, or a check's totals; the model's description
-    CALL = "call"  # any other tool call, as "read cart.py"; how it failed
+    CALL = "call"  # any other tool call, as "read cart.py"; how it failed. Only the latest are kept
     EDIT = "edit"  # a path, which ends in a slash for many files in one folder; `DELETED`
     COMMIT = "commit"  # its subject; its hash; whether it amends, and whether it only merges
     OUTSIDE_COMMIT = "outside commit"  # HEAD was moved by someone else

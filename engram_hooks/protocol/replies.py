@@ -14,6 +14,7 @@ _FILLERS = frozenset(
     sigue tercera tercero trabajo vale vamos
     adios buen buenas buenos como dia dias estas noches que tal tardes""".split()  # noqa: SIM905
 )
+_ANNOUNCING = ("let me ", "let's ", "now ", "i'll ", "i need to ", "voy a ", "vamos a ", "ahora ", "dejame ")
 _LONGEST_REPLY = 120
 _CLOSING = 500  # characters at the end of an answer in which a question still awaits its reply
 
@@ -28,6 +29,12 @@ def names_no_work(prompt: str) -> bool:
     if prompt.startswith("/") and " " not in prompt:
         return True
     return all(word in _FILLERS or len(word) == 1 for word in _words(prompt))
+
+
+def announces_a_call(words: str) -> bool:
+    """Whether the model's last words may have been followed by a call, had the transcript gone on."""
+    last_sentence = re.split(r"[.!:]\s|\n", fold(words[-_CLOSING:]).strip(" .\n"))[-1].strip()
+    return last_sentence.endswith(":") or (last_sentence.startswith(_ANNOUNCING) and "let me know" not in last_sentence)
 
 
 def closing_question(answer: str) -> str:

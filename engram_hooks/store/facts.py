@@ -11,11 +11,13 @@ from engram_hooks.store.database import Database, slots
 from engram_hooks.values import Json
 
 _COLUMNS = ", ".join(Fact.__annotations__)
+_CALLS_KEPT = 60  # as many as the gate counts
 _NEVER = float("inf")
 
 
 def _loaded(row: Json) -> Fact:
-    row["details"], row["by_subagent"] = json.loads(row["details"] or "null"), bool(row["by_subagent"])
+    row["details"] = json.loads(row["details"]) if row["details"] else None
+    row["by_subagent"] = bool(row["by_subagent"])
     return Fact(**row)
 
 
@@ -35,6 +37,14 @@ def _row(db: Database, fact: Fact) -> tuple[object, ...]:
         details = json.dumps(db.clean_each(fact.details), ensure_ascii=False, separators=(",", ":"))
     texts = db.clean(fact.text), db.clean(fact.result), details
     return fact.kind, round(fact.at, 6), fact.id or None, *texts, fact.key, fact.by_subagent
+
+
+def remove_old_calls(db: Database, record_id: int) -> None:
+    """What was read and searched for matters only where a turn stops. The subagents' calls are counted apart."""
+    calls = "SELECT id FROM facts WHERE memory_id = ? AND kind = 'call' AND by_subagent = ?"
+    for by_subagent in (False, True):
+        sql = f"DELETE FROM facts WHERE id IN ({calls} ORDER BY at DESC, id DESC LIMIT -1 OFFSET ?)"
+        db.run(sql, record_id, by_subagent, _CALLS_KEPT)
 
 
 def remove_since(db: Database, record_id: int, moment: float) -> None:

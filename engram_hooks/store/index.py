@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from engram_hooks.protocol import terms
-from engram_hooks.store import searched_text, turns, unindexed
+from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
@@ -49,6 +49,8 @@ def title_term(stem: str) -> str:
 
 
 def _row_of(db: Database, memory: Json) -> Row:
+    from engram_hooks.store import searched_text  # a hook that only searches skips the journal's imports
+
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
     text = searched_text.of_memory(db, memory)
@@ -71,6 +73,8 @@ def _row_of(db: Database, memory: Json) -> Row:
 
 
 def _row_of_turn(db: Database, id: int, project_id: int) -> Row:
+    from engram_hooks.store import searched_text, turns
+
     record_id, turn = turns.with_ids(db, [id])[id]
     body, joined, prefixes = terms.spaced(searched_text.of_turn(db, record_id, turn))
     filters = f"{project_term(project_id)} {type_term('automatic')} {TURN}"

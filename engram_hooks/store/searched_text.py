@@ -8,7 +8,7 @@ from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
-_LATEST_REQUESTS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 30, 400
+_LATEST_REQUESTS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 30, 200
 _OPENING = 240  # characters of an earlier request
 
 

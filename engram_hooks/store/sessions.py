@@ -14,12 +14,14 @@ _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
 _UNFINISHED = f"""
-    SELECT record.id FROM sessions INDEXED BY sessions_that_left_off
+    WITH latest AS (SELECT id FROM sessions WHERE project_id = ?1 AND left_off ORDER BY left_off DESC LIMIT ?2),
+    reopened AS (SELECT memories.session_id FROM closings CROSS JOIN memories ON id = memory_id WHERE state = 'open')
+    SELECT record.id FROM (SELECT * FROM latest UNION SELECT * FROM reopened) CROSS JOIN sessions USING (id)
     CROSS JOIN memories AS record ON record.session_id = sessions.id AND kind = 'automatic' AND deleted_at IS NULL
     LEFT JOIN closings ON closings.uid = (
         SELECT uid FROM closings WHERE memory_id = record.id AND {COUNTS} ORDER BY closings.at DESC LIMIT 1
     )
-    WHERE sessions.project_id = ? AND left_off
+    WHERE sessions.project_id = ?1 AND left_off
     AND max(taken_over_at, CASE WHEN state != 'open' THEN closings.at ELSE 0 END)
         <= (SELECT coalesce(max(at), 0) FROM turns WHERE memory_id = record.id)
     AND NOT EXISTS (
@@ -152,9 +154,12 @@ def latest_in(db: Database, project_id: int, root: str, limit: int) -> list[Sess
     return _select(db, f"{clause} ORDER BY active_at DESC LIMIT ?", project_id, stored_path(root), limit)
 
 
-def unfinished_records(db: Database, project_id: int) -> list[int]:
-    """The ids of the records of those that left off, and that nobody has dealt with since. Newest first."""
-    return [id for (id,) in db.run(_UNFINISHED, project_id)]
+def unfinished_records(db: Database, project_id: int, among: int = -1) -> list[int]:
+    """The ids of the records of those that left off, and that nobody has dealt with since. Newest first.
+
+    With `among`, only of the latest so many that left off, and of any that were opened again.
+    """
+    return [id for (id,) in db.run(_UNFINISHED, project_id, among)]
 
 
 def of_memory(db: Database, memory_id: int) -> Session | None:

@@ -17,7 +17,8 @@ from engram_hooks.work.threads import State, Work, is_list, is_open
 
 _ENOUGH_FOR_A_BRIEFING = 12  # lists that are not merged
 _MOST_FOR_A_BRIEFING = 60
-_SESSIONS_FOR_A_BRIEFING = 20  # that left off. Those before them are taken to be set aside
+# Of the latest sessions that left off. The first few are looked at, and the rest are counted as set aside.
+_SESSIONS_FOR_A_BRIEFING, _SESSIONS_COUNTED = 15, 100
 
 
 class InView(Value):
@@ -58,7 +59,7 @@ class OpenWork:
                 wanted -= 1
             if not wanted:
                 break
-        left_off = sessions.unfinished_records(db, project_id)
+        left_off = sessions.unfinished_records(db, project_id, _SESSIONS_COUNTED)
         ordered = self._in_order([*looked_at, *self._sessions(left_off[:_SESSIONS_FOR_A_BRIEFING])])
         first, fresh = list(filter(is_open, ordered)), open_lists.count(db, project_id, stale_before)
         older = set(left_off[_SESSIONS_FOR_A_BRIEFING:]) - {work.thread.id for work in ordered}

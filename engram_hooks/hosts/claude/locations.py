@@ -36,6 +36,7 @@ def is_plan(path: str) -> bool:
 def is_in(path: str, folder: str) -> bool:
     """Whether the path is in this folder of the client's, here or on the machine that wrote the transcript."""
     path = path.replace("\\", "/")
-    own = os.path.join(environment.config_folder(), folder, "").replace("\\", "/")
     parent, found, _ = path.partition(f"/{folder}/")
-    return path.startswith(own) or bool(found and os.path.basename(parent).startswith(".claude"))
+    if not found or os.path.basename(parent).startswith(".claude"):
+        return bool(found)
+    return path.startswith(os.path.join(environment.config_folder(), folder, "").replace("\\", "/"))
