@@ -178,9 +178,7 @@ def main():
         print(f"| {measure} | {count:,} | {' | '.join(shares)} |")
     for marks, found_sizes in sizes.items():
         median, place = statistics.median(found_sizes), marks.__name__.replace("_", " ")
-        print(
-            f"{len(found_sizes):,} cuts {place}: the median has {median:,.0f} characters, the longest {max(found_sizes):,}."
-        )
+        print(f"{len(found_sizes):,} cuts {place}: median {median:,.0f} characters, longest {max(found_sizes):,}.")
     print(f"The gate held {gate['held']} of {gate['turns']} turns.")
 
 

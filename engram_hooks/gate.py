@@ -10,7 +10,8 @@ from engram_hooks.store.sessions import GateStage, Session, Tools
 from engram_hooks.values import Value
 
 MORE_EDITS = 20
-MORE_CALLS = 60
+MORE_CALLS = facts.CALLS_KEPT  # 60. No more could be counted
+_MOST_COMMITS_READ = 20
 PROMPTS_BETWEEN_HOLDS = 3
 MOST_UNANSWERED = 4
 
@@ -57,7 +58,7 @@ def activity_of(db: Database, session: Session) -> Activity:
         return Activity()
     since = max([session.settled_at, *(each.at for each in closings.continuations_elsewhere(db, session.id, 0))])
     # A merge, or a subagent's commit, moves work along. It does not finish any.
-    commits = facts.latest(db, found.id, [FactKind.COMMIT], MORE_EDITS, since, own=True)
+    commits = facts.latest(db, found.id, [FactKind.COMMIT], _MOST_COMMITS_READ, since, own=True)
     return Activity(
         prompts=found.requests(since, record.SUBSTANTIAL_PROMPTS),
         calls=found.count(ACTIONS, since, MORE_CALLS),
@@ -78,9 +79,9 @@ def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
     work = activity_of(db, session)
     response, reason = _choose(db, session, given, work)
     if response is Response.ASK:
-        sessions.held(db, session, GateStage.ASKED)
+        sessions.asked_for_a_summary(db, session, GateStage.ASKED)
     elif response is Response.INSIST:
-        sessions.held(db, session, GateStage.INSISTED)
+        sessions.asked_for_a_summary(db, session, GateStage.INSISTED)
     elif response is Response.GIVE_UP:
         sessions.given_up_on(db, session)
     else:
@@ -91,7 +92,7 @@ def decide(db: Database, session: Session, given: Circumstances) -> Verdict:
 
 def _reached(session: Session, given: Circumstances) -> GateStage:
     """How far the gate has gone in this turn."""
-    return session.request if given.continued else GateStage.NONE
+    return session.gate_stage if given.continued else GateStage.NONE
 
 
 def _choose(db: Database, session: Session, given: Circumstances, work: Activity) -> tuple[Response, str]:

@@ -9,4 +9,4 @@ BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 def test_the_handoff_benchmark_scores_a_transcript(machine, session):
     session.work()
     done = machine.run([sys.executable, BENCHMARKS / "handoff.py", session.transcript.parent])
-    assert "| The latest typed request | 4 | 100.0 |" in done.stdout, done.stderr
+    assert "both ends of the closing answer | 1 | 100.0 |" in done.stdout, done.stderr

@@ -10,7 +10,7 @@ from tests.support.machine import SUMMARY, call, note
 def test_it_asks_then_blocks_then_lets_go_and_says_so(session):
     first, second, third = session.work(), session.stop(again=True), session.stop(again=True)
     assert "mem_session_summary" in first.context and len(first.context.splitlines()) == 2 and not first.blocked
-    assert second.blocked and not third.held and "automatic record" in third.notice
+    assert second.blocked and not third.held and "the journal" in third.notice
     assert not session.work("One more").held
 
 

@@ -180,8 +180,8 @@ def _work(db: Database, overview: Overview, request: BriefingRequest, open_work:
         if item.work and is_open(item):
             header += map(escaped, repository_lines.committed_since(db, item, item.work, open_work.evidence))
         most = int(spare / sharing) - sum(map(units, header)) - len(header)
-        found = quotation.Quotation(db, item, open_work.evidence, quotation.ROOM // len(overview.quoted), most)
-        lines = [header[0], *found.lines(), *header[1:]]
+        found = quotation.of(db, item, open_work.evidence, quotation.ROOM // len(overview.quoted), most)
+        lines = [header[0], *found.lines, *header[1:]]
         section = Section(heading="", lines=lines, priority=0, share=1, source=f"#{id_of(item)}", is_cut=found.is_cut)
         quoted, spare = [section, *quoted], spare - cost([section])
     earlier = [work_lines.dated(item, open_work.branch) for item in overview.earlier]

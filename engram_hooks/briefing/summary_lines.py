@@ -35,7 +35,7 @@ def of_part(db: Database, part: Memory, evidence: Evidence, scale: float) -> lis
     opening = f"{memory_lines.NAMES[part.kind].capitalize()} #{part.id}"
     if part.kind == "compaction":
         doubt = ", perhaps a subagent's" if part.standing == Compaction.UNCONFIRMED else ""
-        return [f"{opening}{doubt}, in part…", *_sections(db, part, _OF_A_COMPACTION, evidence, scale)]
+        return [f"{opening}{doubt}, in part and as of then…", *_sections(db, part, _OF_A_COMPACTION, evidence, scale)]
     opening = f"{opening}: {one_line(part.title, _LONGEST_TITLE)}"
     closing = closings.latest(db, part.id).get("")
     if closing and closing.state == Change.CONTINUED:

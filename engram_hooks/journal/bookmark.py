@@ -16,7 +16,9 @@ class Answering(StrEnum):
     PERSON = ""
     OUR_HOLD = "our hold"
     OTHER_HOLD = "another hold"  # such as /goal, which carries on the person's turn
-    NOTICE = "a notice"
+    NOTICE = "a notice"  # words are passed over, but work opens a turn with no request
+    REPORT = "a report"  # of work in the background. Words open such a turn too
+    OUR_TOOL = "our tool"  # which was called after the answer
 
 
 class Bookmark(Value):

@@ -13,13 +13,13 @@ from collections.abc import Callable, Sequence
 from engram_hooks.entries import Origin
 from engram_hooks.events import Ending
 from engram_hooks.journal import bookmark
-from engram_hooks.journal.bookmark import Bookmark
+from engram_hooks.journal.bookmark import Answering, Bookmark
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.transcript_pass import TranscriptPass, is_folder
 from engram_hooks.project import fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.journal import DELETED, FactKind
+from engram_hooks.protocol.journal import DELETED, FactKind, Stopped
 from engram_hooks.store import facts, memories, sessions, tombstones, turns, unindexed
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -87,7 +87,9 @@ def _read(reading: TranscriptPass, answer: str, siblings: Sequence[str]) -> None
     reading.read(siblings)
     rows, mark = reading.rows, reading.bookmark
     # If the transcript shows nothing of this turn yet, the answer is not the last turn's.
-    is_due = rows.turn is not None and bool(rows.turns or rows.turn.stopped)
+    stopped = rows.turn.stopped if rows.turn else None
+    is_new = bool(rows.turns) or mark.answering == Answering.REPORT
+    is_due = stopped in (Stopped.UNANSWERED, Stopped.MID_TURN) or (stopped == Stopped.ANSWERED and is_new)
     if answer and is_due and reading.finished and not (reading.move or mark.excluding or mark.skipping):
         rows.answered_in_a_payload(answer)
 
@@ -177,7 +179,7 @@ def _store_rows(db: Database, session: Session, record: Memory, rows: Rows) -> C
     facts.save(db, record.id, rows.facts)
     facts.remove_old_calls(db, record.id)
     for id in {turn_at(fact.at)[1] for fact in rows.facts if fact.kind == FactKind.COMMAND} - {0}:
-        unindexed.add(db, -id)  # a subagent's command can arrive after its turn has closed
+        unindexed.add_turn(db, id)  # a subagent's command can arrive after its turn has closed
     return lambda moment: not turn_at(moment)[2]
 
 

@@ -51,7 +51,7 @@ class Record:
     def first_request(self, since: float = 0) -> TurnRow | None:
         """The first that names some work."""
         found = turns.first(self.db, self.id, _TURNS_TRIED, since)
-        return next((turn for turn in found if names_work(turn.request)), None)
+        return next((turn for turn in found if _names_work(turn.request)), None)
 
     def title(self) -> str:
         """The host's name for the session, or else what was first asked."""
@@ -114,7 +114,7 @@ class Record:
     def plan(self) -> Fact | None:
         """The last, as of when it was last proposed or accepted."""
         for last in self._latest(FactKind.PLAN, 1):
-            if written := facts.last_with_text(self.db, self.id, FactKind.PLAN):
+            if written := facts.last(self.db, self.id, FactKind.PLAN, with_text=True):
                 last.text = written.text
                 return last
         return None
@@ -150,7 +150,7 @@ class Record:
     def is_only_greetings(self) -> bool:
         if self.last_at(*ACTIONS, *CHANGES, FactKind.PLAN):
             return False
-        return self.first_request() is None and not names_work(self.last_turn.request)
+        return all(replies.is_a_greeting(turn.request) for turn in turns.first(self.db, self.id, _TURNS_TRIED))
 
     def was_cut_off(self, since: float) -> bool:
         """Before the model has acted, only a crash cuts anything off, and only in a session that was at work."""
@@ -168,7 +168,7 @@ class Record:
         return planned_at > since and planned_at >= self.last_at(*CHANGES)
 
     def left_off_at(self) -> float:
-        """When it was cut off, or else when it made a plan that is not started. 0 if neither."""
+        """When it was cut off, or else when it made a plan with no edit after it. 0 if neither."""
         if self.was_cut_off(since=0):
             return max(self.last_turn.at, self.last_at(*ACTIONS))
         return self.last_at(FactKind.PLAN) if self.has_unstarted_plan(since=0) else 0.0
@@ -179,6 +179,6 @@ def of_session(db: Database, session_id: str) -> Record | None:
     return Record(db, stored) if stored else None
 
 
-def names_work(request: str) -> bool:
+def _names_work(request: str) -> bool:
     """As opposed to "continue", "thanks" or a rule."""
     return not replies.names_no_work(request) and sentences.rules(request) != [request]

@@ -15,16 +15,18 @@ from engram_hooks.store.sessions import Session
 def take_back(db: Database, session: Session, record: Memory, began: float, ended: float) -> None:
     """The abandoned turns lie between these two times. The caller holds the lock."""
     turns.rewind(db, record.id, began)
-    facts.remove_since(db, record.id, began)
+    facts.remove_between(db, record.id, began, ended)
     edits.remove_between(db, record.id, began, ended)
     edited = {edit.path for edit in edits.of_record(db, record.id)}
     fingerprints = {path: mark for path, mark in json.loads(record.files).items() if path in edited}
     memories.change(db, record, files=json.dumps(fingerprints))
     closings.withdraw(db, session.id, began, ended)
     for memory in memories.written_by(db, session.id, began):
-        if memory.kind != "automatic" and memory.session_id == session.id and began <= memory.created_at < ended:
+        if memory.kind == "automatic" or memory.updated_at >= ended:  # it has been saved again since
+            continue
+        if memory.session_id == session.id and memory.created_at >= began:
             _withdraw(db, memory)
-        elif memory.kind in ("note", "summary") and memory.updated_at < ended:
+        elif memory.kind in ("note", "summary"):
             _restore_earlier_text(db, memory, session.id, began)
     if began <= session.settled_at < ended:
         saved = step_lists.of_session(db, session.id)

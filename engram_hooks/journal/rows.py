@@ -1,7 +1,7 @@
 """Making the journal's rows from a transcript's entries.
 
 A request opens a turn, and the model's words and the way that it stopped are written on that turn. Anything else is a
-fact, which is only added. So a read goes on from the last turn's row, and costs only what is new.
+fact. So a read goes on from the last turn's row, and costs only what is new.
 
 Text is redacted before it is shortened, since half a secret matches no rule.
 """
@@ -32,6 +32,7 @@ from engram_hooks.store.database import Database
 
 # How many characters of each are kept.
 _REQUEST, _ANSWER, _PLAN, _REMARK, _LINE, _ACTION = 2000, 8000, 16_000, 1200, 300, 160
+_LONGEST_SIGN_OFF = 300
 _MOST_READ = 100_000
 SHORTEST_REMARK = 90  # a shorter one only announces the next call
 _MOST_REMARKS, _MOST_TASKS, _MOST_AWAITED = 3, 40, 64
@@ -66,6 +67,7 @@ class Rows:
         self._said: list[Remark] = []  # in this turn, and not redacted yet, since most of it will not be kept
         self._calls: dict[str, Fact] = {}
         self._previous_at = 0.0
+        self._rewound_since = float("inf")  # the store has yet to take back its facts from then on
 
     def clean(self, text: str) -> str:
         return self._db.clean(_readable(without_blocks(text, FRAME))).strip()
@@ -83,13 +85,16 @@ class Rows:
         self.facts.append(fact := Fact(kind=kind, at=self.at, text=text, result=result))
         return fact
 
-    def last(self, kind: FactKind) -> Fact | None:
+    def last(self, kind: FactKind, with_text: bool = False) -> Fact | None:
         """From this read, or else from the store."""
-        new = next((fact for fact in reversed(self.facts) if fact.kind == kind), None)
-        return new or next(iter(facts.latest(self._db, self.record_id, [kind], 1)), None)
+        new = (fact for fact in reversed(self.facts) if fact.kind == kind and (fact.text or not with_text))
+        return next(new, None) or facts.last(self._db, self.record_id, kind, with_text, before=self._rewound_since)
 
     def _current(self) -> TurnRow:
-        """The turn that is under way, which is about to change."""
+        """The turn that is under way, which is about to change. What a notice sets off leaves the last answer alone."""
+        if self.bookmark.answering in (Answering.NOTICE, Answering.REPORT):
+            self.finish()
+            self.turn, self.bookmark.answering = None, Answering.PERSON
         self.turn = self.turn or TurnRow(at=self.at)
         if not self.turns or self.turns[-1] is not self.turn:
             self.turns.append(self.turn)
@@ -106,11 +111,19 @@ class Rows:
             self._mark(entry)
             return
         self.finish()
+        self._follow(entry.parent)
         if self.turn and self.turn.remarks and not self.turn.stopped:  # its answer says it all
             self._current().remarks = ()
         self.turn = TurnRow(at=self.at, key=entry.id, parent=entry.parent, request=request)
         self.turns.append(self.turn)
         self._note_rules(entry.detail)
+
+    def _follow(self, parent: str) -> None:
+        """If a request has followed this point before, what has happened since is rewound, and not built on."""
+        new = (turn.at for turn in self.turns if turn.parent == parent)
+        if parent and (began := turns.first_following(self._db, self.record_id, parent) or next(new, 0.0)):
+            self.facts = [fact for fact in self.facts if fact.at < began or fact.kind == FactKind.MARK]
+            self._rewound_since = min(began, self._rewound_since)
 
     def _is_known_by_another_route(self, request: str, entry: Entry) -> bool:
         """A prompt that is typed in mid-turn can be in the transcript twice, once with no place in the conversation."""
@@ -129,24 +142,34 @@ class Rows:
     def _rewind(self, entry: Entry) -> None:
         """It stands where the next request would."""
         self.finish()
+        self._follow(entry.parent)
         self.turns.append(TurnRow(at=self.at, key=entry.id, parent=entry.parent, rewound=True))
         self.turn = None
 
     def _answer(self, entry: Entry) -> None:
-        answering = self.bookmark.answering
-        if answering == Answering.NOTICE:
+        answering, text, before = self.bookmark.answering, entry.text, self._last_words()
+        if answering == Answering.NOTICE or before.endswith(text):  # a payload repeats what the transcript says
             return
         self._stop(Stopped.ANSWERED)
+        if answering == Answering.OUR_TOOL and len(text) < min(len(before), _LONGEST_SIGN_OFF):  # such as "Saved."
+            text = f"{before}\n\n{text}"
         if answering != Answering.OUR_HOLD:
             self.bookmark.answering = Answering.PERSON
-            self._said.append(Remark(at=self.at, text=entry.text))
-            self._explain_unclear_check(entry.text)
+            self._said.append(Remark(at=self.at, text=text))
+            self._explain_unclear_check(text)
+
+    def _last_words(self) -> str:
+        """Empty if the model has done anything since."""
+        if self.turn is None or self.turn.stopped:
+            return ""
+        return self._said[-1].text if self._said else self.turn.answer
 
     def answered_in_a_payload(self, text: str) -> None:
         """Another Stop hook's hold can be in the transcript already, and it came after this answer."""
         answering = self.bookmark.answering
         self.take(Entry(kind=Kind.ANSWER, text=text), self.at)
-        self.bookmark.answering = answering
+        if answering == Answering.OTHER_HOLD:
+            self.bookmark.answering = answering
 
     def _explain_unclear_check(self, text: str) -> None:
         """The words that come straight after a check whose result cannot be read often tell that result."""
@@ -172,8 +195,6 @@ class Rows:
         self._said = []
 
     def _call(self, entry: Entry) -> None:
-        if self.bookmark.answering == Answering.NOTICE:
-            self.bookmark.answering = Answering.PERSON
         self._stop(Stopped.MID_TURN)
         self.called(entry, self.at, by_subagent=False)
 
@@ -240,15 +261,10 @@ class Rows:
         self._add(FactKind.DIALOG, question, answer)
 
     def _plan(self, entry: Entry) -> None:
-        text, last = both_ends(self.clean(entry.text), _PLAN), self.last_plan()
+        text, last = both_ends(self.clean(entry.text), _PLAN), self.last(FactKind.PLAN, with_text=True)
         if text or last:
-            self._add(FactKind.PLAN, "" if text == last else text, ACCEPTED if entry.accepted else "")
+            self._add(FactKind.PLAN, "" if last and last.text == text else text, ACCEPTED if entry.accepted else "")
         self.handed_by = entry.id or self.handed_by
-
-    def last_plan(self) -> str:
-        new = next((fact for fact in reversed(self.facts) if fact.kind == FactKind.PLAN and fact.text), None)
-        found = new or facts.last_with_text(self._db, self.record_id, FactKind.PLAN)
-        return found.text if found else ""
 
     def _tasks(self, entry: Entry) -> None:
         """A turn keeps only the list as it last stood."""
@@ -275,6 +291,8 @@ class Rows:
 
     def _memory_call(self, entry: Entry) -> None:
         self.call_failed = entry.failed and names.REFUSAL not in entry.detail
+        if self.bookmark.answering == Answering.PERSON and self._last_words():
+            self.bookmark.answering = Answering.OUR_TOOL
 
     def _reconnected(self, entry: Entry) -> None:
         self.call_failed = False
@@ -287,21 +305,22 @@ class Rows:
             self.bookmark.answering = Answering.OUR_HOLD
 
     def _notice(self, entry: Entry) -> None:
-        is_at_work = self.turn is not None and self.turn.stopped == Stopped.MID_TURN
-        if entry.kind is Kind.NOTICE and not is_at_work:
-            self.bookmark.answering = Answering.NOTICE
-        else:
+        if self.turn and self.turn.stopped in (Stopped.MID_TURN, Stopped.UNANSWERED):  # that turn goes on
             self.bookmark.answering = Answering.PERSON
+        else:
+            self.bookmark.answering = Answering.NOTICE if entry.kind is Kind.NOTICE else Answering.REPORT
 
     def _interrupt(self, entry: Entry) -> None:
         if self.bookmark.answering == Answering.OUR_HOLD:
             self.declined_at = self.at
-        elif self.turn and self.bookmark.answering != Answering.NOTICE:
+        elif self.turn and self.bookmark.answering not in (Answering.NOTICE, Answering.REPORT):
             self._stop(Stopped.INTERRUPTED)
 
     def _api_error(self, entry: Entry) -> None:
         """In a reply to a hook or a notice, it leaves the session stuck but the person's turn whole."""
-        if self.bookmark.answering not in (Answering.OUR_HOLD, Answering.NOTICE):
+        if self.bookmark.answering == Answering.NOTICE:
+            self.bookmark.answering = Answering.PERSON
+        elif self.bookmark.answering != Answering.OUR_HOLD:
             self._stop(Stopped.API_ERROR)
         self._current().error = one_line(self.clean(entry.text), _LINE)
 

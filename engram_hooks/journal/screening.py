@@ -31,6 +31,9 @@ class Screen:
     def is_off_now(self, folder: str) -> bool:
         return self._exclusion.off_now(None, folder) is not None
 
+    def nothing_was_ever_off(self) -> bool:
+        return not (self._pauses or self._exclusion.applies_since(0))
+
     def is_erased(self, origin: Origin) -> bool:
         return 0 < origin.at <= self._erased_at
 

@@ -17,7 +17,7 @@ def note(db: Database, heir: Session, record: Memory, named: str) -> None:
         return
     ids = {printable(named)}
     for record_id in sessions.unfinished_records(db, heir.project_id, _MOST_COMPARED):
-        plan = facts.last_with_text(db, record_id, FactKind.PLAN)
+        plan = facts.last(db, record_id, FactKind.PLAN, with_text=True)
         if plan and plan.text.split() == handed.text.split():
             ids.add(memories.get(db, record_id).session_id or "")
     for id in ids - {heir.id}:

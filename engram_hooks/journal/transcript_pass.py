@@ -68,8 +68,10 @@ class TranscriptPass:
             self._read_main()
         if self.finished:
             self._screen.reached_the_end()
+        # A subagent's commands can repeat what its turn has seen, so they go the way of a compaction summary.
+        may_repeat = self.bookmark.has_excluded or not (self.finished or self._screen.nothing_was_ever_off())
         for entry, origin in sorted(delegated, key=lambda pair: pair[1].at):
-            if not (self.move and origin.at > self.move.at):
+            if not (self.move and origin.at > self.move.at) and (entry.kind is Kind.EDIT or not may_repeat):
                 self._take_work(entry, origin, by_subagent=True)
 
     def _read_subagent(self, path: str) -> list[tuple[Entry, Origin]]:
@@ -97,7 +99,8 @@ class TranscriptPass:
                     self.move = origin
                     return
             elif origin.subagent:
-                if not (self._screen.excludes_subagents(entry, origin) or mark.skipping or self._is_known(origin)):
+                is_excluded = self._screen.excludes_subagents(entry, origin) or mark.has_excluded
+                if not (is_excluded or mark.skipping or self._is_known(origin)):
                     self._take_work(entry, origin, by_subagent=True)
             elif self._is_to_be_taken(entry, origin):
                 self._take(entry, origin)

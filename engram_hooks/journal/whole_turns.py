@@ -31,9 +31,7 @@ def of_record(db: Database, record_id: int) -> list[Turn]:
 
 
 def worded(turn: Turn) -> str:
-    lines = [f"Turn {turn.number}. Asked: {turn.request}", *(f"Ran: {command}" for command in turn.commands)]
-    if turn.answer or not turn.stopped:
-        lines.append(f"{'Said' if turn.stopped else 'Answered'}: {turn.answer or '(nothing)'}")
-    if turn.stopped:
-        lines.append(f"Stopped: {turn.stopped}")
-    return "\n".join(lines)
+    lines = [f"Turn {turn.number}", turn.request and f"Person: {turn.request}"]
+    lines += [f"Ran: {command}" for command in turn.commands]
+    lines += [turn.answer and f"Model: {turn.answer}", turn.stopped and f"It stopped there, {turn.stopped}."]
+    return "\n".join(filter(None, lines))

@@ -26,7 +26,7 @@ _INSIST = (
     HOLD_OPENING
     + "no complete summary yet. Call mem_session_summary with goal, accomplished and next_steps, then stop."
 )
-_GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the automatic record instead."
+_GAVE_UP = "engram-hooks: no summary was saved, so the next session gets the journal instead."
 _LONGEST_QUESTION = 300
 
 
@@ -45,7 +45,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     event = run.event
     db = workspace.db
     # After a hold of ours, only the transcript can tell whom the model was answering.
-    follows_our_hold = event.continued and session.request is not GateStage.NONE
+    follows_our_hold = event.continued and session.gate_stage is not GateStage.NONE
     answer = "" if follows_our_hold else event.answer
     read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
     backlog.carry_on(db, session, seconds=0.3)

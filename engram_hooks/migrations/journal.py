@@ -17,6 +17,11 @@ _RECORDS = """
 """
 _STOPS = ("", "before the request was answered", "interrupted by the person", "by an API error")
 _MID_TURN = "in the middle of a turn"
+_UNCLEAR = "gave no clear result"
+# What came in the last turn, last first. Each place has room for a few facts.
+_FROM_THE_END = ("actions after the answer", "answer", "actions before the answer", "other calls", "commits", "tasks")
+_PLACE = 4 * TICK
+_LAST_TURN = 40 * TICK
 _PROPOSED = ("not approved yet", "refused", "approved")
 _MOST_CALLS = 60  # that the gate counts
 _KEPT_IN_A_BOOKMARK = (
@@ -79,20 +84,40 @@ class _Conversion:
             self._end = min(self._end, row["summarised_at"])
 
     def run(self) -> None:
-        fields, row = self._fields, self._row
+        row = self._row
+        self._pull_back_times()
         self._add_missing_turns()
         self._asked_at = self._turns[-1]["at"] if self._turns else row["started_at"]
-        self._end = max(self._end, self._asked_at + 20 * TICK)
+        self._end = max(self._end, self._asked_at + _LAST_TURN)
         self._date_the_turns()
         self._end_the_last_turn()
         self._add_actions()
         self._add_work()
         self._add_what_was_decided()
-        content = row["content"] or record_markdown.of_fields(fields)
+        content = row["content"] or record_markdown.of_fields(json.loads(row["sections"]))
         sql = "UPDATE memories SET content = ?, sections = '{}', standing = NULL WHERE id = ?"
         self._db.execute(sql, [content, self._id])
         if not row["deleted_at"]:
             self._update_the_session()
+
+    def _at(self, place: str) -> float:
+        return float(self._end - (_FROM_THE_END.index(place) + 1) * _PLACE)
+
+    def _pull_back_times(self) -> None:
+        """Whatever followed a title was dated when it was read, which could be days later. It keeps its order."""
+        dated = [
+            *self._turns,
+            *(item for name in ("files", "commits", "checks", "attempts") for item in self._fields.get(name, ())),
+        ]
+        late = sorted({item["at"] for item in dated if item.get("at", 0) > self._row["updated_at"]})
+        earlier = {
+            at: self._row["updated_at"] - _LAST_TURN - (len(late) - place) * TICK for place, at in enumerate(late)
+        }
+        for item in dated:
+            if item.get("at") in earlier:
+                item["at"] = earlier[item["at"]]
+        for turn in self._turns:
+            self._db.execute("UPDATE turns SET at = ? WHERE id = ?", [turn["at"], turn["id"]])
 
     def _add(self, kind: str, at: float, text: str = "", result: str = "", details: Row | None = None) -> None:
         fact = {"memory_id": self._id, "kind": kind, "at": round(at, 6), "text": text, "result": result}
@@ -133,19 +158,22 @@ class _Conversion:
         answer = last["answer"] or fields.get("said", "")
         ending = [stopped if stopped in _STOPS else _MID_TURN, fields.get("error", ""), as_json(remarks), answer]
         sql = "UPDATE turns SET stopped = ?, error = ?, remarks = ?, answer = ?, answered_at = ? WHERE id = ?"
-        self._db.execute(sql, [*ending, self._end - 5 * TICK if answer else 0, last["id"]])
+        self._db.execute(sql, [*ending, self._at("answer") if answer else 0, last["id"]])
 
     def _add_actions(self) -> None:
         """The gate had counted calls that the record did not keep. They become calls with no text."""
         actions = self._fields.get("actions", [])[-3:]
-        times = {"before asked": self._asked_at - 5 * TICK, "before said": self._end - 10 * TICK}
+        times = {"before asked": self._asked_at - _PLACE, "before said": self._at("actions before the answer")}
         for place, action in enumerate(actions):
-            text, at = action.get("text", ""), times.get(action.get("order"), self._end - 4 * TICK) + place * TICK
+            text, at = (
+                action.get("text", ""),
+                times.get(action.get("order"), self._at("actions after the answer")) + place * TICK,
+            )
             kind = "command" if text.startswith("ran ") else "call"
             self._add(kind, at, text.removeprefix("ran "), action.get("result", ""))
         if self._row["watched"] and self._row["standing"] != "past":
             counted = min(json.loads(self._row["work"]).get("calls", 0), _MOST_CALLS)
-            uncounted = {"memory_id": self._id, "kind": "call", "at": self._end - 11 * TICK, "by_subagent": True}
+            uncounted = {"memory_id": self._id, "kind": "call", "at": self._at("other calls"), "by_subagent": True}
             for _ in range(counted - len(actions)):
                 self._db.add("facts", uncounted)
 
@@ -158,11 +186,11 @@ class _Conversion:
             self._worked_at.append(at := change.get("at") or edited_at.get(change.get("path")) or self._asked_at)
             self._add("edit", at, change.get("path", ""), "deleted" if change.get("deleted") else "")
         for commit in fields.get("commits", ()):
-            self._worked_at.append(at := commit.get("at") or self._end - 12 * TICK)
+            self._worked_at.append(at := commit.get("at") or self._at("commits"))
             self._add("commit", at, commit.get("subject", ""), commit.get("hash", ""))
         for check in fields.get("checks", ()):
             details = {name: check[name] for name in ("tool", "folder", "targets", "lines") if name in check}
-            self._add("check", check.get("at", 0), check.get("command", ""), check.get("outcome", ""), details)
+            self._add("check", check.get("at", 0), check.get("command", ""), check.get("outcome", _UNCLEAR), details)
             if check.get("is_stale"):
                 self._add("outside commit", check.get("at", 0))
         for attempt in fields.get("attempts", ()):
@@ -176,11 +204,11 @@ class _Conversion:
         if fields.get("title"):
             self._add("title", self._row["started_at"], fields["title"])
         for decision in fields.get("decisions", ()):
-            self._add("dialog", self._asked_at - 10 * TICK, result=decision)
+            self._add("dialog", self._asked_at - 2 * _PLACE, result=decision)
         if fields.get("tasks"):
             tasks = [{"id": "", "text": "", "started": False} | task for task in fields["tasks"]]
             is_of_the_last_turn = fields.get("tasks_are_current") and not fields.get("tasks_are_earlier")
-            at = self._end - 13 * TICK if is_of_the_last_turn else self._asked_at - 10 * TICK
+            at = self._at("tasks") if is_of_the_last_turn else self._asked_at - 2 * _PLACE
             self._add("tasks", at, details={"tasks": tasks})
         self._planned_at = 0.0
         if fields.get("plan"):
@@ -193,7 +221,7 @@ class _Conversion:
 
     def _update_the_session(self) -> None:
         """`left_off` may be set where nothing is open, since whoever reads it looks again."""
-        left_off = self._end - 2 * TICK if self._fields.get("stopped") else self._planned_at
+        left_off = self._end - TICK if self._fields.get("stopped") else self._planned_at
         held = [turn["at"] + TICK for turn in self._turns if turn["number"] == self._row["held_in_turn"]]
         sql = "UPDATE sessions SET left_off = ?, held_at = ? WHERE id = ?"
         self._db.execute(sql, [left_off, max(held, default=0), self._row["session_id"]])

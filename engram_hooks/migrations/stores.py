@@ -490,6 +490,7 @@ def keep_a_journal(db: OldStore) -> None:
     );
     CREATE INDEX facts_by_kind ON facts (memory_id, kind, at);
     CREATE INDEX marks ON facts (key) WHERE kind = 'mark';
+    ALTER TABLE sessions RENAME COLUMN request TO gate_stage;
     ALTER TABLE sessions ADD COLUMN left_off REAL NOT NULL DEFAULT 0;
     ALTER TABLE sessions ADD COLUMN held_at REAL NOT NULL DEFAULT 0;
     ALTER TABLE step_lists ADD COLUMN project_id INTEGER NOT NULL DEFAULT 0;

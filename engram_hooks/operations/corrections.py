@@ -85,7 +85,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
         missing = carried.missing(db, memory)
         if session and rewritten and not missing:
             sessions.refresh(db, session)
-            if is_own and (was_missing or session.request in (GateStage.ASKED, GateStage.INSISTED)):
+            if is_own and (was_missing or session.gate_stage in (GateStage.ASKED, GateStage.INSISTED)):
                 summary_saving.completed(workspace, session)
                 step_lists.restate(db, memory.id)
             elif was_missing:  # completed by someone else, who may not know what the record has seen since
@@ -113,6 +113,8 @@ def restore(db: Database, id: int) -> Memory:
         key = memory.topic_key
         if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
             key = None
+        if memory.kind == "automatic" and (later := memories.record_of(db, memory.session_id or "")):
+            memories.join_records(db, memory, later)
         memories.change(db, memory, deleted_at=None, topic_key=key)
         closings.remove_bridge(db, id)
     return memory

@@ -22,15 +22,15 @@ SUMMARY = {
 }
 # Claude Code's own numbered layout, and ours, which PreCompact may have led the summariser to use.
 COMPACTION = SUMMARY | {
-    "Goal": (*SUMMARY["Goal"], "primary request and intent"),
-    "Next Steps": (*SUMMARY["Next Steps"], "optional next step"),
-    "Pending Tasks": ("pending tasks",),
-    "Current Work": ("current work",),
-    "Key Technical Concepts": ("key technical concepts",),
-    "Files and Code Sections": ("files and code sections",),
-    "Errors and Fixes": ("errors and fixes",),
-    "Problem Solving": ("problem solving",),
-    "All User Messages": ("all user messages",),
+    "Goal": (*SUMMARY["Goal"], "primary request and intent", "solicitud principal e intencion"),
+    "Next Steps": (*SUMMARY["Next Steps"], "optional next step", "siguiente paso opcional", "proximo paso opcional"),
+    "Pending Tasks": ("pending tasks", "tareas pendientes"),
+    "Current Work": ("current work", "trabajo actual"),
+    "Key Technical Concepts": ("key technical concepts", "conceptos tecnicos clave"),
+    "Files and Code Sections": ("files and code sections", "archivos y secciones de codigo"),
+    "Errors and Fixes": ("errors and fixes", "errores y correcciones", "errores y soluciones"),
+    "Problem Solving": ("problem solving", "resolucion de problemas"),
+    "All User Messages": ("all user messages", "todos los mensajes del usuario"),
 }
 REQUIRED = ("Goal", "Accomplished", "Next Steps")  # of a summary
 _LONGEST_LABEL = 60

@@ -1,6 +1,6 @@
 """What happened in the journal's turns. Facts belong to their session's automatic record, and go with it.
 
-Each query names its kinds and has a limit, so that its cost does not grow with the session.
+A query for a hook names its kinds and has a limit, so that its cost does not grow with the session.
 """
 
 import json
@@ -11,7 +11,7 @@ from engram_hooks.store.database import Database, slots
 from engram_hooks.values import Json
 
 _COLUMNS = ", ".join(Fact.__annotations__)
-_CALLS_KEPT = 60  # as many as the gate counts
+CALLS_KEPT = 60
 _NEVER = float("inf")
 
 
@@ -44,12 +44,12 @@ def remove_old_calls(db: Database, record_id: int) -> None:
     calls = "SELECT id FROM facts WHERE memory_id = ? AND kind = 'call' AND by_subagent = ?"
     for by_subagent in (False, True):
         sql = f"DELETE FROM facts WHERE id IN ({calls} ORDER BY at DESC, id DESC LIMIT -1 OFFSET ?)"
-        db.run(sql, record_id, by_subagent, _CALLS_KEPT)
+        db.run(sql, record_id, by_subagent, CALLS_KEPT)
 
 
-def remove_since(db: Database, record_id: int, moment: float) -> None:
+def remove_between(db: Database, record_id: int, began: float, ended: float) -> None:
     """For a rewind. The marks stay, like the keys of its turns."""
-    db.run("DELETE FROM facts WHERE memory_id = ? AND at >= ? AND kind != 'mark'", record_id, moment)
+    db.run("DELETE FROM facts WHERE memory_id = ? AND at >= ? AND at < ? AND kind != 'mark'", record_id, began, ended)
 
 
 def latest(
@@ -84,9 +84,9 @@ def count_since(db: Database, record_id: int, kinds: Sequence[FactKind], moment:
     return db.number(f"SELECT count(*) FROM ({found})", record_id, *kinds, moment, most)
 
 
-def last_with_text(db: Database, record_id: int, kind: FactKind) -> Fact | None:
-    clause = "memory_id = ? AND kind = ? AND text != '' ORDER BY at DESC LIMIT 1"
-    return next(iter(_select(db, clause, record_id, kind)), None)
+def last(db: Database, record_id: int, kind: FactKind, with_text: bool = False, before: float = _NEVER) -> Fact | None:
+    clause = "memory_id = ? AND kind = ? AND at < ? AND NOT (? AND text = '') ORDER BY at DESC, id DESC LIMIT 1"
+    return next(iter(_select(db, clause, record_id, kind, before, with_text)), None)
 
 
 def last_edit_of_each_path(db: Database, record_id: int, most: int) -> list[Fact]:

@@ -253,7 +253,7 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
             _index(db, memory, fresh=False)
         if "deleted_at" in changed:
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
-                unindexed.add(db, -id)
+                unindexed.add_turn(db, id)
             open_lists.review(db, [memory.id, *open_lists.changed_by(db, memory.id)])
 
 
@@ -285,6 +285,18 @@ def remove(db: Database, id: int) -> None:
     changed = open_lists.changed_by(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)
     open_lists.review(db, changed)
+
+
+def join_records(db: Database, record: Memory, other: Memory) -> None:
+    """Of one session, which went on while one of them was deleted. `other` is no more."""
+    for table in ("turns", "facts", "edits", "closings"):
+        db.run(f"UPDATE OR IGNORE {table} SET memory_id = ? WHERE memory_id = ?", record.id, other.id)
+    ids = db.run("SELECT id FROM turns WHERE memory_id = ? AND NOT rewound ORDER BY at", record.id).fetchall()
+    for number, (id,) in enumerate(ids, start=1):
+        db.update("turns", id, {"number": number})
+    files = json.dumps(json.loads(record.files) | json.loads(other.files))
+    change(db, record, content="", files=files, updated_at=max(record.updated_at, other.updated_at))
+    remove(db, other.id)
 
 
 def clear_journal(db: Database, record_id: int) -> None:

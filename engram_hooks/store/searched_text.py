@@ -8,7 +8,7 @@ from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
-_LATEST_REQUESTS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 30, 200
+_LATEST_REQUESTS, _LATEST_CHECKS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 5, 30, 200
 _OPENING = 240  # characters of an earlier request
 
 
@@ -30,9 +30,9 @@ def _of_record(db: Database, id: int) -> list[str]:
     for fact in facts.latest(db, id, [FactKind.DIALOG, FactKind.REFUSAL], _MOST_OF_A_KIND):
         texts += [fact.text, fact.result]
     texts += [task["text"] for fact in facts.latest(db, id, [FactKind.TASKS], 1) for task in tasks_in(fact)]
-    if plan := facts.last_with_text(db, id, FactKind.PLAN):
+    if plan := facts.last(db, id, FactKind.PLAN, with_text=True):
         texts.append(plan.text)
-    for check in map(check_in, facts.latest(db, id, [FactKind.CHECK], _LATEST_REQUESTS)):
+    for check in map(check_in, facts.latest(db, id, [FactKind.CHECK], _LATEST_CHECKS)):
         texts += [check.command, *check.lines]
     texts += [fact.text for fact in facts.last_edit_of_each_path(db, id, _MOST_EDITS)]
     texts += [f"{fact.result} {fact.text}" for fact in facts.latest(db, id, [FactKind.COMMIT], _MOST_OF_A_KIND)]

@@ -13,6 +13,7 @@ from engram_hooks.values import Json, Value
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
+# A session that left off is dealt with if it was taken over or closed after its last request, or has a later summary.
 _UNFINISHED = f"""
     WITH latest AS (SELECT id FROM sessions WHERE project_id = ?1 AND left_off ORDER BY left_off DESC LIMIT ?2),
     reopened AS (SELECT memories.session_id FROM closings CROSS JOIN memories ON id = memory_id WHERE state = 'open')
@@ -90,7 +91,7 @@ class Session(Value):
     deliveries: Json  # the last delivery of each hook
     left_off: float  # the time of the cut-off turn or the unstarted plan that its journal ends on; 0 if none
     settled_at: float  # the last complete summary, or the last time that the gate gave up
-    request: GateStage
+    gate_stage: GateStage
     unanswered: int  # requests since the last complete summary
     held_at: float  # when the gate last asked; 0 if it never has
     tools: Tools
@@ -101,7 +102,7 @@ def _loaded(row: Json) -> Session:
     row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
     row |= {name: os.fsdecode(row[name]) for name in _PATHS}
     row["importance"] = Importance(row["importance"])
-    row["request"] = GateStage(row["request"])
+    row["gate_stage"] = GateStage(row["gate_stage"])
     row["tools"] = Tools(row["tools"])
     return Session(**row)
 
@@ -245,7 +246,7 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
     _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
-    _set(db, session, bookmark=bookmark, left_off=0.0, settled_at=0.0, request=GateStage.NONE)
+    _set(db, session, bookmark=bookmark, left_off=0.0, settled_at=0.0, gate_stage=GateStage.NONE)
     _set(db, session, briefed_at=0.0, held_at=0.0, recalled=[], changed_project=True)
 
 
@@ -330,16 +331,16 @@ def call_returned(db: Database, session: Session, failed: bool) -> None:
 
 def stopped(db: Database, session: Session, reached: GateStage) -> None:
     """The gate let a stop through. `reached` is how far it had gone in this turn."""
-    _set(db, session, request=reached)
+    _set(db, session, gate_stage=reached)
 
 
-def held(db: Database, session: Session, request: GateStage) -> None:
-    _set(db, session, request=request, unanswered=session.unanswered + 1, held_at=now())
+def asked_for_a_summary(db: Database, session: Session, stage: GateStage) -> None:
+    _set(db, session, gate_stage=stage, unanswered=session.unanswered + 1, held_at=now())
 
 
 def given_up_on(db: Database, session: Session) -> None:
     """The automatic record stands in for a summary, and the next request takes substantial new work."""
-    _set(db, session, request=GateStage.SETTLED, settled_at=now())
+    _set(db, session, gate_stage=GateStage.SETTLED, settled_at=now())
 
 
 def declined(db: Database, session: Session, at: float) -> None:
@@ -349,8 +350,8 @@ def declined(db: Database, session: Session, at: float) -> None:
 
 def summarised(db: Database, session: Session) -> None:
     """A complete summary has arrived."""
-    if session.request is GateStage.NONE:
-        request = GateStage.NONE
+    if session.gate_stage is GateStage.NONE:
+        stage = GateStage.NONE
     else:
-        request = GateStage.SETTLED
-    _set(db, session, request=request, settled_at=now(), unanswered=0)
+        stage = GateStage.SETTLED
+    _set(db, session, gate_stage=stage, settled_at=now(), unanswered=0)

@@ -34,14 +34,14 @@ def save(db: Database, record_id: int, turn: TurnRow) -> None:
         row |= {"memory_id": record_id, "number": turn.number, "at": round(turn.at, 6), "rewound": turn.rewound}
         row |= {"key": "" if record_with_key(db, turn.key) else turn.key, "parent": turn.parent}
         turn.id = db.insert("turns", row)
-    unindexed.add(db, -turn.id)
+    unindexed.add_turn(db, turn.id)
 
 
 def rewind(db: Database, record_id: int, since: float) -> None:
     """The rows stay, so that neither a fork nor a late subagent brings back what happened in them."""
     for (id,) in db.run(f"SELECT id FROM turns WHERE {_LIVE} AND at >= ?", record_id, since).fetchall():
         db.update("turns", id, {"rewound": True, "request": "", "answer": "", "remarks": "[]", "error": ""})
-        unindexed.add(db, -id)
+        unindexed.add_turn(db, id)
 
 
 def first(db: Database, record_id: int, most: int, since: float = 0) -> list[TurnRow]:

@@ -11,6 +11,10 @@ def add(db: Database, row: int) -> None:
     db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", row)
 
 
+def add_turn(db: Database, turn_id: int) -> None:
+    add(db, -turn_id)
+
+
 def remove(db: Database, row: int) -> None:
     db.run("DELETE FROM unindexed WHERE row = ?", row)
 

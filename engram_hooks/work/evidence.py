@@ -213,7 +213,7 @@ class Evidence:
         wanted, dirty = set(paths), _with_folders(uncommitted)
         own = [edit for edit in edits.of_record(self._db, record_id) if edit.root == root and edit.path in wanted]
         clean = [edit for edit in {edit.path: edit for edit in reversed(own)}.values() if edit.path not in dirty]
-        changed = [edit for edit in clean if _is_known_to_differ(edit)]
+        changed = [edit for edit in clean if _differs(edit)]
         return {edit.path for edit, commits in _with_later_commits(changed, self.here) if commits == []}
 
 
@@ -231,11 +231,11 @@ def _touches(commit: Snapshot, path: str) -> bool:
     return path in commit.blobs or (path.endswith("/") and any(each.startswith(path) for each in commit.blobs))
 
 
-def _is_known_to_differ(edit: Edit) -> bool:
+def _differs(edit: Edit) -> bool:
     path = os.path.join(edit.root, edit.path)
     if edit.deleted:
         return os.path.lexists(path)
-    return bool(edit.fingerprint) and not fingerprints.is_as_left(path, edit.at, edit.fingerprint)
+    return not fingerprints.is_as_left(path, edit.at, edit.fingerprint)
 
 
 def _with_later_commits(found: list[Edit], queries: GitQueries) -> list[tuple[Edit, list[Snapshot] | None]]:

@@ -14,7 +14,7 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 from engram_hooks.work.evidence import Leftover
 
-CUT_OFF, PLANNED, UNDER_WAY = "interrupted", "a plan that was not started", "under way"
+CUT_OFF, PLANNED, UNDER_WAY = "interrupted", "a plan with no edit after it", "under way"
 
 
 class State(StrEnum):

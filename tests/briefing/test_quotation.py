@@ -78,6 +78,27 @@ def test_a_session_of_greetings_is_passed_by(machine, repo, brief, greeting):
     assert "Last session: #1 " in brief() and "Hello" not in brief() and "Earlier" not in brief()
 
 
+def test_a_few_plain_words_are_no_greeting(machine, repo, brief):
+    talk(machine, repo, "now try B", "Tried it, slower.")
+    assert "Model: Tried it, slower." in brief()
+
+
+def test_small_turns_do_not_shorten_the_last_real_one(session, brief):
+    session.work("Round the totals", answer=f"{FILLER * 4}Refunds are still wrong. {FILLER * 4}")
+    for request in ("commit it", "push", "thanks"):
+        session.ask(request)
+        session.stop("Done.")
+    assert "Refunds are still wrong." in brief()
+
+
+def test_a_compaction_in_spanish_has_its_pending_tasks(session, brief):
+    session.work()
+    session.compact(
+        f"1. Solicitud principal e intención:\n {FILLER * 40}\n\n7. Tareas pendientes:\n - Imprimir el recibo"
+    )
+    assert "Pending tasks: Imprimir el recibo" in brief()
+
+
 def test_a_quick_question_does_not_hide_a_crash(machine, repo, session, brief):
     session.ask("Move the sessions to Redis")
     session.edit("store.py")
@@ -127,7 +148,8 @@ def test_a_note_that_was_updated_in_a_rewound_turn_has_its_earlier_text(
 @pytest.mark.parametrize("is_new", [False, True])
 def test_a_rewind_of_the_only_edit_and_then_an_exit(machine, repo, session, brief, is_new):
     name = "mongo.py" if is_new else "README.md"
-    session.work("Move to MongoDB", name)
+    session.prompt("Move to MongoDB")
+    session.edit(name)
     session.summarise(goal="Move to MongoDB", accomplished="Moved", next_steps="None")
     session.stop()
     assert "No longer" not in brief()

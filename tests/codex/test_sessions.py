@@ -19,7 +19,7 @@ def test_the_gate_asks_once_by_a_block_and_the_answer_stands(codex, machine, rep
     codex.model.will(write(), "The cart is in cart.py.", "I would rather not.")
     terminal = codex.open()
     terminal.turn("Add a cart. From now on keep prices in cents.", stops=2)
-    terminal.sees("the automatic record")
+    terminal.sees("the journal")
     assert [outcome.split(":")[0] for outcome in codex.runs("stop")] == ["asked", "released"]
     assert codex.model.shown().count("please save a handoff") == 1 and "Failed" not in terminal.text()
     terminal.exit()
@@ -38,10 +38,10 @@ def test_exec_is_left_alone_unless_asked(codex):
     assert codex.ask("Add the tax", ENGRAM_HOOKS_STOP="always") == "Saved."
 
 
-def test_an_ephemeral_run_leaves_its_prompt_and_its_answer(codex, machine, repo):
+def test_an_ephemeral_run_leaves_nothing(codex, machine, repo):
     codex.model.will(write(), "It is in cart.py.")
     assert codex.ask("--ephemeral", "Add a cart") == "It is in cart.py."
-    assert "Person: Add a cart" in machine.briefing(repo) and machine.json("log", "--faults") == []
+    assert machine.files_holding("Add a cart") == [] and machine.json("log", "--faults") == []
 
 
 def test_the_record_has_what_claude_codes_would(codex, machine, repo):
@@ -133,7 +133,11 @@ def test_plan_mode_is_not_held_and_its_answers_are_kept(codex, machine, repo):
     terminal.until(lambda: len(codex.runs("stop")) == 3)
     terminal.close()
     briefing = machine.briefing(repo)
-    assert 'Which database? "Postgres"' in briefing and "being carried out" in briefing and "Make the table" in briefing
+    assert (
+        '"Which database?": Postgres' in briefing
+        and "Plan that the person accepted" in briefing
+        and "Make the table" in briefing
+    )
 
 
 def test_off_and_backfill(bare, machine, repo):

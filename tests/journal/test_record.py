@@ -232,6 +232,20 @@ class TestRewind:
         brief()
         assert [turn.request for turn in Store(repo).turns(1)] == ["Foxtrot"]
 
+    def test_the_same_plan_again_is_kept_and_the_rewound_tasks_are_not(self, session, brief):
+        for number, task in enumerate(["Move to MongoDB", "Add an index"], start=1):
+            session.ask("Support sizes", parentUuid="point")
+            session.use("ExitPlanMode", {"plan": PLAN})
+            session.use("TaskCreate", {"subject": task}, f"Task #{number} created")
+            assert "Round the halves" in brief() and f"Open tasks: {task}\n" in brief()
+
+    def test_a_note_that_is_saved_again_stands(self, session, brief):
+        for _ in range(2):
+            session.ask("Note the prices", parentUuid="point")
+            session.call("mem_save", title="Prices are cents", content=note())
+            session.stop()
+        assert "Prices are cents" in brief()
+
     def test_a_deleted_record_does_not_come_back(self, repo, session, brief):
         session.work("Paint the walrus")
         Store(repo).delete(1)
@@ -294,12 +308,12 @@ class TestShellEdits:
         session.bash("./format", toolUseResult=listed)
         assert "removed_earlier.py (deleted), dirty.py" in brief()
 
-    def test_a_backfill_reads_the_plain_forms(self, machine, repo, brief):
+    def test_a_backfill_reads_the_plain_forms(self, machine, repo):
         old = machine.session(repo)
         old.ask("Tidy up")
         old.bash("cd src && mv a.py b.py && cp x.py lib/ && cat > c.py <<EOF\nrm no.py\nEOF\nrm -f /tmp/z $X *.pyc")
         machine.cli("backfill")
-        assert "Changed: src/c.py, src/lib/x.py, src/b.py, src/a.py (deleted)" in brief()
+        assert "- src/c.py\n- src/lib/x.py\n- src/b.py\n- src/a.py (deleted)" in machine.record_of(old.id)
 
 
 class TestTurns:
@@ -330,7 +344,7 @@ class TestTurns:
 
     def test_ids_keep_working_and_say_what_came_after(self, session):
         record = session.call("mem_get_observation", id=1)
-        assert "newer account is #" in record and "Turn 45. Asked: Polish part 45" in record
+        assert "newer account is #" in record and "Turn 45\nPerson: Polish part 45" in record
         assert "Turn 11" not in session.call("mem_get_observation", id=1, turn=12)
         assert "has no turn 99" in session.call("mem_get_observation", id=1, turn=99)
         id = session.summarise().split()[0]

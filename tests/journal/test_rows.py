@@ -12,6 +12,7 @@ from engram_hooks.config import load
 from engram_hooks.journal import shell_edits
 from engram_hooks.store import open_lists
 from engram_hooks.store.connection import connect
+from tests.support.machine import in_order, note
 
 
 class TestOnceTheTranscriptIsGone:
@@ -71,6 +72,50 @@ def test_an_answer_that_the_transcript_lacks_is_taken_from_the_payload_and_count
     assert brief().count(answer) == 1 and [turn.answer for turn in store.turns(1)] == [answer, ""]
 
 
+LONG = "The totals drift because of a quadratic rounding. " + "These words only fill the answer out. " * 60 + "Ship it?"
+
+
+@pytest.mark.parametrize("then", ["our tool", "a report", "a notice"])
+def test_an_answer_outlasts_the_words_that_follow_it(store, session, brief, then):
+    session.ask("Why do the totals drift?")
+    session.say(LONG)
+    if then == "our tool":
+        session.call("mem_save", title="Cents", content=note())
+    else:
+        tag = "task-notification" if then == "a report" else "teammate-message"
+        session.record("user", f"<{tag}>done</{tag}>")
+        session.use("Read", {"file_path": "build.log"})
+    session.stop("That is all.")
+    assert in_order(brief(), "Why do the totals", "The totals drift", "Ship it?", "That is all.")
+    session.work("thanks")
+    assert [hit.turn for hit in store.search("quadratic")] == [1] and "left out]" not in brief()
+
+
+def test_a_payloads_answer_is_not_given_to_a_turn_that_was_interrupted(store, session):
+    session.ask("Drop the tables")
+    session.ask("[Request interrupted by user]")
+    session.hook("stop", last_assistant_message="Paris is the capital.")
+    assert [turn.answer for turn in store.turns(1)] == [""]
+
+
+def test_a_record_that_is_restored_takes_in_what_its_session_did_meanwhile(machine, store, session, brief):
+    session.work("Add a cart", "cart.py")
+    store.delete(1)
+    session.work("Add the tax", "tax.py")
+    store.restore(1)
+    assert [(turn.number, turn.request) for turn in store.turns(1)] == [(1, "Add a cart"), (2, "Add the tax")]
+    assert "Uncommitted: tax.py, cart.py" in brief() and "Nothing to repair" in machine.cli("repair").stdout
+
+
+def test_a_subagents_commands_do_not_repeat_what_its_turn_saw_in_a_folder_that_is_off(machine, session):
+    machine.cli("off", cwd=(secret := machine.repository("secret")))
+    session.ask("Look next door")
+    session.use("Read", {"file_path": str(secret / "README.md")})
+    session.bash("grep -r zanzibar .", to=session.transcript.with_suffix("") / "subagents/agent-a.jsonl")
+    session.stop()
+    assert machine.files_holding("zanzibar") == []
+
+
 class TestManyFiles:
     SCRIPT = "mkdir -p gen/a gen/b && for n in $(seq 400); do echo > gen/$n.py; done; echo x >> README.md"
 
@@ -115,8 +160,8 @@ def play(session, rng):
         [
             lambda: session.ask(f"Polish {word}", parentUuid=f"point {rng.randrange(12)}"),
             lambda: session.say(f"About {word}. " * rng.choice([1, 12])),
-            lambda: session.edit(f"{word}.py"),
-            lambda: session.edit(f"{word}.py", to=subagent),
+            lambda: session.use("Write", {"file_path": str(session.folder / word)}),
+            lambda: session.use("Write", {"file_path": str(session.folder / word)}, to=subagent),
             lambda: session.bash(f"pytest {word}", rng.choice(["1 failed", "2 passed", "?"])),
             lambda: session.bash("git commit -am x", f"[main 1a2b3c4] {word}"),
             lambda: session.use("TaskCreate", {"subject": word}, f"Task #{word} created"),

@@ -173,7 +173,7 @@ class TestTheThirdRelease:
 
     def test_the_crash_and_the_plan_stand_beside_the_lists(self, store):
         assert [(each.id, each.reason) for each in store.next() if not each.steps] == [
-            (25, "a plan that was not started"),
+            (25, "a plan with no edit after it"),
             (28, "interrupted"),
         ]
 

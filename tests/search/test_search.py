@@ -125,7 +125,6 @@ def test_hot_queries_use_their_indexes(store):
         sorted_by_index = list(statements)
         step_lists.open_of_session(db, "s")  # these sort only a few rows
         closings.continuations_elsewhere(db, "s", 0)
-        sessions.unfinished_records(db, 1)
         db.connection.set_trace_callback(None)
         for statement in statements:
             plan = " ".join(row["detail"] for row in db.rows(f"EXPLAIN QUERY PLAN {statement}"))

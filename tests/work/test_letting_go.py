@@ -110,7 +110,7 @@ class TestAPlan:
     def test_a_summary_that_continues_it_takes_the_plan_along(self, machine, repo, brief):
         heir = machine.session(repo)
         heir.work("ok, go ahead with the plan", "cache.py")
-        assert reasons(repo) == ["uncommitted changes", "a plan that was not started"]
+        assert reasons(repo) == ["uncommitted changes", "a plan with no edit after it"]
         heir.summarise(next_steps="Expire it", continues=[1])
         assert steps_of(repo) == [["1. Expire it"]] and "Plan: Cache the price list" in brief()
 
