@@ -142,7 +142,7 @@ def arguments(given):
 def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
-    assert all(word in typed for word in " ".join(sentences.rules(typed) + sentences.prohibitions(typed)).split())
+    assert all(word in typed for word in " ".join(sentences.prohibitions(typed)).split())
     assert len(replies.replied_to(asked, answer)) <= 401
 
 

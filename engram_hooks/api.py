@@ -139,7 +139,7 @@ class Store:
             return closing.close(workspace, id, step, undo)
 
     def rules(self) -> list[Memory]:
-        """The rules in force, newest first: what the person typed as one, and `preference` notes."""
+        """The rules in force, newest first."""
         return self._read(search.rules_in_force)
 
     def is_rule(self, id: int) -> bool:
@@ -250,10 +250,15 @@ class Store:
             lookup.get(workspace, id, deleted=True)
             return corrections.restore(workspace.db, id)
 
-    def promote(self, id: int, to: Path, *, confirm: Callable[[Proposal], bool]) -> Memory | None:
-        """Append the memory to a file in the project, if `confirm` says that the person agrees. Otherwise None."""
+    def promote(
+        self, id: int, to: Path | None = None, *, text: str = "", confirm: Callable[[Proposal], bool]
+    ) -> Memory | None:
+        """Append the memory to a file in the project, if `confirm` says that the person agrees. Otherwise None.
+
+        The file is the project's instructions file, unless `to` names another. `text` is written in place of its own.
+        """
         with self._open() as workspace:
-            proposal = promotion.propose_in_project(workspace, id, os.fspath(to))
+            proposal = promotion.propose_in_project(workspace, id, None if to is None else os.fspath(to), text)
         if not confirm(proposal):
             return None
         with self._open() as workspace:
@@ -269,7 +274,7 @@ class Store:
         return self._read(lambda workspace: search.suggest_topic_key(workspace, title, content, type))
 
     def latest(self, *, type: str | None = None, all_projects: bool = False, limit: int = 50) -> list[Memory]:
-        """Notes and typed rules, or the memories of one type, newest first."""
+        """Notes and rules, or the memories of one type, newest first."""
         type = type and notes.searched_type(type)
         return self._read(lambda workspace: search.latest(workspace, type, all_projects, max(0, limit)))
 

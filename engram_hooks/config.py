@@ -19,6 +19,7 @@ class Config(Value):
     recall: bool = True
     briefing_budget: int = 6000
     note_days: int = 30
+    docs: Sequence[str] = ()
     excluded_agents: Sequence[str] = ("*verif*",)
     redact_patterns: Sequence[str] = ()
     journal: str = "auto"
@@ -29,8 +30,9 @@ MEANINGS = {
     "disable": "Turn off every hook and tool.",
     "stop": "When Stop holds for a summary: after real work, whenever anything is new, or never.",
     "recall": "Show strong matches from memory when a prompt is submitted.",
-    "briefing_budget": "The briefing's size in UTF-16 units. Claude Code delivers at most 10,000 whole.",
+    "briefing_budget": "The briefing's size in UTF-16 units, apart from the rules. With them, it has 10,000 at most.",
     "note_days": "Days that an untouched note is briefed. Open work is set aside after these and ten sessions.",
+    "docs": "Files, folders or globs in a project that are quoted beside rules, as CLAUDE.md and AGENTS.md are.",
     "excluded_agents": "Agent types that get no briefing, recall or tools. `*` and `?` are wildcards; `[]` is nobody.",
     "redact_patterns": "Further regular expressions whose matches are never stored.",
     "journal": "SQLite's journal mode. `auto` is WAL, except on a network file system.",
@@ -40,7 +42,7 @@ _CHOICES = {"stop": ("require", "always", "off"), "journal": ("auto", "wal", "de
 _RANGES = {"briefing_budget": (1000, 10_000), "note_days": (1, 36_500)}
 _FLAGS = ("disable", "recall")
 _TEXTS = ("meaning_model",)
-_SEPARATORS = {"excluded_agents": ",", "redact_patterns": "\n"}  # a pattern can hold a comma
+_SEPARATORS = {"docs": ",", "excluded_agents": ",", "redact_patterns": "\n"}  # a pattern can hold a comma
 _LONGEST_NAME = 80
 _MOST_DIGITS = 9
 _SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}

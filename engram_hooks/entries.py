@@ -17,7 +17,7 @@ class Kind(Enum):
     ANSWER = auto()  # the model speaks: text
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, description, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
-    REFUSAL = auto()  # the person refused a call: id, text as their reason, detail as in a request
+    REFUSAL = auto()  # the person refused a call: id, text as their reason
     BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files

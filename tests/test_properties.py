@@ -197,5 +197,5 @@ PROMPT = st.lists(st.sampled_from(PROMPT_PIECES) | TEXT, max_size=8).map(" ".joi
 @given(PROMPT, PROMPT)
 def test_what_is_taken_from_a_prompt_is_in_its_words(prompt, answer):
     typed = prompts.without_pastes(prompt)[1]
-    assert all(word in typed for word in " ".join(sentences.rules(typed) + sentences.prohibitions(typed)).split())
+    assert all(word in typed for word in " ".join(sentences.prohibitions(typed)).split())
     assert set(replies.closing_question(answer)) <= set(answer)

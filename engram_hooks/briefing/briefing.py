@@ -1,6 +1,9 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
+from collections.abc import Sequence
+
 from engram_hooks.briefing import (
+    doc_lines,
     list_lines,
     note_lines,
     other_memory,
@@ -14,9 +17,11 @@ from engram_hooks.briefing import (
 from engram_hooks.briefing.budget import Section, cost, fit
 from engram_hooks.briefing.overview import Known, Overview, id_of, is_open
 from engram_hooks.project import drift
+from engram_hooks.project.docs import Docs
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, counted, escaped, framed, joined_within, one_line, units
-from engram_hooks.store import memories, rules, sessions
+from engram_hooks.protocol.passages import Passage
+from engram_hooks.protocol.text import DAY, counted, escaped, framed, one_line, units
+from engram_hooks.store import knowledge, memories, rules, rules_in_force, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
@@ -25,7 +30,9 @@ from engram_hooks.values import Value
 from engram_hooks.work import handoff
 from engram_hooks.work.open_work import OpenWork
 
-_OPENING = "Dated notes on {}. Start on none of this unless asked. It may be stale, and the repository outranks it."
+_OPENING = (
+    "Dated notes on {}. Start on none of this unless asked. It may be stale: the repository and its docs outrank it."
+)
 _WHOLE = "There is nothing more to fetch of {}."
 _NEWS = "New since this conversation was last briefed. "
 _NOTHING = "Nothing recent is remembered for {}. Save decisions with mem_save, and a handoff with mem_session_summary."
@@ -36,7 +43,6 @@ _CLOSING = "If you carry work on, pass its #id in your summary's continues."
 _FOOTER_ROOM = 320
 _SHARE_KEPT_FOR_OPEN_WORK, _LEAST_SHARE_QUOTED = 0.45, 0.3
 _LONGEST_NAME = 80
-_ROOM_FOR_IDS = 600
 
 
 class Briefing(Value):
@@ -44,6 +50,8 @@ class Briefing(Value):
     loaded: str  # for the user, in two lines at most; empty when there was nothing to tell
     dropped: list[str]
     behind: bool  # some transcripts are still unread
+    beside: Sequence[tuple[Memory, list[Passage]]] = ()  # the docs' passages that it sets beside a rule or a decision
+    rules: dict[str, int] | None = None  # that its reader has now heard
 
 
 class BriefingRequest(Value):
@@ -59,20 +67,27 @@ class BriefingRequest(Value):
 
 
 def brief(db: Database, request: BriefingRequest) -> Briefing:
+    heard = rules_in_force.checksums(
+        db, request.project.id
+    )  # first, so that a rule that changes meanwhile is told later
+    briefing = _brief(db, request)
+    briefing.rules = heard
+    return briefing
+
+
+def _brief(db: Database, request: BriefingRequest) -> Briefing:
     project, known = request.project, request.known
     reader = sessions.find(db, request.reader)
     open_work = OpenWork(db, project, request.checkout, request.reader)
     overview = _overview(db, request, open_work)
-    in_force = [each for each in rule_lines.of_project(db, project.id) if request.scope in (None, "", each.scope)]
-    in_force = [each for each in in_force if each.updated_at > known.until]
+    in_force, withdrawn = rules.changes(db, project.id, known.rules or {})
+    in_force = [each for each in in_force if request.scope in (None, "", each.scope)]
     latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, request) + related_projects.work_from_above(
         db, project, request.checkout, known.until
     )
-    if known.until and (withdrawn := rules.withdrawn_since(db, project.id, known.until)):
-        ids = [f"#{rule.id}" for rule in withdrawn]
-        remarks.append(f"These rules have been withdrawn: {joined_within(ids, _ROOM_FOR_IDS)}.")
+    remarks += rule_lines.withdrawn(withdrawn)
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
@@ -87,17 +102,22 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
     if not (overview or in_force or notes or elsewhere):
         return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
 
-    top = _top(request, remarks)
-    room = db.config.briefing_budget - units(framed(top)) - _FOOTER_ROOM
-    sections = _rules(db, in_force)
+    docs = Docs(db, project, request.checkout.root)
+    beside = [(each, found) for each in [*in_force, *notes] if (found := doc_lines.gained_since(db, docs, each))]
+    quoted = {memory.id: list(map(doc_lines.quoted, found)) for memory, found in beside}
+    top, sections = _top(request, remarks), _rules(in_force, quoted)
+    # The rules are outside the budget, but not outside what a host delivers.
+    room = (
+        min(db.config.briefing_budget + cost(sections), rule_lines.DELIVERED_WHOLE) - units(framed(top)) - _FOOTER_ROOM
+    )
     if overview:
         sections = [*_work(db, overview, request, open_work, room - cost(sections)), *sections]
     if failing and not known.until:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
         )
-    shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, whole_from=_sessions_of(overview))
-    sections.append(Section(heading="\nNotes, newest first:", lines=shown, priority=7, share=0.2, source="note"))
+    shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, _sessions_of(overview), quoted)
+    sections.append(Section(heading="\nNotes, decisions first:", lines=shown, priority=7, share=0.2, source="note"))
     sections += elsewhere
     lines, lost = fit(sections, room)
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
@@ -105,6 +125,7 @@ def brief(db: Database, request: BriefingRequest) -> Briefing:
         text=framed([*top, *lines, footer]),
         loaded=offer or _notice(db, overview, in_force, len(notes)),
         behind=request.behind,
+        beside=beside,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
     if open_work.evidence.is_incomplete:
@@ -154,6 +175,8 @@ def _latest_notes(db: Database, request: BriefingRequest) -> list[Memory]:
     found = [
         note for each in scopes for note in memories.latest_notes(db, request.project.id, each, note_lines.MOST + 1)
     ]
+    if request.scope != "personal":
+        found += [note for note in knowledge.decisions(db, request.project.id, note_lines.MOST) if note not in found]
     known = request.known
     return [note for note in found if note.updated_at > known.until and note.session_id not in known.sessions]
 
@@ -188,11 +211,11 @@ def _work(db: Database, overview: Overview, request: BriefingRequest, open_work:
     return [*quoted, *listed, Section(heading="\nEarlier sessions:", lines=earlier, priority=4, share=0.12)]
 
 
-def _rules(db: Database, in_force: list[Memory]) -> list[Section]:
+def _rules(in_force: list[Memory], beside: dict[int, list[str]]) -> list[Section]:
     if not in_force:
         return []
-    heading, *lines = rule_lines.lines(in_force, rule_lines.room_in_a_briefing(db))
-    return [Section(heading=f"\n{heading}", lines=lines, priority=0, share=1, source="rule")]
+    heading, *lines = rule_lines.shown(in_force, beside).lines
+    return [Section(heading=f"\n{heading}", lines=lines, priority=-1, share=1, source="rule")]
 
 
 def _own_drift(db: Database, reader: Session | None, request: BriefingRequest) -> list[str]:

@@ -11,8 +11,8 @@ def label(memory: Memory) -> str:
     name = NAMES.get(memory.kind, memory.type)
     if memory.standing == Outdated.PAST and memory.kind not in NAMES:
         name = f"rewound {name}"
-    if memory.standing == Outdated.SUPERSEDED:
-        name = f"superseded {name}"
+    if memory.standing in (Outdated.SUPERSEDED, Outdated.WAITING):
+        name = f"{memory.standing} {name}"
     return f"personal {name}" if memory.scope == "personal" else name
 
 

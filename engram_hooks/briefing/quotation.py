@@ -129,7 +129,6 @@ class _Candidates:
         self._last = self._latest[-1] if self._latest else record.last_turn
         # A transcript that ends on the model's words does not say whether those were its answer.
         self._is_at_work = bool(self._last.stopped) or replies.announces_a_call(self._last.answer)
-        self._former_rules = rules.taken_back(record.db, item.handoff.session.project_id)
         compacted_at = max((part.updated_at for part in item.handoff.parts if part.kind == "compaction"), default=0)
         self._earlier = [turn for turn in self._latest[-2::-1] if max(turn.at, turn.answered_at) > compacted_at]
 
@@ -137,10 +136,7 @@ class _Candidates:
         return int(characters * self._scale)
 
     def _request(self, turn: TurnRow, limit: int, part: str = "") -> Line:
-        """A request may set a rule that is no longer in force."""
         text = turn.request and record_text.person(part or turn.request, self._limit(limit))
-        if any(sentence in text for sentence in self._former_rules):
-            text += " [that rule has since been withdrawn]"
         return Line(at=turn.at, text=text, turn=turn.number, part=part)
 
     def _answer(self, turn: TurnRow, limit: int) -> Iterator[Line]:
@@ -197,6 +193,8 @@ class _Candidates:
         record = self._record
         for fact in reversed(record.dialogs):
             yield Line(at=fact.at, text=record_text.quoted(record_text.dialog(fact), self._limit(_DIALOG)))
+        for rule in rules.no_longer_in_force(record.db, self._item.handoff.session.id):
+            yield Line(at=rule.created_at, text=f"[The rule that was set here, #{rule.id}, has since been withdrawn.]")
         if first := record.first_request():
             yield self._request(first, _FIRST_REQUEST)
         if plan := record.plan:

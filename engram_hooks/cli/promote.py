@@ -7,10 +7,15 @@ from engram_hooks.cli import terminal
 from engram_hooks.operations import promotion
 
 
-@click.command(epilog=terminal.examples("promote 12 --to docs/decisions.md"))
+@click.command(epilog=terminal.examples("promote 14", "promote 12 --to docs/decisions.md"))
 @click.argument("id", type=terminal.memory_id)
-@click.option("--to", "path", required=True, type=click.Path(dir_okay=False), help="The Markdown file to append to.")
-def promote(id: int, path: str) -> None:
+@click.option(
+    "--to",
+    "path",
+    type=click.Path(dir_okay=False),
+    help="The Markdown file to append to.  [default: the project's CLAUDE.md or AGENTS.md]",
+)
+def promote(id: int, path: str | None) -> None:
     """Move lasting knowledge into a versioned file.
 
     It shows the text and waits for your yes; no flag skips that. From then on the memory points to the file.
@@ -20,12 +25,12 @@ def promote(id: int, path: str) -> None:
     if any(hosts.get(name).may_answer_for_the_person(sys.stdin.isatty()) for name in hosts.TITLES):
         raise click.ClickException(
             "Nothing was written: the yes must be the person's, and in an agent's shell it could be the model's. "
-            f'Ask the model to "promote #{id} to {path}", and mem_promote shows you a dialog. '
+            f'Ask the model to "promote #{id} to {path or proposal.name}", and mem_promote shows you a dialog. '
             "Or run this command in a terminal of your own."
         )
     click.echo(proposal.text)
     for warning in proposal.warnings:
         terminal.warn(warning)
-    terminal.confirm(f"Append this to {path}?", yes=False)
+    terminal.confirm(f"Append this to {path or proposal.name}?", yes=False)
     promotion.accept(proposal)
     click.echo(f"Appended. #{id} now points to {proposal.name}; commit that file.")

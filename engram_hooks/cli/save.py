@@ -3,6 +3,7 @@ import click
 from engram_hooks.api import Saved, Store
 from engram_hooks.cli import terminal
 from engram_hooks.protocol import notes
+from engram_hooks.protocol.text import printable
 from engram_hooks.values import Json
 
 
@@ -55,6 +56,7 @@ def report(saved: Saved, as_json: bool) -> None:
             "outcome": saved.outcome,
             "missing": saved.missing,
             "similar": saved.similar and saved.similar.id,
+            "docs": saved.docs,
             "closed": saved.closed,
             "set_aside": saved.set_aside,
             "problems": saved.problems,
@@ -67,6 +69,12 @@ def report(saved: Saved, as_json: bool) -> None:
     if saved.similar:
         click.echo(f"It resembles {terminal.heading(saved.similar)}")
         click.echo(f"If it replaces that note, run `engram-hook delete {saved.similar.id}`.")
+    for line in saved.docs:
+        click.echo(f"On this subject, {line}")
+    for problem in saved.unread_docs:
+        terminal.warn(printable(problem))
+    if saved.memory.type == "preference" and saved.memory.scope == "project":
+        click.echo(f"`engram-hook promote {saved.memory.id}` moves the rule to the project's docs.")
     for step in saved.steps:
         click.echo(f"  {step}")
     for id in saved.continued:

@@ -57,8 +57,11 @@ def examples(*lines: str) -> str:
 
 
 def confirm(question: str, yes: bool) -> None:
-    if yes:
-        return
+    if not (yes or asks(question)):
+        raise click.ClickException("Nothing was changed.")
+
+
+def asks(question: str) -> bool:
     try:
         agreed = click.prompt(f"{question} [y/N]", default="n", show_default=False, value_proc=_is_yes)
     except click.Abort:
@@ -66,8 +69,7 @@ def confirm(question: str, yes: bool) -> None:
             raise
         click.echo()
         raise click.ClickException("Cancelled, since there is no terminal in which to answer.") from None
-    if not agreed:
-        raise click.ClickException("Nothing was changed.")
+    return bool(agreed)
 
 
 def _is_yes(answer: str) -> bool:

@@ -17,6 +17,18 @@ if TYPE_CHECKING:
 DEFAULT = "claude"
 UNKNOWN = ""  # of a session that no hook has seen
 TITLES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}  # each has a module NAME/host.py
+# Where projects keep their instructions for agents, these hosts' and others'.
+INSTRUCTION_FILES = (
+    "CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.override.md", "GEMINI.md",
+    ".claude/rules", ".github/copilot-instructions.md", ".cursorrules", ".cursor/rules/*.mdc", ".windsurfrules",
+)  # fmt: skip
+
+
+def instruction_files_of(name: str) -> tuple[str, ...]:
+    """Those that a rule may be moved to. The first is the one that this host reads."""
+    if name in (DEFAULT, UNKNOWN):
+        return "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"
+    return "AGENTS.md", "CLAUDE.md"
 
 
 def get(name: str = DEFAULT) -> "Host":

@@ -215,10 +215,6 @@ def _store_what_is_kept_elsewhere(
         from engram_hooks.journal import takeovers
 
         takeovers.note(db, session, record, rows.handed_by)
-    if rows.rules:
-        from engram_hooks.journal import typed_rules
-
-        typed_rules.keep(db, session, [(text, at) for text, at in rows.rules if is_kept(at)])
 
 
 def take_as_read(db: Database, imported: Memory) -> None:

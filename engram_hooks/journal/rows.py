@@ -12,7 +12,6 @@ from collections.abc import Callable
 from engram_hooks import names
 from engram_hooks.entries import RAN, Entry, Kind
 from engram_hooks.journal.bookmark import Answering, Bookmark
-from engram_hooks.protocol import sentences
 from engram_hooks.protocol.journal import (
     ACCEPTED,
     ACTIONS,
@@ -60,7 +59,6 @@ class Rows:
         self.turn = last if last and not last.rewound else None  # that is under way
         # What the store keeps elsewhere.
         self.edited_paths: dict[str, list[Change]] = {}  # by the path as it was given, before redaction
-        self.rules: list[tuple[str, float]] = []  # that the person has typed, with their times
         self.handed_by = ""  # the session that has handed a plan to this one
         self.declined_at = 0.0  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -116,7 +114,6 @@ class Rows:
             self._current().remarks = ()
         self.turn = TurnRow(at=self.at, key=entry.id, parent=entry.parent, request=request)
         self.turns.append(self.turn)
-        self._note_rules(entry.detail)
 
     def _follow(self, parent: str) -> None:
         """If a request has followed this point before, what has happened since is rewound, and not built on."""
@@ -131,9 +128,6 @@ class Rows:
         if turn is None or turn.request != request or turn.answer or self._said:
             return False
         return turn.stopped in (Stopped.UNANSWERED, Stopped.MID_TURN) and not (entry.parent and turn.key)
-
-    def _note_rules(self, typed: str) -> None:
-        self.rules += [(rule, self.at) for rule in sentences.rules(self.clean(typed))]
 
     def _mark(self, entry: Entry) -> None:
         if entry.id:
@@ -252,7 +246,6 @@ class Rows:
         call.result = "stopped by the person"
         if reason := self.clean(entry.text):
             self._add(FactKind.REFUSAL, call.text or "a tool call", both_ends(reason, 2 * _LINE))
-            self._note_rules(entry.detail)
 
     def _dialog(self, entry: Entry) -> None:
         question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)

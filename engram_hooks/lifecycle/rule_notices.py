@@ -1,30 +1,42 @@
-"""What the person is told of their rules. Each thing is said once, in a line."""
+"""What the person is told of their rules and decisions. Each thing is said once, in a line."""
 
-from engram_hooks.briefing import rule_lines
-from engram_hooks.protocol.text import how_many_fit, one_line, printable
-from engram_hooks.store import rule_news, rules, sessions
-from engram_hooks.store.database import Database
+from engram_hooks.briefing import doc_lines, rule_lines
+from engram_hooks.briefing.briefing import Briefing
+from engram_hooks.project.docs import Docs
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.text import DAY, digest, one_line, printable
+from engram_hooks.store import knowledge, projects, rule_news, rules, sessions
+from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 from engram_hooks.work import handoff
 
 _LONGEST = 120
-_MOST_QUOTED, _MOST_NAMED = 5, 40
+_MOST_QUOTED, _MOST_NAMED, _MOST_TOLD_AT_ONCE, _MOST_OFFERED = 5, 40, 3, 20
 _KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
+_MOVE = '. To move it to {file}, say "promote #{id}"'
 _WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
+_BESIDE = "engram-hooks: {memory} has a line on its subject. {quoted} (to {undo}, run `engram-hook {command} {id}`)"
 _OLD = (
-    "engram-hooks: {rules} has been in force for {days} days, and stays so. "
-    "`engram-hook promote {id} --to CLAUDE.md` moves a rule to the project's docs."
+    "engram-hooks: after {days} days, only search will find {memories}. "
+    'To keep it in the project\'s docs, say "promote #{id}", or use the promote slash command.'
 )
-_TOO_MANY = "engram-hooks: not all the rules fit the briefing. `engram-hook list` shows them, and `done` withdraws one."
+_TOO_MANY = (
+    "engram-hooks: the rules are too long to give a session whole, so these are left out: {ids}. "
+    "Withdraw some with `engram-hook done ID`, or move them to the docs with the promote slash command."
+)
 
 
 def at_the_end_of_a_turn(db: Database, session: Session) -> list[str]:
+    changed = rule_news.of_session(db, session.id)
+    lines = _of_changes(db, session, changed)
     with db.write():
-        return _of_changes(db, rule_news.of_session(db, session.id))
+        rule_news.told(db, changed)
+        rules.heard_by(db, session, {rule.id for rule in changed})
+        return lines + _of_overflow(db, session)
 
 
-def at_a_start(db: Database, session: Session) -> list[str]:
+def at_a_start(db: Database, session: Session, briefing: Briefing) -> list[str]:
     """With what sessions that have ended never got to say. The caller holds the lock."""
     if not session.attended:
         return []
@@ -33,51 +45,73 @@ def at_a_start(db: Database, session: Session) -> list[str]:
         other = sessions.find(db, id)
         if other is None or other.id == session.id or not handoff.is_running(db, other):
             untold += [rule for rule in rule_news.of_session(db, id) if rule.project_id == session.project_id]
-    in_force = rule_lines.of_project(db, session.project_id)
-    all_fit = how_many_fit(map(rule_lines.line, in_force), rule_lines.room_in_a_briefing(db)) == len(in_force)
-    return _of_changes(db, untold) + _offer(db, session, in_force) + _of_overflow(db, session, all_fit)
+    rule_news.told(db, untold)
+    return (
+        _of_changes(db, session, untold) + _of_the_docs(db, briefing) + _offer(db, session) + _of_overflow(db, session)
+    )
 
 
-def _of_changes(db: Database, changed: list[Memory]) -> list[str]:
-    rule_news.told(db, changed)
-    groups: dict[str, list[Memory]] = {_WITHDRAWN: [], _KEPT: []}
-    for rule in changed:
-        if rules.is_in_force(db, rule):
-            groups[_KEPT].append(rule)
-        else:
-            groups[_WITHDRAWN].append(rule)
-    return [
-        wording.format(rules=_named(group), ids=" ".join(str(rule.id) for rule in group[:_MOST_NAMED]))
-        for wording, group in groups.items()
-        if group
-    ]
+def _of_changes(db: Database, session: Session, changed: list[Memory]) -> list[str]:
+    kept = [rule for rule in changed if rules.is_in_force(db, rule)]
+    lines = [_worded(_WITHDRAWN, [rule for rule in changed if rule not in kept]), _worded(_KEPT, kept)]
+    if of_the_project := [rule for rule in kept if rule.scope == "project"]:
+        file = Docs(db, projects.get(db, session.project_id), session.root).instructions_file(session.host)
+        lines[-1] += _MOVE.format(file=printable(file), id=of_the_project[-1].id)
+    return list(filter(None, lines))
+
+
+def _worded(wording: str, group: list[Memory]) -> str:
+    ids = " ".join(str(rule.id) for rule in group[:_MOST_NAMED])
+    return wording.format(rules=_named(group), ids=ids) if group else ""
 
 
 def _named(group: list[Memory]) -> str:
-    named = [f'#{rule.id} "{one_line(printable(rules.text(rule)), _LONGEST)}"' for rule in group[:_MOST_QUOTED]]
-    named += [f"#{rule.id}" for rule in group[_MOST_QUOTED:_MOST_NAMED]]
+    """They are all rules, or all decisions and conventions."""
+    named = [f'#{each.id} "{one_line(printable(_gist(each)), _LONGEST)}"' for each in group[:_MOST_QUOTED]]
+    named += [f"#{each.id}" for each in group[_MOST_QUOTED:_MOST_NAMED]]
     if len(group) > _MOST_NAMED:
         named.append(f"and {len(group) - _MOST_NAMED} more")
-    return f"{'rule' if len(group) == 1 else 'rules'} {', '.join(named)}"
+    noun = "rule" if rules.is_rule(group[0]) else "decision"
+    return f"{noun}{'' if len(group) == 1 else 's'} {', '.join(named)}"
 
 
-def _offer(db: Database, session: Session, in_force: list[Memory]) -> list[str]:
-    """One offer covers all the rules in force, so that they do not each bring another as they come of age."""
-    flag = f"last rule offered in {session.project_id}"
-    last_offered = db.flag(flag)
-    old = [rule for rule in in_force if rule.scope == "project" and rules.is_old(db, rule) and rule.id > last_offered]
-    if not old:
-        return []
-    db.set_flag(flag, max(rule.id for rule in in_force))
-    return [_OLD.format(rules=_named(old[-1:]), days=db.config.note_days, id=old[-1].id)]
+def _gist(memory: Memory) -> str:
+    return notes.gist(memory.title, memory.content) if rules.is_rule(memory) else memory.title
 
 
-def _of_overflow(db: Database, session: Session, all_fit: bool) -> list[str]:
+def _of_the_docs(db: Database, briefing: Briefing) -> list[str]:
+    """A few at each start."""
+    lines: list[str] = []
+    for memory, found in briefing.beside:
+        noted = knowledge.of(db, memory.id)
+        new = [each for each in found if digest(each.text) not in noted.told]
+        if new and len(lines) < _MOST_TOLD_AT_ONCE:
+            noted.told += [digest(each.text) for each in new]
+            knowledge.put(db, memory.id, noted)
+            undo, command = ("withdraw the rule", "done") if rules.is_rule(memory) else ("drop the note", "delete")
+            parts = {"memory": _named([memory]), "quoted": printable(doc_lines.quoted(new[0]))}
+            lines.append(_BESIDE.format(**parts, undo=undo, command=command, id=memory.id))
+    return lines
+
+
+def _offer(db: Database, session: Session) -> list[str]:
+    """One line covers all the decisions that have come of age since the last start."""
+    old = knowledge.decisions(db, session.project_id, _MOST_OFFERED, before=now() - db.config.note_days * DAY)
+    offered = []
+    for decision in old:
+        noted = knowledge.of(db, decision.id)
+        if not noted.is_offered:
+            noted.is_offered = True
+            knowledge.put(db, decision.id, noted)
+            offered.append(decision)
+    return [_OLD.format(memories=_named(offered), days=db.config.note_days, id=offered[0].id)] if offered else []
+
+
+def _of_overflow(db: Database, session: Session) -> list[str]:
+    """Whenever the rules that are left out are others than before."""
+    left_out = rule_lines.ids_of(rule_lines.shown(rules.in_force(db, session.project_id)).left_out)
     flag = f"too many rules in {session.project_id}"
-    was_told = db.flag(flag)
-    if all_fit and was_told:
-        db.set_flag(flag, False)
-    if all_fit or was_told:
+    if db.flag(flag) == digest(left_out):
         return []
-    db.set_flag(flag, True)
-    return [_TOO_MANY]
+    db.set_flag(flag, digest(left_out))
+    return [_TOO_MANY.format(ids=left_out)] if left_out else []

@@ -3,9 +3,10 @@
 from engram_hooks import config
 from engram_hooks.briefing import rule_lines
 from engram_hooks.events import Reply
-from engram_hooks.journal import backlog
 from engram_hooks.lifecycle.hook_run import HookRun
-from engram_hooks.protocol.text import escaped, framed, one_line
+from engram_hooks.project.resolver import Workspace
+from engram_hooks.protocol.text import escaped, framed, how_many_fit, one_line, units
+from engram_hooks.store import rules
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 from engram_hooks.work import constraints
@@ -19,13 +20,25 @@ def handle(run: HookRun) -> Reply:
         return Reply(outcome="this agent type is in excluded_agents")
     with run.enter() as (workspace, session):
         db = workspace.db
-        backlog.read_if_grown(db, session, seconds=0.3)  # this very turn may have set a rule
-        lines = rule_lines.lines(rule_lines.of_project(db, session.project_id)) + _of_the_task(db, session)
+        lines, of_the_task = _rules(workspace, session), _of_the_task(db, session)
+        lines += of_the_task[: how_many_fit(of_the_task, rule_lines.DELIVERED_WHOLE - units(framed(lines)))]
         if not lines:
             return Reply(outcome="no rules")
         if run.is_repeat(db, session, state=None):
             return Reply(outcome="delivered twice")
     return Reply(outcome="passed on the rules", context=framed(lines))
+
+
+def _rules(workspace: Workspace, session: Session) -> list[str]:
+    db, in_force = workspace.db, rules.in_force(workspace.db, session.project_id)
+    if not in_force:
+        return []
+    from engram_hooks.briefing import doc_lines
+    from engram_hooks.project.docs import Docs
+
+    docs = Docs(db, workspace.project, workspace.checkout.root if workspace.checkout else session.root)
+    beside = {rule.id: list(map(doc_lines.quoted, doc_lines.gained_since(db, docs, rule))) for rule in in_force}
+    return rule_lines.shown(in_force, beside).lines
 
 
 def _of_the_task(db: Database, session: Session) -> list[str]:

@@ -1,6 +1,7 @@
-"""UserPromptSubmit: recall a few strong matches, and remind the model of its own open steps. Usually silent.
+"""UserPromptSubmit: recall a few strong matches, remind the model of its own open steps, and tell it of changed rules.
 
-It also briefs a session that the person has moved to another project, or whose work another session has continued.
+It is usually silent. It also briefs a session that the person has moved to another project, or whose work another
+session has continued.
 """
 
 from engram_hooks import config
@@ -8,23 +9,23 @@ from engram_hooks.events import Reply, Start
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import sentences
-from engram_hooks.protocol.text import escaped, joined_within, one_line
+from engram_hooks.protocol.text import escaped, framed, joined_within, one_line
 from engram_hooks.search import recall
-from engram_hooks.store import closings, sessions, step_lists
+from engram_hooks.store import closings, rules_in_force, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 from engram_hooks.work import continuing
 
-_LONGEST_QUOTED = 60
 _LONGEST_STEP, _ROOM_FOR_STEPS = 100, 500
 _REMINDER = (
     "engram-hooks: this session's open steps are {}. "
     "If this turn changes them, save a summary that continues their #id."
 )
-_RULE_IS_KEPT = (
-    "engram-hooks keeps this prompt's {} as a rule of this project, and tells the user. "
-    "Do not save it again. mem_context will give its #id."
+_MAY_BE_A_RULE = (
+    "engram-hooks: if the user has just set a rule that outlasts this task and names no end, "
+    "save it with mem_save, as type preference. Nothing else keeps it."
 )
+_RULES_CHANGED = "The rules have changed since this conversation was last told of them."
 
 
 def handle(run: HookRun) -> Reply:
@@ -33,10 +34,25 @@ def handle(run: HookRun) -> Reply:
         if steps := _own_open_steps(workspace.db, session):
             reminder = escaped(_REMINDER.format(joined_within(steps, _ROOM_FOR_STEPS, separator="; ")))
             reply.context = "\n".join(filter(None, [reply.context, reminder]))
-        if session.attended and (found := sentences.rules(run.event.typed)):
-            openings = " and ".join(f'"{one_line(workspace.db.clean(text), _LONGEST_QUOTED)}"' for text in found)
-            reply.context = "\n".join(filter(None, [reply.context, escaped(_RULE_IS_KEPT.format(openings))]))
+        if session.attended and sentences.may_set_a_rule(run.event.typed):
+            reply.context = "\n".join(filter(None, [reply.context, _MAY_BE_A_RULE]))
+        is_briefed = not config.excludes(run.config, run.event.agent_type)
+        if is_briefed and rules_in_force.checksums(workspace.db, session.project_id) != session.heard_rules:
+            reply.context = "\n".join(filter(None, [_changed_rules(workspace.db, session), reply.context]))
     return reply
+
+
+def _changed_rules(db: Database, session: Session) -> str:
+    """As by a session in another terminal, or on the command line."""
+    from engram_hooks.briefing import rule_lines
+    from engram_hooks.store import rules
+
+    with db.write():
+        sessions.refresh(db, session)
+        new, withdrawn = rules.changes(db, session.project_id, session.heard_rules)
+        sessions.heard(db, session, rules_in_force.checksums(db, session.project_id))
+    lines = [*rule_lines.withdrawn(withdrawn), *rule_lines.shown(new).lines]
+    return framed([_RULES_CHANGED, *lines]) if lines else ""
 
 
 def _own_open_steps(db: Database, session: Session) -> list[str]:

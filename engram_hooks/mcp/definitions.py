@@ -152,8 +152,9 @@ TOOLS = [
     _tool(
         "mem_promote",
         "Move a lasting note or rule into a file of the project. The user sees the text and decides.",
-        {"id": _ID, "to": _TEXT | {"description": "A Markdown file, such as docs/decisions.md or CLAUDE.md"}},
-        "id to",
+        {"id": _ID, "to": _TEXT | {"description": "A Markdown file. Default: the project's instructions file"}}
+        | {"text": _TEXT | {"description": "What to write, worded for the docs. Default: the note as it is"}},
+        "id",
         effect="writes",
     ),
     _tool(
@@ -175,6 +176,7 @@ PROMPTS: list[Json] = [
         "name": "tidy",
         "description": "Check the open work and the rules, and propose what to close",
     },
+    {"name": "promote", "description": "Move the rules and decisions that wait in memory to the project's docs"},
     {
         "name": "recall",
         "description": "Search memory",

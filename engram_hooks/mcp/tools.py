@@ -30,6 +30,10 @@ _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED, _LONGEST_STEP = 300, 120
 _MOST_NAMED = 8
 _OTHER_RULES = "These rules are in force too. If the new one replaces any, withdraw that with mem_done:"
+_IN_THE_DOCS = (
+    "These lines of the project's docs may be on its subject, and the docs outrank memory. If they already say it, "
+    "drop it (mem_done for a rule, mem_delete for a note). If they say otherwise, tell the user:"
+)
 _ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect", "end_turn")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
@@ -152,7 +156,9 @@ def _saved(saved: Saved) -> str:
             f'\nIt resembles #{similar.id}, "{similar.title}" ({key}). If it replaces that note, '
             f"call mem_delete with id {similar.id}. Next time, use mem_update or a topic_key."
         )
-    return reply
+    if saved.docs:
+        reply += escaped("\n".join(["", _IN_THE_DOCS, *saved.docs]))
+    return reply + "".join(escaped(f"\nNot compared with the docs: {problem}") for problem in saved.unread_docs)
 
 
 def _of_a_summary(saved: Saved) -> list[str]:
@@ -184,7 +190,7 @@ def _save(store: Store, **arguments: str) -> str:
     if not others:
         return _saved(saved)
     saved.similar = None
-    return "\n".join([_saved(saved), _OTHER_RULES, *rule_lines.lines(others)[1:]])
+    return "\n".join([_saved(saved), _OTHER_RULES, *rule_lines.shown(others).lines[1:]])
 
 
 def _summarise(store: Store, **arguments: Any) -> Reply:

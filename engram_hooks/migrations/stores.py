@@ -510,3 +510,21 @@ def keep_a_journal(db: OldStore) -> None:
     INSERT OR IGNORE INTO unindexed SELECT id FROM memories WHERE kind = 'automatic' UNION ALL SELECT -id FROM turns
     """
     db.run(statements)
+
+
+@_migration
+def set_knowledge_beside_the_docs(db: OldStore) -> None:
+    """A session notes which rules it has heard. An open session has heard none, and is told them all once."""
+    statements = """
+    CREATE TABLE knowledge (
+        memory_id INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        seen TEXT NOT NULL,
+        told TEXT NOT NULL,
+        offered INTEGER NOT NULL
+    );
+    ALTER TABLE sessions ADD COLUMN heard_rules TEXT NOT NULL DEFAULT '{}';
+    CREATE INDEX decisions ON memories (project_id, updated_at)
+        WHERE kind = 'note' AND type IN ('decision', 'pattern') AND scope = 'project' AND deleted_at IS NULL;
+    DELETE FROM meta WHERE name GLOB 'last rule offered in *'
+    """
+    db.run(statements)

@@ -5,10 +5,10 @@ import json
 from engram_hooks.errors import InvalidInput
 from engram_hooks.journal import checkpoint
 from engram_hooks.operations import open_threads, summary_saving
-from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted
+from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted, with_the_docs
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import handoffs, limits, lists, notes, summaries
-from engram_hooks.store import carried, closings, memories, sessions, step_lists
+from engram_hooks.store import carried, closings, memories, rules, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import GateStage
@@ -19,11 +19,11 @@ def update(workspace: Workspace, id: int, changes: Json) -> Saved:
     memory = memories.get(workspace.db, id)
     refuse_unchangeable(memory)
     if memory.kind == "instruction":
-        return _update_instruction(workspace.db, memory, changes, workspace.caller.session_id)
+        return with_the_docs(workspace, _update_instruction(workspace.db, memory, changes, workspace.caller.session_id))
     if "content" in changes and memory.project_id == workspace.project.id:
         changes |= files_named(workspace, changes["content"])
     if memory.kind == "note":
-        return _update_note(workspace.db, id, changes, workspace.caller.session_id)
+        return with_the_docs(workspace, _update_note(workspace.db, id, changes, workspace.caller.session_id))
     return _update_summary(workspace, memory, changes)
 
 
@@ -39,6 +39,8 @@ def _update_note(db: Database, id: int, changes: Json, by: str) -> Saved:
         after = vars(memory) | changes
         if "content" in changes:
             notes.checked_content(changes["content"], after["type"])
+        if after["type"] == "preference" and changes.keys() & {"title", "content", "type"}:
+            rules.refuse_if_too_long(after["title"], after["content"])
         key = memories.clean_key(db, after["topic_key"])
         if key and changes.keys() & {"topic_key", "type", "scope"}:
             taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 
+from engram_hooks.briefing import doc_lines
 from engram_hooks.errors import InvalidInput, StoreError
 from engram_hooks.project import fingerprints, resolver
+from engram_hooks.project.docs import Docs
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import likeness, notes, sections
 from engram_hooks.search import ranking
@@ -22,6 +24,8 @@ class Saved(Value):
     memory: Memory
     outcome: str  # saved, updated or unchanged
     similar: Memory | None = None  # a note on the same subject
+    docs: tuple[str, ...] = ()  # for a rule, a decision or a convention: the project's docs on its subject, quoted
+    unread_docs: tuple[str, ...] = ()  # a sentence for each file of the docs that could not be read
     missing: tuple[str, ...] = ()  # the sections that keep a summary from being complete
     closed: tuple[str, ...] = ()  # what a summary's `closes` has closed, each as "#12 title" or "#12.2 text"
     set_aside: tuple[str, ...] = ()  # the open steps that its list has replaced and does not repeat
@@ -41,6 +45,22 @@ def files_named(workspace: Workspace, text: str) -> Json:
 
 
 def save_note(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
+    if type == "preference":
+        rules.refuse_if_too_long(title, content)
+    return with_the_docs(workspace, _save(workspace, title, content, type, scope, key))
+
+
+def with_the_docs(workspace: Workspace, saved: Saved) -> Saved:
+    """So that its author sees a conflict or a repeat."""
+    if saved.memory.project_id == workspace.project.id or saved.memory.scope == "personal":
+        docs = Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
+        with suppress(StoreError):  # the note is saved, whatever becomes of this
+            saved.docs = tuple(doc_lines.when_saved(workspace.db, docs, saved.memory))
+        saved.unread_docs = tuple(docs.unread)
+    return saved
+
+
+def _save(workspace: Workspace, title: str, content: str, type: str, scope: str, key: str | None) -> Saved:
     db, project_id = workspace.db, workspace.project.id
     notes.checked_title(db.clean(title))
     fields = files_named(workspace, f"{title}\n{content}") | {"updated_at": now(), "standing": None}

@@ -12,11 +12,13 @@ import time
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
+from engram_hooks.journal import record_text
 from engram_hooks.operations import lookup, note_saving
-from engram_hooks.project import git, identity
+from engram_hooks.project import git, identity, resolver
+from engram_hooks.project.docs import Docs
 from engram_hooks.project.git_queries import GitQueries
-from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import notes
+from engram_hooks.project.resolver import Caller, Workspace
+from engram_hooks.protocol import limits, notes
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
@@ -24,6 +26,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+LONGEST_SHOWN = 2500  # characters, in a dialog
 _LONGEST_PATH = 1000
 
 
@@ -35,6 +38,7 @@ class Proposal(Value):
     path: str  # of the file, with symlinks resolved
     name: str  # the file as its repository names it
     warnings: list[str]
+    original: str = ""  # the memory's own text, if `text` was worded for the docs
 
 
 def propose(memory: Memory, path: str) -> Proposal:
@@ -56,17 +60,25 @@ def propose(memory: Memory, path: str) -> Proposal:
     return Proposal(id=memory.id, text=_markdown(memory), path=target, name=name, warnings=warnings)
 
 
-def propose_in_project(workspace: Workspace, id: int, to: str) -> Proposal:
+def propose_in_project(workspace: Workspace, id: int, to: str | None, wording: str = "") -> Proposal:
+    """With no `to`, it goes to the project's instructions file. With no `wording`, it goes as it was saved."""
     memory = lookup.get(workspace, id)
     if memory.project_id != workspace.project.id and memory.scope != "personal":
         raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
-    return propose(memory, _path_in_project(workspace, to))
+    proposal = propose(memory, _path_in_project(workspace, to))
+    if wording := workspace.db.clean(limits.within(limits.CONTENT, "text", wording)).strip():
+        is_a_bare_line = "\n" not in wording and not wording.startswith(("- ", "* ", "#"))
+        proposal.original, proposal.text = proposal.text, f"- {wording}\n" if is_a_bare_line else f"{wording}\n"
+    return proposal
 
 
-def _path_in_project(workspace: Workspace, to: str) -> str:
+def _path_in_project(workspace: Workspace, to: str | None) -> str:
     """`to` starts from the session's folder. A symlink counts as the place that it leads to."""
     if workspace.checkout is None:
         raise InvalidInput("A memory can be promoted only into the current project. Leave project out.")
+    if to is None:
+        docs = Docs(workspace.db, workspace.project, workspace.checkout.root)
+        to = os.path.join(workspace.checkout.root, docs.instructions_file(workspace.caller.host))
     if not (to.strip() and to.isprintable() and not to.endswith("/") and len(to) <= _LONGEST_PATH):
         raise InvalidInput("Name the file by its path in the project, such as docs/decisions.md.")
     root, start = workspace.checkout.root, os.path.realpath(workspace.caller.folder)
@@ -76,6 +88,11 @@ def _path_in_project(workspace: Workspace, to: str) -> str:
     if not path.startswith(os.path.join(root, "")) or ".git" in os.path.relpath(path, root).lower().split(os.sep):
         raise InvalidInput(f"The file must be inside the project, {root}, and not in .git.")
     return path
+
+
+def question(proposal: Proposal) -> str:
+    warnings = [f"Warning: {warning}" for warning in proposal.warnings]
+    return "\n".join([f"Append this to {proposal.name}?", *warnings, *proposal.text.splitlines()])
 
 
 def _markdown(memory: Memory) -> str:
@@ -105,8 +122,11 @@ def _bullet(parts: dict[str, str], title: str) -> str:
 def carry_out(db: Database, proposal: Proposal) -> Memory:
     """Append the text to the file, in the file's encoding and line endings."""
     with db.write():
-        memory = memories.get(db, proposal.id)
-        if _markdown(memory) != proposal.text or os.path.realpath(proposal.path) != proposal.path:
+        memory = record_text.with_content(db, memories.get(db, proposal.id))
+        if (
+            _markdown(memory) != (proposal.original or proposal.text)
+            or os.path.realpath(proposal.path) != proposal.path
+        ):
             raise InvalidInput(f"#{memory.id} or the file's place changed after it was shown. Nothing was written.")
         try:
             _append(proposal.path, proposal.text)
@@ -139,10 +159,12 @@ def _append(path: str, text: str) -> None:
     write_atomically(path, new.encode(json.detect_encoding(data)), mode=mode_of(path, default=PRIVATE))
 
 
-def propose_anywhere(id: int, path: str) -> Proposal:
-    """For the command line, where the person names the file."""
+def propose_anywhere(id: int, path: str | None) -> Proposal:
+    """For the command line, where the person may name any file."""
     with connect(config.load()) as db:
-        return propose(memories.get(db, id), path)
+        if path is None:
+            return propose_in_project(resolver.resolve(db, Caller(folder=".")), id, None)
+        return propose(record_text.with_content(db, memories.get(db, id)), path)
 
 
 def accept(proposal: Proposal) -> None:

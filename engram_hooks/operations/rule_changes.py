@@ -8,7 +8,7 @@ from engram_hooks.operations import corrections, lookup, note_saving
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import memories, projects, rules
 from engram_hooks.store.database import now
-from engram_hooks.store.memories import Memory, RuleSource
+from engram_hooks.store.memories import Memory, Outdated
 
 
 @contextmanager
@@ -39,8 +39,10 @@ def bring_back(workspace: Workspace, id: int) -> Memory:
         return rule
     if rule.deleted_at:
         rule = corrections.restore(db, id)
-    standing = RuleSource.TYPED if rule.kind == "instruction" else None
-    memories.change(db, rule, standing=standing, updated_at=now())
+    if rule.standing == Outdated.WAITING:  # it keeps its date, by which the newer of two rules wins
+        memories.change(db, rule, standing=rules.standing_in_force(rule))
+    else:
+        memories.change(db, rule, standing=rules.standing_in_force(rule), updated_at=now())
     if not rules.is_in_force(db, rule):
         raise InvalidInput(f"#{id} comes from a scripted run, which sets no rule. Save it again as a preference.")
     note_saving.tell_the_person(workspace, rule)

@@ -48,7 +48,7 @@ def latest(workspace: Workspace, type: str | None, all_projects: bool, limit: in
         every = {project.id for project in projects.every(db)}
         ids = list(every - resolver.hidden(workspace, every))
     else:
-        open_threads.catch_up(db, workspace.project.id)  # an instruction may still be unread
+        open_threads.catch_up(db, workspace.project.id)  # a record may be behind
         ids = [workspace.project.id]
     return [record_text.with_content(db, each) for each in memories.listed(db, ids, type, limit)]
 
@@ -76,5 +76,5 @@ def suggest_topic_key(workspace: Workspace, title: str, content: str, type: str 
 
 
 def rules_in_force(workspace: Workspace) -> list[Memory]:
-    open_threads.catch_up(workspace.db, workspace.project.id)  # a typed rule may still be unread
+    open_threads.catch_up(workspace.db, workspace.project.id)  # a rewind may have withdrawn one
     return rules.in_force(workspace.db, workspace.project.id)

@@ -12,8 +12,10 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.journal import backfill
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
-from engram_hooks.store import connection, erase, index
+from engram_hooks.store import connection, erase, index, memories, projects, rule_news, rules
 from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory, Outdated
+from engram_hooks.values import Value
 
 _OPENING = 20_000  # characters by which an export is recognised
 
@@ -61,7 +63,12 @@ def holds_other_text(path: str) -> bool:
     return bool(opening) and not exporting.is_export(opening)
 
 
-def import_file(path: str, progress: Progress) -> Counter[str]:
+class Imported(Value):
+    outcomes: Counter[str]
+    waiting: list[tuple[Memory, str]]  # the rules that it brought or reworded, each with its project's name
+
+
+def import_file(path: str, progress: Progress) -> Imported:
     from engram_hooks.transfer import importing
 
     settings = config.load()
@@ -70,9 +77,24 @@ def import_file(path: str, progress: Progress) -> Counter[str]:
         gc.freeze()  # else the collector walks the whole document again and again
         with connection.connect(settings) as db, progress(len(document["memories"])) as advance:
             open_threads.catch_up_everywhere(db)
-            outcomes = importing.load(db, document, advance)
+            with db.write():
+                before = {rule.id: (rule.scope, rules.text(rule)) for rule in rules.everywhere(db)}
+                outcomes = importing.load(db, document, advance)
+                new = [rule for rule in rules.everywhere(db) if before.get(rule.id) != (rule.scope, rules.text(rule))]
+                for rule in new:  # anyone can write a file, and a rule is an order to every session
+                    memories.change(db, rule, standing=Outdated.WAITING)
+                rule_news.told(db, new)
+            waiting = [(rule, projects.get(db, rule.project_id).name) for rule in new]
             erase.scrub(db)
             index.refresh(db)
-        return outcomes + left_out
+        return Imported(outcomes=outcomes + left_out, waiting=waiting)
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None
+
+
+def put_in_force(shown: list[Memory]) -> None:
+    """Those that still wait, and still say what the person was shown."""
+    with connection.connect(config.load()) as db, db.write():
+        for rule in memories.with_ids(db, [each.id for each in shown]).values():
+            if rule.standing == Outdated.WAITING and rules.text(rule) in map(rules.text, shown):
+                memories.change(db, rule, standing=rules.standing_in_force(rule))

@@ -68,6 +68,17 @@ def gist(title: str, content: str) -> str:
     return f"{title}: {what}".removesuffix(": ")
 
 
+def in_one_line(title: str, content: str) -> str:
+    """All that a note says. Where a preference applies, and why, is part of the rule."""
+    found = parts(content)
+    text = gist(title, content)
+    if found.get("") and found[""] != title:  # words outside any part
+        text = found[""] if title.lower() in found[""].lower() and not found.get("What") else f"{text}: {found['']}"
+    if details := [f"{name}: {found[name]}" for name in ("Why", "Where", "Learned") if found.get(name)]:
+        text += f" ({'; '.join(details)})"
+    return " ".join(text.split())
+
+
 def required_parts(type: str) -> tuple[str, ...]:
     """A preference often has no reason given, and no place."""
     return ("What",) if type == "preference" else ("What", "Why", "Where")

@@ -1,7 +1,7 @@
-"""The sentences of a prompt that are kept by themselves: a rule that is set on purpose, and a task's prohibitions.
+"""Sentences of a prompt that get attention: one that may set a rule, and a task's prohibitions.
 
-A rule reaches every later session, so only one wording sets one, and the rest is left to the model. A prohibition is
-only quoted with its own session's work, in case the request that holds it is shortened or left out.
+No sentence becomes a rule by its wording: the model is only reminded to save it. A prohibition is only quoted with its
+own session's work, in case the request that holds it is shortened or left out.
 """
 
 import re
@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from engram_hooks.protocol.text import fold
 
-_RULE_OPENINGS = ("from now on ", "de ahora en adelante ", "a partir de ahora ")
-_ENDS = ("until", "till", "hasta", "today", "hoy", "for now", "por ahora", "this session", "esta sesion")
+_RULE_OPENINGS = ("from now on", "de ahora en adelante", "a partir de ahora")
 _NEGATIONS = frozenset(("no", "not", "dont", "never", "without", "avoid", "stop", "nunca", "sin", "ni", "evita"))
 _CLAUSE_START = r"(?:^|[,;:] |\(| [-—–] )(?:(?:ok|also|and|but|please|just|you must|y|pero|por favor) )*"
 _AFTER_A_CONJUNCTION = r"\b(?:and|but|y|pero) (?!never|avoid)"  # "jobs get queued but never start" is a report
@@ -29,36 +28,26 @@ _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| e
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
 _SENTENCE_END = r"(?<!\b(?:e\.g|i\.e))(?<!\b(?:vs|ej))(?<!\bp)[.!?]+(?=\s|$)|$"
 _LONGEST_SENTENCE = 300
-_LONGEST_WITH_A_RULE = 400  # characters of a prompt
 _LONGEST_WITH_PROHIBITIONS = 4000  # a longer prompt is likely a document
 
 
-def rules(prompt: str) -> list[str]:
-    """The sentences of a short one-line prompt that open with "From now on", ask nothing and name no end."""
-    if len(prompt) > _LONGEST_WITH_A_RULE or len(prompt.strip().splitlines()) != 1:
-        return []
-    if not any(opening in _words(prompt) for opening in _RULE_OPENINGS):  # so most prompts compile no more patterns
-        return []
-    found = list(_statements(prompt))
-    if any(_words(sentence).startswith(("until ", "hasta ")) for sentence in found):  # "... tabs. Until Friday."
-        return []
-    return list(filter(_is_a_rule, found))
+def may_set_a_rule(prompt: str) -> bool:
+    folded = fold(prompt[:_LONGEST_WITH_PROHIBITIONS])
+    return any(opening in folded for opening in _RULE_OPENINGS)
 
 
-def _is_a_rule(sentence: str) -> bool:
-    words = _words(sentence)
-    opens_as_one = sentence[0].isalpha() and words.startswith(_RULE_OPENINGS)
-    return opens_as_one and not any(f" {end} " in f"{words} " for end in _ENDS)
+def opens_as_a_rule(prompt: str) -> bool:
+    return fold(prompt[:_LONGEST_SENTENCE]).startswith(_RULE_OPENINGS)
 
 
 def prohibitions(prompt: str) -> list[str]:
     """The sentences with a clause such as "but don't touch the ledger". "It never loads" is none."""
-    if len(prompt) > _LONGEST_WITH_PROHIBITIONS or not has_a_negation(prompt):
+    if len(prompt) > _LONGEST_WITH_PROHIBITIONS or not _has_a_negation(prompt):
         return []
     return [each for each in _statements(prompt) if re.search(_PROHIBITION, fold(_without_quotations(each)))]
 
 
-def has_a_negation(text: str) -> bool:
+def _has_a_negation(text: str) -> bool:
     spelled_out = text.lower().replace("n't", " not").replace("n’t", " not")
     return not _NEGATIONS.isdisjoint(_words(spelled_out).split())
 

@@ -84,8 +84,8 @@ def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool
         return asked and memory.kind == "note"
     if memory.kind == "instruction":  # the briefing has it
         return False
-    if memory.standing in (Outdated.PAST, Outdated.SUPERSEDED) and memory.kind != "compaction":
-        return False  # it was rewound or replaced
+    if memory.standing in list(Outdated) and memory.kind != "compaction":
+        return False  # it was rewound or replaced, or is not in force
     if memory.kind == "summary":
         return not closings.continuations_of(db, memory.id)  # else its steps are out of date
     if memory.kind != "automatic":

@@ -22,9 +22,10 @@ _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
 # A memory's `standing` is empty, or a value of one of the next three enums. The values are stored and exported.
 class Outdated(StrEnum):
-    """Why a memory is no longer briefed."""
+    """Why a memory is not briefed."""
 
     PAST = "past"  # rewound, or a compaction summary that a later summary or compaction covers
+    WAITING = "waiting"  # a rule that came by an import, and that the person has yet to put in force
     SUPERSEDED = "superseded"  # search still finds it, like a note that upstream Engram had replaced
 
 
@@ -53,7 +54,7 @@ class Memory(Value):
     scope: str
     topic_key: str | None
     revision: int
-    standing: str | None  # past or superseded if not briefed. Other values are the hooks' own
+    standing: str | None  # past, superseded or waiting if not briefed. Other values are the hooks' own
     promoted_to: str | None
     created_at: float
     updated_at: float

@@ -1,25 +1,19 @@
-"""Rules: how the person wants work done. A rule is a `preference` note, or an `instruction` that the person typed.
+"""Rules: how the person wants work done. A rule is a `preference` note, or an `instruction` that is already stored.
 
 A rule is in force until it is deleted, promoted, rewound or superseded.
 """
 
-from engram_hooks.protocol import notes
-from engram_hooks.protocol.text import DAY, one_line
-from engram_hooks.store import memories
-from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory
+import json
 
-_LONGEST = 300
-_IS_IN_FORCE = """
-    deleted_at IS NULL AND promoted_to IS NULL AND (standing IS NULL OR standing = 'typed')
-    AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
-"""
-_PERSONAL = "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'"
-_SOURCES = (
-    "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?1",
-    "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?1",
-    _PERSONAL,
-)
+from engram_hooks.errors import InvalidInput
+from engram_hooks.protocol import notes
+from engram_hooks.store import memories, rules_in_force, sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory, RuleSource
+from engram_hooks.store.rules_in_force import CONDITION, PERSONAL
+from engram_hooks.store.sessions import Session
+
+LONGEST = 1000  # characters
 
 
 def is_rule(memory: Memory) -> bool:
@@ -28,51 +22,64 @@ def is_rule(memory: Memory) -> bool:
 
 
 def text(rule: Memory) -> str:
-    if rule.kind == "instruction":
-        return one_line(rule.title, _LONGEST)
-    return one_line(notes.gist(rule.title, rule.content), _LONGEST)
+    """All of it, on one line."""
+    return " ".join(rule.title.split()) if rule.kind == "instruction" else notes.in_one_line(rule.title, rule.content)
+
+
+def standing_in_force(rule: Memory) -> str | None:
+    return RuleSource.TYPED if rule.kind == "instruction" else None
+
+
+def refuse_if_too_long(title: str, content: str) -> None:
+    if (length := len(notes.in_one_line(title, content))) > LONGEST:
+        raise InvalidInput(
+            f"A rule is briefed whole, so it has at most {LONGEST:,} characters, and this has {length:,}. "
+            "Shorten it, split it, or put it in the project's docs."
+        )
 
 
 def is_in_force(db: Database, memory: Memory) -> bool:
-    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?1 AND {_IS_IN_FORCE}", memory.id))
+    return is_rule(memory) and bool(memories.select(db, f"WHERE id = ?1 AND {CONDITION}", memory.id))
 
 
-def in_force(db: Database, project_id: int, limit: int = -1) -> list[Memory]:
-    """Newest first, with the personal ones of every project. `limit` holds for each source."""
-    clauses = (f"{source} AND {_IS_IN_FORCE} ORDER BY updated_at DESC LIMIT ?2" for source in _SOURCES)
-    found = (rule for clause in clauses for rule in memories.select(db, clause, project_id, limit))
-    return sorted(found, key=lambda rule: (-rule.updated_at, -rule.id))
+def in_force(db: Database, project_id: int) -> list[Memory]:
+    """Newest first, with the personal ones of every project."""
+    ids = json.dumps(list(map(int, rules_in_force.checksums(db, project_id))))
+    return memories.select(db, "WHERE id IN (SELECT value FROM json_each(?)) ORDER BY updated_at DESC, id DESC", ids)
+
+
+def everywhere(db: Database) -> list[Memory]:
+    """Those in force in any project."""
+    return memories.select(db, f"WHERE type IN ('instruction', 'preference') AND {CONDITION} ORDER BY id")
+
+
+def changes(db: Database, project_id: int, heard: dict[str, int]) -> tuple[list[Memory], list[int]]:
+    """The rules that are new or reworded since `heard`, and the ids of those that are no longer in force."""
+    present = rules_in_force.checksums(db, project_id)
+    new = [rule for rule in in_force(db, project_id) if heard.get(str(rule.id)) != present.get(str(rule.id))]
+    return new, sorted(map(int, heard.keys() - present.keys()))
+
+
+def heard_by(db: Database, session: Session, ids: set[int]) -> None:
+    """The session changed these itself, and need not be told."""
+    present = rules_in_force.checksums(db, session.project_id)
+    heard = {id: checksum for id, checksum in session.heard_rules.items() if int(id) not in ids}
+    sessions.heard(db, session, heard | {id: checksum for id, checksum in present.items() if int(id) in ids})
 
 
 def personal_with_text(db: Database, content: str) -> list[Memory]:
     """The live personal rules that say this, whatever the spacing, and whichever project they were saved in."""
-    found = memories.select(db, f"{_PERSONAL} AND deleted_at IS NULL AND promoted_to IS NULL")
+    found = memories.select(db, f"{PERSONAL} AND deleted_at IS NULL AND promoted_to IS NULL")
     return [rule for rule in found if rule.content.split() == content.split()]
 
 
-def withdrawn(db: Database, project_id: int, since: float = 0) -> list[Memory]:
+def withdrawn(db: Database, project_id: int) -> list[Memory]:
     """With the personal ones of every project."""
-    clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL AND deleted_at > ?"
-    return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal')", since, project_id)
+    clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL"
+    return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal')", project_id)
 
 
-def withdrawn_since(db: Database, project_id: int, moment: float) -> list[Memory]:
-    """Of those that were there before it."""
-    return [rule for rule in withdrawn(db, project_id, moment) if rule.created_at <= moment]
-
-
-def ever_typed(db: Database, project_id: int) -> list[Memory]:
-    """With those that are no longer in force."""
-    return memories.select(db, "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?", project_id)
-
-
-def taken_back(db: Database, project_id: int) -> set[str]:
-    """The sentences that the person typed as rules, and has since withdrawn or reworded."""
-    typed = ever_typed(db, project_id)
-    sentences = {rule.title for rule in typed if rule.deleted_at}
-    sentences |= {old.title for rule in typed if rule.revision > 1 for old in memories.revisions(db, rule.id)}
-    return sentences - {rule.title for rule in typed if not rule.deleted_at}
-
-
-def is_old(db: Database, rule: Memory) -> bool:
-    return rule.updated_at < now() - db.config.note_days * DAY
+def no_longer_in_force(db: Database, session_id: str) -> list[Memory]:
+    """Those that the session set, and that have since been withdrawn."""
+    clause = "WHERE session_id = ? AND type IN ('instruction', 'preference') AND deleted_at IS NOT NULL"
+    return memories.select(db, clause, session_id)

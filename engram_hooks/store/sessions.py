@@ -11,6 +11,7 @@ from engram_hooks.store.open_lists import COUNTS
 from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
+_AS_JSON = ("recalled", "heard_rules", "deliveries")
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
 # A session that left off is dealt with if it was taken over or closed after its last request, or has a later summary.
@@ -88,6 +89,7 @@ class Session(Value):
     changed_project: bool  # and has not been briefed on the new one
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
+    heard_rules: dict[str, int]  # as `rules_in_force.checksums` had them when it was last told
     deliveries: Json  # the last delivery of each hook
     left_off: float  # the time of the cut-off turn or the unstarted plan that its journal ends on; 0 if none
     settled_at: float  # the last complete summary, or the last time that the gate gave up
@@ -99,7 +101,7 @@ class Session(Value):
 
 def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
-    row |= {name: json.loads(row[name]) for name in ("recalled", "deliveries")}
+    row |= {name: json.loads(row[name]) for name in _AS_JSON}
     row |= {name: os.fsdecode(row[name]) for name in _PATHS}
     row["importance"] = Importance(row["importance"])
     row["gate_stage"] = GateStage(row["gate_stage"])
@@ -112,7 +114,7 @@ def _stored(db: Database, fields: Json) -> Json:
     for name, value in fields.items():
         if name in _SHOWN and value:
             row[name] = one_line(db.clean(value), _LONGEST_SHOWN)
-        elif name in ("recalled", "deliveries"):
+        elif name in _AS_JSON:
             row[name] = json.dumps(value)
         elif name in _PATHS:
             row[name] = stored_path(value)
@@ -294,6 +296,10 @@ def rewound(db: Database, session: Session, settled_at: float) -> None:
 
 def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
     _set(db, session, briefed_at=at, behind=behind, ending=Ending.NONE, changed_project=False)
+
+
+def heard(db: Database, session: Session, rules: dict[str, int]) -> None:
+    _set(db, session, heard_rules=rules)
 
 
 def taken_over(db: Database, session: Session, at: float) -> None:

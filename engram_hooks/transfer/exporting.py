@@ -8,9 +8,9 @@ from engram_hooks.briefing import memory_lines
 from engram_hooks.journal import record_text, whole_turns
 from engram_hooks.project import aliases
 from engram_hooks.protocol.text import printable
-from engram_hooks.store import disabled, memories, projects, rule_news, sessions, step_lists, tombstones
+from engram_hooks.store import disabled, memories, projects, rule_news, rules, sessions, step_lists, tombstones
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.transfer import exclusions, formats, journal, markup, open_work
 from engram_hooks.transfer.formats import written
@@ -44,6 +44,7 @@ def document(db: Database, only: Project | None) -> Json:
             "memories": [_memory(db, memory, uids, ids) for memory in found],
             **open_work.exported(db, found),
             "rule_news": [{"rule": memory.uid} for memory in found if memory.id in untold],
+            "waiting": [{"rule": memory.uid} for memory in found if memory.standing == Outdated.WAITING],
             "disabled": [{"session": id, "pauses": exclusions.exported(found)} for id, found in paused.items()],
             "erased": [{"key": key, "at": written(at)} for key, at in tombstones.every(db).items()],
         }
@@ -80,6 +81,8 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
         "files": {printable(name): mark for name, mark in json.loads(memory.files).items()},
         "revisions": [_revision(old) for old in memories.revisions(db, memory.id)],
     }
+    if memory.standing == Outdated.WAITING:  # as it came. The document lists those that wait
+        item["standing"] = rules.standing_in_force(memory)
     if authors := json.loads(memory.authors):
         item["authors"] = authors
     if memory.kind == "summary" and (listed := step_lists.of_summary(db, memory.id)):

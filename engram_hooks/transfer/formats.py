@@ -81,6 +81,7 @@ OWN = {
     ),
     "edits": _object(_FACT | dict.fromkeys(("root", "path", "head", "fingerprint"), _TEXT) | {"deleted": _FLAG}),
     "rule_news": _object({"rule": _TEXT}),  # changes that the person has yet to hear of
+    "waiting": _object({"rule": _TEXT}),  # imported, and not put in force
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }
 MANIFEST = {"chunks": _object({"id": _TEXT})}

@@ -19,7 +19,7 @@ from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import connection, erase, index, memories, projects, rule_news, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.transfer import exclusions, exporting, formats, journal, open_work, sync_folder, upstream
@@ -113,7 +113,10 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
                 if (project_id := owner(item)) and not tombstones.erased_at(db, "session", item["id"]):
                     _session(db, item, project_id)
         untold = {item["rule"] for item in document.get("rule_news", ())}
+        waiting = {item["rule"] for item in document.get("waiting", ())}
         for number, item in enumerate(document["memories"]):
+            if item["uid"] in waiting and same_ids:  # this store's own, brought back by a repair
+                item["standing"] = Outdated.WAITING
             with _at(item.get("place") or f"$.memories[{number}]"):
                 outcome = _memory(db, item, owner(item), same_ids)
                 if outcome == "imported" and item["uid"] in untold and (rule := _known(db, item)):

@@ -13,7 +13,7 @@ from engram_hooks.operations import open_threads, past_sessions
 from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller
-from engram_hooks.protocol import terms
+from engram_hooks.protocol import notes, terms
 from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
@@ -88,7 +88,7 @@ def _step(number: int, text: str, state: str, reason: str) -> Json:
 def _rule(db: Database, rule: Memory, project: str) -> Json:
     ended = _why_it_ended(db, rule)
     item = _memory(db, rule) | {"project": project, "ended": ended, "typed": rule.standing == RuleSource.TYPED}
-    item["title"] = rules.text(rule)
+    item["title"] = notes.gist(rule.title, rule.content)
     if not ended:
         item["command"] = _done(rule.id, project)
     elif not rule.promoted_to and ended != _SCRIPTED:
@@ -106,6 +106,8 @@ def _why_it_ended(db: Database, rule: Memory) -> str:
         return f"moved to {rule.promoted_to}"
     if rule.standing == Outdated.PAST:
         return "rewound"
+    if rule.standing == Outdated.WAITING:
+        return "imported, and waiting for your yes"
     if rule.standing == Outdated.SUPERSEDED:
         return "superseded"
     return _SCRIPTED

@@ -26,7 +26,8 @@ def test_an_agents_shell_cannot_pipe_a_yes(machine, repo, store):
 
 
 def test_list_needs_no_query(machine, repo, session, store):
-    session.work("From now on never push to main")
+    session.work()
+    machine.add_typed_rule(session, "From now on never push to main")
     store.save("Cents", note(), type="decision")
     store.delete(store.save("Gone", note("Gone")).memory.id)
 
@@ -61,8 +62,9 @@ def test_edit_keeps_refused_text_until_it_is_mended_or_forgotten(machine, store,
     assert machine.files_holding("narwhal") == []
 
 
-def test_edit_rewords_an_instruction_or_a_summary_but_no_record(session, store, edit):
-    session.work("From now on never push to main")
+def test_edit_rewords_an_instruction_or_a_summary_but_no_record(machine, session, store, edit):
+    session.work()
+    machine.add_typed_rule(session, "From now on never push to main")
     session.summarise()
     assert "automatic record" in edit("true", status=1).stderr
     edit('sed -i s/main/prod/ "$1"', id=2)

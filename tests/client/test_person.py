@@ -23,6 +23,7 @@ def test_the_dialog_decides(promoting, repo, choice):
     terminal = promoting.open()
     terminal.type("Move that to the docs")
     terminal.sees("Decline")
+    terminal.sees("The very end.")
     terminal.sees("**Where**: cart.py")
     assert not (repo / "docs").exists()
     while f"❯ {choice}" not in terminal.text():

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from engram_hooks import Store
-from tests.support.machine import SUMMARY, note
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from tests.support.machine import SUMMARY, in_order, note
 
 
 @pytest.fixture
@@ -32,8 +33,7 @@ def test_accept_writes_what_was_shown_and_the_store_is_free_meanwhile(machine, r
     assert "was appended to docs/decisions.md" in answer(server, dialog, result={"action": "accept"})
     written = (repo / "docs/decisions.md").read_text()
     assert dialog["params"]["message"] == f"Append this to docs/decisions.md?\n{written.rstrip()}"
-    rows = [field["default"] for field in dialog["params"]["requestedSchema"]["properties"].values()]
-    assert " ".join(rows).split() == written.split()
+    assert dialog["params"]["requestedSchema"]["properties"] == {}
 
 
 @pytest.mark.parametrize(
@@ -78,17 +78,24 @@ def test_the_dialog_warns_of_a_file_of_another_kind(server):
     assert "Warning: cart.py is not a Markdown file" in open_dialog(server, "cart.py")["params"]["message"]
 
 
-def test_instructions_become_bullets_of_one_list(repo, session, store):
-    session.work("From now on never push to main")
+def test_rules_become_bullets_of_one_list(repo, store):
+    store.save("Never push to main", "**What**: Never push to main", type="preference")
     store.save("Tabs", note("Indent with tabs", "The linter wants them"), type="preference")
     (repo / "CLAUDE.md").write_text("# Rules")
-    assert store.promote(2, "CLAUDE.md", confirm=lambda _: False) is None
-    for id in (2, 3):
+    assert store.promote(1, "CLAUDE.md", confirm=lambda _: False) is None
+    for id in (1, 2):
         assert store.promote(id, "CLAUDE.md", confirm=lambda _: True).promoted_to == "CLAUDE.md"
-    expected = (
-        "# Rules\n\n- From now on never push to main\n- Indent with tabs (Why: The linter wants them; Where: cart.py)\n"
-    )
+    expected = "# Rules\n\n- Never push to main\n- Indent with tabs (Why: The linter wants them; Where: cart.py)\n"
     assert (repo / "CLAUDE.md").read_text() == expected
+
+
+def test_the_model_may_word_it_and_the_person_sees_all_of_that_before_the_dialog(machine, repo, session, server):
+    arguments = {"id": 1, "text": "Keep prices in cents. " * 20 + "The very end."}
+    shown = session.hook("pre-tool-use", tool_name=f"{TOOL_PREFIX}mem_promote", tool_input=arguments).notice
+    dialog = server.request("tools/call", name="mem_promote", arguments=arguments)
+    assert shown == f"engram-hooks: {dialog['params']['message']}" and shown.endswith("The very end.")
+    assert "appended to CLAUDE.md" in answer(server, dialog, result={"action": "accept"})
+    assert (repo / "CLAUDE.md").read_text() == f"- {arguments['text']}\n"
 
 
 def test_the_slash_commands(machine, repo, server):
@@ -100,5 +107,7 @@ def test_the_slash_commands(machine, repo, server):
     assert "#2 Add a cart (main, just now)\n  2.1 Add the totals" in text("next")
     server.call("mem_save", title="Tabs", content=note("Indent with tabs"), type="preference")
     assert "\n#3 Indent with tabs" in text("next") and "\n#3 Indent with tabs" in text("tidy")
+    server.call("mem_save", title="Postgres", content=note("We use Postgres"), type="decision")
+    assert in_order(text("promote"), "mem_promote", "\n#3 Indent with tabs", "\n#4 ", "We use Postgres")
     machine.cli("off", cwd=repo)
     assert "Memory is off" in text("next") and server.request("prompts/get", name="nope")["error"]["code"] == -32602

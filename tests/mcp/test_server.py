@@ -39,6 +39,7 @@ def test_the_official_client_can_use_every_tool(machine, repo):
                 "handoff",
                 "next",
                 "tidy",
+                "promote",
                 "recall",
             }
             assert "cents" in (await client.get_prompt("recall", {"words": "cents"})).messages[0].content.text

@@ -109,7 +109,7 @@ def bring_in(machine, release, way):
         machine.data.mkdir(parents=True)
         shutil.copy(release / "memory.db", machine.data)
     for _ in range({"store": 0, "export": 1, "export twice": 2}[way]):
-        machine.cli("import", release / "export.json")
+        machine.cli("import", "--yes", release / "export.json")
 
 
 class TestTheThreadsOfTheSecondRelease:
@@ -218,7 +218,7 @@ class TestTheRulesOfTheSecondRelease:
             self.upgrade(machine, days_later=1)
         machine.configure("note_days = 36500")
         if source == "export":
-            machine.cli("import", RELEASES["0.2.0"] / "export.json")
+            machine.cli("import", "--yes", RELEASES["0.2.0"] / "export.json")
         assert "Never touch the billing tables." in machine.session(api).start().notice
         assert "billing" not in machine.session(api).start().notice
         assert self.titles(api) == {"From", "Keep", "Tabs"}
@@ -234,7 +234,7 @@ class TestTheRulesOfTheSecondRelease:
 
     def test_an_export_has_those_that_were_in_force_when_it_was_written(self, machine, api):
         machine.configure("note_days = 1")
-        machine.cli("import", RELEASES["0.2.0"] / "export.json")
+        machine.cli("import", "--yes", RELEASES["0.2.0"] / "export.json")
         assert self.titles(api) == {"From", "Keep", "Tabs"}
 
     def test_what_had_lapsed_stays_lapsed(self, machine, api):

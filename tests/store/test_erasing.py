@@ -66,8 +66,8 @@ def test_a_correction_of_anothers_summary_goes_with_the_session_that_made_it(mac
 
 @pytest.mark.parametrize("is_committed", [False, True])
 def test_prune_spares_rules_and_open_work(machine, repo, store, session, is_committed):
-    session.prompt("From now on, write commit subjects in Spanish.")
     session.work("Add a cart")
+    machine.add_typed_rule(session, "From now on, write commit subjects in Spanish.")
     if is_committed:
         machine.commit(repo, "cart.py", "done")
     machine.sql("UPDATE memories SET updated_at = updated_at - 8 * 86400")

@@ -137,6 +137,11 @@ class Machine:
         with connect(Config(home=str(self.data))) as db:
             return "".join(with_content(db, each).content for each in memories.of_session(db, session_id, "automatic"))
 
+    def add_typed_rule(self, session, text):
+        """As an earlier release took it from a prompt."""
+        with connect(Config(home=str(self.data))) as db:
+            memories.add(db, 1, "instruction", text, text, standing="typed", session_id=session.id)
+
     def files_holding(self, text):
         files = (path for path in self.data.rglob("*") if path.is_file())
         return [path.name for path in files if text.lower().encode() in path.read_bytes().lower()]

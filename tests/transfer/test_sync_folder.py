@@ -80,5 +80,5 @@ def test_a_later_deletion_reaches_what_was_imported_and_a_lost_chunk_is_counted(
 
 def test_a_teammates_personal_rule_stays_in_the_project(machine, repo, folder):
     add_chunk(folder, "e5", observation("Indent with tabs", 9, "obs-3", type="preference", scope="personal"))
-    assert "kept to their project" in machine.cli("import", folder).stdout
+    assert "kept to their project" in machine.cli("import", "--yes", folder).stdout
     assert "tabs" in machine.briefing(repo) and "tabs" not in machine.briefing(machine.repository("blog"))

@@ -79,8 +79,7 @@ def _of_refusal(call: Json, id: str, text: str) -> Iterator[Entry]:
     reason = reason.partition("\n\nNote: ")[0].partition("<system-reminder>")[0].strip()
     if string(call, "name") == "ExitPlanMode":
         yield Entry(kind=Kind.PLAN, text=string(call.get("input"), "plan"))
-    # Another server's tool could word its own error like a refusal, so only built-in tools vouch for the words.
-    yield Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason if call else "")
+    yield Entry(kind=Kind.REFUSAL, id=id, text=reason)
 
 
 def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str) -> Entry:

@@ -81,7 +81,7 @@ def of_result(call: Json, is_scripted: bool) -> list[Entry]:
         return [Entry(kind=Kind.RESULT, id=id, failed=True, text="it needed permission")]
     if error.startswith(_REFUSED):
         reason = error.partition(_FEEDBACK)[2].strip()
-        return [Entry(kind=Kind.REFUSAL, id=id, text=reason, detail=reason)]
+        return [Entry(kind=Kind.REFUSAL, id=id, text=reason)]
     if tool == "bash":
         return [_of_command(id, state)]
     if failed:
