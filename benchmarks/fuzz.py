@@ -3,7 +3,7 @@
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
 PARSER is note, summary, steps, plan, transcript, rollout, opencode, settings, chunk, export, command, arguments,
-prompt, query, redactor, remote, git, markdown or payload. Keep what it finds as a test.
+prompt, docs, query, redactor, remote, git, markdown or payload. Keep what it finds as a test.
 """
 
 import gzip
@@ -28,7 +28,19 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.journal import attempts, checks, commits, mentions, runners, shell, shell_edits
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
-    from engram_hooks.protocol import likeness, lists, notes, plans, replies, sentences, summaries, terms, text
+    from engram_hooks.protocol import (
+        likeness,
+        lists,
+        notes,
+        passages,
+        plans,
+        replies,
+        sentences,
+        subjects,
+        summaries,
+        terms,
+        text,
+    )
     from engram_hooks.search import cues, snippets
     from engram_hooks.transfer import importing, markup, sync_folder, upstream
     from tests.support import records
@@ -143,7 +155,14 @@ def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
     assert all(word in typed for word in " ".join(sentences.prohibitions(typed)).split())
-    assert len(replies.replied_to(asked, answer)) <= 401
+    assert set(replies.closing_question(answer)) <= set(answer)
+    replies.announces_a_call(answer), replies.is_a_greeting(asked)
+
+
+def docs(given):
+    found = passages.of("CLAUDE.md", given)
+    assert all(each.text and "\n" not in each.text for each in found)
+    assert all(each in found for each in subjects.Index(found).on_the_subject_of(given[-80:]))
 
 
 def query(given):
@@ -296,6 +315,7 @@ if __name__ == "__main__":
         command,
         arguments,
         prompt,
+        docs,
         query,
         redactor,
         remote,

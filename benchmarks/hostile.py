@@ -7,7 +7,7 @@ from engram_hooks.journal import checks, commits, mentions, shell, shell_edits
 from engram_hooks.privacy import secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes
-from engram_hooks.protocol import lists, notes, passages, replies, sentences, summaries, terms, text
+from engram_hooks.protocol import lists, notes, passages, replies, sentences, subjects, summaries, terms, text
 from engram_hooks.search import cues
 
 SIZE = 50_000
@@ -48,7 +48,7 @@ HANDLERS = {
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
     # These three read only short texts, so they are given about the longest that they read.
     "prohibitions": lambda given: sentences.prohibitions(f"Never {given[:3990]}"),
-    "passages": lambda given: passages.Index(passages.of("CLAUDE.md", given)).on_the_subject_of(given),
+    "passages": lambda given: subjects.Index(passages.of("CLAUDE.md", given)).on_the_subject_of(given),
     "reply": lambda given: replies.replied_to("option 2", given[:2400]),
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),

@@ -12,8 +12,10 @@ from engram_hooks.store.memories import Memory
 MOST_IN_A_REPLY, _MOST_BESIDE = 3, 2
 
 
-def _subject(memory: Memory) -> str:
-    return notes.gist(memory.title, memory.content)
+def _on_its_subject(docs: Docs, memory: Memory) -> list[Passage]:
+    """A title names the subject in fewer words than a sentence does."""
+    texts = (notes.gist(memory.title, memory.content), memory.title)
+    return list({each.text: each for text in texts for each in docs.index.on_the_subject_of(text)}.values())
 
 
 def quoted(passage: Passage) -> str:
@@ -24,16 +26,16 @@ def when_saved(db: Database, docs: Docs, memory: Memory) -> list[str]:
     """The lines on its subject. Whatever the docs hold now is not quoted beside it later."""
     if not knowledge.is_knowledge(memory):
         return []
-    seen = [digest(each.text) for each in docs.sharing_a_word_with(_subject(memory))]
+    seen = [digest(each.text) for each in docs.index.sharing_a_word_with(notes.gist(memory.title, memory.content))]
     with db.write():
         knowledge.put(db, memory.id, Noted(seen=seen, told=[], is_offered=False))
-    return list(map(quoted, docs.on_the_subject_of(_subject(memory))[:MOST_IN_A_REPLY]))
+    return list(map(quoted, _on_its_subject(docs, memory)[:MOST_IN_A_REPLY]))
 
 
 def gained_since(db: Database, docs: Docs, memory: Memory) -> list[Passage]:
     """The passages on its subject that were not there when it was saved."""
     if not knowledge.is_knowledge(memory) or memory.promoted_to:
         return []
-    found = docs.on_the_subject_of(_subject(memory))
+    found = _on_its_subject(docs, memory)
     seen = knowledge.of(db, memory.id).seen if found else []
     return [each for each in found if digest(each.text) not in seen][:_MOST_BESIDE]

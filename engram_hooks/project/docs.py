@@ -11,8 +11,7 @@ from itertools import islice
 from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
-from engram_hooks.protocol import passages
-from engram_hooks.protocol.passages import Passage
+from engram_hooks.protocol import passages, subjects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 
@@ -27,15 +26,8 @@ class Docs:
         self._folders = list(dict.fromkeys([project.subfolder or "", ""])) if root else []
         self.unread: list[str] = []  # a sentence for each file that could not be read
 
-    def on_the_subject_of(self, text: str) -> list[Passage]:
-        """The best first."""
-        return self._index.on_the_subject_of(text)
-
-    def sharing_a_word_with(self, text: str) -> list[Passage]:
-        return self._index.sharing_a_word_with(text)
-
     @cached_property
-    def _index(self) -> passages.Index:
+    def index(self) -> subjects.Index:
         found, room = [], MOST_BYTES
         for path in self._paths():
             name = os.path.relpath(path, self._root).replace(os.sep, "/")
@@ -48,7 +40,7 @@ class Docs:
                 self.unread.append(f"{name} cannot be opened ({error.strerror}).")
             except InvalidInput as error:
                 self.unread.append(str(error))
-        return passages.Index(found)
+        return subjects.Index(found)
 
     def _paths(self) -> list[str]:
         """Each file once, though a symlink give it two names. A symlink counts as the place that it leads to."""
@@ -78,7 +70,7 @@ class Docs:
         return os.path.join(folder, [*shared, *present, names[0]][0]).replace(os.sep, "/")
 
     def _imports(self, importer: str, name: str) -> bool:
-        lines = (each.text for each in self._index.passages if each.file == importer.replace(os.sep, "/"))
+        lines = (each.text for each in self.index.passages if each.file == importer.replace(os.sep, "/"))
         return any(f"@{name}" in line or f"@./{name}" in line for line in lines)
 
 
