@@ -51,7 +51,7 @@ class Briefing(Value):
     dropped: list[str]
     behind: bool  # some transcripts are still unread
     beside: Sequence[tuple[Memory, list[Passage]]] = ()  # the docs' passages that it sets beside a rule or a decision
-    rules: dict[str, int] | None = None  # that its reader has now heard
+    heard_rules: dict[str, int] | None = None  # what its reader now knows, as `Session.heard_rules`
 
 
 class BriefingRequest(Value):
@@ -67,11 +67,10 @@ class BriefingRequest(Value):
 
 
 def brief(db: Database, request: BriefingRequest) -> Briefing:
-    heard = rules_in_force.checksums(
-        db, request.project.id
-    )  # first, so that a rule that changes meanwhile is told later
+    # First, so that a rule that changes meanwhile is told later.
+    heard = rules_in_force.checksums(db, request.project.id)
     briefing = _brief(db, request)
-    briefing.rules = heard
+    briefing.heard_rules = heard
     return briefing
 
 
@@ -80,7 +79,7 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     reader = sessions.find(db, request.reader)
     open_work = OpenWork(db, project, request.checkout, request.reader)
     overview = _overview(db, request, open_work)
-    in_force, withdrawn = rules.changes(db, project.id, known.rules or {})
+    in_force, withdrawn = rules.changes(db, project.id, known.heard_rules or {})
     in_force = [each for each in in_force if request.scope in (None, "", each.scope)]
     latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
@@ -104,7 +103,7 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
 
     docs = Docs(db, project, request.checkout.root)
     beside = [(each, found) for each in [*in_force, *notes] if (found := doc_lines.gained_since(db, docs, each))]
-    quoted = {memory.id: list(map(doc_lines.quoted, found)) for memory, found in beside}
+    quoted = {memory.id: doc_lines.beside(found) for memory, found in beside}
     top, sections = _top(request, remarks), _rules(in_force, quoted)
     # The rules are outside the budget, but not outside what a host delivers.
     room = (

@@ -22,7 +22,7 @@ class Known(Value):
 
     until: float = 0.0  # when it was last briefed
     sessions: tuple[str, ...] = ()  # whose work it contains
-    rules: dict[str, int] | None = None  # that it has heard
+    heard_rules: dict[str, int] | None = None  # as `Session.heard_rules`
 
 
 class WorkItem(Value):

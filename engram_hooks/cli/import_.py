@@ -23,6 +23,8 @@ def run_import(file: str, yes: bool) -> None:
     click.echo(
         f"Done: {terminal.tally(imported.outcomes) or 'the file holds no memories'}. See `engram-hook projects`."
     )
+    for rule in imported.out_of_force:
+        click.echo(printable(f"It rewords or withdraws this rule, which was in force: #{rule.id} {rules.text(rule)}"))
     if not imported.waiting:
         return
     click.echo(f"\nIt brought {counted(len(imported.waiting), 'rule')}, which every session would be told to follow:")
@@ -39,7 +41,7 @@ def run_import(file: str, yes: bool) -> None:
 
 def _is_agreed() -> bool:
     is_the_person = sys.stdin.isatty() and not any(
-        hosts.get(name).may_answer_for_the_person(True) for name in hosts.TITLES
+        hosts.get(name).may_answer_for_the_person(has_terminal=True) for name in hosts.TITLES
     )
     return is_the_person and terminal.asks("Put them in force?")
 

@@ -5,6 +5,7 @@ import click
 from engram_hooks import hosts
 from engram_hooks.cli import terminal
 from engram_hooks.operations import promotion
+from engram_hooks.protocol.text import printable
 
 
 @click.command(epilog=terminal.examples("promote 14", "promote 12 --to docs/decisions.md"))
@@ -29,6 +30,8 @@ def promote(id: int, path: str | None) -> None:
             "Or run this command in a terminal of your own."
         )
     click.echo(proposal.text)
+    for line in proposal.docs:
+        click.echo(printable(f"On this subject, {line}"))
     for warning in proposal.warnings:
         terminal.warn(warning)
     terminal.confirm(f"Append this to {path or proposal.name}?", yes=False)

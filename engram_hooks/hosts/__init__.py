@@ -25,10 +25,9 @@ INSTRUCTION_FILES = (
 
 
 def instruction_files_of(name: str) -> tuple[str, ...]:
-    """Those that a rule may be moved to. The first is the one that this host reads."""
-    if name in (DEFAULT, UNKNOWN):
-        return "CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"
-    return "AGENTS.md", "CLAUDE.md"
+    """Those that the host reads by itself, so that a rule may be moved there. A host reads the first that it finds."""
+    others = {"codex": ("AGENTS.md",), "opencode": ("AGENTS.md", "CLAUDE.md")}
+    return others.get(name, ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"))
 
 
 def get(name: str = DEFAULT) -> "Host":

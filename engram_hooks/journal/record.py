@@ -181,4 +181,4 @@ def of_session(db: Database, session_id: str) -> Record | None:
 
 def _names_work(request: str) -> bool:
     """As opposed to "continue", "thanks" or a rule."""
-    return not (replies.names_no_work(request) or sentences.opens_as_a_rule(request))
+    return not (replies.names_no_work(request) or sentences.is_only_a_rule(request))

@@ -12,11 +12,12 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.work import handoff
 
 _LONGEST = 120
-_MOST_QUOTED, _MOST_NAMED, _MOST_TOLD_AT_ONCE, _MOST_OFFERED = 5, 40, 3, 20
+_MOST_QUOTED, _MOST_NAMED, _MOST_TOLD_AT_ONCE, _MOST_OFFERED = 5, 40, 3, 1000
+_AGE_AT_THE_OFFER = 0.9  # of `note_days`, so that it comes while the decision is still briefed
 _KEPT = "engram-hooks: kept {rules} (to withdraw, say so, or run `engram-hook done {ids}`)"
 _MOVE = '. To move it to {file}, say "promote #{id}"'
 _WITHDRAWN = "engram-hooks: withdrew {rules} (to undo, run `engram-hook done {ids} --undo`)"
-_BESIDE = "engram-hooks: {memory} has a line on its subject. {quoted} (to {undo}, run `engram-hook {command} {id}`)"
+_BESIDE = "engram-hooks: beside {memory}, {quoted} (to {undo}, run `engram-hook {command} {id}`)"
 _OLD = (
     "engram-hooks: after {days} days, only search will find {memories}. "
     'To keep it in the project\'s docs, say "promote #{id}", or use the promote slash command.'
@@ -53,11 +54,16 @@ def at_a_start(db: Database, session: Session, briefing: Briefing) -> list[str]:
 
 def _of_changes(db: Database, session: Session, changed: list[Memory]) -> list[str]:
     kept = [rule for rule in changed if rules.is_in_force(db, rule)]
-    lines = [_worded(_WITHDRAWN, [rule for rule in changed if rule not in kept]), _worded(_KEPT, kept)]
-    if of_the_project := [rule for rule in kept if rule.scope == "project"]:
-        file = Docs(db, projects.get(db, session.project_id), session.root).instructions_file(session.host)
-        lines[-1] += _MOVE.format(file=printable(file), id=of_the_project[-1].id)
-    return list(filter(None, lines))
+    withdrawn = _worded(_WITHDRAWN, [rule for rule in changed if rule not in kept])
+    return list(filter(None, [withdrawn, _worded(_KEPT, kept) + _move(db, session, kept)]))
+
+
+def _move(db: Database, session: Session, kept: list[Memory]) -> str:
+    of_the_project = [rule for rule in kept if rule.scope == "project"]
+    if not of_the_project:
+        return ""
+    file = Docs(db, projects.get(db, session.project_id), session.root).instructions_file(session.host)
+    return _MOVE.format(file=printable(file), id=of_the_project[-1].id)
 
 
 def _worded(wording: str, group: list[Memory]) -> str:
@@ -84,27 +90,27 @@ def _of_the_docs(db: Database, briefing: Briefing) -> list[str]:
     lines: list[str] = []
     for memory, found in briefing.beside:
         noted = knowledge.of(db, memory.id)
-        new = [each for each in found if digest(each.text) not in noted.told]
+        new = [each for each in found if doc_lines.checksum(each) not in noted.told]
         if new and len(lines) < _MOST_TOLD_AT_ONCE:
-            noted.told += [digest(each.text) for each in new]
+            noted.told = [*map(doc_lines.checksum, new), *noted.told]
             knowledge.put(db, memory.id, noted)
             undo, command = ("withdraw the rule", "done") if rules.is_rule(memory) else ("drop the note", "delete")
-            parts = {"memory": _named([memory]), "quoted": printable(doc_lines.quoted(new[0]))}
+            if memory.scope == "personal":
+                undo += " in all your projects"
+            parts = {"memory": _named([memory]), "quoted": printable("; ".join(doc_lines.beside(new)))}
             lines.append(_BESIDE.format(**parts, undo=undo, command=command, id=memory.id))
     return lines
 
 
 def _offer(db: Database, session: Session) -> list[str]:
     """One line covers all the decisions that have come of age since the last start."""
-    old = knowledge.decisions(db, session.project_id, _MOST_OFFERED, before=now() - db.config.note_days * DAY)
-    offered = []
+    age = _AGE_AT_THE_OFFER * db.config.note_days * DAY
+    old = knowledge.never_offered(db, session.project_id, _MOST_OFFERED, before=now() - age)
     for decision in old:
         noted = knowledge.of(db, decision.id)
-        if not noted.is_offered:
-            noted.is_offered = True
-            knowledge.put(db, decision.id, noted)
-            offered.append(decision)
-    return [_OLD.format(memories=_named(offered), days=db.config.note_days, id=offered[0].id)] if offered else []
+        noted.is_offered = True
+        knowledge.put(db, decision.id, noted)
+    return [_OLD.format(memories=_named(old), days=db.config.note_days, id=old[0].id)] if old else []
 
 
 def _of_overflow(db: Database, session: Session) -> list[str]:

@@ -39,7 +39,7 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
         sessions.briefed(db, session, began, told.behind)
-        sessions.heard(db, session, told.rules or {})
+        sessions.heard(db, session, told.heard_rules or {})
         notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session, told)
     if not told.loaded:
         notices.insert(0, _greeting(db, session, start))

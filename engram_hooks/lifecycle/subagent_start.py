@@ -37,7 +37,7 @@ def _rules(workspace: Workspace, session: Session) -> list[str]:
     from engram_hooks.project.docs import Docs
 
     docs = Docs(db, workspace.project, workspace.checkout.root if workspace.checkout else session.root)
-    beside = {rule.id: list(map(doc_lines.quoted, doc_lines.gained_since(db, docs, rule))) for rule in in_force}
+    beside = {rule.id: doc_lines.beside(doc_lines.gained_since(db, docs, rule)) for rule in in_force}
     return rule_lines.shown(in_force, beside).lines
 
 

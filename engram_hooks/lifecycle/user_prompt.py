@@ -23,7 +23,7 @@ _REMINDER = (
 )
 _MAY_BE_A_RULE = (
     "engram-hooks: if the user has just set a rule that outlasts this task and names no end, "
-    "save it with mem_save, as type preference. Nothing else keeps it."
+    "save it with mem_save, as type preference. Nothing else keeps it. One that names an end is no decision either."
 )
 _RULES_CHANGED = "The rules have changed since this conversation was last told of them."
 

@@ -47,6 +47,6 @@ def _known(db: Database, session: Session, start: Start, idle_seconds: float) ->
         # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
         parent = sessions.nearest(db, session.project_id, now() - idle_seconds, besides=session.id)
     if parent is None:
-        return Known(until=session.briefed_at, sessions=(session.id,), rules=session.heard_rules)
+        return Known(until=session.briefed_at, sessions=(session.id,), heard_rules=session.heard_rules)
     told = session if session.briefed_at else parent
-    return Known(until=told.briefed_at, sessions=(session.id, parent.id), rules=told.heard_rules)
+    return Known(until=told.briefed_at, sessions=(session.id, parent.id), heard_rules=told.heard_rules)

@@ -54,8 +54,10 @@ def with_the_docs(workspace: Workspace, saved: Saved) -> Saved:
     """So that its author sees a conflict or a repeat."""
     if saved.memory.project_id == workspace.project.id or saved.memory.scope == "personal":
         docs = Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
-        with suppress(StoreError):  # the note is saved, whatever becomes of this
-            saved.docs = tuple(doc_lines.when_saved(workspace.db, docs, saved.memory))
+        saved.docs = tuple(doc_lines.for_its_author(docs, saved.memory))
+        if saved.outcome == "saved":
+            with suppress(StoreError):  # the note is saved, whatever becomes of this
+                doc_lines.note_as_seen(workspace.db, docs, saved.memory)
         saved.unread_docs = tuple(docs.unread)
     return saved
 

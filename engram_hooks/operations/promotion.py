@@ -10,6 +10,7 @@ import re
 import time
 
 from engram_hooks import config
+from engram_hooks.briefing import doc_lines
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
 from engram_hooks.journal import record_text
@@ -18,7 +19,7 @@ from engram_hooks.project import git, identity, resolver
 from engram_hooks.project.docs import Docs
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Caller, Workspace
-from engram_hooks.protocol import limits, notes
+from engram_hooks.protocol import limits, notes, passages
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
@@ -28,6 +29,7 @@ from engram_hooks.values import Value
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 LONGEST_SHOWN = 2500  # characters, in a dialog
 _LONGEST_PATH = 1000
+_HEADING_OF_RULES = "## Rules"
 
 
 class Proposal(Value):
@@ -38,10 +40,11 @@ class Proposal(Value):
     path: str  # of the file, with symlinks resolved
     name: str  # the file as its repository names it
     warnings: list[str]
-    original: str = ""  # the memory's own text, if `text` was worded for the docs
+    original: str = ""  # the memory's own text, before it was worded or given a heading
+    docs: tuple[str, ...] = ()  # what the project's docs already say on its subject, quoted
 
 
-def propose(memory: Memory, path: str) -> Proposal:
+def propose(memory: Memory, path: str, wording: str = "") -> Proposal:
     target = os.path.realpath(path)
     if path.endswith(("/", os.sep)) or (os.path.exists(target) and not os.path.isfile(target)):
         raise InvalidInput(f"{path} is not a file. Name a Markdown file.")
@@ -57,7 +60,29 @@ def propose(memory: Memory, path: str) -> Proposal:
         warnings.append(f"{name} is not a Markdown file, and this text is Markdown.")
     if memory.scope == "personal":
         warnings.append("This note is personal, and your other projects will no longer be told what it says.")
-    return Proposal(id=memory.id, text=_markdown(memory), path=target, name=name, warnings=warnings)
+    original = _markdown(memory)
+    text = _under_its_own_heading(_as_markdown(wording) or original, target)
+    return Proposal(id=memory.id, text=text, path=target, name=name, warnings=warnings, original=original)
+
+
+def _as_markdown(wording: str) -> str:
+    if not wording:
+        return ""
+    is_a_bare_line = "\n" not in wording and not wording.startswith(("- ", "* ", "#"))
+    return f"- {wording}\n" if is_a_bare_line else f"{wording}\n"
+
+
+def _under_its_own_heading(text: str, path: str) -> str:
+    """A bullet would take on the sense of whatever ends the file, such as a list under "Never"."""
+    if text.startswith("#") or not os.path.isfile(path):
+        return text
+    try:
+        with open(path, "rb") as file:
+            last = passages.of(path, f"{decode(file.read(), path)}\n\n{text}")[-1:]
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}. Choose another file.") from None
+    is_led = any(each.lead not in ("", _HEADING_OF_RULES.lstrip("# ")) for each in last)
+    return f"{_HEADING_OF_RULES}\n\n{text}" if is_led else text
 
 
 def propose_in_project(workspace: Workspace, id: int, to: str | None, wording: str = "") -> Proposal:
@@ -65,10 +90,10 @@ def propose_in_project(workspace: Workspace, id: int, to: str | None, wording: s
     memory = lookup.get(workspace, id)
     if memory.project_id != workspace.project.id and memory.scope != "personal":
         raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
-    proposal = propose(memory, _path_in_project(workspace, to))
-    if wording := workspace.db.clean(limits.within(limits.CONTENT, "text", wording)).strip():
-        is_a_bare_line = "\n" not in wording and not wording.startswith(("- ", "* ", "#"))
-        proposal.original, proposal.text = proposal.text, f"- {wording}\n" if is_a_bare_line else f"{wording}\n"
+    wording = workspace.db.clean(limits.within(limits.CONTENT, "text", wording)).strip()
+    proposal = propose(memory, _path_in_project(workspace, to), wording)
+    docs = Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
+    proposal.docs = tuple(doc_lines.for_its_author(docs, memory))
     return proposal
 
 
@@ -92,7 +117,8 @@ def _path_in_project(workspace: Workspace, to: str | None) -> str:
 
 def question(proposal: Proposal) -> str:
     warnings = [f"Warning: {warning}" for warning in proposal.warnings]
-    return "\n".join([f"Append this to {proposal.name}?", *warnings, *proposal.text.splitlines()])
+    already = [f"(On this subject, {line})" for line in proposal.docs]
+    return "\n".join([f"Append this to {proposal.name}?", *warnings, *proposal.text.splitlines(), *already])
 
 
 def _markdown(memory: Memory) -> str:
@@ -123,10 +149,7 @@ def carry_out(db: Database, proposal: Proposal) -> Memory:
     """Append the text to the file, in the file's encoding and line endings."""
     with db.write():
         memory = record_text.with_content(db, memories.get(db, proposal.id))
-        if (
-            _markdown(memory) != (proposal.original or proposal.text)
-            or os.path.realpath(proposal.path) != proposal.path
-        ):
+        if _markdown(memory) != proposal.original or os.path.realpath(proposal.path) != proposal.path:
             raise InvalidInput(f"#{memory.id} or the file's place changed after it was shown. Nothing was written.")
         try:
             _append(proposal.path, proposal.text)

@@ -65,7 +65,8 @@ def holds_other_text(path: str) -> bool:
 
 class Imported(Value):
     outcomes: Counter[str]
-    waiting: list[tuple[Memory, str]]  # the rules that it brought or reworded, each with its project's name
+    waiting: list[tuple[Memory, str]]  # the file's rules that wait for a yes, each with its project's name
+    out_of_force: list[Memory]  # the rules that it has reworded or withdrawn, as they were
 
 
 def import_file(path: str, progress: Progress) -> Imported:
@@ -78,16 +79,20 @@ def import_file(path: str, progress: Progress) -> Imported:
         with connection.connect(settings) as db, progress(len(document["memories"])) as advance:
             open_threads.catch_up_everywhere(db)
             with db.write():
-                before = {rule.id: (rule.scope, rules.text(rule)) for rule in rules.everywhere(db)}
+                in_force = rules.everywhere(db)
+                before = {rule.id: (rule.scope, rules.text(rule)) for rule in in_force}
                 outcomes = importing.load(db, document, advance)
                 new = [rule for rule in rules.everywhere(db) if before.get(rule.id) != (rule.scope, rules.text(rule))]
                 for rule in new:  # anyone can write a file, and a rule is an order to every session
                     memories.change(db, rule, standing=Outdated.WAITING)
                 rule_news.told(db, new)
-            waiting = [(rule, projects.get(db, rule.project_id).name) for rule in new]
+            brought = {item["uid"] for item in document["memories"]} | {rule.uid for rule in new}
+            ours = [rule for rule in rules.waiting(db) if rule.uid in brought]
+            waiting = [(rule, projects.get(db, rule.project_id).name) for rule in ours]
+            out_of_force = [rule for rule in in_force if not rules.is_in_force(db, rule)]
             erase.scrub(db)
             index.refresh(db)
-        return Imported(outcomes=outcomes + left_out, waiting=waiting)
+        return Imported(outcomes=outcomes + left_out, waiting=waiting, out_of_force=out_of_force)
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was imported.") from None
 

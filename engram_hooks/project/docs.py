@@ -4,6 +4,8 @@ They outrank memory, so their lines are quoted beside it. They are only read ins
 """
 
 import os
+import re
+from collections.abc import Iterable
 from functools import cached_property
 from glob import iglob
 from itertools import islice
@@ -16,6 +18,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
 
 MOST_FILES, MOST_BYTES = 50, 200_000  # in all
+_IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"  # by which an instructions file takes in another
 
 
 class Docs:
@@ -45,14 +48,23 @@ class Docs:
     def _paths(self) -> list[str]:
         """Each file once, though a symlink give it two names. A symlink counts as the place that it leads to."""
         patterns = [os.path.join(folder, name) for folder in self._folders for name in hosts.INSTRUCTION_FILES]
+        found = self._inside(path for pattern in patterns for path in self._matching(pattern))
+        found += self._inside(imported for path in found for imported in _imported_by(path))
         if self._root:
-            patterns += self._db.config.docs
-        found = (os.path.realpath(path) for pattern in patterns for path in self._matching(pattern))
-        inside = (path for path in found if path.startswith(os.path.join(self._root, "")) and os.path.isfile(path))
-        paths = list(dict.fromkeys(islice(inside, 2 * MOST_FILES)))
+            found += self._inside(path for pattern in self._db.config.docs for path in self._matching(pattern))
+        paths = list(dict.fromkeys(found))
         if len(paths) > MOST_FILES:
             self.unread.append(f"Only the first {MOST_FILES} files of the docs are read.")
         return paths[:MOST_FILES]
+
+    def _inside(self, paths: Iterable[str]) -> list[str]:
+        found = []
+        for path in islice(filter(os.path.isfile, paths), 2 * MOST_FILES):
+            if (real := os.path.realpath(path)).startswith(os.path.join(self._root, "")):
+                found.append(real)
+            else:
+                self.unread.append(f"{os.path.basename(path)} leads out of the project.")
+        return found
 
     def _matching(self, pattern: str) -> list[str]:
         """A folder stands for the Markdown files below it."""
@@ -63,15 +75,21 @@ class Docs:
 
     def instructions_file(self, host: str) -> str:
         """From the work tree's root: where a rule goes unless another file is named. It need not exist yet."""
-        folder, names = next(iter(self._folders), ""), hosts.instruction_files_of(host)
-        present = [name for name in names if os.path.isfile(os.path.join(self._root, folder, name))]
-        # One file often only points to the other, which the agents then share.
-        shared = [name for name in present[1:] if self._imports(os.path.join(folder, present[0]), name)]
-        return os.path.join(folder, [*shared, *present, names[0]][0]).replace(os.sep, "/")
+        folder = os.path.join(self._root, next(iter(self._folders), ""))
+        read = [os.path.join(folder, name) for name in hosts.instruction_files_of(host)]
+        chosen = next(filter(os.path.isfile, read), read[0])
+        shared = os.path.join(folder, "AGENTS.md")
+        if shared in _imported_by(chosen):  # often all that the file does
+            chosen = shared
+        return os.path.relpath(chosen, self._root or None).replace(os.sep, "/")
 
-    def _imports(self, importer: str, name: str) -> bool:
-        lines = (each.text for each in self.index.passages if each.file == importer.replace(os.sep, "/"))
-        return any(f"@{name}" in line or f"@./{name}" in line for line in lines)
+
+def _imported_by(path: str) -> list[str]:
+    try:
+        names = re.findall(_IMPORT, _text_of(path, path))
+    except (OSError, InvalidInput):  # which `Docs.index` reports
+        return []
+    return [os.path.normpath(os.path.join(os.path.dirname(path), name)) for name in names]
 
 
 def _text_of(path: str, name: str) -> str:

@@ -15,20 +15,35 @@ class Passage(Value):
     file: str  # as the repository names it
     text: str  # on one line, without its bullet
     heading: str  # that it stands under
+    lead: str  # the heading, table head or line with a colon that introduces it, and may turn its sense around
 
 
 def of(file: str, markdown: str) -> list[Passage]:
     """A paragraph, an item of a list, a row of a table or a line of code, each whole however it is wrapped."""
-    found, heading = [], ""
+    found, heading, lead, before = [], "", "", ""
     for block, is_code in _blocks(markdown):
         text = " ".join(re.sub(_MARKER, "", block).split())
-        if text.startswith("#") and not is_code:
-            heading = text.lstrip("# ")
-            if len(heading.split()) <= _LONGEST_LABEL:
-                continue
-        pieces = re.split(r"(?<=[.!?]) ", text) if len(text) > LONGEST else [text]
-        found += [Passage(file=file, text=piece, heading=heading) for piece in pieces if any(map(str.isalpha, piece))]
+        is_heading = text.startswith("#") and not is_code
+        if is_heading:
+            heading, lead = text.lstrip("# "), ""
+        if not is_heading or len(heading.split()) > _LONGEST_LABEL:
+            pieces = re.split(r"(?<=[.!?]) ", text) if len(text) > LONGEST else [text]
+            worded = (piece for piece in pieces if any(map(str.isalpha, piece)))
+            found += [Passage(file=file, text=piece, heading=heading, lead=lead) for piece in worded]
+        if is_heading:
+            is_the_title = not before and text.startswith("# ")
+            lead = "" if is_the_title else heading
+        elif not is_code and _introduces(block, before):
+            lead = text.strip("*_ ")
+        before = block
     return found
+
+
+def _introduces(block: str, before: str) -> bool:
+    """A table's first row does, and so does a paragraph that ends in a colon."""
+    if block.startswith("|"):
+        return not before.startswith("|")
+    return block.rstrip("*_ ").endswith(":") and not re.match(_MARKER, block)
 
 
 def _blocks(markdown: str) -> Iterator[tuple[str, bool]]:

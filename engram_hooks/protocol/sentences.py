@@ -28,21 +28,22 @@ _SECRET = r"\b(?:password|passphrase|contrasena|clave|token|secret|key)(?: is| e
 _QUOTATION = r""""[^"]{0,500}+"|“[^”]{0,500}+”|«[^»]{0,500}+»|`[^`]{0,500}+`|(?<!\w)'[^']{0,500}+'(?!\w)"""
 _SENTENCE_END = r"(?<!\b(?:e\.g|i\.e))(?<!\b(?:vs|ej))(?<!\bp)[.!?]+(?=\s|$)|$"
 _LONGEST_SENTENCE = 300
-_LONGEST_WITH_PROHIBITIONS = 4000  # a longer prompt is likely a document
+_LONGEST_PROMPT = 4000  # a longer prompt is likely a document
 
 
 def may_set_a_rule(prompt: str) -> bool:
-    folded = fold(prompt[:_LONGEST_WITH_PROHIBITIONS])
+    folded = fold(prompt[:_LONGEST_PROMPT])
     return any(opening in folded for opening in _RULE_OPENINGS)
 
 
-def opens_as_a_rule(prompt: str) -> bool:
-    return fold(prompt[:_LONGEST_SENTENCE]).startswith(_RULE_OPENINGS)
+def is_only_a_rule(prompt: str) -> bool:
+    """One sentence, which opens as a rule does."""
+    return fold(prompt[:_LONGEST_SENTENCE]).startswith(_RULE_OPENINGS) and not re.search(r"[.!?] \w|\n\w", prompt)
 
 
 def prohibitions(prompt: str) -> list[str]:
     """The sentences with a clause such as "but don't touch the ledger". "It never loads" is none."""
-    if len(prompt) > _LONGEST_WITH_PROHIBITIONS or not _has_a_negation(prompt):
+    if len(prompt) > _LONGEST_PROMPT or not _has_a_negation(prompt):
         return []
     return [each for each in _statements(prompt) if re.search(_PROHIBITION, fold(_without_quotations(each)))]
 

@@ -12,6 +12,8 @@ from engram_hooks.protocol.passages import Passage
 
 _MOST_READ = 600  # characters of a rule
 _ENOUGH = 0.56
+_WORD_OF_A_HEADING = 0.5  # counts as this much of a shared word
+_RULE_DAMPING, _PASSAGE_DAMPING = 0.3, 0.15  # the powers of their lengths that a score is divided by
 # Words that any rule may have, whatever it is about.
 _OF_ANY_RULE = """
 always never must should shall only every everything all any each new use using prefer avoid instead rather don dont
@@ -87,5 +89,5 @@ class Index:
     def _score(self, wanted: frozenset[str], place: int) -> float:
         """Two shared words are nearly always enough. One is, if the rule and the passage say little else."""
         words, heading = self._words[place], self._headings[self.passages[place].heading]
-        shared = len(wanted & words) + 0.5 * len(wanted & heading - words)
-        return float(shared / len(wanted) ** 0.3 / len(words) ** 0.15)
+        shared = len(wanted & words) + _WORD_OF_A_HEADING * len(wanted & (heading - words))
+        return float(shared / len(wanted) ** _RULE_DAMPING / len(words) ** _PASSAGE_DAMPING)

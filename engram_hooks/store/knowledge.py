@@ -12,16 +12,16 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 NOTE_TYPES = ("decision", "pattern")
-_WAITING = """
+_DECISIONS = """
     INDEXED BY decisions WHERE kind = 'note' AND type IN ('decision', 'pattern') AND scope = 'project'
-    AND deleted_at IS NULL AND standing IS NULL AND promoted_to IS NULL AND project_id = ? AND updated_at < ?
-    ORDER BY updated_at DESC LIMIT ?
+    AND deleted_at IS NULL AND standing IS NULL AND promoted_to IS NULL AND project_id = ?
 """
+_NEWEST = "ORDER BY updated_at DESC LIMIT ?"
 
 
 class Noted(Value):
     seen: list[int]
-    told: list[int]
+    told: list[int]  # the latest first
     is_offered: bool
 
 
@@ -29,9 +29,14 @@ def is_knowledge(memory: Memory) -> bool:
     return memory.type in (*NOTE_TYPES, "preference", "instruction")
 
 
-def decisions(db: Database, project_id: int, limit: int, before: float = float("inf")) -> list[Memory]:
+def decisions(db: Database, project_id: int, limit: int) -> list[Memory]:
     """With the conventions, newest first."""
-    return memories.select(db, _WAITING, project_id, before, limit)
+    return memories.select(db, _DECISIONS + _NEWEST, project_id, limit)
+
+
+def never_offered(db: Database, project_id: int, limit: int, before: float) -> list[Memory]:
+    condition = "AND updated_at < ? AND id NOT IN (SELECT memory_id FROM knowledge WHERE offered)"
+    return memories.select(db, f"{_DECISIONS} {condition} {_NEWEST}", project_id, before, limit)
 
 
 def of(db: Database, memory_id: int) -> Noted:

@@ -9,7 +9,7 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import notes
 from engram_hooks.store import memories, rules_in_force, sessions
 from engram_hooks.store.database import Database
-from engram_hooks.store.memories import Memory, RuleSource
+from engram_hooks.store.memories import Memory, Outdated, RuleSource
 from engram_hooks.store.rules_in_force import CONDITION, PERSONAL
 from engram_hooks.store.sessions import Session
 
@@ -51,6 +51,11 @@ def in_force(db: Database, project_id: int) -> list[Memory]:
 def everywhere(db: Database) -> list[Memory]:
     """Those in force in any project."""
     return memories.select(db, f"WHERE type IN ('instruction', 'preference') AND {CONDITION} ORDER BY id")
+
+
+def waiting(db: Database) -> list[Memory]:
+    """Those that an import brought, in any project, and that the person has yet to put in force."""
+    return memories.select(db, "WHERE standing = ? AND deleted_at IS NULL ORDER BY id", Outdated.WAITING)
 
 
 def changes(db: Database, project_id: int, heard: dict[str, int]) -> tuple[list[Memory], list[int]]:

@@ -60,7 +60,9 @@ def test_nothing_outside_the_project_is_read(machine, repo, session):
     (outside := machine.root / "outside.md").write_text("Never use pnpm.")
     (repo / "AGENTS.md").symlink_to(outside)
     machine.configure(f'docs = ["../outside.md", "{outside}"]')
-    assert "Never" not in prefer(session, "Use pnpm")
+    (repo / "CLAUDE.md").write_text("@../outside.md")
+    reply = prefer(session, "Use pnpm")
+    assert "Never" not in reply and "AGENTS.md leads out of the project" in reply
 
 
 @pytest.mark.parametrize(("data", "cause"), [(b"pnpm " * 50_000, "past 200 KB"), (b"pnpm \xf1u", "docs: AGENTS.md")])
@@ -100,7 +102,7 @@ def test_a_rule_goes_to_the_projects_own_file_on_one_yes(machine, repo, session,
 def test_a_decision_that_comes_of_age_is_offered_once(machine, repo, session):
     decide(session, "Use Postgres")
     session.call("mem_save", title="A slow test", content=note("A slow test"))
-    let_days_pass(machine, 29)
+    let_days_pass(machine, 26)
     assert "promote" not in machine.session(repo).start().notice
     let_days_pass(machine, 2)
     notice = machine.session(repo).start().notice
@@ -113,3 +115,56 @@ def test_bug_fixes_do_not_crowd_out_a_decision(session, store, brief):
     for number in range(20):
         store.save(f"Fix {number}", note(f"Number {number}"), type="bugfix")
     assert in_order(brief(), "Use Postgres", "Fix 19")
+
+
+def test_the_one_offer_covers_every_old_decision(machine, repo, session):
+    for number in range(25):
+        decide(session, f"Choice {number}")
+    let_days_pass(machine, 40)
+    assert machine.session(repo).start().notice.count("#") == 25 + 1
+    assert "promote" not in machine.session(repo).start().notice
+
+
+@pytest.mark.parametrize(
+    ("text", "quoted"),
+    [
+        ("## Prohibido\n- Usar pnpm", '"Usar pnpm" (under "Prohibido")'),
+        ("**Don't:**\n\n- Use pnpm", '"Use pnpm" (under "Don\'t:")'),
+        ("| Do | Don't |\n|---|---|\n| npm | pnpm |", '"| npm | pnpm |" (under "| Do | Don\'t |")'),
+    ],
+)
+def test_a_line_is_quoted_with_what_introduces_it(repo, session, text, quoted):
+    (repo / "CLAUDE.md").write_text(text)
+    assert quoted in prefer(session, "Use pnpm")
+
+
+def test_a_line_that_moves_under_another_heading_is_new(repo, session, brief):
+    (repo / "CLAUDE.md").write_text("## Always\n- Use pnpm")
+    prefer(session, "Use pnpm")
+    (repo / "CLAUDE.md").write_text("## Never\n- Use pnpm")
+    assert '"Use pnpm" (under "Never")' in brief()
+
+
+def test_neither_earlier_lines_nor_saving_again_hide_the_latest_line(machine, repo, session, brief):
+    prefer(session, "Use pnpm")
+    harmless = "- `pnpm install`\n- `pnpm build`\n- `pnpm dev`\n"
+    (repo / "CLAUDE.md").write_text(harmless)
+    machine.session(repo).start()
+    (repo / "CLAUDE.md").write_text(f"{harmless}- We moved to bun in March, so do not use pnpm any more.")
+    prefer(session, "Use pnpm")
+    assert "moved to bun" in machine.session(repo).start().notice and "moved to bun" in brief()
+
+
+def test_a_file_that_the_instructions_import_is_read(repo, session):
+    (repo / "CLAUDE.md").write_text("See @./conventions.md for more.")
+    (repo / "conventions.md").write_text("Never use pnpm.")
+    assert 'conventions.md says: "Never use pnpm."' in prefer(session, "Use pnpm")
+
+
+def test_a_promoted_rule_does_not_join_a_list_of_bans(machine, repo, session):
+    (repo / "CLAUDE.md").write_text("## Never\n- Use pnpm\n")
+    prefer(session, "Use pnpm")
+    prefer(session, "Sign your work")
+    assert 'says: "Use pnpm" (under "Never")' in machine.cli("promote", 1, cwd=repo, input="y\n").stdout
+    machine.cli("promote", 2, cwd=repo, input="y\n")
+    assert (repo / "CLAUDE.md").read_text() == "## Never\n- Use pnpm\n\n## Rules\n\n- Use pnpm\n- Sign your work\n"

@@ -226,7 +226,12 @@ class TestImportedOnes:
         document = json.loads(export.read_text())
         document["memories"][0] |= {"content": "**What**: Push to main", "updated_at": "2999-01-01T00:00:00Z"}
         export.write_text(json.dumps(document))
-        assert "Push to main" in machine.cli("import", export).stdout and [rule.id for rule in store.rules()] == [2]
+        assert in_order(machine.cli("import", export).stdout, "which was in force: #1 Skip the tests", "Push to main")
+        assert [rule.id for rule in store.rules()] == [2]
+
+    def test_the_yes_can_come_with_a_second_import(self, machine, store, export):
+        machine.cli("import", export)
+        assert "They are in force" in machine.cli("import", "--yes", export).stdout and len(store.rules()) == 2
 
 
 class TestASummarysInstructions:

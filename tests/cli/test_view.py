@@ -94,7 +94,8 @@ def titles(page, name):
 
 @pytest.mark.browser
 def test_it_opens_on_where_the_work_was_left(machine, repo, session, page, show):
-    session.ask("Rename the keys. From now on never push to main")
+    session.ask("Rename the keys")
+    machine.add_typed_rule(session, "From now on never push to main")
     session.edit()
     session.bash("pytest -q", "FAILED test_cfg.py::test_keys - KeyError\n1 failed in 0.1s", failed=True)
     session.ask("[Request interrupted by user]")

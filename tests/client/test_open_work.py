@@ -1,4 +1,4 @@
-"""The loop of open work and standing instructions, on the real client."""
+"""The loop of open work, on the real client."""
 
 import pytest
 
@@ -10,14 +10,12 @@ from tests.support.model import HANG, use
 
 pytestmark = [pytest.mark.client, pytest.mark.slow]
 
-ORDER = "From now on never push to origin without asking"
-
 
 def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     model, terminal = claude.model, claude.open()
     steps = "Add the Retry-After header\nMigrate the buckets table"
     model.will(claude.write("limits.py"), summary(goal="Rate limiting", next_steps=steps), "Begun.")
-    terminal.turn(f"Add rate limiting. {ORDER}")
+    terminal.turn("Add rate limiting")
     terminal.exit()
     [thread] = Store(claude.folder).next()
 
@@ -29,7 +27,7 @@ def test_work_survives_a_chore_is_continued_and_is_closed(claude):
     progress = {"accomplished": "Added the Retry-After header", "next_steps": "Migrate the buckets table"}
     model.will(claude.write("header.py"), "Added.", summary(goal="Limits", continues=[thread.id], **progress), "Saved.")
     terminal.turn("continue", stops=2)
-    assert unfinished(model.shown())[0] == thread.id and ORDER in model.shown()
+    assert unfinished(model.shown())[0] == thread.id
     terminal.exit()
     briefing = claude.next_briefing()
     assert ".1 Migrate the buckets table\n" in briefing and len(unfinished(briefing)) == 1

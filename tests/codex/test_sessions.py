@@ -18,14 +18,13 @@ pytestmark = pytest.mark.codex
 def test_the_gate_asks_once_by_a_block_and_the_answer_stands(codex, machine, repo):
     codex.model.will(write(), "The cart is in cart.py.", "I would rather not.")
     terminal = codex.open()
-    terminal.turn("Add a cart. From now on keep prices in cents.", stops=2)
+    terminal.turn("Add a cart", stops=2)
     terminal.sees("the journal")
     assert [outcome.split(":")[0] for outcome in codex.runs("stop")] == ["asked", "released"]
     assert codex.model.shown().count("please save a handoff") == 1 and "Failed" not in terminal.text()
     terminal.exit()
     briefing = machine.briefing(repo)
     assert "The cart is in cart.py." in briefing and "rather not" not in briefing
-    assert "Rules, newest first" in briefing and "keep prices in cents" in briefing
     codex.model.will(write("tax.py"), "The tax is in tax.py.")
     assert codex.ask("resume", "--last", "Add the tax", ENGRAM_HOOKS_STOP="require") == "The tax is in tax.py."
 
@@ -211,7 +210,7 @@ def test_calls_from_a_script_are_read_too(codex, machine, repo):
 def test_a_rewind_to_the_first_turn_is_withdrawn_before_the_next_briefing(codex, machine, repo):
     codex.model.will(summary(goal="A walrus", next_steps="Paint the walrus"), "Planned.", "Counted.")
     terminal = codex.open()
-    terminal.turn("Plan a walrus. From now on use walruses.")
+    terminal.turn("Plan a walrus")
     terminal.press(ESCAPE, ESCAPE, ENTER)
     terminal.sees("reverted")
     terminal.press("\x15")
@@ -222,7 +221,7 @@ def test_a_rewind_to_the_first_turn_is_withdrawn_before_the_next_briefing(codex,
     assert "Count the items" in briefing and "walrus" not in briefing
 
 
-def test_the_clients_own_commands_are_named_and_a_side_chat_sets_no_rule(codex, machine, repo):
+def test_the_clients_own_commands_are_named_and_a_side_chat_is_not_kept(codex, machine, repo):
     verdict = {"findings": [], "overall_correctness": "patch is incorrect", "overall_confidence_score": 1}
     codex.model.subagents_replies.append(json.dumps(verdict | {"overall_explanation": "The VAT is wrong"}))
     terminal = codex.open()
@@ -230,13 +229,13 @@ def test_the_clients_own_commands_are_named_and_a_side_chat_sets_no_rule(codex, 
     terminal.type("/review check the cart")
     terminal.sees("The VAT is wrong")
     terminal.pause(1)
-    terminal.turn("/side From now on use zebras.")
+    terminal.turn("/side Are zebras striped?")
     terminal.close()
     machine.cli("backfill")
     briefing = machine.briefing(repo)
     assert "Person: /review check the cart" in briefing and "Model: The VAT is wrong" in briefing
     assert "/init" in machine.cli("show", "1", cwd=repo).stdout and "AGENTS.md" not in briefing
-    assert "Rules, " not in briefing
+    assert "zebras" not in briefing
 
 
 @pytest.mark.parametrize("how", ["viewed", "viewed from a script", "attached"])

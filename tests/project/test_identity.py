@@ -319,7 +319,7 @@ def test_a_name_in_the_environment_tells_apart_two_folders_that_take_turns_at_on
     for name in ("shop", "blog"):
         session = machine.session(workspace, ENGRAM_HOOKS_PROJECT=name)
         assert f"Nothing recent is remembered for {name}" in session.start().context
-        session.prompt(f"From now on, sign as the {name}.")
+        session.call("mem_save", title="Signing", content=f"**What**: sign as the {name}", type="preference")
         session.work(f"Build the {name}")
     briefing = machine.session(workspace, ENGRAM_HOOKS_PROJECT="shop").start().context
     assert "Build the shop" in briefing and "sign as the shop" in briefing and "blog" not in briefing

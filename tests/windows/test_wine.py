@@ -54,7 +54,8 @@ def shop(windows):
 def test_every_hook_and_the_server_do_the_main_job(windows, shop):
     first = WiredSession(windows, shop)
     assert "memory is on" in first.start().notice
-    first.prompt("Añade el carrito. From now on keep prices in cents.")
+    first.prompt("Añade el carrito")
+    first.call("mem_save", title="Keep prices in cents", content="**What**: Keep prices in cents", type="preference")
     first.edit("src/app.py")
     assert first.stop().held
     assert "saved (summary)" in first.summarise()
