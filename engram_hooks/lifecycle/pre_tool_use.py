@@ -3,17 +3,18 @@
 The server's own idea of the session goes stale at /clear. A host that names the session in each call drops the stamp.
 """
 
-from engram_hooks import config, names
+from engram_hooks import config, hosts, imports, names
 from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol.text import one_line, printable
+from engram_hooks.protocol.text import digest, one_line, printable
 from engram_hooks.store import sessions
 from engram_hooks.values import Json
 
 _LONGEST_TITLE = 120
+_FITS_A_DIALOG = 270  # bytes. Claude Code's has four rows, which may have 80 columns
 _DENIAL = "{}. Carry on without it."
 
 
@@ -23,7 +24,7 @@ def handle(run: HookRun) -> Reply:
         return Reply(outcome="not our tool")
     if config.excludes(run.config, event.agent_type):
         return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT.capitalize()))
-    effect = shown = ""
+    effect = ""
     try:
         with run.enter() as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
@@ -33,15 +34,13 @@ def handle(run: HookRun) -> Reply:
                 sessions.call_sent(workspace.db, session)
             if event.tool == names.DELETE_TOOL:
                 effect = _what_would_go(workspace, event.arguments)
-            if event.tool == names.PROMOTE_TOOL:
-                shown = _what_would_be_written(workspace, event.arguments)
+            if event.tool == names.PROMOTE_TOOL and session.host == hosts.DEFAULT:
+                effect = _yet_to_be_shown(workspace, event)
     except Denied as reason:
         return Reply(outcome="denied", deny=_DENIAL.format(str(reason).capitalize()))
     except Excluded:
         pass  # the server gives the reason
-    reply = stamp(event, effect)
-    reply.notice = shown or reply.notice
-    return reply
+    return stamp(event, effect)
 
 
 def _what_would_go(workspace: Workspace, arguments: Json) -> str:
@@ -59,18 +58,28 @@ def _what_would_go(workspace: Workspace, arguments: Json) -> str:
     return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."
 
 
-def _what_would_be_written(workspace: Workspace, arguments: Json) -> str:
-    """The host's dialog shows only the first few lines."""
+def _yet_to_be_shown(workspace: Workspace, event: Event) -> str:
+    """What a promotion would write, once, if the host's dialog would cut it.
+
+    The host prints a notice only when the call is over, so the server leaves the dialog to a second call.
+    """
     from engram_hooks.operations import promotion
 
-    to, wording = arguments.get("to"), str(arguments.get("text") or "")
+    imports.allow_libraries()
+    to, wording = event.arguments.get("to"), str(event.arguments.get("text") or "")
     try:
-        proposal = promotion.propose_in_project(workspace, _id_in(arguments), None if to is None else str(to), wording)
+        proposal = promotion.propose_in_project(workspace, _id_in(event.arguments), to and str(to), wording)
     except (ValueError, OverflowError, InvalidInput, MemoryOff):
         return ""  # the server refuses the call
-    if len(proposal.text) > promotion.LONGEST_SHOWN:
+    question, db = promotion.question(proposal), workspace.db
+    if len(question.encode()) <= _FITS_A_DIALOG or len(proposal.text) > promotion.LONGEST_SHOWN:
         return ""
-    return printable(f"engram-hooks: {promotion.question(proposal)}")
+    with db.write():
+        if db.flag("promotion shown") == (shown := digest(event.session_id + question)):
+            return ""
+        db.set_flag("promotion shown", shown)
+    lines = [f"This would be appended to {proposal.name}:", *proposal.text.splitlines()]
+    return "\n".join(map(printable, [*lines, *proposal.warnings, *proposal.docs]))
 
 
 def _id_in(arguments: Json) -> int:
@@ -86,5 +95,5 @@ def stamp(event: Event, effect: str = "") -> Reply:
     allow = event.lacks_allow_rule and event.tool != names.DELETE_TOOL and not event.planning
     reply = Reply(outcome="stamped", arguments=arguments, allow=allow)
     if effect:
-        arguments["effect"], reply.notice = effect, f"engram-hooks: {names.DELETE_TOOL}: {effect}"
+        arguments["effect"], reply.notice = effect, f"engram-hooks: {event.tool}: {effect}"
     return reply

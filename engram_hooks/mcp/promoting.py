@@ -11,6 +11,8 @@ from engram_hooks.values import Json
 
 Ask = Callable[[Json], Answer]  # given the parameters of an elicitation
 
+SHOWN_FIRST = "Nothing is written yet. The text is long, so the user was shown it first. Repeat the call to ask them."
+
 
 def promote(store: Store, ask: Ask, id: int, to: str | None = None, text: str = "") -> str:
     refusal = ""
@@ -34,5 +36,5 @@ def promote(store: Store, ask: Ask, id: int, to: str | None = None, text: str = 
 
 
 def _dialog(proposal: Proposal) -> Json:
-    """A plain yes or no. Claude Code cuts the message to four lines, so PreToolUse has put it on the screen whole."""
+    """A plain yes or no. If the host would cut its message, PreToolUse has put the text on the screen already."""
     return {"message": promotion.question(proposal), "requestedSchema": {"type": "object", "properties": {}}}

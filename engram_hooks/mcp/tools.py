@@ -83,7 +83,7 @@ def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> Reply:
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     own = {name: value for name, value in arguments.items() if name not in _ABOUT_THE_CALL}
     if tool["name"] == names.PROMOTE_TOOL:
-        return Reply(text=promoting.promote(store, ask, **own))
+        return Reply(text=promoting.SHOWN_FIRST if arguments.get("effect") else promoting.promote(store, ask, **own))
     if tool["name"] in _CAN_END_A_TURN:
         reply = _CAN_END_A_TURN[tool["name"]](store, **own)
         reply.may_end_turn &= bool(arguments.get("end_turn")) and not arguments.get("agent_id")

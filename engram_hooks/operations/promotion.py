@@ -20,6 +20,7 @@ from engram_hooks.project.docs import Docs
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, passages
+from engram_hooks.protocol.text import printable
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
@@ -27,7 +28,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
-LONGEST_SHOWN = 2500  # characters, in a dialog
+LONGEST_SHOWN = 2500  # characters, by way of a dialog
 _LONGEST_PATH = 1000
 _HEADING_OF_RULES = "## Rules"
 
@@ -116,9 +117,12 @@ def _path_in_project(workspace: Workspace, to: str | None) -> str:
 
 
 def question(proposal: Proposal) -> str:
-    warnings = [f"Warning: {warning}" for warning in proposal.warnings]
-    already = [f"(On this subject, {line})" for line in proposal.docs]
-    return "\n".join([f"Append this to {proposal.name}?", *warnings, *proposal.text.splitlines(), *already])
+    """On one line: Claude Code wraps such a message, but cuts each line of one that has several."""
+    text = " ¶ ".join(filter(str.strip, proposal.text.splitlines()))
+    parts = [f"Append this to {proposal.name}? «{text}»"]
+    parts += [f"Warning: {warning}" for warning in proposal.warnings]
+    parts += [f"On this subject, {line}" for line in proposal.docs]
+    return printable(" ".join(parts))
 
 
 def _markdown(memory: Memory) -> str:

@@ -13,8 +13,9 @@ pytestmark = [pytest.mark.client, pytest.mark.slow]
 
 @pytest.fixture
 def promoting(claude, store):
-    store.save("Cents", note("Prices are cents. " + "They always were. " * 20 + "The very end."))
-    claude.model.will(use(f"{TOOL_PREFIX}mem_promote", id=1, to="docs/decisions.md"), "Told.")
+    store.save("Cents", note("Prices are cents. " + "They always were. " * 125 + "The very end."))
+    calls = [use(f"{TOOL_PREFIX}mem_promote", id=1, to="docs/decisions.md") for _ in range(2)]
+    claude.model.will(*calls, "Told.")
     return claude
 
 
@@ -23,8 +24,9 @@ def test_the_dialog_decides(promoting, repo, choice):
     terminal = promoting.open()
     terminal.type("Move that to the docs")
     terminal.sees("Decline")
-    terminal.sees("The very end.")
-    terminal.sees("**Where**: cart.py")
+    unwrapped = " ".join(terminal.text().split())
+    assert "Append this to docs/decisions.md?" in unwrapped and "The very end." in unwrapped
+    assert "**Where**: cart.py" in unwrapped
     assert not (repo / "docs").exists()
     while f"❯ {choice}" not in terminal.text():
         terminal.press(UP)

@@ -32,7 +32,8 @@ def test_accept_writes_what_was_shown_and_the_store_is_free_meanwhile(machine, r
     assert server.call("mem_save", title="Tax", content=note("Tax"))[0].startswith("#2 saved")
     assert "was appended to docs/decisions.md" in answer(server, dialog, result={"action": "accept"})
     written = (repo / "docs/decisions.md").read_text()
-    assert dialog["params"]["message"] == f"Append this to docs/decisions.md?\n{written.rstrip()}"
+    shown = written.rstrip().replace("\n\n", " ¶ ")
+    assert dialog["params"]["message"] == f"Append this to docs/decisions.md? «{shown}»"
     assert dialog["params"]["requestedSchema"]["properties"] == {}
 
 
@@ -89,11 +90,13 @@ def test_rules_become_bullets_of_one_list(repo, store):
     assert (repo / "CLAUDE.md").read_text() == expected
 
 
-def test_the_model_may_word_it_and_the_person_sees_all_of_that_before_the_dialog(machine, repo, session, server):
+def test_the_model_may_word_it_and_the_person_sees_all_of_that_once(repo, session, server):
     arguments = {"id": 1, "text": "Keep prices in cents. " * 20 + "The very end."}
-    shown = session.hook("pre-tool-use", tool_name=f"{TOOL_PREFIX}mem_promote", tool_input=arguments).notice
+    call = {"tool_name": f"{TOOL_PREFIX}mem_promote", "tool_input": arguments}
+    first, second = (session.hook("pre-tool-use", **call) for _ in range(2))
+    assert first.notice.endswith("The very end.") and not second.notice
     dialog = server.request("tools/call", name="mem_promote", arguments=arguments)
-    assert shown == f"engram-hooks: {dialog['params']['message']}" and shown.endswith("The very end.")
+    assert dialog["params"]["message"] == f"Append this to CLAUDE.md? «- {arguments['text']}»"
     assert "appended to CLAUDE.md" in answer(server, dialog, result={"action": "accept"})
     assert (repo / "CLAUDE.md").read_text() == f"- {arguments['text']}\n"
 
