@@ -1,5 +1,4 @@
 import os
-import sys
 
 import click
 
@@ -18,7 +17,7 @@ from engram_hooks.protocol.text import counted
 def export(file: str, format: str | None, everywhere: bool, project: str | None, yes: bool) -> None:
     """Write memories to a file: JSON to import, Markdown to read.
 
-    A FILE of - is standard output. In a terminal, it asks before replacing a file that is not an earlier export.
+    A FILE of - is standard output. A file that is not an earlier export is replaced only on a yes.
     """
     terminal.check_output(file)
     as_markdown = format == "markdown" or (not format and file.lower().endswith((".md", ".markdown")))
@@ -29,7 +28,7 @@ def export(file: str, format: str | None, everywhere: bool, project: str | None,
         with open(file, "ab") as stream:
             stream.write(text.encode())
     else:
-        if sys.stdin.isatty() and transfers.holds_other_text(file):
+        if transfers.holds_other_text(file):
             terminal.confirm(f"{file} is not an earlier export. Replace it?", yes)
         write_atomically(file, text.encode())
         click.echo(f"Wrote {counted(count, 'memory', 'memories')} to {file}.")

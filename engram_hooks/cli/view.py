@@ -13,10 +13,16 @@ from engram_hooks.view import writing
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Where to write it.  [default: the data folder]")
 @click.option("--no-open", is_flag=True, help="Only write the page.")
 @click.option("--project", metavar="NAME", help="Only this project, not all of them.")
-def view(output: str | None, no_open: bool, project: str | None) -> None:
-    """Browse open work, sessions and notes in one page."""
+@terminal.yes_option
+def view(output: str | None, no_open: bool, project: str | None, yes: bool) -> None:
+    """Browse open work, sessions and notes in one page.
+
+    A file that is not an earlier view is replaced only on a yes.
+    """
     if output:
         terminal.check_output(output)
+        if writing.holds_other_text(output):
+            terminal.confirm(f"{output} is not an earlier view. Replace it?", yes)
     path = writing.write(project, output, lambda data: writing.page(data | {"program": terminal.program()}))
     click.echo(f"Wrote {path}")
     # With no display, Python would start a text browser that cannot show the page.

@@ -7,8 +7,8 @@ from engram_hooks.values import Value
 
 LONGEST = 300  # characters. A longer paragraph is taken a sentence at a time
 _LONGEST_LABEL = 2  # words of a heading that says nothing by itself
-_OPENS_A_BLOCK = r"\s*(?:[-*+>|#]|\d+[.)] |```|\*\*)"
-_MARKER = r"^\s*(?:[-*+>] +|\d+[.)] +)+"
+_OPENS_A_BLOCK = r"\s*(?:[-*+>|#]|\d+[.)]\s|```|\*\*)"
+_MARKER = r"^\s*(?:[-*+>]\s+|\d+[.)]\s+)+"
 
 
 class Passage(Value):

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import re
 from collections.abc import Callable
 from importlib import resources
@@ -15,6 +16,8 @@ from engram_hooks.values import Json
 from engram_hooks.view import data
 
 _FILES = {"css": ["view.css"], "js": ["filter.js", "cards.js", "place.js", "view.js"]}
+_OPENING = 2000  # bytes by which a page is recognised
+_MARKS = (b"script-src 'sha256-", b"<title>engram-hooks</title>")
 
 
 def page(shown: Json) -> str:
@@ -25,6 +28,16 @@ def page(shown: Json) -> str:
         parts[f"{name}_hash"] = base64.b64encode(hashlib.sha256(parts[name].encode()).digest()).decode()
     parts["data"] = json.dumps(shown, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], (folder / "view.html").read_text(encoding="utf-8"))
+
+
+def holds_other_text(path: str) -> bool:
+    """Whether writing to `path` would destroy something other than an earlier view."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        opening = file.read(_OPENING)
+    is_ours = opening.startswith(b"<!doctype html>") and all(mark in opening for mark in _MARKS)
+    return bool(opening) and not is_ours
 
 
 def write(project: str | None, path: str | None, render: Callable[[Json], str]) -> str:

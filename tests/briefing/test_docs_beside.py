@@ -129,6 +129,7 @@ def test_the_one_offer_covers_every_old_decision(machine, repo, session):
     ("text", "quoted"),
     [
         ("## Prohibido\n- Usar pnpm", '"Usar pnpm" (under "Prohibido")'),
+        ("## Never\n-\u00a0Use pnpm", '"Use pnpm" (under "Never")'),
         ("**Don't:**\n\n- Use pnpm", '"Use pnpm" (under "Don\'t:")'),
         ("| Do | Don't |\n|---|---|\n| npm | pnpm |", '"| npm | pnpm |" (under "| Do | Don\'t |")'),
     ],

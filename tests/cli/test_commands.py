@@ -63,6 +63,18 @@ def test_no_output_replaces_a_database(machine, repo, store):
     assert store.search("cents")
 
 
+@pytest.mark.parametrize("command", [["export"], ["view", "--no-open", "-o"]])
+def test_with_no_terminal_only_our_own_output_is_replaced_unasked(machine, repo, store, command):
+    store.save("Cents", note())
+    (notes := repo / "NOTES.md").write_text("Mine")
+    assert "is not an earlier" in machine.cli(*command, notes, cwd=repo, status=1).stdout
+    assert notes.read_text() == "Mine"
+    machine.cli(*command, notes, "-y", cwd=repo)
+    store.save("Taxes", note("Taxes"))
+    machine.cli(*command, notes, cwd=repo)
+    assert "Taxes" in notes.read_text()
+
+
 def test_colour_is_for_terminals_that_want_it(machine, repo, store):
     store.save("Cents", note())
 
