@@ -17,12 +17,13 @@ pytestmark = pytest.mark.opencode
 def test_a_run_is_briefed_and_reminded_and_recorded(machine, repo, store, opencode):
     store.summarise(**SUMMARY | {"goal": "Paint the narwhal"})
     store.save("Refund webhooks retry twice", note("Refund webhooks retry twice"))
-    (repo / "test.sh").write_text("echo 'FAILED test_cart.py::test_total - KeyError'; exit 1")
+    (repo / "pytest").write_text("#!/bin/sh\necho 'FAILED test_cart.py::test_total - KeyError'; exit 1")
+    (repo / "pytest").chmod(0o755)
     machine.commit(repo, "tax.py", "rate = 1\n")
     steps = [
         ["Looking.", opencode.write()],
         shell("printf 's/1/2/' | sed -i -f - tax.py"),
-        shell("sh test.sh; pytest -q"),
+        shell("./pytest -q"),
     ]
     opencode.model.will(*steps, memory("mem_save", title="Cents", content=note()), "One test fails.")
     opencode.ask('Why do the "refund" webhooks retry twice?')

@@ -78,7 +78,8 @@ def test_files_are_relative_and_marked_when_they_change(windows, shop):
     first.stop()
     (shop / "src/app.py").write_text("items = [1]")
     briefing = WiredSession(windows, shop).start().context
-    assert briefing.count("[since then: src/app.py changed]") == 2 and "c:" not in briefing.lower()
+    assert "[since then: src/app.py changed]" in briefing and "c:" not in briefing.lower()
+    assert "(git did not answer): src/app.py" in briefing  # this Windows has no git
     assert "for now. [since then: src/app.py changed]" in first.call("mem_get_observation", id=1)
 
 
