@@ -227,7 +227,7 @@ def test_export_asks_before_replacing_another_file(machine, repo, store, name):
 
     (repo / name).write_text("# My own notes\n")
     assert b"Nothing was changed" in in_a_terminal() and (repo / name).read_text() == "# My own notes\n"
-    machine.cli("export", name, cwd=repo)
+    machine.cli("export", name, "-y", cwd=repo)
     assert b"Wrote 1 memory" in in_a_terminal()
 
 
