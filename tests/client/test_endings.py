@@ -115,7 +115,7 @@ def test_compaction_whose_post_compact_never_ran(claude, machine):
     claude.model.summaries.append("Wire the discounts")
     claude.ask("/compact", "--resume", session)
     briefing = claude.next_briefing()
-    assert "Wire the discounts" in briefing
+    assert "Pending tasks: Wire the discounts" in briefing
     assert "read the full transcript" not in briefing and "tools-used" not in briefing
 
 
