@@ -32,6 +32,7 @@ _EARLIER_TURNS = ((400, 600), (250, 300), (160, 160))  # a request and its answe
 _PLAN, _TASKS, _DIALOG = 700, 900, 700
 _FILES, _FILES_BESIDE_AN_ANSWER = 1200, 300
 _MOST_REMARKS, _MOST_ACTIONS, _CHECKS_BESIDE_AN_ANSWER, _TURNS_READ = 3, 3, 2, 40
+_SAYS_MUCH, _MOST_TURNS_BACK = 450, 3  # the characters of such a turn, and how far back one is looked for
 _AT_THE_END = float("inf")
 _ROOM_FOR_GAPS = 50
 
@@ -207,7 +208,7 @@ class _Candidates:
 
     def _real_turns_back(self) -> int:
         """How many turns back lies the last that says much. "commit it" and "thanks" say nothing without it."""
-        is_long = (len(turn.request) + len(turn.answer) > _REMARK for turn in self._earlier[:_MOST_REMARKS])
+        is_long = (len(turn.request) + len(turn.answer) > _SAYS_MUCH for turn in self._earlier[:_MOST_TURNS_BACK])
         return next((place for place, is_so in enumerate(is_long, start=1) if is_so), 1)
 
     def _turn(self, turn: TurnRow, age: int) -> Iterator[Line]:

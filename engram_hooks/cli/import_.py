@@ -3,7 +3,6 @@ import sys
 
 import click
 
-from engram_hooks import hosts
 from engram_hooks.cli import terminal
 from engram_hooks.operations import transfers
 from engram_hooks.protocol.text import counted, printable
@@ -40,9 +39,7 @@ def run_import(file: str, yes: bool) -> None:
 
 
 def _is_agreed() -> bool:
-    is_the_person = sys.stdin.isatty() and not any(
-        hosts.get(name).may_answer_for_the_person(has_terminal=True) for name in hosts.TITLES
-    )
+    is_the_person = sys.stdin.isatty() and not terminal.an_agent_may_answer()
     return is_the_person and terminal.asks("Put them in force?")
 
 

@@ -1,8 +1,5 @@
-import sys
-
 import click
 
-from engram_hooks import hosts
 from engram_hooks.cli import terminal
 from engram_hooks.operations import promotion
 from engram_hooks.protocol.text import printable
@@ -23,7 +20,7 @@ def promote(id: int, path: str | None) -> None:
     Inside Claude Code, ask the model instead: it shows you a dialog.
     """
     proposal = promotion.propose_anywhere(id, path)
-    if any(hosts.get(name).may_answer_for_the_person(sys.stdin.isatty()) for name in hosts.TITLES):
+    if terminal.an_agent_may_answer():
         raise click.ClickException(
             "Nothing was written: the yes must be the person's, and in an agent's shell it could be the model's. "
             f'Ask the model to "promote #{id} to {path or proposal.name}", and mem_promote shows you a dialog. '

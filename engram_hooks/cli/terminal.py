@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import click
 
+from engram_hooks import hosts
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
@@ -54,6 +55,11 @@ def examples(*lines: str) -> str:
     return "\b\nExamples:\n" + "\n".join(
         f"  {line}" if "engram-hook" in line else f"  engram-hook {line}" for line in lines
     )
+
+
+def an_agent_may_answer() -> bool:
+    """Whether a yes here could be a model's."""
+    return any(hosts.get(name).may_answer_for_the_person(sys.stdin.isatty()) for name in hosts.TITLES)
 
 
 def confirm(question: str, yes: bool) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from engram_hooks.briefing import doc_lines
 from engram_hooks.errors import InvalidInput, StoreError
 from engram_hooks.project import fingerprints, resolver
-from engram_hooks.project.docs import Docs
+from engram_hooks.project.docs import docs_of
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import likeness, notes, sections
 from engram_hooks.search import ranking
@@ -53,7 +53,7 @@ def save_note(workspace: Workspace, title: str, content: str, type: str, scope: 
 def with_the_docs(workspace: Workspace, saved: Saved) -> Saved:
     """So that its author sees a conflict or a repeat."""
     if saved.memory.project_id == workspace.project.id or saved.memory.scope == "personal":
-        docs = Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
+        docs = docs_of(workspace)
         saved.docs = tuple(doc_lines.for_its_author(docs, saved.memory))
         if saved.outcome == "saved":
             with suppress(StoreError):  # the note is saved, whatever becomes of this

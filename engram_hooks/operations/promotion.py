@@ -16,7 +16,7 @@ from engram_hooks.files import PRIVATE, decode, mode_of, write_atomically
 from engram_hooks.journal import record_text
 from engram_hooks.operations import lookup, note_saving
 from engram_hooks.project import git, identity, resolver
-from engram_hooks.project.docs import Docs
+from engram_hooks.project.docs import docs_of
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.protocol import limits, notes, passages
@@ -93,8 +93,7 @@ def propose_in_project(workspace: Workspace, id: int, to: str | None, wording: s
         raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
     wording = workspace.db.clean(limits.within(limits.CONTENT, "text", wording)).strip()
     proposal = propose(memory, _path_in_project(workspace, to), wording)
-    docs = Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
-    proposal.docs = tuple(doc_lines.for_its_author(docs, memory))
+    proposal.docs = tuple(doc_lines.for_its_author(docs_of(workspace), memory))
     return proposal
 
 
@@ -103,8 +102,7 @@ def _path_in_project(workspace: Workspace, to: str | None) -> str:
     if workspace.checkout is None:
         raise InvalidInput("A memory can be promoted only into the current project. Leave project out.")
     if to is None:
-        docs = Docs(workspace.db, workspace.project, workspace.checkout.root)
-        to = os.path.join(workspace.checkout.root, docs.instructions_file(workspace.caller.host))
+        to = os.path.join(workspace.checkout.root, docs_of(workspace).instructions_file(workspace.caller.host))
     if not (to.strip() and to.isprintable() and not to.endswith("/") and len(to) <= _LONGEST_PATH):
         raise InvalidInput("Name the file by its path in the project, such as docs/decisions.md.")
     root, start = workspace.checkout.root, os.path.realpath(workspace.caller.folder)

@@ -13,6 +13,7 @@ from itertools import islice
 from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
+from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import passages, subjects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
@@ -82,6 +83,11 @@ class Docs:
         if shared in _imported_by(chosen):  # often all that the file does
             chosen = shared
         return os.path.relpath(chosen, self._root or None).replace(os.sep, "/")
+
+
+def docs_of(workspace: Workspace) -> Docs:
+    """They are empty for a project that was only named, and so has no work tree here."""
+    return Docs(workspace.db, workspace.project, workspace.checkout.root if workspace.checkout else "")
 
 
 def _imported_by(path: str) -> list[str]:
