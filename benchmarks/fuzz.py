@@ -19,6 +19,7 @@ import atheris
 with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.config import Config
     from engram_hooks.errors import Excluded, InvalidInput
+    from engram_hooks.hosts import json_lines
     from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts, turn_ending
     from engram_hooks.hosts.codex import payloads as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
@@ -26,7 +27,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.opencode.setup import jsonc
     from engram_hooks.hosts.setup import samples
     from engram_hooks.journal import attempts, checks, commits, mentions, runners, shell, shell_edits
-    from engram_hooks.privacy import redaction, secrets
+    from engram_hooks.privacy import echoes, redaction, secrets
     from engram_hooks.project import git_queries, remotes
     from engram_hooks.protocol import (
         likeness,
@@ -148,7 +149,21 @@ def command(given):
 
 
 def arguments(given):
-    assert all(folder.startswith("/") for folder in islice(mentions.folders([given], SCRATCH.name, {}), 100))
+    assert all(folder.startswith("/") for folder in islice(mentions.in_input([given], SCRATCH.name, True, {}), 100))
+
+
+def output(given):
+    assert all(folder.startswith("/") for folder in mentions.in_output(given, SCRATCH.name, ["/"]))
+
+
+def echo(given):
+    values = echoes.values_in(given)
+    repeated = redaction.redact(" ".join(values), values=values)
+    assert redaction.redact(repeated, values=values) == repeated
+    stored = json.dumps({"text": given}).encode()
+    for value in values:
+        if span := json_lines.span_in(stored, value):
+            assert json_lines.unescaped(stored[span["start"] : span["end"]]) == value
 
 
 def prompt(given):
@@ -314,6 +329,8 @@ if __name__ == "__main__":
         export,
         command,
         arguments,
+        output,
+        echo,
         prompt,
         docs,
         query,

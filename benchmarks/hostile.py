@@ -4,7 +4,7 @@ import time
 
 from engram_hooks.hosts.claude import calls, prompts
 from engram_hooks.journal import checks, commits, mentions, shell, shell_edits
-from engram_hooks.privacy import secrets
+from engram_hooks.privacy import echoes, secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes
 from engram_hooks.protocol import lists, notes, passages, replies, sentences, subjects, summaries, terms, text
@@ -53,7 +53,9 @@ HANDLERS = {
     "steps": lists.steps,
     "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
-    "folders named": lambda given: list(mentions.folders(given, "/nowhere", {})),
+    "folders named": lambda given: list(mentions.in_input(given, "/nowhere", True, {})),
+    "folders in an output": lambda given: list(mentions.in_output(given, "/nowhere", [])),
+    "values to chase": lambda given: echoes.values_in(f"<private>{given}"),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(
         given, dict.fromkeys(["a", fingerprints.named_files(given, "/nowhere")], "gone")

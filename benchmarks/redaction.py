@@ -3,8 +3,9 @@
     python benchmarks/redaction.py CASES.json [TRANSCRIPT_FOLDER] [--misses]
 
 CASES.json is {"secrets": [{"text", "secret", "length"}], "harmless": [text]}. A secret's text has SECRET_HERE
-where a random value goes: `hex`, `base64url`, `upper`, `lower`, `uuid`, `words`, or else letters and digits. Each
-secret is tried with many values. The transcripts may be compressed with gzip.
+where a random value goes: `hex`, `base64url`, `upper`, `lower`, `uuid`, `words`, `word`, `symbols` (with an @ and a /),
+`parts` (two, joined by _), or else letters and digits. Each secret is tried with many values. The transcripts may be
+compressed with gzip.
 """
 
 import argparse
@@ -30,6 +31,9 @@ ALPHABETS = {
     "lower": string.ascii_lowercase + string.digits,
 }
 WORDS = "absorb bamboo cactus dolphin elbow fabric gadget harvest island jungle kitten lemon mango noodle oak pencil"
+LONGER_WORDS = (
+    "swordfish dragon sunshine butterfly pineapple trombone mariposa chocolate tortuga monkey kangaroo girasol"
+)
 
 
 def random_value(kind, length, generator):
@@ -37,6 +41,15 @@ def random_value(kind, length, generator):
         return str(uuid.UUID(int=generator.getrandbits(128)))
     if kind == "words":
         return " ".join(generator.choices(WORDS.split(), k=length))
+    if kind == "word":
+        return generator.choice(LONGER_WORDS.split())
+    if kind == "parts":
+        return f"{random_value('', 8, generator)}_{random_value('', length, generator)}"
+    if kind == "symbols":
+        letters = list(random_value("", length, generator))
+        for sign in "@/":
+            letters.insert(generator.randrange(1, len(letters)), sign)
+        return "".join(letters)
     return "".join(generator.choices(ALPHABETS.get(kind, string.ascii_letters + string.digits), k=length))
 
 

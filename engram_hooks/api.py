@@ -13,12 +13,14 @@ from engram_hooks.operations import (
     closing,
     context,
     corrections,
+    erasures,
     lookup,
     note_saving,
     open_threads,
     promotion,
     rule_changes,
     search,
+    session_limits,
     summary_saving,
 )
 from engram_hooks.operations.note_saving import Saved
@@ -78,6 +80,7 @@ class Store:
             session_id=limits.checked_session_id(session_id or _made_up_id()),
             by_hand=not session_id,
             host=host,
+            profile=hosts.profile_of(host) if session_id else "",
         )
 
     def save(
@@ -93,7 +96,7 @@ class Store:
         type = notes.note_type(type)
         note = notes.checked_title(title), notes.checked_content(content, type), type, notes.scope(scope)
         limits.within(limits.TITLE, "topic key", topic_key or "")
-        with self._open(create=True) as workspace:
+        with self._writing(create=True) as workspace:
             return note_saving.save_note(workspace, *note, topic_key)
 
     def summarise(
@@ -116,13 +119,13 @@ class Store:
         named = References(continues=None, closes=closing.references(closes))
         if continues is not None:
             named.continues = closing.references(continues)
-        with self._open(create=True) as workspace:
+        with self._writing(create=True) as workspace:
             return summary_saving.save_summary(workspace, content, sections, named)
 
     def todo(self, text: str) -> Saved:
         """Open a piece of work whose one step is this text."""
         limits.within(limits.TITLE, "text", text)
-        with self._open(create=True) as workspace:
+        with self._writing(create=True) as workspace:
             return summary_saving.add_todo(workspace, text)
 
     def next(self, *, all: bool = False, all_projects: bool = False) -> list[Thread]:
@@ -229,17 +232,17 @@ class Store:
             changes["topic_key"] = limits.within(limits.TITLE, "topic key", topic_key)
         if not changes:
             raise InvalidInput("Nothing to change. Pass at least one of title, content, type, scope, topic_key.")
-        with self._open() as workspace:
+        with self._writing() as workspace:
             memory = lookup.get(workspace, id, deleted=True)
             with rule_changes.noted(workspace, memory):
                 return corrections.update(workspace, id, changes)
 
     def delete(self, id: int, *, hard: bool = False) -> None:
-        """Hide the memory until it is restored, or with `hard` erase it from every file for good."""
+        """Hide the memory until it is restored, or with `hard` erase it and its copies for good."""
         with self._open() as workspace:
             if hard:
                 erase.scrub(workspace.db)  # an earlier try may have been interrupted
-                erase.several(workspace.db, [lookup.get(workspace, id, deleted=True)])
+                erasures.erase_memory(workspace.db, lookup.get(workspace, id, deleted=True))
             else:
                 with rule_changes.noted(workspace, lookup.get(workspace, id, deleted=True)):
                     corrections.delete(workspace.db, id)
@@ -288,6 +291,12 @@ class Store:
     def _open(self, create: bool = False) -> Iterator[Workspace]:
         with connection.connect(config.load(self._home)) as db:
             yield self._resolve(db, create)
+
+    @contextmanager
+    def _writing(self, create: bool = False) -> Iterator[Workspace]:
+        """For a call that stores text."""
+        with self._open(create) as workspace, session_limits.applied(workspace) as caught_up:
+            yield caught_up
 
     def _resolve(self, db: Database, create: bool) -> Workspace:
         id = self._caller.session_id

@@ -58,6 +58,11 @@ def data_home() -> str:
     return os.path.join(base, "engram-hooks")
 
 
+def fixed_home() -> str:
+    """For what says that memory is off. No variable moves it, so a shell and the hooks cannot disagree on it."""
+    return os.path.expanduser(os.path.join("~", ".local", "share", "engram-hooks"))
+
+
 def config_path(home: str) -> str:
     return os.path.join(home, "config.toml")
 

@@ -11,12 +11,14 @@ RAN = "ran"  # the verb of a call that is a shell command
 class Kind(Enum):
     """Each kind's comment names the fields of `Entry` that it uses."""
 
-    REQUEST = auto()  # opens a turn: id, parent, arguments, text with a mark for each paste, detail as the typed words
+    # Opens a turn: id, parent, arguments, text with a mark for each paste, detail as the typed words, with_pastes
+    REQUEST = auto()
     COMPACTION = auto()  # opens a turn: id, text
     REWIND = auto()  # the person went back, for a host that says so before the next request: id, parent
     ANSWER = auto()  # the model speaks: text
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, description, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
+    OUTPUT = auto()  # what a tool showed the model, if the reader was asked for that: detail
     REFUSAL = auto()  # the person refused a call: id, text as their reason
     BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
@@ -29,7 +31,7 @@ class Kind(Enum):
     RECONNECTED = auto()  # our server had gone, and is back
     OUR_HOLD = auto()  # our Stop hook continues the turn
     OTHER_HOLD = auto()  # another Stop hook does
-    NOTICE = auto()  # something other than the person prompts the model: arguments, for the person's own command
+    NOTICE = auto()  # something other than the person prompts the model: arguments and detail, for a `!` command
     REPORT = auto()  # work that the model started in the background has ended
     TITLE = auto()  # the host's name for the session: text
     MOVE = auto()  # the person moved the session to another folder, which is its origin's `cwd`
@@ -43,6 +45,8 @@ class Entry(Value):
     detail: str = ""
     id: str = ""  # of a turn, a call or a task
     parent: str = ""  # the point that a request follows. A second request from one point is a rewind
+    is_keyed_by_text: bool = False  # its id is only a time, which other sessions' entries can share
+    with_pastes: str = ""
     path: str = ""
     description: str = ""  # the model's own, of a command
     failed: bool = False

@@ -7,7 +7,7 @@ import shlex
 from engram_hooks.project import git, identity
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY, age, escaped, joined_within, one_line
-from engram_hooks.store import projects, sessions
+from engram_hooks.store import profiles, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.work import handoff
@@ -24,7 +24,7 @@ def work_from_above(db: Database, project: Project, checkout: Checkout, since: f
     if not (checkout.git_dir and above and (outer := git.discover(above[0])).git_dir):
         return []
     owner = identity.find(db, above[0])
-    if owner is None or owner.id == project.id:
+    if owner is None or owner.id == project.id or profiles.is_anothers(db, owner.id):
         return []
     from engram_hooks.journal import backlog
 
@@ -51,7 +51,7 @@ def renamed_folder(db: Database, project: Project, checkout: Checkout) -> str:
     from engram_hooks.project import missing
 
     orphan = missing.orphan_for(db, checkout.root)
-    if orphan is None:
+    if orphan is None or profiles.is_anothers(db, orphan.id):
         return ""
     command = shlex.join(["engram-hook", "projects", "merge", orphan.name, project.name])
     return escaped(f"If this folder used to be {orphan.name}, `{command}` brings its memory here.")

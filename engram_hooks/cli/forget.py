@@ -17,6 +17,7 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """Erase a memory, session or project for good.
 
     The text leaves the store, its index and its backups, and neither backfill nor import brings it back.
+    A note also leaves the turn that it came from, and wherever it was quoted. You are shown those first.
     The agent's own transcripts, and copies that you made elsewhere, are not touched.
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
@@ -34,13 +35,18 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
         click.echo(
             f"{part} was split from it, and stays. `engram-hook forget --project {shlex.quote(part)}` erases it."
         )
+    if erasure.copies:
+        click.echo(f"Its words would also be erased from: {', '.join(erasure.copies)}.")
+    for path in erasure.old_stores:
+        click.echo(f"{path}, which was set aside, holds it too, and would be deleted with all else that it holds.")
     terminal.confirm(f"Erase {erasure.subject} for good?", yes)
     erased = erasures.carry_out(erasure)
     click.echo("Erased.")
     for id in erased.shared:
         click.echo(f"#{id} stays, as others wrote it. If they repeated that session's words, forget it too.")
-    for path in erased.old_stores:
-        terminal.warn(f"{path}, which was set aside, may still hold it. Delete that if you no longer need it.")
+    if erased.mentioning:
+        ids = ", ".join(f"#{id}" for id in erased.mentioning)
+        click.echo(f"The words of its title are still in {ids}. `engram-hook show` and `forget` take those ids.")
 
 
 def _erasure(id: int | None, session: str | None, project: str | None) -> erasures.Erasure:

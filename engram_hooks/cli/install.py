@@ -60,12 +60,13 @@ def install(host: str, scope: str, dry_run: bool) -> None:
         if checkout.git_dir and not GitQueries(checkout).ignores(path):
             terminal.warn(f"{os.path.relpath(path)} has paths of this machine. Add it to .gitignore.")
     try:
-        upkeep.prepare()
+        upkeep.prepare(scope)
     except EngramError as error:
         terminal.warn(str(error))
     program = terminal.program()
     click.echo(f"\nStart a new {hosts.TITLES[host]} session to use it. Then, when you like:")
-    click.echo(f"  {program} backfill   # remember the sessions that you have already had")
+    here = "" if scope == "user" else " here"
+    click.echo(f"  {program} backfill   # remember the sessions that you have already had{here}")
     click.echo(f"  {program} doctor     # check that it all works")
 
 

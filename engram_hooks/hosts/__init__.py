@@ -37,6 +37,15 @@ def get(name: str = DEFAULT) -> "Host":
     return host
 
 
+def profile_of(name: str) -> str:
+    """For an agent's call. A client that has not named itself is told by its environment."""
+    if name in TITLES:
+        return get(name).profile()
+    from engram_hooks.hosts.claude import environment
+
+    return environment.profile() if environment.is_in_use() else ""
+
+
 def memory_hidden_from(name: str, folder: str, repository: str) -> str:
     """The path of the index of Claude Code's own memory, unless this host shows it by itself."""
     if name == DEFAULT:

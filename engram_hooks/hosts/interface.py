@@ -40,6 +40,9 @@ class Host(Protocol):
     def spawning_session(self) -> str:
         """For the server: the session that started it, if the host says."""
 
+    def profile(self) -> str:
+        """Which of the person's separate set-ups of the host this is. Empty for a host that shares everything."""
+
     def stamp(self, call: Json) -> Json:
         """For the server: `session_id` and `agent_id`, if the host sends them beside a call's arguments."""
 
@@ -69,8 +72,14 @@ class Host(Protocol):
     def past_sessions(self) -> dict[str, list[str]]:
         """By session id, oldest first: the transcript, then any of its subagents' that lie elsewhere."""
 
-    def read(self, transcript: str, cursor: Json, deadline: float) -> Reader:
+    def read(self, transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
         """The reader moves `cursor` along. It is JSON with no text."""
+
+    def place_of(self, transcript: str, text: str) -> Json:
+        """Where the text stands in the transcript, in a form that does not give it away. Empty if it is not there."""
+
+    def text_at(self, transcript: str, place: Json) -> str:
+        """Empty if the place is no longer there."""
 
     def has_conversation(self, transcript: str) -> bool:
         """Whether it holds more than the host's known bookkeeping. If so, `read` ought to find a request in it."""

@@ -18,6 +18,7 @@ _TAIL = 256  # bytes by which a file is known to be the one that was read before
 COMPRESSED = ".zst"
 _MOST_UNPACKED = 512 << 20
 _LONGEST_FIRST_LINE = 1 << 20
+_SEARCHED_AT_ONCE = 1 << 20  # bytes
 
 
 class Lines:
@@ -117,6 +118,36 @@ def latest_with(path: str, mark: bytes) -> Iterator[Json]:
             line_start = data.rfind(b"\n", 0, place) + 1
             data.seek(line_start)
             yield parsed(data.readline())
+
+
+def span_in(data: bytes, text: str) -> Json:
+    """Where the text last stands inside a string of this JSON. Empty if it does not."""
+    for spelled in (json.dumps(text, ensure_ascii=False), json.dumps(text)):
+        wanted = spelled[1:-1].encode(errors="replace")
+        if (start := data.rfind(wanted)) >= 0:
+            return {"start": start, "end": start + len(wanted)}
+    return {}
+
+
+def unescaped(data: bytes) -> str:
+    """For a piece of a JSON string. Empty if it is none."""
+    return string(parsed(b'{"text": "' + data + b'"}'), "text")
+
+
+def place_of(transcript: str, text: str) -> Json:
+    offset = 0
+    with _opened(transcript) as file:
+        while lines := b"".join(file.readlines(_SEARCHED_AT_ONCE)):
+            if span := span_in(lines, text):
+                return {name: offset + place for name, place in span.items()}
+            offset += len(lines)
+    return {}
+
+
+def text_at(transcript: str, place: Json) -> str:
+    with _opened(transcript) as file:
+        file.seek(place["start"])
+        return unescaped(file.read(place["end"] - place["start"]))
 
 
 def inner(source: object, name: str) -> Json:

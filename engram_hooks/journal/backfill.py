@@ -4,15 +4,17 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
 from engram_hooks import config, hosts
-from engram_hooks.entries import Kind
+from engram_hooks.entries import Kind, Origin
 from engram_hooks.events import Ending
-from engram_hooks.journal import bookmark, checkpoint
+from engram_hooks.journal import bookmark, checkpoint, forks
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.store import memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position, Session
 from engram_hooks.values import Value
 
@@ -20,11 +22,32 @@ from engram_hooks.values import Value
 class Report(Value):
     outcomes: Counter[str]  # the sessions, by what became of them
     problems: list[str]  # a line for each transcript that could not be read
+    kept_to: str = ""  # the project's name, if other projects' transcripts were left unread
+
+
+def ran_in(db: Database, project: Project, host: str, found: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Those of the host's `past_sessions` that belong to the project, or to a part of it."""
+
+    def belongs(id: str, path: str) -> bool:
+        if session := sessions.find(db, id):
+            owner: Project | None = projects.get(db, session.project_id)
+        else:
+            first = _first_origin(host, path)
+            owner = identity.find(db, _folder_of(db, host, first)) if first else None
+        return owner is not None and project.id in (owner.id, owner.parent_id)
+
+    chosen = {}
+    for id, paths in found.items():
+        with suppress(OSError):  # nothing says that it is this project's
+            if belongs(id, paths[0]):
+                chosen[id] = paths
+    return chosen
 
 
 def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None], report: Report) -> None:
     """Read each of the host's `past_sessions` from where it was last left."""
     exclusion = Exclusion(db)
+    forks.rule_out_disabled_turns(db, host)
     for id, (path, *siblings) in found.items():
         try:
             outcome = _read(db, exclusion, host, id, path, siblings)
@@ -82,18 +105,12 @@ def _has_yielded_no_request(db: Database, session: Session) -> bool:
 
 def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:
     """A new session for the transcript, or the reason why not."""
-    first = next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
+    first = _first_origin(host, path)
     if first is None:
         return "empty"
-    if not (first.cwd + id).isprintable():
-        raise OSError("its folder or its id has a control character")
-    if not os.path.isabs(first.cwd):  # from another kind of machine. It is not below the folder that we run in
-        folder = os.path.join(os.sep, first.cwd.replace("\\", "/"))
-    elif os.path.isdir(first.cwd):
-        folder = first.cwd
-    else:
-        branch = "" if first.branch == "HEAD" else first.branch
-        folder = missing.repository_of(db, hosts.get(host).without_worktree(first.cwd), branch)
+    if not id.isprintable():
+        raise OSError("its id has a control character")
+    folder = _folder_of(db, host, first)
     checkout = git.discover(folder)
     started_at = min(first.at or hosts.get(host).last_written(path), now())
     offered = identity.offer(db, checkout)
@@ -108,6 +125,31 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     if project.parent_id and tombstones.erased_at(db, "project", f"uid:{project.uid}") > started_at:
         return "forgotten"
     position = Position(root=checkout.root)
+    attended, profile = not first.scripted, hosts.get(host).profile()
     return sessions.begin(
-        db, id, project.id, started_at, position, host=host, attended=not first.scripted, ending=Ending.BACKFILLED
+        db,
+        id,
+        project.id,
+        started_at,
+        position,
+        host=host,
+        attended=attended,
+        profile=profile,
+        ending=Ending.BACKFILLED,
     )
+
+
+def _first_origin(host: str, path: str) -> Origin | None:
+    return next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
+
+
+def _folder_of(db: Database, host: str, first: Origin) -> str:
+    """In which a session began, or that stands for it now."""
+    if not first.cwd.isprintable():
+        raise OSError("its folder has a control character")
+    if not os.path.isabs(first.cwd):  # from another kind of machine. It is not below the folder that we run in
+        return os.path.join(os.sep, first.cwd.replace("\\", "/"))
+    if os.path.isdir(first.cwd):
+        return first.cwd
+    branch = "" if first.branch == "HEAD" else first.branch
+    return missing.repository_of(db, hosts.get(host).without_worktree(first.cwd), branch)

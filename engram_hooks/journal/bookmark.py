@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from engram_hooks.project import git_process
+from engram_hooks.store.sessions import Session
 from engram_hooks.values import Json, Value
 
 _TRIES_WHILE_THE_PERSON_WAITS = 3
@@ -34,9 +35,13 @@ class Bookmark(Value):
     parent: str = ""  # the session that this one was forked from
     # What is left out, because memory was off. See `screening.py`.
     excluding: bool = False  # the rest of this turn
-    excludes_next_turn: bool = False
     has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
-    subagents_excluded_at: Sequence[float] = ()  # until the main transcript has been read that far
+    sealed_at: float = 0.0  # nothing is kept from then on
+    is_seal_told: bool = False
+    examined: dict[str, Json] | None = None  # a second cursor for each subagent file, since those are screened first
+    # What redaction has hidden. See `hidden_values.py`.
+    secrets_at: Sequence[Json] = ()  # places in the transcript
+    handed_by: str = ""  # the session whose plan this one carries out
     # What git has yet to tell.
     unsettled: Sequence[Json] = ()  # the times of the commands whose changes are unknown
     git_failures: int = 0  # how many times in a row it was asked about those, and did not answer
@@ -48,6 +53,10 @@ def load(stored: str) -> Bookmark:
 
 def dump(bookmark: Bookmark) -> str:
     return json.dumps({name: value for name, value in vars(bookmark).items() if value})
+
+
+def is_sealed(session: Session) -> bool:
+    return bool(load(session.bookmark).sealed_at)
 
 
 def awaits_git(bookmark: Bookmark) -> bool:

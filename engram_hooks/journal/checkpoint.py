@@ -12,12 +12,12 @@ from collections.abc import Callable, Sequence
 
 from engram_hooks.entries import Origin
 from engram_hooks.events import Ending
-from engram_hooks.journal import bookmark
+from engram_hooks.journal import bookmark, forks, hidden_values
 from engram_hooks.journal.bookmark import Answering, Bookmark
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.transcript_pass import TranscriptPass, is_folder
-from engram_hooks.project import fingerprints, git, identity, resolver
+from engram_hooks.project import aliases, fingerprints, git, identity, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.journal import DELETED, FactKind, Stopped
 from engram_hooks.store import facts, memories, sessions, tombstones, turns, unindexed
@@ -44,38 +44,47 @@ def checkpoint(
     transcript that lags. A session that has no transcript asked not to be kept, and nothing of it is.
     """
     deadline = time.monotonic() + seconds
+    if session.bookmark == "{}" and session.ending != Ending.BACKFILLED:
+        forks.before_the_first_read(db, session)
     while True:
         expected = _state(db, session)
         reading = TranscriptPass(db, session, memories.record_id(db, session.id), deadline)
         if not reading.path:
             return True
-        _read(reading, answer, siblings)
-        has_news = _has_news(reading) or bookmark.awaits_git(reading.bookmark)
-        if not (has_news or reading.move) and bookmark.dump(reading.bookmark) == session.bookmark:
+        with hidden_values.of_session(db, session):
+            _read(reading, answer, siblings)
+            is_stored = _store(db, session, reading, expected, None if reading.move else live)
+        if is_stored and reading.move is None:
             return reading.finished
-        was_live = live is not None
+        if sessions.find(db, session.id) is None:  # forgotten meanwhile
+            return True
+        if is_stored and live:
+            live = git.discover(session.root)
+
+
+def _store(
+    db: Database, session: Session, reading: TranscriptPass, expected: tuple[str, int], live: Checkout | None
+) -> bool:
+    """False if the session is no longer as the read found it."""
+    has_news = _has_news(reading) or bookmark.awaits_git(reading.bookmark)
+    if not (has_news or reading.move) and bookmark.dump(reading.bookmark) == session.bookmark:
+        return True
+    checkout = live or _last_work_tree(session, reading.bookmark.cwd)
+    is_live = live is not None and _has_news(reading)
+    position = _settle(session, reading, checkout, is_live) if has_news else None
+    with db.write():
+        sessions.refresh(db, session)
+        if sessions.find(db, session.id) is None or _state(db, session) != expected:
+            return False
+        if position:
+            _store_news(db, session, reading, checkout, position, is_live)
+        elif reading.rows.facts and (stored := memories.record_of(db, session.id)):  # a title is no activity
+            facts.save(db, stored.id, reading.rows.facts)
+            memories.change(db, stored, title=Record(db, stored).title())
+        _store_progress(db, session, reading)
         if reading.move:
-            live = None
-        checkout = live or _last_work_tree(session, reading.bookmark.cwd)
-        is_live = live is not None and _has_news(reading)
-        position = _settle(session, reading, checkout, is_live) if has_news else None
-        with db.write():
-            if sessions.find(db, session.id) is None:  # forgotten meanwhile
-                return True
-            sessions.refresh(db, session)
-            if _state(db, session) != expected:
-                continue
-            if position:
-                _store_news(db, session, reading, checkout, position, is_live)
-            elif reading.rows.facts and (stored := memories.record_of(db, session.id)):  # a title is no activity
-                facts.save(db, stored.id, reading.rows.facts)
-                memories.change(db, stored, title=Record(db, stored).title())
-            _store_progress(db, session, reading)
-            if reading.move is None:
-                return reading.finished
             _follow_move(db, session, reading.move, reading.bookmark)
-            if was_live:
-                live = git.discover(session.root)
+    return True
 
 
 def _state(db: Database, session: Session) -> tuple[str, int]:
@@ -90,7 +99,7 @@ def _read(reading: TranscriptPass, answer: str, siblings: Sequence[str]) -> None
     stopped = rows.turn.stopped if rows.turn else None
     is_new = bool(rows.turns) or mark.answering == Answering.REPORT
     is_due = stopped in (Stopped.UNANSWERED, Stopped.MID_TURN) or (stopped == Stopped.ANSWERED and is_new)
-    if answer and is_due and reading.finished and not (reading.move or mark.excluding or mark.skipping):
+    if answer and is_due and reading.trusts_a_payload:
         rows.answered_in_a_payload(answer)
 
 
@@ -156,6 +165,8 @@ def _store_news(
         from engram_hooks.journal import edit_log
 
         edit_log.add_fingerprints(db, stored)
+    if is_live and not checkout.git_dir:
+        identity.note_entries(db, session.project_id, aliases.entries(checkout.root))
     is_work = session.importance is Importance.WORK or record.shows_work(since=0) or record.is_substantial(since=0)
     sessions.active(db, session, at, Importance.WORK if is_work else Importance.TALK, position)
     sessions.left_off(db, session, record.left_off_at())
@@ -232,7 +243,7 @@ def _follow_move(db: Database, session: Session, move: Origin, old: Bookmark) ->
     What it did until now gets a session of its own, which stays behind. The transcript is then read again, passing
     over all that came before the move.
     """
-    mark = Bookmark(cursors={}, has_excluded=old.has_excluded)
+    mark = Bookmark(cursors={}, has_excluded=old.has_excluded, secrets_at=old.secrets_at)
     project, position = identity.resolve(db, move.cwd), resolver.position(git.discover(move.cwd))
     sessions.changed_project(db, session, project.id, position, move.at, bookmark.dump(mark))
     tombstones.add(db, "record", session.id, move.at)  # which an export carries, unlike a bookmark

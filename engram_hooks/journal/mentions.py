@@ -1,7 +1,6 @@
-"""The folders that a tool's input may reach, whatever the tool calls its arguments.
+"""The folders that a tool's input or output names, whatever the tool calls its arguments.
 
-Every string counts, at any depth: as a path, a file URL, a pattern, and a shell command. A script can still reach a
-folder without naming it.
+In an input every string counts, at any depth: as a path, a file URL, a pattern, and a shell command.
 """
 
 import os
@@ -14,7 +13,9 @@ from engram_hooks.journal import shell
 _BARE_WORD = r"""(?:\{[^\s{}"']{0,500}+\}|[^\s;&|<>()='"`,{}])++"""  # also inside quotes and here-documents
 _BRACES = r"\{([^{}]*,[^{}]*)\}"
 _WILDCARD = r"[*?\[]"
-MOST_FOLDERS = 2000  # that one entry names. An entry that names more is left out unexamined
+_BETWEEN_PATHS = r"""[\s"'`<>|;,=()\[\]{}]|(?<!\b[A-Za-z]):|\\[nt]"""  # the colon of C:/shop is part of a path
+_PATH_WITH_SPACES = r"""(?<![\w./~])(?:\.\.|~)?/[^:"'`]{1,1000}+"""
+_MOST_MATCHES = 20_001  # of one pattern
 _LONGEST_PATH = 1000
 _DEEPEST_PATTERN = 20
 _MOST_STARTS, _MOST_EXPANSIONS = 4, 500
@@ -23,12 +24,14 @@ _MOST_STARTS, _MOST_EXPANSIONS = 4, 500
 Known = dict[tuple[str, str], list[str]]  # the folders that a word reaches from a start
 
 
-def folders(given: object, cwd: str, known: Known) -> Iterator[str]:
+def in_input(given: object, cwd: str, is_shell: bool, known: Known) -> Iterator[str]:
     """Each once. A file stands for the folder that holds it. `known` spares the disk when calls repeat their words."""
     texts = [text.replace("${HOME}", "~").replace("$HOME", "~") for text in dict.fromkeys(_strings(given))]
     programs = [program for text in texts if " " in text for program in shell.programs(text)]
     inside = [word for program in programs for word in program.words]
     inside += [word for text in texts for word in re.findall(_BARE_WORD, text)]
+    if not is_shell:  # a word of prose or code is no path, even if a folder has that name
+        inside = [word for word in inside if "/" in word or os.sep in word]
     words = [*texts, *(word for word in inside if word.strip("*?/"))]  # the star of `a * b` names nothing
     # A relative path can start from where a `cd` has led, or from another argument, as a search's pattern does.
     named = filter(_may_be_a_path, [*(program.folder for program in programs), *texts])
@@ -38,9 +41,32 @@ def folders(given: object, cwd: str, known: Known) -> Iterator[str]:
     for word, start in product(dict.fromkeys([".", *filter(_may_be_a_path, words)]), starts):
         if (start, word) not in known:
             reached = (folder for path in _expansions(_without_scheme(word)) for folder in _reached(start, path))
-            known[start, word] = list(dict.fromkeys(islice(reached, MOST_FOLDERS + 1)))
+            known[start, word] = list(dict.fromkeys(islice(reached, _MOST_MATCHES)))
         yield from (folder for folder in known[start, word] if folder not in seen)
         seen.update(known[start, word])
+
+
+def in_output(text: str, cwd: str, starts: list[str]) -> Iterator[str]:
+    """Those that hold a path which the text names. So `ls ..` names none of the folders that it lists.
+
+    A relative path is from `cwd`. If nothing is there, it can be from any of `starts`, as after `cd ..`.
+    """
+    examples = {os.path.dirname(path): path for line in text.replace(os.sep, "/").splitlines() for path in _paths(line)}
+    for folder, path in examples.items():
+        if folder and _may_be_a_path(folder):
+            yield os.path.join(cwd, os.path.expanduser(folder))
+            if not (os.path.isabs(folder) or os.path.lexists(os.path.join(cwd, path))):
+                yield from filter(os.path.isdir, (os.path.join(start, folder) for start in starts))
+
+
+def _paths(line: str) -> list[str]:
+    if "/" not in line:
+        return []
+    opening, colon, rest = line.strip().partition(":")  # as grep prints a path
+    if colon and not rest:  # as `ls -R` prints a folder, above its entries
+        opening += "/."
+    found = [opening, *re.split(_BETWEEN_PATHS, line), *re.findall(_PATH_WITH_SPACES, line)]
+    return [path.rstrip("/ ") for path in found if "/" in path and _may_be_a_path(path)]
 
 
 def _strings(given: object) -> Iterator[str]:

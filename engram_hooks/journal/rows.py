@@ -12,6 +12,7 @@ from collections.abc import Callable
 from engram_hooks import names
 from engram_hooks.entries import RAN, Entry, Kind
 from engram_hooks.journal.bookmark import Answering, Bookmark
+from engram_hooks.journal.hidden_values import is_secret_answer
 from engram_hooks.protocol.journal import (
     ACCEPTED,
     ACTIONS,
@@ -25,14 +26,13 @@ from engram_hooks.protocol.journal import (
     TurnRow,
     tasks_in,
 )
-from engram_hooks.protocol.text import FRAME, both_ends, digest, fold, one_line, without_blocks
+from engram_hooks.protocol.text import FRAME, both_ends, digest, one_line, readable_part, without_blocks
 from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
 
 # How many characters of each are kept.
 _REQUEST, _ANSWER, _PLAN, _REMARK, _LINE, _ACTION = 2000, 8000, 16_000, 1200, 300, 160
 _LONGEST_SIGN_OFF = 300
-_MOST_READ = 100_000
 SHORTEST_REMARK = 90  # a shorter one only announces the next call
 _MOST_REMARKS, _MOST_TASKS, _MOST_AWAITED = 3, 40, 64
 _TICK = 1e-6
@@ -43,7 +43,6 @@ _ATTEMPTS = {
     "read": "tried to read",
     "fetched": "tried to fetch",
 }
-_SECRETS = ("password", "passphrase", "secret", "token", "api key", "contrasena", "clave")  # that a dialog asks for
 _CLOSED_TASKS = ("completed", "deleted", "cancelled")
 
 
@@ -68,7 +67,7 @@ class Rows:
         self._rewound_since = float("inf")  # the store has yet to take back its facts from then on
 
     def clean(self, text: str) -> str:
-        return self._db.clean(_readable(without_blocks(text, FRAME))).strip()
+        return self._db.clean(readable_part(without_blocks(text, FRAME))).strip()
 
     def take(self, entry: Entry, at: float) -> None:
         """An entry of the main conversation. Edits and the results of commands come by `edited` and `commands.py`."""
@@ -249,7 +248,7 @@ class Rows:
 
     def _dialog(self, entry: Entry) -> None:
         question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)
-        if any(word in fold(question) for word in _SECRETS) and " " not in answer and not answer.isalpha():
+        if is_secret_answer(question, answer):
             answer = "[REDACTED]"
         self._add(FactKind.DIALOG, question, answer)
 
@@ -350,13 +349,3 @@ _HANDLERS: dict[Kind, Callable[[Rows, Entry], None]] = {
 
 def _key(call_id: str) -> str:
     return f"{digest(call_id):08x}"
-
-
-def _readable(text: str) -> str:
-    """As much of a huge text as is worth redacting. It is cut between words, so no secret is cut in two."""
-    if len(text) <= _MOST_READ:
-        return text
-    opening = "".join(text[: _MOST_READ // 2].rsplit(maxsplit=1)[:-1])
-    if "private" in text.lower():  # a block or a key may have opened in the part that is left out
-        return f"{opening} …"
-    return f"{opening} … " + "".join(text[-_MOST_READ // 2 :].split(maxsplit=1)[1:])

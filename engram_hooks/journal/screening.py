@@ -1,13 +1,16 @@
 """Which of a transcript's entries must not be read, because memory was off where or when they were written.
 
-A turn is left out from its first such entry to its end, since the answer is about what came before. That goes for what
-the turn's subagents saw too. The bookmark keeps this state from one read to the next.
+paused   Memory was off for the session itself. A turn is left out from its first such entry to its end.
+sealed   A tool has named a path in another folder that is off. The model can repeat what it saw there at any later
+         time, so nothing more of the session is kept.
+
+The bookmark keeps this state from one read to the next.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from engram_hooks.entries import Entry, Kind, Origin
+from engram_hooks.entries import RAN, Entry, Kind, Origin
 from engram_hooks.journal.rows import Rows
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.protocol.journal import Stopped
@@ -16,6 +19,8 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
 _LEFT_OUT = "[not recorded: memory was off]"
+_MOST_FOLDERS = 20_000  # that one entry names. One that names more seals the session unexamined
+_MOST_STARTS = 16  # of the folders that the latest calls have named
 
 
 class Screen:
@@ -24,51 +29,64 @@ class Screen:
         self._session, self._rows, self._erased_at = session, rows, erased_at
         self._mark = rows.bookmark
         self._exclusion = Exclusion(db)
+        self._own = self._exclusion.over(projects.get(db, session.project_id), session.root)
+        self._pauses = self._exclusion.pauses_of(self._own) + disabled.of_session(db, session.id)
         self._reached: dict[tuple[str, str], list[str]] = {}
-        self._pauses = self._exclusion.pauses_of(projects.get(db, session.project_id), session.root)
-        self._pauses += disabled.of_session(db, session.id)
+        self._starts: list[str] = []  # from which a tool's output may give its paths
+        self.is_needed = not self._mark.sealed_at and self._exclusion.applies_since(self._mark.last_at)
 
     def is_off_now(self, folder: str) -> bool:
         return self._exclusion.off_now(None, folder) is not None
 
-    def nothing_was_ever_off(self) -> bool:
-        return not (self._pauses or self._exclusion.applies_since(0))
+    def is_anything_off(self) -> bool:
+        return self._exclusion.is_in_force(now())
 
     def is_erased(self, origin: Origin) -> bool:
         return 0 < origin.at <= self._erased_at
 
-    def excludes(self, entry: Entry, origin: Origin) -> bool:
-        """The entry by itself."""
-        at, exclusion = origin.at or now(), self._exclusion
-        if pauses.cover(self._pauses, at):
-            return True
-        if not exclusion.is_in_force(at):
-            return False
+    def examine(self, entry: Entry, origin: Origin) -> None:
+        """For every entry, a subagent's too. It may seal the session."""
+        at = origin.at or now()
+        if 0 < self._mark.sealed_at <= at or not self._exclusion.is_in_force(at):
+            return
+        for count, folder in enumerate(self._folders_named(entry, origin.cwd)):
+            if count == _MOST_FOLDERS or self._exclusion.covers(folder, at, besides=self._own):
+                self.seal(at)
+                return
+
+    def seal(self, at: float) -> None:
+        self._mark.sealed_at, self._mark.has_excluded = min(at, self._mark.sealed_at or at), True
+
+    def _folders_named(self, entry: Entry, cwd: str) -> Iterable[str]:
         from engram_hooks.journal import mentions
 
+        if entry.kind in (Kind.OUTPUT, Kind.COMMAND, Kind.NOTICE):
+            yield from mentions.in_output(entry.detail, cwd, self._starts)
         given = [entry.arguments, entry.path, _one_in_each_folder(entry.files or ())]
         if entry.kind is Kind.COMMAND:
             given.append(entry.text)
         elif entry.kind is Kind.REQUEST:  # the host attaches the files that a prompt names with @
             given += [word[1:] for word in entry.detail.split() if word.startswith("@")]
-        for count, folder in enumerate(mentions.folders(given, origin.cwd, self._reached)):
-            if count == mentions.MOST_FOLDERS or exclusion.covers(folder, at):
-                return True
-        return False
+        is_shell = entry.kind in (Kind.COMMAND, Kind.NOTICE) or entry.text == RAN
+        for folder in mentions.in_input(given, cwd, is_shell, self._reached):
+            yield folder
+            if folder not in self._starts:
+                self._starts = [*self._starts, folder][-_MOST_STARTS:]
+
+    def excludes(self, origin: Origin) -> bool:
+        """By its time alone."""
+        at = origin.at or now()
+        return 0 < self._mark.sealed_at <= at or pauses.cover(self._pauses, at)
 
     def excludes_turn(self, entry: Entry, origin: Origin) -> bool:
         """For each entry of the main conversation, in order."""
         mark = self._mark
+        if entry.kind is Kind.TITLE or (mark.excluding and mark.sealed_at):
+            return mark.excluding
         if entry.kind is Kind.REQUEST:
-            mark.excluding = mark.excludes_next_turn or self.excludes(entry, origin)
+            mark.excluding = self.excludes(origin)
             mark.has_excluded |= mark.excluding
-            mark.excludes_next_turn = False
-        elif entry.kind is Kind.NOTICE and entry.arguments and self.excludes(entry, origin):
-            mark.excludes_next_turn = True  # the person ran a command there, and is about to ask about its output
-            self._leave_out_the_rest(origin.at)
-        elif entry.kind is Kind.TITLE or mark.excluding:
-            pass
-        elif self.excludes(entry, origin) or self._subagent_saw_excluded(until=origin.at):
+        elif self.excludes(origin):
             self._leave_out_the_rest(origin.at)
         return mark.excluding
 
@@ -79,25 +97,10 @@ class Screen:
             return True
         return any(pause.ended > self._session.started_at for pause in self._pauses)
 
-    def excludes_subagents(self, entry: Entry, origin: Origin) -> bool:
-        """For each entry of a subagent's, before the main transcript is read that far."""
-        if self.is_erased(origin):
-            return True
-        mark, is_excluded = self._mark, self.excludes(entry, origin)
-        if is_excluded:
-            mark.subagents_excluded_at, mark.has_excluded = [*mark.subagents_excluded_at, origin.at], True
-        return is_excluded
-
     def reached_the_end(self) -> None:
-        """Of the main transcript. A subagent of the last turn may have gone on after that turn's latest entry."""
-        if self._subagent_saw_excluded(until=float("inf")):
+        """Of the main transcript. A subagent may have sealed the session after its latest entry."""
+        if self._mark.sealed_at:
             self._leave_out_the_rest(self._rows.at)
-        self._mark.subagents_excluded_at = ()
-
-    def _subagent_saw_excluded(self, until: float) -> bool:
-        """In this turn."""
-        began = self._rows.turn.at if self._rows.turn else 0
-        return any(began <= at <= until for at in self._mark.subagents_excluded_at)
 
     def _leave_out_the_rest(self, at: float) -> None:
         turn = self._rows.turn

@@ -14,13 +14,14 @@ from collections.abc import Sequence
 
 from engram_hooks import hosts
 from engram_hooks.entries import RAN, Entry, Kind, Origin
-from engram_hooks.journal import bookmark
+from engram_hooks.journal import bookmark, hidden_values
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.screening import Screen
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.journal import Change, Stopped
+from engram_hooks.protocol.text import digest
 from engram_hooks.store import facts, sessions, tombstones, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
@@ -59,20 +60,37 @@ class TranscriptPass:
         self._unfinished: dict[str, float] = {}  # when each command without a result set out, by its id
 
     def read(self, siblings: Sequence[str]) -> None:
-        """The subagents' transcripts come first, since what a subagent saw can exclude the rest of its turn."""
-        delegated = []
-        for path in [*self.host.subagent_transcripts(self.path), *siblings]:
-            if self.finished:
-                delegated += self._read_subagent(path)
+        """A subagent can seal the session, so it is screened first. It can repeat a secret, so it is read last."""
+        subagents = [*self.host.subagent_transcripts(self.path), *siblings]
+        for path in subagents:
+            if self.finished and self._screen.is_needed:
+                self._screen_subagent(path)
         if self.finished:
             self._read_main()
         if self.finished:
             self._screen.reached_the_end()
-        # A subagent's commands can repeat what its turn has seen, so they go the way of a compaction summary.
-        may_repeat = self.bookmark.has_excluded or not (self.finished or self._screen.nothing_was_ever_off())
+        delegated = []
+        for path in subagents:
+            if self.finished:
+                delegated += self._read_subagent(path)
         for entry, origin in sorted(delegated, key=lambda pair: pair[1].at):
-            if not (self.move and origin.at > self.move.at) and (entry.kind is Kind.EDIT or not may_repeat):
+            if not (self.move and origin.at > self.move.at):
                 self._take_work(entry, origin, by_subagent=True)
+
+    @property
+    def trusts_a_payload(self) -> bool:
+        """A payload can be ahead of the transcript, and so of the tool's result that would have sealed the session."""
+        mark = self.bookmark
+        return self.finished and not (self.move or mark.excluding or mark.skipping or self._screen.is_anything_off())
+
+    def _screen_subagent(self, path: str) -> None:
+        cursors = self.bookmark.examined = self.bookmark.examined or {}
+        cursor = cursors.setdefault(os.path.basename(path), {})
+        if cursor.get("offset") != self.host.size(path):
+            reader = self.host.read(path, cursor, self.deadline, with_outputs=True)
+            for entry, origin in reader:
+                self._screen.examine(entry, origin)
+            self.finished = reader.finished and time.monotonic() <= self.deadline
 
     def _read_subagent(self, path: str) -> list[tuple[Entry, Origin]]:
         """A subagent's work counts, but not its words."""
@@ -81,28 +99,35 @@ class TranscriptPass:
             return []
         reader, found = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
         for entry, origin in reader:
-            is_repeated = self._is_known(origin) or (reader.restarted and origin.at <= self.session.active_at)
-            if not (is_repeated or self._screen.excludes_subagents(entry, origin)) and entry.kind in _WORK:
+            is_repeated = reader.restarted and origin.at <= self.session.active_at
+            if not is_repeated and self._is_a_subagents_work(entry, origin):
                 entry.arguments = None  # which can be a whole file
                 found.append((entry, origin))
         self.finished = reader.finished and time.monotonic() <= self.deadline
         return found
 
+    def _is_a_subagents_work(self, entry: Entry, origin: Origin) -> bool:
+        """That is to be kept. After a pause its commands can repeat what was left out, as a compaction summary can."""
+        if self._is_known(origin) or self._screen.is_erased(origin) or self._screen.excludes(origin):
+            return False
+        return entry.kind is Kind.EDIT or (entry.kind in _WORK and not self.bookmark.has_excluded)
+
     def _read_main(self) -> None:
-        mark = self.bookmark
-        reader, last_at = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline), mark.last_at
+        mark, last_at = self.bookmark, self.bookmark.last_at
+        reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline, self._screen.is_needed)
         for entry, origin in reader:
             if reader.restarted:
                 mark.known_until = max(mark.known_until, last_at)
+            self._screen.examine(entry, origin)
+            hidden_values.note(self.db, self.session, self.path, mark, entry)
             if entry.kind is Kind.MOVE:
                 if self._is_move_to_follow(origin):
                     self.move = origin
                     return
             elif origin.subagent:
-                is_excluded = self._screen.excludes_subagents(entry, origin) or mark.has_excluded
-                if not (is_excluded or mark.skipping or self._is_known(origin)):
+                if not mark.skipping and self._is_a_subagents_work(entry, origin):
                     self._take_work(entry, origin, by_subagent=True)
-            elif self._is_to_be_taken(entry, origin):
+            elif entry.kind is not Kind.OUTPUT and self._is_to_be_taken(entry, origin):
                 self._take(entry, origin)
         self.finished = reader.finished
 
@@ -122,7 +147,7 @@ class TranscriptPass:
     def _is_repeated(self, entry: Entry) -> bool:
         """For an entry with a key. If it is, so is what follows it, and the bookmark is told how far."""
         mark = self.bookmark
-        entry.id, entry.parent = _as_key(entry.id), _as_key(entry.parent)
+        entry.id, entry.parent = key_of(self.db, entry), _as_key(entry.parent)
         record_id = turns.record_with_key(self.db, entry.id) or facts.record_with_mark(self.db, entry.id)
         owner = sessions.of_memory(self.db, record_id) if record_id else None
         if entry.id in self._keys or (owner and owner.id == self.session.id):  # the turn may have gone on since
@@ -130,15 +155,23 @@ class TranscriptPass:
             return True
         mark.skipping = bool(record_id or tombstones.erased_at(self.db, "turn", entry.id))
         mark.parent = owner.id if owner else mark.parent
+        mark.has_excluded |= mark.skipping and not record_id  # it was left out of its own session, or erased
+        if owner and bookmark.is_sealed(owner):  # perhaps by a subagent, whose transcript a fork does not repeat
+            self._screen.seal(bookmark.load(owner.bookmark).sealed_at)
         if not mark.skipping:
             self._keys.add(entry.id)
         return mark.skipping
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
-        """A move into a folder that is off is not followed, or no hook would read on to see the move back."""
+        """A move into a folder that is off has sealed the session."""
         # A move that was followed left a tombstone of its own time, so only the latest one passes.
         is_past = self.bookmark.skipping or origin.at < self._erased_at - _ROUNDING
-        if is_past or not (origin.at and is_folder(origin.cwd)) or self._screen.is_off_now(origin.cwd):
+        if (
+            is_past
+            or not (origin.at and is_folder(origin.cwd))
+            or self._screen.is_off_now(origin.cwd)
+            or self.bookmark.sealed_at
+        ):
             return False
         project = identity.find(self.db, origin.cwd)
         return project is None or project.id != self.session.project_id
@@ -207,6 +240,13 @@ class TranscriptPass:
     def absolute(self, path: str, root: str) -> str:
         """For a path that this pass has seen edited. What git named is from `root`."""
         return self._absolute.get(path) or os.path.join(root, path)
+
+
+def key_of(db: Database, entry: Entry) -> str:
+    """A checksum is of the redacted text, or a secret could be guessed against it."""
+    if entry.is_keyed_by_text:
+        return f"{entry.id}:{digest(db.clean(entry.text)):08x}"
+    return _as_key(entry.id)
 
 
 def _as_key(id: str) -> str:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from engram_hooks import hosts
 from engram_hooks.config import Config, project_name
 from engram_hooks.errors import Denied
 from engram_hooks.events import Event
@@ -31,6 +32,7 @@ class HookRun:
             own_name=project_name(),
             session_id=event.session_id,
             host=event.host,
+            profile=hosts.get(event.host).profile(),
             transcript=event.transcript,
             attended=event.attended,
             agent="" if event.subagent else event.agent_type,
@@ -40,12 +42,13 @@ class HookRun:
 
     @contextmanager
     def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
-        """With `wherever`, even if the session is now in a folder that is off. Only for a hook that takes no text."""
+        """With `wherever`, even if the session is now in a folder that is off. Such a hook tells the model nothing."""
         patience = _PATIENCE_AT_A_START if self.event.command == "session-start" else _PATIENCE
         with connect(self.config, patience=patience, dry_run=self.dry_run) as db:
             db.set_durable(False)  # the transcript has all that a hook writes
+            workspace = resolver.enter(db, self.caller)
             disabled.ended(db, self.event)
-            workspace = self._follow_move(resolver.enter(db, self.caller))
+            workspace = self._follow_move(workspace)
             session = resolver.session_of(workspace)
             if not wherever and Exclusion(db).off_now(None, self.event.cwd):
                 raise Denied("memory is off for the folder that the session is in")

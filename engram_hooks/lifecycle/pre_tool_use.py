@@ -3,6 +3,8 @@
 The server's own idea of the session goes stale at /clear. A host that names the session in each call drops the stamp.
 """
 
+import os
+
 from engram_hooks import config, hosts, imports, names
 from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Event, Reply
@@ -26,7 +28,7 @@ def handle(run: HookRun) -> Reply:
         return Reply(outcome="denied", deny=_DENIAL.format(resolver.EXCLUDED_AGENT.capitalize()))
     effect = ""
     try:
-        with run.enter() as (workspace, session):
+        with run.enter(wherever=event.tool == names.DONE_TOOL) as (workspace, session):
             if not event.subagent:  # the server cannot see that the session has entered a worktree
                 sessions.moved(workspace.db, session, run.work_tree(session).root)
             # The server confirms the call when it arrives. If it never does, Stop knows not to insist.
@@ -46,7 +48,7 @@ def handle(run: HookRun) -> Reply:
 def _what_would_go(workspace: Workspace, arguments: Json) -> str:
     """The host's own question shows only the call's arguments, so this becomes one."""
     from engram_hooks.briefing import memory_lines
-    from engram_hooks.operations import lookup
+    from engram_hooks.operations import erasures, lookup
 
     try:
         memory = lookup.get(workspace, _id_in(arguments), deleted=True)
@@ -54,7 +56,9 @@ def _what_would_go(workspace: Workspace, arguments: Json) -> str:
         return ""  # the server refuses the call
     named = f'{memory_lines.label(memory)} #{memory.id}, "{one_line(memory.title, _LONGEST_TITLE)}"'
     if arguments.get("hard_delete"):
-        return f"Erases {named}, for good."
+        erasure = erasures.about_memory(workspace.db, memory)
+        others = ", ".join([*erasure.copies, *map(os.path.basename, erasure.old_stores)])
+        return f"Erases {named}, for good." + (f" With it go: {one_line(others, _LONGEST_TITLE)}." if others else "")
     return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."
 
 

@@ -75,7 +75,9 @@ def despite_fault(run: HookRun) -> str:
 
 
 def _adopt_missed(db: Database) -> None:
+    profile = db.profile
     for path, caller in faults.missed(db.config.home).items():
         with suppress(Excluded):
             resolver.enter(db, caller)
         remove(path)
+    db.profile = profile

@@ -7,9 +7,11 @@ from engram_hooks.events import Event, Hold, Reply
 from engram_hooks.gate import Response
 from engram_hooks.journal import backlog, bookmark, record
 from engram_hooks.journal.checkpoint import checkpoint
+from engram_hooks.lifecycle import seal_notice
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.names import HOLD_OPENING, SUMMARY_TOOL
 from engram_hooks.project import git, paths
+from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import replies
 from engram_hooks.protocol.text import both_ends
@@ -31,8 +33,9 @@ _LONGEST_QUESTION = 300
 
 
 def handle(run: HookRun) -> Reply:
-    with run.enter() as (workspace, session):
+    with run.enter(wherever=True) as (workspace, session):
         reply = _reply(run, workspace, session)
+        reply.notice = seal_notice.if_untold(workspace.db, session) or reply.notice
         if session.attended and rule_news.of_session(workspace.db, session.id):
             from engram_hooks.lifecycle import rule_notices  # most turns change no rule
 
@@ -57,6 +60,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         planning=event.planning,
         agents_running=event.agents_running,
         read_to_end=read_to_end,
+        is_sealed=bookmark.is_sealed(session) or Exclusion(db).off_now(None, event.cwd) is not None,
         folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
     )
     if gate.would_ask(db, session, circumstances):

@@ -6,6 +6,8 @@ session has continued.
 
 from engram_hooks import config
 from engram_hooks.events import Reply, Start
+from engram_hooks.journal import bookmark
+from engram_hooks.lifecycle import seal_notice
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import sentences
@@ -31,10 +33,12 @@ _RULES_CHANGED = "The rules have changed since this conversation was last told o
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
         reply = _reply(run, workspace, session)
-        if steps := _own_open_steps(workspace.db, session):
+        can_save = not bookmark.is_sealed(session)
+        reply.notice = seal_notice.if_untold(workspace.db, session) or reply.notice
+        if can_save and (steps := _own_open_steps(workspace.db, session)):
             reminder = escaped(_REMINDER.format(joined_within(steps, _ROOM_FOR_STEPS, separator="; ")))
             reply.context = "\n".join(filter(None, [reply.context, reminder]))
-        if session.attended and sentences.may_set_a_rule(run.event.typed):
+        if can_save and session.attended and sentences.may_set_a_rule(run.event.typed):
             reply.context = "\n".join(filter(None, [reply.context, _MAY_BE_A_RULE]))
         is_briefed = not config.excludes(run.config, run.event.agent_type)
         if is_briefed and rules_in_force.checksums(workspace.db, session.project_id) != session.heard_rules:

@@ -44,26 +44,26 @@ _RECALL = (
 )
 
 
-def text(name: str, arguments: Json) -> str:
+def text(name: str, arguments: Json, host: str) -> str:
     if name == "handoff":
         return _HANDOFF
     if name == "next":
-        return _open_work(_NEXT, with_set_aside=False)
+        return _open_work(_NEXT, host, with_set_aside=False)
     if name == "tidy":
-        return _open_work(_TIDY, with_set_aside=True)
+        return _open_work(_TIDY, host, with_set_aside=True)
     if name == "promote":
-        return _waiting_knowledge()
+        return _waiting_knowledge(host)
     if words := one_line(str(arguments.get("words") or ""), _LONGEST):
         # Claude Code passes on only the first word, but shows the model them all.
         return _RECALL.format(f'all the words that I typed after the command, which begin with "{words}"')
     return _RECALL.format("what we are working on")
 
 
-def _open_work(request: str, with_set_aside: bool) -> str:
+def _open_work(request: str, host: str, with_set_aside: bool) -> str:
     try:
         if config.load().disable:
             return "Tell me that memory is turned off in my settings."
-        store = tools.store_for({})
+        store = tools.store_for({}, host)
         threads, rules = store.next(all=with_set_aside), store.rules()
         threads = [thread for thread in threads if thread.state != State.DONE]
     except EngramError as error:
@@ -77,11 +77,11 @@ def _open_work(request: str, with_set_aside: bool) -> str:
     return f"{request}\n{framed(lines)}"
 
 
-def _waiting_knowledge() -> str:
+def _waiting_knowledge(host: str) -> str:
     try:
         if config.load().disable:
             return "Tell me that memory is turned off in my settings."
-        store = tools.store_for({})
+        store = tools.store_for({}, host)
         rules = [rule for rule in store.rules() if rule.scope == "project"]
         notes = [note for type in knowledge.NOTE_TYPES for note in store.latest(type=type, limit=_NOTES_READ)]
     except EngramError as error:

@@ -105,7 +105,7 @@ class _Server:
             self.background.wait_until_loaded()
             from engram_hooks.mcp import prompts
 
-            text = prompts.text(_named(PROMPTS, "prompt", params)["name"], inner(params, "arguments"))
+            text = prompts.text(_named(PROMPTS, "prompt", params)["name"], inner(params, "arguments"), client.host)
             return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
         raise ProtocolError(NO_METHOD, "Method not found.")
 

@@ -528,3 +528,19 @@ def set_knowledge_beside_the_docs(db: OldStore) -> None:
     DELETE FROM meta WHERE name GLOB 'last rule offered in *'
     """
     db.run(statements)
+
+
+@_migration
+def add_profiles_and_seals(db: OldStore) -> None:
+    """What is stored belongs to no profile. A session that was about to leave out a turn is sealed."""
+    statements = """
+    ALTER TABLE sessions ADD COLUMN profile TEXT NOT NULL DEFAULT '';
+    ALTER TABLE memories ADD COLUMN profile TEXT NOT NULL DEFAULT '';
+    ALTER TABLE memories ADD COLUMN changed_at REAL NOT NULL DEFAULT 0;
+    CREATE INDEX memories_by_profile ON memories (profile) WHERE profile != '';
+    CREATE INDEX sessions_by_profile ON sessions (profile, project_id);
+    UPDATE sessions SET bookmark = json_set(bookmark, '$.sealed_at', active_at)
+        WHERE json_extract(bookmark, '$.excludes_next_turn') OR json_array_length(bookmark, '$.subagents_excluded_at');
+    UPDATE sessions SET bookmark = json_remove(bookmark, '$.excludes_next_turn', '$.subagents_excluded_at')
+    """
+    db.run(statements)

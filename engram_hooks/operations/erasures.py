@@ -7,8 +7,9 @@ from engram_hooks import config
 from engram_hooks.journal import backlog
 from engram_hooks.operations import open_threads
 from engram_hooks.project import git_process, resolver
+from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import counted
-from engram_hooks.store import erase, memories, projects, rules, sessions
+from engram_hooks.store import copies, erase, matches, memories, projects, rules, sessions, turns
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -17,10 +18,15 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 from engram_hooks.work.open_work import OpenWork
 
+_MOST_NAMED = 20
+
 
 class Erasure(Value):
     subject: str
     action: Callable[[Database], list[int] | None]  # it may return the memories that stay, in other sessions' words
+    copies: Sequence[str] = ()  # the other places from which it goes, each in a few words
+    old_stores: Sequence[str] = ()  # the files that were set aside and that hold it. They go whole
+    words: Sequence[str] = ()  # of a note's title, by which other memories are found to mention it
     spared: Sequence[str] = ()  # the names of the project's split parts
 
 
@@ -32,8 +38,22 @@ def finish_interrupted() -> bool:
 
 def of_memory(id: int) -> Erasure:
     with connect(config.load()) as db:
-        memory = memories.get(db, id, deleted=True)
-    return Erasure(subject=f"#{id}, {memory.title},", action=lambda db: erase.several(db, [memory]))
+        return about_memory(db, memories.get(db, id, deleted=True))
+
+
+def about_memory(db: Database, memory: Memory) -> Erasure:
+    open_threads.catch_up(db, memory.project_id)  # its own turn may be unread
+    erasure = Erasure(subject=f"#{memory.id}, {memory.title},", action=lambda db: erase.memory(db, memory))
+    erasure.copies = copies.named(copies.of(db, [memory]))
+    erasure.old_stores = erase.old_stores_holding(db.config.home, [memory.uid, memory.content or memory.uid])
+    if memory.kind != "automatic":
+        erasure.words = terms.analyse(memory.title).stems
+    return erasure
+
+
+def erase_memory(db: Database, memory: Memory) -> None:
+    """For a caller that has already asked."""
+    _carry_out(db, about_memory(db, memory))
 
 
 def of_session(prefix: str) -> Erasure:
@@ -44,7 +64,8 @@ def of_session(prefix: str) -> Erasure:
         _claim_turns(db, [session])
         return erase.session(db, session.id)
 
-    return Erasure(subject=f"session {session.id} and all that it saved,", action=action)
+    old_stores = erase.old_stores_holding(config.data_home(), [session.id])
+    return Erasure(subject=f"session {session.id} and all that it saved,", action=action, old_stores=old_stores)
 
 
 def _claim_turns(db: Database, doomed: list[Session]) -> None:
@@ -57,13 +78,15 @@ def of_project(name: str) -> Erasure:
     with connect(config.load()) as db:
         project = projects.named(db, name)
         size = counted(len(memories.of_project(db, project.id)), "memory", "memories")
+        marks = [project.uid, *(f"path:{folder}" for folder in projects.folders(db, project.id))]
+        old_stores = erase.old_stores_holding(db.config.home, marks)
         parts = [part.name for part in projects.parts(db, project.id)]
 
     def action(db: Database) -> None:
         _claim_turns(db, sessions.of_project(db, project.id))
         erase.project(db, project.id)
 
-    return Erasure(subject=f"{project.name} and its {size}", action=action, spared=parts)
+    return Erasure(subject=f"{project.name} and its {size}", action=action, old_stores=old_stores, spared=parts)
 
 
 class Pruning(Value):
@@ -105,9 +128,23 @@ def _with_open_work(db: Database, project: Project, records: list[Memory]) -> se
 
 class Erased(Value):
     shared: list[int]  # the memories that stay, in the words of other sessions
-    old_stores: list[str]  # and backups, which may still hold the text
+    mentioning: list[int]  # the memories that have every word of its title
 
 
 def carry_out(erasure: Erasure) -> Erased:
     with connect(config.load()) as db:
-        return Erased(shared=erasure.action(db) or [], old_stores=erase.old_stores(db.config.home))
+        return Erased(shared=_carry_out(db, erasure), mentioning=_mentioning(db, erasure.words))
+
+
+def _carry_out(db: Database, erasure: Erasure) -> list[int]:
+    """The files go first, since a second run would no longer know what to look for in them."""
+    erase.remove_old_stores(db.config.home, list(erasure.old_stores))
+    return erasure.action(db) or []
+
+
+def _mentioning(db: Database, words: Sequence[str]) -> list[int]:
+    if not words:
+        return []
+    ids = [match.id for match in matches.newest_with_most(db, words, len(words), where="", limit=_MOST_NAMED)]
+    of_turns = [record_id for record_id, _ in turns.with_ids(db, [-id for id in ids]).values()]
+    return sorted({*of_turns, *(id for id in ids if id > 0)})

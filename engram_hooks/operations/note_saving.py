@@ -84,7 +84,7 @@ def _save(workspace: Workspace, title: str, content: str, type: str, scope: str,
         if rules.is_in_force(db, new):
             tell_the_person(workspace, new)
     body = sections.without_labels(new.content)
-    similar = ranking.resembling(db, new.title, body, matches.within(project_id), besides=new.id)
+    similar = ranking.resembling(db, new.title, body, matches.within(db, project_id), besides=new.id)
     similar = similar or _decision_reversed_by(db, new)
     with suppress(StoreError):  # the note is saved, whatever becomes of its vector
         similar = similar or ranking.resembling_in_meaning(db, new, body)
@@ -101,7 +101,7 @@ def tell_the_person(workspace: Workspace, rule: Memory) -> None:
 def _decision_reversed_by(db: Database, new: Memory) -> Memory | None:
     if new.type != "decision":
         return None
-    where = matches.without_turns(matches.within(new.project_id, type=new.type))
+    where = matches.without_turns(matches.within(db, new.project_id, type=new.type))
     gist = notes.gist(new.title, new.content)
     words = [index.title_term(word) for word in likeness.subject(gist)]
     if not words:

@@ -3,7 +3,7 @@
 import os
 
 from engram_hooks import config
-from engram_hooks.project import aliases, git, identity, resolver
+from engram_hooks.project import aliases, git, identity, resolver, switches
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller
 from engram_hooks.store import connection, health, projects
@@ -48,7 +48,9 @@ def rename(old: str, new: str) -> tuple[str, str]:
 
 def merge(source: str, target: str) -> None:
     with connection.connect(config.load()) as db:
+        switches.keep_up(db)
         projects.merge(db, projects.named(db, source), projects.named(db, target))
+        switches.keep_up(db)
 
 
 def split(folder: str, name: str | None) -> str:
@@ -70,6 +72,7 @@ def switch(name: str | None, *, off: bool) -> Switched:
         folders = identity.folders(db, project)
         if off:
             _remember_worktrees(db, project, folders)
+        switches.share(db)
         still_off = ""
         if not off and (above := Exclusion(db).off_now(project, next(iter(folders), ""))):
             still_off = f"It is inside {above.name}, which is off. {resolver.how_to_turn_on(above, project)}"

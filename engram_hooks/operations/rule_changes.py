@@ -28,8 +28,7 @@ def withdraw(workspace: Workspace, id: int) -> Memory:
     rule = _rule(workspace, id)
     if not rule.deleted_at:
         with noted(workspace, rule):
-            moment = now()  # with a new date, an import into another store withdraws it there too
-            memories.change(workspace.db, rule, deleted_at=moment, updated_at=moment)
+            memories.change(workspace.db, rule, deleted_at=now())
     return rule
 
 

@@ -27,7 +27,7 @@ def search(
     workspace: Workspace, query: str, type: str | None, scope: str | None, all_projects: bool, limit: int
 ) -> list[Hit]:
     db, asked = workspace.db, terms.analyse(query)
-    where = matches.within(None if all_projects else workspace.project.id, scope, type)
+    where = matches.within(db, None if all_projects else workspace.project.id, scope, type)
     if all_projects:
         where = matches.without_projects(where, resolver.hidden(workspace, [each.id for each in projects.every(db)]))
     if workspace.session:  # so that its last stored turn is its current one
@@ -68,7 +68,7 @@ def suggest_topic_key(workspace: Workspace, title: str, content: str, type: str 
     db = workspace.db
     content = db.clean(content)
     title = db.clean(title).strip() or notes.parts(content).get("What") or content
-    where = matches.within(workspace.project.id, type=type)
+    where = matches.within(db, workspace.project.id, type=type)
     known = ranking.resembling(db, title, sections.without_labels(content), where, keyed=True)
     if known and known.topic_key:
         return known.topic_key, known

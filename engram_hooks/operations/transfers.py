@@ -5,13 +5,15 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 from engram_hooks import config, hosts
-from engram_hooks.errors import InvalidInput
+from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.hosts.reports import Folders
 from engram_hooks.journal import backfill
-from engram_hooks.operations import open_threads
-from engram_hooks.project import resolver
+from engram_hooks.operations import open_threads, upkeep
+from engram_hooks.project import resolver, switches
+from engram_hooks.project.resolver import Caller
 from engram_hooks.store import connection, erase, index, memories, projects, rule_news, rules
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
@@ -24,15 +26,37 @@ _OPENING = 20_000  # characters by which an export is recognised
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 
 
-def read_past_sessions(progress: Progress) -> backfill.Report:
+def read_past_sessions(progress: Progress, folders: Folders, everywhere: bool) -> backfill.Report:
+    """Unless asked for `everywhere`, it reads no further than the person has installed the hooks."""
     found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
     report = backfill.Report(outcomes=Counter(), problems=[])
-    if total := sum(map(len, found.values())):
-        with connection.connect(config.load()) as db, progress(total) as advance:
+    if not any(found.values()):
+        return report
+    with connection.connect(config.load()) as db:
+        for host in [] if everywhere else _kept_to_one_project(db, folders):
+            project = resolver.resolve(db, Caller(folder=folders.current), create=True).project
+            chosen = backfill.ran_in(db, project, host, found[host])
+            if chosen != found[host]:
+                found[host], report.kept_to = chosen, project.name
+        with progress(sum(map(len, found.values()))) as advance:
             for host, transcripts in found.items():
                 backfill.run(db, host, transcripts, advance, report)
-            index.refresh(db)
+        index.refresh(db)
     return report
+
+
+def _kept_to_one_project(db: Database, folders: Folders) -> list[str]:
+    """If the hooks were installed for single projects, the hosts that do not have them for all."""
+    scopes = {host: _wired_scopes(host, folders) for host in hosts.TITLES}
+    if db.flag(upkeep.FOR_ONE_PROJECT) or any(found and "user" not in found for found in scopes.values()):
+        return [host for host, found in scopes.items() if "user" not in found]
+    return []
+
+
+def _wired_scopes(host: str, folders: Folders) -> list[str]:
+    with suppress(EngramError):  # `doctor` reports settings that cannot be read
+        return list(hosts.get(host).setup().wired_scopes(folders))
+    return []
 
 
 def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple[str, int]:
@@ -40,6 +64,7 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
     from engram_hooks.transfer import exporting  # jsonschema is slow to import
 
     def written(db: Database) -> tuple[str, int]:
+        switches.keep_up(db)
         only = None
         if not everywhere and not (only := resolver.named_or_here(db, project)):
             raise InvalidInput("Nothing is remembered for this folder. `engram-hook projects` lists the projects.")
@@ -90,6 +115,7 @@ def import_file(path: str, progress: Progress) -> Imported:
             ours = [rule for rule in rules.waiting(db) if rule.uid in brought]
             waiting = [(rule, projects.get(db, rule.project_id).name) for rule in ours]
             out_of_force = [rule for rule in in_force if not rules.is_in_force(db, rule)]
+            switches.keep_up(db)
             erase.scrub(db)
             index.refresh(db)
         return Imported(outcomes=outcomes + left_out, waiting=waiting, out_of_force=out_of_force)

@@ -8,6 +8,7 @@ from engram_hooks.store import backups, connection, folder, health, index, unind
 from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
+FOR_ONE_PROJECT = "installed for one project"  # a flag in the store, about the latest install
 _INDEXED_AT_ONCE = 25
 
 
@@ -16,10 +17,12 @@ def require_a_usable_sqlite() -> None:
     connection.try_in_memory(config.Config(home=config.data_home()))
 
 
-def prepare() -> None:
+def prepare(scope: str) -> None:
     """Create or migrate the store, so that the next session does not wait for that."""
     with connection.connect(config.load()) as db:
         index.refresh(db)
+        with db.write():
+            db.set_flag(FOR_ONE_PROJECT, scope != "user")
 
 
 def index_the_queue() -> None:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from engram_hooks.privacy import shapes
+from engram_hooks.protocol.terms import STOP_WORDS
 from engram_hooks.protocol.text import fold
 
 LINKS = ("is", "was", "be", "to", "now", "es", "era", "será", "sería", "queda", "a", "por", "ahora")  # name to value
@@ -23,12 +24,23 @@ class Names(Enum):
 
 _ENDINGS = {  # a word may end in one of these: PGPASSWORD, authtoken
     Names.PASSWORD: ("password", "passwd", "passphrase", "passcode", "contrasena", "contrasenia", "requirepass"),
-    Names.TOKEN: ("secret", "secreto", "token", "apikey", "secretkey", "accesskey", "privatekey", "credentials"),
+    Names.TOKEN: (
+        "secret",
+        "secreto",
+        "secreta",
+        "token",
+        "apikey",
+        "secretkey",
+        "accesskey",
+        "privatekey",
+        "credentials",
+    ),
 }
 _WHOLE_WORDS = {
-    Names.PASSWORD_OR_PROSE: ("pass", "pwd", "pw", "psk", "clave", "sshpass", "storepass", "keypass", "bindpw"),
+    Names.PASSWORD_OR_PROSE: ("pass", "pwd", "pw", "clave"),
+    Names.PASSWORD: ("psk", "sshpass", "storepass", "keypass", "bindpw"),
     Names.TOKEN: ("credential", "credenciales", "phpsessid", "jsessionid"),
-    Names.TOKEN_OR_PROSE: ("key", "llave", "auth", "sig", "signature", "pat", "salt", "sessionid", "sessid"),
+    Names.TOKEN_OR_PROSE: ("key", "llave", "auth", "sig", "signature", "pat", "salt", "sessionid", "sessid", "appid"),
 }
 _BEFORE_A_SECRET_KEY = """api access private secret encryption encrypt master signing sign license licence client
 account app application auth service shared subscription admin deploy consumer hmac jwt session crypto preshared"""
@@ -44,6 +56,7 @@ column encryption"""
 _QUALIFIERS = ("api ", "access ", "secret ", "private ", "license ", "cache ", "public ", "primary ", "idempotency ")
 _KEY_THINGS = "decision idea punto paso dato palabra factor archivo concepto pieza cambio hallazgo pregunta"
 _FEWEST_DIGITS = {Names.PASSWORD: 4, Names.TOKEN: 12}
+_SAID_IN_A_MESSAGE = ("too", "invalid", "required", "password", "incorrect", "muy", "demasiado", "contraseña")
 _SOURCES = ("env", "str", "string", "hash", "config", "settings")
 
 
@@ -77,7 +90,7 @@ def _counts_runs(word: str) -> bool:
     return word in ("first", "second", "last", "next", "all", "test", "tests", "render", "proxy", "by", "old", "did")
 
 
-def _name(match: re.Match[str]) -> str:
+def whole_name(match: re.Match[str]) -> str:
     """The match begins somewhere inside the name. "API key" is one name."""
     before = match.string[max(0, match.start() - _LONGEST_NAME) : match.start()]
     opening = re.split(r"[^\w-]", before)[-1]
@@ -112,7 +125,7 @@ def may_be_told(text: str, place: int) -> bool:
 
 def is_assigned_secret(match: re.Match[str]) -> bool:
     """For a match with the groups `name`, `sign` and `secret`."""
-    name, raw = _name(match), match["secret"]
+    name, raw = whole_name(match), match["secret"]
     kind, value = judge(name.partition(" de")[0]), shapes.bare(raw)
     if kind is Names.NOTHING:
         return False
@@ -185,7 +198,7 @@ def _names_a_secret(value: str) -> bool:
 
 def is_told_secret(match: re.Match[str]) -> bool:
     """For a name that a sentence, a command or a file like .netrc follows with a value, and no = or colon."""
-    name, raw = _name(match), match["secret"]
+    name, raw = whole_name(match), match["secret"]
     kind, value = judge(name), shapes.bare(raw)
     if kind is Names.NOTHING or len(value) > shapes.LONGEST_JUDGED:
         return kind is not Names.NOTHING
@@ -193,12 +206,23 @@ def is_told_secret(match: re.Match[str]) -> bool:
         return is_argument(match)
     if kind in (Names.TOKEN, Names.TOKEN_OR_PROSE):
         return _is_like_a_token(value) and not shapes.is_code(value)
-    if kind is Names.PASSWORD and raw[0] in "'\"" and (match["link"] or name.isupper()):
-        may_be_a_message = " " in value and not any(map(str.isdigit, value)) and "phrase" not in name
+    if kind is Names.PASSWORD and raw[0] in "'\"«“" and (match["link"] or name.isupper()):
+        may_be_a_message = " " in value and any(
+            word in STOP_WORDS or word in _SAID_IN_A_MESSAGE for word in value.lower().split()
+        )
+        may_be_a_message = may_be_a_message and "phrase" not in name and not any(map(str.isdigit, value))
         return not (shapes.is_placeholder(value) or may_be_a_message)
     if name.lower() in ("pass", "pwd") and not match["link"]:  # "pass userId2 to it"
         return False
     return shapes.is_like_a_password(value)
+
+
+def is_literal_secret(match: re.Match[str]) -> bool:
+    """For a quoted string that code sets beside a name."""
+    kind, value = judge(whole_name(match)), shapes.bare(match["secret"])
+    if kind is Names.PASSWORD:
+        return not shapes.is_placeholder(value) and _is_quoted_secret(kind, value)
+    return kind is not Names.NOTHING and _is_like_a_token(value)
 
 
 def is_argument(match: re.Match[str]) -> bool:
@@ -206,6 +230,8 @@ def is_argument(match: re.Match[str]) -> bool:
     value = shapes.bare(match["secret"])
     if len(value) > shapes.LONGEST_JUDGED:
         return True
-    is_other = value.startswith("-") or shapes.is_placeholder(value) or bool(re.fullmatch(r"[\d.]+:[\d:]+", value))
+    is_other = (
+        value.startswith(("-", "id=")) or shapes.is_placeholder(value) or bool(re.fullmatch(r"[\d.]+:[\d:]+", value))
+    )
     is_apart = match.string[match.start("secret") - 1] == " "
     return not (is_other or (is_apart and shapes.is_prose(match["secret"], _following(match))))

@@ -1,7 +1,7 @@
 """Removing secrets and `<private>` blocks."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from engram_hooks.privacy.secrets import RULES, SecretPattern
 from engram_hooks.protocol.text import printable
@@ -16,27 +16,48 @@ _PRIVATE_TAG = r"(?i)<\s{0,9}(?P<closing>/?)\s{0,9}(?P<name>private)(?P<attribut
 Span = tuple[int, int]
 
 
-def redact(text: str, patterns: Sequence[str] = ()) -> str:
-    """Printable text without secrets. Call it before shortening: half a key matches no rule.
+def redact(text: str, patterns: Sequence[str] = (), values: Collection[str] = ()) -> str:
+    """Printable text without secrets, or any of these values. Call it before shortening: half a key matches no rule.
 
     Redacting the result changes nothing, since passes are made until one finds nothing.
     """
+    return _redacted(text, patterns, values, removed=[])
+
+
+def removed_from(text: str, patterns: Sequence[str] = ()) -> list[str]:
+    """What each mark of the redacted text stands for."""
+    removed: list[str] = []
+    _redacted(text, patterns, (), removed)
+    return removed
+
+
+def _redacted(text: str, patterns: Sequence[str], values: Collection[str], removed: list[str]) -> str:
     text = printable(text)  # first, since an escape code could split a secret in two
-    while (cleaned := _one_pass(text, patterns)) != text:
+    while (cleaned := without(values, _one_pass(text, patterns, removed))) != text:
         text = printable(cleaned)
     return text
 
 
-def _one_pass(text: str, patterns: Sequence[str]) -> str:
+def without(values: Collection[str], text: str) -> str:
+    """With a mark wherever one of them stands, in any case. The longest goes first, since it can hold another."""
+    lowered = _lowered(text) if values else ""
+    for value in sorted((_lowered(value) for value in values), key=len, reverse=True):
+        if value in lowered:
+            text = _replaced(text, (match.span() for match in re.finditer(re.escape(value), lowered)), removed=[])
+            lowered = _lowered(text)
+    return text
+
+
+def _one_pass(text: str, patterns: Sequence[str], removed: list[str]) -> str:
     if "<" in text and "private" in text.lower():
-        text = _replaced(text, _private_blocks(text))
+        text = _replaced(text, _private_blocks(text), removed)
     for pattern in patterns:
-        text = _replaced(text, (match.span() for match in re.finditer(pattern, text)))
+        text = _replaced(text, (match.span() for match in re.finditer(pattern, text)), removed)
     lowered = _lowered(text)
     present = set(filter(lowered.__contains__, _HINTS))
     for rule in RULES:
         may_match = not present.isdisjoint(rule.hints) and rule.needs in text
-        if may_match and (cleaned := _apply(rule, text, lowered)) != text:
+        if may_match and (cleaned := _replaced(text, _found_by(rule, text, lowered), removed)) != text:
             text, lowered = cleaned, _lowered(cleaned)
     return text
 
@@ -46,13 +67,14 @@ def _lowered(text: str) -> str:
     return text.replace("İ", "I").lower()
 
 
-def _replaced(text: str, spans: Iterable[Span]) -> str:
+def _replaced(text: str, spans: Iterable[Span], removed: list[str]) -> str:
     """With a mark for each span. A span that touches a mark takes in the whole mark, so that marks never nest."""
     pieces, kept = [], 0
     for start, end in spans:
         if start < end and start >= kept:
             pieces += [text[kept : max(kept, _mark_around(text, start)[0])], MARK]
             kept = _mark_around(text, end)[1]
+            removed.append(text[start:end])
     return "".join(pieces) + text[kept:]
 
 
@@ -64,12 +86,12 @@ def _mark_around(text: str, place: int) -> Span:
     return start, start + len(MARK)
 
 
-def _apply(rule: SecretPattern, text: str, lowered: str) -> str:
+def _found_by(rule: SecretPattern, text: str, lowered: str) -> list[Span]:
     if rule.worth_trying and not rule.at_hint and not rule.worth_trying(text, 0):
-        return text
+        return []
     matches = _at_hints(rule, text, lowered) if rule.at_hint else re.finditer(rule.pattern, text)
     found = (match for match in matches if rule.applies is None or rule.applies(match))
-    return _replaced(text, (match.span(match.re.groupindex.get("secret", _WHOLE_MATCH)) for match in found))
+    return [match.span(match.re.groupindex.get("secret", _WHOLE_MATCH)) for match in found]
 
 
 def _at_hints(rule: SecretPattern, text: str, lowered: str) -> Iterator[re.Match[str]]:

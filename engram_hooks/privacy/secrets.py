@@ -3,13 +3,14 @@
 Each rule names the substrings without which it cannot match, so ordinary text compiles and runs
 few of them. Time is linear: a repeat is bounded, or it is possessive and its match is consumed, or a
 look-behind lets it start only once in a run of its own characters. A pattern finds a candidate, and
-`naming.py`, `shapes.py` and `tokens.py` judge it.
+`naming.py`, `prose.py`, `shapes.py` and `tokens.py` judge it.
 """
 
 import re
 from collections.abc import Callable
 
-from engram_hooks.privacy import naming, shapes, tokens
+from engram_hooks.privacy import naming, prose, shapes, tokens
+from engram_hooks.protocol.terms import STOP_WORDS
 from engram_hooks.values import Value
 
 
@@ -17,7 +18,7 @@ class SecretPattern(Value):
     name: str
     hints: tuple[str, ...]  # in lower case
     pattern: str  # its group `secret`, or else its whole match, is replaced
-    sample: str  # the test suite checks that the rule removes its hunter2, or else the part after the last space
+    sample: str  # the tests check that the rule removes its hunter2 or swordfish, or else its last word
     needs: str = ""  # as well as one of the hints
     applies: Callable[[re.Match[str]], bool] | None = None
     at_hint: bool = False  # a match starts at one of the hints, so only those places need trying
@@ -27,12 +28,13 @@ class SecretPattern(Value):
 _START = r"(?<![A-Za-z0-9_-])"
 _VALUE = (
     r"""(?P<secret>\\"[^"\n]{1,2000}+"|"(?:\\.|[^"\\\n]){1,2000}+"|'[^'\n]{1,2000}+'|`[^`\n]{1,2000}+`"""
+    r"|«[^»\n]{1,2000}+»|“[^”\n]{1,2000}+”"
     r"""|[|>][+-]?(?:\n[ \t]++[^\n]++)++"""
     r"|(?:[^\s;<]|;(?![A-Z][A-Za-z ]{2,24}+=)|<(?!/))++)"  # not on into the next setting or a closing tag
 )
 _NAME_HINTS = (
     "pass", "pw", "psk", "secret", "token", "key", "contrase", "clave", "llave", "creden", "auth", "sig", "_pat",
-    "salt", "sessid", "sessionid",
+    "salt", "sessid", "sessionid", "appid",
 )  # fmt: skip
 _REST_OF_NAME = r"(?P<name>[\w-]{1,60}+(?:\u0303[\w-]{1,60}+)?"
 _SIGN = (
@@ -82,8 +84,6 @@ def _is_url_password(match: re.Match[str]) -> bool:
 
 def _is_seed_phrase(match: re.Match[str]) -> bool:
     """A sentence of that length would have some of the commonest words."""
-    from engram_hooks.protocol.terms import STOP_WORDS
-
     return sum(word in STOP_WORDS for word in match["secret"].split()[:12]) <= 1
 
 
@@ -141,6 +141,7 @@ RULES = (
         r"[0-9a-f-]{32,}+",
         "a1b2" * 9,
     ),
+    _token("Resend key", "re_", r"[A-Za-z0-9]{8}_(?=[a-z]*+[A-Z0-9])[A-Za-z0-9]{20,}+", "aB3d" * 2 + "_" + "aB3d" * 6),
     _token("age key", "AGE-SECRET-KEY-", r"[A-Z0-9]{20,}+", "AB3D" * 9),
     _token("SendGrid key", "SG.", r"[A-Za-z0-9_-]{16,64}+\.[A-Za-z0-9_-]{16,}+", "aB3d" * 5 + "." + "aB3d" * 9),
     SecretPattern(
@@ -159,7 +160,7 @@ RULES = (
         name="password in a URL",
         hints=("://",),
         needs="@",
-        pattern=r"""://[^\s:/"]{0,200}+:(?P<secret>[^\s/]{1,500}|[^\s@:]{1,100}+)@""",
+        pattern=r"""://[^\s:/"]{0,200}+:(?P<secret>(?:(?!://)[^\s"]){1,200}|[^\s/]{1,500})@""",
         sample="postgres://app:" + "hunter2@db/shop",
         applies=_is_url_password,
     ),
@@ -168,6 +169,13 @@ RULES = (
         hints=("@tcp(", "@unix(", "jdbc:oracle", "sqlplus"),
         pattern=r"(?<![\w-])[\w-]{1,64}+[:/](?P<secret>[^\s@:/]{1,100}+)@",
         sample="app:" + "hunter2@tcp(db:3306)/shop",
+        applies=naming.is_argument,
+    ),
+    SecretPattern(
+        name="line of .pgpass",
+        hints=(":5432:", ":*:"),
+        pattern=r":(?:5432|\*):[\w*-]{1,64}+:[\w.@-]{1,64}+:(?P<secret>[^\s:'\"]{1,200}+)",
+        sample="db:5432:*:app:" + "hunter2",
         applies=naming.is_argument,
     ),
     SecretPattern(
@@ -182,7 +190,7 @@ RULES = (
         hints=("authorization", "cookie"),
         pattern=r"""(?i)(?:authorization|cookie(?=["']?: ?["']?[\w.-]{1,99}=))"""
         r"""["'\\\]]{0,3}+ {0,3}[:=] {0,9}["'\\]{0,2}+"""
-        r"""(?P<scheme>(?:bearer|basic|token|apikey|bot|negotiate|ntlm) +)?+"""
+        r"""(?P<scheme>(?:bearer|basic|token|[a-z-]{0,20}key|bot|negotiate|ntlm) +)?+"""
         r"""(?P<secret>(?:digest|aws4\S{0,20}) [^\n]++|(?:[^\s"';]++(?:; (?=\S{1,99}=))?)++)""",
         sample="Authorization: Basic " + "dXNlcjpwYXNz",
         applies=_is_credential,
@@ -245,6 +253,33 @@ RULES = (
         at_hint=True,
     ),
     SecretPattern(
+        name="secret given to a call",
+        hints=("jwt.", "createhmac(", "mysqli", "getconnection(", "new pdo("),
+        pattern=r"""(?i:jwt\.(?:sign|verify|encode|decode)\((?:\{[^\n]{0,200}?\}|[\w.]{1,60}+)|createHmac\([^,\n]{1,20}+"""
+        r"""|(?:mysqli(?:_connect)?|getConnection|new PDO)\([^,\n]{1,200}+,[^,\n]{1,99}+), ?(?=["'])""" + _VALUE,
+        sample="jwt.sign(claims, " + "'hunter2')",
+        applies=naming.is_argument,
+        at_hint=True,
+    ),
+    SecretPattern(
+        name="secret that code falls back on, types or compares",
+        hints=("pass", "secret", "token", "key", "contrase"),
+        pattern=r"""(?P<name>[\w-]{1,60}+)(?:["'\])]{0,2} (?:\|\||\?\?|or|===?) |["']\)\.(?:fill|type)\(|\.equals\()"""
+        r"""(?=["'])""" + _VALUE,
+        sample="process.env.DB_PASSWORD || " + "'hunter2'",
+        applies=naming.is_literal_secret,
+        at_hint=True,
+    ),
+    SecretPattern(
+        name="unquoted value of several words",
+        hints=("pass", "secret", "contrase"),
+        pattern=r"(?P<name>[\w-]{1,60}+)(?P<sign>=|: )(?P<secret>[^\s\"'`$;,=(]{1,60}+" + prose.MORE_WORDS + ")",
+        sample="DB_PASSWORD=" + "correct horse hunter2",
+        applies=prose.is_an_unquoted_phrase,
+        worth_trying=naming.may_be_assigned,
+        at_hint=True,
+    ),
+    SecretPattern(
         name="assigned secret",
         hints=_NAME_HINTS,
         pattern=_REST_OF_NAME + r"(?: del?(?: (?!es )\w{1,20}+){1,5})?)" + _SIGN + _VALUE,
@@ -261,6 +296,33 @@ RULES = (
         applies=naming.is_told_secret,
         worth_trying=naming.may_be_told,
         at_hint=True,
+    ),
+    SecretPattern(
+        name="password of plain words",
+        hints=("passw", "passphrase", "contra", "clave", "frase de paso"),
+        pattern=prose.NAME_AND_LINK + prose.PLAIN_WORDS,
+        sample="the password is " + "swordfish",
+        applies=prose.is_a_told_password,
+        at_hint=True,
+    ),
+    SecretPattern(
+        name="user and password of plain words",
+        hints=("user", "usuario"),
+        pattern=r"(?i:user(?:name)?|usuario):? (?!and |y )\S{1,64}+ (?i:(?:and|with|y|con|/) )?(?:la |the )?"
+        r"(?P<name>(?i:password|pass|contrase[nñ]a|clave)):? " + prose.PLAIN_WORDS,
+        sample="user demo and password " + "swordfish",
+        applies=prose.is_a_told_password,
+        worth_trying=prose.may_name_a_password,
+        at_hint=True,
+    ),
+    SecretPattern(
+        name="password of one word before its name",
+        hints=(" is the ", " is my ", " es la ", " es mi "),
+        pattern=r"(?:^|(?<=[.,:\n] )|(?<=\n))(?P<secret>[a-zñ]{5,24}+) (?:is (?:the|my)|es (?:la|mi)) (?:\w{1,20} )?"
+        r"(?P<name>password|passphrase|contraseña)(?=[,.\n]|$| (?:for|of|to|del?|para) )",
+        sample="ok, swordfish is the root password",
+        applies=prose.is_a_told_password,
+        worth_trying=prose.may_name_a_password,
     ),
     SecretPattern(
         name="password before its name",
@@ -295,6 +357,13 @@ RULES = (
         applies=_is_seed_phrase,
         worth_trying=lambda text, place: len(text[place : place + 300].split()) >= 12,
         at_hint=True,
+    ),
+    SecretPattern(
+        name="value near its name",
+        hints=("passw", "passphrase", "contra", "clave", "cred", "token", "secret", "key", "llave", " code", "digo de"),
+        pattern=r"""(?<![^\s`'"«“])(?=[^\s\d]{0,40}+\d|[a-z]{0,9}+[A-Z])(?P<secret>[\w@#$%^&*!+/=-]{8,300}+)(?![.(]\w)""",
+        sample="our API key with the carrier is " + "3f9c" * 8,
+        applies=prose.is_near_its_name,
     ),
     SecretPattern(
         name="key of any provider",

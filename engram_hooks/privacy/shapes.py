@@ -5,7 +5,7 @@ import re
 LONGEST_JUDGED = 300  # a longer value is taken for a secret
 
 _PLACEHOLDER = (
-    r"\$[A-Z_][A-Z_0-9]*|\$[a-z_]+|\$[({].*|%\w+%|%\(?\w*\)?s|#?\{\{?.*\}|\{\{.*|<.*>|<[a-z_-]+|\[REDACTED.*|[\W_x]+"
+    r"\$[A-Z_][A-Z_0-9]*(?:[&\"'].*)?|\$[a-z_]+|\$[({].*|%\w+%|%\(?\w*\)?s|#?\{\{?.*\}|\{\{.*|<.*>|<[a-z_-]+|\[REDACTED.*|[\W_x]+"
     r"|(?i:your[_-][a-z_-]+|[a-z_-]+[_-]here)"
 )
 _NAME = r"[A-Za-z_][A-Za-z_]*+\d{0,3}+[A-Za-z_]*+"
@@ -32,13 +32,13 @@ _NOT_A_VALUE = frozenset(
 )
 # After a password, a sentence goes on with one of these. After any other word, the "password" was itself prose.
 _AFTER_A_VALUE = frozenset(
-    "and or then for but user username login host port please thanks y o para pero usuario luego".split()  # noqa: SIM905
+    "and or then for but user username login host port please thanks y o para pero usuario luego ssh scp rsync".split()  # noqa: SIM905
 )
 
 
 def bare(raw: str) -> str:
     """Without its quotes, and without the punctuation of the sentence or the code around it."""
-    return raw.rstrip(",;.:)*}").strip("\"'`\\") or "-"
+    return raw.rstrip(",;.:)*}").strip("\"'`\\«»“”") or "-"
 
 
 def is_placeholder(value: str) -> bool:

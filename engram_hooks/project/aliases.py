@@ -4,8 +4,11 @@ seen:      a digest of the next four, so that git is asked only when something i
 remote:    host and path of the remote, so that ssh and https clones agree
 repo:      this very .git folder, whatever it has been renamed to
 path:      the main work tree, unless another repository has since taken its place
+entry:     a checksum of a name in that folder. A folder at that path with none of these is another folder
+inode:     a folder outside git. The number is reused, so it only keeps a renamed folder off
 birth:     the first reflog entry; in a repository with no reflog file or no `description`, the first commit
 worktree:  a linked worktree, for when it has been removed
+adopted:   a remote that a clone took in place of the one that it was cloned from
 apart:     a .git folder that was split from the other clones of its remote
 name:      left by an import, and used up by the first folder of that name
 uid:       a project that was merged into this one
@@ -20,7 +23,8 @@ from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database
 from engram_hooks.values import Value
 
-LOCAL = ("seen:", "repo:", "apart:")  # these mean nothing on another machine
+LOCAL = ("seen:", "repo:", "apart:", "entry:", "inode:")  # these mean nothing on another machine
+_MOST_ENTRIES_KEPT = 40
 
 
 class Offer(Value):
@@ -30,6 +34,8 @@ class Offer(Value):
     remotes: list[str]
     repos: list[str]
     births: list[str]
+    entries: list[str] | None = None  # None if the folder is not there
+    inode: str = ""
     seen: str = ""  # empty outside git, before the first commit, and when git could not be asked
 
 
@@ -39,6 +45,31 @@ def path(folder: str) -> str:
 
 def worktree(folder: str) -> str:
     return f"worktree:{printable(folder)}"
+
+
+def inode(folder: str) -> str:
+    """Empty if the folder is not there. A device's number can change at each boot, so it is left out."""
+    try:
+        return f"inode:{os.stat(folder).st_ino}"
+    except (OSError, ValueError):
+        return ""
+
+
+def entries(folder: str) -> list[str] | None:
+    """Without hidden ones, which tools put in any folder."""
+    try:
+        names = os.listdir(folder)
+    except (OSError, ValueError):
+        return None
+    return sorted(f"entry:{zlib.crc32(os.fsencode(name)):08x}" for name in names if not name.startswith("."))
+
+
+def kept_entries(found: list[str] | None) -> list[str]:
+    return (found or [])[:_MOST_ENTRIES_KEPT]
+
+
+def adopted(remotes: list[str]) -> list[str]:
+    return [remote.replace("remote:", "adopted:", 1) for remote in remotes]
 
 
 def apart(offered: Offer) -> list[str]:
@@ -57,7 +88,9 @@ def seen(checkout: Checkout) -> str:
 
 def offer(db: Database, checkout: Checkout) -> Offer:
     found = Offer(path=path(git.main_root(checkout)), remotes=[], repos=[], births=[])
+    found.entries = entries(git.main_root(checkout))
     if not checkout.git_dir:
+        found.inode = inode(checkout.root)
         return found
     found.repos = [f"repo:{stamp}" for stamp in git.stamps(checkout)]
     logged, first_commit = git.birth(checkout), None
@@ -89,7 +122,8 @@ def _remote(db: Database, remote: str) -> str:
 
 
 def every(offered: Offer) -> list[str]:
-    return list(filter(None, [offered.path, *offered.remotes, *offered.repos, *offered.births, offered.seen]))
+    found = [offered.path, *offered.remotes, *offered.repos, *offered.births, offered.inode, offered.seen]
+    return [*filter(None, found), *kept_entries(offered.entries)]
 
 
 def of_kind(known: list[str], kind: str) -> list[str]:

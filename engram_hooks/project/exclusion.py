@@ -5,8 +5,10 @@ repositories. The home folder is the exception, since a project there is only th
 """
 
 import os
+from collections.abc import Collection
+from functools import cached_property
 
-from engram_hooks.project import git, identity
+from engram_hooks.project import aliases, git, identity, paths, switches
 from engram_hooks.store import pauses, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.pauses import Pause
@@ -19,26 +21,30 @@ class Exclusion:
     """For one hook or one call. Where nothing was ever off, which is usual, it looks at no folder."""
 
     def __init__(self, db: Database) -> None:
+        switches.keep_up(db)
         self._db = db
         self._paused = {project.id: project for project in projects.ever_paused(db)}
         self._pauses = {id: projects.pauses_of(project) for id, project in self._paused.items()}
-        self._over: dict[str, list[int]] = {}
+        self._aliases = {id: set(projects.aliases(db, id)) for id in self._paused}
+        self._real: dict[str, str] = {}
+        self._over: dict[str, set[int]] = {}
 
-    def pauses_of(self, project: Project, folder: str) -> list[Pause]:
-        """Those that cover the project or the folder."""
+    def over(self, project: Project | None, folder: str) -> set[int]:
+        """The ids of the projects that were ever off, and that cover this project or this folder."""
         if not self._paused:
-            return []
-        ids = {project.id, project.parent_id or 0, *self._projects_over(folder)}
-        return [pause for id in ids for pause in self._pauses.get(id, [])]
+            return set()
+        own = {project.id, project.parent_id} if project else set()
+        return {id for id in self._paused if id in own} | self._projects_over(self._as_real(folder))
+
+    def pauses_of(self, ids: Collection[int]) -> list[Pause]:
+        return [pause for id in ids for pause in self._pauses[id]]
 
     def off_now(self, project: Project | None, folder: str = "") -> Project | None:
-        """The project whose being off covers this project or this folder, if there is one."""
-        off = {id: each for id, each in self._paused.items() if each.off}
-        if not off:
+        """The project whose being off covers this project or this folder, if there is one. Its own comes first."""
+        if not any(each.off for each in self._paused.values()):
             return None
-        ids = [project.id, project.parent_id] if project else []
-        ids += self._projects_over(folder)
-        return next((off[id] for id in ids if id in off), None)
+        off = [self._paused[id] for id in sorted(self.over(project, folder)) if self._paused[id].off]
+        return next((each for each in off if project and each.id == project.id), next(iter(off), None))
 
     def hides(self, project: Project) -> bool:
         """Whether the project is off, or lies wholly below one that is."""
@@ -57,17 +63,43 @@ class Exclusion:
         """Whether anything was off then."""
         return any(pauses.cover(each, moment) for each in self._pauses.values())
 
-    def covers(self, path: str, moment: float) -> bool:
-        return any(pauses.cover(self._pauses.get(id, []), moment) for id in self._projects_over(path))
+    def covers(self, folder: str, moment: float, besides: Collection[int]) -> bool:
+        """For a folder that a session elsewhere has reached into. The projects `besides` do not count."""
+        folder = self._as_real(folder)
+        ids = [id for id in self._projects_over(folder) if id not in besides]
+        return bool(ids) and not self._holds_home(folder) and pauses.cover(self.pauses_of(ids), moment)
 
-    def _projects_over(self, path: str) -> list[int]:
-        if not os.path.isabs(path) or "\0" in path or len(path) > _LONGEST_PATH:
-            return []
-        if path not in self._over:
-            found = [project.id for project in identity.lineage(self._db, path)]
-            self._over[path] = found
-            checkout = git.discover(path)
-            for root in {checkout.root, git.main_root(checkout)}:  # a worktree can lie far from its repository
-                for parent in git.upwards(root)[1:2]:
-                    found += self._projects_over(parent)
-        return self._over[path]
+    @cached_property
+    def _home(self) -> str:
+        return os.path.join(paths.real(os.path.expanduser("~")), "")
+
+    def _holds_home(self, folder: str) -> bool:
+        return self._home.startswith(os.path.join(folder, ""))
+
+    def _as_real(self, folder: str) -> str:
+        """Empty for what cannot be a folder."""
+        if folder not in self._real:
+            is_usable = os.path.isabs(folder) and "\0" not in folder and len(folder) <= _LONGEST_PATH
+            self._real[folder] = paths.real(folder) if is_usable else ""
+        return self._real[folder]
+
+    def _projects_over(self, folder: str) -> set[int]:
+        if folder and folder not in self._over:
+            self._over[folder] = found = self._projects_at(folder)
+            roots = {folder}
+            if os.path.isfile(os.path.join(folder, ".git")):  # a worktree can lie far from its repository
+                roots.add(git.main_root(git.discover(folder)))
+            for parent in {os.path.dirname(root) for root in roots} - roots:
+                if not self._holds_home(parent):
+                    found |= self._projects_over(parent)
+        return self._over.get(folder, set())
+
+    def _projects_at(self, folder: str) -> set[int]:
+        """A path stays off, whatever has taken its place. Few folders can be a project under another name."""
+        found = {id for id, known in self._aliases.items() if aliases.path(folder) in known}
+        other_names = {aliases.worktree(folder), aliases.inode(folder)}
+        may_be_known = any(other_names & known for known in self._aliases.values())
+        may_be_a_part = any(project.parent_id for project in self._paused.values())
+        if may_be_known or may_be_a_part or os.path.exists(os.path.join(folder, ".git")):
+            found |= {project.id for project in identity.lineage(self._db, folder)} & self._paused.keys()
+        return found

@@ -3,14 +3,12 @@
 import os
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import aliases, git, paths
+from engram_hooks.project import aliases, clones, git, paths
 from engram_hooks.project.aliases import Offer
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
-
-_SHARED_FOLDERS = ("/tmp", "/private/tmp", "/var/tmp", "/private/var/tmp")
 
 
 def resolve(db: Database, folder: str) -> Project:
@@ -83,7 +81,11 @@ def split(db: Database, folder: str, name: str | None) -> Project:
     checkout = git.discover(folder)
     subfolder = _subfolder(checkout, folder)
     with db.write():
-        whole = resolve(db, checkout.root)
+        before, whole = find(db, checkout.root), resolve(db, checkout.root)
+        if subfolder == "." and before and before.id != whole.id:  # its new origin has just parted it
+            if name:
+                projects.rename(db, whole.id, name)
+            return projects.get(db, whole.id)
         if subfolder == ".":
             return _split_checkout(db, whole, checkout, name)
         known = next((part for part in projects.parts(db, whole.id) if part.subfolder == subfolder), None)
@@ -96,7 +98,7 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
     """A remote that the project's other clones still have stays with them."""
     others = [folder for folder in projects.folders(db, whole.id) if folder != git.main_root(checkout)]
     if not others:
-        raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of it.")
+        raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of a repository.")
     shared = [remote for folder in others for remote in aliases.offer(db, git.discover(folder)).remotes]
     offered = aliases.offer(db, checkout)
     own = [alias for alias in aliases.every(offered) + aliases.apart(offered) if alias not in shared]
@@ -108,19 +110,11 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
 
 
 def offer(db: Database, checkout: Checkout) -> Offer:
-    """Outside git, a subfolder belongs to the nearest folder that already is a project."""
+    """A clone that was split from the others of its remote does not offer that remote."""
     offered = aliases.offer(db, checkout)
-    if not checkout.git_dir and not projects.with_alias(db, offered.path):
-        above = [aliases.path(folder) for folder in git.upwards(checkout.root)[1:] if folder not in _SHARED_FOLDERS]
-        offered.path = next((alias for alias in above if _claims_subfolders(db, alias)), offered.path)
     if apart := _with_any(db, aliases.apart(offered)):
         offered.remotes = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
     return offered
-
-
-def _claims_subfolders(db: Database, alias: str) -> bool:
-    """A folder in which someone merely asked a question has no claim on what is below it."""
-    return any(project.off or projects.has_work(db, project.id) for project in projects.with_alias(db, alias))
 
 
 def _with_any(db: Database, offered: list[str]) -> list[Project]:
@@ -136,14 +130,54 @@ def _match(db: Database, offered: Offer) -> Project | None:
     for trusted in (offered.remotes, offered.repos, kin):
         if found := _with_any(db, trusted):
             return found[0]
-    for project in reversed(projects.with_alias(db, offered.path)):
-        if not _is_another_repository(offered, projects.aliases(db, project.id)):
-            return project
+    if project := _at_the_path(db, offered) or _renamed_while_off(db, offered):
+        return project
     for project in _with_any(db, offered.births):
         if not any(map(os.path.exists, projects.folders(db, project.id))) and not offered.remotes:
             return project
     names = [_folder_name(offered.path.removeprefix("path:")), *map(os.path.basename, offered.remotes[:1])]
     return next((project for name in names for project in projects.with_alias(db, aliases.name(name))), None)
+
+
+def _at_the_path(db: Database, offered: Offer) -> Project | None:
+    """Several folders can take turns at one path. One that shares an entry comes before one that had no entries."""
+    found = []
+    for project in reversed(projects.with_alias(db, offered.path)):
+        known = projects.aliases(db, project.id)
+        by_entries = not offered.repos or is_plain(db, project)
+        if not (_is_another_repository(offered, known) or (by_entries and _is_another_folder(offered, known))):
+            found.append((set(known).isdisjoint(offered.entries or ()), project))
+    return min(found, key=lambda pair: pair[0])[1] if found else None
+
+
+def _renamed_while_off(db: Database, offered: Offer) -> Project | None:
+    for project in projects.with_alias(db, offered.inode):
+        has_left = all(aliases.inode(folder) != offered.inode for folder in projects.folders(db, project.id))
+        if project.off and has_left and not _is_another_folder(offered, projects.aliases(db, project.id)):
+            return project
+    return None
+
+
+def _is_another_folder(offered: Offer, known: list[str]) -> bool:
+    had = aliases.of_kind(known, "entry")
+    return bool(had) and offered.entries is not None and set(had).isdisjoint(offered.entries)
+
+
+def note_entries(db: Database, project_id: int, found: list[str] | None) -> None:
+    """Those of its folder, in place of those that it had."""
+    had, kept = aliases.of_kind(projects.aliases(db, project_id), "entry"), aliases.kept_entries(found)
+    if found is not None and sorted(had) != kept:
+        with db.write():
+            projects.remove_aliases(db, project_id, had)
+            projects.add_aliases(db, project_id, kept)
+
+
+def note_plain_folders(db: Database, project: Project) -> None:
+    """For a project that is off, so that its folders are known after a rename even if they are never opened."""
+    if project.off and not aliases.of_kind(projects.aliases(db, project.id), "inode"):
+        for checkout in map(git.discover, projects.folders(db, project.id)):
+            if not checkout.git_dir:
+                projects.add_aliases(db, project.id, aliases.every(aliases.offer(db, checkout)))
 
 
 def _is_another_repository(offered: Offer, known: list[str]) -> bool:
@@ -168,14 +202,21 @@ def _learn(db: Database, checkout: Checkout, offered: Offer) -> Project:
     with db.write():
         project = _match(db, offered)  # again, now that the lock is held
         if project is None:
-            above = os.path.dirname(root.removesuffix(f"{os.sep}.bare"))
-            project = projects.create(db, _folder_name(root), os.path.basename(above))
+            project = _create(db, root)
+        elif clones.has_a_new_origin(db, project, offered):
+            project = clones.follow_new_origin(db, project, checkout, offered, lambda: _create(db, root))
         for other in _with_any(db, offered.remotes + offered.repos):
             if other.id != project.id:
                 _absorb(db, project, other, offered)
         projects.remove_aliases(db, project.id, aliases.of_kind(projects.aliases(db, project.id), "name"))
+        note_entries(db, project.id, offered.entries)
         projects.add_aliases(db, project.id, aliases.every(offered))
         return projects.get(db, project.id)
+
+
+def _create(db: Database, root: str) -> Project:
+    above = os.path.dirname(root.removesuffix(f"{os.sep}.bare"))
+    return projects.create(db, _folder_name(root), os.path.basename(above))
 
 
 def _absorb(db: Database, project: Project, other: Project, offered: Offer) -> None:

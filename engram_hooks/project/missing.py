@@ -1,4 +1,4 @@
-"""Folders that are no longer there: a worktree that was removed, or a plain folder that was renamed."""
+"""Folders that are no longer there: a worktree that was removed, or a plain folder that was renamed or replaced."""
 
 import json
 import os
@@ -21,8 +21,9 @@ def repository_of(db: Database, folder: str, branch: str) -> str:
     if os.path.isdir(folder) or git.discover(folder).git_dir:
         return folder
     chain = git.upwards(folder)
-    if any(not identity.is_plain(db, own) for each in chain for own in projects.with_alias(db, aliases.path(each))):
-        return folder  # a repository of its own, which was deleted
+    for each in chain:
+        if any(not identity.is_plain(db, own) for own in projects.with_alias(db, aliases.path(each))):
+            return each  # a repository of its own, which was deleted
     for project in (project for each in chain for project in projects.with_alias(db, aliases.worktree(each))):
         if known := projects.folders(db, project.id):
             return next(filter(os.path.isdir, known), known[0])
@@ -59,7 +60,10 @@ def _is_named_after(checkout: Checkout, chain: list[str], branch: str) -> bool:
 
 
 def orphan_for(db: Database, folder: str) -> Project | None:
-    """A project that may be this plain folder's, from before a rename or a move."""
+    """A project that may be this plain folder's, from before it was renamed, moved or made anew."""
+    replaced = projects.with_alias(db, aliases.path(folder))
+    if earlier := [project for project in replaced if projects.has_memories(db, project.id)]:
+        return earlier[-1]
     parent, name = os.path.split(folder)
     orphans = []
     for other in projects.every(db):

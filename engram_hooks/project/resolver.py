@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from engram_hooks import config, hosts
 from engram_hooks.errors import Denied, Excluded, InvalidInput
 from engram_hooks.events import Ending
-from engram_hooks.project import git, identity
+from engram_hooks.project import git, identity, switches
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
-from engram_hooks.store import projects, sessions, tombstones
+from engram_hooks.store import disabled, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Position, Session
@@ -27,6 +27,7 @@ class Caller(Value):
     own_name: str | None = None  # of the folder's project, if it is to go by name. None leaves that to the environment
     by_hand: bool = False  # the session id is made up
     host: str = hosts.UNKNOWN
+    profile: str = ""  # as `store/profiles.py` describes
     # Only a hook knows the rest.
     transcript: str = ""
     attended: bool = True
@@ -48,7 +49,9 @@ class Workspace(Value):
 
 def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
     """Only `create` makes a project of the folder: looking around must leave no trace."""
+    switches.keep_up(db)  # which can bring in the folder's project
     session = sessions.find(db, caller.session_id)
+    db.profile = caller.profile or (session.profile if session and not caller.by_hand else "")
     if session and (session.root or not caller.by_hand):
         own: Project | None = projects.get(db, session.project_id)
         checkout = git.discover(session.root or caller.folder)
@@ -144,6 +147,7 @@ def session_of(workspace: Workspace) -> Session:
                 host=caller.host,
                 attended=caller.attended,
                 agent=caller.agent,
+                profile=db.profile,
             )
     return workspace.session
 
@@ -161,8 +165,10 @@ def _begin_by_hand(workspace: Workspace, id: str) -> Session:
         where = position(workspace.checkout)
     else:
         where = Position(root="")
-    host = workspace.caller.host
-    return sessions.begin(workspace.db, id, workspace.project.id, now(), where, host=host, ending=Ending.BY_HAND)
+    db, host = workspace.db, workspace.caller.host
+    return sessions.begin(
+        db, id, workspace.project.id, now(), where, host=host, profile=db.profile, ending=Ending.BY_HAND
+    )
 
 
 def enter(db: Database, caller: Caller) -> Workspace:
@@ -170,7 +176,8 @@ def enter(db: Database, caller: Caller) -> Workspace:
     if tombstones.erased_at(db, "session", caller.session_id):
         raise Excluded("this session was forgotten")
     workspace = resolve(db, caller)
-    if turned_off_by(workspace):
+    if off := turned_off_by(workspace):
+        disabled.ran_while_off(db, caller.session_id, since=projects.pauses_of(off)[-1].began)
         raise Excluded("memory is off for this project")
     if workspace.own_project is None:
         workspace = resolve(db, caller, create=True)
@@ -178,6 +185,7 @@ def enter(db: Database, caller: Caller) -> Workspace:
     if config.excludes(db.config, caller.agent or session.agent):
         raise Denied(EXCLUDED_AGENT)
     sessions.hosted_by(db, session, caller.host)
+    sessions.run_by(db, session, caller.profile)
     sessions.seen(db, session, caller.transcript, caller.attended, caller.process)
     return workspace
 
@@ -201,6 +209,7 @@ def any_checkout(db: Database, project: Project) -> Checkout:
 def named_or_here(db: Database, name: str | None) -> Project | None:
     """For a command's --project option."""
     if name:
+        switches.keep_up(db)
         return projects.named(db, name)
     return resolve(db, Caller(folder=".")).own_project
 

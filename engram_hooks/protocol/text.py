@@ -12,6 +12,7 @@ FRAME = "engram-memory"
 DAY = 86_400
 SECONDS = {"year": 365 * DAY, "month": 30 * DAY, "day": DAY, "hour": 3600, "minute": 60}
 _NORMALISED_AT_ONCE = 512
+_MOST_READ = 100_000
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))"
 # Joiners stay where scripts and emoji need them, which is never beside ASCII.
@@ -72,6 +73,16 @@ def without_blocks(text: str, *tags: str) -> str:
         *pieces, tail = text.split(f"</{tag}>")
         text = "".join(piece.partition(f"<{tag}>")[0] for piece in pieces) + tail
     return text
+
+
+def readable_part(text: str) -> str:
+    """As much of a huge text as is worth redacting. It is cut between words, so no secret is cut in two."""
+    if len(text) <= _MOST_READ:
+        return text
+    opening = "".join(text[: _MOST_READ // 2].rsplit(maxsplit=1)[:-1])
+    if "private" in text.lower():  # a block or a key may have opened in the part that is left out
+        return f"{opening} …"
+    return f"{opening} … " + "".join(text[-_MOST_READ // 2 :].split(maxsplit=1)[1:])
 
 
 def shorten(text: str, limit: int) -> str:

@@ -226,7 +226,7 @@ def resembling(
 def resembling_in_meaning(db: Database, note: Memory, text: str) -> Memory | None:
     if not _is_understood(db, f"{note.title}\n{text}"):
         return None
-    where = matches.notes_only(matches.within(note.project_id))
+    where = matches.notes_only(matches.within(db, note.project_id))
     cosines = meaning.nearest(db, f"{note.title}\n{text}", where, most=2)
     close = [row for row, cosine in cosines.items() if row != note.id and cosine >= _SIMILAR_IN_MEANING]
     return memories.get(db, close[0], deleted=True) if close else None

@@ -59,7 +59,7 @@ def related(db: Database, project_id: int, subject: Subject, session_id: str) ->
     if not subject.words:
         return _latest_work(db, project_id, session_id)
     index.catch_up(db, unindexed.records(db, project_id, session_id, _MOST_INDEXED))
-    scores = _matching(db, matches.without_turns(matches.within(project_id)), subject)
+    scores = _matching(db, matches.without_turns(matches.within(db, project_id)), subject)
     stored = memories.with_ids(db, list(scores)).values()
     news = [memory for memory in stored if _is_news(db, memory, session_id, subject.asked)]
     best = max((scores[memory.id] for memory in news), default=0)

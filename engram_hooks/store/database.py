@@ -18,7 +18,7 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock
 from engram_hooks.values import Json
 
-VERSION = 14  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 15  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
@@ -36,10 +36,10 @@ def new_uid() -> str:
     return os.urandom(16).hex()
 
 
-def _redacted(text: str, patterns: Sequence[str]) -> str:
+def _redacted(text: str, values: frozenset[str], patterns: Sequence[str]) -> str:
     from engram_hooks.privacy.redaction import redact
 
-    return redact(text, patterns)
+    return redact(text, patterns, values)
 
 
 class Database:
@@ -47,7 +47,10 @@ class Database:
         self.connection, self.config, self.path = connection, config, path
         self._inode = self._current_inode()
         self.added_in_bulk: set[int] | None = None  # during `index.in_bulk`
+        self.hidden: frozenset[str] = frozenset()  # the secrets of the session that is writing
         self._cleaned = lru_cache(maxsize=_MOST_CLEANED)(partial(_redacted, patterns=config.redact_patterns))
+        self.profile = ""  # of whoever is reading, as `profiles.py` describes
+        connection.create_function("reader", 0, lambda: self.profile)
         connection.row_factory = sqlite3.Row
 
     def _current_inode(self) -> int:
@@ -85,7 +88,7 @@ class Database:
 
     def clean(self, text: str) -> str:
         """The one way in for text: whatever is stored has been through here."""
-        return text and self._cleaned(text)
+        return text and self._cleaned(text, self.hidden)
 
     def clean_each(self, value: object) -> object:
         """For JSON."""
@@ -122,22 +125,28 @@ class Database:
             self.connection.rollback()
 
     def _shorten_wal(self) -> None:
-        """In place of SQLite's automatic checkpoint, which runs beside other writers.
+        """In place of SQLite's automatic checkpoint, which runs beside other writers."""
+        if self.wal_size() > _LONGEST_WAL:
+            self.checkpoint()
+
+    def wal_size(self) -> int:
+        try:
+            return os.path.getsize(f"{self.path}-wal") if self.path else 0
+        except FileNotFoundError:
+            return 0
+
+    def checkpoint(self) -> None:
+        """Copy the WAL into the store's file, as far as readers allow. This is the only checkpoint that we ask for.
 
         Up to 3.51.2 a commit during a checkpoint can corrupt the file (sqlite.org/wal.html, "the WAL-reset bug").
         Nobody can commit while this connection holds the write lock, so a second one checkpoints meanwhile.
         """
+        self.run("BEGIN IMMEDIATE")
         try:
-            is_long = self.path and os.path.getsize(f"{self.path}-wal") > _LONGEST_WAL
-        except FileNotFoundError:
-            return
-        if self.path and is_long:
-            self.run("BEGIN IMMEDIATE")
-            try:
-                with closing(sqlite3.connect(self.path)) as other:
-                    other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
-            finally:
-                self.connection.rollback()
+            with closing(sqlite3.connect(self.path or ":memory:")) as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        finally:
+            self.connection.rollback()
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:

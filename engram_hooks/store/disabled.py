@@ -1,7 +1,7 @@
-"""When each session ran with `disable` set, so that no later hook catches up on what was said meanwhile.
+"""When each session ran with memory off, so that no later hook catches up on what was said meanwhile.
 
-A disabled hook does not open the store. It leaves a small file with the session's id and a time, and
-whoever next asks about pauses moves that into the store.
+A disabled hook does not open the store, and there may be none. So each such session has a small file, with its id and
+its pauses. The store's table has only the pauses that an import brought.
 """
 
 import json
@@ -9,31 +9,40 @@ import os
 import zlib
 from contextlib import suppress
 
-from engram_hooks import hosts
+from engram_hooks import config, hosts
 from engram_hooks.events import Event
-from engram_hooks.files import listing, private_folder, remove, write_atomically
+from engram_hooks.files import listing, private_folder, write_atomically
 from engram_hooks.store import pauses
 from engram_hooks.store.database import Database, now
-from engram_hooks.store.folder import disabled_folder, store_path
+from engram_hooks.store.folder import disabled_folder
 from engram_hooks.store.pauses import Pause
 
 _CLOCK_TICK = 0.01  # a file's time can lag the clock by this much
 
 
 def began(home: str, event: Event) -> None:
-    """Where there is no store, nothing is written."""
-    path = os.path.join(disabled_folder(home), f"{zlib.crc32(event.session_id.encode()):08x}.json")
-    if os.path.exists(store_path(home)) and not os.path.exists(path):
-        private_folder(disabled_folder(home))
-        write_atomically(path, json.dumps([event.session_id, _last_written(event) or 0.0]).encode())
+    """A hook has run in the session with `disable` set."""
+    found = _in_files(home, event.session_id)
+    if not pauses.is_open(found):
+        _write(home, event.session_id, [*found, Pause(began=_last_written(event) or 0.0)])
+
+
+def ran_while_off(db: Database, session_id: str, since: float) -> None:
+    """Its project is off. By its id, the session stays unread whatever becomes of its folder or of the clock."""
+    if db.path:
+        home = db.config.home
+        _write(home, session_id, [*_in_files(home, session_id), Pause(began=since, ended=now())])
 
 
 def ended(db: Database, event: Event) -> None:
-    """An enabled hook has run in the session."""
-    session_id = event.session_id
-    if pauses.is_open(of_session(db, session_id)):
+    """A hook has run in the session with memory on."""
+    found = of_session(db, event.session_id)
+    if pauses.is_open(found):
+        closed = pauses.closed(found, _last_written(event) or now())
         with db.write():
-            _set(db, session_id, pauses.closed(_stored(db, session_id), _last_written(event) or now()))
+            _set(db, event.session_id, closed)
+        if db.path:
+            _write(db.config.home, event.session_id, closed)
 
 
 def _last_written(event: Event) -> float | None:
@@ -45,13 +54,15 @@ def _last_written(event: Event) -> float | None:
 
 
 def of_session(db: Database, session_id: str) -> list[Pause]:
-    _collect(db)
-    return _stored(db, session_id)
+    return _stored(db, session_id) + _in_files(db.config.home, session_id)
 
 
 def every(db: Database) -> dict[str, list[Pause]]:
-    _collect(db)
-    return {id: pauses.load(stored) for id, stored in db.run("SELECT session_id, pauses FROM disabled")}
+    found = {id: pauses.load(stored) for id, stored in db.run("SELECT session_id, pauses FROM disabled")}
+    for path in (path for folder in _folders(db.config.home) for path in listing(folder) if path.endswith(".json")):
+        for id, more in _read(path).items():
+            found[id] = pauses.joined([*found.get(id, []), *more])
+    return found
 
 
 def add(db: Database, session_id: str, more: list[Pause]) -> None:
@@ -67,14 +78,40 @@ def _set(db: Database, session_id: str, found: list[Pause]) -> None:
     db.run("INSERT OR REPLACE INTO disabled VALUES (?, ?)", session_id, pauses.dump(found))
 
 
-def _collect(db: Database) -> None:
-    for path in (path for path in listing(disabled_folder(db.config.home)) if path.endswith(".json")):
-        if not db.connection.in_transaction:
-            db.set_durable(True)  # the file is the only other copy
-        with suppress(FileNotFoundError):  # another process has moved it
-            with db.write(), open(path, "rb") as file:
-                session_id, since = json.load(file)
-                add(db, session_id, [Pause(began=since)])
-            # Not from a copy in memory, nor inside a transaction that may yet be undone.
-            if db.path and not db.connection.in_transaction:
-                remove(path)
+def _folders(home: str) -> list[str]:
+    """The second is for a `backfill` whose shell names another data folder than the hooks have."""
+    return list(dict.fromkeys([disabled_folder(home), disabled_folder(config.fixed_home())]))
+
+
+def _paths(home: str, session_id: str) -> list[str]:
+    return [os.path.join(folder, f"{zlib.crc32(session_id.encode()):08x}.json") for folder in _folders(home)]
+
+
+def _in_files(home: str, session_id: str) -> list[Pause]:
+    return [pause for path in _paths(home, session_id) for pause in _read(path).get(session_id, [])]
+
+
+def _read(path: str) -> dict[str, list[Pause]]:
+    """Empty if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            session_id, *times = json.load(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    return {session_id: pauses.from_times(times)}
+
+
+def _write(home: str, session_id: str, found: list[Pause]) -> None:
+    data = json.dumps([session_id, *pauses.as_times(found)]).encode()
+    first, *copies = _paths(home, session_id)
+    _write_file(first, data)
+    for path in copies:
+        with suppress(OSError):  # a container's home can be read-only
+            _write_file(path, data)
+
+
+def _write_file(path: str, data: bytes) -> None:
+    folder = os.path.dirname(path)
+    private_folder(os.path.dirname(folder))
+    private_folder(folder)
+    write_atomically(path, data)

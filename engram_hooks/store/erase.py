@@ -6,16 +6,18 @@ deletion stays until all of that is done, so an interrupted run is finished by t
 """
 
 import os
+import sqlite3
 import time
 from collections.abc import Collection
 
-from engram_hooks.errors import StoreError
+from engram_hooks.errors import StoreLocked
 from engram_hooks.files import listing, remove
 from engram_hooks.store import (
     authorship,
     backups,
     carried,
     closings,
+    copies,
     facts,
     folder,
     index,
@@ -24,16 +26,44 @@ from engram_hooks.store import (
     sessions,
     step_lists,
     tombstones,
+    unindexed,
 )
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory
 
 FINISHED = "Finished an erasure that had been interrupted."
+_UNFINISHED = "Deleted, but another process is using the store, so the text is still in its files. Run this again."
+_FEW_PAGES = 5  # more than setting a flag writes, and far fewer than VACUUM does
 
 
 def old_stores(home: str) -> list[str]:
-    """Damaged stores, and the backups of a lost store. They can be neither cleaned nor deleted for the user."""
-    return folder.damaged(home) + folder.unmerged(home)
+    """The files of damaged stores, and the backups of a lost store. They cannot be cleaned, only deleted whole."""
+    return folder.damaged(home) + [path for lost in folder.unmerged(home) for path in listing(lost)]
+
+
+def old_stores_holding(home: str, marks: Collection[str]) -> list[str]:
+    """Those that hold any of these texts, each with its side files."""
+    stores: dict[str, list[str]] = {}
+    for path in old_stores(home):
+        stores.setdefault(path.rpartition(".db")[0] or path, []).append(path)
+    return [path for files in stores.values() if any(_holds(each, marks) for each in files) for path in files]
+
+
+def _holds(path: str, marks: Collection[str]) -> bool:
+    from mmap import ACCESS_READ, mmap
+
+    if not (os.path.isfile(path) and os.path.getsize(path)):
+        return False
+    with open(path, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+        return any(data.find(mark.encode()) >= 0 for mark in marks)
+
+
+def remove_old_stores(home: str, paths: list[str]) -> None:
+    for path in paths:
+        remove(path)
+    for lost in folder.unmerged(home):
+        if not listing(lost):
+            os.rmdir(lost)
 
 
 def count(db: Database) -> int:
@@ -100,18 +130,24 @@ def again(db: Database) -> None:
     for id in [row["id"] for row in db.rows("SELECT id FROM sessions")]:
         if tombstones.erased_at(db, "session", id):
             _drop_session(db, id)
-    for found in memories.select(db, "WHERE 'memory:' || uid IN (SELECT key FROM tombstones)"):
+    copies.erase(db, copies.of(db, still_here(db)))
+    for found in still_here(db):
         _drop(db, found)
+
+
+def still_here(db: Database) -> list[Memory]:
+    """Those that a tombstone names."""
+    return memories.select(db, "WHERE 'memory:' || uid IN (SELECT key FROM tombstones)")
 
 
 def old_records(db: Database, before: float, project_id: int) -> list[Memory]:
     return memories.select(db, "WHERE kind = 'automatic' AND updated_at < ? AND project_id = ?", before, project_id)
 
 
-def several(db: Database, targets: list[Memory]) -> None:
+def memory(db: Database, target: Memory) -> None:
     with db.write():
-        for target in targets:
-            _drop(db, target)
+        copies.erase(db, copies.of(db, [target]))
+        _drop(db, target)
     scrub(db)
 
 
@@ -161,8 +197,19 @@ def scrub(db: Database) -> bool:
     """Whether there was anything to do."""
     if not db.flag("scrub"):
         return False
+    try:
+        _rewrite(db)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+        raise StoreLocked(_UNFINISHED) from error
+    return True
+
+
+def _rewrite(db: Database) -> None:
     with db.write():
         covered = count(db)
+        index.catch_up(db, unindexed.every(db))  # a queued row still has its old words in the index
         index.optimise(db)
     db.run("VACUUM")
     _empty_wal(db)
@@ -171,14 +218,21 @@ def scrub(db: Database) -> bool:
         _remove_drafts(db)
         if count(db) == covered:
             db.set_flag("scrub", 0)
-    return True
 
 
 def _empty_wal(db: Database) -> None:
+    """The first write after a whole checkpoint starts the WAL again, and cuts it to its limit.
+
+    A TRUNCATE checkpoint would be simpler. But when it cannot get the write lock, it goes on without it.
+    """
     deadline = time.monotonic() + PATIENCE
-    while db.number("PRAGMA wal_checkpoint(TRUNCATE)"):  # it does not wait for another process's checkpoint
+    db.run("PRAGMA journal_size_limit = 0")
+    while db.wal_size() > _FEW_PAGES * db.number("PRAGMA page_size"):
         if time.monotonic() > deadline:
-            raise StoreError("Deleted, but another process keeps old pages alive. Close it, and run this again.")
+            raise StoreLocked(_UNFINISHED)
+        db.checkpoint()
+        with db.write():
+            db.set_flag("scrub", db.flag("scrub") + 1)
         time.sleep(RETRY_AFTER)
 
 

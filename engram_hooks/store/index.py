@@ -16,7 +16,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 from engram_hooks.protocol import terms
-from engram_hooks.store import unindexed
+from engram_hooks.store import profiles, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.values import Json
 
@@ -24,7 +24,7 @@ VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.
 PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = """
-    SELECT turns.id, project_id FROM turns JOIN memories ON memories.id = memory_id
+    SELECT turns.id, project_id, profile FROM turns JOIN memories ON memories.id = memory_id
     WHERE deleted_at IS NULL AND NOT rewound
 """
 _MERGED_FROM = 1000  # rows added in bulk
@@ -60,7 +60,7 @@ def _row_of(db: Database, memory: Json) -> Row:
         place = PERSONAL
     else:
         place = project_term(memory["project_id"])
-    filters = [place, type_term(memory["type"])]
+    filters = [place, type_term(memory["type"]), *_profile_terms(memory["profile"])]
     if memory["kind"] == "note":
         filters += map(title_term, title.split())
     return (
@@ -72,19 +72,23 @@ def _row_of(db: Database, memory: Json) -> Row:
     )
 
 
-def _row_of_turn(db: Database, id: int, project_id: int) -> Row:
+def _profile_terms(profile: str) -> list[str]:
+    return [profiles.term(profile)] if profile else []
+
+
+def _row_of_turn(db: Database, id: int, project_id: int, profile: str) -> Row:
     from engram_hooks.store import searched_text, turns
 
     record_id, turn = turns.with_ids(db, [id])[id]
     body, joined, prefixes = terms.spaced(searched_text.of_turn(db, record_id, turn))
-    filters = f"{project_term(project_id)} {type_term('automatic')} {TURN}"
+    filters = " ".join([project_term(project_id), type_term("automatic"), TURN, *_profile_terms(profile)])
     return -id, filters, "", f"{body} {joined}".strip(), prefixes
 
 
 def _live_rows(db: Database) -> Iterator[Row]:
     """What the index should hold, in order."""
-    for id, project_id in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
-        yield _row_of_turn(db, id, project_id)
+    for id, project_id, profile in db.run(f"{_LIVE_TURNS} ORDER BY turns.id DESC"):
+        yield _row_of_turn(db, id, project_id, profile)
     for memory in db.run("SELECT * FROM memories WHERE deleted_at IS NULL ORDER BY id"):
         yield _row_of(db, dict(memory))
 
@@ -139,7 +143,7 @@ def catch_up(db: Database, ids: list[int]) -> None:
 def _live_row(db: Database, id: int) -> Iterator[Row]:
     """None or one."""
     for turn in db.rows(f"{_LIVE_TURNS} AND turns.id = ?", -id):
-        yield _row_of_turn(db, turn["id"], turn["project_id"])
+        yield _row_of_turn(db, turn["id"], turn["project_id"], turn["profile"])
     for memory in db.rows("SELECT * FROM memories WHERE id = ? AND deleted_at IS NULL", id):
         yield _row_of(db, memory)
 

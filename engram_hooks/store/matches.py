@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from engram_hooks.protocol import notes
-from engram_hooks.store import index
+from engram_hooks.store import index, profiles
 from engram_hooks.store.database import Database
 from engram_hooks.values import Value
 
@@ -21,11 +21,14 @@ class Match(Value):
         return f" {phrase} " in self.body or f" {phrase} " in self.title
 
 
-def within(project_id: int | None, scope: str | None = None, type: str | None = None) -> str:
+def within(db: Database, project_id: int | None, scope: str | None = None, type: str | None = None) -> str:
     """The filter that goes after a query's terms. No project means all of them."""
     clause = _place(project_id, scope)
     if type:
         clause += f" AND {index.type_term(type)}"
+    if others := profiles.others(db):
+        opened = "".join(f" NOT {index.project_term(id)}" for id in profiles.opened(db) if project_id in (None, id))
+        clause += f" NOT ({_joined(map(profiles.term, others), 'OR')}{opened})"
     return clause
 
 

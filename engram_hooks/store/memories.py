@@ -6,16 +6,17 @@ as a dict.
 
 import json
 import os
-import zlib
 from enum import StrEnum
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.protocol.text import digest
+from engram_hooks.protocol.text import digest, printable
 from engram_hooks.store import open_lists, unindexed
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
+from engram_hooks.store.profiles import VISIBLE
 from engram_hooks.values import Json, Value
 
 AUTHORED = ("title", "content", "topic_key")
+_DATED = {*AUTHORED, "type", "scope", "promoted_to", "deleted_at"}  # an import keeps the later change to these
 _RECORD = "session_id = ? AND kind = 'automatic' AND deleted_at IS NULL"
 _LARGEST_ID = 2**63 - 1  # that SQLite can be asked for
 
@@ -66,6 +67,8 @@ class Memory(Value):
     content: str  # Markdown
     sections: str  # JSON, for a summary or a compaction summary: the same text by section
     authors: str = "{}"  # JSON: the session that wrote each of title, content and topic_key. Empty until it changes
+    profile: str = ""  # the folder of settings of the agent that saved it. Empty if it is common to all
+    changed_at: float = 0.0  # when it was last reworded, deleted or restored; 0 if it never was
 
 
 class Revision(Value):
@@ -97,7 +100,7 @@ def _first(db: Database, clause: str, *parameters: object) -> Memory | None:
 
 
 def get(db: Database, id: int, *, deleted: bool = False) -> Memory:
-    if not (0 < id <= _LARGEST_ID and (memory := _first(db, "WHERE id = ?", id))):
+    if not (0 < id <= _LARGEST_ID and (memory := _first(db, f"WHERE id = ? AND {VISIBLE}", id))):
         raise InvalidInput(f"There is no memory #{id}: it was erased, or it never was. Search for it.")
     if memory.deleted_at and not deleted:
         raise InvalidInput(f"Memory #{id} is deleted. `engram-hook restore {id}` brings it back.")
@@ -114,12 +117,14 @@ def with_uid(db: Database, uid: str) -> Memory | None:
 
 def with_key(db: Database, project_id: int, scope: str, type: str, key: str) -> Memory | None:
     clause = "INDEXED BY memories_by_key WHERE project_id = ? AND topic_key = ? AND scope = ? AND type = ?"
-    return _first(db, f"{clause} AND deleted_at IS NULL ORDER BY updated_at DESC", project_id, key, scope, type)
+    clause += f" AND deleted_at IS NULL AND {VISIBLE} ORDER BY updated_at DESC"
+    return _first(db, clause, project_id, key, scope, type)
 
 
 def with_text(db: Database, project_id: int, content: str) -> list[Memory]:
     """Live memories that say this, whatever the spacing."""
-    found = select(db, "WHERE project_id = ? AND digest = ? AND deleted_at IS NULL", project_id, digest(content))
+    clause = f"WHERE project_id = ? AND digest = ? AND deleted_at IS NULL AND {VISIBLE}"
+    found = select(db, clause, project_id, digest(content))
     return [memory for memory in found if memory.content.split() == content.split()]
 
 
@@ -159,14 +164,14 @@ def latest_notes(db: Database, project_id: int, scope: str, limit: int) -> list[
     """Newest first. Preferences are left out, since they are briefed as rules."""
     live = "kind = 'note' AND deleted_at IS NULL AND standing IS NULL AND type != 'preference'"
     if scope == "personal":
-        return select(db, f"WHERE {live} AND scope = 'personal' ORDER BY updated_at DESC LIMIT ?", limit)
+        return select(db, f"WHERE {live} AND scope = 'personal' AND {VISIBLE} ORDER BY updated_at DESC LIMIT ?", limit)
     clause = f"WHERE {live} AND scope = 'project' AND project_id = ? ORDER BY updated_at DESC LIMIT ?"
     return select(db, clause, project_id, limit)
 
 
 def listed(db: Database, project_ids: list[int], type: str | None, limit: int) -> list[Memory]:
     """Newest first, with every project's personal notes. With no type, notes and instructions."""
-    clause = f"WHERE (project_id IN ({slots(project_ids)}) OR scope = 'personal') AND deleted_at IS NULL"
+    clause = f"WHERE (project_id IN ({slots(project_ids)}) OR scope = 'personal') AND deleted_at IS NULL AND {VISIBLE}"
     clause += " AND (type = ? OR (? IS NULL AND kind IN ('note', 'instruction'))) ORDER BY updated_at DESC LIMIT ?"
     return select(db, clause, *project_ids, type, type, limit)
 
@@ -192,9 +197,8 @@ def last_id(db: Database) -> int:
 
 def around(db: Database, memory: Memory, before: int, after: int) -> list[Memory]:
     """The memory among its project's neighbours in time, oldest first."""
-    clause = (
-        "WHERE project_id = ? AND deleted_at IS NULL AND (created_at, id) {0} (?, ?) ORDER BY created_at {1}, id {1}"
-    )
+    clause = f"WHERE project_id = ? AND deleted_at IS NULL AND {VISIBLE}"
+    clause += " AND (created_at, id) {0} (?, ?) ORDER BY created_at {1}, id {1}"
     place = memory.project_id, memory.created_at, memory.id
     earlier = select(db, clause.format("<", "DESC") + " LIMIT ?", *place, before)
     return [*reversed(earlier), memory, *select(db, clause.format(">", "ASC") + " LIMIT ?", *place, after)]
@@ -208,11 +212,11 @@ def revisions(db: Database, id: int) -> list[Revision]:
 
 
 def clean_key(db: Database, key: str | None) -> str | None:
+    """None if it holds a secret. Redacted, two topics could become one, and a checksum would give the secret away."""
     key = " ".join((key or "").split())
-    cleaned = db.clean(key)
-    if cleaned != key:  # two keys that differ only in a secret are still two topics
-        cleaned += f"-{zlib.crc32(key.encode(errors='replace')) & 0xFFFF:04x}"
-    return cleaned.lower() or None
+    if db.clean(key) != printable(key):
+        return None
+    return db.clean(key).lower() or None
 
 
 def add(db: Database, project_id: int, kind: str, title: str, content: str, **fields: object) -> Memory:
@@ -222,10 +226,21 @@ def add(db: Database, project_id: int, kind: str, title: str, content: str, **fi
     row |= dict.fromkeys(("session_id", "topic_key", "standing", "promoted_to", "deleted_at"))
     row |= _clean(db, {"title": title, "content": content, **fields})
     with db.write():
+        row.setdefault("profile", _profile_of(db, row["session_id"]))
         row["id"] = db.insert("memories", _stored(row))
         memory = Memory(**row)
         _index(db, memory, fresh=True)
     return memory
+
+
+def _profile_of(db: Database, session_id: str | None) -> str:
+    """A session that is caught up on can be another profile's than the connection's."""
+    row = db.run("SELECT profile FROM sessions WHERE id = ?", session_id).fetchone()
+    return str(row[0]) if row else ""
+
+
+def last_change(memory: Memory) -> float:
+    return max(memory.updated_at, memory.deleted_at or 0, memory.changed_at)
 
 
 def change(db: Database, memory: Memory, by: str | None = None, **fields: object) -> None:
@@ -236,6 +251,10 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
     changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
     if not changed:
         return
+    if changed.keys() & ({"deleted_at"} if memory.kind == "automatic" else _DATED) and "changed_at" not in fields:
+        changed["changed_at"] = now()
+    if changed.get("scope") == "personal" and db.profile:
+        changed["profile"] = db.profile
     author = memory.session_id if by is None else by
     written = dict.fromkeys(changed.keys() & {"topic_key"}, author)
     with db.write():

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import one_line
-from engram_hooks.store import pauses
-from engram_hooks.store.database import Database, new_uid, now
+from engram_hooks.store import pauses, profiles
+from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.pauses import Pause
-from engram_hooks.store.sessions import Importance
 from engram_hooks.values import Value
 
 _LONGEST_NAME = 80
@@ -56,9 +55,12 @@ def find(db: Database, name: str) -> Project | None:
 
 
 def named(db: Database, name: str) -> Project:
-    if project := find(db, name):
+    """Another profile's project is not even named."""
+    project = find(db, name)
+    if project and not profiles.is_anothers(db, project.id):
         return project
-    known = ", ".join(project.name for project in every(db)[:_MOST_SUGGESTED]) or "none yet"
+    names = [each.name for each in every(db) if not profiles.is_anothers(db, each.id)]
+    known = ", ".join(names[:_MOST_SUGGESTED]) or "none yet"
     raise InvalidInput(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
 
 
@@ -96,14 +98,8 @@ def has_memories(db: Database, id: int) -> bool:
     return bool(db.number("SELECT 1 FROM memories WHERE project_id = ? LIMIT 1", id))
 
 
-def has_work(db: Database, id: int) -> bool:
-    """Whether more has happened in it than talk."""
-    worked = db.number("SELECT 1 FROM sessions WHERE project_id = ? AND importance = ? LIMIT 1", id, Importance.WORK)
-    return bool(worked or db.number("SELECT 1 FROM memories WHERE project_id = ? AND kind = 'note' LIMIT 1", id))
-
-
 def ever_paused(db: Database) -> list[Project]:
-    return _select(db, "WHERE off OR pauses != '[]'")
+    return _select(db, "WHERE off OR pauses != '[]' ORDER BY id")
 
 
 def pauses_of(project: Project) -> list[Pause]:
@@ -115,15 +111,15 @@ def set_off(db: Database, id: int, off: bool) -> None:
         if off:
             add_pauses(db, id, [Pause(began=now())])
         else:
-            _set_pauses(db, id, pauses.closed(pauses_of(get(db, id)), now()))
+            set_pauses(db, id, pauses.closed(pauses_of(get(db, id)), now()))
 
 
 def add_pauses(db: Database, id: int, more: list[Pause]) -> None:
     """An open one turns the project off."""
-    _set_pauses(db, id, pauses_of(get(db, id)) + more)
+    set_pauses(db, id, pauses_of(get(db, id)) + more)
 
 
-def _set_pauses(db: Database, id: int, found: list[Pause]) -> None:
+def set_pauses(db: Database, id: int, found: list[Pause]) -> None:
     db.update("projects", id, {"off": pauses.is_open(found), "pauses": pauses.dump(found)})
 
 
@@ -151,3 +147,25 @@ def merge(db: Database, source: Project, target: Project) -> None:
             db.update("projects", target.id, {"parent_id": None, "subfolder": None})
         db.run("UPDATE projects SET parent_id = ? WHERE parent_id = ?", target.id, source.id)
         db.run("DELETE FROM projects WHERE id = ?", source.id)
+
+
+def move_work(db: Database, source: Project, target: Project, roots: list[str]) -> None:
+    """Move the sessions that ran in these work trees, and what was saved there. The caller holds the lock."""
+    from engram_hooks.store import index
+
+    stored = [stored_path(root) for root in roots]
+    in_the_roots = f"root IN ({slots(stored)})"
+    db.run(f"UPDATE sessions SET project_id = ? WHERE project_id = ? AND {in_the_roots}", target.id, source.id, *stored)
+    theirs = f"session_id IN (SELECT id FROM sessions WHERE project_id = ?) OR (session_id IS NULL AND {in_the_roots})"
+    db.run(
+        f"UPDATE memories SET project_id = ? WHERE project_id = ? AND ({theirs})",
+        target.id,
+        source.id,
+        target.id,
+        *stored,
+    )
+    moved = "SELECT id FROM memories WHERE project_id = ?1"
+    for table in ("edits", "step_lists"):
+        db.run(f"UPDATE {table} SET project_id = ?1 WHERE memory_id IN ({moved})", target.id)
+    rows = db.run(f"{moved} UNION ALL SELECT -id FROM turns WHERE memory_id IN ({moved})", target.id).fetchall()
+    index.catch_up(db, [id for (id,) in rows])

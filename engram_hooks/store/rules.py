@@ -10,6 +10,7 @@ from engram_hooks.protocol import notes
 from engram_hooks.store import memories, rules_in_force, sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
+from engram_hooks.store.profiles import VISIBLE
 from engram_hooks.store.rules_in_force import CONDITION, PERSONAL
 from engram_hooks.store.sessions import Session
 
@@ -81,7 +82,7 @@ def personal_with_text(db: Database, content: str) -> list[Memory]:
 def withdrawn(db: Database, project_id: int) -> list[Memory]:
     """With the personal ones of every project."""
     clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL"
-    return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal')", project_id)
+    return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal') AND {VISIBLE}", project_id)
 
 
 def no_longer_in_force(db: Database, session_id: str) -> list[Memory]:

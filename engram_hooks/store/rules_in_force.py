@@ -2,12 +2,13 @@
 
 from engram_hooks.protocol.text import digest
 from engram_hooks.store.database import Database
+from engram_hooks.store.profiles import VISIBLE
 
 CONDITION = """
     deleted_at IS NULL AND promoted_to IS NULL AND (standing IS NULL OR standing = 'typed')
     AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id AND NOT attended)
 """
-PERSONAL = "INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal'"
+PERSONAL = f"INDEXED BY personal_preferences WHERE type = 'preference' AND scope = 'personal' AND {VISIBLE}"
 _SOURCES = (
     "INDEXED BY instructions WHERE kind = 'instruction' AND project_id = ?1",
     "INDEXED BY preferences WHERE type = 'preference' AND scope = 'project' AND project_id = ?1",

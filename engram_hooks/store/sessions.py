@@ -70,6 +70,7 @@ class Session(Value):
     id: str
     project_id: int
     host: str
+    profile: str  # as `profiles.py` describes
     root: str  # the work tree, branch and commit at its last activity
     branch: str
     head: str
@@ -191,6 +192,11 @@ def _with_prefix(db: Database, prefix: str, limit: int = -1) -> list[Session]:
     return _select(db, "WHERE id >= ?1 AND id < ?1 || char(1114111) LIMIT ?2", printable(prefix), limit)
 
 
+def last_activity(db: Database, before: float) -> float:
+    """In any project. 0 if there was none."""
+    return db.run("SELECT max(active_at) FROM sessions WHERE active_at < ?", before).fetchone()[0] or 0.0
+
+
 def is_first(db: Database, id: str) -> bool:
     return not db.number("SELECT 1 FROM sessions WHERE id != ? LIMIT 1", id)
 
@@ -205,11 +211,12 @@ def begin(
     host: str,
     attended: bool = True,
     agent: str = "",
+    profile: str = "",
     ending: str = Ending.NONE,
 ) -> Session:
     """Create the session, unless another process just has."""
     fields = {"id": id, "project_id": project_id, "host": host, "started_at": at, "active_at": at}
-    fields |= vars(position) | {"attended": attended, "agent": agent, "ending": ending}
+    fields |= vars(position) | {"attended": attended, "agent": agent, "profile": profile, "ending": ending}
     with db.write():
         if not find(db, id):
             db.insert("sessions", _stored(db, fields))
@@ -220,6 +227,12 @@ def seen(db: Database, session: Session, transcript: str, attended: bool, proces
     """A hook ran in it. A person's session stays theirs when a script resumes it."""
     transcript, attended = transcript or session.transcript, session.attended or attended
     _set(db, session, watched=True, transcript=transcript, attended=attended, process=process)
+
+
+def run_by(db: Database, session: Session, profile: str) -> None:
+    """What it has already saved stays as it is."""
+    if profile:
+        _set(db, session, profile=profile)
 
 
 def hosted_by(db: Database, session: Session, host: str) -> None:

@@ -64,6 +64,8 @@ def _session(session: sessions.Session, uids: dict[int, str]) -> Json:
     times = {name: written(getattr(session, name)) for name in ("started_at", "active_at")}
     if session.taken_over_at:
         times["taken_over_at"] = written(session.taken_over_at)
+    if session.profile:
+        plain["profile"] = session.profile
     plain["root"] = printable(session.root)
     return plain | times | {"project": uids[session.project_id], "weight": session.importance}
 
@@ -83,6 +85,10 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
     }
     if memory.standing == Outdated.WAITING:  # as it came. The document lists those that wait
         item["standing"] = rules.standing_in_force(memory)
+    if memory.changed_at:
+        item["changed_at"] = written(memory.changed_at)
+    if memory.profile:
+        item["profile"] = memory.profile
     if authors := json.loads(memory.authors):
         item["authors"] = authors
     if memory.kind == "summary" and (listed := step_lists.of_summary(db, memory.id)):

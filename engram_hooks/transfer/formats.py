@@ -61,13 +61,14 @@ OWN = {
     "sessions": _object(
         {"id": _TEXT, "project": _TEXT, "started_at": _TEXT, "active_at": _TEXT, "weight": {"enum": [0, 1, 2]}},
         {"root": _TEXT, "branch": _TEXT, "head": _TEXT, "ending": _TEXT, "host": _TEXT, "attended": _FLAG}
-        | {"taken_over_at": _TEXT},
+        | {"taken_over_at": _TEXT, "profile": _TEXT},
     ),
     "memories": _object(
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
         | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
+        | {"changed_at": _TEXT, "profile": _TEXT}
         | {"standing": {"enum": [None, *(each.value for each in (*Outdated, *Compaction, *RuleSource))]}}
         | {"turns": _list(_TURN), "facts": _list(_JOURNAL_FACT), "list": _LIST}
         | _SECTIONS

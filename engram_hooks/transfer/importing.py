@@ -16,9 +16,9 @@ from engram_hooks.migrations import export_schema, exports
 from engram_hooks.project import aliases, git, identity
 from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import connection, erase, index, memories, projects, rule_news, sessions, tombstones
+from engram_hooks.store import closings, connection, erase, index, memories, projects, rule_news, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
-from engram_hooks.store.database import Database
+from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
@@ -132,15 +132,20 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         with _at("$.erased"):
             tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
+        for memory in erase.still_here(db):  # a file can hide a memory, but only the person erases one
+            if not memory.deleted_at and memories.last_change(memory) < tombstones.erased_at(db, "memory", memory.uid):
+                closings.bridge(db, memory.id)
+                memories.change(db, memory, deleted_at=now())
+                outcomes["deleted, since they were forgotten there"] += 1
     return outcomes
 
 
 def _delete(db: Database, observation: Json) -> str:
     """Upstream has deleted it, perhaps since an earlier import."""
     memory, at = memories.with_uid(db, upstream.uid_of(observation)), moment(observation, "deleted_at")
-    if memory is None or memory.deleted_at or memory.updated_at > at:
+    if memory is None or memory.deleted_at or memories.last_change(memory) > at:
         return "skipped as deleted"
-    memories.change(db, memory, deleted_at=at)
+    memories.change(db, memory, deleted_at=at, changed_at=at)
     return "deleted"
 
 
@@ -206,10 +211,12 @@ def _session(db: Database, item: Json, project_id: int) -> None:
     session = sessions.find(db, id)
     if session is None:
         started_at, attended = moment(item, "started_at"), item.get("attended", True)
-        host = item.get("host", hosts.DEFAULT)
+        host, profile = item.get("host", hosts.DEFAULT), item.get("profile", "")
         if host not in hosts.TITLES:
             host = hosts.UNKNOWN
-        session = sessions.begin(db, id, project_id, started_at, position, host=host, attended=attended)
+        session = sessions.begin(
+            db, id, project_id, started_at, position, host=host, attended=attended, profile=profile
+        )
         is_later = True
     else:
         is_later = active_at > session.active_at
@@ -238,13 +245,17 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         if item.get("id", 0) > memories.last_id(db) or (same_ids and not memories.with_ids(db, [item["id"]])):
             fields["id"] = item["id"]
         fields |= {"uid": item["uid"], "session_id": session, "revision": item.get("revision", 1)}
+        fields["profile"] = item.get("profile", "")
         memory, outcome = memories.add(db, project_id, kind, title, content, **fields), "imported"
-    elif memory.updated_at < fields["updated_at"]:
+    elif kind == "automatic" and fields["updated_at"] <= memory.updated_at:  # its journal is no longer than ours
+        return _delete_or_restore(db, memory, fields)
+    elif kind == "automatic" or memories.last_change(memory) < _last_change(fields):
         if memory.content == content:
             revision = memory.revision
         else:
             revision = memory.revision + 1
         fields["revision"] = max(item.get("revision", 1), revision)
+        _mend_the_chain(db, memory, fields["deleted_at"])
         memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"
     elif fields["standing"] == "superseded" and memory.standing is None:  # upstream does not date that change
@@ -269,6 +280,28 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     return outcome
 
 
+def _mend_the_chain(db: Database, memory: Memory, deleted_at: float | None) -> None:
+    """As when a summary is deleted or restored here."""
+    if deleted_at and not memory.deleted_at:
+        closings.bridge(db, memory.id)
+    elif memory.deleted_at and not deleted_at:
+        closings.remove_bridge(db, memory.id)
+
+
+def _last_change(fields: Json) -> float:
+    return float(max(fields["updated_at"], fields["deleted_at"] or 0, fields["changed_at"]))
+
+
+def _delete_or_restore(db: Database, record: Memory, fields: Json) -> str:
+    is_later = max(fields["deleted_at"] or 0, fields["changed_at"]) > max(record.deleted_at or 0, record.changed_at)
+    if not is_later or bool(record.deleted_at) == bool(fields["deleted_at"]):
+        return "already here"
+    if record.deleted_at and (later := memories.record_of(db, record.session_id or "")):
+        memories.join_records(db, record, later)
+    memories.change(db, record, deleted_at=fields["deleted_at"], changed_at=fields["changed_at"])
+    return "updated"
+
+
 def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     """The title, content and sections of a memory or a revision."""
     title = within(limits.TITLE, "title", item["title"]).strip()
@@ -282,6 +315,7 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
 def _fields(db: Database, item: Json) -> Json:
     fields: Json = {name: item.get(name) for name in ("type", "scope", "topic_key", "standing", "promoted_to")}
     fields |= {name: moment(item, name) for name in ("created_at", "updated_at")}
+    fields["changed_at"] = moment(item, "changed_at") if "changed_at" in item else 0.0
     fields["deleted_at"] = None
     if item.get("deleted_at"):
         fields["deleted_at"] = moment(item, "deleted_at")

@@ -218,3 +218,15 @@ def test_too_old_a_sqlite_is_refused_before_any_setting_is_touched(machine, monk
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 33, 0))
     assert "needs 3.34 or later" in machine.cli("install", status=1).stderr
     assert machine.snapshot() == {}
+
+
+@pytest.mark.parametrize("scope", ["local", "project"])
+def test_backfill_goes_no_further_than_the_install(machine, repo, scope):
+    machine.session(repo).ask("Feed the narwhal")
+    machine.session(machine.repository("client")).ask("Price the walrus deal")
+    machine.cli("install", "--scope", scope, cwd=repo)
+    for folder in (machine.home, repo):
+        assert "backfill --all" in machine.cli("backfill", cwd=folder).stdout
+    assert "narwhal" in machine.briefing(repo) and machine.files_holding("walrus") == []
+    machine.cli("backfill", "--all", cwd=repo)
+    assert machine.files_holding("walrus")

@@ -1,10 +1,14 @@
 """Where a session's work is kept, and where it is not, as the real client moves about."""
 
 import json
+import shlex
+import shutil
 
 import pytest
 
+from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from tests.support.claude import summary
+from tests.support.machine import COMMAND, note
 from tests.support.model import use
 
 pytestmark = [pytest.mark.client, pytest.mark.slow]
@@ -53,7 +57,8 @@ def test_cd_into_a_folder_that_is_off(machine, repo, claude, other):
     terminal.turn("Add the totals")
     terminal.exit()
     machine.cli("backfill")
-    assert machine.files_holding("walrus") == [] and "Add the totals" in machine.briefing(repo)
+    assert machine.files_holding("walrus") == [] and "Add a cart" in machine.briefing(repo)
+    assert machine.files_holding("Add the totals") == [] and "/clear" in terminal.text()
 
 
 def test_the_models_cd_into_a_folder_that_is_off(machine, repo, claude):
@@ -77,3 +82,58 @@ def test_a_profile_can_have_its_own_memory_through_its_settings(machine, claude)
     claude.model.replies += [summary(goal="Paint the walrus"), "Saved."]
     claude.ask("Paint the walrus")
     assert "Add the totals" in claude.next_briefing() and machine.files_holding("walrus") == []
+
+
+def test_a_search_that_prints_lines_of_a_folder_that_is_off(machine, repo, claude):
+    client = machine.repository("client")
+    (client / "deals").write_text("price: walrus\n")
+    machine.cli("off", cwd=client)
+    terminal = claude.open()
+    claude.model.replies += [use("Bash", command="grep -r price: .."), summary(goal="The walrus"), "The walrus, then."]
+    terminal.turn("Look for prices")
+    terminal.until(lambda: "/clear starts one" in " ".join(terminal.text().split()))
+    claude.model.replies += ["The walrus, again."]
+    terminal.turn("Say that again")
+    terminal.type("/clear")
+    terminal.until(lambda: len(claude.runs("session-start")) == 2)
+    terminal.turn("Add the totals")
+    terminal.exit()
+    assert machine.files_holding("walrus") == [] and "Add the totals" in machine.briefing(repo)
+
+
+def test_a_fork_of_a_disabled_session(machine, claude):
+    id = claude.ask("Price the walrus deal", ENGRAM_HOOKS_DISABLE="1")[-1]["session_id"]
+    claude.ask("Add the totals", "--resume", id, "--fork-session")
+    machine.cli("backfill")
+    assert "Add the totals" in claude.next_briefing() and machine.files_holding("walrus") == []
+
+
+def test_a_secret_that_the_model_repeats(machine, claude):
+    by_the_shell = f"{shlex.join(COMMAND)} todo 'Rotate swordfish'"
+    claude.model.replies += [
+        use("Bash", command="echo swordfish"),
+        use(f"{TOOL_PREFIX}mem_save", title="Login", content=note("We log in with swordfish")),
+        "I tried swordfish.",
+    ]
+    id = claude.ask("Log in with <private>swordfish</private>")[-1]["session_id"]
+    claude.model.replies += [use("Bash", command=by_the_shell), "Still swordfish."]
+    claude.ask("Try again", "--resume", id)
+    briefing = claude.next_briefing()
+    assert "Still [REDACTED]." in briefing and "Rotate [REDACTED]" in briefing and "Login" in briefing
+    assert machine.files_holding("swordfish") == []
+
+
+def test_a_second_profile(machine, claude):
+    shutil.copytree(machine.home / ".claude", work := machine.home / ".claude-work")
+    shutil.copy(machine.home / ".claude.json", work)
+    saves = [("Walrus", "personal"), ("Narwhal", "project")]
+    claude.model.replies += [
+        *(use(f"{TOOL_PREFIX}mem_save", title=title, content=note(title), scope=scope) for title, scope in saves),
+        "Saved.",
+    ]
+    claude.ask("Remember those", CLAUDE_CONFIG_DIR=str(work))
+    claude.model.replies += [use(f"{TOOL_PREFIX}mem_search", query="walrus narwhal", all_projects=True), "Found."]
+    claude.ask("Search")
+    assert "Narwhal" in claude.model.shown() and "Walrus" not in claude.model.shown()
+    claude.ask("Hello", CLAUDE_CONFIG_DIR=str(work))
+    assert "Walrus" in claude.model.shown()

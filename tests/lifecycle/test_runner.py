@@ -144,11 +144,12 @@ def test_pre_tool_use_stamps_and_allows_only_for_the_plugin(session):
     assert specific(TOOL_PREFIX + "mem_search", agent_id="a", agent_type="verifier")["permissionDecision"] == "deny"
 
 
-def test_disable_does_nothing_at_all(machine, repo):
+def test_disable_only_notes_the_sessions_id(machine, repo):
     session = machine.session(repo, ENGRAM_HOOKS_DISABLE="1")
     assert session.start().text == session.work().text == ""
     assert machine.server(repo, ENGRAM_HOOKS_DISABLE="1").request("tools/list")["result"] == {"tools": []}
-    assert not machine.data.exists()
+    [noted] = machine.snapshot(machine.data).values()
+    assert json.loads(noted) == [session.id, 0.0]
 
 
 def test_dry_run_writes_nothing_and_explain_says_why(machine, repo, session):

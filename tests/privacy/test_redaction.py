@@ -3,14 +3,15 @@ import string
 
 import pytest
 
-from engram_hooks.privacy.redaction import MARK, _apply, redact
+from engram_hooks.privacy.redaction import MARK, _found_by, _replaced, redact
 from engram_hooks.privacy.secrets import RULES
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_each_rule_removes_its_own_sample(rule):
-    secret = "hunter2" if "hunter2" in rule.sample else rule.sample.split()[-1]
-    for text in (_apply(rule, rule.sample, rule.sample.lower()), redact(f"before {rule.sample}")):
+    secret = next((word for word in ("hunter2", "swordfish") if word in rule.sample), rule.sample.split()[-1])
+    alone = _replaced(rule.sample, _found_by(rule, rule.sample, rule.sample.lower()), [])
+    for text in (alone, redact(f"before {rule.sample}")):
         assert MARK in text and secret not in text
 
 
@@ -18,6 +19,18 @@ def test_each_rule_removes_its_own_sample(rule):
     "text",
     [
         "PASSWORD=hunter2",
+        "postgres://app:Zq8@hunter/Lm9x@db",
+        "postgres://app:Zq8@k2/hunter@db:5432/shop",
+        "DB_PASSWORD=correct horse hunter",
+        "set DB_PASSWORD=correct horse hunter in the file",
+        "password: correct horse hunter",
+        "the password is hunter",
+        "la contraseña del wifi es hunter, gracias",
+        "the passphrase is correct horse hunter staple",
+        "user demo and password hunter.",
+        "sshpass -p hunter ssh pi@host",
+        "jwt.sign({ sub: id }, 'hunter')",
+        "process.env.DB_PASSWORD ?? 'hunter'",
         "export DB_PASS='hunter2 with spaces'",
         "PASSWORD=hunter(2024)!",
         "PASSWORD='{hunter'",
@@ -107,6 +120,12 @@ def test_secrets_go(text):
     "text",
     [
         "apiKey: env.API_KEY",
+        "the password is wrong, and my password is not working",
+        "the password is plaintext in transit",
+        "la contraseña es obligatoria, y la clave es simplificar",
+        "Contraseña: mínimo ocho caracteres y un número",
+        "the token leak is fixed in commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "re_3OaBcD2eZvKYlo2C0x7Kq2Zp and re_compiled_pattern_for_dates",
         "password = os.environ['DB_PASSWORD']",
         "token = get_token(user)",
         "PASSWORD=${DB_PASSWORD}",
@@ -178,6 +197,9 @@ HEX, BASE62 = "0123456789abcdef", string.ascii_letters + string.digits
     [
         ("zqv2_pt_", HEX, 32),
         ("zq-", HEX, 32),
+        ("https://example.com/weather?q=Leeds&appid=", HEX, 32),
+        ("our API key with the carrier is ", HEX, 32),
+        ("re_x7Kq2ZpB_", BASE62, 24),
         ("walrus_live_", HEX, 40),
         ("ZQAK-", string.ascii_uppercase + string.digits, 27),
         ("zsk-", string.ascii_lowercase + string.digits, 48),
@@ -203,6 +225,8 @@ def test_code_inside_a_private_block_does_not_leave_it_open():
 
 
 def test_what_follows_a_secret_stays():
+    assert redact("DB_PASSWORD=hunter2 npm start") == f"DB_PASSWORD={MARK} npm start"
+    assert redact("DB_PASSWORD=hunter2 deploy --now") == f"DB_PASSWORD={MARK} deploy --now"
     assert redact("Password=hunter2;Database=shop") == f"Password={MARK};Database=shop"
     assert redact("<password>hunter2</password><host>db</host>") == f"<password>{MARK}</password><host>db</host>"
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import time
+from unittest import mock
 
 import pytest
 
@@ -90,7 +92,7 @@ def test_a_session_that_moves_into_it_and_back(machine, repo, session, client, l
     session.compact("1. Primary Request and Intent:\n The walrus deal")
     session.stop()
     machine.cli("on", cwd=client)
-    assert not leaks() and "Add the totals" in machine.briefing(repo)
+    assert not leaks() and "Add a cart" in machine.briefing(repo) and not machine.files_holding("Add the totals")
 
 
 @pytest.mark.parametrize(
@@ -140,8 +142,8 @@ def test_what_the_persons_own_command_showed_is_not_kept_through_the_next_answer
     session.hook("pre-compact")
     session.prompt("Explain that")
     session.stop("The walrus costs 5.")
-    session.work("Add the totals")
-    assert not leaks() and "Add the totals" in machine.briefing(repo)
+    session.work("Add the totals", answer="As with the walrus.")
+    assert not leaks() and not machine.files_holding("Add the totals")
 
 
 def test_a_subagents_calls_are_screened_once_however_many_hooks_that_takes(machine, repo, session, client, monkeypatch):
@@ -150,8 +152,8 @@ def test_a_subagents_calls_are_screened_once_however_many_hooks_that_takes(machi
     for number in range(200):
         session.use("Read", {"file_path": str(client / "deals" if number == 100 else repo / "a.py")}, to=theirs)
     session.say("The walrus costs 5.")
-    screened, excludes = [], Screen.excludes
-    monkeypatch.setattr(Screen, "excludes", lambda *given: screened.append(given) or excludes(*given))
+    screened, examine = [], Screen.examine
+    monkeypatch.setattr(Screen, "examine", lambda *given: screened.append(given) or examine(*given))
     with connect(config.load()) as db:
         reads = [checkpoint(db, sessions.find(db, session.id), seconds=0) for _ in range(20)]
     assert not reads[0] and reads[-1] and len(screened) < 3 * 200
@@ -265,8 +267,8 @@ def test_what_a_subagent_read_there_is_not_kept_through_the_answer(machine, repo
     theirs = session.transcript.with_suffix("") / "subagents/agent-a.jsonl"
     session.use("Read", {"file_path": str(client / "deals")}, to=theirs)
     session.stop("The walrus costs 5.")
-    session.work("Add the totals")
-    assert not leaks() and "Add the totals" in machine.briefing(repo)
+    session.work("Add the totals", answer="As with the walrus.")
+    assert not leaks() and not machine.files_holding("Add the totals")
 
 
 def test_a_worktree_far_from_a_repository_that_is_below_it(machine, leaks):
@@ -305,3 +307,155 @@ def test_written_code_is_no_pattern(machine, repo, session, content):
     session.use("Write", {"file_path": str(repo / "cart.py"), "content": content})
     session.stop("The narwhal is in.")
     assert "narwhal" in machine.record_of(session.id)
+
+
+class TestASealedSession:
+    @pytest.mark.parametrize(
+        ("tool", "arguments", "result"),
+        [
+            ("Bash", {"command": "grep -r price .."}, "../client/deals:1:walrus 5"),
+            ("Bash", {"command": "cd .. && rg price"}, "shop/a.py:1:x\nclient/deals:1:walrus 5"),
+            ("Bash", {"command": "ls -R .."}, "..:\nclient\nshop\n\n../client:\nwalrus.txt"),
+            ("Bash", {"command": "./report.sh"}, 'Traceback:\n  File "ROOT/client/src/walrus.py", line 3'),
+            ("Grep", {"pattern": "price", "path": ".."}, "Found 1 file\nROOT/client/deals"),
+            ("mcp__files__search", {"query": "price"}, '{"hits": ["ROOT/client/deals"]}'),
+        ],
+    )
+    def test_a_result_seals_it_for_good(self, machine, repo, session, client, leaks, tool, arguments, result):
+        session.ask("Compare the two carts")
+        session.edit()
+        session.use(tool, arguments, result.replace("ROOT", str(machine.root)))
+        stop = session.stop("The walrus costs 5.")
+        assert not stop.held and "/clear" in stop.notice
+        assert session.work("And the walrus?", answer="The walrus, again.").text == ""
+        session.compact("1. Primary Request and Intent:\n The walrus deal")
+        assert "nothing more of it is kept" in session.summarise(goal="The walrus deal")
+        assert not leaks() and "Compare the two carts" in machine.briefing(repo)
+
+    def test_a_folder_with_a_space_in_its_name(self, machine, session, leaks):
+        machine.cli("off", cwd=machine.repository("Client Work"))
+        session.ask("Look around")
+        session.bash("grep -r price ..", "../Client Work/deals:1:walrus price")
+        assert "/clear" in session.stop("The walrus costs 5.").notice and not leaks()
+
+    @pytest.mark.parametrize(
+        ("command", "output"),
+        [
+            ("ls ..", "client\nshop"),
+            ("ls -F ..", "client/\nshop/"),
+            ("ls .. && git status --short", " M client/app.py"),
+            ("cat notes", "a client/server design, at https://example.com/client/docs"),
+        ],
+    )
+    def test_the_name_alone_does_not(self, machine, repo, session, client, command, output):
+        session.edit("client/app.py")
+        session.ask("Look around")
+        session.bash(command, output)
+        assert "/clear" not in session.stop("The narwhal costs 5.").notice and "narwhal" in machine.briefing(repo)
+
+    def test_a_save_in_that_very_turn_is_refused_and_done_still_works(self, machine, store, session, client, leaks):
+        open_work = store.todo("Feed the narwhal").memory.id
+        session.ask("Compare the two carts")
+        session.use("Read", {"file_path": str(client / "deals")})
+        assert "Not saved" in session.call("mem_save", title="Walrus", content=note())
+        assert "Not saved" in session.call("mem_update", id=open_work, title="Walrus")
+        assert "is closed" in session.call("mem_done", ids=[open_work]) and not leaks()
+
+    def test_its_fork_is_sealed_too(self, machine, repo, session, client, leaks):
+        session.ask("Compare the two carts")
+        session.use(
+            "Read", {"file_path": str(client / "deals")}, to=session.transcript.with_suffix("") / "subagents/a.jsonl"
+        )
+        session.stop("The walrus costs 5.")
+        fork = fork_of(machine, session)
+        assert "/clear" in fork.work("Go on", answer="The walrus, again.").notice and not leaks()
+
+    def test_the_home_folder_being_off_seals_nothing(self, machine, repo, session):
+        machine.cli("off")
+        session.ask("Look at my shell")
+        session.use("Read", {"file_path": str(machine.home / ".zshrc")})
+        assert "/clear" not in session.stop("The narwhal is set.").notice and "narwhal" in machine.briefing(repo)
+
+
+def fork_of(machine, parent, hooks_run=True):
+    fork = machine.session(parent.folder)
+    if hooks_run:
+        fork.start("fork")
+    shutil.copy(parent.transcript, fork.transcript)
+    return fork
+
+
+@pytest.mark.parametrize("hooks_run", [True, False])
+def test_a_disabled_session_from_before_any_store_and_its_fork(machine, repo, leaks, hooks_run):
+    parent = machine.session(repo, ENGRAM_HOOKS_DISABLE="1")
+    parent.start()
+    parent.work(SECRET)
+    fork = fork_of(machine, parent, hooks_run)
+    fork.ask("Feed the narwhal")
+    if hooks_run:
+        fork.stop()
+        assert not machine.files_holding("walrus")
+    parent.say("More on the walrus.")  # so that backfill comes to the fork first
+    assert not leaks() and "narwhal" in machine.briefing(repo)
+
+
+@pytest.mark.parametrize("with_git", [True, False])
+@pytest.mark.parametrize("renamed", ["clients", "clients/acme"])
+@pytest.mark.parametrize("turned_off", ["clients", "clients/acme"])
+def test_it_stays_off_through_a_rename(machine, leaks, turned_off, renamed, with_git):
+    folder = machine.root / "clients/acme"
+    if with_git:
+        machine.repository("clients/acme")
+    else:
+        folder.mkdir(parents=True)
+    (folder.parent / "list.txt").touch()
+    machine.cli("off", cwd=machine.root / turned_off)
+    machine.session(folder).ask(SECRET)
+    moved = (machine.root / renamed).rename(machine.root / f"{renamed}-old")
+    say_it(machine, moved / "acme" if renamed == "clients" else moved)
+    assert not leaks()
+    machine.cli("on", "--project", turned_off.rpartition("/")[2])
+    assert not leaks()
+
+
+def test_it_stays_off_when_the_store_is_deleted(machine, client, leaks):
+    machine.session(client).ask(SECRET)
+    (machine.data / "memory.db").unlink()
+    say_it(machine, client)
+    assert not leaks()
+    machine.cli("on", cwd=client)
+    (machine.data / "memory.db").unlink()
+    assert not leaks() and "Nothing recent" in machine.briefing(client)
+
+
+def test_a_shell_with_another_data_folder_turns_it_off_and_on(machine, repo, store, leaks):
+    store.save("Narwhal", note())
+    elsewhere = {"ENGRAM_HOOKS_HOME": "", "XDG_DATA_HOME": str(machine.root / "data")}
+    for _ in range(2):
+        machine.cli("off", cwd=repo, env=elsewhere)
+        say_it(machine, repo)
+        machine.cli("on", cwd=repo, env=elsewhere)
+        assert not leaks() and "Narwhal" in machine.briefing(repo)
+
+
+def test_a_fast_clock_neither_delays_off_nor_prolongs_it(machine, repo, session, leaks):
+    def with_a_fast_clock(command):
+        with mock.patch("time.time", return_value=time.time() + 86_400):
+            machine.cli(command, cwd=client)
+
+    client = machine.repository("client")
+    with_a_fast_clock("off")
+    machine.session(client).ask(SECRET)
+    session.ask("Compare the two carts")
+    session.use("Read", {"file_path": str(client / "deals")})
+    session.stop("The walrus costs 5.")
+    with_a_fast_clock("on")
+    later = machine.session(client)
+    later.start()
+    later.work("Feed the narwhal")
+    assert not leaks() and "narwhal" in machine.briefing(client)
+
+
+def test_a_damaged_list_of_what_is_off_stops_the_saving(machine, session, client):
+    (machine.data / "off.json").write_text("[{")
+    assert "off.json" in session.work(SECRET).notice and not machine.files_holding("walrus")

@@ -74,9 +74,9 @@ def test_outside_git_and_then_inside(machine):
     machine.git(machine.home, "init", "-q")  # dotfiles
     remember(machine.home, "Narwhal")
     remember(folder)
-    assert knows(folder / "sub") and not knows(folder, "Narwhal")
+    assert not knows(folder / "sub") and not knows(folder, "Narwhal")
     machine.git(folder, "init", "-q")
-    assert knows(folder)
+    assert knows(folder) and knows(folder / "sub")
 
 
 def test_a_cd_changes_nothing(machine, repo, session):
@@ -193,15 +193,68 @@ def test_a_renamed_plain_folder_is_offered_its_project(machine):
     assert "Walrus" in machine.briefing(renamed)
 
 
-def test_a_question_in_a_folder_does_not_join_those_below_it(machine):
-    first, second = machine.home / "Documents/thesis", machine.home / "Documents/taxes"
-    first.mkdir(parents=True)
-    second.mkdir()
-    question = machine.session(first.parent)
-    question.ask("What is a monad?")
-    question.stop()
-    machine.session(first).work("Paint the walrus")
-    assert "walrus" not in machine.briefing(second) and "walrus" in machine.briefing(first)
+def test_a_plain_folder_is_its_own_project(machine):
+    documents = machine.home / "Documents"
+    for name in ("acme", "globex"):
+        (documents / name).mkdir(parents=True)
+    machine.session(documents).work("Sort the otters", "list.txt")
+    machine.session(documents / "acme").work("Paint the walrus")
+    assert "walrus" in machine.briefing(documents / "acme")
+    assert "Nothing recent is remembered for globex" in machine.briefing(documents / "globex")
+
+
+def test_another_plain_folder_at_the_same_path_is_a_new_project(machine):
+    (folder := machine.root / "workspace").mkdir()
+    machine.session(folder).work("Paint the walrus", "walrus.py")
+    old = folder.rename(machine.root / "unmounted")
+    folder.mkdir()
+    for name in ("narwhal.py", ".DS_Store"):
+        (folder / name).touch()
+    start = machine.session(folder).start()
+    assert "walrus" not in start.context and "engram-hook projects merge workspace " in start.notice
+    shutil.rmtree(folder)
+    old.rename(folder)
+    assert "Paint the walrus" in machine.briefing(folder)
+
+
+def test_a_plain_folder_stays_itself_while_its_files_come_and_go(machine):
+    (folder := machine.root / "notes").mkdir()
+    session = machine.session(folder)
+    session.work("Paint the walrus", "draft.txt")
+    (folder / "draft.txt").unlink()
+    session.work("Make it final", "final.txt")
+    assert "Paint the walrus" in machine.briefing(folder)
+
+
+class TestClonesOfATemplate:
+    @pytest.fixture
+    def clones(self, machine):
+        found = [machine.repository(name, "git@example.com:template.git") for name in "ab"]
+        for folder, title in zip(found, ("Walrus", "Narwhal"), strict=True):
+            session = machine.session(folder)
+            session.work(f"Paint the {title}")
+            session.summarise(goal=title)
+        return found
+
+    @pytest.mark.parametrize("opened_in_between", [True, False])
+    def test_they_part_with_their_own_work_once_each_has_its_origin(self, machine, clones, opened_in_between):
+        for folder in clones:
+            machine.git(folder, "remote", "set-url", "origin", f"git@example.com:{folder.name}.git")
+            if opened_in_between:
+                machine.briefing(folder)
+        first, second = map(machine.briefing, clones)
+        assert "Walrus" in first and "Narwhal" not in first and "Narwhal" in second and "Walrus" not in second
+        assert knows(clones[0]) and not knows(clones[1]) and "Nothing to repair" in machine.cli("repair").stdout
+
+    def test_they_stay_together_when_the_remote_is_renamed(self, machine, clones):
+        for folder in clones:
+            machine.git(folder, "remote", "set-url", "origin", "git@example.com:renamed.git")
+            assert all(knows(each, title) for each in clones for title in ("Walrus", "Narwhal"))
+
+    def test_a_later_clone_does_not_join_one_that_has_its_own_origin(self, machine):
+        remember(first := machine.repository("a", "git@example.com:template.git"))
+        machine.git(first, "remote", "set-url", "origin", "git@example.com:a.git")
+        assert knows(first) and not knows(machine.repository("b", "git@example.com:template.git"))
 
 
 @pytest.mark.parametrize("hooks_run", [True, False])

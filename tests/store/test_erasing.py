@@ -2,10 +2,14 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from engram_hooks import Store
+from engram_hooks.store import erase
 from tests.support.machine import note
 
 
@@ -104,3 +108,64 @@ def test_backfill_after_an_import_changes_nothing_and_the_session_can_go_on(mach
     [record] = Store(repo).latest(type="automatic")
     assert "totals.py" in thread.files
     assert [turn.request for turn in Store(repo).turns(record.id)] == ["Add a cart", "Add the totals"]
+
+
+class TestANotesCopies:
+    FACT = "The walrus contract renews in March"
+
+    @pytest.fixture
+    def id(self, machine, repo, store, session):
+        session.work("Add a cart")
+        session.prompt("Remember that the walrus people renew next spring")
+        session.bash("echo walrus >> notes")
+        session.call("mem_save", title="Walrus", content=note(self.FACT))
+        session.summarise(next_steps=f"- Tell sales: {self.FACT}\n- Add the totals")
+        session.stop("Noted: walrus, March.")
+        machine.session(repo).work("What is due?", answer=f"Two things. {self.FACT}. And the cart.")
+        return store.latest()[0].id
+
+    @pytest.mark.parametrize("by_the_model", [True, False])
+    def test_they_are_named_and_go_with_it(self, machine, repo, session, id, by_the_model):
+        if by_the_model:
+            arguments = {"id": id, "hard_delete": True}
+            said = session.hook("pre-tool-use", tool_name="mcp__engram-hooks__mem_delete", tool_input=arguments).notice
+            session.call("mem_delete", **arguments)
+        else:
+            said = machine.cli("forget", id, "--yes").stdout
+        assert "turn 2 of #1, its sentences in #1" in said or "turn 2 of #1, its sentences in #3" in said
+        briefing = machine.briefing(repo)
+        assert "Add the totals" in briefing and "Two things. [REDACTED]. And the cart." in briefing
+        assert "Add a cart" in machine.cli("show", "1").stdout and "Nothing to repair" in machine.cli("repair").stdout
+        assert machine.files_holding("walrus") == []
+
+    def test_a_store_that_was_set_aside_goes_too(self, machine, id):
+        machine.cli("backup", backup := machine.root / "copy.db")
+        machine.cli("repair", "--backup", backup)
+        assert "damaged-" in machine.cli("forget", id, status=1).stdout and list(machine.data.glob("damaged-*"))
+        machine.cli("forget", id, "--yes")
+        assert machine.files_holding("walrus") == []
+
+    def test_another_note_stays_and_is_named(self, machine, store, id):
+        other = store.save("Walrus, again", note(self.FACT)).memory
+        assert f"still in #{other.id}." in machine.cli("forget", id, "--yes").stdout
+        assert store.get(other.id).content == other.content
+
+
+def test_an_erasure_that_cannot_get_the_lock_asks_to_be_run_again(machine, store, monkeypatch):
+    id = store.save("Walrus", note()).memory.id
+    empty_wal = erase._empty_wal
+
+    def beside_a_writer(db):
+        db.run("PRAGMA busy_timeout = 10")
+        with closing(sqlite3.connect(db.path, isolation_level=None)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            before = Path(db.path).stat().st_mtime_ns
+            try:
+                empty_wal(db)
+            finally:
+                assert Path(db.path).stat().st_mtime_ns == before  # nothing was checkpointed
+
+    with monkeypatch.context() as patched:
+        patched.setattr(erase, "_empty_wal", beside_a_writer)
+        assert "Run this again" in machine.cli("forget", id, "--yes", status=1).stderr
+    assert erase.FINISHED in machine.cli("forget", id, "--yes").stdout and machine.files_holding("walrus") == []

@@ -137,3 +137,27 @@ def test_a_note_that_upstream_marked_superseded_is_not_briefed(machine, repo, st
     assert "1 superseded" in machine.cli("import", file).stdout
     assert "Queue new" in machine.briefing(repo) and "Queue old" not in machine.briefing(repo)
     assert "superseded discovery" in machine.cli("search", "old", cwd=repo).stdout
+
+
+def test_the_later_change_wins_on_a_second_machine(machine, repo, store, session):
+    second, export = Store(repo, home=machine.root / "second"), machine.root / "export.json"
+
+    def send(to=machine.root / "second", source=machine.data):
+        machine.cli("export", "--all", export, env={"ENGRAM_HOOKS_HOME": str(source)})
+        return machine.cli("import", export, "--yes", env={"ENGRAM_HOOKS_HOME": str(to)}).stdout
+
+    session.work()
+    session.summarise()
+    machine.add_typed_rule(session, "Use tabs")
+    ids = [1, 2, 3, store.save("Walrus", note()).memory.id]
+    send()
+    for change, is_deleted in ((store.delete, True), (store.restore, False)):
+        for id in ids:
+            change(id)
+        send(to=machine.data, source=machine.root / "second")  # which is older
+        assert "4 updated" in send()
+        assert {bool(each.get(id, deleted=True).deleted_at) for id in ids for each in (store, second)} == {is_deleted}
+    store.update(3, content="Use spaces")
+    assert "1 updated" in send() and second.get(3).content == "Use spaces"
+    store.delete(4, hard=True)
+    assert "forgotten there" in send() and second.get(4, deleted=True).deleted_at

@@ -11,7 +11,7 @@ def project_folder() -> str:
 
 
 def spawning_session() -> str:
-    """The session that started this server. It is stale after `/clear`, so only a fallback."""
+    """The session that started this server or command. A server's is stale after `/clear`, so only a fallback."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
@@ -44,6 +44,18 @@ def default_config_folder() -> str:
 
 def config_folder() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or default_config_folder()))
+
+
+def is_in_use() -> bool:
+    return bool(project_folder() or os.environ.get("CLAUDE_CONFIG_DIR"))
+
+
+def profile() -> str:
+    """The folder of its settings, by a name that outlives a move of the home folder."""
+    folder, home = os.path.realpath(config_folder()), os.path.realpath(os.path.expanduser("~"))
+    if folder.startswith(os.path.join(home, "")):
+        folder = "~" + folder.removeprefix(home)
+    return folder.encode(errors="replace").decode()
 
 
 def user_servers_file() -> str:

@@ -5,6 +5,7 @@ import os
 from engram_hooks.events import Reply
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment
+from engram_hooks.hosts.claude.environment import profile as profile
 from engram_hooks.hosts.claude.environment import project_folder as project_folder
 from engram_hooks.hosts.claude.environment import spawning_session as spawning_session
 from engram_hooks.hosts.claude.locations import locate as locate
@@ -45,10 +46,22 @@ def last_written(transcript: str) -> float:
     return os.path.getmtime(transcript)
 
 
-def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
     from engram_hooks.hosts.claude import transcripts
 
-    return transcripts.Reader(transcript, cursor, deadline)
+    return transcripts.Reader(transcript, cursor, deadline, with_outputs)
+
+
+def place_of(transcript: str, text: str) -> Json:
+    from engram_hooks.hosts import json_lines
+
+    return json_lines.place_of(transcript, text)
+
+
+def text_at(transcript: str, place: Json) -> str:
+    from engram_hooks.hosts import json_lines
+
+    return json_lines.text_at(transcript, place)
 
 
 def past_sessions() -> dict[str, list[str]]:

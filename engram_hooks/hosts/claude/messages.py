@@ -57,7 +57,8 @@ def _of_user(record: Json, is_local: bool = False) -> Entry | None:
     if not request or (is_local and not request.startswith("/goal ")):  # /goal also sets the model to work
         return None
     shown, typed = prompts.without_pastes(request)
-    return Entry(kind=Kind.REQUEST, text=shown, detail=typed, id=string(record, "uuid"), parent=_parent(record))
+    id, parent = string(record, "uuid"), _parent(record)
+    return Entry(kind=Kind.REQUEST, text=shown, detail=typed, with_pastes=request, id=id, parent=parent)
 
 
 def _of_client(record: Json, text: str, origin: str) -> Entry | None:
@@ -71,6 +72,8 @@ def _of_client(record: Json, text: str, origin: str) -> Entry | None:
         return None
     if prompts.is_wrapped_in(text, ("bash-input",)):
         return Entry(kind=Kind.NOTICE, arguments=prompts.between(text, "bash-input"))
+    if prompts.is_wrapped_in(text, ("bash-stdout", "bash-stderr")):
+        return Entry(kind=Kind.NOTICE, detail=text)
     is_scheduled = record.get("promptSource") == "system"
     is_message = text.startswith(prompts.TEAMMATE) or prompts.is_wrapped_in(text, prompts.NOTICES)
     if is_scheduled or is_message or origin not in _PERSON:

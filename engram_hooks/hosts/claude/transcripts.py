@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.files import listing
-from engram_hooks.hosts.claude import calls, environment, messages
+from engram_hooks.hosts.claude import calls, environment, messages, names
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
 from engram_hooks.values import Json
 
@@ -56,7 +56,8 @@ def has_conversation(path: str) -> bool:
 class Reader:
     """Iterates over the entries after `cursor`, which it moves along. `cursor` is JSON, and holds no text."""
 
-    def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
+    def __init__(self, path: str, cursor: Json, deadline: float = float("inf"), with_outputs: bool = False) -> None:
+        self._with_outputs = with_outputs
         self.cursor, self._lines = cursor, Lines(path, cursor, deadline)
         self._calls: dict[str, tuple[Json, float]] = {}  # the pending calls that this read saw, with their times
 
@@ -86,7 +87,7 @@ class Reader:
             return False
         if b'"attachment":{"type"' in head:
             return b"hook_additional_context" in head or b"queued_command" in head or b"deferred_tools_delta" in head
-        if message.startswith(_RESULT):
+        if message.startswith(_RESULT) and not self._with_outputs:
             return any(id.encode(errors="replace") in line for id in self._pending) or b'"is_error":true' in line
         return True
 
@@ -97,6 +98,8 @@ class Reader:
         if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
             for result in results:
                 call, began = self._answered(string(result, "tool_use_id"))
+                if self._with_outputs and not names.own_tool(string(call, "name")):
+                    found.append(Entry(kind=Kind.OUTPUT, detail=text_of(result)))
                 found += calls.of_result(call, result, inner(record, "toolUseResult"), began, string(record, "cwd"))
         elif kind == "queue-operation":
             found.append(self._queue(record, offset))

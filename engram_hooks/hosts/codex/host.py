@@ -6,7 +6,9 @@ from engram_hooks.events import Reply
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.codex.locations import locate as locate
 from engram_hooks.hosts.codex.locations import past_sessions as past_sessions
+from engram_hooks.hosts.codex.locations import place_of as place_of
 from engram_hooks.hosts.codex.locations import subagent_transcripts as subagent_transcripts
+from engram_hooks.hosts.codex.locations import text_at as text_at
 from engram_hooks.hosts.codex.payloads import parse as parse
 from engram_hooks.hosts.json_lines import string
 from engram_hooks.values import Json
@@ -28,6 +30,10 @@ def project_folder() -> str:
 
 
 def spawning_session() -> str:
+    return ""
+
+
+def profile() -> str:
     return ""
 
 
@@ -64,10 +70,10 @@ def last_written(transcript: str) -> float:
     return os.path.getmtime(transcript)
 
 
-def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
     from engram_hooks.hosts.codex import transcripts
 
-    return transcripts.Reader(transcript, cursor, deadline)
+    return transcripts.Reader(transcript, cursor, deadline, with_outputs)
 
 
 def has_conversation(transcript: str) -> bool:

@@ -81,7 +81,8 @@ def command_call(id: str, command: object) -> Entry:
 
 def _of_command(item: Json) -> list[Entry]:
     if item.get("source") == "user_shell":  # the person's own `!` command
-        return [Entry(kind=Kind.NOTICE, arguments=_command_line(item.get("command")))]
+        shown = string(item, "aggregated_output")
+        return [Entry(kind=Kind.NOTICE, arguments=_command_line(item.get("command")), detail=shown)]
     id, command, status = string(item, "id"), _command_line(item.get("command")), item.get("exit_code")
     if item.get("status") == "declined":
         result = Entry(kind=Kind.REFUSAL, id=id)

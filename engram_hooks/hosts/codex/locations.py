@@ -9,8 +9,10 @@ import time
 from collections.abc import Iterator
 
 from engram_hooks.files import listing
+from engram_hooks.hosts import json_lines
 from engram_hooks.hosts.codex import names, turns
 from engram_hooks.hosts.json_lines import COMPRESSED
+from engram_hooks.values import Json
 
 _BEFORE_THE_THREAD = len("rollout-2026-01-01T00-00-00-")
 _MOST_SEARCHED = 200  # later transcripts, for a session's subagents
@@ -71,6 +73,17 @@ def parts(transcript: str) -> list[str]:
         return [transcript]
     earlier = (path for path in _every(_home(transcript)) if thread_id(path) == thread and part_id(path) < part)
     return [*sorted(earlier, key=part_id), transcript]
+
+
+def place_of(transcript: str, text: str) -> Json:
+    for path in parts(transcript):
+        if place := json_lines.place_of(path, text):
+            return place | {"part": part_id(path)}
+    return {}
+
+
+def text_at(transcript: str, place: Json) -> str:
+    return next((json_lines.text_at(path, place) for path in parts(transcript) if part_id(path) == place["part"]), "")
 
 
 def subagent_transcripts(transcript: str) -> list[str]:

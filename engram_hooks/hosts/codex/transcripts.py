@@ -25,7 +25,7 @@ from collections.abc import Iterator
 from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.hosts.codex import items, locations, older_items, turns
 from engram_hooks.hosts.codex.pending import Pending
-from engram_hooks.hosts.json_lines import Lines, inner, moment, parsed, records, string
+from engram_hooks.hosts.json_lines import Lines, blocks, inner, moment, parsed, records, string
 from engram_hooks.values import Json
 
 _HEAD = 200
@@ -54,7 +54,8 @@ def has_conversation(path: str) -> bool:
 class Reader:
     """Iterates over the entries after `cursor`, which it moves along."""
 
-    def __init__(self, path: str, cursor: Json, deadline: float = float("inf")) -> None:
+    def __init__(self, path: str, cursor: Json, deadline: float = float("inf"), with_outputs: bool = False) -> None:
+        self._with_outputs = with_outputs
         self.path, self.cursor, self.deadline = path, cursor, deadline
         self.restarted = False
         self.finished = True
@@ -87,7 +88,7 @@ class Reader:
     def _may_matter(self, line: bytes) -> bool:
         head = line[:_HEAD]
         if b'_call_output"' in head:
-            return self._pending.is_awaited(line)
+            return self._with_outputs or self._pending.is_awaited(line)
         if b'"type":"message"' in head and Kind.REQUEST.name in self.cursor.get("told", ()):
             return False
         return not any(map(head.__contains__, _BULK))
@@ -97,6 +98,9 @@ class Reader:
         self._follow_the_turn(record, payload, offset)
         if self._is_inherited():
             return
+        if self._with_outputs and string(payload, "type").endswith("_call_output"):
+            shown = "\n".join(string(block, "text") for block in blocks(payload, "output"))
+            yield from self._with_origin([Entry(kind=Kind.OUTPUT, detail=shown)], record)
         if record.get("type") == "response_item":
             item, entries = self._of_response(payload, offset)
         else:

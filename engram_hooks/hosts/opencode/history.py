@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from engram_hooks.files import listing
-from engram_hooks.hosts.json_lines import blocks, parsed
+from engram_hooks.hosts.json_lines import blocks, parsed, span_in, unescaped
 from engram_hooks.hosts.opencode import names
 from engram_hooks.values import Json, Value
 
@@ -121,6 +121,15 @@ class History:
         sql = "SELECT id, data FROM part WHERE +session_id = ?1 AND message_id = ?2 ORDER BY id"
         return {str(id): parsed(str(data).encode()) for id, data in self._rows(sql, message_id)}
 
+    def every_part(self) -> Iterator[tuple[str, bytes]]:
+        """Each one's id and JSON."""
+        for id, data in self._connection.execute("SELECT id, data FROM part WHERE session_id = ?", [self._id]):
+            yield str(id), str(data).encode()
+
+    def part(self, id: str) -> bytes:
+        rows = self._rows("SELECT data FROM part WHERE +session_id = ?1 AND id = ?2", id)
+        return b"".join(str(data).encode() for (data,) in rows)
+
     def latest_changes(self) -> list[int]:
         """When the session, its latest messages and their parts were last written, in milliseconds."""
         sql = (
@@ -186,6 +195,16 @@ def size(transcript: str) -> int:
 def last_written(transcript: str) -> float:
     with opened(transcript) as history:
         return max(history.latest_changes(), default=0) / 1000
+
+
+def place_of(transcript: str, text: str) -> Json:
+    with opened(transcript) as history:
+        return next((span | {"part": id} for id, data in history.every_part() if (span := span_in(data, text))), {})
+
+
+def text_at(transcript: str, place: Json) -> str:
+    with opened(transcript) as history:
+        return unescaped(history.part(place["part"])[place["start"] : place["end"]])
 
 
 def has_conversation(transcript: str) -> bool:

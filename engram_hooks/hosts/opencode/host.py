@@ -8,8 +8,10 @@ from engram_hooks.hosts.opencode.history import has_conversation as has_conversa
 from engram_hooks.hosts.opencode.history import last_written as last_written
 from engram_hooks.hosts.opencode.history import locate as locate
 from engram_hooks.hosts.opencode.history import past_sessions as past_sessions
+from engram_hooks.hosts.opencode.history import place_of as place_of
 from engram_hooks.hosts.opencode.history import size as size
 from engram_hooks.hosts.opencode.history import subagent_transcripts as subagent_transcripts
+from engram_hooks.hosts.opencode.history import text_at as text_at
 from engram_hooks.hosts.opencode.payloads import parse as parse
 from engram_hooks.values import Json
 
@@ -32,6 +34,10 @@ def spawning_session() -> str:
     return ""
 
 
+def profile() -> str:
+    return ""
+
+
 def stamp(call: Json) -> Json:
     return {}  # the plugin has already put it among the arguments
 
@@ -48,10 +54,10 @@ def without_worktree(path: str) -> str:
     return path  # its worktrees lie outside the repository
 
 
-def read(transcript: str, cursor: Json, deadline: float) -> "Reader":
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
     from engram_hooks.hosts.opencode import transcripts
 
-    return transcripts.Reader(transcript, cursor, deadline)
+    return transcripts.Reader(transcript, cursor, deadline, with_outputs)
 
 
 def compaction_text(text: str) -> str:

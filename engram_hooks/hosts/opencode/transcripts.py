@@ -4,7 +4,7 @@ A message's rows change until it is complete, and the person can queue another m
 
 after   the time and id of the last message before which nothing can change
 told    what has been yielded from the later messages
-title   a checksum of the title that was yielded
+title   the length of the title that was yielded. A checksum could give away a secret in it
 shell   the message with which the person last ran a command of their own
 """
 
@@ -16,7 +16,6 @@ from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.hosts.opencode import history, parts
 from engram_hooks.hosts.opencode.history import About, Message
-from engram_hooks.protocol.text import digest
 from engram_hooks.values import Json
 
 _UNTITLED = "New session - "
@@ -31,7 +30,10 @@ class Reader:
 
     restarted = False  # undone messages are deleted, and the next request then follows an earlier point
 
-    def __init__(self, transcript: str, cursor: Json, deadline: float = float("inf")) -> None:
+    def __init__(
+        self, transcript: str, cursor: Json, deadline: float = float("inf"), with_outputs: bool = False
+    ) -> None:
+        self._with_outputs = with_outputs
         self.transcript, self.cursor, self.deadline = transcript, cursor, deadline
         self.finished = True
 
@@ -78,7 +80,7 @@ class Reader:
             text = "[attachment]"
         if text and self._is_news(message, "request"):
             # A fork gives its copies of the messages new ids, and keeps their times.
-            entry = Entry(kind=Kind.REQUEST, text=text, detail=text, id=f"{at}:{digest(text):08x}")
+            entry = Entry(kind=Kind.REQUEST, text=text, detail=text, id=str(at), is_keyed_by_text=True)
             entry.parent, entry.arguments = self._session.message_before(message) or "start", parts.attachments(found)
             yield entry, at
         elif any(string(part, "text").startswith(_BY_THE_PERSON) for part in found):
@@ -90,7 +92,7 @@ class Reader:
         if message.data.get("summary") is True:
             text = "\n".join(string(part, "text") for part in found.values() if part.get("type") == "text").strip()
             if is_over and text and not error and self._is_news(message, "summary"):
-                yield Entry(kind=Kind.COMPACTION, text=text, id=f"{began}:{digest(text):08x}"), ended
+                yield Entry(kind=Kind.COMPACTION, text=text, id=str(began), is_keyed_by_text=True), ended
             return
         for id, part in found.items():
             if part.get("type") == "tool" and string(part.get("state"), "status") != "pending":  # it has no input yet
@@ -105,13 +107,19 @@ class Reader:
     def _of_tool(self, message: Message, id: str, call: Json) -> Iterator[Timed]:
         state = inner(call, "state")
         began = parts.seconds(state, "start") or parts.seconds(message.data, "created")
+        output = []
+        if self._with_outputs and parts.has_ended(call) and "_mem_" not in string(call, "tool"):
+            shown = Entry(kind=Kind.OUTPUT, detail=string(state, "output") or string(state, "error"))
+            output = [(shown, parts.seconds(state, "end") or began)]
         if "shell" in self.cursor and message.data.get("parentID") == self.cursor["shell"]:
             if self._is_news(message, id):
                 yield Entry(kind=Kind.NOTICE, arguments=state.get("input")), began
+            yield from output
             return
         if self._is_news(message, id):
             yield from ((entry, began) for entry in parts.of_call(call))
         if parts.has_ended(call) and self._is_news(message, f"{id} ended"):
+            yield from output
             yield from (
                 (entry, parts.seconds(state, "end") or began)
                 for entry in parts.of_result(call, self._about.is_scripted)
@@ -119,8 +127,8 @@ class Reader:
 
     def _title(self) -> Iterator[Timed]:
         title = self._about.title
-        if not title.startswith(_UNTITLED) and digest(title) != self.cursor.get("title"):
-            self.cursor["title"] = digest(title)
+        if not title.startswith(_UNTITLED) and len(title) != self.cursor.get("title"):
+            self.cursor["title"] = len(title)
             yield Entry(kind=Kind.TITLE, text=title), 0.0
 
 

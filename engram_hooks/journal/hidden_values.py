@@ -1,0 +1,99 @@
+"""What redaction has hidden once in a session stays hidden in all that the session stores.
+
+Neither the value nor a hash of it may be stored. So the bookmark notes where in the transcript the value stands, and
+whoever writes for that session reads it from there.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engram_hooks import hosts
+from engram_hooks.entries import RAN, Entry, Kind
+from engram_hooks.journal import bookmark
+from engram_hooks.journal.bookmark import Bookmark
+from engram_hooks.protocol.text import fold, readable_part
+from engram_hooks.store import sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Session
+
+_MARK = "[REDACTED]"
+_ASKS_FOR_A_SECRET = ("password", "passphrase", "secret", "token", "api key", "contrasena", "clave")
+_MOST_HANDOVERS = 10
+
+
+@contextmanager
+def of_session(db: Database, session: Session | None) -> Iterator[None]:
+    """Meanwhile `db.clean` hides them."""
+    before = db.hidden
+    db.hidden = frozenset(_values(db, session))
+    try:
+        yield
+    finally:
+        db.hidden = before
+
+
+def _values(db: Database, session: Session | None) -> list[str]:
+    """A plan that one session hands to the next can repeat the first session's secrets."""
+    found: list[str] = []
+    for _ in range(_MOST_HANDOVERS):
+        if session is None:
+            break
+        mark, host = bookmark.load(session.bookmark), hosts.get(session.host)
+        if mark.secrets_at and (path := host.locate(session.transcript)):
+            found += filter(None, (host.text_at(path, place) for place in mark.secrets_at))
+        session = sessions.find(db, mark.handed_by) if mark.handed_by else None
+    return [spelling for value in found for spelling in _spellings(value)]
+
+
+def note(db: Database, session: Session, path: str, mark: Bookmark, entry: Entry) -> None:
+    """For each entry of the main conversation, while `of_session` is in force."""
+    if entry.kind is Kind.PLAN and entry.id:
+        mark.handed_by = entry.id
+        db.hidden |= frozenset(_values(db, sessions.find(db, entry.id)))
+    places = (hosts.get(session.host).place_of(path, value) for value in learn(db, entry, session.root))
+    mark.secrets_at = [*mark.secrets_at, *filter(None, places)]
+
+
+def learn(db: Database, entry: Entry, folder: str) -> list[str]:
+    """Have `db.clean` hide the entry's secrets too, and return those that are new.
+
+    A password that is part of the folder's own path is no secret, and hiding it would spoil every path.
+    """
+    new = [value for value in _values_in(db, entry) if value not in db.hidden and value.lower() not in folder.lower()]
+    if new:
+        db.hidden |= {spelling for value in new for spelling in _spellings(value)}
+    return new
+
+
+def is_secret_answer(question: str, answer: str) -> bool:
+    """In a dialog."""
+    return any(word in fold(question) for word in _ASKS_FOR_A_SECRET) and " " not in answer and not answer.isalpha()
+
+
+def _values_in(db: Database, entry: Entry) -> list[str]:
+    text = readable_part(_typed(entry))
+    if entry.kind is Kind.DECISION and is_secret_answer(entry.text, text):
+        text = f"<private>{text}</private>"
+    if _MARK not in db.clean(text):
+        return []
+    from engram_hooks.privacy import echoes  # most turns have no secret
+
+    return echoes.values_in(text, db.config.redact_patterns)
+
+
+def _typed(entry: Entry) -> str:
+    """The person's words, or a shell command."""
+    if entry.kind in (Kind.REQUEST, Kind.REFUSAL):
+        return entry.with_pastes or entry.text
+    if entry.kind is Kind.DECISION or (entry.kind is Kind.CALL and entry.text == RAN):
+        return entry.detail
+    return str(entry.arguments or "") if entry.kind is Kind.NOTICE else ""
+
+
+def _spellings(value: str) -> set[str]:
+    """As it is, and as it would stand in a URL."""
+    if value.isascii() and value.isalnum():
+        return {value}
+    from urllib.parse import quote
+
+    return {value, quote(value, safe="", errors="replace")}

@@ -1,0 +1,24 @@
+"""Telling the person, once, that nothing more of a session is kept."""
+
+from engram_hooks.journal import bookmark
+from engram_hooks.store import sessions
+from engram_hooks.store.database import Database
+from engram_hooks.store.sessions import Session
+
+_NOTICE = (
+    "engram-hooks: this session has reached into a folder for which memory is off, so nothing more of it is kept. "
+    "/clear starts one that is."
+)
+
+
+def if_untold(db: Database, session: Session) -> str:
+    if not bookmark.is_sealed(session):
+        return ""
+    with db.write():
+        sessions.refresh(db, session)
+        mark = bookmark.load(session.bookmark)
+        if mark.is_seal_told:
+            return ""
+        mark.is_seal_told = True
+        sessions.read(db, session, session.transcript, bookmark.dump(mark))
+    return _NOTICE
