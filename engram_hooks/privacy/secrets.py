@@ -265,7 +265,7 @@ RULES = (
         name="secret that code falls back on, types or compares",
         hints=("pass", "secret", "token", "key", "contrase"),
         pattern=r"""(?P<name>[\w-]{1,60}+)(?:["'\])]{0,2} (?:\|\||\?\?|or|===?) |["']\)\.(?:fill|type)\(|\.equals\()"""
-        r"""(?=["'])""" + _VALUE,
+        r"""(?P<secret>'[^\s']{1,200}+'|"[^\s"]{1,200}+")""",
         sample="process.env.DB_PASSWORD || " + "'hunter2'",
         applies=naming.is_literal_secret,
         at_hint=True,
