@@ -47,6 +47,7 @@ class Entry(Value):
     parent: str = ""  # the point that a request follows. A second request from one point is a rewind
     is_keyed_by_text: bool = False  # its id is only a time, which other sessions' entries can share
     with_pastes: str = ""
+    handed_by: str = ""  # for a request to carry out a plan, the id of the session that made it
     path: str = ""
     description: str = ""  # the model's own, of a command
     failed: bool = False

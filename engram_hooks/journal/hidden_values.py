@@ -39,19 +39,21 @@ def _values(db: Database, session: Session | None) -> list[str]:
         if session is None:
             break
         mark, host = bookmark.load(session.bookmark), hosts.get(session.host)
-        if mark.secrets_at and (path := host.locate(session.transcript)):
-            found += filter(None, (host.text_at(path, place) for place in mark.secrets_at))
+        for place in mark.secrets_at:
+            if path := host.locate(place.get("subagent", session.transcript)):
+                found += filter(None, [host.text_at(path, place)])
         session = sessions.find(db, mark.handed_by) if mark.handed_by else None
     return [spelling for value in found for spelling in _spellings(value)]
 
 
-def note(db: Database, session: Session, path: str, mark: Bookmark, entry: Entry) -> None:
-    """For each entry of the main conversation, while `of_session` is in force."""
-    if entry.kind is Kind.PLAN and entry.id:
-        mark.handed_by = entry.id
-        db.hidden |= frozenset(_values(db, sessions.find(db, entry.id)))
-    places = (hosts.get(session.host).place_of(path, value) for value in learn(db, entry, session.root))
-    mark.secrets_at = [*mark.secrets_at, *filter(None, places)]
+def note(db: Database, session: Session, mark: Bookmark, entry: Entry, path: str, by_subagent: bool = False) -> None:
+    """For each entry of the transcript at `path`, while `of_session` is in force."""
+    if entry.handed_by:
+        mark.handed_by = entry.handed_by
+        db.hidden |= frozenset(_values(db, sessions.find(db, entry.handed_by)))
+    for value in learn(db, entry, session.root):
+        if place := hosts.get(session.host).place_of(path, value):
+            mark.secrets_at = [*mark.secrets_at, place | {"subagent": path} if by_subagent else place]
 
 
 def learn(db: Database, entry: Entry, folder: str) -> list[str]:
@@ -71,7 +73,7 @@ def is_secret_answer(question: str, answer: str) -> bool:
 
 
 def _values_in(db: Database, entry: Entry) -> list[str]:
-    text = readable_part(_typed(entry))
+    text = readable_part(_said(entry))
     if entry.kind is Kind.DECISION and is_secret_answer(entry.text, text):
         text = f"<private>{text}</private>"
     if _MARK not in db.clean(text):
@@ -81,9 +83,9 @@ def _values_in(db: Database, entry: Entry) -> list[str]:
     return echoes.values_in(text, db.config.redact_patterns)
 
 
-def _typed(entry: Entry) -> str:
-    """The person's words, or a shell command."""
-    if entry.kind in (Kind.REQUEST, Kind.REFUSAL):
+def _said(entry: Entry) -> str:
+    """The person's words or the model's, or a shell command."""
+    if entry.kind in (Kind.REQUEST, Kind.REFUSAL, Kind.ANSWER):
         return entry.with_pastes or entry.text
     if entry.kind is Kind.DECISION or (entry.kind is Kind.CALL and entry.text == RAN):
         return entry.detail

@@ -16,6 +16,7 @@ from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.protocol.journal import Stopped
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.pauses import Pause
 from engram_hooks.store.sessions import Session
 
 _LEFT_OUT = "[not recorded: memory was off]"
@@ -30,7 +31,8 @@ class Screen:
         self._mark = rows.bookmark
         self._exclusion = Exclusion(db)
         self._own = self._exclusion.over(projects.get(db, session.project_id), session.root)
-        self._pauses = self._exclusion.pauses_of(self._own) + disabled.of_session(db, session.id)
+        self._pauses = [pause for pause in self._exclusion.pauses_of(self._own) if not _is_misdated(pause, session)]
+        self._pauses += disabled.of_session(db, session.id)
         self._reached: dict[tuple[str, str], list[str]] = {}
         self._starts: list[str] = []  # from which a tool's output may give its paths
         self.is_needed = not self._mark.sealed_at and self._exclusion.applies_since(self._mark.last_at)
@@ -108,6 +110,11 @@ class Screen:
         if is_under_way and not self._mark.excluding:
             self._rows.take(Entry(kind=Kind.ANSWER, text=_LEFT_OUT), at)
         self._mark.excluding = self._mark.has_excluded = True
+
+
+def _is_misdated(pause: Pause, session: Session) -> bool:
+    """No session is briefed while memory is off. If this one was within the pause, a fast clock dated its end."""
+    return pause.ended != pauses.OPEN and pause.began < session.started_at <= session.briefed_at < pause.ended
 
 
 def _one_in_each_folder(files: Sequence[str]) -> list[str]:

@@ -99,6 +99,8 @@ class TranscriptPass:
             return []
         reader, found = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
         for entry, origin in reader:
+            if entry.kind is Kind.CALL:
+                hidden_values.note(self.db, self.session, mark, entry, path, by_subagent=True)
             is_repeated = reader.restarted and origin.at <= self.session.active_at
             if not is_repeated and self._is_a_subagents_work(entry, origin):
                 entry.arguments = None  # which can be a whole file
@@ -119,7 +121,9 @@ class TranscriptPass:
             if reader.restarted:
                 mark.known_until = max(mark.known_until, last_at)
             self._screen.examine(entry, origin)
-            hidden_values.note(self.db, self.session, self.path, mark, entry)
+            hidden_values.note(self.db, self.session, mark, entry, self.path)
+            if entry.handed_by:
+                self._inherit_a_seal(sessions.find(self.db, entry.handed_by))
             if entry.kind is Kind.MOVE:
                 if self._is_move_to_follow(origin):
                     self.move = origin
@@ -156,11 +160,15 @@ class TranscriptPass:
         mark.skipping = bool(record_id or tombstones.erased_at(self.db, "turn", entry.id))
         mark.parent = owner.id if owner else mark.parent
         mark.has_excluded |= mark.skipping and not record_id  # it was left out of its own session, or erased
-        if owner and bookmark.is_sealed(owner):  # perhaps by a subagent, whose transcript a fork does not repeat
-            self._screen.seal(bookmark.load(owner.bookmark).sealed_at)
+        self._inherit_a_seal(owner)
         if not mark.skipping:
             self._keys.add(entry.id)
         return mark.skipping
+
+    def _inherit_a_seal(self, earlier: Session | None) -> None:
+        """From the session that this one was forked from, or whose plan it carries out."""
+        if earlier and (sealed_at := bookmark.load(earlier.bookmark).sealed_at):
+            self._screen.seal(sealed_at)
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
         """A move into a folder that is off has sealed the session."""

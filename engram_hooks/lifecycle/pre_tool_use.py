@@ -3,15 +3,13 @@
 The server's own idea of the session goes stale at /clear. A host that names the session in each call drops the stamp.
 """
 
-import os
-
 from engram_hooks import config, hosts, imports, names
 from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Event, Reply
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol.text import digest, one_line, printable
+from engram_hooks.protocol.text import counted, digest, joined_within, one_line, printable
 from engram_hooks.store import sessions
 from engram_hooks.values import Json
 
@@ -57,8 +55,14 @@ def _what_would_go(workspace: Workspace, arguments: Json) -> str:
     named = f'{memory_lines.label(memory)} #{memory.id}, "{one_line(memory.title, _LONGEST_TITLE)}"'
     if arguments.get("hard_delete"):
         erasure = erasures.about_memory(workspace.db, memory)
-        others = ", ".join([*erasure.copies, *map(os.path.basename, erasure.old_stores)])
-        return f"Erases {named}, for good." + (f" With it go: {one_line(others, _LONGEST_TITLE)}." if others else "")
+        effect = f"Erases {named}, for good."
+        if erasure.old_stores:
+            effect += (
+                f" Deletes {counted(len(erasure.old_stores), 'file')} that `repair` set aside, with all they hold."
+            )
+        if erasure.copies:
+            effect += f" Its words also go from: {joined_within(list(erasure.copies), _LONGEST_TITLE)}."
+        return effect
     return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."
 
 

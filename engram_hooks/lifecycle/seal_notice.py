@@ -7,7 +7,7 @@ from engram_hooks.store.sessions import Session
 
 _NOTICE = (
     "engram-hooks: this session has reached into a folder for which memory is off, so nothing more of it is kept. "
-    "/clear starts one that is."
+    "Type /clear to start a new one."
 )
 
 

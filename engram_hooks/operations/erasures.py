@@ -59,13 +59,15 @@ def erase_memory(db: Database, memory: Memory) -> None:
 def of_session(prefix: str) -> Erasure:
     with connect(config.load()) as db:
         session = resolver.session_starting_with(db, prefix)
+        quoting = copies.named(erase.copies_of_session(db, session.id))
 
     def action(db: Database) -> list[int]:
         _claim_turns(db, [session])
         return erase.session(db, session.id)
 
     old_stores = erase.old_stores_holding(config.data_home(), [session.id])
-    return Erasure(subject=f"session {session.id} and all that it saved,", action=action, old_stores=old_stores)
+    subject = f"session {session.id} and all that it saved,"
+    return Erasure(subject=subject, action=action, copies=quoting, old_stores=old_stores)
 
 
 def _claim_turns(db: Database, doomed: list[Session]) -> None:

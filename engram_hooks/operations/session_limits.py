@@ -23,15 +23,16 @@ def applied(workspace: Workspace) -> Iterator[Workspace]:
     """Around a write. It looks ahead in the transcript, since no hook has seen the turn that is under way."""
     db = workspace.db
     session = workspace.session or sessions.find(db, hosts.get().spawning_session())  # as in the agent's own shell
-    with hidden_values.of_session(db, session):
-        while session and (ahead := _looked_ahead(db, session)):
-            if ahead.bookmark.sealed_at:
+    while True:
+        with hidden_values.of_session(db, session):
+            ahead = session and _looked_ahead(db, session)
+            if ahead and ahead.bookmark.sealed_at:
                 raise MemoryOff(_SEALED)
-            if ahead.finished and not ahead.move:
-                break
-            checkpoint.checkpoint(db, session, seconds=_SECONDS)
-            workspace = resolver.resolve(db, workspace.caller)
-        yield workspace
+            if not ahead or (ahead.finished and not ahead.move):
+                yield workspace
+                return
+        checkpoint.checkpoint(db, ahead.session, seconds=_SECONDS)
+        workspace = resolver.resolve(db, workspace.caller)
 
 
 def _looked_ahead(db: Database, session: Session) -> TranscriptPass | None:

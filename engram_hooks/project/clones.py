@@ -1,7 +1,12 @@
 """Clones that share a project, and that go on to get origins of their own, as the clones of a template do.
 
 A single new origin can also be a repository that was renamed, whose other clones will follow. So clones part only when
-two of them have each taken a different one.
+two of them have each taken a different one:
+
+    a: template -> acme     the project learns `remote:acme`, and notes it as `adopted:acme`
+    b: template -> globex   a has adopted another origin, so b leaves, with what was saved in it
+
+If b is opened before a has been, a's origin is one that the project does not know, and that counts the same.
 """
 
 from collections.abc import Callable

@@ -15,6 +15,7 @@ from engram_hooks.project import aliases, identity
 from engram_hooks.protocol.text import digest
 from engram_hooks.store import pauses, projects, sessions
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.pauses import Pause
 from engram_hooks.store.projects import Project
 from engram_hooks.values import Json
 
@@ -30,8 +31,8 @@ def keep_up(db: Database) -> None:
     """For whoever is about to ask what is off. The store alone serves where the file cannot be written."""
     text = _read()
     is_misdated = any(pauses.is_ahead(projects.pauses_of(each), now()) for each in projects.ever_paused(db))
-    if is_misdated or text != _written(db):
-        with suppress(PermissionError):
+    if is_misdated or text != _written(db) or digest(text) != db.flag(_LAST_SEEN):
+        with suppress(OSError):
             share(db)
 
 
@@ -44,10 +45,12 @@ def share(db: Database) -> None:
         for project in projects.ever_paused(db):
             _correct_for_the_clock(db, project)
             identity.note_plain_folders(db, project)
-        db.set_flag(_LAST_SEEN, digest(written := _written(db)))
-    if db.path and written != text:
-        private_folder(config.fixed_home())
-        write_atomically(path(), written.encode())
+        db.set_flag(_LAST_SEEN, digest(text))
+    with db.write():  # apart, so that what was taken in stays if the file cannot be written
+        if db.path and _read() == text != (written := _written(db)):
+            private_folder(config.fixed_home())
+            write_atomically(path(), written.encode())
+            db.set_flag(_LAST_SEEN, digest(written))
 
 
 def _read() -> str:
@@ -76,7 +79,7 @@ def _take_in(db: Database, text: str) -> None:
         for item in json.loads(text):
             project = _project(db, item)
             theirs = pauses.from_times([float(time) for time in item["pauses"]])
-            projects.set_pauses(db, project.id, pauses.reconciled(projects.pauses_of(project), theirs))
+            projects.set_pauses(db, project.id, pauses.updated(projects.pauses_of(project), theirs))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ConfigError(
             f"{path()}, which says where memory is off, is damaged. Nothing is saved until you delete it. "
@@ -107,7 +110,11 @@ def _project(db: Database, item: Json) -> Project:
 
 
 def _correct_for_the_clock(db: Database, project: Project) -> None:
-    """A switch in the future was made by a fast clock. It came after the last activity that this store knows of."""
-    found, present = projects.pauses_of(project), now()
-    if pauses.is_ahead(found, present):
-        projects.set_pauses(db, project.id, pauses.pulled_back(found, sessions.last_activity(db, present), present))
+    """An `off` in the future was run by a fast clock, at some time after the last activity that this store knows of.
+
+    A pause is only ever made longer here, since it may be the present clock that is wrong.
+    """
+    present = now()
+    for pause in projects.pauses_of(project):
+        if pause.began > present:
+            projects.add_pauses(db, project.id, [Pause(began=sessions.last_activity(db, present), ended=pause.ended)])

@@ -16,7 +16,6 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.values import Json, Value
 
-ERASED = "[erased]"
 _FEWEST_WORDS = 4  # of a sentence. A shorter one can be anyone's
 _OF_A_HANDOFF = "memory_id IN (SELECT id FROM memories WHERE kind IN ('summary', 'compaction', 'automatic'))"
 _SEARCHED = {  # each table's columns of text
@@ -55,9 +54,14 @@ class Copies(Value):
 
 def of(db: Database, erased: list[Memory]) -> Copies:
     written = [memory for memory in erased if memory.kind not in notes.HANDOFF_TYPES]
-    passages = {passage for note in written for passage in _passages(db, note)}
+    sentences = {sentence for note in written for sentence in _sentences(db, note)}
+    keys: dict[int, set[str]] = {}  # by the id of a handoff
+    for note in written:
+        for handoff in memories.saved_by(db, note.session_id or ""):
+            keys.setdefault(handoff.id, set()).update(_passwords(db, note))
     sources = {source.turn.id: source for note in written for source in _sources(db, note)}
-    return Copies(sources=list(sources.values()), quotations=list(_quotations(db, passages)) if passages else [])
+    quotations = list(_quotations(db, sentences, keys)) if written else []
+    return Copies(sources=list(sources.values()), quotations=quotations)
 
 
 def named(found: Copies) -> list[str]:
@@ -65,7 +69,7 @@ def named(found: Copies) -> list[str]:
     lines = [f"turn {source.turn.number} of #{source.record.id}" for source in found.sources]
     whole = {source.turn.id for source in found.sources}
     quoting = {each.memory_id for each in found.quotations if not (each.table == "turns" and each.row_id in whole)}
-    return lines + [f"its sentences in #{id}" for id in sorted(quoting)]
+    return lines + [f"quotations in #{id}" for id in sorted(quoting)]
 
 
 def erase(db: Database, found: Copies) -> None:
@@ -87,14 +91,22 @@ def _texts(db: Database, note: Memory) -> list[Memory | Revision]:
     return [note, *memories.revisions(db, note.id)]
 
 
-def _passages(db: Database, note: Memory) -> Iterator[str]:
-    """Its sentences, and any word that looks like a password or a key. Of its earlier texts too."""
+def _said(db: Database, note: Memory) -> Iterator[str]:
+    """Its title and its parts, but for the files that it names. Of its earlier texts too."""
     for text in _texts(db, note):
         parts = notes.parts(text.content) or {"What": text.content}
-        said = "\n".join([text.title, *(part for name, part in parts.items() if name != "Where")])
-        sentences = (sentence.strip(" -*.") for sentence in re.split(r"\n|(?<=[.!?;])\s", said))
-        yield from (sentence for sentence in sentences if len(sentence.split()) >= _FEWEST_WORDS)
-        yield from (word for word in map(shapes.bare, said.split()) if shapes.is_like_a_password(word))
+        yield from [text.title, *(part for name, part in parts.items() if name != "Where")]
+
+
+def _sentences(db: Database, note: Memory) -> list[str]:
+    found = (each.strip(" -*.") for text in _said(db, note) for each in re.split(r"\n|(?<=[.!?;])\s", text))
+    return [sentence for sentence in found if len(sentence.split()) >= _FEWEST_WORDS]
+
+
+def _passwords(db: Database, note: Memory) -> list[str]:
+    """Words that look like one. Many are only technical terms, so they count only in the note's own session."""
+    words = (shapes.bare(word) for text in _said(db, note) for word in text.split())
+    return list(filter(shapes.is_like_a_password, words))
 
 
 def _stems(text: str) -> set[str]:
@@ -110,14 +122,19 @@ def _sources(db: Database, note: Memory) -> Iterator[Source]:
             saved_in = next((turn for turn in reversed(every) if turn.at <= text.updated_at), None)
             for turn in every:
                 said = _stems(" ".join([turn.request, turn.answer, *(remark.text for remark in turn.remarks)]))
-                if (title and title <= said) or (turn is saved_in and stems & said):
+                if (len(title) > 1 and title <= said) or (turn is saved_in and stems & said):
                     yield Source(record=record, turn=turn, stems=stems)
 
 
 def _erase_turn(db: Database, source: Source) -> None:
     """With whatever else of the turn has a word of the note's, and the session's title if that has."""
     turn, record = source.turn, memories.with_ids(db, [source.record.id])[source.record.id]
-    erased = {"request": turn.request and ERASED, "answer": turn.answer and ERASED, "remarks": "[]", "error": ""}
+    erased = {
+        "request": turn.request and redaction.MARK,
+        "answer": turn.answer and redaction.MARK,
+        "remarks": "[]",
+        "error": "",
+    }
     db.update("turns", turn.id, erased)
     ended = turns.began_after(db, record.id, turn.at)
     for fact in facts.of_record(db, record.id):
@@ -125,14 +142,17 @@ def _erase_turn(db: Database, source: Source) -> None:
         said = f"{fact.text} {fact.result} {fact.details or ''}"
         if (is_of_the_turn or fact.kind == FactKind.TITLE) and source.stems & _stems(said):
             db.run("DELETE FROM facts WHERE id = ?", fact.id)
-    memories.change(db, record, content="", title=ERASED if source.stems & _stems(record.title) else record.title)
+    memories.change(
+        db, record, content="", title=redaction.MARK if source.stems & _stems(record.title) else record.title
+    )
 
 
-def _quotations(db: Database, passages: set[str]) -> Iterator[Quotation]:
+def _quotations(db: Database, sentences: set[str], keys: dict[int, set[str]]) -> Iterator[Quotation]:
     for table, columns in _SEARCHED.items():
         owner = "id" if table == "memories" else "memory_id"
         rows = f"SELECT rowid, {owner}, {', '.join(columns)} FROM {table}"
         for row_id, memory_id, *texts in db.run(f"{rows} WHERE {_OF_A_HANDOFF.replace('memory_id', owner)}"):
+            passages = sentences | keys[memory_id] if memory_id in keys else sentences
             pairs = ((column, text) for column, text in zip(columns, texts, strict=True) if text)
             changed = {column: new for column, text in pairs if (new := _blotted(passages, column, text)) != text}
             if changed:

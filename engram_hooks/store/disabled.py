@@ -1,7 +1,7 @@
 """When each session ran with memory off, so that no later hook catches up on what was said meanwhile.
 
 A disabled hook does not open the store, and there may be none. So each such session has a small file, with its id and
-its pauses. The store's table has only the pauses that an import brought.
+its pauses. The store's table has the pauses that an import brought, and a copy of those that have ended.
 """
 
 import json
@@ -10,6 +10,7 @@ import zlib
 from contextlib import suppress
 
 from engram_hooks import config, hosts
+from engram_hooks.errors import StoreError
 from engram_hooks.events import Event
 from engram_hooks.files import listing, private_folder, write_atomically
 from engram_hooks.store import pauses
@@ -98,6 +99,8 @@ def _read(path: str) -> dict[str, list[Pause]]:
             session_id, *times = json.load(file)
     except (FileNotFoundError, NotADirectoryError):
         return {}
+    except (ValueError, TypeError):
+        raise StoreError(f"{path}, which noted a session that had memory off, is damaged. Delete it.") from None
     return {session_id: pauses.from_times(times)}
 
 

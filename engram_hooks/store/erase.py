@@ -28,6 +28,7 @@ from engram_hooks.store import (
     tombstones,
     unindexed,
 )
+from engram_hooks.store.copies import Copies
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory
 
@@ -80,11 +81,20 @@ def session(db: Database, id: str) -> list[int]:
     """Returns the ids of the memories that stay, in the words of other sessions that also wrote them."""
     shared = []
     with db.write():
+        copies.erase(db, copies_of_session(db, id))
         for each in [id, *(left.id for left in sessions.left_behind(db, id))]:
             shared += _drop_words_of(db, each, authorship.every(db).get(each, set()))
             _drop_session(db, each)
     scrub(db)
     return shared
+
+
+def copies_of_session(db: Database, id: str) -> Copies:
+    """Where other sessions have quoted the notes that it alone wrote."""
+    saved = memories.saved_by(db, id)
+    found = copies.of(db, [each for each in saved if each.revision == 1])
+    own = {each.id for each in saved}
+    return Copies(sources=[], quotations=[each for each in found.quotations if each.memory_id not in own])
 
 
 def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:
@@ -130,12 +140,12 @@ def again(db: Database) -> None:
     for id in [row["id"] for row in db.rows("SELECT id FROM sessions")]:
         if tombstones.erased_at(db, "session", id):
             _drop_session(db, id)
-    copies.erase(db, copies.of(db, still_here(db)))
-    for found in still_here(db):
+    copies.erase(db, copies.of(db, _still_here(db)))
+    for found in _still_here(db):
         _drop(db, found)
 
 
-def still_here(db: Database) -> list[Memory]:
+def _still_here(db: Database) -> list[Memory]:
     """Those that a tombstone names."""
     return memories.select(db, "WHERE 'memory:' || uid IN (SELECT key FROM tombstones)")
 

@@ -55,26 +55,11 @@ def closed(pauses: Iterable[Pause], moment: float) -> list[Pause]:
     ]
 
 
-def reconciled(ours: list[Pause], theirs: list[Pause]) -> list[Pause]:
-    """From two accounts of the same switches. A pause that one account has seen end is over."""
-    ended = [pause for pause in ours + theirs if pause.ended != OPEN]
-    still_open = [
-        pause
-        for pause in ours + theirs
-        if pause.ended == OPEN and not any(each.began <= pause.began <= each.ended for each in ended)
-    ]
-    return joined(ended + still_open)
+def updated(ours: list[Pause], newer: list[Pause]) -> list[Pause]:
+    """With a newer account of the same switches, which may have seen our open pause end."""
+    kept = [pause for pause in ours if pause.ended != OPEN or not cover(newer, pause.began)]
+    return joined(kept + newer)
 
 
 def is_ahead(pauses: Iterable[Pause], present: float) -> bool:
-    return any(time > present for time in as_times(pauses))
-
-
-def pulled_back(pauses: Iterable[Pause], earliest: float, present: float) -> list[Pause]:
-    """With no time in the future. A pause is made as long as it can have been."""
-    found = []
-    for pause in pauses:
-        began = earliest if pause.began > present else pause.began
-        ended = pause.ended if pause.ended == OPEN else min(pause.ended, present)
-        found.append(Pause(began=began, ended=ended))
-    return found
+    return any(pause.began > present for pause in pauses)

@@ -21,7 +21,7 @@ def term(profile: str) -> str:
 
 
 def others(db: Database) -> list[str]:
-    """The profiles that have memories, but for the reader's. None, for a reader that has no profile."""
+    """The profiles that have memories, but for the reader's. Empty, for a reader that has no profile."""
     found, sql = [""], "SELECT min(profile) FROM memories WHERE profile > ? AND profile != ''"  # a step of the index
     while db.profile and (profile := db.run(sql, found[-1]).fetchone()[0]):
         found.append(profile)

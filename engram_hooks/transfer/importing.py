@@ -18,7 +18,7 @@ from engram_hooks.protocol import handoffs, limits, notes, summaries
 from engram_hooks.protocol.limits import checked_session_id
 from engram_hooks.store import closings, connection, erase, index, memories, projects, rule_news, sessions, tombstones
 from engram_hooks.store import upstream as upstream_database
-from engram_hooks.store.database import Database, now
+from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
@@ -130,13 +130,22 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         for project_id in filter(None, ids.values()):
             open_work.close_all_but_the_newest(db, project_id)
         with _at("$.erased"):
-            tombstones.adopt(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
+            outcomes += _take_tombstones(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
-        for memory in erase.still_here(db):  # a file can hide a memory, but only the person erases one
-            if not memory.deleted_at and memories.last_change(memory) < tombstones.erased_at(db, "memory", memory.uid):
+    return outcomes
+
+
+def _take_tombstones(db: Database, erased: dict[str, float]) -> Counter[str]:
+    """A memory that is here is only deleted. A file can hide a memory, but it takes the person to erase one."""
+    outcomes: Counter[str] = Counter()
+    for key, at in list(erased.items()):
+        if key.startswith("memory:") and (memory := memories.with_uid(db, key.removeprefix("memory:"))):
+            del erased[key]
+            if not memory.deleted_at and memories.last_change(memory) < at:
                 closings.bridge(db, memory.id)
-                memories.change(db, memory, deleted_at=now())
+                memories.change(db, memory, deleted_at=at, changed_at=at)
                 outcomes["deleted, since they were forgotten there"] += 1
+    tombstones.adopt(db, erased)
     return outcomes
 
 
@@ -255,6 +264,8 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         else:
             revision = memory.revision + 1
         fields["revision"] = max(item.get("revision", 1), revision)
+        if kind == "automatic" and memory.changed_at > fields["changed_at"]:  # it was deleted or restored here since
+            fields |= {"deleted_at": memory.deleted_at, "changed_at": memory.changed_at}
         _mend_the_chain(db, memory, fields["deleted_at"])
         memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"

@@ -91,7 +91,7 @@ def test_a_search_that_prints_lines_of_a_folder_that_is_off(machine, repo, claud
     terminal = claude.open()
     claude.model.replies += [use("Bash", command="grep -r price: .."), summary(goal="The walrus"), "The walrus, then."]
     terminal.turn("Look for prices")
-    terminal.until(lambda: "/clear starts one" in " ".join(terminal.text().split()))
+    terminal.until(lambda: "Type /clear" in " ".join(terminal.text().split()))
     claude.model.replies += ["The walrus, again."]
     terminal.turn("Say that again")
     terminal.type("/clear")

@@ -6,7 +6,7 @@ import zlib
 import pytest
 
 from engram_hooks.privacy.echoes import values_in
-from tests.support.machine import note
+from tests.support.machine import call, note
 
 TYPED = [
     "Log in with <private>swordfish</private>",
@@ -47,6 +47,22 @@ def test_a_plan_that_is_handed_to_the_next_session(machine, repo, session):
     following = machine.session(repo)
     following.work(f"Implement the following plan:\n# Log in\nTry swordfish.\n{session.transcript}")
     following.work("Go on", answer="I tried swordfish.")
+    assert machine.files_holding("swordfish") == []
+
+
+def test_one_that_a_subagent_or_an_answer_named(machine, session):
+    theirs = session.transcript.with_suffix("") / "subagents/agent-a.jsonl"
+    session.ask("Connect")
+    session.bash("export DB_PASSWORD=swordfish", to=theirs)
+    session.stop("The other has MAIL_PASSWORD=marlin22")
+    session.work("Go on", answer="I tried swordfish and marlin22.")
+    assert machine.files_holding("swordfish") == machine.files_holding("marlin22") == []
+
+
+def test_a_save_straight_after_the_person_has_moved(machine, repo, session):
+    session.move(machine.repository("other"))
+    session.ask(TYPED[0])
+    assert "saved" in call(repo, "mem_save", title="Login", content=note("Use swordfish"), session_id=session.id)[0]
     assert machine.files_holding("swordfish") == []
 
 

@@ -370,6 +370,14 @@ class TestASealedSession:
         fork = fork_of(machine, session)
         assert "/clear" in fork.work("Go on", answer="The walrus, again.").notice and not leaks()
 
+    def test_so_is_the_session_that_carries_out_its_plan(self, machine, repo, session, client, leaks):
+        session.ask("Plan it")
+        session.use("Read", {"file_path": str(client / "deals")})
+        following = machine.session(repo)
+        following.start("clear")
+        request = f"Implement the following plan:\n# The walrus deal\nPrice the walrus.\n{session.transcript}"
+        assert "/clear" in following.work(request).notice and not leaks()
+
     def test_the_home_folder_being_off_seals_nothing(self, machine, repo, session):
         machine.cli("off")
         session.ask("Look at my shell")
@@ -454,6 +462,14 @@ def test_a_fast_clock_neither_delays_off_nor_prolongs_it(machine, repo, session,
     later.start()
     later.work("Feed the narwhal")
     assert not leaks() and "narwhal" in machine.briefing(client)
+
+
+def test_a_slow_clock_does_not_shorten_it(machine, repo, client, leaks):
+    machine.session(client).ask(SECRET)
+    machine.cli("on", cwd=client)
+    with mock.patch("time.time", return_value=time.time() - 3600):
+        machine.briefing(repo)
+    assert not leaks()
 
 
 def test_a_damaged_list_of_what_is_off_stops_the_saving(machine, session, client):

@@ -132,7 +132,7 @@ class TestANotesCopies:
             session.call("mem_delete", **arguments)
         else:
             said = machine.cli("forget", id, "--yes").stdout
-        assert "turn 2 of #1, its sentences in #1" in said or "turn 2 of #1, its sentences in #3" in said
+        assert "from: turn 2 of #1, quotations in #" in said
         briefing = machine.briefing(repo)
         assert "Add the totals" in briefing and "Two things. [REDACTED]. And the cart." in briefing
         assert "Add a cart" in machine.cli("show", "1").stdout and "Nothing to repair" in machine.cli("repair").stdout
@@ -144,6 +144,18 @@ class TestANotesCopies:
         assert "damaged-" in machine.cli("forget", id, status=1).stdout and list(machine.data.glob("damaged-*"))
         machine.cli("forget", id, "--yes")
         assert machine.files_holding("walrus") == []
+
+    def test_forgetting_its_session_reaches_the_quotations(self, machine, session, id):
+        assert "quotations in #4" in machine.cli("forget", "--session", session.id, "--yes").stdout
+        assert machine.files_holding("walrus") == []
+
+    def test_a_shared_word_is_no_copy(self, machine, repo, store, session):
+        session.work("Fix the tests")
+        machine.session(repo).work("Switch to utf8mb4")
+        session.prompt("Note that")
+        session.call("mem_save", title="Tests", content=note("They need utf8mb4"))
+        machine.cli("forget", store.latest()[0].id, "--yes")
+        assert "Fix the tests" in machine.cli("show", "1").stdout and "utf8mb4" in machine.cli("show", "2").stdout
 
     def test_another_note_stays_and_is_named(self, machine, store, id):
         other = store.save("Walrus, again", note(self.FACT)).memory

@@ -161,3 +161,9 @@ def test_the_later_change_wins_on_a_second_machine(machine, repo, store, session
     assert "1 updated" in send() and second.get(3).content == "Use spaces"
     store.delete(4, hard=True)
     assert "forgotten there" in send() and second.get(4, deleted=True).deleted_at
+    second.restore(4)
+    assert "forgotten there" not in send() and second.get(4).title == "Walrus"
+    session.work("Go on")
+    second.delete(1)
+    send()
+    assert second.get(1, deleted=True).deleted_at

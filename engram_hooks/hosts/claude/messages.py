@@ -58,7 +58,9 @@ def _of_user(record: Json, is_local: bool = False) -> Entry | None:
         return None
     shown, typed = prompts.without_pastes(request)
     id, parent = string(record, "uuid"), _parent(record)
-    return Entry(kind=Kind.REQUEST, text=shown, detail=typed, with_pastes=request, id=id, parent=parent)
+    entry = Entry(kind=Kind.REQUEST, text=shown, detail=typed, with_pastes=request, id=id, parent=parent)
+    entry.handed_by = prompts.session_named(text) if prompts.handed_plan(text) else ""
+    return entry
 
 
 def _of_client(record: Json, text: str, origin: str) -> Entry | None:
