@@ -18,7 +18,7 @@ class Kind(Enum):
     ANSWER = auto()  # the model speaks: text
     CALL = auto()  # a tool call sets out: id, text as a verb, then path or detail, description, awaited, arguments
     RESULT = auto()  # of a call that is no command: id, failed, text
-    OUTPUT = auto()  # what a tool showed the model, if the reader was asked for that: detail
+    OUTPUT = auto()  # what a tool showed the model, if the reader was asked for it or it is a .env file: detail, path
     REFUSAL = auto()  # the person refused a call: id, text as their reason
     BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
@@ -58,6 +58,11 @@ class Entry(Value):
     files: Sequence[str] | None = None  # that a command changed, if the host lists them
     arguments: object = None  # JSON, as the host gave it: a call's input, or what the person attached or ran
     tasks: Sequence["Entry"] = ()
+
+
+def is_settings_file(named: str) -> bool:
+    """Whether a path or a command names a .env file, whose secrets the model may go on to repeat."""
+    return ".env" in named
 
 
 def task_list(tasks: Iterable[tuple[str, str]]) -> Entry:

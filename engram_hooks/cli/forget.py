@@ -5,7 +5,10 @@ import click
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import erasures
+from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import erase
+
+_LONGEST_SHOWN = 110
 
 
 @click.command(epilog=terminal.examples("forget 12", "forget --session 3f2a", "forget --project shop --yes"))
@@ -17,7 +20,7 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
     """Erase a memory, session or project for good.
 
     The text leaves the store, its index and its backups, and neither backfill nor import brings it back.
-    A note also leaves the turn that it came from, and wherever it was quoted. You are shown those first.
+    A note's words also leave the session that it came from, and wherever they were quoted. You see those first.
     The agent's own transcripts, and copies that you made elsewhere, are not touched.
     """
     if sum(choice is not None for choice in (id, session, project)) != 1:
@@ -35,8 +38,10 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
         click.echo(
             f"{part} was split from it, and stays. `engram-hook forget --project {shlex.quote(part)}` erases it."
         )
-    if erasure.copies:
-        click.echo(f"Its words would also be erased from: {', '.join(erasure.copies)}.")
+    for holder, passages in (erasure.copies or {}).items():
+        click.echo(f"These words would also go from #{holder}:")
+        for passage in passages:
+            click.echo(f"  {one_line(printable(passage), _LONGEST_SHOWN)}")
     for path in erasure.old_stores:
         click.echo(f"{path}, which was set aside, holds it too, and would be deleted with all else that it holds.")
     terminal.confirm(f"Erase {erasure.subject} for good?", yes)
@@ -46,7 +51,7 @@ def forget(id: int | None, session: str | None, project: str | None, yes: bool) 
         click.echo(f"#{id} stays, as others wrote it. If they repeated that session's words, forget it too.")
     if erased.mentioning:
         ids = ", ".join(f"#{id}" for id in erased.mentioning)
-        click.echo(f"The words of its title are still in {ids}. `engram-hook show` and `forget` take those ids.")
+        click.echo(f"Some of its words are still in {ids}. Look with `engram-hook show`, and `forget` what should go.")
 
 
 def _erasure(id: int | None, session: str | None, project: str | None) -> erasures.Erasure:

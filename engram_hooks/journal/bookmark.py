@@ -37,6 +37,7 @@ class Bookmark(Value):
     excluding: bool = False  # the rest of this turn
     has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
     sealed_at: float = 0.0  # nothing is kept from then on
+    sealed_by: str = ""  # the name of the project that is off, if it is known
     is_seal_told: bool = False
     examined: dict[str, Json] | None = None  # a second cursor for each subagent file, since those are screened first
     # What redaction has hidden. See `hidden_values.py`.

@@ -5,10 +5,10 @@ whoever writes for that session reads it from there.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from engram_hooks import hosts
-from engram_hooks.entries import RAN, Entry, Kind
+from engram_hooks.entries import RAN, Entry, Kind, is_settings_file
 from engram_hooks.journal import bookmark
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.protocol.text import fold, readable_part
@@ -56,6 +56,19 @@ def note(db: Database, session: Session, mark: Bookmark, entry: Entry, path: str
             mark.secrets_at = [*mark.secrets_at, place | {"subagent": path} if by_subagent else place]
 
 
+def add(db: Database, session: Session, texts: list[str]) -> None:
+    """Hide these too from now on, if they are in the session's transcript."""
+    host = hosts.get(session.host)
+    with suppress(OSError):  # then nothing more is read from it either
+        if path := host.locate(session.transcript):
+            places = [place for text in dict.fromkeys(texts) if (place := host.place_of(path, text))]
+            with db.write():
+                sessions.refresh(db, session)
+                mark = bookmark.load(session.bookmark)
+                mark.secrets_at = [*mark.secrets_at, *places]
+                sessions.read(db, session, session.transcript, bookmark.dump(mark))
+
+
 def learn(db: Database, entry: Entry, folder: str) -> list[str]:
     """Have `db.clean` hide the entry's secrets too, and return those that are new.
 
@@ -84,7 +97,9 @@ def _values_in(db: Database, entry: Entry) -> list[str]:
 
 
 def _said(entry: Entry) -> str:
-    """The person's words or the model's, or a shell command."""
+    """The person's words or the model's, a shell command, or a file of settings that was shown."""
+    if entry.kind in (Kind.COMMAND, Kind.OUTPUT):
+        return entry.detail if is_settings_file(entry.text or entry.path) else ""
     if entry.kind in (Kind.REQUEST, Kind.REFUSAL, Kind.ANSWER):
         return entry.with_pastes or entry.text
     if entry.kind is Kind.DECISION or (entry.kind is Kind.CALL and entry.text == RAN):
@@ -93,9 +108,10 @@ def _said(entry: Entry) -> str:
 
 
 def _spellings(value: str) -> set[str]:
-    """As it is, and as it would stand in a URL."""
+    """As it is, in or out of a URL, and escaped for a shell."""
     if value.isascii() and value.isalnum():
         return {value}
-    from urllib.parse import quote
+    from urllib.parse import quote, unquote
 
-    return {value, quote(value, safe="", errors="replace")}
+    escaped = "".join(f"\\{sign}" if sign in '$!`"\\' else sign for sign in value)
+    return {value, quote(value, safe="", errors="replace"), unquote(value), escaped}

@@ -31,7 +31,7 @@ def in_input(given: object, cwd: str, is_shell: bool, known: Known) -> Iterator[
     inside = [word for program in programs for word in program.words]
     inside += [word for text in texts for word in re.findall(_BARE_WORD, text)]
     if not is_shell:  # a word of prose or code is no path, even if a folder has that name
-        inside = [word for word in inside if "/" in word or os.sep in word]
+        inside = [word for word in inside if ("/" in word or os.sep in word) and _is_plainly_a_path(word, cwd)]
     words = [*texts, *(word for word in inside if word.strip("*?/"))]  # the star of `a * b` names nothing
     # A relative path can start from where a `cd` has led, or from another argument, as a search's pattern does.
     named = filter(_may_be_a_path, [*(program.folder for program in programs), *texts])
@@ -51,7 +51,9 @@ def in_output(text: str, cwd: str, starts: list[str]) -> Iterator[str]:
 
     A relative path is from `cwd`. If nothing is there, it can be from any of `starts`, as after `cd ..`.
     """
-    examples = {os.path.dirname(path): path for line in text.replace(os.sep, "/").splitlines() for path in _paths(line)}
+    examples = {
+        os.path.dirname(path): path for line in text.replace(os.sep, "/").splitlines() for path in _paths(line, cwd)
+    }
     for folder, path in examples.items():
         if folder and _may_be_a_path(folder):
             yield os.path.join(cwd, os.path.expanduser(folder))
@@ -59,14 +61,20 @@ def in_output(text: str, cwd: str, starts: list[str]) -> Iterator[str]:
                 yield from filter(os.path.isdir, (os.path.join(start, folder) for start in starts))
 
 
-def _paths(line: str) -> list[str]:
+def _paths(line: str, cwd: str) -> list[str]:
     if "/" not in line:
         return []
     opening, colon, rest = line.strip().partition(":")  # as grep prints a path
     if colon and not rest:  # as `ls -R` prints a folder, above its entries
         opening += "/."
-    found = [opening, *re.split(_BETWEEN_PATHS, line), *re.findall(_PATH_WITH_SPACES, line)]
+    within = [*re.split(_BETWEEN_PATHS, line), *re.findall(_PATH_WITH_SPACES, line)]
+    found = [opening, *(path for path in within if "/" in path and _is_plainly_a_path(path, cwd))]
     return [path.rstrip("/ ") for path in found if "/" in path and _may_be_a_path(path)]
+
+
+def _is_plainly_a_path(word: str, cwd: str) -> bool:
+    """Inside prose or code. `../client/api` in an import is from its own file, and then names nothing from here."""
+    return _may_be_a_path(word) and (not word.startswith("..") or os.path.lexists(os.path.join(cwd, word)))
 
 
 def _strings(given: object) -> Iterator[str]:

@@ -52,8 +52,10 @@ class Screen:
         if 0 < self._mark.sealed_at <= at or not self._exclusion.is_in_force(at):
             return
         for count, folder in enumerate(self._folders_named(entry, origin.cwd)):
-            if count == _MOST_FOLDERS or self._exclusion.covers(folder, at, besides=self._own):
+            off = self._exclusion.covering(folder, at, besides=self._own)
+            if off or count == _MOST_FOLDERS:
                 self.seal(at)
+                self._mark.sealed_by = off.name if off else ""
                 return
 
     def seal(self, at: float) -> None:

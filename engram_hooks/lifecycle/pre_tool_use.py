@@ -61,7 +61,7 @@ def _what_would_go(workspace: Workspace, arguments: Json) -> str:
                 f" Deletes {counted(len(erasure.old_stores), 'file')} that `repair` set aside, with all they hold."
             )
         if erasure.copies:
-            effect += f" Its words also go from: {joined_within(list(erasure.copies), _LONGEST_TITLE)}."
+            effect += f" Its words also go from {joined_within([f'#{id}' for id in erasure.copies], _LONGEST_TITLE)}."
         return effect
     return f"Deletes {named}. `engram-hook restore {memory.id}` would bring it back."
 

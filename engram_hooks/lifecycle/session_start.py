@@ -7,7 +7,7 @@ from engram_hooks.briefing import briefing
 from engram_hooks.errors import Excluded
 from engram_hooks.events import Reply, Start
 from engram_hooks.files import remove
-from engram_hooks.lifecycle import faults, rule_notices
+from engram_hooks.lifecycle import faults, rule_notices, seal_notice
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.operations import context
 from engram_hooks.project import resolver
@@ -45,6 +45,8 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         notices.insert(0, _greeting(db, session, start))
     elif start is not Start.COMPACTED:
         notices.insert(0, printable(f"engram-hooks: {told.loaded}"))
+    if start is Start.RESUMED:
+        notices.append(seal_notice.of(session))
     outcome = "briefed" if told.loaded else "nothing to tell"
     return Reply(outcome=outcome, context=told.text, notice="\n".join(filter(None, notices)))
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from engram_hooks import config
-from engram_hooks.journal import backlog
+from engram_hooks.journal import backlog, hidden_values
 from engram_hooks.operations import open_threads
 from engram_hooks.project import git_process, resolver
 from engram_hooks.protocol import terms
@@ -18,15 +18,15 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 from engram_hooks.work.open_work import OpenWork
 
-_MOST_NAMED = 20
+_MOST_NAMED, _MOST_LOOKED_AT = 20, 500
 
 
 class Erasure(Value):
     subject: str
     action: Callable[[Database], list[int] | None]  # it may return the memories that stay, in other sessions' words
-    copies: Sequence[str] = ()  # the other places from which it goes, each in a few words
+    copies: dict[int, list[str]] | None = None  # the passages that go with it, by the memory that has them
     old_stores: Sequence[str] = ()  # the files that were set aside and that hold it. They go whole
-    words: Sequence[str] = ()  # of a note's title, by which other memories are found to mention it
+    memory: Memory | None = None
     spared: Sequence[str] = ()  # the names of the project's split parts
 
 
@@ -43,12 +43,18 @@ def of_memory(id: int) -> Erasure:
 
 def about_memory(db: Database, memory: Memory) -> Erasure:
     open_threads.catch_up(db, memory.project_id)  # its own turn may be unread
-    erasure = Erasure(subject=f"#{memory.id}, {memory.title},", action=lambda db: erase.memory(db, memory))
-    erasure.copies = copies.named(copies.of(db, [memory]))
+    erasure = Erasure(subject=f"#{memory.id}, {memory.title},", action=lambda db: _erase(db, memory), memory=memory)
+    erasure.copies = copies.by_memory(copies.of(db, [memory]))
     erasure.old_stores = erase.old_stores_holding(db.config.home, [memory.uid, memory.content or memory.uid])
-    if memory.kind != "automatic":
-        erasure.words = terms.analyse(memory.title).stems
     return erasure
+
+
+def _erase(db: Database, memory: Memory) -> None:
+    """A session that is still open has the note in its context, and can repeat it in an answer or a compaction."""
+    if memory.kind == "note" and (session := sessions.find(db, memory.session_id or "")):
+        said = [passage for copy in copies.of(db, [memory]) for passage in copy.passages if " " in passage]
+        hidden_values.add(db, session, [*copies.long_sentences(db, memory), *said])
+    erase.memory(db, memory)
 
 
 def erase_memory(db: Database, memory: Memory) -> None:
@@ -59,7 +65,7 @@ def erase_memory(db: Database, memory: Memory) -> None:
 def of_session(prefix: str) -> Erasure:
     with connect(config.load()) as db:
         session = resolver.session_starting_with(db, prefix)
-        quoting = copies.named(erase.copies_of_session(db, session.id))
+        quoting = copies.by_memory(erase.copies_of_session(db, session.id))
 
     def action(db: Database) -> list[int]:
         _claim_turns(db, [session])
@@ -130,12 +136,12 @@ def _with_open_work(db: Database, project: Project, records: list[Memory]) -> se
 
 class Erased(Value):
     shared: list[int]  # the memories that stay, in the words of other sessions
-    mentioning: list[int]  # the memories that have every word of its title
+    mentioning: list[int]  # the memories that still have some of its words
 
 
 def carry_out(erasure: Erasure) -> Erased:
     with connect(config.load()) as db:
-        return Erased(shared=_carry_out(db, erasure), mentioning=_mentioning(db, erasure.words))
+        return Erased(shared=_carry_out(db, erasure), mentioning=_mentioning(db, erasure.memory))
 
 
 def _carry_out(db: Database, erasure: Erasure) -> list[int]:
@@ -144,9 +150,16 @@ def _carry_out(db: Database, erasure: Erasure) -> list[int]:
     return erasure.action(db) or []
 
 
-def _mentioning(db: Database, words: Sequence[str]) -> list[int]:
-    if not words:
+def _mentioning(db: Database, erased: Memory | None) -> list[int]:
+    """Those with every word of its title, and those of its own session with any word that it said."""
+    if erased is None or erased.kind == "automatic" or not (title := terms.analyse(erased.title).stems):
         return []
-    ids = [match.id for match in matches.newest_with_most(db, words, len(words), where="", limit=_MOST_NAMED)]
+    own = {memory.id for memory in memories.saved_by(db, erased.session_id or "")}
+    with_any = _holding(db, sorted(copies.stems_of(erased)), least=1)
+    return sorted(_holding(db, title, least=len(title)) | (with_any & own))[:_MOST_NAMED]
+
+
+def _holding(db: Database, words: Sequence[str], least: int) -> set[int]:
+    ids = [match.id for match in matches.newest_with_most(db, words, least, where="", limit=_MOST_LOOKED_AT)]
     of_turns = [record_id for record_id, _ in turns.with_ids(db, [-id for id in ids]).values()]
-    return sorted({*of_turns, *(id for id in ids if id > 0)})
+    return {*of_turns, *(id for id in ids if id > 0)}

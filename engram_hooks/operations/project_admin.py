@@ -75,7 +75,9 @@ def switch(name: str | None, *, off: bool) -> Switched:
         switches.share(db)
         still_off = ""
         if not off and (above := Exclusion(db).off_now(project, next(iter(folders), ""))):
-            still_off = f"It is inside {above.name}, which is off. {resolver.how_to_turn_on(above, project)}"
+            still_off = (
+                f"Its folder is covered by {above.name}, which is off. {resolver.how_to_turn_on(above, project)}"
+            )
     is_above = not name and any(os.path.realpath(".").startswith(os.path.join(each, "")) for each in folders)
     return Switched(
         is_above=is_above,

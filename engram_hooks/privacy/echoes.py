@@ -8,7 +8,7 @@ from engram_hooks.protocol.terms import STOP_WORDS
 
 _SHORTEST, _LONGEST = 6, 500
 _MOST = 200  # from one text
-_FEW_WORDS = 3
+_FEW_WORDS = 10
 _TAG = r"(?i)<\s*+/?\s*+private[^<>]*+>"
 _PUNCTUATION = "\"'`*,;:.!?¿¡()[]{}<>"
 # Hiding these wherever they stand would spoil ordinary text, and protects nothing.
@@ -22,10 +22,11 @@ _COMMON = frozenset(
 
 def values_in(text: str, patterns: Sequence[str] = ()) -> list[str]:
     """Each once."""
-    found = []
+    found, in_the_open = [], redaction.redact(text, patterns).lower()
     for removed in redaction.removed_from(text, patterns):
         if re.match(_TAG, removed):
-            found += _of_a_private_block(re.sub(_TAG, "\n", removed), patterns)
+            block = re.sub(_TAG, "\n", removed)
+            found += [value for value in _of_a_private_block(block, patterns) if value.lower() not in in_the_open]
         else:
             found += _of_a_secret(removed)
     return [value for value in dict.fromkeys(found) if is_worth_chasing(value)][:_MOST]
@@ -43,10 +44,13 @@ def _of_a_secret(removed: str) -> list[str]:
 
 
 def _of_a_private_block(text: str, patterns: Sequence[str]) -> list[str]:
-    """Its lines, and its names, numbers and secrets. A plain word counts only in a line of very few."""
+    """Its lines, and its names, numbers and secrets. A plain word counts only in a block of few."""
     found = [value for removed in redaction.removed_from(text, patterns) for value in _of_a_secret(removed)]
-    for line in text.splitlines():
-        words = [word.strip(_PUNCTUATION) for word in line.split()]
-        found.append(line.strip().strip(_PUNCTUATION))
-        found += [word for word in words if len(words) <= _FEW_WORDS or not (word.isalpha() and word.islower())]
+    found += [line.strip().strip(_PUNCTUATION) for line in text.splitlines()]
+    is_short = len(text.split()) <= _FEW_WORDS
+    for sentence in re.split(r"[.!?]\s|\n", text):
+        for place, word in enumerate(each.strip(_PUNCTUATION) for each in re.split(r"[\s:=]++", sentence.strip())):
+            is_plain = word.isalpha() and (word.islower() or (place == 0 and word.istitle()))
+            if is_short or not is_plain:
+                found.append(word)
     return found

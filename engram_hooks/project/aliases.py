@@ -5,7 +5,8 @@ remote:    host and path of the remote, so that ssh and https clones agree
 repo:      this very .git folder, whatever it has been renamed to
 path:      the main work tree, unless another repository has since taken its place
 entry:     a checksum of a name in that folder. A folder at that path with none of these is another folder
-inode:     a folder outside git. The number is reused, so it only keeps a renamed folder off
+inode:     a folder outside git. The number is reused, so by itself it proves nothing
+born:      that inode and when it was made, which is this very folder, where the system can tell
 birth:     the first reflog entry; in a repository with no reflog file or no `description`, the first commit
 worktree:  a linked worktree, for when it has been removed
 adopted:   a remote that a clone took in place of the one that it was cloned from
@@ -16,6 +17,7 @@ uid:       a project that was merged into this one
 
 import os
 import zlib
+from contextlib import suppress
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
@@ -23,7 +25,7 @@ from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database
 from engram_hooks.values import Value
 
-LOCAL = ("seen:", "repo:", "apart:", "entry:", "inode:")  # these mean nothing on another machine
+LOCAL = ("seen:", "repo:", "apart:", "entry:", "inode:", "born:")  # these mean nothing on another machine
 _MOST_ENTRIES_KEPT = 40
 
 
@@ -53,6 +55,21 @@ def inode(folder: str) -> str:
         return f"inode:{os.stat(folder).st_ino}"
     except (OSError, ValueError):
         return ""
+
+
+def born(folder: str) -> str:
+    """Empty if it cannot be told. On Linux, Python has no call for a folder's birth."""
+    import subprocess
+
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        status = os.stat(folder)
+        birth = getattr(status, "st_birthtime", None)
+        if birth is None:
+            done = subprocess.run(["stat", "-c", "%.9W", "--", folder], capture_output=True, timeout=1, check=True)
+            birth = float(done.stdout.replace(b",", b"."))
+        if birth:
+            return f"born:{status.st_ino}:{birth}"
+    return ""
 
 
 def entries(folder: str) -> list[str] | None:

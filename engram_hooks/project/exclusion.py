@@ -63,11 +63,11 @@ class Exclusion:
         """Whether anything was off then."""
         return any(pauses.cover(each, moment) for each in self._pauses.values())
 
-    def covers(self, folder: str, moment: float, besides: Collection[int]) -> bool:
+    def covering(self, folder: str, moment: float, besides: Collection[int]) -> Project | None:
         """For a folder that a session elsewhere has reached into. The projects `besides` do not count."""
         folder = self._as_real(folder)
-        ids = [id for id in self._projects_over(folder) if id not in besides]
-        return bool(ids) and not self._holds_home(folder) and pauses.cover(self.pauses_of(ids), moment)
+        ids = (id for id in sorted(self._projects_over(folder)) if id not in besides and not self._holds_home(folder))
+        return next((self._paused[id] for id in ids if pauses.cover(self._pauses[id], moment)), None)
 
     @cached_property
     def _home(self) -> str:

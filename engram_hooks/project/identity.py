@@ -159,8 +159,11 @@ def _renamed_while_off(db: Database, offered: Offer) -> Project | None:
 
 
 def _is_another_folder(offered: Offer, known: list[str]) -> bool:
+    """It has none of the entries that the project's folder had, and is not that very folder with other files."""
     had = aliases.of_kind(known, "entry")
-    return bool(had) and offered.entries is not None and set(had).isdisjoint(offered.entries)
+    if not had or offered.entries is None or not set(had).isdisjoint(offered.entries):
+        return False
+    return offered.inode not in known or aliases.born(offered.path.removeprefix("path:")) not in known
 
 
 def note_entries(db: Database, project_id: int, found: list[str] | None) -> None:
@@ -177,7 +180,14 @@ def note_plain_folders(db: Database, project: Project) -> None:
     if project.off and not aliases.of_kind(projects.aliases(db, project.id), "inode"):
         for checkout in map(git.discover, projects.folders(db, project.id)):
             if not checkout.git_dir:
-                projects.add_aliases(db, project.id, aliases.every(aliases.offer(db, checkout)))
+                _add_aliases(db, project, aliases.offer(db, checkout))
+
+
+def _add_aliases(db: Database, project: Project, offered: Offer) -> None:
+    new = aliases.every(offered)
+    if offered.inode and not set(projects.aliases(db, project.id)) >= {offered.inode, offered.path}:
+        new += filter(None, [aliases.born(offered.path.removeprefix("path:"))])
+    projects.add_aliases(db, project.id, new)
 
 
 def _is_another_repository(offered: Offer, known: list[str]) -> bool:
@@ -210,7 +220,7 @@ def _learn(db: Database, checkout: Checkout, offered: Offer) -> Project:
                 _absorb(db, project, other, offered)
         projects.remove_aliases(db, project.id, aliases.of_kind(projects.aliases(db, project.id), "name"))
         note_entries(db, project.id, offered.entries)
-        projects.add_aliases(db, project.id, aliases.every(offered))
+        _add_aliases(db, project, offered)
         return projects.get(db, project.id)
 
 

@@ -28,7 +28,7 @@ from engram_hooks.store import (
     tombstones,
     unindexed,
 )
-from engram_hooks.store.copies import Copies
+from engram_hooks.store.copies import Copy
 from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
 from engram_hooks.store.memories import Memory
 
@@ -89,12 +89,12 @@ def session(db: Database, id: str) -> list[int]:
     return shared
 
 
-def copies_of_session(db: Database, id: str) -> Copies:
+def copies_of_session(db: Database, id: str) -> list[Copy]:
     """Where other sessions have quoted the notes that it alone wrote."""
     saved = memories.saved_by(db, id)
     found = copies.of(db, [each for each in saved if each.revision == 1])
     own = {each.id for each in saved}
-    return Copies(sources=[], quotations=[each for each in found.quotations if each.memory_id not in own])
+    return [copy for copy in found if copy.memory_id not in own]
 
 
 def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:

@@ -10,6 +10,8 @@ from tests.support.machine import call, note
 
 TYPED = [
     "Log in with <private>swordfish</private>",
+    "Use <private>admin:swordfish</private>",
+    "Use <private>my login is bob and swordfish</private>",
     "Use DB_PASSWORD=swordfish for now",
     'See <pasted_content id="1">\nDB_HOST=db\nDB_PASSWORD=swordfish\n</pasted_content> and connect',
 ]
@@ -59,6 +61,14 @@ def test_one_that_a_subagent_or_an_answer_named(machine, session):
     assert machine.files_holding("swordfish") == machine.files_holding("marlin22") == []
 
 
+@pytest.mark.parametrize(("tool", "given"), [("Bash", {"command": "cat .env"}), ("Read", {"file_path": "/a/.env"})])
+def test_one_that_the_model_read_in_a_settings_file(machine, session, tool, given):
+    session.ask("Connect")
+    session.use(tool, given, "DB_HOST=db\nDB_PASSWORD=swordfish")
+    session.stop("I logged in with swordfish.")
+    assert machine.files_holding("swordfish") == []
+
+
 def test_a_save_straight_after_the_person_has_moved(machine, repo, session):
     session.move(machine.repository("other"))
     session.ask(TYPED[0])
@@ -85,8 +95,8 @@ def test_the_projects_own_name_is_no_secret(machine):
         ("DB_PASSWORD=postgres and PIN_PASSWORD=4821", []),
         ('password: "hunter2 horse"', ["hunter2 horse", "hunter2"]),
         (
-            "<private>we are buying Initech before the summer</private>",
-            ["we are buying Initech before the summer", "Initech"],
+            "<private>Please note. We are buying Initech by summer, as Customer knows</private> Fix the customer",
+            ["Please note. We are buying Initech by summer, as Customer knows", "Initech"],
         ),
     ],
 )

@@ -326,7 +326,7 @@ class TestASealedSession:
         session.edit()
         session.use(tool, arguments, result.replace("ROOT", str(machine.root)))
         stop = session.stop("The walrus costs 5.")
-        assert not stop.held and "/clear" in stop.notice
+        assert not stop.held and "reached into client" in stop.notice and "/clear" in session.start("resume").notice
         assert session.work("And the walrus?", answer="The walrus, again.").text == ""
         session.compact("1. Primary Request and Intent:\n The walrus deal")
         assert "nothing more of it is kept" in session.summarise(goal="The walrus deal")
@@ -344,6 +344,7 @@ class TestASealedSession:
             ("ls ..", "client\nshop"),
             ("ls -F ..", "client/\nshop/"),
             ("ls .. && git status --short", " M client/app.py"),
+            ("grep -rn import src", "src/server/a.ts:1:import { api } from '../client/api'"),
             ("cat notes", "a client/server design, at https://example.com/client/docs"),
         ],
     )

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.project import git_process
+from engram_hooks.project import aliases, git_process
 from tests.support.machine import note
 
 
@@ -224,6 +224,19 @@ def test_a_plain_folder_stays_itself_while_its_files_come_and_go(machine):
     (folder / "draft.txt").unlink()
     session.work("Make it final", "final.txt")
     assert "Paint the walrus" in machine.briefing(folder)
+
+
+def test_it_is_told_from_a_folder_made_anew_by_its_birth(machine):
+    (folder := machine.root / "thesis").mkdir()
+    if not aliases.born(str(folder)):
+        pytest.skip("this file system keeps no birth times")
+    machine.session(folder).work("Paint the walrus", "draft-1.md")
+    (folder / "draft-1.md").rename(folder / "draft-2.md")
+    assert "Paint the walrus" in machine.briefing(folder)
+    shutil.rmtree(folder)
+    folder.mkdir()
+    (folder / "other.md").touch()
+    assert "walrus" not in machine.briefing(folder)
 
 
 class TestClonesOfATemplate:

@@ -116,7 +116,7 @@ class TestANotesCopies:
     @pytest.fixture
     def id(self, machine, repo, store, session):
         session.work("Add a cart")
-        session.prompt("Remember that the walrus people renew next spring")
+        session.prompt("Fix the rounding. And remember that the walrus people renew next spring")
         session.bash("echo walrus >> notes")
         session.call("mem_save", title="Walrus", content=note(self.FACT))
         session.summarise(next_steps=f"- Tell sales: {self.FACT}\n- Add the totals")
@@ -132,10 +132,13 @@ class TestANotesCopies:
             session.call("mem_delete", **arguments)
         else:
             said = machine.cli("forget", id, "--yes").stdout
-        assert "from: turn 2 of #1, quotations in #" in said
+        assert "go from #1" in said and "#4" in said
         briefing = machine.briefing(repo)
         assert "Add the totals" in briefing and "Two things. [REDACTED]. And the cart." in briefing
-        assert "Add a cart" in machine.cli("show", "1").stdout and "Nothing to repair" in machine.cli("repair").stdout
+        assert (
+            "Fix the rounding." in machine.cli("show", "1").stdout
+            and "Nothing to repair" in machine.cli("repair").stdout
+        )
         assert machine.files_holding("walrus") == []
 
     def test_a_store_that_was_set_aside_goes_too(self, machine, id):
@@ -146,7 +149,12 @@ class TestANotesCopies:
         assert machine.files_holding("walrus") == []
 
     def test_forgetting_its_session_reaches_the_quotations(self, machine, session, id):
-        assert "quotations in #4" in machine.cli("forget", "--session", session.id, "--yes").stdout
+        assert "go from #4" in machine.cli("forget", "--session", session.id, "--yes").stdout
+        assert machine.files_holding("walrus") == []
+
+    def test_the_open_session_does_not_bring_it_back(self, machine, session, id):
+        machine.cli("forget", id, "--yes")
+        session.compact(f"1. Primary Request and Intent:\n {self.FACT}.")
         assert machine.files_holding("walrus") == []
 
     def test_a_shared_word_is_no_copy(self, machine, repo, store, session):
@@ -159,7 +167,7 @@ class TestANotesCopies:
 
     def test_another_note_stays_and_is_named(self, machine, store, id):
         other = store.save("Walrus, again", note(self.FACT)).memory
-        assert f"still in #{other.id}." in machine.cli("forget", id, "--yes").stdout
+        assert f"#{other.id}. Look with" in machine.cli("forget", id, "--yes").stdout
         assert store.get(other.id).content == other.content
 
 

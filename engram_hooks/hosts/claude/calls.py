@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from engram_hooks.entries import RAN, Entry, Kind, task_list
+from engram_hooks.entries import RAN, Entry, Kind, is_settings_file, task_list
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.values import Json
@@ -33,7 +33,11 @@ _MOST_ANSWERS_READ = 10_000
 
 def needs_result(call: Json) -> bool:
     name = string(call, "name")
-    return name in _AWAITED or name in _TASK_TOOLS or bool(names.own_tool(name))
+    return name in _AWAITED or name in _TASK_TOOLS or bool(names.own_tool(name)) or _reads_settings(call)
+
+
+def _reads_settings(call: Json) -> bool:
+    return string(call, "name") == "Read" and is_settings_file(_path(call))
 
 
 def _path(call: Json) -> str:
@@ -101,7 +105,9 @@ def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str)
 
 def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entry]:
     name, given = string(call, "name"), inner(call, "input")
-    if name in _EDITS:
+    if _reads_settings(call):
+        yield Entry(kind=Kind.OUTPUT, detail=text, path=_path(call))
+    elif name in _EDITS:
         path = _path(call)
         if locations.is_plan(path):
             yield Entry(kind=Kind.PLAN, text=string(given, "content"))
