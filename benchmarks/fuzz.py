@@ -34,6 +34,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
         lists,
         notes,
         passages,
+        periods,
         plans,
         replies,
         sentences,
@@ -184,7 +185,14 @@ def query(given):
     found = terms.analyse(given)
     assert all(term and '"' not in term and " " not in term for term in found.stems + found.joined + found.prefixes)
     assert len(snippets.around(given, terms.analyse(given[-20:]))) <= 201
-    cues.recall_subject(given), cues.is_pasted(given)
+    cues.recall_subject(given), cues.without_logs(given)
+
+
+def dates(given):
+    since, _, until = given.partition("\0")
+    with suppress(InvalidInput):
+        period = periods.between(since, until, present=1.8e9)
+        assert period is None or period.began < period.ended
 
 
 def redactor(given):
@@ -233,6 +241,7 @@ def seeds():
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"
     yield "dev cargo test --all=1 | tail\0error: unrecognized subcommand 'cargo'\nbash: line 1: dev: command not found"
     yield "cd ~/a; cat ../{b,c{d,e}}/*.p[xy] file:///a%20b"
+    yield "2026-12-28\0" + "2026-12-29T10:00+01:00"
     yield "# Plan: Rename it\n\nWhy.\n## Steps\n1. One\n```\n## no\n```\n| a |"
     yield from (f"npx {runner.commands[0]} -k a | tail\0{runner.bad}" for runner in runners.RUNNERS)
     yield "git@ssh.dev.azure.com:v3/a/b/c\0Host a* !b\n HostName=%h.c\nMatch x\nInclude 'y'"
@@ -334,6 +343,7 @@ if __name__ == "__main__":
         prompt,
         docs,
         query,
+        dates,
         redactor,
         remote,
         git,

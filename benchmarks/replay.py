@@ -164,9 +164,9 @@ class Replay:
         return f"{session.id[:8]}, passed over {self.times_passed_over(session)} times: {left}"
 
 
-def replay(folder):
+def replay(folder, kind=Replay):
     with tempfile.TemporaryDirectory() as scratch:
-        player = Replay(folder, Path(scratch).resolve())
+        player = kind(folder, Path(scratch).resolve())
         environment = {"HOME": str(player.home), "PATH": "/usr/bin:/bin", "ENGRAM_HOOKS_STOP": "off"}
         with mock.patch.dict(os.environ, environment, clear=True), mock.patch("time.time", lambda: player.now):
             return player.play()

@@ -74,7 +74,7 @@ def score(find, queries):
 
 def recalled(db, project_id, query, cue, own):
     subject = recall.subject_of(cue + query["query"])
-    hits = recall.related(db, project_id, subject, "benchmark") if subject else []
+    hits = recall.related(db, project_id, subject, None) if subject else []
     return [hit.id - 1 for hit in hits if not own or hit.id - 1 != query.get("exclude")]
 
 

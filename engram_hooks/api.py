@@ -29,9 +29,9 @@ from engram_hooks.operations.search import Hit
 from engram_hooks.operations.summary_saving import References
 from engram_hooks.project import paths, resolver
 from engram_hooks.project.resolver import Caller, Workspace
-from engram_hooks.protocol import limits, notes, summaries
+from engram_hooks.protocol import limits, notes, periods, summaries
 from engram_hooks.store import connection, erase, memories, rules, sessions, tombstones
-from engram_hooks.store.database import Database, new_uid
+from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.store.memories import Memory, Revision
 from engram_hooks.values import Json
 from engram_hooks.work.threads import NextStep, Thread
@@ -156,20 +156,30 @@ class Store:
 
     def search(
         self,
-        query: str,
+        query: str = "",
         *,
         type: str | None = None,
         scope: str | None = None,
         all_projects: bool = False,
         limit: int = 10,
+        since: str | None = None,
+        until: str | None = None,
     ) -> list[Hit]:
-        """Memories that match any word of the query, best first."""
-        if not limits.within(limits.QUERY, "query", query).strip():
-            raise InvalidInput("The query is empty. Give a few words, or a whole question.")
+        """Memories that match any word of the query, best first.
+
+        `since` and `until` are local dates, both included, or ages such as "3d". With either and no query, it gives
+        the sessions of that time, newest first, each with its outcome and commits as its snippet.
+        """
+        period = periods.between(since, until, now())
+        if not (limits.within(limits.QUERY, "query", query).strip() or period):
+            raise InvalidInput("The query is empty. Give a few words or a whole question, or else since or until.")
         if not 1 <= limit <= limits.RESULTS:
             raise InvalidInput(f"The limit must be from 1 to {limits.RESULTS}.")
         type, scope = type and notes.searched_type(type), scope and notes.scope(scope)
-        return self._read(lambda workspace: search.search(workspace, query, type, scope, all_projects, limit))
+        wanted = search.Wanted(type=type, scope=scope, all_projects=all_projects, limit=limit)
+        if period and not query.strip():
+            return self._read(lambda workspace: search.by_date_alone(workspace, period, wanted))
+        return self._read(lambda workspace: search.search(workspace, query, period, wanted))
 
     def context(self, *, scope: str | None = None) -> str:
         """The briefing that a session starting here would get."""
@@ -195,6 +205,10 @@ class Store:
     def came_after(self, id: int) -> str:
         """For a memory that later work has overtaken or replaced, a few lines on that work. Otherwise empty."""
         return self._about(id, lookup.came_after)
+
+    def resume_command(self, id: int) -> str:
+        """For part of a handoff, the command that reopens its session. Empty once its transcript is gone."""
+        return self._about(id, lookup.resume_command)
 
     def carried_over(self, id: int) -> dict[str, str]:
         """For a summary, the sections that it has from those that it continues, and its "Plan". Otherwise empty."""

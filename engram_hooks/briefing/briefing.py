@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from engram_hooks.briefing import (
     doc_lines,
+    earlier_folder,
     list_lines,
     note_lines,
     other_memory,
     quotation,
     recurring,
-    related_projects,
     repository_lines,
     rule_lines,
     work_lines,
 )
 from engram_hooks.briefing.budget import Section, cost, fit
+from engram_hooks.briefing.neighbours import Neighbours
 from engram_hooks.briefing.overview import Known, Overview, id_of, is_open
 from engram_hooks.project import drift
 from engram_hooks.project.docs import Docs
@@ -51,6 +52,7 @@ class Briefing(Value):
     dropped: list[str]
     behind: bool  # some transcripts are still unread
     beside: Sequence[tuple[Memory, list[Passage]]] = ()  # the docs' passages that it sets beside a rule or a decision
+    quoted: Sequence[str] = ()  # the ids of the sessions that it quotes
     heard_rules: dict[str, int] | None = None  # what its reader now knows, as `Session.heard_rules`
 
 
@@ -83,22 +85,21 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     in_force = [each for each in in_force if request.scope in (None, "", each.scope)]
     latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
-    remarks = _own_drift(db, reader, request) + related_projects.work_from_above(
-        db, project, request.checkout, known.until
-    )
-    remarks += rule_lines.withdrawn(withdrawn)
+    remarks = _own_drift(db, reader, request) + rule_lines.withdrawn(withdrawn)
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
     if project.id and not known.until:
-        offer = related_projects.renamed_folder(db, project, request.checkout)
+        offer = earlier_folder.offer(db, project, request.checkout)
     if offer:
         remarks.append(offer)
     failing = recurring.commands(db, project.id) if overview else []
     elsewhere = []
     if reader and not (known.until or request.scope):
         elsewhere = other_memory.sections(db, reader.host, request.checkout)
-    if not (overview or in_force or notes or elsewhere):
+    around = None if request.scope else Neighbours(db, project, request.checkout, known.until)
+    nearby = around.sections if around else []
+    if not (overview or in_force or notes or elsewhere or nearby):
         return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
 
     docs = Docs(db, project, request.checkout.root)
@@ -109,8 +110,8 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     room = (
         min(db.config.briefing_budget + cost(sections), rule_lines.DELIVERED_WHOLE) - units(framed(top)) - _FOOTER_ROOM
     )
-    if overview:
-        sections = [*_work(db, overview, request, open_work, room - cost(sections)), *sections]
+    own_work = _work(db, overview, request, open_work, room - cost(sections)) if overview else []
+    sections = [*own_work, *nearby, *sections]
     if failing and not known.until:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
@@ -122,7 +123,8 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     briefing = Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=offer or _notice(db, overview, in_force, len(notes)),
+        loaded=offer or _notice(db, overview, in_force, len(notes), around.notice if around else ""),
+        quoted=[item.handoff.session.id for item in overview.quoted] if overview else [],
         behind=request.behind,
         beside=beside,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
@@ -161,9 +163,11 @@ def _name_of(section: Section) -> str:
     return section.heading.strip().rstrip(":") or section.source
 
 
-def _notice(db: Database, overview: Overview | None, in_force: list[Memory], notes: int) -> str:
+def _notice(db: Database, overview: Overview | None, in_force: list[Memory], notes: int, of_neighbours: str) -> str:
     if overview:
         return work_lines.notice(db, overview)
+    if of_neighbours:
+        return of_neighbours
     counts = {"rule": len(in_force), "note": notes}
     loaded = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     return f"loaded {loaded}" if loaded else "loaded the index of Claude Code's memory"

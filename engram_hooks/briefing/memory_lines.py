@@ -1,6 +1,6 @@
 """How a memory is shown to the model. An entry's first line, and no other, starts with its `#id`."""
 
-from engram_hooks.protocol.text import age, escaped, one_line
+from engram_hooks.protocol.text import age, day_and_time, escaped, one_line
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory, Outdated
 
@@ -16,8 +16,10 @@ def label(memory: Memory) -> str:
     return f"personal {name}" if memory.scope == "personal" else name
 
 
-def line(memory: Memory, width: int = 140, project: str = "") -> str:
-    facts = ", ".join(filter(None, [label(memory), project, age(now() - memory.updated_at)]))
+def line(memory: Memory, width: int = 140, project: str = "", at: float = 0) -> str:
+    """With `at`, it has that date in place of its age."""
+    when = day_and_time(at) if at else age(now() - memory.updated_at)
+    facts = ", ".join(filter(None, [label(memory), project, when]))
     pointer = ""
     if memory.promoted_to:
         pointer = f" (moved to {memory.promoted_to}: read it there)"

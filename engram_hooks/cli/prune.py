@@ -1,13 +1,10 @@
-import re
-
 import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.operations import erasures
+from engram_hooks.protocol import periods
 from engram_hooks.protocol.text import counted
 from engram_hooks.store import erase
-
-_SECONDS = {"h": 3600, "d": 86_400, "w": 7 * 86_400, "m": 30 * 86_400, "y": 365 * 86_400}
 
 
 @click.command(epilog=terminal.examples("prune --older-than 90d", "prune --older-than 6m --project shop --yes"))
@@ -19,12 +16,12 @@ def prune(older_than: str, project: str | None, yes: bool) -> None:
 
     Open work, rules, notes, summaries and compaction summaries stay.
     """
-    age = re.fullmatch(r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?|)", older_than.strip().lower())
-    if not age:
+    seconds = periods.seconds_in(f"{older_than.strip()}d" if older_than.strip().isdecimal() else older_than)
+    if seconds is None:
         raise click.BadParameter("use an age such as 90d, 12w or 1y.", param_hint="--older-than")
     if erasures.finish_interrupted():
         click.echo(erase.FINISHED)
-    pruning = erasures.of_old_records(int(age[1]) * _SECONDS[age[2][:1] or "d"], project)
+    pruning = erasures.of_old_records(seconds, project)
     if erasure := pruning.erasure:
         terminal.confirm(f"Erase {erasure.subject} for good?", yes)
         erasures.carry_out(erasure)

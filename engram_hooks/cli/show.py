@@ -18,7 +18,8 @@ from engram_hooks.values import Json
 def show(id: str, history: bool, as_json: bool) -> None:
     """Show a memory or a session whole.
 
-    ID is a memory's number, or a session's id as `sessions` prints it. It also says what has changed since.
+    ID is a memory's number, or a session's id as `sessions` prints it. It also says what has changed since,
+    and gives the command that resumes the session, while its transcript exists.
     """
     store, session = Store(), past_sessions.session_named(id)
     if session is None:
@@ -27,6 +28,7 @@ def show(id: str, history: bool, as_json: bool) -> None:
             terminal.print_json(_described(store, memory))
         else:
             _print(store, memory, history)
+            _print_how_to_resume(store, [memory])
     elif as_json:
         terminal.print_json({"session": session.id, "memories": [_described(store, each) for each in session.handoff]})
     else:
@@ -34,6 +36,12 @@ def show(id: str, history: bool, as_json: bool) -> None:
         for memory in session.handoff:
             click.echo()
             _print(store, memory, history)
+        _print_how_to_resume(store, session.handoff)
+
+
+def _print_how_to_resume(store: Store, handoff: list[Memory]) -> None:
+    if handoff and (command := store.resume_command(handoff[0].id)):
+        click.echo(f"\n{terminal.dim('To resume this session:')} {printable(command)}")
 
 
 def _described(store: Store, memory: Memory) -> Json:
@@ -42,7 +50,8 @@ def _described(store: Store, memory: Memory) -> Json:
         for old in store.history(memory.id)
     ]
     turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
-    more = {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
+    more: Json = {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
+    more["resume"] = store.resume_command(memory.id) or None
     return terminal.described(memory) | more | {"carried_over": store.carried_over(memory.id)}
 
 

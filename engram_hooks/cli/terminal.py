@@ -16,7 +16,7 @@ from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.protocol import limits, notes
-from engram_hooks.protocol.text import age, fold, iso, printable, shorten
+from engram_hooks.protocol.text import age, day_and_time, fold, iso, printable, shorten
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Json
@@ -37,6 +37,8 @@ def memory_id(text: str) -> int:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 project_option = click.option("--project", metavar="NAME", help="Use this project, not the current folder's.")
 all_option = click.option("--all", "everywhere", is_flag=True, help="Cover every project.")
+since_option = click.option("--since", metavar="WHEN", help="From this day (2026-12-28, yesterday) or age (3d, 2w) on.")
+until_option = click.option("--until", metavar="WHEN", help="Up to and including this day, or up to this age.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
@@ -125,8 +127,8 @@ def dim(text: str) -> str:
     return click.style(text, dim=True)
 
 
-def heading(memory: Memory, project: str = "") -> str:
-    facts = [memory_lines.label(memory), project, age(now() - memory.updated_at)]
+def heading(memory: Memory, project: str = "", at: float = 0) -> str:
+    facts = [memory_lines.label(memory), project, day_and_time(at) if at else age(now() - memory.updated_at)]
     if memory.deleted_at:
         facts.append("deleted")
     id, title = click.style(f"#{memory.id}", fg="yellow"), click.style(printable(memory.title), bold=True)

@@ -84,6 +84,9 @@ class Host(Protocol):
     def has_conversation(self, transcript: str) -> bool:
         """Whether it holds more than the host's known bookkeeping. If so, `read` ought to find a request in it."""
 
+    def resume_command(self, transcript: str, session_id: str, folder: str) -> str:
+        """For a POSIX shell. `folder` is the session's work tree."""
+
     def compaction_text(self, text: str) -> str:
         """A compaction summary without what the host put around it."""
 

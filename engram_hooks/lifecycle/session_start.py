@@ -38,7 +38,7 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
     with db.write():
         if run.is_repeat(db, session, (told.text, session.bookmark)):
             return Reply(outcome="delivered twice")
-        sessions.briefed(db, session, began, told.behind)
+        sessions.briefed(db, session, began, told.behind, list(told.quoted))
         sessions.heard(db, session, told.heard_rules or {})
         notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session, told)
     if not told.loaded:

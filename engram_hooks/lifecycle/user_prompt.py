@@ -96,7 +96,7 @@ def _recall(run: HookRun, db: Database, session: Session) -> Reply:
         return Reply(outcome="nothing to look for")
     cue = "a cue to recall" if subject.asked else "no cue"
     run.explain(f"{cue}; words: {' '.join(subject.words) or 'none'}")
-    hits = recall.related(db, session.project_id, subject, session.id)
+    hits = recall.related(db, session.project_id, subject, session)
     if not hits:
         return Reply(outcome="no strong match")
     with db.write():

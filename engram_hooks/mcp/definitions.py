@@ -87,10 +87,10 @@ TOOLS = [
     ),
     _tool(
         "mem_search",
-        "Search notes and past sessions, as when asked to remember.",
+        "Search notes and past sessions. For what was done on some days: since and until (YYYY-MM-DD), no query.",
         {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(default=10, least=1)}
+        | {"since": _TEXT, "until": _TEXT}
         | _PROJECT,
-        "query",
         effect="reads",
         always=True,
     ),

@@ -20,7 +20,7 @@ from engram_hooks.operations import closing, past_sessions, summary_saving
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.project import drift, git_process
 from engram_hooks.protocol import limits, lists
-from engram_hooks.protocol.text import age, escaped, one_line, printable
+from engram_hooks.protocol.text import age, escaped, iso, one_line, printable
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
 from engram_hooks.values import Json, Value
@@ -29,6 +29,7 @@ from engram_hooks.work import threads
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED, _LONGEST_STEP = 300, 120
 _MOST_NAMED = 8
+_HITS, _SESSIONS_LISTED = 10, 30
 _OTHER_RULES = "These rules are in force too. If the new one replaces any, withdraw that with mem_done:"
 _IN_THE_DOCS = (
     "These lines of the project's docs may be on its subject, and the docs outrank memory. If they already say it, "
@@ -236,25 +237,30 @@ def _update(store: Store, id: int, **changes: str) -> str:
 
 def _search(
     store: Store,
-    query: str,
+    query: str = "",
     type: str = "",
     scope: str = "",
     all_projects: bool = False,
-    limit: int = 10,
+    limit: int = 0,
     offset: int = 0,
+    since: str = "",
+    until: str = "",
 ) -> str:
-    limit = min(limits.RESULTS, offset + limit)
-    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=limit)
+    is_a_list = not query.strip()
+    end = min(limits.RESULTS, offset + (limit or (_SESSIONS_LISTED if is_a_list else _HITS)))
+    asked = min(limits.RESULTS, end + 1) if is_a_list else end  # one more shows that a list goes on
+    hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=asked, since=since, until=until)
     if 0 < len(hits) <= offset:
         return f"No more matches; there are {len(hits)}."
     lines = []
-    for hit in hits[offset:]:
-        lines.append(memory_lines.line(hit.memory, project=hit.project if all_projects else ""))
-        if hit.snippet:
-            lines.append(escaped(f"  {hit.snippet}"))
+    for hit in hits[offset:end]:
+        lines.append(memory_lines.line(hit.memory, project=hit.project if all_projects else "", at=hit.at))
+        lines += [escaped(f"  {line}") for line in hit.snippet.splitlines()]
+    if is_a_list and (len(hits) > end or len(hits) == limits.RESULTS):
+        lines.append(f"There are earlier ones. Ask again, with until {iso(hits[end - 1].at)}.")
     if lines:
         return "\n".join(lines)
-    advice = ["other words"]
+    advice = ["other dates" if since or until else "other words"]
     if type or scope:
         advice.append("without type or scope")
     elif not all_projects:

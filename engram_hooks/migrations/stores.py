@@ -544,3 +544,8 @@ def add_profiles_and_seals(db: OldStore) -> None:
     UPDATE sessions SET bookmark = json_remove(bookmark, '$.excludes_next_turn', '$.subagents_excluded_at')
     """
     db.run(statements)
+
+
+@_migration
+def note_the_quoted_sessions(db: OldStore) -> None:
+    db.run("ALTER TABLE sessions ADD COLUMN quoted TEXT NOT NULL DEFAULT '[]'")

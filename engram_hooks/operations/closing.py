@@ -3,6 +3,7 @@
 from engram_hooks.errors import InvalidInput
 from engram_hooks.journal.record import Record
 from engram_hooks.operations import open_threads
+from engram_hooks.project import git, identity, resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes
 from engram_hooks.store import closings, memories, projects, rules, step_lists
@@ -93,9 +94,21 @@ def _what_is_open(thread: Thread) -> str:
     return f"#{thread.id} has no open steps."
 
 
+def _of_a_project_below(workspace: Workspace, memory: Memory) -> OpenWork | None:
+    """A folder is briefed on the open work below it, and may well finish some."""
+    db, project = workspace.db, workspace.project
+    if memory.project_id == project.id or not workspace.checkout or resolver.hidden(workspace, [memory.project_id]):
+        return None
+    folder = dict(identity.below(db, project, workspace.checkout.root)).get(memory.project_id)
+    if folder is None:
+        return None
+    open_threads.catch_up(db, memory.project_id)
+    return OpenWork(db, projects.get(db, memory.project_id), git.discover(folder), workspace.caller.session_id)
+
+
 def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thread:
     db, session_id = workspace.db, workspace.caller.session_id
-    open_work = open_threads.up_to_date(workspace)
+    open_work = _of_a_project_below(workspace, memories.get(db, id)) or open_threads.up_to_date(workspace)
     target = target_of(db, open_work, id, number)
     with db.write():
         if undo:

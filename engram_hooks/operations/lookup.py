@@ -1,7 +1,9 @@
 """Reading one memory whole, with what has happened since it was saved."""
 
 import os
+from contextlib import suppress
 
+from engram_hooks import hosts
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import MemoryOff
 from engram_hooks.journal import record_text
@@ -48,6 +50,17 @@ def moved_on(workspace: Workspace, memory: Memory) -> str:
     is_handoff_here = memory.kind in notes.HANDOFF_TYPES and memory.project_id == workspace.project.id
     if session and workspace.checkout and is_handoff_here:
         return drift.of_position(session, workspace.checkout)
+    return ""
+
+
+def resume_command(workspace: Workspace, memory: Memory) -> str:
+    session = sessions.find(workspace.db, memory.session_id or "")
+    if session is None or memory.kind not in notes.HANDOFF_TYPES:
+        return ""
+    host = hosts.get(session.host)
+    with suppress(OSError):  # the transcript cannot be read, by the host either
+        if transcript := host.locate(session.transcript):
+            return host.resume_command(transcript, session.id, session.root)
     return ""
 
 

@@ -7,8 +7,9 @@ from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
 from engram_hooks.project.resolver import Caller
+from engram_hooks.protocol.periods import Period
 from engram_hooks.protocol.text import age, iso, printable
-from engram_hooks.store import connection, projects, sessions
+from engram_hooks.store import by_date, connection, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
@@ -91,15 +92,17 @@ def _caught_up(db: Database, name: str | None) -> Project | None:
     return project
 
 
-def recent_sessions(project: str | None, *, everywhere: bool, limit: int) -> list[Json]:
+def recent_sessions(project: str | None, *, everywhere: bool, limit: int, period: Period | None) -> list[Json]:
     def listed(db: Database) -> list[Json]:
         chosen = _caught_up(db, project)
-        if everywhere:
-            recent = sessions.with_handoffs(db, None, limit)
-        elif chosen:
-            recent = sessions.with_handoffs(db, chosen.id, limit)
-        else:
+        if not (everywhere or chosen):
             return []
+        project_id = chosen.id if chosen and not everywhere else None
+        if period:
+            ids = by_date.session_ids(db, period, project_id)[:limit]
+            recent = list(filter(None, (sessions.find(db, id) for id in ids)))
+        else:
+            recent = sessions.with_handoffs(db, project_id, limit)
         return [
             {
                 "id": session.id,

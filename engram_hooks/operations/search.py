@@ -1,45 +1,101 @@
-"""Searching, and suggesting a topic key."""
+"""Searching by words and by date, and suggesting a topic key."""
+
+from collections.abc import Iterator
+from itertools import islice
 
 from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, sections, terms
+from engram_hooks.protocol.periods import Period
 from engram_hooks.protocol.terms import Terms
+from engram_hooks.protocol.text import one_line
 from engram_hooks.search import ranking, snippets
 from engram_hooks.search.ranking import Found
-from engram_hooks.store import index, matches, memories, projects, rules, searched_text
+from engram_hooks.store import by_date, index, matches, memories, projects, rules, searched_text
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.sessions import Importance
 from engram_hooks.values import Value
+from engram_hooks.work import outcomes
+
+_LONGEST_GIST = 200
 
 
 class Hit(Value):
     """One search result."""
 
     memory: Memory
-    snippet: str  # the passage that matched
+    snippet: str  # the passage that matched. With no query, a few lines on what the session did
     project: str  # its name
     turn: int | None = None  # of an automatic record: the number of the turn that matched
+    at: float = 0.0  # in a search by date: when, within that time
 
 
-def search(
-    workspace: Workspace, query: str, type: str | None, scope: str | None, all_projects: bool, limit: int
-) -> list[Hit]:
+class Wanted(Value):
+    type: str | None
+    scope: str | None
+    all_projects: bool
+    limit: int
+
+
+def search(workspace: Workspace, query: str, period: Period | None, wanted: Wanted) -> list[Hit]:
     db, asked = workspace.db, terms.analyse(query)
-    where = matches.within(db, None if all_projects else workspace.project.id, scope, type)
-    if all_projects:
-        where = matches.without_projects(where, resolver.hidden(workspace, [each.id for each in projects.every(db)]))
+    project_id = None if wanted.all_projects else workspace.project.id
+    where = matches.within(db, project_id, wanted.scope, wanted.type)
+    if wanted.all_projects:
+        where = matches.without_projects(where, _hidden(workspace))
     if workspace.session:  # so that its last stored turn is its current one
         backlog.read_if_grown(db, workspace.session, seconds=1)
     index.refresh(db)
-    hits = []
-    for found in ranking.find(db, query, asked, where, limit, asker=workspace.caller.session_id, by_session=not type):
-        project = projects.get(db, found.memory.project_id).name
-        turn = found.turn.number if found.turn else None
-        memory = record_text.with_content(db, found.memory)
-        hits.append(Hit(memory=memory, snippet=_snippet(db, found, asked), project=project, turn=turn))
+    rows = ranking.Rows(where=where, among=by_date.index_rows(db, period, project_id) if period else None)
+    asker, hits = workspace.caller.session_id, []
+    for found in ranking.find(db, query, asked, rows, wanted.limit, asker=asker, by_session=not wanted.type):
+        hits.append(hit := _hit(db, found.memory, _snippet(db, found, asked)))
+        hit.turn = found.turn.number if found.turn else None
+        if period:
+            hit.at = found.turn.at if found.turn else found.memory.updated_at
     return hits
+
+
+def by_date_alone(workspace: Workspace, period: Period, wanted: Wanted) -> list[Hit]:
+    """Sessions, unless a type or a scope asks for what was saved."""
+    db, hidden = workspace.db, _hidden(workspace)
+    project_id = None if wanted.all_projects else workspace.project.id
+    if wanted.all_projects:
+        open_threads.catch_up_everywhere(db)
+    else:
+        open_threads.catch_up(db, workspace.project.id)
+    if wanted.type in (None, "", "automatic") and not wanted.scope:
+        hits = _sessions_in(workspace, period, project_id)
+    else:
+        saved = by_date.saved(db, period, project_id)
+        chosen = (
+            each for each in saved if wanted.type in (None, "", each.type) and wanted.scope in (None, "", each.scope)
+        )
+        hits = (
+            _hit(db, each, one_line(notes.gist("", each.content), _LONGEST_GIST), each.updated_at) for each in chosen
+        )
+    return list(islice((hit for hit in hits if hit.memory.project_id not in hidden), wanted.limit))
+
+
+def _sessions_in(workspace: Workspace, period: Period, project_id: int | None) -> Iterator[Hit]:
+    """The asker's own session counts once it has done more than ask."""
+    db, asker = workspace.db, workspace.session
+    for id in by_date.session_ids(db, period, project_id):
+        is_only_asking = asker is not None and id == asker.id and asker.importance is not Importance.WORK
+        if not is_only_asking and (outcome := outcomes.of_session(db, id, period)):
+            yield _hit(db, outcome.memory, "\n".join(outcomes.lines(outcome)), outcome.at)
+
+
+def _hit(db: Database, memory: Memory, snippet: str, at: float = 0.0) -> Hit:
+    project = projects.get(db, memory.project_id).name
+    return Hit(memory=record_text.with_content(db, memory), snippet=snippet, project=project, at=at)
+
+
+def _hidden(workspace: Workspace) -> set[int]:
+    return resolver.hidden(workspace, [each.id for each in projects.every(workspace.db)])
 
 
 def latest(workspace: Workspace, type: str | None, all_projects: bool, limit: int) -> list[Memory]:

@@ -6,7 +6,6 @@ repositories. The home folder is the exception, since a project there is only th
 
 import os
 from collections.abc import Collection
-from functools import cached_property
 
 from engram_hooks.project import aliases, git, identity, paths, switches
 from engram_hooks.store import pauses, projects
@@ -66,15 +65,8 @@ class Exclusion:
     def covering(self, folder: str, moment: float, besides: Collection[int]) -> Project | None:
         """For a folder that a session elsewhere has reached into. The projects `besides` do not count."""
         folder = self._as_real(folder)
-        ids = (id for id in sorted(self._projects_over(folder)) if id not in besides and not self._holds_home(folder))
+        ids = (id for id in sorted(self._projects_over(folder)) if id not in besides and not paths.holds_home(folder))
         return next((self._paused[id] for id in ids if pauses.cover(self._pauses[id], moment)), None)
-
-    @cached_property
-    def _home(self) -> str:
-        return os.path.join(paths.real(os.path.expanduser("~")), "")
-
-    def _holds_home(self, folder: str) -> bool:
-        return self._home.startswith(os.path.join(folder, ""))
 
     def _as_real(self, folder: str) -> str:
         """Empty for what cannot be a folder."""
@@ -90,7 +82,7 @@ class Exclusion:
             if os.path.isfile(os.path.join(folder, ".git")):  # a worktree can lie far from its repository
                 roots.add(git.main_root(git.discover(folder)))
             for parent in {os.path.dirname(root) for root in roots} - roots:
-                if not self._holds_home(parent):
+                if not paths.holds_home(parent):
                     found |= self._projects_over(parent)
         return self._over.get(folder, set())
 

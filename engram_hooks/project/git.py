@@ -32,9 +32,8 @@ def _read(*parts: str, limit: int = 1 << 20) -> str:
 
 def upwards(folder: str) -> list[str]:
     """The folder, then its ancestors. Home and what holds it are left out: not all that is below is one project."""
-    home = os.path.join(paths.real(os.path.expanduser("~")), "")
     chain = [folder]
-    while (parent := os.path.dirname(chain[-1])) != chain[-1] and not home.startswith(os.path.join(parent, "")):
+    while (parent := os.path.dirname(chain[-1])) != chain[-1] and not paths.holds_home(parent):
         chain.append(parent)
     return chain
 

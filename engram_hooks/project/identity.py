@@ -76,6 +76,25 @@ def folders(db: Database, project: Project) -> list[str]:
     return found
 
 
+def above(db: Database, folder: str) -> list[int]:
+    """The ids of the projects whose folders hold this one."""
+    known = (alias for each in git.upwards(folder) for alias in (aliases.path(each), aliases.worktree(each)))
+    return [project.id for alias in known for project in projects.with_alias(db, alias)]
+
+
+def below(db: Database, project: Project, folder: str) -> list[tuple[int, str]]:
+    """The id and the folder of each other project that lies below the project's folder now."""
+    prefix = os.path.join(folder, "")
+    parts = [
+        f"{git.discover(folder).root}/{part.subfolder}" for part in projects.parts(db, project.parent_id or project.id)
+    ]
+    inside = [
+        each for each in [*projects.folders_under(db, prefix), *map(os.path.normpath, parts)] if each.startswith(prefix)
+    ]
+    found = ((find(db, each), each) for each in inside if os.path.isdir(each))
+    return [(other.id, each) for other, each in found if other and other.id != project.id]
+
+
 def split(db: Database, folder: str, name: str | None) -> Project:
     """Make a subfolder, or a whole checkout that shares a project with others, a project of its own."""
     checkout = git.discover(folder)

@@ -13,6 +13,16 @@ def real(path: str) -> str:
     return _as_listed(path) if _ignores_case(path) else path
 
 
+def holds_home(folder: str) -> bool:
+    """Whether it is the home folder, or above it. Not all that is below such a folder belongs together."""
+    return os.path.join(_real_home(os.path.expanduser("~")), "").startswith(os.path.join(folder, ""))
+
+
+@lru_cache(maxsize=1)
+def _real_home(home: str) -> str:
+    return real(home)
+
+
 def _ignores_case(path: str) -> bool:
     parent, name = os.path.split(path)
     if name.swapcase() == name or not os.path.lexists(path):

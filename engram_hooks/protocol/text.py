@@ -5,6 +5,7 @@ hook pays only for those that its input needs.
 """
 
 import re
+import time
 import zlib
 from collections.abc import Iterable
 
@@ -154,6 +155,11 @@ def age(seconds: float) -> str:
         if seconds >= size:
             return f"{counted(int(seconds // size), unit)} ago"
     return "just now"
+
+
+def day_and_time(moment: float) -> str:
+    """Local, as in "Tue 2026-12-29 14:02"."""
+    return time.strftime("%a %Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def iso(moment: float | None) -> str | None:

@@ -6,18 +6,18 @@ from functools import cache
 from engram_hooks.protocol import stems, terms
 from engram_hooks.protocol.text import fold, letters_only, unaccented
 
-_RECALL_HINTS = ("remember", "recall", "remind", " we", "last t", "record", "recuerd", "acord", "acuerd", "mos", "vez")
+_RECALL_HINTS = ("remember", "recall", "remind", " we", "record", "recuerd", "acord", "acuerd", "mos")
 _REMEMBER = (
     r"(?:remember|recall|remind me)(?! to\b|[- ]me\b)|record(?:a|as|ar|ame)"
     r"|recuerd(?:a|as|ame)|te ac(?:ordas|uerdas)|acordate"
 )
+# A question on what "we" did, whatever the verb.
 _PAST = (
-    r"last time|(?:what|how|why|where) (?:did|have|were|had) we(?: \w+)?|what we did"
-    r"|did(?: we (?:already|ever)|n.t we)"
-    r"|la ultima vez|(?:que|como|donde) (?:lo |la )?"
-    r"(?:hicimos|resolvimos|arreglamos|solucionamos|decidimos|quedamos|estabamos)"
+    r"(?:what|how|why|where) (?:did|have|were|had) we(?: \w+)?|did(?: we (?:already|ever)|n.t we)"
+    r"|(?:que|como|donde) (?:lo |la )?(?:(?:habiamos|hemos) \w+|\w{2,20}[ai]mos)(?: sobre)?"
 )
 _LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
+_TRACEBACK = "Traceback (most recent"
 _LINES_JUDGED = 60
 _SHRUG = (
     r"\bi (?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|have no (?:idea|record|memory)"
@@ -49,19 +49,26 @@ def recall_subject(prompt: str) -> str | None:
     subject, remember = re.subn(rf"(?i)\b(?:{_REMEMBER})\b", " ", subject)
     # "Remember, do not push" is an order.
     is_order = "?" not in prompt and set(terms.analyse(subject).stems) <= routine_stems()
-    if past or (remember and not is_order):
+    if (past and ("?" in prompt or subject.lstrip("¿").startswith(" "))) or (remember and not is_order):
         return subject
     return None
 
 
-def is_pasted(prompt: str) -> bool:
-    """Whether this looks like a log, a trace or a listing rather than a request."""
+def without_logs(prompt: str) -> str:
+    """The person's own lines, if the prompt holds a log, a trace or a listing. Otherwise all of it."""
     lines = [line for line in prompt.split("\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()]
-    mechanical = sum(
-        line[:2].isspace() or line[:4].lstrip("[").isdigit() or line.lstrip("[").startswith(_LOG_OPENINGS)
-        for line in lines
+    mechanical = [place for place, line in enumerate(lines) if _is_mechanical(line)]
+    if not mechanical or (len(mechanical) * 2 < len(lines) and _TRACEBACK not in prompt):
+        return prompt
+    after = [] if _TRACEBACK in prompt else lines[mechanical[-1] + 1 :]  # a traceback ends on its error
+    return "\n".join([*lines[: mechanical[0]], *after])
+
+
+def _is_mechanical(line: str) -> bool:
+    opening = line.lstrip("[")
+    return (
+        line[:2].isspace() or line[:4].lstrip("[").isdigit() or opening.startswith((*_LOG_OPENINGS, _TRACEBACK, "```"))
     )
-    return mechanical * 2 >= len(lines) > 0 or "Traceback (most recent" in prompt
 
 
 def knows_nothing(answer: str) -> bool:

@@ -40,8 +40,15 @@ class Found(Value):
     turn: TurnRow | None  # of an automatic record: the turn that matched
 
 
+class Rows(Value):
+    """Those of the index that are searched."""
+
+    where: str  # as `matches.within` gives it
+    among: list[int] | None = None  # only these
+
+
 def find(
-    db: Database, query: str, asked: Terms, where: str, limit: int, *, asker: str, by_session: bool
+    db: Database, query: str, asked: Terms, rows: Rows, limit: int, *, asker: str, by_session: bool
 ) -> list[Found]:
     """Each memory once, and with `by_session` each session's handoff once. `asker` is the session that is searching."""
     words = list(dict.fromkeys(asked.stems + asked.joined))
@@ -51,9 +58,11 @@ def find(
     if len(words) > _MOST_TERMS:
         words, prefixes = _rarest(db, words), []
     for pool in _POOLS:  # the turns of one long session can fill a small pool
-        candidates = _candidates(db, words, prefixes, where, limit, max(pool, limit))
+        candidates = _candidates(db, words, prefixes, rows, limit, max(pool, limit))
         matched = [match.id for match in candidates]
-        cosines = meaning.nearest(db, query, where, max(pool, limit), also=matched)
+        cosines = meaning.nearest(db, query, rows.where, max(pool, limit), also=matched)
+        if rows.among is not None:
+            cosines = {row: cosines[row] for row in cosines.keys() & rows.among}
         least = _NEAR if matched else _above_chance(cosines, pool)
         near = [row for row, cosine in cosines.items() if cosine >= least and row not in matched]
         found = _loaded(db, matched + near, asker)
@@ -167,15 +176,16 @@ def _rarest(db: Database, words: list[str]) -> list[str]:
     return sorted(words, key=lambda word: (not counts[word], counts[word]))[:_MOST_TERMS]
 
 
-def _candidates(db: Database, words: list[str], prefixes: list[str], where: str, limit: int, pool: int) -> list[Match]:
+def _candidates(db: Database, words: list[str], prefixes: list[str], rows: Rows, limit: int, pool: int) -> list[Match]:
     """Scoring a row is slow, so a large store widens the search in steps. Prefixes match by far the most rows."""
-    if matches.size(db) > _LARGE_STORE:
+    where = rows.where
+    if matches.size(db) > _LARGE_STORE and rows.among is None:
         needed = _narrowing_query(db, words)
         if needed and len(found := matches.ranked(db, words, where, pool, needed)) == pool:
             return found
         if len(found := matches.ranked(db, words, where, pool)) >= limit:
             return found
-    return matches.ranked(db, words + prefixes, where, pool)
+    return matches.ranked(db, words + prefixes, where, pool, among=rows.among)
 
 
 def _narrowing_query(db: Database, words: list[str]) -> str:

@@ -1,22 +1,21 @@
-"""Recall at prompt time: a few one-line hits, and usually none.
+"""Recall at prompt time: a few one-line hits, and usually none. Notes come first, and then earlier sessions.
 
-Precision comes first. A memory is shown when it holds most of the prompt's specific words, the
-rare ones counting for more, and a word that no memory holds counts against every one of them.
-That is a proportion, so it means the same in a store of one memory as in a store of thousands.
+A strong match holds most of the prompt's specific words, the rare ones counting for more, and a word that no memory
+holds counts against every one of them. That is a proportion, so it means the same in a store of one memory as in a
+store of thousands. `recalled_sessions.py` chooses the sessions.
 """
 
-import math
 import re
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import FRAME, units
-from engram_hooks.search import cues
-from engram_hooks.store import closings, index, matches, memories, sessions, step_lists, unindexed
+from engram_hooks.search import cues, recalled_sessions, strength
+from engram_hooks.store import index, matches, memories, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory, Outdated
-from engram_hooks.store.sessions import Importance
+from engram_hooks.store.sessions import Session
 from engram_hooks.values import Value
 
 MOST_HITS, BUDGET = 3, 600
@@ -24,12 +23,8 @@ _OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
 _TICKET = r"\b([A-Z]{2,10})-(\d{2,7})\b"
 _READ = 4000  # characters of the prompt
 _WEIGHED, _SEARCHED = 24, 8  # words
-_MOST_INDEXED = 3  # records of other sessions, at one prompt
+_MOST_RECORDS_INDEXED, _MOST_TURNS_INDEXED = 3, 12  # of other sessions, at one prompt
 _NEAR_THE_BEST = 0.7
-_MOST_PLACES = 200
-_PASSAGE = 30  # words
-_COMMON = 100  # a word in this many memories is as common as it gets
-_RARE = math.log(2 + _COMMON / 3)  # the weight of a word that three memories hold
 
 
 class Subject(Value):
@@ -41,8 +36,8 @@ class Subject(Value):
 
 def subject_of(prompt: str) -> Subject | None:
     """None when the prompt calls for nothing."""
-    prompt = prompt[:_READ].strip()
-    if prompt.startswith(("/", "!")) or cues.is_pasted(prompt):
+    prompt = cues.without_logs(prompt[:_READ].strip())
+    if prompt.startswith(("/", "!")):
         return None
     after_cue = cues.recall_subject(prompt)
     found = terms.analyse(prompt if after_cue is None else after_cue)
@@ -50,111 +45,61 @@ def subject_of(prompt: str) -> Subject | None:
     if found.joined:  # a ticket's number is one word, and a telling word
         stems += [f"{name.lower()}{number}" for name, number in re.findall(_TICKET, prompt)]
     words = [word for word in dict.fromkeys(stems) if word not in cues.routine_stems() and len(word) > 1]
-    if after_cue is None and len(words) < 2:
+    if len(words) < (2 if after_cue is None else 1):
         return None
     return Subject(words=sorted(words, key=len, reverse=True)[:_WEIGHED], asked=after_cue is not None)
 
 
-def related(db: Database, project_id: int, subject: Subject, session_id: str) -> list[Memory]:
-    if not subject.words:
-        return _latest_work(db, project_id, session_id)
-    index.catch_up(db, unindexed.records(db, project_id, session_id, _MOST_INDEXED))
-    scores = _matching(db, matches.without_turns(matches.within(db, project_id)), subject)
-    stored = memories.with_ids(db, list(scores)).values()
-    news = [memory for memory in stored if _is_news(db, memory, session_id, subject.asked)]
-    best = max((scores[memory.id] for memory in news), default=0)
-    strong = (memory for memory in news if scores[memory.id] >= _NEAR_THE_BEST * best)
-    return sorted(strong, key=lambda memory: (-scores[memory.id], -memory.updated_at))[:MOST_HITS]
-
-
-def _latest_work(db: Database, project_id: int, session_id: str) -> list[Memory]:
-    """For a bare cue, such as "where were we?"."""
-    from engram_hooks.work import handoff
-
-    latest = sessions.latest(db, project_id, Importance.WORK, attended=True, limit=MOST_HITS + 1)
-    others = (session for session in latest if session.id != session_id)
-    return [found.parts[0] for session in others if (found := handoff.load(db, session))][:MOST_HITS]
-
-
-def _is_news(db: Database, memory: Memory, session_id: str, asked: bool) -> bool:
-    if memory.deleted_at:  # its row may still be queued
-        return False
-    if memory.session_id == session_id:
-        # The session knows its own work, unless it asks for a note that compaction may have taken from it.
-        return asked and memory.kind == "note"
-    if memory.kind == "instruction":  # the briefing has it
-        return False
-    if memory.standing in list(Outdated) and memory.kind != "compaction":
-        return False  # it was rewound or replaced, or is not in force
-    if memory.kind == "summary":
-        return not closings.continuations_of(db, memory.id)  # else its steps are out of date
-    if memory.kind != "automatic":
-        return True
-    from engram_hooks.journal.record import Record
-
-    record = Record(db, memory)
-    if not record.has_gone_on(step_lists.summarised_at(db, memory.session_id or "")):
-        return False  # its summary says it better
-    # That the same question was once asked is not earlier work.
-    source = sessions.find(db, memory.session_id or "")
-    if source is None or source.importance is Importance.WORK:
-        return True
-    return asked and bool(record.last_turn.answer)
-
-
-def _matching(db: Database, where: str, subject: Subject) -> dict[int, float]:
-    counts = {word: matches.frequency(db, word, where, _COMMON) for word in subject.words}
-    weights = {word: math.log(2 + _COMMON / max(1, count)) for word, count in counts.items()}
-    present = sorted((word for word in counts if counts[word]), key=counts.__getitem__)[:_SEARCHED]
-    if not present or (len(present) == 1 and not subject.asked):
-        return {}
-    # Ranking every memory that has a common word would be felt, so a memory without a rare word needs them all.
-    candidates = matches.newest_with_most(db, present, len(present), where, limit=20)
-    if rare := [word for word in present if counts[word] < _COMMON]:
-        candidates += matches.ranked(db, rare, where, limit=30)
-    return {match.id: score for match in candidates if (score := _score(match, weights, subject.asked))}
-
-
-def _score(match: Match, weights: dict[str, float], asked: bool) -> float:
-    """0 unless the match is strong enough to show."""
-    strength = _strength(match, weights, set(filter(match.has, weights)), asked)
-    if asked or not strength:
-        return strength
-    return _strength(match, weights, _together(match, weights), asked)
-
-
-def _strength(match: Match, weights: dict[str, float], held: set[str], asked: bool) -> float:
-    """The thresholds here were tuned with benchmarks/retrieval.py."""
-    coverage = sum(map(weights.__getitem__, held)) / sum(weights.values())
-    heading = set(match.title.split()) - cues.routine_stems()
-    titled = len(heading.intersection(held))
-    rare = sum(weights[word] >= _RARE for word in heading.intersection(held))
-    if asked:
-        strong = coverage >= 0.33 or rare > 0
-    elif any(not word.isalpha() and not word.isdigit() and match.has(word) for word in weights) and len(weights) <= 12:
-        return 2.0 + coverage  # the prompt names its ticket
-    elif titled >= 3:
-        # A long prompt can never be mostly covered, but it can cover most of a title.
-        strong = coverage >= 0.5 or titled >= 0.6 * len(heading)
-    elif titled == 2:
-        is_telling = len(held) > 2 or len(heading) <= 4 or rare == 2
-        strong = coverage >= 0.9 or (coverage >= 0.6 and is_telling)
+def related(db: Database, project_id: int, subject: Subject, asker: Session | None) -> list[Memory]:
+    """The session `asker` is not told of itself, or of what its briefing has quoted."""
+    own = asker.id if asker else ""
+    queued = unindexed.records(db, project_id, own, _MOST_RECORDS_INDEXED)
+    index.catch_up(db, queued + unindexed.turns(db, project_id, own, _MOST_TURNS_INDEXED))
+    where = matches.within(db, project_id)
+    counts = _counts(db, subject.words, matches.without_turns(where))
+    found = _candidates(db, where, counts, subject)
+    if not found:
+        return []
+    if any(match.kind != "note" for match in found):  # however often it was asked, that makes no word common
+        notes = _notes(db, matches.notes_only(where), subject, own)
     else:
-        strong = len(held) >= 4 and coverage >= 0.7
-    if not strong:
-        return 0.0
-    return coverage + 0.5 * titled / max(len(weights), len(heading))
+        notes = _strong_notes(db, found, strength.weights_of(counts), subject, own)
+    chooser = recalled_sessions.Chooser(db, strength.weights_of(counts), subject.asked, asker, with_talk=not notes)
+    return [*notes, *chooser.best([match for match in found if match.kind != "note"])][:MOST_HITS]
 
 
-def _together(match: Match, words: dict[str, float]) -> set[str]:
-    """The words in the title and in the best short passage. A long memory holds many words by chance."""
-    places = [(place, word) for place, word in enumerate(match.body.split()) if word in words][:_MOST_PLACES]
-    passages = (
-        {word for place, word in places[n : n + _PASSAGE] if place - start < _PASSAGE}
-        for n, (start, _) in enumerate(places)
-    )
-    titled = words.keys() & match.title.split()
-    return max((titled | passage for passage in passages), key=len, default=titled)
+def _counts(db: Database, words: list[str], where: str) -> dict[str, int]:
+    return {word: matches.frequency(db, word, where, strength.COMMON) for word in words}
+
+
+def _candidates(db: Database, where: str, counts: dict[str, int], subject: Subject) -> list[Match]:
+    """Ranking every memory that has a common word would be felt, so a memory without a rare word needs them all."""
+    present = sorted((word for word in counts if counts[word]), key=counts.__getitem__)[:_SEARCHED]
+    found = matches.newest_with_most(db, present, len(present), where, limit=20) if present else []
+    rare = [word for word in counts if not counts[word]] + [word for word in present if counts[word] < strength.COMMON]
+    if rare:
+        found += matches.ranked(db, rare, where, limit=30)
+    return list({match.id: match for match in found}.values())
+
+
+def _notes(db: Database, where: str, subject: Subject, own: str) -> list[Memory]:
+    if not matches.newest_with_most(db, subject.words, 1, where, limit=1):
+        return []
+    counts = _counts(db, subject.words, where)
+    return _strong_notes(db, _candidates(db, where, counts, subject), strength.weights_of(counts), subject, own)
+
+
+def _strong_notes(
+    db: Database, found: list[Match], weights: dict[str, float], subject: Subject, own: str
+) -> list[Memory]:
+    """A session knows its own notes, unless it asks for one that a compaction may have taken from it."""
+    scores = {match.id: score for match in found if (score := strength.of(match, weights, subject.asked))}
+    stored = memories.with_ids(db, list(scores)).values()
+    live = (note for note in stored if not (note.deleted_at or note.standing in list(Outdated)))
+    news = [note for note in live if subject.asked or not own or note.session_id != own]
+    best = max((scores[note.id] for note in news), default=0)
+    strong = (note for note in news if scores[note.id] >= _NEAR_THE_BEST * best)
+    return sorted(strong, key=lambda note: (-scores[note.id], -note.updated_at))
 
 
 def render(hits: list[Memory]) -> tuple[str, list[int]]:

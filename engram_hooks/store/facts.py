@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from engram_hooks.protocol.journal import Fact, FactKind
+from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database, slots
 from engram_hooks.values import Json
 
@@ -105,6 +106,31 @@ def in_latest_records(db: Database, project_id: int, kind: FactKind, records: in
     )
     sql = f"SELECT * FROM facts WHERE memory_id IN ({ids}) AND kind = ? ORDER BY at DESC LIMIT 1000"
     return [(row.pop("memory_id"), _loaded(row)) for row in db.rows(sql, project_id, records, kind)]
+
+
+def edits_under(db: Database, prefix: str, since: float, besides: int) -> dict[int, list[str]]:
+    """The whole paths that were edited in a folder since then, by the id of the record. Newest first.
+
+    `prefix` is written with slashes. The records of the project `besides` are left out.
+    """
+    is_whole = "substr(text, 1, 1) = '/' OR substr(text, 2, 2) = ':/'"
+    path = f"CASE WHEN {is_whole} THEN text ELSE replace(root, '\\', '/') || '/' || text END"
+    sql = f"""
+        SELECT memory_id, {path} AS path FROM projects
+        CROSS JOIN memories INDEXED BY records ON project_id = projects.id
+        CROSS JOIN facts ON memory_id = memories.id AND facts.kind = 'edit' AND at > ?1
+        WHERE projects.id != ?2 AND memories.kind = 'automatic' AND deleted_at IS NULL AND updated_at > ?1
+        AND substr(path, 1, length(?3)) = ?3 GROUP BY memory_id, path ORDER BY max(at) DESC
+    """
+    found: dict[int, list[str]] = {}
+    for record_id, edited in db.run(sql, since, besides, printable(prefix)):
+        found.setdefault(record_id, []).append(edited)
+    return found
+
+
+def edited_paths(db: Database, record_id: int, most: int) -> list[str]:
+    sql = "SELECT DISTINCT text FROM (SELECT text FROM facts WHERE memory_id = ? AND kind = 'edit' LIMIT ?)"
+    return [path for (path,) in db.run(sql, record_id, most)]
 
 
 def record_with_mark(db: Database, key: str) -> int:

@@ -14,6 +14,7 @@ _WEIGHTS = "0, 2.0, 1.0, 0.6"  # filters, title, body, prefixes
 class Match(Value):
     id: int  # a memory's, or the negative of a turn's
     score: float
+    kind: str  # of the memory
     title: str  # terms, with a space at each end
     body: str
 
@@ -69,18 +70,21 @@ def frequency(db: Database, term: str, where: str, cap: int) -> int:
     return db.number(sql, f'"{term}"{where}', cap)
 
 
-def ranked(db: Database, words: Iterable[str], where: str, limit: int, needed: str = "") -> list[Match]:
-    """With `needed`, from `one_or_two_of`, only the rows that match that too are scored.
+def ranked(
+    db: Database, words: Iterable[str], where: str, limit: int, needed: str = "", among: list[int] | None = None
+) -> list[Match]:
+    """With `needed`, from `one_or_two_of`, only the rows that match that too are scored. With `among`, only those rows.
 
     The filter is a query of its own, since BM25 counts the rows of every term in its query, a project's too.
     The plus sign keeps SQLite from running the scored query once for each row that passes.
     """
     query = _joined(words, "OR")
     sql = (
-        f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ? "
-        "AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?) ORDER BY score DESC, id DESC LIMIT ?"
+        f"SELECT rowid AS id, -bm25(memory_index, {_WEIGHTS}) AS score FROM memory_index WHERE memory_index MATCH ?1 "
+        "AND +rowid IN (SELECT rowid FROM memory_index WHERE memory_index MATCH ?2) "
+        "AND (?3 IS NULL OR +rowid IN (SELECT value FROM json_each(?3))) ORDER BY score DESC, id DESC LIMIT ?4"
     )
-    return _matches(db, sql, query, (needed or query) + where, limit)
+    return _matches(db, sql, query, (needed or query) + where, None if among is None else str(among), limit)
 
 
 def _matches(db: Database, sql: str, *parameters: object) -> list[Match]:
@@ -88,8 +92,9 @@ def _matches(db: Database, sql: str, *parameters: object) -> list[Match]:
     found = []
     for id, score in db.run(sql, *parameters).fetchall():
         if row := index.stored_row(db, id):  # unless another process has just removed it
-            _, _, title, body, _ = row
-            found.append(Match(id=id, score=score, title=f" {title} ", body=f" {body} "))
+            _, filters, title, body, _ = row
+            kind = next((each for each in notes.OTHER_KINDS if index.type_term(each) in filters), "note")
+            found.append(Match(id=id, score=score, kind=kind, title=f" {title} ", body=f" {body} "))
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.protocol.text import one_line
+from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import pauses, profiles
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.pauses import Pause
@@ -70,6 +70,12 @@ def aliases(db: Database, id: int) -> list[str]:
 
 def folders(db: Database, id: int) -> list[str]:
     return [alias.removeprefix("path:") for alias in aliases(db, id) if alias.startswith("path:")]
+
+
+def folders_under(db: Database, prefix: str) -> list[str]:
+    """Of any project."""
+    sql = "SELECT DISTINCT alias FROM aliases WHERE alias > ?1 AND alias < ?1 || char(1114111)"
+    return [alias.removeprefix("path:") for (alias,) in db.run(sql, f"path:{printable(prefix)}")]
 
 
 def create(db: Database, name: str, qualifier: str = "", **fields: object) -> Project:

@@ -11,7 +11,7 @@ from engram_hooks.store.open_lists import COUNTS
 from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
-_AS_JSON = ("recalled", "heard_rules", "deliveries")
+_AS_JSON = ("recalled", "quoted", "heard_rules", "deliveries")
 _PATHS = ("root", "transcript")
 _LONGEST_SHOWN = 200
 # A session that left off is dealt with if it was taken over or closed after its last request, or has a later summary.
@@ -90,6 +90,7 @@ class Session(Value):
     changed_project: bool  # and has not been briefed on the new one
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
+    quoted: list[str]  # the ids of the sessions that its briefing quoted
     heard_rules: dict[str, int]  # as `rules_in_force.checksums` had them when it was last told
     deliveries: Json  # the last delivery of each hook
     left_off: float  # the time of the cut-off turn or the unstarted plan that its journal ends on; 0 if none
@@ -195,6 +196,13 @@ def _with_prefix(db: Database, prefix: str, limit: int = -1) -> list[Session]:
 def last_activity(db: Database, before: float) -> float:
     """In any project. 0 if there was none."""
     return db.run("SELECT max(active_at) FROM sessions WHERE active_at < ?", before).fetchone()[0] or 0.0
+
+
+def last_active_in(db: Database, project_id: int) -> float:
+    """Of its sessions in which something happened. 0 if it has none."""
+    sql = "SELECT max(active_at) FROM sessions WHERE project_id = ? AND importance = ? AND attended = ?"
+    kinds = ((importance, attended) for importance in (Importance.TALK, Importance.WORK) for attended in (0, 1))
+    return max(db.run(sql, project_id, *kind).fetchone()[0] or 0.0 for kind in kinds)
 
 
 def is_first(db: Database, id: str) -> bool:
@@ -307,8 +315,16 @@ def rewound(db: Database, session: Session, settled_at: float) -> None:
     _set(db, session, settled_at=settled_at, held_at=0.0)
 
 
-def briefed(db: Database, session: Session, at: float, behind: bool) -> None:
-    _set(db, session, briefed_at=at, behind=behind, ending=Ending.NONE, changed_project=False)
+def briefed(db: Database, session: Session, at: float, behind: bool, quoted: list[str]) -> None:
+    _set(
+        db,
+        session,
+        briefed_at=at,
+        behind=behind,
+        quoted=quoted or session.quoted,
+        ending=Ending.NONE,
+        changed_project=False,
+    )
 
 
 def heard(db: Database, session: Session, rules: dict[str, int]) -> None:

@@ -30,3 +30,12 @@ def records(db: Database, project_id: int, besides_session: str, limit: int) -> 
         "WHERE row > 0 AND project_id = ? AND session_id IS NOT ? ORDER BY row DESC LIMIT ?"
     )
     return [row for (row,) in db.run(sql, project_id, besides_session, limit)]
+
+
+def turns(db: Database, project_id: int, besides_session: str, limit: int) -> list[int]:
+    """Newest first."""
+    sql = (
+        "SELECT row FROM unindexed CROSS JOIN turns ON turns.id = -row CROSS JOIN memories ON memories.id = memory_id "
+        "WHERE row < 0 AND project_id = ? AND session_id IS NOT ? ORDER BY row LIMIT ?"
+    )
+    return [row for (row,) in db.run(sql, project_id, besides_session, limit)]

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from tests.support.claude import summary
+from tests.support.claude import CLIENT, summary
 from tests.support.machine import COMMAND, note
 from tests.support.model import use
 
@@ -137,3 +137,23 @@ def test_a_second_profile(machine, claude):
     assert "Narwhal" in claude.model.shown() and "Walrus" not in claude.model.shown()
     claude.ask("Hello", CLAUDE_CONFIG_DIR=str(work))
     assert "Walrus" in claude.model.shown()
+
+
+@pytest.mark.parametrize("place", ["subfolder", "worktree", "profile"])
+def test_the_command_that_show_gives_resumes_the_session(machine, repo, claude, place):
+    environment = {}
+    if place == "subfolder":
+        (repo / "my src").mkdir()
+        claude.folder = repo / "my src"
+    elif place == "worktree":
+        claude.model.replies += [use("EnterWorktree", name="pager"), "Entered."]
+    else:
+        shutil.copytree(machine.home / ".claude", work := machine.home / ".claude-work")
+        shutil.copy(machine.home / ".claude.json", work)
+        environment["CLAUDE_CONFIG_DIR"] = str(work)
+    id = claude.ask("Paint the walrus", **environment)[-1]["session_id"]
+    (programs := machine.root / "bin").mkdir()
+    (programs / "claude").symlink_to(CLIENT)
+    command = f"{machine.json('show', '1')['resume']} -p 'Go on' --output-format json"
+    done = machine.run(["sh", "-c", command], env=claude.environment | {"PATH": f"{programs}:/usr/bin:/bin"})
+    assert json.loads(done.stdout)["session_id"] == id

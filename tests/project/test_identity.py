@@ -303,14 +303,6 @@ def test_the_persons_cd_within_the_project_changes_nothing(machine, repo, sessio
     assert len(machine.json("sessions", cwd=repo)) == 1
 
 
-def test_a_submodule_is_told_of_its_parents_work_in_it(machine, repo, session):
-    machine.git(repo, "-c", "protocol.file.allow=always", "submodule", "add", "-q", machine.repository("x"), "lib")
-    session.ask("Paint the walrus")
-    session.edit("lib/paint.py")
-    session.edit("cart.py")
-    assert "#1 Paint the walrus (just now) changed paint.py here." in machine.briefing(repo / "lib")
-
-
 def test_a_bare_layout_is_named_after_its_folder(machine, repo):
     machine.git(machine.root, "clone", "-q", "--bare", repo, bare := machine.root / "work/store/.bare")
     machine.git(bare, "worktree", "add", "-q", "../main", "main")

@@ -78,10 +78,66 @@ def test_prompts_as_people_write_them(session, store, title, prompt):
     assert title in session.prompt(prompt).context
 
 
-def test_a_bare_cue_gives_the_latest_handoff(machine, repo, session):
+def test_a_question_about_a_day_is_left_to_the_model(machine, repo, session):
     session.summarise()
-    for prompt in ("¿Qué hicimos ayer?", "where were we?", "what did we do last Friday?"):
-        assert "Add a cart" in machine.session(repo).prompt(prompt).context
+    for prompt in ("¿Qué hicimos ayer?", "¿en qué quedamos el lunes?", "what did we do last Friday?"):
+        assert machine.session(repo).prompt(prompt).text == ""
+
+
+def briefed(machine, repo):
+    """A new session, whose briefing quotes some other work."""
+    machine.session(repo).work("Fix the typo in the README", "README.md")
+    machine.git(repo, "add", "-A")
+    machine.git(repo, "commit", "-qm", "All of it")
+    session = machine.session(repo)
+    session.start()
+    return session
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "\n".join(f"2026-01-01 12:00:0{n} ERROR worker {n} did not stop" for n in range(5)),
+        'Traceback (most recent call last):\n  File "a.py", line 3\nTimeoutError: gave up',
+        '<pasted_content id="1">\nERROR one\nERROR two\n</pasted_content>',
+    ],
+)
+def test_a_symptom_with_a_pasted_log_finds_its_session(machine, repo, session, log):
+    session.work("Why does the worker hang?", "worker.py", answer="On shutdown it waits out the timeout.")
+    assert "#1 [automatic record" in briefed(machine, repo).prompt(f"Shutdown still hits the timeout\n{log}").context
+
+
+def test_a_turn_in_the_middle_of_a_long_session_is_found(machine, repo, session):
+    session.work("Add a cart")
+    session.work("Go on", answer="The walrus ledger rounds its totals down.")
+    for number in range(6):
+        session.work(f"Step {number}")
+    assert "#1 [" in briefed(machine, repo).prompt("The walrus ledger totals are wrong").context
+
+
+def test_what_the_briefing_has_quoted_is_named_only_on_a_cue(machine, repo, session):
+    session.work("Migrate the walrus feeding schedule")
+    (later := machine.session(repo)).start()
+    assert later.prompt("Migrate the walrus feeding schedule").text == ""
+    assert "#1 [" in later.prompt("Remember the walrus feeding?").context
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["what had we concluded about anyascii?", "¿qué habíamos concluido sobre anyascii?", "qué elegimos para anyascii"],
+)
+def test_a_question_on_what_we_did_takes_any_verb(store, session, prompt):
+    store.save("Transliteration", note("We keep anyascii"))
+    assert "Transliteration" in session.prompt(prompt).context
+
+
+def test_earlier_askings_do_not_push_out_the_note(machine, repo, store):
+    store.save("Transliteration library", note("We keep anyascii for slugs"))
+    for _ in range(35):
+        asking = machine.session(repo)
+        found = asking.prompt("What did we decide about anyascii for the slugs?").context
+        assert [line.split()[0] for line in found.splitlines() if line.startswith("#")] == ["#1"]
+        asking.stop("We decided to keep anyascii for the slugs.")
 
 
 def test_a_session_is_not_reminded_of_itself_and_a_setting_turns_it_off(machine, repo, session):

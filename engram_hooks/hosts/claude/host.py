@@ -76,6 +76,12 @@ def has_conversation(transcript: str) -> bool:
     return transcripts.has_conversation(transcript)
 
 
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+    from engram_hooks.hosts.claude import resuming
+
+    return resuming.command(transcript, session_id)
+
+
 def compaction_text(text: str) -> str:
     from engram_hooks.hosts.claude import compactions
 

@@ -82,6 +82,13 @@ def has_conversation(transcript: str) -> bool:
     return transcripts.has_conversation(transcript)
 
 
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+    import shlex
+
+    words = shlex.join(["codex", "resume", session_id])
+    return f"cd {shlex.quote(folder)} && {words}" if os.path.isdir(folder) else words
+
+
 def compaction_text(text: str) -> str:
     from engram_hooks.hosts.codex import items
 

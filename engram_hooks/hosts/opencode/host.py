@@ -60,6 +60,13 @@ def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = Fa
     return transcripts.Reader(transcript, cursor, deadline, with_outputs)
 
 
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+    import shlex
+
+    words = shlex.join(["opencode", "--session", session_id])
+    return f"cd {shlex.quote(folder)} && {words}" if os.path.isdir(folder) else words
+
+
 def compaction_text(text: str) -> str:
     return text.strip()
 

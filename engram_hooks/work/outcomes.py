@@ -1,0 +1,78 @@
+"""What a session did within a period, in its own words: for "what did we do yesterday?" and for a week's report."""
+
+import json
+from collections.abc import Sequence
+
+from engram_hooks.journal import record_text
+from engram_hooks.journal.record import Record
+from engram_hooks.protocol.journal import Commit, FactKind, detail
+from engram_hooks.protocol.periods import Period
+from engram_hooks.protocol.text import both_ends, joined_within, one_line
+from engram_hooks.store import facts, memories, turns
+from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+from engram_hooks.values import Value
+
+_LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 160, 400, 600
+
+
+class Outcome(Value):
+    memory: Memory  # its last summary of the period, or else its record
+    at: float  # of its last turn or summary in the period
+    request: str = ""  # its first in the period
+    accomplished: str = ""  # by its summaries in the period
+    next_steps: str = ""  # as the last of those listed them
+    answer: str = ""  # its last in the period, unless a summary covers that
+    ending: str = ""  # how that turn stopped, if it had no answer
+    commits: Sequence[Commit] = ()
+
+
+def of_session(db: Database, session_id: str, period: Period) -> Outcome | None:
+    saved = [each for each in memories.saved_by(db, session_id) if not each.deleted_at]
+    in_period = sorted((each for each in saved if period.began <= each.created_at < period.ended), key=_created)
+    summaries = [each for each in in_period if each.kind == "summary" and not each.standing]
+    record = memories.record_of(db, session_id)
+    named = next(iter([*reversed(summaries), *filter(None, [record]), *reversed(in_period)]), None)
+    if named is None:
+        return None
+    outcome = Outcome(memory=named, at=named.created_at)
+    if summaries:
+        sections = [json.loads(summary.sections) for summary in summaries]
+        outcome.accomplished = "\n".join(dict.fromkeys(filter(None, (each.get("Accomplished") for each in sections))))
+        outcome.next_steps = sections[-1].get("Next Steps", "")
+    if record:
+        _add_the_journal(db, outcome, Record(db, record), period)
+    return outcome
+
+
+def _created(memory: Memory) -> float:
+    return memory.created_at
+
+
+def _add_the_journal(db: Database, outcome: Outcome, record: Record, period: Period) -> None:
+    every = turns.of_record(db, record.id)
+    within = [turn for turn in every if turn.at < period.ended and max(turn.at, turn.answered_at) >= period.began]
+    if within:
+        first, last = record.first_request(since=within[0].at), within[-1]
+        outcome.request = first.request if first and first.at < period.ended else within[0].request
+        if outcome.memory.kind != "summary" or last.at > outcome.at:
+            outcome.at, outcome.answer, outcome.ending = last.at, last.answer, record_text.how_it_stopped(last)
+    commits: list[Commit] = []
+    for fact in facts.between(db, record.id, FactKind.COMMIT, period.began, period.ended):
+        if detail(fact, "amends"):
+            del commits[-1:]
+        commits.append(Commit(hash=fact.result, subject=fact.text, at=fact.at))
+    outcome.commits = commits
+
+
+def lines(outcome: Outcome) -> list[str]:
+    """To go under the memory's title."""
+    request = one_line(outcome.request, _LONGEST_REQUEST)
+    said = {
+        "Asked": "" if request == outcome.memory.title else request,
+        "Accomplished": both_ends(" ".join(outcome.accomplished.split()), 2 * _LONGEST_OUTCOME),
+        "Next steps, as of then": one_line(outcome.next_steps, _LONGEST_OUTCOME),
+        "Last answer": both_ends(" ".join(outcome.answer.split()), _LONGEST_OUTCOME),
+        "Committed": joined_within(list(map(record_text.commit, outcome.commits)), _ROOM_FOR_COMMITS, separator="; "),
+    }
+    return [*(f"{label}: {text}" for label, text in said.items() if text), *filter(None, [outcome.ending])]
