@@ -52,7 +52,7 @@ def test_a_folder_hears_of_the_open_work_below_it(machine, ws):
     assert "#3 In web/: Paint the walrus" in briefing and "uncommitted changes: cart.py" in briefing
     assert "Finished" not in briefing and "changed cart.py" not in briefing
     assert "another project" in machine.cli("done", "2", cwd=ws / "web", status=1).stderr
-    assert "is done" in machine.session(ws).call("mem_done", ids=["2.1"]) and "Paging" not in machine.briefing(
+    assert "is done" in machine.session(ws).call("mem_done", ids=["2.1"]) and "2.1 Add" not in machine.briefing(
         ws / "api"
     )
 
