@@ -185,7 +185,7 @@ def query(given):
     found = terms.analyse(given)
     assert all(term and '"' not in term and " " not in term for term in found.stems + found.joined + found.prefixes)
     assert len(snippets.around(given, terms.analyse(given[-20:]))) <= 201
-    cues.recall_subject(given), cues.without_logs(given)
+    cues.recall_subject(given), cues.own_lines(given)
 
 
 def dates(given):

@@ -177,7 +177,7 @@ class Store:
             raise InvalidInput(f"The limit must be from 1 to {limits.RESULTS}.")
         type, scope = type and notes.searched_type(type), scope and notes.scope(scope)
         wanted = search.Wanted(type=type, scope=scope, all_projects=all_projects, limit=limit)
-        if period and not query.strip():
+        if period and not query.strip(" *"):
             return self._read(lambda workspace: search.by_date_alone(workspace, period, wanted))
         return self._read(lambda workspace: search.search(workspace, query, period, wanted))
 

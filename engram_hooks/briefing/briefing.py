@@ -6,6 +6,7 @@ from engram_hooks.briefing import (
     doc_lines,
     earlier_folder,
     list_lines,
+    neighbours,
     note_lines,
     other_memory,
     quotation,
@@ -15,7 +16,6 @@ from engram_hooks.briefing import (
     work_lines,
 )
 from engram_hooks.briefing.budget import Section, cost, fit
-from engram_hooks.briefing.neighbours import Neighbours
 from engram_hooks.briefing.overview import Known, Overview, id_of, is_open
 from engram_hooks.project import drift
 from engram_hooks.project.docs import Docs
@@ -97,7 +97,7 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     elsewhere = []
     if reader and not (known.until or request.scope):
         elsewhere = other_memory.sections(db, reader.host, request.checkout)
-    around = None if request.scope else Neighbours(db, project, request.checkout, known.until)
+    around = None if request.scope else neighbours.heard_by(db, project, request.checkout, known.until)
     nearby = around.sections if around else []
     if not (overview or in_force or notes or elsewhere or nearby):
         return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
@@ -250,6 +250,8 @@ def _footer(
         left.append(f"{threads:,} more open (`engram-hook next`)")
     if overview and overview.set_aside:
         left.append(f"{overview.set_aside:,} set aside (`engram-hook next --all`)")
+    if overview and overview.has_older_sessions:
+        left.append("older sessions (mem_search by date)")
     if more_notes or any(section.source == "note" for section, _ in lost):
         left.append("more notes")
     if left:

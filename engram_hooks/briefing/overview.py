@@ -67,7 +67,8 @@ class Overview:
         self.unseen = 0 if known.until else found.more  # open, but not even in `open`
         self.unlisted = len(others) - len(self.others) + self.unseen
         self.set_aside = 0 if known.until else found.set_aside
-        self.earlier = self._earlier_sessions()
+        earlier = self._earlier_sessions()
+        self.earlier, self.has_older_sessions = earlier[:_MOST_EARLIER], len(earlier) > _MOST_EARLIER
 
     def _is_news(self, session: Session) -> bool:
         return session.active_at > self._known.until and session.id not in self._known.sessions
@@ -128,11 +129,11 @@ class Overview:
         return None if found is None or (self.last and id_of(found) == id_of(self.last)) else found
 
     def _earlier_sessions(self) -> list[WorkItem]:
-        """Scripts can run all day, so only their latest run counts."""
+        """Scripts can run all day, so only their latest run counts. One more than is shown tells of more."""
         told = {item.handoff.session.id for item in [*self.quoted, *self.others]}
         latest = _newest_first([*self._latest(attended=True), *self._latest(attended=False)[:1]])
         found = self._worth_telling(session for session in latest if session.id not in told)
-        return [item for _, item in zip(range(_MOST_EARLIER), found, strict=False)]
+        return [item for _, item in zip(range(_MOST_EARLIER + 1), found, strict=False)]
 
 
 def _newest_first(found: Iterable[Session]) -> list[Session]:

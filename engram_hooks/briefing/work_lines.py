@@ -81,14 +81,14 @@ def dated(item: WorkItem, branch: str) -> str:
     return f"#{id_of(item)} " + escaped(f"{date}: {named} ({', '.join(filter(None, facts))})".removesuffix(" ()"))
 
 
-def opening(item: WorkItem) -> str:
-    return f"#{id_of(item)} " + escaped(f"{one_line(title(item), _LONGEST_TITLE)} ({', '.join(_facts(item))})")
+def opening(item: WorkItem, before: str = "") -> str:
+    return f"#{id_of(item)} " + escaped(f"{before}{one_line(title(item), _LONGEST_TITLE)} ({', '.join(_facts(item))})")
 
 
-def line(item: WorkItem) -> str:
-    """Of a piece of open work."""
+def line(item: WorkItem, before: str = "") -> str:
+    """Of a piece of open work. `before` goes before its title."""
     told = _what_is_left(item.work, item.handoff.record) if item.work else ""
-    return f"{opening(item)}: {escaped(told)}".removesuffix(": ")
+    return f"{opening(item, before)}: {escaped(told)}".removesuffix(": ")
 
 
 def _what_is_left(work: Work, found: Record | None) -> str:

@@ -32,7 +32,9 @@ def list_open(everything: bool, all_projects: bool, project: str | None, as_json
     if as_json:
         terminal.print_json([_described(thread) for thread in threads])
     elif not threads:
-        click.echo("No work is open." if everything else "No work is open. --all lists what is set aside.", err=True)
+        set_aside = "" if everything else " --all lists what is set aside."
+        elsewhere = "" if all_projects else " --all-projects looks in the other projects too."
+        click.echo(f"No work is open.{set_aside}{elsewhere}", err=True)
     elif all_projects:
         by_project = groupby(threads, key=lambda thread: thread.project)
         click.echo("\n\n".join(_under_its_project(name, list(own)) for name, own in by_project))

@@ -29,6 +29,8 @@ def list_sessions(
             columns.remove("project")
         shown = [r | {"id": r["short_id"], "memories": " ".join(f"#{id}" for id in r["memories"])} for r in rows]
         terminal.table(columns, [[row[column] for column in columns] for row in shown])
+        if period and len(rows) == limit:
+            click.echo(f"These are the latest {limit} of that time. -n lists more.", err=True)
     elif period:
         click.echo("No session was active in that time.", err=True)
     else:

@@ -141,12 +141,13 @@ class Commands:
 
 
 def _is_here(program: shell.Program, cwd: str) -> bool:
-    """False for git in another repository. A worktree of this one is here."""
+    """False for git in another repository than the session's, if it has one. A worktree of this one is here."""
     folder = _git_folder(program)
     if not (folder and os.path.isdir(cwd)):
         return True
     there = os.path.join(cwd, os.path.expanduser(folder))
-    return not os.path.isdir(there) or git.discover(there).common_dir in ("", git.discover(cwd).common_dir)
+    own = git.discover(cwd).common_dir
+    return not (own and os.path.isdir(there)) or git.discover(there).common_dir in ("", own)
 
 
 def _candidates(checkout: Checkout, runs: list[Run], may_be_committed: bool) -> dict[str, bool] | None:

@@ -88,7 +88,13 @@ TOOLS = [
     _tool(
         "mem_search",
         "Search notes and past sessions. For what was done on some days: since and until (YYYY-MM-DD), no query.",
-        {"query": _TEXT, "type": _TEXT, "scope": _TEXT, "all_projects": _FLAG, "limit": _count(default=10, least=1)}
+        {
+            "query": _TEXT,
+            "type": _TEXT,
+            "scope": _TEXT,
+            "all_projects": _FLAG,
+            "limit": _ID | {"maximum": limits.RESULTS},
+        }
         | {"since": _TEXT, "until": _TEXT}
         | _PROJECT,
         effect="reads",

@@ -246,7 +246,7 @@ def _search(
     since: str = "",
     until: str = "",
 ) -> str:
-    is_a_list = not query.strip()
+    is_a_list = not query.strip(" *")
     end = min(limits.RESULTS, offset + (limit or (_SESSIONS_LISTED if is_a_list else _HITS)))
     asked = min(limits.RESULTS, end + 1) if is_a_list else end  # one more shows that a list goes on
     hits = store.search(query, type=type, scope=scope, all_projects=all_projects, limit=asked, since=since, until=until)
@@ -258,6 +258,8 @@ def _search(
         lines += [escaped(f"  {line}") for line in hit.snippet.splitlines()]
     if is_a_list and (len(hits) > end or len(hits) == limits.RESULTS):
         lines.append(f"There are earlier ones. Ask again, with until {iso(hits[end - 1].at)}.")
+    elif is_a_list and lines and not all_projects:
+        lines.append("That is this project alone. all_projects adds the others, such as those in folders below.")
     if lines:
         return "\n".join(lines)
     advice = ["other dates" if since or until else "other words"]

@@ -99,7 +99,7 @@ def _of_a_project_below(workspace: Workspace, memory: Memory) -> OpenWork | None
     db, project = workspace.db, workspace.project
     if memory.project_id == project.id or not workspace.checkout or resolver.hidden(workspace, [memory.project_id]):
         return None
-    folder = dict(identity.below(db, project, workspace.checkout.root)).get(memory.project_id)
+    folder = identity.below(db, project, workspace.checkout).get(memory.project_id)
     if folder is None:
         return None
     open_threads.catch_up(db, memory.project_id)

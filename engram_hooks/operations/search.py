@@ -55,19 +55,19 @@ def search(workspace: Workspace, query: str, period: Period | None, wanted: Want
         hits.append(hit := _hit(db, found.memory, _snippet(db, found, asked)))
         hit.turn = found.turn.number if found.turn else None
         if period:
-            hit.at = found.turn.at if found.turn else found.memory.updated_at
+            hit.at = found.turn.at if found.turn else by_date.saved_at(found.memory)
     return hits
 
 
 def by_date_alone(workspace: Workspace, period: Period, wanted: Wanted) -> list[Hit]:
-    """Sessions, unless a type or a scope asks for what was saved."""
+    """Sessions, unless a type or the personal scope asks for what was saved."""
     db, hidden = workspace.db, _hidden(workspace)
     project_id = None if wanted.all_projects else workspace.project.id
     if wanted.all_projects:
         open_threads.catch_up_everywhere(db)
     else:
         open_threads.catch_up(db, workspace.project.id)
-    if wanted.type in (None, "", "automatic") and not wanted.scope:
+    if wanted.type in (None, "", "automatic") and wanted.scope != "personal":
         hits = _sessions_in(workspace, period, project_id)
     else:
         saved = by_date.saved(db, period, project_id)
@@ -75,7 +75,8 @@ def by_date_alone(workspace: Workspace, period: Period, wanted: Wanted) -> list[
             each for each in saved if wanted.type in (None, "", each.type) and wanted.scope in (None, "", each.scope)
         )
         hits = (
-            _hit(db, each, one_line(notes.gist("", each.content), _LONGEST_GIST), each.updated_at) for each in chosen
+            _hit(db, each, one_line(notes.gist("", each.content), _LONGEST_GIST), by_date.saved_at(each))
+            for each in chosen
         )
     return list(islice((hit for hit in hits if hit.memory.project_id not in hidden), wanted.limit))
 

@@ -82,17 +82,20 @@ def above(db: Database, folder: str) -> list[int]:
     return [project.id for alias in known for project in projects.with_alias(db, alias)]
 
 
-def below(db: Database, project: Project, folder: str) -> list[tuple[int, str]]:
-    """The id and the folder of each other project that lies below the project's folder now."""
-    prefix = os.path.join(folder, "")
-    parts = [
-        f"{git.discover(folder).root}/{part.subfolder}" for part in projects.parts(db, project.parent_id or project.id)
-    ]
-    inside = [
-        each for each in [*projects.folders_under(db, prefix), *map(os.path.normpath, parts)] if each.startswith(prefix)
-    ]
+def folder_in(checkout: Checkout, project: Project) -> str:
+    """The project's own folder in that work tree."""
+    return os.path.normpath(os.path.join(checkout.root, project.subfolder or ""))
+
+
+def below(db: Database, project: Project, checkout: Checkout) -> dict[int, str]:
+    """The folder of each other project that lies below the project's own, by its id. Empty for the home folder."""
+    prefix = os.path.join(folder_in(checkout, project), "")
+    if paths.holds_home(prefix):
+        return {}
+    parts = [folder_in(checkout, part) for part in projects.parts(db, project.parent_id or project.id)]
+    inside = (each for each in [*projects.folders_under(db, prefix), *parts] if each.startswith(prefix))
     found = ((find(db, each), each) for each in inside if os.path.isdir(each))
-    return [(other.id, each) for other, each in found if other and other.id != project.id]
+    return {other.id: each for other, each in found if other and other.id != project.id}
 
 
 def split(db: Database, folder: str, name: str | None) -> Project:

@@ -34,14 +34,17 @@ def between(since: str | None, until: str | None, present: float) -> Period | No
     if until:
         period.ended = _span("until", until, present).ended
     if period.began >= period.ended:
-        raise InvalidInput(f"since ({_quoted(since)}) is after until ({_quoted(until)}). Swap them.")
+        raise InvalidInput(
+            "No time lies between since and until. since is the earlier: the older date, or greater age."
+        )
     return period
 
 
 def _span(name: str, text: str, present: float) -> Period:
     """A whole day, or else one moment."""
     text = text.strip()
-    if (seconds := seconds_in(text)) is not None:
+    is_unclear = text.lower().endswith("m")  # minutes, or months
+    if not is_unclear and (seconds := seconds_in(text)) is not None:
         return Period(began=present - seconds, ended=present - seconds)
     try:
         if text.lower() in _DAYS_AGO:
@@ -55,7 +58,7 @@ def _span(name: str, text: str, present: float) -> Period:
         pass
     raise InvalidInput(
         f"{name} ({_quoted(text)}) is no date. Give one such as {date.fromtimestamp(present)}, "
-        "or today, yesterday, or an age such as 12h, 3d or 2w."
+        "or today, yesterday, or an age such as 12h, 3d, 2w or 6months."
     )
 
 
@@ -65,5 +68,5 @@ def _day(day: date) -> Period:
     return Period(began=midnight.timestamp(), ended=(midnight + timedelta(days=1)).timestamp())
 
 
-def _quoted(text: str | None) -> str:
-    return one_line(printable(text or ""), _LONGEST_QUOTED)
+def _quoted(text: str) -> str:
+    return one_line(printable(text), _LONGEST_QUOTED)

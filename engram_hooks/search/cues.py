@@ -13,12 +13,13 @@ _REMEMBER = (
 )
 # A question on what "we" did, whatever the verb.
 _PAST = (
-    r"(?:what|how|why|where) (?:did|have|were|had) we(?: \w+)?|did(?: we (?:already|ever)|n.t we)"
-    r"|(?:que|como|donde) (?:lo |la )?(?:(?:habiamos|hemos) \w+|\w{2,20}[ai]mos)(?: sobre)?"
+    r"(?:(?:what|how|why|where|when) )?(?:did|didn.t|have|haven.t|had|were) we(?: already| ever)?(?: \w+)?"
+    r"|(?:que|como|donde|cuando|cual|ya)(?: \w{1,12})?? "
+    r"(?:(?:habiamos|hemos) \w+|(?!proximos|ultimos|minimos|maximos|vamos)\w{2,20}[ai]mos)(?: sobre)?"
 )
 _LOG_OPENINGS = ("ERROR", "WARN", "INFO", "DEBUG", "FATAL", "FAIL", "PASS", "npm ERR", "at ", "E ", "$ ", "{", "\t")
 _TRACEBACK = "Traceback (most recent"
-_LINES_JUDGED = 60
+_LINES_JUDGED, _LAST_LINES = 60, 5
 _SHRUG = (
     r"\bi (?:(?:do not|don t|dont) (?:know|recall|remember|have (?:any|that|a record))|have no (?:idea|record|memory)"
     r"|a?m not sure|(?:could not|couldn t|can t|cannot) (?:find|tell|say))\b"
@@ -54,14 +55,15 @@ def recall_subject(prompt: str) -> str | None:
     return None
 
 
-def without_logs(prompt: str) -> str:
-    """The person's own lines, if the prompt holds a log, a trace or a listing. Otherwise all of it."""
-    lines = [line for line in prompt.split("\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()]
-    mechanical = [place for place, line in enumerate(lines) if _is_mechanical(line)]
-    if not mechanical or (len(mechanical) * 2 < len(lines) and _TRACEBACK not in prompt):
-        return prompt
-    after = [] if _TRACEBACK in prompt else lines[mechanical[-1] + 1 :]  # a traceback ends on its error
-    return "\n".join([*lines[: mechanical[0]], *after])
+def own_lines(prompt: str) -> list[str]:
+    """Without those of a pasted log, trace or listing, as far as they can be told."""
+    lines = [line for line in prompt.split("\n") if line.strip()]
+    lines = lines[:_LINES_JUDGED] + lines[_LINES_JUDGED:][-_LAST_LINES:]
+    mechanical = list(map(_is_mechanical, lines))
+    if not any(mechanical) or (sum(mechanical) * 2 < len(lines) and _TRACEBACK not in prompt):
+        return lines
+    first, last = mechanical.index(True), len(lines) - mechanical[::-1].index(True)
+    return lines[:first] + lines[last + (_TRACEBACK in prompt) :]  # a traceback ends on its error
 
 
 def _is_mechanical(line: str) -> bool:

@@ -12,7 +12,7 @@ from engram_hooks.protocol import likeness, notes, terms
 from engram_hooks.protocol.journal import TurnRow
 from engram_hooks.protocol.terms import Terms
 from engram_hooks.protocol.text import fold
-from engram_hooks.search import cues, meaning
+from engram_hooks.search import cues, meaning, recalled_sessions
 from engram_hooks.store import index, matches, memories, searched_text, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
@@ -27,6 +27,7 @@ _MOST_SCORED = 1000  # rows of a large store that have only one of the words
 _MOST_PAIRED = 16  # common words
 _PHRASE_BOOST, _EXACT_BOOST = 0.3, 0.5
 _RECORD_FACTOR = 0.7  # a record repeats the question, and a note has the answer
+_ANSWERS = 0.6  # a note with this much of the query comes before the sessions that only asked about it
 _WORDS_WEIGHT = 0.3  # of the score; meaning has the rest
 _FEW_WORDS, _FEW_WORDS_WEIGHT = 0.4, 0.2  # when no row has even this much of the query, words say less
 _NEAR, _CERTAINLY_NEAR, _STANDING_OUT = 0.3, 0.45, 0.15  # cosines, for what meaning alone finds
@@ -59,6 +60,8 @@ def find(
         words, prefixes = _rarest(db, words), []
     for pool in _POOLS:  # the turns of one long session can fill a small pool
         candidates = _candidates(db, words, prefixes, rows, limit, max(pool, limit))
+        if len(candidates) >= pool and not any(match.kind == "note" for match in candidates):  # askings can fill it
+            candidates += matches.ranked(db, words, matches.notes_only(rows.where), limit, among=rows.among)
         matched = [match.id for match in candidates]
         cosines = meaning.nearest(db, query, rows.where, max(pool, limit), also=matched)
         if rows.among is not None:
@@ -122,14 +125,16 @@ def _in_order(
     words_weight = _FEW_WORDS_WEIGHT if most_covered < _FEW_WORDS else _WORDS_WEIGHT
     scores = _mixed(by_words, cosines, words_weight) if cosines else by_words
 
+    is_answered = any(match.kind == "note" and _coverage(match, words) >= _ANSWERS for match in candidates)
+
     def order(row: int) -> tuple[bool, bool, float, float]:
         memory = found[row].memory
         score = scores[row] * _RECORD_FACTOR if memory.kind == "automatic" else scores[row]
         # A lone identifier or path finds itself before anything that shares its parts.
         is_itself = row in exact and " " not in literal and memory.kind != "automatic"
         rounded = float(f"{score:.4g}")  # so that recency breaks near ties
-        has_an_answer = not _has_no_answer(db, found[row])
-        return is_itself, has_an_answer, rounded, memory.updated_at
+        is_worth_less = _has_no_answer(db, found[row]) or (is_answered and recalled_sessions.is_only_talk(db, memory))
+        return is_itself, not is_worth_less, rounded, memory.updated_at
 
     return [found[row] for row in sorted((row for row in scores if row in found), key=order, reverse=True)]
 

@@ -1,8 +1,6 @@
 """Recall at prompt time: a few one-line hits, and usually none. Notes come first, and then earlier sessions.
 
-A strong match holds most of the prompt's specific words, the rare ones counting for more, and a word that no memory
-holds counts against every one of them. That is a proportion, so it means the same in a store of one memory as in a
-store of thousands. `recalled_sessions.py` chooses the sessions.
+`strength.py` says what a strong match is, and `recalled_sessions.py` which sessions are named.
 """
 
 import re
@@ -32,11 +30,13 @@ class Subject(Value):
 
     words: list[str]
     asked: bool  # the prompt has a cue to recall
+    lead: list[str]  # the words of its first line. What follows may be a log that does not look like one
 
 
 def subject_of(prompt: str) -> Subject | None:
     """None when the prompt calls for nothing."""
-    prompt = cues.without_logs(prompt[:_READ].strip())
+    lines = cues.own_lines(prompt.strip())
+    prompt = "\n".join(lines)[:_READ]
     if prompt.startswith(("/", "!")):
         return None
     after_cue = cues.recall_subject(prompt)
@@ -47,7 +47,9 @@ def subject_of(prompt: str) -> Subject | None:
     words = [word for word in dict.fromkeys(stems) if word not in cues.routine_stems() and len(word) > 1]
     if len(words) < (2 if after_cue is None else 1):
         return None
-    return Subject(words=sorted(words, key=len, reverse=True)[:_WEIGHED], asked=after_cue is not None)
+    opening = set(terms.analyse(lines[0][:_READ]).stems) if len(lines) > 1 else set(words)
+    weighed = sorted(words, key=lambda word: (word not in opening, -len(word)))[:_WEIGHED]
+    return Subject(words=weighed, asked=after_cue is not None, lead=[word for word in weighed if word in opening])
 
 
 def related(db: Database, project_id: int, subject: Subject, asker: Session | None) -> list[Memory]:
@@ -60,12 +62,15 @@ def related(db: Database, project_id: int, subject: Subject, asker: Session | No
     found = _candidates(db, where, counts, subject)
     if not found:
         return []
-    if any(match.kind != "note" for match in found):  # however often it was asked, that makes no word common
-        notes = _notes(db, matches.notes_only(where), subject, own)
-    else:
-        notes = _strong_notes(db, found, strength.weights_of(counts), subject, own)
-    chooser = recalled_sessions.Chooser(db, strength.weights_of(counts), subject.asked, asker, with_talk=not notes)
-    return [*notes, *chooser.best([match for match in found if match.kind != "note"])][:MOST_HITS]
+    handoffs, weights = [match for match in found if match.kind != "note"], strength.weights_of(counts)
+    if not handoffs:
+        return _strong_notes(db, found, weights, subject, own)[:MOST_HITS]
+    earlier = recalled_sessions.Chooser(db, weights, subject.lead, subject.asked, asker).best(handoffs)
+    work = [memory for memory in earlier if not recalled_sessions.is_only_talk(db, memory)]
+    # A question that was asked before is a cue, and the note that answers it serves better than those askings.
+    as_asked = Subject(words=subject.words, asked=subject.asked or len(work) < len(earlier), lead=subject.lead)
+    notes = _among_notes_alone(db, matches.notes_only(where), as_asked, own)
+    return [*notes, *work][:MOST_HITS] if notes else earlier[:MOST_HITS]
 
 
 def _counts(db: Database, words: list[str], where: str) -> dict[str, int]:
@@ -76,13 +81,15 @@ def _candidates(db: Database, where: str, counts: dict[str, int], subject: Subje
     """Ranking every memory that has a common word would be felt, so a memory without a rare word needs them all."""
     present = sorted((word for word in counts if counts[word]), key=counts.__getitem__)[:_SEARCHED]
     found = matches.newest_with_most(db, present, len(present), where, limit=20) if present else []
-    rare = [word for word in counts if not counts[word]] + [word for word in present if counts[word] < strength.COMMON]
+    only_in_turns = [word for word in counts if not counts[word]]  # if anywhere. Turns are not counted
+    rare = only_in_turns + [word for word in present if counts[word] < strength.COMMON]
     if rare:
         found += matches.ranked(db, rare, where, limit=30)
     return list({match.id: match for match in found}.values())
 
 
-def _notes(db: Database, where: str, subject: Subject, own: str) -> list[Memory]:
+def _among_notes_alone(db: Database, where: str, subject: Subject, own: str) -> list[Memory]:
+    """So that sessions neither fill the candidates nor make a word look common."""
     if not matches.newest_with_most(db, subject.words, 1, where, limit=1):
         return []
     counts = _counts(db, subject.words, where)

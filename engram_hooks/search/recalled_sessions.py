@@ -1,7 +1,7 @@
 """Which earlier sessions recall names. Any row of a session can match: a turn, its record or a summary.
 
-The prompts that open a session say what it is about, so a few shared words are enough there. Once it is at work, its
-prompts are mostly about that work, and an earlier session is named only on a cue or by its title. The thresholds were
+The prompts that open a session say what it is about, so a few shared words are enough there. Once it is at work or has
+had a hit, an earlier session is named only on a cue or by its title. The thresholds were
 tuned with benchmarks/recall.py.
 """
 
@@ -13,15 +13,17 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
 
 _ENOUGH_WORDS, _ENOUGH_COVERAGE = 3, 0.55  # either will do
+_COVERAGE_BY_RARE_WORDS = 0.4
 _MOST_EDITS = 100
 
 
 class Chooser:
     def __init__(
-        self, db: Database, weights: dict[str, float], is_asked: bool, asker: Session | None, with_talk: bool
+        self, db: Database, weights: dict[str, float], lead: list[str], is_asked: bool, asker: Session | None
     ) -> None:
-        """With `with_talk`, a session that only answered a question counts too."""
-        self._db, self._weights, self._is_asked, self._with_talk = db, weights, is_asked, with_talk
+        """`weights` has all the prompt's words, and `lead` those of its first line."""
+        self._db, self._weights, self._is_asked = db, weights, is_asked
+        self._lead = {word: weights[word] for word in lead}
         self._known = {asker.id, *(() if is_asked else asker.quoted)} if asker else set()
         self._is_opening = asker is None or not (asker.recalled or asker.importance is Importance.WORK)
 
@@ -53,8 +55,13 @@ class Chooser:
         return len(held.intersection(match.title.split())) >= _ENOUGH_WORDS and self._is_close(match)
 
     def _is_close(self, match: Match) -> bool:
-        is_covered = strength.coverage_of(self._held(match), self._weights) >= _ENOUGH_COVERAGE
-        return (is_covered and self._is_opening) or bool(strength.of(match, self._weights, self._is_asked))
+        """It is a strong match, or has much of an opening prompt's first line."""
+        held = self._held(match) & self._lead.keys()
+        if self._is_opening and len(held) > 1:
+            are_rare = all(self._lead[word] >= strength.RARE for word in held)
+            if strength.coverage_of(held, self._lead) >= (_COVERAGE_BY_RARE_WORDS if are_rare else _ENOUGH_COVERAGE):
+                return True
+        return bool(strength.of(match, self._weights, self._is_asked))
 
     def _is_news(self, memory: Memory) -> bool:
         if memory.deleted_at or memory.session_id in self._known or memory.kind == "instruction":
@@ -73,8 +80,11 @@ class Chooser:
 
     def _has_found_something(self, memory: Memory) -> bool:
         """That the same question was once asked is not earlier work."""
-        session = sessions.find(self._db, memory.session_id or "")
-        if memory.kind != "automatic" or session is None or session.importance is Importance.WORK:
-            return True
-        answers = [turn.answer for turn in turns.latest(self._db, memory.id, 1) if turn.answer]
-        return self._with_talk and not all(map(cues.knows_nothing, answers))
+        answers = (turn.answer for turn in turns.latest(self._db, memory.id, 1) if turn.answer)
+        return not (is_only_talk(self._db, memory) and all(map(cues.knows_nothing, answers)))
+
+
+def is_only_talk(db: Database, memory: Memory) -> bool:
+    """Whether it is the record of a session that only answered a few questions."""
+    session = sessions.find(db, memory.session_id or "") if memory.kind == "automatic" else None
+    return session is not None and session.importance is not Importance.WORK

@@ -1,4 +1,9 @@
-"""Whether a row of the index matches a prompt strongly enough for recall to name it."""
+"""Whether a row of the index matches a prompt strongly enough for recall to name it.
+
+A strong match holds most of the prompt's specific words, the rare ones counting for more, and a word that no memory
+holds counts against every one of them. That is a proportion, so it means the same in a store of one memory as in a
+store of thousands.
+"""
 
 import math
 
@@ -6,7 +11,7 @@ from engram_hooks.search import cues
 from engram_hooks.store.matches import Match
 
 COMMON = 100  # a word in this many memories is as common as it gets
-_RARE = math.log(2 + COMMON / 3)  # the weight of a word that three memories hold
+RARE = math.log(2 + COMMON / 3)  # the weight of a word that three memories hold
 _MOST_PLACES = 200
 _PASSAGE = 30  # words
 
@@ -33,7 +38,7 @@ def _strength(match: Match, weights: dict[str, float], held: set[str], asked: bo
     coverage = coverage_of(held, weights)
     heading = set(match.title.split()) - cues.routine_stems()
     titled = len(heading.intersection(held))
-    rare = sum(weights[word] >= _RARE for word in heading.intersection(held))
+    rare = sum(weights[word] >= RARE for word in heading.intersection(held))
     if asked:
         strong = coverage >= 0.33 or rare > 0
     elif any(not word.isalpha() and not word.isdigit() and match.has(word) for word in weights) and len(weights) <= 12:

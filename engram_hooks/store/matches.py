@@ -93,7 +93,7 @@ def _matches(db: Database, sql: str, *parameters: object) -> list[Match]:
     for id, score in db.run(sql, *parameters).fetchall():
         if row := index.stored_row(db, id):  # unless another process has just removed it
             _, filters, title, body, _ = row
-            kind = next((each for each in notes.OTHER_KINDS if index.type_term(each) in filters), "note")
+            kind = next((each for each in notes.OTHER_KINDS if index.type_term(each) in filters.split()), "note")
             found.append(Match(id=id, score=score, kind=kind, title=f" {title} ", body=f" {body} "))
     return found
 

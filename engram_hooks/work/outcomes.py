@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
+from engram_hooks.protocol import replies
 from engram_hooks.protocol.journal import Commit, FactKind, detail
 from engram_hooks.protocol.periods import Period
 from engram_hooks.protocol.text import both_ends, joined_within, one_line
@@ -13,17 +14,18 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.values import Value
 
-_LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 160, 400, 600
+_LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 120, 400, 600
 
 
 class Outcome(Value):
     memory: Memory  # its last summary of the period, or else its record
     at: float  # of its last turn or summary in the period
-    request: str = ""  # its first in the period
+    requests: Sequence[str] = ()  # those of the period that name some work
     accomplished: str = ""  # by its summaries in the period
     next_steps: str = ""  # as the last of those listed them
-    answer: str = ""  # its last in the period, unless a summary covers that
+    answer: str = ""  # its last in the period to some work, unless a summary covers that
     ending: str = ""  # how that turn stopped, if it had no answer
+    edited: Sequence[str] = ()
     commits: Sequence[Commit] = ()
 
 
@@ -52,11 +54,15 @@ def _created(memory: Memory) -> float:
 def _add_the_journal(db: Database, outcome: Outcome, record: Record, period: Period) -> None:
     every = turns.of_record(db, record.id)
     within = [turn for turn in every if turn.at < period.ended and max(turn.at, turn.answered_at) >= period.began]
+    edits = facts.between(db, record.id, FactKind.EDIT, period.began, period.ended)
     if within:
-        first, last = record.first_request(since=within[0].at), within[-1]
-        outcome.request = first.request if first and first.at < period.ended else within[0].request
+        outcome.requests = [turn.request for turn in within if not replies.names_no_work(turn.request)]
+        worked_at = max((fact.at for fact in edits), default=0)
+        telling = [turn for turn in within if turn.request in outcome.requests or turn.at <= worked_at]
+        last = (telling or within)[-1]
         if outcome.memory.kind != "summary" or last.at > outcome.at:
-            outcome.at, outcome.answer, outcome.ending = last.at, last.answer, record_text.how_it_stopped(last)
+            outcome.at, outcome.answer, outcome.ending = within[-1].at, last.answer, record_text.how_it_stopped(last)
+    outcome.edited = list(dict.fromkeys(fact.text for fact in edits))
     commits: list[Commit] = []
     for fact in facts.between(db, record.id, FactKind.COMMIT, period.began, period.ended):
         if detail(fact, "amends"):
@@ -67,12 +73,13 @@ def _add_the_journal(db: Database, outcome: Outcome, record: Record, period: Per
 
 def lines(outcome: Outcome) -> list[str]:
     """To go under the memory's title."""
-    request = one_line(outcome.request, _LONGEST_REQUEST)
+    requests = [one_line(request, _LONGEST_REQUEST) for request in outcome.requests if request != outcome.memory.title]
     said = {
-        "Asked": "" if request == outcome.memory.title else request,
+        "Asked": joined_within(requests, _LONGEST_OUTCOME, separator="; "),
         "Accomplished": both_ends(" ".join(outcome.accomplished.split()), 2 * _LONGEST_OUTCOME),
         "Next steps, as of then": one_line(outcome.next_steps, _LONGEST_OUTCOME),
         "Last answer": both_ends(" ".join(outcome.answer.split()), _LONGEST_OUTCOME),
+        "Edited": "" if outcome.commits else joined_within(list(outcome.edited), _LONGEST_REQUEST),
         "Committed": joined_within(list(map(record_text.commit, outcome.commits)), _ROOM_FOR_COMMITS, separator="; "),
     }
     return [*(f"{label}: {text}" for label, text in said.items() if text), *filter(None, [outcome.ending])]

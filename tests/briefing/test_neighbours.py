@@ -68,3 +68,13 @@ def test_nothing_is_heard_from_a_project_that_is_off_or_another_profiles(machine
 def test_the_home_folder_hears_nothing(machine):
     machine.session(machine.repository("home/shop")).work("Paint the walrus")
     assert "walrus" not in machine.briefing(machine.home)
+    assert "another project" in machine.cli("done", "1", status=1).stderr
+
+
+def test_a_session_in_a_plain_folder_keeps_its_commits_below(machine, ws):
+    session = machine.session(ws)
+    session.start()
+    session.ask("Paint the walrus")
+    session.edit("api/paint.py")
+    session.shell("cd api && git add . && git commit -m 'Paint it blue'")
+    assert "Paint it blue" in machine.briefing(ws)

@@ -45,10 +45,20 @@ def test_a_day_gives_its_sessions_with_that_days_outcome_and_commits(repo, week)
         "#1 [automatic record, Mon 2025-03-03 23:50] Add a cart",
         "  Last answer: The cart is in.",
         "  Committed: 1234abc Add the cart",
+        "That is this project alone. all_projects adds the others, such as those in folders below.",
     ]
     text, _ = call(repo, "mem_search", since="2025-03-04", until="2025-03-06")
     assert in_order(text, "Accomplished: Added the index", "It has no index", "Asked: Now the walrus", "Sum the lines")
     assert "Add the cart" not in text and "other dates" in call(repo, "mem_search", since="2025-03-07")[0]
+
+
+def test_thanks_is_not_a_days_outcome(repo, session):
+    session.work("Add a cart")
+    session.work("Fix the VAT rounding", "vat.py", answer="It now rounds once, on the sum.")
+    session.ask("thanks")
+    session.stop("You're welcome!")
+    text, _ = call(repo, "mem_search", since="today", scope="project")
+    assert in_order(text, "Asked: Fix the VAT rounding", "It now rounds once", "Edited: cart.py, vat.py")
 
 
 def test_a_long_list_says_how_to_go_on(repo, week):
@@ -59,6 +69,7 @@ def test_a_long_list_says_how_to_go_on(repo, week):
 
 def test_dates_narrow_a_query_or_list_a_type(store, week):
     assert [(hit.memory.id, hit.turn) for hit in store.search("walrus", until="2025-03-04")] == [(1, 2)]
+    assert store.search("walrus totals", until="2025-03-03") == []
     assert {hit.memory.id for hit in store.search("walrus", since="2025-03-05")} == {2, 4}
     assert [hit.memory.title for hit in store.search(since="2025-03-06", type="discovery")] == ["Indexes"]
 
@@ -84,14 +95,14 @@ def test_the_day_on_which_the_clocks_change_is_whole():
     assert day.ended - day.began == 23 * 3600
 
 
-@pytest.mark.parametrize("bad", ["2025-02-30", "03/04/2025", "last week", "7", "0000-01-01", "9999-12-31"])
+@pytest.mark.parametrize("bad", ["2025-02-30", "03/04/2025", "last week", "7", "30m", "0000-01-01", "9999-12-31"])
 def test_a_bad_date_is_refused_with_the_form(store, bad):
     with pytest.raises(InvalidInput, match=r"until .* is no date\. Give one such as 20"):
         store.search(until=bad)
 
 
 def test_dates_the_wrong_way_round_and_no_dates_at_all(repo):
-    assert "Swap them" in call(repo, "mem_search", since="2025-03-04", until="2025-03-03")[0]
+    assert "since is the earlier" in call(repo, "mem_search", since="2025-03-04", until="2025-03-03")[0]
     assert "or else since or until" in call(repo, "mem_search")[0]
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from engram_hooks.search import cues
 from tests.support.machine import note
 
 TITLE = "JWT refresh tokens rotate daily"
@@ -99,6 +100,8 @@ def briefed(machine, repo):
     [
         "\n".join(f"2026-01-01 12:00:0{n} ERROR worker {n} did not stop" for n in range(5)),
         'Traceback (most recent call last):\n  File "a.py", line 3\nTimeoutError: gave up',
+        "Error: context deadline exceeded while draining connections",
+        "\n".join(f"Dec 30 12:00:0{n} box systemd[1]: unit {n} stop-sigterm expired, killing" for n in range(5)),
         '<pasted_content id="1">\nERROR one\nERROR two\n</pasted_content>',
     ],
 )
@@ -124,11 +127,32 @@ def test_what_the_briefing_has_quoted_is_named_only_on_a_cue(machine, repo, sess
 
 @pytest.mark.parametrize(
     "prompt",
-    ["what had we concluded about anyascii?", "¿qué habíamos concluido sobre anyascii?", "qué elegimos para anyascii"],
+    [
+        "what had we concluded about anyascii?",
+        "¿qué habíamos concluido sobre anyascii?",
+        "qué elegimos para anyascii",
+        "have we tried anyascii?",
+        "¿ya habíamos probado anyascii?",
+        "¿a qué conclusión llegamos con anyascii?",
+    ],
 )
 def test_a_question_on_what_we_did_takes_any_verb(store, session, prompt):
     store.save("Transliteration", note("We keep anyascii"))
     assert "Transliteration" in session.prompt(prompt).context
+
+
+def test_the_words_after_a_long_log_count():
+    log = "\n".join(f"ERROR line {number}" for number in range(300))
+    assert cues.own_lines(f"Look:\n{log}\nWhy the timeout?") == ["Look:", "Why the timeout?"]
+    assert cues.recall_subject("¿Qué próximos endpoints faltan?") is None
+
+
+def test_a_question_that_was_asked_before_is_a_cue(machine, repo, store, session):
+    store.save("Transliteration", note("We keep anyascii for slugs"))
+    session.ask(question := "Which package makes the product slugs?")
+    session.stop("That is anyascii.")
+    found = machine.session(repo).prompt(question).context
+    assert "#1 [discovery" in found and "#2" not in found
 
 
 def test_earlier_askings_do_not_push_out_the_note(machine, repo, store):
@@ -138,6 +162,7 @@ def test_earlier_askings_do_not_push_out_the_note(machine, repo, store):
         found = asking.prompt("What did we decide about anyascii for the slugs?").context
         assert [line.split()[0] for line in found.splitlines() if line.startswith("#")] == ["#1"]
         asking.stop("We decided to keep anyascii for the slugs.")
+    assert store.search("anyascii slugs")[0].memory.id == 1
 
 
 def test_a_session_is_not_reminded_of_itself_and_a_setting_turns_it_off(machine, repo, session):
