@@ -124,7 +124,7 @@ def chunk(given):
     Path(SCRATCH.name, "chunks/a.jsonl.gz").write_bytes(gzip.compress(text.encode())[: -1 if "!" in text else None])
     Path(SCRATCH.name, "manifest.json").write_text(manifest, encoding="utf-8")
     with suppress(InvalidInput):
-        uids = [each["uid"] for each in upstream.translate(sync_folder.read(SCRATCH.name))[0]["memories"]]
+        uids = [each["uid"] for each in upstream.translate(sync_folder.read(SCRATCH.name)[0])[0]["memories"]]
         assert len(uids) == len(set(uids))
 
 

@@ -9,6 +9,10 @@ class InvalidInput(EngramError):
     """An argument, payload or file was refused, and nothing was changed."""
 
 
+class UnknownProject(InvalidInput):
+    """No project that the caller may see has the name that it gave."""
+
+
 class ConfigError(EngramError):
     """A setting cannot be used."""
 

@@ -38,3 +38,10 @@ def allow_libraries() -> None:
         import site
 
         site.main()
+
+
+def is_a_misfit(fault: Exception) -> bool:
+    """Whether a module of ours, or a name in one, is missing. That is how an upgrade shows in a running process."""
+    if isinstance(fault, ImportError):
+        return (fault.name or "").startswith("engram_hooks")
+    return isinstance(fault, AttributeError) and str(fault).startswith("module 'engram_hooks")

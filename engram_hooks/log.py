@@ -3,6 +3,7 @@
 import json
 import os
 import time
+import zlib
 from contextlib import suppress
 
 from engram_hooks.files import private_folder, private_opener
@@ -26,6 +27,17 @@ def append(home: str, **entry: object) -> None:
             full = file.tell() > _CAP
         if full:
             os.replace(path(home), path(home) + ".1")
+
+
+def session_mark(session_id: str) -> str:
+    """Enough to tell whether a known session had a run, and too little to name one that was forgotten."""
+    return f"{zlib.crc32(session_id.encode(errors='replace')):08x}"
+
+
+def forgets_before(home: str) -> float:
+    """The time of its oldest entry, if older ones may have been dropped. Else 0."""
+    entries = read(home) if os.path.exists(path(home) + ".1") else []
+    return float(entries[0]["at"]) if entries else 0.0
 
 
 def milliseconds_since(started: float) -> int:

@@ -36,9 +36,9 @@ def main() -> None:
 def _is_installed() -> bool:
     """Whether `install` has registered a server that works. Two would give the model every tool twice."""
     from engram_hooks.hosts.claude import environment
-    from engram_hooks.hosts.claude.setup import installer
+    from engram_hooks.hosts.claude.setup import plans
     from engram_hooks.hosts.reports import Folders
     from engram_hooks.project import git
 
     folder = environment.project_folder() or os.getcwd()
-    return installer.has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))
+    return plans.has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))

@@ -1,16 +1,13 @@
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
 
 import click
 
 from engram_hooks import hosts
 from engram_hooks.cli import install, terminal
-from engram_hooks.errors import EngramError
-from engram_hooks.hosts.reports import Finding, Folders, Status, warning
-from engram_hooks.hosts.setup import launching
+from engram_hooks.hosts.reports import Finding, Folders, Status
+from engram_hooks.hosts.setup import doctor as host_doctor
 from engram_hooks.mcp.definitions import ALLOWED
-from engram_hooks.operations import diagnosis
+from engram_hooks.operations import diagnosis, evidence
 from engram_hooks.protocol.text import counted, printable
 
 _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILED: "red"}
@@ -43,37 +40,16 @@ def doctor(context: click.Context, host: str | None, as_json: bool) -> None:
 def _of_hosts(only: str | None) -> list[Finding]:
     folders, findings = install.folders(), []
     for host in _hosts_to_check(only, folders):
-        found = hosts.get(host).setup().check(folders, ALLOWED)
+        wiring = host_doctor.wiring_of(host, folders, ALLOWED)
+        found = host_doctor.check(wiring)
         if all(finding.status is not Status.FAILED for finding in found):  # a failure has its own remedy
-            found += _differences_from_install(host, folders)
+            found += evidence.of_the_latest_session(host, folders, wiring)
+            found += host_doctor.differences_from_install(host, folders, ALLOWED)
         for finding in found:
             if host != hosts.DEFAULT:
                 finding.check = f"{host} {finding.check}"
             findings.append(finding)
     return findings
-
-
-def _differences_from_install(host: str, folders: Folders) -> Iterator[Finding]:
-    """In the files that have entries of ours. A teammate may rightly have none in their own."""
-    setup = hosts.get(host).setup()
-    for scope, place in setup.wired_scopes(folders).items():
-        with suppress(EngramError):  # `install` could not be run here
-            launching.require_installed()
-            changes = setup.install(scope, place, ALLOWED, dry_run=True).changes
-            if paths := [change.path for change in changes if not change.first]:
-                advice = f"Run `{_install_command(host, scope)}`"
-                if place.current != folders.current:
-                    advice += f" in {place.current}"
-                yield warning("wiring", f"what `install` would write differs from {' and '.join(paths)}. {advice}.")
-
-
-def _install_command(host: str, scope: str) -> str:
-    command = "engram-hook install"
-    if host != hosts.DEFAULT:
-        command += f" --host {host}"
-    if scope != "user":
-        command += f" --scope {scope}"
-    return command
 
 
 def _hosts_to_check(only: str | None, folders: Folders) -> list[str]:

@@ -8,7 +8,7 @@ from engram_hooks.cli import terminal
 from engram_hooks.errors import EngramError
 from engram_hooks.files import decode
 from engram_hooks.hosts.reports import SCOPES, FileChange, Folders, SetupResult
-from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.setup import installer, launching, settings_files
 from engram_hooks.mcp.definitions import ALLOWED
 from engram_hooks.operations import upkeep
 from engram_hooks.project import git
@@ -44,7 +44,7 @@ def install(host: str, scope: str, dry_run: bool) -> None:
     """
     launching.require_installed()
     upkeep.require_a_usable_sqlite()
-    outcome = hosts.get(host).setup().install(scope, folders(), ALLOWED, dry_run)
+    outcome = installer.install(host, scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)
         return
@@ -76,7 +76,7 @@ def install(host: str, scope: str, dry_run: bool) -> None:
 @_dry_run
 def uninstall(host: str, scope: str, dry_run: bool) -> None:
     """Remove what install added. The memories are kept."""
-    outcome = hosts.get(host).setup().uninstall(scope, folders(), ALLOWED, dry_run)
+    outcome = installer.uninstall(host, scope, folders(), ALLOWED, dry_run)
     if dry_run:
         _show_diffs(outcome.changes)
         return

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Event, Reply
-from engram_hooks.hosts.reports import Finding, Folders, SetupResult
+from engram_hooks.hosts.reports import FileChange, Folders, Wiring
 from engram_hooks.values import Json
 
 
@@ -110,12 +110,17 @@ class TurnEnding(Protocol):
 
 
 class Setup(Protocol):
-    """The part of a host that only the command line uses."""
+    """What differs between hosts in `setup/installer.py` and `setup/doctor.py`. Only the command line uses it."""
 
-    def install(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
-        """Wire the hooks and the server, and let `tools` run without asking."""
+    def plan_install(self, scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
+        """Each file with the hooks and the server wired, and with `tools` allowed to run without asking."""
 
-    def uninstall(self, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult: ...
+    def plan_uninstall(self, scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]: ...
+
+    def after_install(self, scope: str, folders: Folders, tools: Sequence[str], changes: list[FileChange]) -> list[str]:
+        """Do what is no change to a settings file, and return what the person should know."""
+
+    def after_uninstall(self, scope: str, folders: Folders, changes: list[FileChange]) -> list[str]: ...
 
     def is_wired(self, folders: Folders) -> bool:
         """Whether the host has any hook or server of ours, working or not."""
@@ -123,5 +128,5 @@ class Setup(Protocol):
     def wired_scopes(self, folders: Folders) -> dict[str, Folders]:
         """The scopes whose hooks run here, each with where `install` would have to be run to renew them."""
 
-    def check(self, folders: Folders, tools: Sequence[str]) -> list[Finding]:
-        """Run what is wired, against a temporary store."""
+    def wiring(self, folders: Folders, tools: Sequence[str]) -> Wiring:
+        """With a permission for each of `tools`. It raises `InvalidInput` or `OSError` for an unreadable file."""

@@ -80,6 +80,25 @@ def _unpacked(path: str, most: int) -> bytes:
         raise OSError(f"it is damaged ({error})") from None
 
 
+def is_cut_short(path: str) -> bool:
+    """Whether a compressed file ends in the middle of a frame, which the library's reader passes over in silence."""
+    if not path.endswith(COMPRESSED):
+        return False
+    imports.allow_libraries()
+    import zstandard
+
+    _opened(path).close()  # which refuses one that is damaged or too large
+    with open(path, "rb") as file:
+        rest = file.read()
+    while rest:
+        frame = zstandard.ZstdDecompressor().decompressobj()
+        frame.decompress(rest)
+        if not frame.eof:
+            return True
+        rest = frame.unused_data
+    return False
+
+
 def records(path: str) -> Iterator[Json]:
     """A line that is not a JSON object is an empty record."""
     with _opened(path) as file:

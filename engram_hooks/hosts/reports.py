@@ -1,9 +1,9 @@
 """The values that pass between the command line and a host's set-up."""
 
-from collections.abc import Sequence
-from enum import StrEnum
+from collections.abc import Mapping, Sequence
+from enum import Enum, StrEnum, auto
 
-from engram_hooks.values import Value
+from engram_hooks.values import Json, Value
 
 SCOPES = ("user", "project", "local")
 
@@ -38,6 +38,34 @@ class Finding(Value):
     status: Status
     check: str
     detail: str  # what was found, and what to do
+
+
+class Access(Enum):
+    RUNS = auto()
+    ASKS = auto()  # as the person has chosen
+    NOT_ALLOWED = auto()  # it asks, for want of the rule that `install` writes
+    HIDDEN = auto()
+
+
+class Permission(Value):
+    """What happens when the model calls a tool."""
+
+    access: Access
+    advice: str = ""  # which setting does that, and what to do
+
+
+class Wiring(Value):
+    """What a host would run of ours in a folder, for `doctor` to try."""
+
+    findings: Sequence[Finding] = ()  # of what only this host can get wrong
+    hooks: Mapping[str, list[Json]] | None = None  # by command. None if nothing can be tried, and a finding says why
+    route: str = ""  # what wires them, such as "user scope"
+    is_everywhere: bool = False  # and not only in this folder
+    server: Json | None = None
+    why_no_server: str = ""  # what keeps the client from starting it, with the remedy
+    permissions: Mapping[str, Permission] | None = None  # by tool
+    remedy: str = ""
+    files: Sequence[str] = ()  # the settings that this was read from
 
 
 def ok(check: str, detail: str) -> Finding:

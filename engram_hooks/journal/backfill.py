@@ -9,6 +9,7 @@ from contextlib import suppress
 from engram_hooks import config, hosts
 from engram_hooks.entries import Kind, Origin
 from engram_hooks.events import Ending
+from engram_hooks.hosts import json_lines
 from engram_hooks.journal import bookmark, checkpoint, forks
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
@@ -21,7 +22,7 @@ from engram_hooks.values import Value
 
 class Report(Value):
     outcomes: Counter[str]  # the sessions, by what became of them
-    problems: list[str]  # a line for each transcript that could not be read
+    problems: list[str]  # a line for each transcript that could not be read to its end
     kept_to: str = ""  # the project's name, if other projects' transcripts were left unread
 
 
@@ -51,7 +52,9 @@ def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[
     for id, (path, *siblings) in found.items():
         try:
             outcome = _read(db, exclusion, host, id, path, siblings)
-            if outcome == "empty" and is_not_understood(host, path):
+            if outcome not in ("excluded", "forgotten") and json_lines.is_cut_short(path):
+                report.problems.append(f"{path} is cut short. It was read as far as it goes.")
+            elif outcome == "empty" and is_not_understood(host, path):
                 outcome = "not understood"
                 report.problems.append(f"{path} yields nothing. {hosts.TITLES[host]}'s format may have changed.")
         except OSError as error:

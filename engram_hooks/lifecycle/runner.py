@@ -78,6 +78,8 @@ def run(
     if reply.context:
         explain(f"the model would read:\n{reply.context}")
     if not dry_run and not settings.disable:
+        if event:
+            entry["session"] = log.session_mark(event.session_id)
         log.append(
             settings.home,
             event=event.command if event else command,

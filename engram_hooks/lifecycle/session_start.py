@@ -13,11 +13,12 @@ from engram_hooks.operations import context
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol.text import printable, units
-from engram_hooks.store import folder, sessions
+from engram_hooks.store import folder, memories, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.sessions import Session
 
 _WELCOME = "engram-hooks: memory is on. The next session here will be briefed on this one."
+_NOT_IMPORTED = "engram-hooks: this repository has memories from Engram. `engram-hook import {}` brings them in."
 _STORE_MISSING = "engram-hooks: the store had gone missing. `engram-hook repair` brings its backup back."
 
 
@@ -40,7 +41,9 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
             return Reply(outcome="delivered twice")
         sessions.briefed(db, session, began, told.behind, list(told.quoted))
         sessions.heard(db, session, told.heard_rules or {})
-        notices = [] if start is Start.COMPACTED else rule_notices.at_a_start(db, session, told)
+        notices = []
+        if start is not Start.COMPACTED:
+            notices += [*rule_notices.at_a_start(db, session, told), _offer_to_import(workspace, session)]
     if not told.loaded:
         notices.insert(0, _greeting(db, session, start))
     elif start is not Start.COMPACTED:
@@ -58,6 +61,20 @@ def _greeting(db: Database, session: Session, start: Start) -> str:
     if folder.unmerged(db.config.home):
         return _STORE_MISSING
     return _WELCOME
+
+
+def _offer_to_import(workspace: Workspace, session: Session) -> str:
+    """Once for a project that has Engram's sync folder."""
+    db, project = workspace.db, workspace.project
+    sync_folder, flag = os.path.join(session.root, ".engram"), f"import offered in {project.uid}"
+    if not (session.attended and os.path.isfile(os.path.join(sync_folder, "manifest.json"))) or db.flag(flag):
+        return ""
+    db.set_flag(flag, 1)
+    if memories.has_any_from_upstream(db, project.id):
+        return ""
+    import shlex
+
+    return printable(_NOT_IMPORTED.format(shlex.quote(sync_folder)))
 
 
 def despite_fault(run: HookRun) -> str:

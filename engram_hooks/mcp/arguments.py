@@ -1,32 +1,72 @@
-"""Checking a call's arguments, with errors that say how to fix the call."""
+"""Checking a call's arguments, with errors that say how to fix the call.
+
+A call that has what it needs goes through. What we have no use for is left out and named, unless that would lose text.
+"""
 
 import re
+from difflib import get_close_matches
 
 import jsonschema
 
 from engram_hooks import names
 from engram_hooks.errors import InvalidInput
 from engram_hooks.operations import closing
-from engram_hooks.protocol import limits, summaries
+from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.protocol.text import one_line
 from engram_hooks.values import Json
 
 # Any call may carry these: PreToolUse adds the first two, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {name: {"type": "string"} for name in ("agent_id", "effect", "project")}
-_UPSTREAM = ("match_mode", "capture_prompt", "compact", "offset")
+_OFFSET: Json = {"type": "integer", "minimum": 0, "maximum": limits.RESULTS - 1}
 _REFERENCES = {"continues", "closes", "ids"}
 _MOST_UNKNOWN = 3
+_MOST_IGNORED = 10
+_NEARLY = 0.75  # how alike a name and its misspelling are
 _MOST_DIGITS = 18
 
 
-def checked(tool: Json, given: object) -> Json:
+def _properties(tool: Json) -> Json:
+    own: Json = tool["inputSchema"]["properties"]
+    return _UNLISTED | own | ({"offset": _OFFSET} if tool["name"] == "mem_search" else {})
+
+
+def usable(tool: Json, given: object) -> tuple[Json, list[str]]:
+    """The arguments without those that can be left out, and the lines that tell the model so."""
     if not isinstance(given, dict):
         raise InvalidInput("The arguments must be an object.")
-    schema = tool["inputSchema"]
-    properties = _UNLISTED | schema["properties"]
-    if tool["name"] == "mem_search":
-        properties["offset"] = {"type": "integer", "minimum": 0, "maximum": limits.RESULTS - 1}
-    given = {name: value for name, value in given.items() if name not in ignored(tool, given)}
+    known, remarks = _properties(tool), []
+    unused = [name for name in given if name not in known and not _may_be_misspelt(tool, name, given[name])]
+    arguments = {name: given[name] for name in given if name in known or _may_be_misspelt(tool, name, given[name])}
+    if unused:
+        named = ", ".join(one_line(name, limit=40) for name in unused[:_MOST_IGNORED])
+        remarks.append(f"Ignored, since this tool has no use for it: {named}.")
+    type_of = notes.searched_type if tool["name"] == "mem_search" else notes.note_type
+    for name, read in {"type": type_of, "scope": notes.scope}.items():
+        if isinstance(value := arguments.get(name), str) and value and name in known:
+            try:
+                read(value)
+            except InvalidInput as error:
+                del arguments[name]
+                remarks.append(left_out(name, value, error))
+    return arguments, remarks
+
+
+def left_out(name: str, value: str, reason: InvalidInput) -> str:
+    return f"Ignored the {name} {one_line(value, limit=40)!r}, and went on as if none was given. {reason}"
+
+
+def _may_be_misspelt(tool: Json, name: str, value: object) -> bool:
+    """For an unknown argument of a call that changes something: it is nearly a known one, or has words to be stored."""
+    own = tool["inputSchema"]["properties"]
+    if tool["annotations"].get("readOnlyHint") or value in (None, "", [], {}):
+        return False
+    stores_text = "content" in own or "text" in own
+    has_words = isinstance(value, list | dict) or len(str(value).split(maxsplit=1)) > 1
+    return (stores_text and has_words) or bool(get_close_matches(name[:40].lower(), own, cutoff=_NEARLY))
+
+
+def checked(tool: Json, given: Json) -> Json:
+    schema, properties = tool["inputSchema"], _properties(tool)
     arguments = {
         name: _coerced(name, value, properties.get(name, {})) for name, value in given.items() if value is not None
     }
@@ -53,13 +93,6 @@ def checked(tool: Json, given: object) -> Json:
     listed = [name for name in schema["properties"] if name != "session_id"]
     labelled = [f"{name} (required)" if name in schema.get("required", ()) else name for name in listed]
     raise InvalidInput(f"{' '.join(problems)} {tool['name']} takes: {', '.join(labelled)}.")
-
-
-def ignored(tool: Json, given: object) -> list[str]:
-    """The arguments that only upstream Engram's tools have a use for."""
-    if not isinstance(given, dict):
-        return []
-    return [name for name in _UPSTREAM if name in given and (tool["name"], name) != ("mem_search", "offset")]
 
 
 def _refuse_markup(arguments: Json, properties: Json) -> None:

@@ -24,11 +24,18 @@ class Background:
         elif self._loaded.is_set():
             _embed()
 
-    def wait_until_loaded(self) -> None:
-        """Before a call: two threads that import the same library can each get a half-loaded one."""
+    def has_loaded(self, module: str) -> bool:
+        """Import this module of `mcp`. False if the package's files no longer fit the code that is running."""
         if self._loaded:
-            self._loaded.wait()
+            self._loaded.wait()  # two threads that import the same library can each get a half-loaded one
         imports.allow_libraries()
+        try:
+            __import__(f"engram_hooks.mcp.{module}")
+        except (ImportError, AttributeError) as fault:
+            if imports.is_a_misfit(fault):
+                return False
+            raise
+        return True
 
 
 def _prepare(loaded: threading.Event) -> None:

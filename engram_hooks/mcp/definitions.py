@@ -28,6 +28,12 @@ mem_promote moves lasting knowledge to the project's docs. Wrap what must not be
 If memory fails, carry on."""
 
 
+RECONNECT = (
+    "engram-hooks has been upgraded or moved since this server started. "
+    "The user can reconnect the server with /mcp, or start a new session."
+)
+
+
 def instructions(can_end_turn: bool) -> str:
     if can_end_turn:
         return _OPENING + _WITH_THE_ANSWER + _THE_REST
@@ -48,14 +54,15 @@ _NOTE = {
     "content": _TEXT | {"description": notes.FORM},
     "type": _TYPE,
     "scope": _SCOPE,
-    "topic_key": _TEXT | {"description": "family/slug. Saving under a key in use updates that note"},
+    "topic_key": _TEXT | {"description": "family/slug. A key in use updates that note"},
 }
 _CONTINUES = (
     "#ids of open work carried on, your own last summary too; [] for new work. "
     "next_steps replaces their steps. Omitted sections carry over"
 )
 _HINTS = {"reads": {"readOnlyHint": True}, "writes": {"destructiveHint": False}, "destroys": {"destructiveHint": True}}
-_PROJECT = {"project": _TEXT | {"description": "Normally left out"}}
+_LOCAL = {"openWorldHint": False}  # without it, Codex asks before every save
+_PROJECT = {"project": _TEXT | {"description": "Rarely needed"}}
 
 
 def _count(*, default: int, least: int) -> Json:
@@ -68,7 +75,8 @@ def _tool(
     schema: Json = {"type": "object", "properties": properties | {"session_id": _SESSION}}
     if required:
         schema["required"] = required.split()
-    tool: Json = {"name": name, "description": description, "inputSchema": schema, "annotations": _HINTS[effect]}
+    tool: Json = {"name": name, "description": description, "inputSchema": schema}
+    tool["annotations"] = _HINTS[effect] | _LOCAL
     if always:  # else the tool is hidden until the model searches for it
         tool["_meta"] = {"anthropic/alwaysLoad": True}
     if name == "mem_get_observation":  # else a long memory reaches the model as a preview
@@ -102,7 +110,7 @@ TOOLS = [
     ),
     _tool(
         "mem_get_observation",
-        "Read one memory whole, by its #id. turn: a record's first turn to list.",
+        "Read a memory whole. turn: a record's first turn to list.",
         {"id": _ID, "include_history": _FLAG, "turn": _ID},
         "id",
         effect="reads",
@@ -124,7 +132,7 @@ TOOLS = [
     ),
     _tool(
         "mem_done",
-        'Close open work, or withdraw a rule. "12.2" closes only step 2 of #12.',
+        'Close open work, or withdraw a rule. "12.2" is only step 2 of #12.',
         {"ids": _IDS, "id": _ID, "step": _ID} | _END_TURN,
         effect="writes",
         always=True,

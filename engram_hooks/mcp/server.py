@@ -8,9 +8,9 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.mcp import revisions, transport
 from engram_hooks.mcp.background import Background
-from engram_hooks.mcp.definitions import PROMPTS, TOOLS, Answer, instructions
+from engram_hooks.mcp.definitions import PROMPTS, RECONNECT, TOOLS, Answer, instructions
 from engram_hooks.mcp.revisions import Client
-from engram_hooks.mcp.transport import INVALID_PARAMS, INVALID_REQUEST, NO_METHOD, ProtocolError
+from engram_hooks.mcp.transport import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, NO_METHOD, ProtocolError
 from engram_hooks.values import Json, Value
 
 
@@ -55,7 +55,8 @@ class _Server:
 
     def _answer(self, message: object) -> Json | None:
         if isinstance(message, ProtocolError):
-            return {"jsonrpc": "2.0", "id": message.id, "error": message.error}
+            which = {} if message.id is None else {"id": message.id}  # MCP, unlike JSON-RPC, allows no null there
+            return {"jsonrpc": "2.0", **which, "error": message.error}
         if not isinstance(message, dict):
             return self._answer(ProtocolError(INVALID_REQUEST, "A request must be an object."))
         id, method = message.get("id"), message.get("method")
@@ -102,7 +103,8 @@ class _Server:
         if method == "tools/call":
             return self._call(id, params, client)
         if method == "prompts/get":
-            self.background.wait_until_loaded()
+            if not self.background.has_loaded("prompts"):
+                raise ProtocolError(INTERNAL_ERROR, RECONNECT)
             from engram_hooks.mcp import prompts
 
             text = prompts.text(_named(PROMPTS, "prompt", params)["name"], inner(params, "arguments"), client.host)
@@ -123,7 +125,8 @@ class _Server:
         return self._introduction(self._client) | {"protocolVersion": revision, "serverInfo": revisions.SERVER_INFO}
 
     def _call(self, id: object, params: Json, client: Client) -> Json:
-        self.background.wait_until_loaded()
+        if not self.background.has_loaded("tools"):
+            return {"content": [{"type": "text", "text": RECONNECT}], "isError": True}
         from engram_hooks.mcp import tools
 
         host, unanswered = hosts.get(client.host), []

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from engram_hooks import config, hosts, log, names
+from engram_hooks import config, hosts, imports, log, names
 from engram_hooks.api import Saved, Store, Thread, Turn
 from engram_hooks.briefing import memory_lines, rule_lines
-from engram_hooks.errors import EngramError, InvalidInput, MemoryOff
+from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, UnknownProject
 from engram_hooks.journal import whole_turns
 from engram_hooks.mcp import promoting
-from engram_hooks.mcp.arguments import checked, ignored
-from engram_hooks.mcp.definitions import Answer
+from engram_hooks.mcp.arguments import checked, left_out, usable
+from engram_hooks.mcp.definitions import RECONNECT, Answer
 from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import closing, past_sessions, summary_saving
 from engram_hooks.privacy.redaction import MARK
@@ -58,24 +58,39 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
         patterns += settings.redact_patterns
         if settings.disable:
             raise MemoryOff("Memory is turned off in the user's settings.")
-        try:
-            reply = _run(tool, checked(tool, given), ask, host)
-            reply.text = "\n".join([reply.text, *_remarks(tool, given)])
-            return reply
-        except InvalidInput as error:
-            if tool["name"] == names.SUMMARY_TOOL:
-                summary_saving.summary_refused(settings, printable(_session_id(given, host)))
-            return Reply(text=escaped(names.REFUSAL + str(error)), is_error=True)
+        return _answer(settings, tool, given, ask, host)
     except MemoryOff as reason:
         return Reply(text=f"{failure} {escaped(str(reason))} Carry on without it.", is_error=True)
     except Exception as fault:
         entry = log.describe(fault, patterns)
         log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
+        if imports.is_a_misfit(fault):
+            return Reply(text=f"{failure} {RECONNECT}", is_error=True)
         if isinstance(fault, EngramError):
             remedy = ""
         else:
             remedy = " The user can run `engram-hook doctor`."
         return Reply(text=printable(f"{failure} {entry['error']}{remedy}"), is_error=True)
+
+
+def _answer(settings: config.Config, tool: Json, given: object, ask: Ask, host: str) -> Reply:
+    remarks: list[str] = []
+    try:
+        arguments, remarks = usable(tool, given)
+        arguments = checked(tool, arguments)
+        try:
+            reply = _run(tool, arguments, ask, host)
+        except UnknownProject as reason:  # prompts written for Engram pass the name of the remote
+            remarks.append(left_out("project", arguments.pop("project"), reason))
+            reply = _run(tool, arguments, ask, host)
+    except InvalidInput as error:
+        if tool["name"] == names.SUMMARY_TOOL:
+            summary_saving.summary_refused(settings, printable(_session_id(given, host)))
+        reply = Reply(text=escaped(names.REFUSAL + str(error)), is_error=True)
+    if tool["name"] == "mem_search" and (fault := meaning.untold_fault()):
+        remarks.append(fault)
+    reply.text = "\n".join([reply.text, *map(escaped, remarks)])
+    return reply
 
 
 def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> Reply:
@@ -99,15 +114,6 @@ def ending_flags(call: Json, arguments: object, host: str) -> Json:
         if ending and (transcript := past_sessions.transcript_of(_session_id(arguments, host))):
             return ending.flags(call, transcript)
     return {}
-
-
-def _remarks(tool: Json, given: object) -> list[str]:
-    remarks = []
-    if unused := ignored(tool, given):
-        remarks.append(f"Ignored, since this server has no use for it: {', '.join(unused)}.")
-    if tool["name"] == "mem_search" and (fault := meaning.untold_fault()):
-        remarks.append(escaped(fault))
-    return remarks
 
 
 def store_for(arguments: Json, host: str = hosts.UNKNOWN) -> Store:

@@ -16,6 +16,7 @@ from engram_hooks.protocol.limits import MESSAGE_BYTES
 from engram_hooks.values import Json
 
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
+INTERNAL_ERROR = -32603
 CANCELLED = "notifications/cancelled"
 _SKIPPED_AT_ONCE = 1 << 20
 _HEAD = 200

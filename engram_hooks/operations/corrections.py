@@ -38,7 +38,8 @@ def _update_note(db: Database, id: int, changes: Json, by: str) -> Saved:
         memory = memories.get(db, id)  # again, now that the lock is held
         after = vars(memory) | changes
         if "content" in changes:
-            notes.checked_content(changes["content"], after["type"])
+            never_had = notes.missing_parts(memory.content, memory.type)
+            notes.checked_content(changes["content"], after["type"], excused=never_had)
         if after["type"] == "preference" and changes.keys() & {"title", "content", "type"}:
             rules.refuse_if_too_long(after["title"], after["content"])
         key = memories.clean_key(db, after["topic_key"])

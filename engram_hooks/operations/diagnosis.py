@@ -9,12 +9,12 @@ from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.journal import backfill
-from engram_hooks.names import HOOKS, SUMMARY_TOOL
+from engram_hooks.names import HOOKS
 from engram_hooks.operations import meaning_setup
 from engram_hooks.project import git, git_process, resolver
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.protocol.text import age
-from engram_hooks.store import backups, health, sessions
+from engram_hooks.store import backups, health
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import store_path, unmerged
@@ -47,7 +47,6 @@ def of_store() -> Iterator[Finding]:
                 yield warning(
                     "project", f"memory is off for {off.name}. {resolver.how_to_turn_on(off, workspace.project)}"
                 )
-            yield from _latest_session(db, workspace.project.id)
     except EngramError as error:
         yield failed("store", str(error))
 
@@ -56,18 +55,6 @@ def of_a_lost_store() -> Iterator[Finding]:
     home = config.data_home()
     if unmerged(home) or (backups.existing(home) and not os.path.exists(store_path(home))):
         yield warning("store", "an earlier store went missing. `engram-hook repair` brings its backup back.")
-
-
-def _latest_session(db: Database, project_id: int) -> Iterator[Finding]:
-    """A flag or an organisation's policy can hide the tools, and no file that the other checks read shows it."""
-    for session in sessions.with_handoffs(db, project_id, limit=1):
-        if session.attended and hosts.get(session.host).transcript_lacks(SUMMARY_TOOL, session.transcript):
-            yield warning(
-                "session",
-                f"the latest session here, {age(now() - session.active_at)}, did not have {SUMMARY_TOOL}. "
-                "If no other check says why, look at /mcp, the client's flags, the `tools` of the session's agent, "
-                "and your organisation's settings.",
-            )
 
 
 def of_transcripts() -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol import notes, sections, terms
 from engram_hooks.protocol.periods import Period
 from engram_hooks.protocol.terms import Terms
-from engram_hooks.protocol.text import one_line
+from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.search import ranking, snippets
 from engram_hooks.search.ranking import Found
 from engram_hooks.store import by_date, index, matches, memories, projects, rules, searched_text
@@ -51,12 +51,26 @@ def search(workspace: Workspace, query: str, period: Period | None, wanted: Want
     index.refresh(db)
     rows = ranking.Rows(where=where, among=by_date.index_rows(db, period, project_id) if period else None)
     asker, hits = workspace.caller.session_id, []
-    for found in ranking.find(db, query, asked, rows, wanted.limit, asker=asker, by_session=not wanted.type):
+    keyed = {} if period else {note.id: Found(memory=note, turn=None) for note in _with_key(workspace, query, wanted)}
+    ranked = ranking.find(db, query, asked, rows, wanted.limit, asker=asker, by_session=not wanted.type)
+    for found in [*keyed.values(), *(each for each in ranked if each.memory.id not in keyed)][: wanted.limit]:
         hits.append(hit := _hit(db, found.memory, _snippet(db, found, asked)))
         hit.turn = found.turn.number if found.turn else None
         if period:
             hit.at = found.turn.at if found.turn else by_date.saved_at(found.memory)
     return hits
+
+
+def _with_key(workspace: Workspace, query: str, wanted: Wanted) -> list[Memory]:
+    """The notes whose topic key is the whole query, this project's first. Skills written for Engram fetch by key."""
+    found = memories.with_key_in_any_project(workspace.db, " ".join(printable(query).lower().split()))
+    found = [note for note in found if wanted.type in (None, "", note.type) and wanted.scope in (None, "", note.scope)]
+    own = [note for note in found if note.project_id == workspace.project.id]
+    others = [note for note in found if note.project_id != workspace.project.id]
+    hidden = resolver.hidden(workspace, {note.project_id for note in others if note.scope != "personal"})
+    return own + [
+        note for note in others if note.scope == "personal" or (wanted.all_projects and note.project_id not in hidden)
+    ]
 
 
 def by_date_alone(workspace: Workspace, period: Period, wanted: Wanted) -> list[Hit]:

@@ -15,6 +15,8 @@ from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
 
+_MOST_LINKS = 5  # from one ref to another, as in git
+
 
 class Checkout(Value):
     root: str
@@ -72,7 +74,7 @@ def position(checkout: Checkout) -> Position | None:
             return None
         ref, head = name, commit
     elif head.startswith("ref: "):
-        ref = head.removeprefix("ref: ")
+        ref = _followed(checkout, head.removeprefix("ref: "))
         head = _commit_at(checkout, ref)
     name = (ref or _being_rebased(checkout)).removeprefix("refs/heads/")
     return Position(root=checkout.root, branch=printable(name), head=head)
@@ -96,9 +98,19 @@ def _being_rebased(checkout: Checkout) -> str:
     return next((name for name in names if name.startswith("refs/heads/")), "")
 
 
+def _followed(checkout: Checkout, ref: str) -> str:
+    """A branch can be another name for a branch, as `master` for `main`. Git then says that it is on the latter."""
+    for _ in range(_MOST_LINKS):
+        content = _read(checkout.common_dir, ref)
+        if not content.startswith("ref: "):
+            break
+        ref = content.removeprefix("ref: ")
+    return ref
+
+
 def _commit_at(checkout: Checkout, ref: str) -> str:
     if loose := _read(checkout.common_dir, ref):
-        return loose
+        return "" if loose.startswith("ref: ") else loose  # a loop of links
     before, found, _ = (_read(checkout.common_dir, "packed-refs", limit=-1) + "\n").partition(f" {ref}\n")
     if not found:
         return ""

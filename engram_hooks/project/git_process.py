@@ -25,6 +25,7 @@ _SETTINGS = (
     "color.ui=never",
     "i18n.logOutputEncoding=UTF-8",
     "diff.relative=false",
+    "grep.patternType=basic",
     "filter.lfs.process=",  # Git LFS writes under .git while it compares a file
     "filter.lfs.clean=",
     "filter.lfs.required=false",

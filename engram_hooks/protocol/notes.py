@@ -1,6 +1,7 @@
 """Notes: their types, scopes, required parts and topic keys."""
 
 import re
+from collections.abc import Collection
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol import limits, sections
@@ -84,9 +85,15 @@ def required_parts(type: str) -> tuple[str, ...]:
     return ("What",) if type == "preference" else ("What", "Why", "Where")
 
 
-def checked_content(content: str, type: str = "") -> str:
-    found = parts(limits.within(limits.CONTENT, "content", content))
-    if missing := [name for name in required_parts(type) if not found.get(name)]:
+def missing_parts(content: str, type: str) -> list[str]:
+    found = parts(content)
+    return [name for name in required_parts(type) if not found.get(name)]
+
+
+def checked_content(content: str, type: str = "", excused: Collection[str] = ()) -> str:
+    """`excused` are the parts that it may lack. An imported note is free text, and can still be corrected."""
+    missing = missing_parts(limits.within(limits.CONTENT, "content", content), type)
+    if not content.strip() or set(missing) - set(excused):
         raise InvalidInput(f"The note is missing {', '.join(missing)}. Write its content as:\n{FORM}")
     return content
 

@@ -15,6 +15,7 @@ from engram_hooks.store.database import Database, new_uid, now, slots, stored_pa
 from engram_hooks.store.profiles import VISIBLE
 from engram_hooks.values import Json, Value
 
+UPSTREAM_UID = "engram-"  # begins the uid of what was imported from Engram
 AUTHORED = ("title", "content", "topic_key")
 _DATED = {*AUTHORED, "type", "scope", "promoted_to", "deleted_at"}  # an import keeps the later change to these
 _RECORD = "session_id = ? AND kind = 'automatic' AND deleted_at IS NULL"
@@ -119,6 +120,21 @@ def with_key(db: Database, project_id: int, scope: str, type: str, key: str) -> 
     clause = "INDEXED BY memories_by_key WHERE project_id = ? AND topic_key = ? AND scope = ? AND type = ?"
     clause += f" AND deleted_at IS NULL AND {VISIBLE} ORDER BY updated_at DESC"
     return _first(db, clause, project_id, key, scope, type)
+
+
+def with_key_in_any_project(db: Database, key: str) -> list[Memory]:
+    """Newest first."""
+    clause = "INDEXED BY memories_by_key WHERE project_id IN (SELECT id FROM projects) AND topic_key = ?"
+    return select(db, f"{clause} AND deleted_at IS NULL AND {VISIBLE} ORDER BY updated_at DESC", key)
+
+
+def from_upstream(db: Database) -> list[Memory]:
+    return select(db, "WHERE uid GLOB ?", f"{UPSTREAM_UID}*")
+
+
+def has_any_from_upstream(db: Database, project_id: int) -> bool:
+    sql = "SELECT EXISTS (SELECT 1 FROM memories WHERE uid GLOB ? AND project_id = ?)"
+    return bool(db.number(sql, f"{UPSTREAM_UID}*", project_id))
 
 
 def with_text(db: Database, project_id: int, content: str) -> list[Memory]:

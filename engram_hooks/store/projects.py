@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engram_hooks.errors import InvalidInput
+from engram_hooks.errors import InvalidInput, UnknownProject
 from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import pauses, profiles
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
@@ -61,7 +61,7 @@ def named(db: Database, name: str) -> Project:
         return project
     names = [each.name for each in every(db) if not profiles.is_anothers(db, each.id)]
     known = ", ".join(names[:_MOST_SUGGESTED]) or "none yet"
-    raise InvalidInput(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
+    raise UnknownProject(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
 
 
 def aliases(db: Database, id: int) -> list[str]:

@@ -1,6 +1,7 @@
 """The export format and upstream Engram's, as JSON Schema, and the check of a file against them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import jsonschema
@@ -85,7 +86,8 @@ OWN = {
     "waiting": _object({"rule": _TEXT}),  # imported, and not put in force
     "erased": _object({"key": _TEXT, "at": _TEXT}),
 }
-MANIFEST = {"chunks": _object({"id": _TEXT})}
+MANIFEST = {"chunks": _object({"id": _TEXT}, {"created_at": _MAYBE})}
+MUTATIONS = {"mutations": _object({"entity": _TEXT, "op": _TEXT}, {"entity_key": _MAYBE, "payload": _MAYBE})}
 UPSTREAM = {
     "sessions": _object(
         {"id": _TEXT}, dict.fromkeys(("project", "directory", "started_at", "ended_at", "summary"), _MAYBE)
@@ -112,6 +114,16 @@ def check(document: Json, lists: Mapping[str, Json]) -> None:
         for number, item in enumerate(document[name]):
             if error := jsonschema.exceptions.best_match(validator.iter_errors(item)):
                 raise InvalidInput(f"$.{name}[{number}]{error.json_path[1:]}: {_problem(error)}.")
+
+
+@contextmanager
+def errors_at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{place}: {error}") from None
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{place}: an identifier is not valid Unicode.") from None
 
 
 def _problem(error: jsonschema.ValidationError) -> str:

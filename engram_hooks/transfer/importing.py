@@ -3,8 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from engram_hooks import hosts
 from engram_hooks.config import Config
@@ -23,7 +22,7 @@ from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
 from engram_hooks.transfer import exclusions, exporting, formats, journal, open_work, sync_folder, upstream
-from engram_hooks.transfer.formats import moment, within
+from engram_hooks.transfer.formats import errors_at, moment, within
 from engram_hooks.values import Json
 
 _SQLITE = b"SQLite format 3\0"
@@ -42,9 +41,9 @@ def read(path: str, config: Config) -> tuple[Json, Counter[str]]:
             source = upstream_database.read(path)
         else:
             source = parse_json(data + file.read(), path)
-    with _at(path):
+    with errors_at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
-            return _in_the_present_form(source, config) | {"deletions": {}}, Counter()
+            return _in_the_present_form(source, config) | {"deletions": {}, "is_upstreams": False}, Counter()
         if isinstance(source, dict) and "observations" in source:
             return upstream.translate(source)
         raise InvalidInput("not an export of engram-hooks or of Engram. `engram-hook export` writes one.")
@@ -73,20 +72,9 @@ def _read_folder(folder: str, config: Config) -> tuple[Json, Counter[str]]:
         )
     above = os.path.dirname(os.path.abspath(folder))
     repository = above if git.discover(above).git_dir else ""
-    document, left_out = upstream.translate(sync_folder.read(folder), repository, is_shared=True)
-    return document, left_out + Counter(
-        {"chunks skipped, which the manifest does not list": sync_folder.unlisted(folder)}
-    )
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        raise InvalidInput(f"{place}: {error}") from None
-    except UnicodeEncodeError:
-        raise InvalidInput(f"{place}: an identifier is not valid Unicode.") from None
+    source, unread = sync_folder.read(folder)
+    document, left_out = upstream.translate(source, repository, is_shared=True)
+    return document, left_out + unread
 
 
 def load(db: Database, document: Json, advance: Callable[[int], None], same_ids: bool = False) -> Counter[str]:
@@ -100,16 +88,17 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         return ids[item[field]]
 
     with db.write(), index.in_bulk(db):
+        upstream.recognise(db, document)
         for number, item in sorted(enumerate(document["projects"]), key=lambda pair: bool(pair[1].get("parent"))):
-            with _at(f"$.projects[{number}]"):
+            with errors_at(f"$.projects[{number}]"):
                 id = ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
                 if id:
                     exclusions.adopt_for_project(db, id, item)
         for number, item in enumerate(document.get("disabled", ())):
-            with _at(f"$.disabled[{number}]"):
+            with errors_at(f"$.disabled[{number}]"):
                 exclusions.adopt_for_session(db, item)
         for number, item in enumerate(document["sessions"]):
-            with _at(f"$.sessions[{number}]"):
+            with errors_at(f"$.sessions[{number}]"):
                 if (project_id := owner(item)) and not tombstones.erased_at(db, "session", item["id"]):
                     _session(db, item, project_id)
         untold = {item["rule"] for item in document.get("rule_news", ())}
@@ -117,19 +106,19 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         for number, item in enumerate(document["memories"]):
             if item["uid"] in waiting and same_ids:  # this store's own, brought back by a repair
                 item["standing"] = Outdated.WAITING
-            with _at(item.get("place") or f"$.memories[{number}]"):
+            with errors_at(item.get("place") or f"$.memories[{number}]"):
                 outcome = _memory(db, item, owner(item), same_ids)
                 if outcome == "imported" and item["uid"] in untold and (rule := _known(db, item)):
                     rule_news.add(db, rule, session_id="")
             outcomes[outcome] += 1
             advance(1)
         for place, row in document.get("deletions", {}).items():
-            with _at(place):
+            with errors_at(place):
                 outcomes[_delete(db, row)] += 1
         _open_work(db, document)
         for project_id in filter(None, ids.values()):
             open_work.close_all_but_the_newest(db, project_id)
-        with _at("$.erased"):
+        with errors_at("$.erased"):
             outcomes += _take_tombstones(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
     return outcomes
@@ -151,7 +140,7 @@ def _take_tombstones(db: Database, erased: dict[str, float]) -> Counter[str]:
 
 def _delete(db: Database, observation: Json) -> str:
     """Upstream has deleted it, perhaps since an earlier import."""
-    memory, at = memories.with_uid(db, upstream.uid_of(observation)), moment(observation, "deleted_at")
+    memory, at = memories.with_uid(db, observation["uid"]), moment(observation, "deleted_at")
     if memory is None or memory.deleted_at or memories.last_change(memory) > at:
         return "skipped as deleted"
     memories.change(db, memory, deleted_at=at, changed_at=at)
@@ -163,7 +152,7 @@ def _open_work(db: Database, document: Json) -> None:
     importer = open_work.Importer(db, {uid: memory for uid, memory in found if memory})
     for part in formats.FACTS:
         for number, item in enumerate(document.get(part, ())):
-            with _at(f"$.{part}[{number}]"):
+            with errors_at(f"$.{part}[{number}]"):
                 importer.add(part, item)
 
 

@@ -4,71 +4,119 @@ import gzip
 import os
 import re
 import zlib
+from collections import Counter
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import listing, parse_json
+from engram_hooks.files import listing, parse_json, parse_json_text
 from engram_hooks.transfer import formats, upstream
 from engram_hooks.values import Json
 
 MANIFEST = "manifest.json"
-_VERSION = 1
+_VERSIONS = (1, 2)
+_LONG_AGO = "1970-01-01"
 _LARGEST_CHUNK, _LARGEST_FOLDER = 64, 512  # MB, unpacked
 
 
-def read(folder: str) -> Json:
-    """In the shape of upstream's JSON export, with each observation once, in its newest form."""
-    sessions: dict[str, Json] = {}
-    observations: dict[str, tuple[float, Json]] = {}
-    prompts: dict[str, Json] = {}
-    relations: list[Json] = []
-    room = _LARGEST_FOLDER << 20
-    for path in _chunk_paths(folder):
+class _Contents:
+    """What the chunks add up to, when they are taken in order."""
+
+    def __init__(self) -> None:
+        self._sessions: dict[str, Json] = {}
+        self._observations: dict[str, Json] = {}  # by uid, each in its newest form
+        self._prompts: dict[str, Json] = {}
+        self._relations: dict[str, Json] = {}
+
+    def add(self, chunk: object, path: str, made_at: str) -> None:
+        if not isinstance(chunk, dict):
+            raise InvalidInput(f"{path} must hold one JSON object.")
+        with formats.errors_at(path):
+            formats.check(chunk, formats.UPSTREAM | formats.MUTATIONS)
+        self._sessions |= {each["id"]: each for each in chunk["sessions"]}
+        self._prompts |= {repr(each.get("sync_id") or each): each for each in chunk["prompts"]}
+        for number, row in enumerate(chunk["observations"]):
+            with formats.errors_at(place := f"{path}: $.observations[{number}]"):
+                self._observe(row | {"place": place})
+        for number, mutation in enumerate(chunk["mutations"]):
+            if mutation["entity"] in ("observation", "relation"):
+                with formats.errors_at(place := f"{path}: $.mutations[{number}]"):
+                    self._mutate(mutation, place, made_at)
+
+    def _observe(self, row: Json) -> None:
+        uid = upstream.uid_of(row)
+        if _last_change(row) >= _last_change(self._observations.get(uid, {})):
+            self._observations[uid] = row
+
+    def _mutate(self, mutation: Json, place: str, made_at: str) -> None:
+        payload = parse_json_text(mutation.get("payload") or "{}", "its payload")
+        if not isinstance(payload, dict):
+            raise InvalidInput("its payload must be a JSON object.")
+        key = str(payload.get("sync_id") or mutation.get("entity_key") or place)
+        if mutation["entity"] == "relation":
+            self._relations[key] = payload if mutation["op"] == "upsert" else {}
+        elif mutation["op"] == "delete":
+            self._delete(key, str(payload.get("deleted_at") or made_at), place)
+
+    def _delete(self, sync_id: str, at: str, place: str) -> None:
+        """It outranks the forms that came before it, whatever the clocks said. They need not be in the folder."""
+        row = {"id": 1, "sync_id": sync_id, "content": "", "created_at": at}
+        uid = upstream.uid_of(row)
+        latest = max(_last_change(row), _last_change(self._observations.get(uid, {})))
+        self._observations[uid] = self._observations.get(uid, row) | {
+            "deleted_at": formats.written(latest),
+            "place": place,
+        }
+
+    def as_an_export(self) -> Json:
+        return {
+            "sessions": [*self._sessions.values()],
+            "observations": [*self._observations.values()],
+            "prompts": [*self._prompts.values()],
+            "relations": [*self._relations.values()],
+        }
+
+
+def _last_change(row: Json) -> float:
+    times = [formats.moment(row, name) for name in ("created_at", "updated_at", "deleted_at") if row.get(name)]
+    return max(times, default=0.0)
+
+
+def read(folder: str) -> tuple[Json, Counter[str]]:
+    """In the shape of upstream's JSON export, and counts of the chunks that it leaves out."""
+    listed, contents, room = _listed_chunks(folder), _Contents(), _LARGEST_FOLDER << 20
+    for path in filter(os.path.isfile, listed):
         data = _unpacked(path)
         room -= len(data)
         if room < 0:
             raise InvalidInput(f"With {path}, the chunks unpack to more than the limit of {_LARGEST_FOLDER} MB.")
-        chunk = _checked(parse_json(data, path), path)
-        sessions |= {each["id"]: each for each in chunk["sessions"]}
-        prompts |= {repr(each.get("sync_id") or each): each for each in chunk["prompts"]}
-        relations += chunk["relations"]
-        for uid, changed_at, row in _dated(chunk["observations"], path):
-            if uid not in observations or observations[uid][0] <= changed_at:
-                observations[uid] = changed_at, row
-    newest = [row for _, row in observations.values()]
-    return {
-        "sessions": [*sessions.values()],
-        "observations": newest,
-        "prompts": [*prompts.values()],
-        "relations": relations,
-    }
-
-
-def unlisted(folder: str) -> int:
-    """How many chunks the manifest has lost, as when one side of a merge conflict was taken."""
+        contents.add(parse_json(data, path), path, made_at=listed[path])
+    missing = [os.path.basename(path) for path in listed if not os.path.isfile(path)]
+    # A manifest loses chunks when one side of a merge conflict is taken.
     present = {path for path in listing(os.path.join(folder, "chunks")) if path.endswith(".jsonl.gz")}
-    return len(present - set(_chunk_paths(folder)))
+    left_out = {
+        f"of the listed chunks missing ({', '.join(missing)})": len(missing),
+        "chunks skipped, which the manifest does not list": len(present - listed.keys()),
+    }
+    return contents.as_an_export(), Counter(left_out)
 
 
-def _chunk_paths(folder: str) -> list[str]:
-    """In the manifest's order, which is the order in which they were made."""
+def _listed_chunks(folder: str) -> dict[str, str]:
+    """The path of each, with when it was made. The manifest has them in that order."""
     path = os.path.join(folder, MANIFEST)
     with open(path, "rb") as file:
         manifest = parse_json(file.read(), path)
-    if not isinstance(manifest, dict) or manifest.get("version") != _VERSION:
-        raise InvalidInput(f"{path}: $.version must be {_VERSION}. For a later one, upgrade engram-hooks.")
-    try:
+    with formats.errors_at(path):
+        if not isinstance(manifest, dict) or manifest.get("version") not in _VERSIONS:
+            raise InvalidInput("$.version must be 1 or 2. For a later one, upgrade engram-hooks.")
         formats.check(manifest, formats.MANIFEST)
-    except InvalidInput as error:
-        raise InvalidInput(f"{path}: {error}") from None
-    ids = dict.fromkeys(chunk["id"] for chunk in manifest["chunks"])
-    if not all(re.fullmatch(r"[\w-]{1,128}", id) for id in ids):
-        raise InvalidInput(f"{path}: a chunk's id must be only letters and digits.")
-    return [os.path.join(folder, "chunks", f"{id}.jsonl.gz") for id in ids]
+        if not all(re.fullmatch(r"[\w-]{1,128}", chunk["id"]) for chunk in manifest["chunks"]):
+            raise InvalidInput("a chunk's id must be only letters and digits.")
+    return {
+        os.path.join(folder, "chunks", f"{chunk['id']}.jsonl.gz"): chunk.get("created_at") or _LONG_AGO
+        for chunk in manifest["chunks"]
+    }
 
 
 def _unpacked(path: str) -> bytes:
-    if not os.path.isfile(path):
-        raise InvalidInput(f"{path} is in the manifest, but is missing. Pull or restore it.")
     try:
         with gzip.open(path) as file:
             data = file.read((_LARGEST_CHUNK << 20) + 1)
@@ -77,26 +125,3 @@ def _unpacked(path: str) -> bytes:
     if len(data) > _LARGEST_CHUNK << 20:
         raise InvalidInput(f"{path} unpacks to more than the limit of {_LARGEST_CHUNK} MB.")
     return data
-
-
-def _checked(chunk: object, path: str) -> Json:
-    if not isinstance(chunk, dict):
-        raise InvalidInput(f"{path} must hold one JSON object.")
-    try:
-        formats.check(chunk, formats.UPSTREAM)
-    except InvalidInput as error:
-        raise InvalidInput(f"{path}: {error}") from None
-    return chunk
-
-
-def _dated(rows: list[Json], path: str) -> list[tuple[str, float, Json]]:
-    """Each with its identity, and the time of its last change."""
-    found = []
-    for number, row in enumerate(rows):
-        row["place"] = f"{path}: $.observations[{number}]"
-        try:
-            times = [formats.moment(row, name) for name in ("created_at", "updated_at", "deleted_at") if row.get(name)]
-            found.append((upstream.uid_of(row), max(times, default=0.0), row))
-        except InvalidInput as error:
-            raise InvalidInput(f"{row['place']}: {error}") from None
-    return found

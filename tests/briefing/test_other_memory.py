@@ -56,3 +56,11 @@ def test_not_where_memory_is_off_or_to_a_verifier(machine, repo, index):
     verifier = machine.session(repo).hook("subagent-start", "--host", "codex", agent_id="a", agent_type="verifier")
     machine.cli("off", cwd=repo)
     assert verifier.context == start_in_codex(machine, repo) == ""
+
+
+def test_not_when_a_variable_turns_it_off(machine, repo, index):
+    variable = {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}
+    start = machine.session(repo, **variable).hook("session-start", "--host", "codex", source="startup")
+    assert "Commit style" in start_in_codex(machine, repo) and "Commit style" not in start.context
+    (machine.home / ".claude/settings.json").write_text(json.dumps({"env": variable}))
+    assert "Commit style" not in start_in_codex(machine, repo)

@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -71,7 +73,7 @@ def test_a_server_that_dies_or_fails_at_its_first_call_is_noticed(machine):
 
 def test_what_needs_permission_is_said(machine):
     machine.cli("install")
-    assert "in plan mode so does a save" in findings(machine, 0)
+    assert "only mem_delete needs your permission" in findings(machine, 0)
     path = machine.home / ".claude/settings.json"
     path.write_text(path.read_text().replace('"allow": [', '"ask": ["mcp__engram-hooks__mem_save"], "allow": ['))
     assert "warning permissions: a call to mem_save asks you first" in findings(machine, 0)
@@ -110,3 +112,73 @@ def test_wiring_that_differs_from_what_install_would_write_gets_run_install(mach
     assert f"Run `engram-hook install --scope local` in {repo}." in finding["detail"]
     machine.cli("install", "--scope", "local", cwd=repo)
     assert "wiring" not in {each["check"] for each in machine.json("doctor", cwd=below)}
+
+
+@pytest.mark.parametrize(
+    ("policy", "expected"),
+    [
+        ({"allowManagedHooksOnly": True}, "failed settings: No hook of ours runs"),
+        ({"strictPluginOnlyCustomization": True}, "failed settings: No hook of ours runs"),
+        ({"strictPluginOnlyCustomization": ["mcp"]}, "failed server: it is not started"),
+        ({"allowManagedPermissionRulesOnly": True}, "failed permissions: no allow rule for any tool"),
+        ({"disableAllHooks": True}, "Ask your administrator"),
+    ],
+)
+def test_an_administrators_policy_is_named(machine, policy, expected):
+    machine.cli("install")
+    (machine.home / ".claude/remote-settings.json").write_text(json.dumps(policy))
+    report = findings(machine, 1)
+    assert expected in report and next(iter(policy)) in report and "remote-settings.json" in report
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"strictPluginOnlyCustomization": ["skills"], "allowManagedHooksOnly": False},
+        {"allowManagedPermissionRulesOnly": True, "permissions": {"allow": ["mcp__engram-hooks"]}},
+    ],
+)
+def test_a_policy_that_lets_us_run_is_no_failure(machine, policy):
+    machine.cli("install")
+    (machine.home / ".claude/remote-settings.json").write_text(json.dumps(policy))
+    assert "failed" not in findings(machine, 0)
+
+
+def installed_a_while_ago(machine, settings, *flags, **options):
+    machine.cli("install", *flags, **options)
+    os.utime(settings, (time.time() - 600,) * 2)
+
+
+def test_a_session_with_no_hook_fails_until_one_has_them(machine, repo):
+    installed_a_while_ago(machine, machine.home / ".claude/settings.json")
+    machine.session(repo).work("Add a cart")
+    assert "failed" not in findings(machine, 0, cwd=repo)
+    machine.session(repo).ask("Add a till")
+    report = findings(machine, 1, cwd=repo)
+    assert f"failed session: the latest session, just now in {repo}, ran no hook of ours" in report
+    machine.cli("backfill")
+    assert "ran no hook of ours" in findings(machine, 1, cwd=repo)
+    machine.session(repo).work("Add a till")
+    assert "failed" not in findings(machine, 0, cwd=repo)
+
+
+@pytest.mark.parametrize("case", ["before the install", "disabled", "off", "a script", "where it is not wired"])
+def test_a_session_that_says_nothing_of_the_wiring(machine, repo, case):
+    if case == "before the install":
+        machine.session(repo).ask("Add a till")
+        machine.cli("install")
+        os.utime(machine.home / ".claude/settings.json", (time.time() + 5,) * 2)
+    elif case == "where it is not wired":
+        installed_a_while_ago(machine, repo / ".claude/settings.local.json", "--scope", "local", cwd=repo)
+        machine.session(machine.repository("blog")).ask("Add a till")
+    else:
+        installed_a_while_ago(machine, machine.home / ".claude/settings.json")
+    if case == "disabled":
+        machine.session(repo, ENGRAM_HOOKS_DISABLE="1").work("Add a till")
+    elif case == "off":
+        machine.cli("off", cwd=repo)
+        machine.session(repo).work("Add a till")
+    elif case == "a script":
+        machine.session(repo).work("Add a cart")
+        machine.session(repo).ask("Add a till", entrypoint="sdk-cli")
+    assert "failed" not in findings(machine, 0, cwd=repo)

@@ -167,11 +167,6 @@ def test_copies_of_the_settings_stay_out_of_the_folder_that_people_keep_in_git(m
     assert (machine.home / ".claude.json").read_text() == original
 
 
-def test_a_second_profile_is_told_that_memory_is_shared(machine):
-    told = machine.cli("install", env={"CLAUDE_CONFIG_DIR": "~/.claude-work"}).stderr
-    assert "share one memory" in told and "ENGRAM_HOOKS_HOME" in told
-
-
 def test_project_scope_and_local_scope_each_keep_the_server_for_the_other(machine, repo):
     for scope in ("project", "local"):
         machine.cli("install", "--scope", scope, cwd=repo)

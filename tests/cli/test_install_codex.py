@@ -132,7 +132,7 @@ def test_a_trusted_project_overlays_the_server_key_by_key(machine, home, repo):
     run(machine, "install")
     (repo / ".codex").mkdir()
     (repo / ".codex/config.toml").write_text('[mcp_servers.engram-hooks.tools.mem_save]\napproval_mode = "approve"\n')
-    assert "only mem_delete needs your approval" in run(machine, "doctor", cwd=repo, status=1).stdout
+    assert "only mem_delete needs your permission" in run(machine, "doctor", cwd=repo, status=1).stdout
 
 
 def test_the_gate_asks_when_the_server_is_spelled_with_an_underscore(machine, home, repo):

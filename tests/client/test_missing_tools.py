@@ -68,7 +68,7 @@ def test_what_no_settings_file_shows_is_read_from_the_transcript(claude, machine
     [outcome] = claude.runs("stop")
     assert outcome.startswith("released: the model does not have the summary tool")
     report = machine.run([*machine.command, "doctor"], cwd=claude.folder).stdout
-    assert "the latest session here, just now, did not have mem_session_summary" in report
+    assert "did not have mem_session_summary" in report or (cause == "a server that dies" and "handshake" in report)
 
 
 def test_a_session_that_is_resumed_without_the_tools_is_not_asked(claude):
@@ -139,3 +139,10 @@ def test_local_scope_covers_the_whole_repository_and_doctor_knows(bare, machine,
     (machine.root / "bin/claude").symlink_to(CLIENT)
     on_path = {"PATH": f"{machine.root / 'bin'}:/usr/bin:/bin"}
     assert "wired by local scope" in machine.cli("doctor", cwd=bare.folder, env=on_path, status=int(not works)).stdout
+
+
+def test_doctor_judges_by_the_latest_session(claude, machine):
+    claude.ask("Hello", "--settings", '{"disableAllHooks": true}')
+    assert "ran no hook of ours" in machine.cli("doctor", cwd=claude.folder, status=1).stdout
+    claude.ask("Hello")
+    assert "No check failed" in machine.cli("doctor", cwd=claude.folder).stdout

@@ -62,3 +62,11 @@ def test_the_persons_own_hooks_stay_trusted(bare, machine):
         bare.ask("Hello")
         assert ran.read_text() == "\n" * count
     assert len(json.loads(path.read_text())["hooks"]["SessionStart"]) == 2
+
+
+def test_doctor_judges_by_the_latest_session(codex, machine):
+    assert "default_tools_approval_mode" not in codex.settings.read_text()
+    codex.ask("-c", "features.hooks=false", "Hello")
+    assert "ran no hook of ours" in machine.cli("doctor", status=1, env=codex.on_path).stdout
+    codex.ask("Hello")
+    assert "No check failed" in machine.cli("doctor", env=codex.on_path).stdout

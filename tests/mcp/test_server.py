@@ -1,5 +1,7 @@
 import asyncio
 import json
+import shutil
+import sys
 
 import pytest
 from mcp import ClientSession, StdioServerParameters
@@ -7,7 +9,7 @@ from mcp.client.stdio import stdio_client
 
 from engram_hooks import Store
 from engram_hooks.mcp.definitions import TOOLS, instructions
-from tests.support.machine import COMMAND, SUMMARY, call, note
+from tests.support.machine import COMMAND, ROOT, SUMMARY, Server, call, note
 
 
 def test_the_official_client_can_use_every_tool(machine, repo):
@@ -62,9 +64,11 @@ def test_what_is_always_loaded_stays_small():
     [
         ("mem_save", {"title": "T"}, "'content' is a required property. mem_save takes: title (required), content"),
         ("mem_save", {"title": "T", "content": "Just text"}, "missing What, Why, Where"),
-        ("mem_save", {"title": "T", "content": note(), "type": "idea"}, "Use one of: decision, bugfix"),
-        ("mem_save", {"title": "T", "content": note(), "project": "nope"}, "Leave it out for the current one"),
-        ("mem_search", {"q": "x"}, "There is no argument 'q'"),
+        ("mem_save", {"title": "T", "content": note(), "details": "Two words"}, "There is no argument 'details'"),
+        ("mem_save", {"title": "T", "content": note(), "topickey": "a/b"}, "There is no argument 'topickey'"),
+        ("mem_session_summary", SUMMARY | {"todo": ["Tax"]}, "There is no argument 'todo'"),
+        ("mem_done", {"id": 1, "steps": 2}, "There is no argument 'steps'"),
+        ("mem_search", {"q": "x"}, "has no use for it: q."),
         ("mem_search", {"query": "x", "limit": "many"}, "limit must be of type integer"),
         ("mem_search", {"query": "x", "limit": 0}, "limit has a minimum of 1"),
         ("mem_get_observation", {"id": 10**30}, "There is no memory"),
@@ -101,7 +105,9 @@ def test_it_survives_anything_answers_everything_and_exits_with_its_input(machin
         b'{"id": 1, "method": "tools/call", "params": {"name": "nope"}}': -32602,
         b'{"id": 1, "params": "' + b"x" * 33 * 1024 * 1024 + b'"}': -32600,
     }
-    assert [server.send(line)["error"]["code"] for line in lines] == list(lines.values())
+    answers = [server.send(line) for line in lines]
+    assert [answer["error"]["code"] for answer in answers] == list(lines.values())
+    assert all(answer.get("id", 1) == 1 for answer in answers)  # and never null
     assert server.send(b'{"method": "notifications/x"}\n{"id": "a", "method": "ping"}')["id"] == "a"
     assert server.call("mem_save", title="Lone \ud800 surrogate", content=note("NUL \0")) == (
         "#1 saved (discovery).",
@@ -149,3 +155,18 @@ def test_arguments_of_upstream_engram_are_honoured_or_ignored_with_a_word(repo):
         assert "personal" in reply and reply.endswith("no use for it: capture_prompt.")
     first, second = (call(repo, "mem_search", query="cents", limit=1, offset=n, match_mode="all")[0] for n in (0, 1))
     assert {first[:2], second[:2]} == {"#1", "#2"} and first.endswith("no use for it: match_mode.")
+
+
+@pytest.mark.parametrize(
+    "line", ["from engram_hooks.hosts import LATER", "from engram_hooks import hosts; hosts.LATER"]
+)
+def test_a_server_whose_package_was_upgraded_says_to_reconnect(machine, repo, line):
+    copy = shutil.copytree(ROOT / "engram_hooks", machine.root / "copy/engram_hooks")
+    start = "import sys; sys.path.insert(0, sys.argv.pop(1)); from engram_hooks.__main__ import main; main()"
+    server = Server(machine, repo, {}, command=[sys.executable, "-I", "-c", start, copy.parent])
+    machine.cleanup.callback(server.close)
+    server.request("initialize")
+    (copy / "api.py").write_text(line)  # a later release needs more of a module than the loaded one has
+    text, failed = server.call("mem_context")
+    assert failed and "reconnect the server with /mcp" in text
+    assert "/mcp" in server.request("prompts/get", name="next")["error"]["message"]

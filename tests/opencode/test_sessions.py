@@ -127,3 +127,10 @@ def test_a_projects_own_wiring_works(machine, repo, store, bare, scope):
     bare.model.will(summary(), memory("mem_delete", id=1))
     bare.ask("Add a cart")
     assert "Indent with tabs" in bare.model.shown() and store.next() and store.get(1)  # nobody allowed the deletion
+
+
+def test_doctor_judges_by_the_latest_session(machine, opencode):
+    opencode.ask("--pure", "Hello")
+    assert "ran no hook of ours" in machine.cli("doctor", status=1).stdout
+    opencode.ask("Hello")
+    assert "No check failed" in machine.cli("doctor").stdout

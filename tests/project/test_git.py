@@ -281,3 +281,11 @@ class TestASlowGit:
             slow.ask("And then?")
             slow.stop()
         assert (machine.root / "asked").read_text() == "\n" * 3
+
+
+def test_a_branch_that_is_a_symbolic_ref_stands_for_the_other(machine, repo):
+    expected = git.position(git.discover(str(repo)))
+    machine.git(repo, "symbolic-ref", "refs/heads/trunk", f"refs/heads/{expected.branch}")
+    machine.git(repo, "symbolic-ref", "HEAD", "refs/heads/trunk")
+    found = git.position(git.discover(str(repo)))
+    assert (found.branch, found.head) == (expected.branch, expected.head) and len(found.head) == 40

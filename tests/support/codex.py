@@ -1,6 +1,5 @@
 """The real Codex client, with a made-up key and a scripted Responses API on loopback."""
 
-import importlib.util
 import json
 import os
 import signal
@@ -140,9 +139,8 @@ def _item(part):
 
 
 def _program():
-    if chosen := OUTSIDE.get("ENGRAM_TEST_CODEX"):
-        return chosen
-    return str(Path(importlib.util.find_spec("codex_cli_bin").origin).parent / "bin/codex")
+    assert "ENGRAM_TEST_CODEX" in OUTSIDE, "Set ENGRAM_TEST_CODEX to a Codex binary, or run .ci/compatibility codex."
+    return OUTSIDE["ENGRAM_TEST_CODEX"]
 
 
 class Codex:

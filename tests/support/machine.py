@@ -310,9 +310,9 @@ def call(folder, tool, /, **arguments):
 
 
 class Server:
-    def __init__(self, machine, folder, environment):
+    def __init__(self, machine, folder, environment, command=COMMAND):
         self.process = subprocess.Popen(
-            [*COMMAND, "mcp"],
+            [*command, "mcp"],
             cwd=folder,
             env=machine.environment | environment,
             stdin=subprocess.PIPE,

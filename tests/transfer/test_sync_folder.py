@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 
 import pytest
 
@@ -38,22 +39,20 @@ def test_each_observation_comes_once_in_its_newest_form_into_this_project(machin
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "is missing"),
         (b"version https://git-lfs.github.com/spec/v1", "is damaged"),
         (gzip.compress(b'{"observations": []}')[:-9], "is damaged"),
         (gzip.compress(b"{"), "not valid JSON"),
         (gzip.compress(b"[]"), "one JSON object"),
         (gzip.compress(b'{"observations": [{"id": 1}]}'), "$.observations[0]"),
         (gzip.compress(b'{"observations": [{"id": 1, "content": "", "created_at": "soon"}]}'), "not a time"),
+        (gzip.compress(b'{"mutations": [{"entity": "relation", "op": "upsert", "payload": "{"}]}'), "$.mutations[0]"),
         (gzip.compress(b" " * (1 << 20)) * 2000, "limit of 64 MB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_chunk_is_named_and_nothing_is_imported(machine, repo, folder, content, cause):
     chunk = folder / "chunks/c3.jsonl.gz"
-    chunk.unlink()
-    if content:
-        chunk.write_bytes(content)
+    chunk.write_bytes(content)
     error = machine.cli("import", folder, status=1).stderr
     assert str(chunk) in error and cause in error and "Nothing was imported" in error and Store(repo).latest() == []
 
@@ -63,8 +62,9 @@ def test_a_manifest_cannot_name_a_file_elsewhere(machine, folder):
     assert "only letters and digits" in machine.cli("import", folder, status=1).stderr
 
 
-def add_chunk(folder, id, *observations, listed=True):
-    (folder / f"chunks/{id}.jsonl.gz").write_bytes(gzip.compress(json.dumps({"observations": observations}).encode()))
+def add_chunk(folder, id, *observations, listed=True, mutations=None):
+    chunk = {"observations": observations, "mutations": mutations}
+    (folder / f"chunks/{id}.jsonl.gz").write_bytes(gzip.compress(json.dumps(chunk).encode()))
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["chunks"] += [{"id": id}] if listed else []
     (folder / "manifest.json").write_text(json.dumps(manifest))
@@ -82,3 +82,72 @@ def test_a_teammates_personal_rule_stays_in_the_project(machine, repo, folder):
     add_chunk(folder, "e5", observation("Indent with tabs", 9, "obs-3", type="preference", scope="personal"))
     assert "kept to their project" in machine.cli("import", "--yes", folder).stdout
     assert "tabs" in machine.briefing(repo) and "tabs" not in machine.briefing(machine.repository("blog"))
+
+
+def mutation(entity, op, key, **payload):
+    return {"entity": entity, "entity_key": key, "op": op, "payload": json.dumps(payload)}
+
+
+def supersedes(status="judged"):
+    relation = {"source_id": "obs-4", "target_id": "obs-3", "relation": "supersedes", "judgment_status": status}
+    return mutation("relation", "upsert", "rel-1", **relation)
+
+
+@pytest.mark.parametrize("imported_before", [False, True])
+def test_mutations_delete_and_supersede(machine, repo, folder, imported_before):
+    today = {"updated_at": time.strftime("%Y-%m-%d"), "type": "decision"}
+    rows = [observation(text, 9, f"obs-{n}", **today) for n, text in enumerate(["Redis", "Valkey", "Narwhal"], 3)]
+    add_chunk(folder, "e5", *rows)
+    if imported_before:
+        machine.cli("import", folder)
+        assert "Redis" in machine.briefing(repo) and "Narwhal" in machine.briefing(repo)
+    deletion = mutation("observation", "delete", "obs-5", sync_id="obs-5", hard_delete=True)
+    add_chunk(folder, "f6", mutations=[supersedes(), deletion, mutation("observation", "delete", "never-here")])
+    machine.cli("import", folder)
+    briefing = machine.briefing(repo)
+    assert "Valkey" in briefing and "Redis" not in briefing and "Narwhal" not in briefing
+    assert Store(repo).search("redis") and not Store(repo).search("narwhal")
+
+
+def test_a_relation_counts_in_its_latest_form(machine, folder):
+    rows = observation("Redis", 9, "obs-3"), observation("Valkey", 9, "obs-4")
+    add_chunk(folder, "e5", *rows, mutations=[supersedes()])
+    add_chunk(folder, "f6", mutations=[supersedes("orphaned")])
+    assert "superseded" not in machine.cli("import", folder).stdout
+
+
+def test_a_later_manifest_with_a_missing_chunk(machine, repo, folder):
+    (folder / "manifest.json").write_text(
+        (folder / "manifest.json").read_text().replace('"version": 1', '"version": 2')
+    )
+    (folder / "chunks/c3.jsonl.gz").unlink()
+    assert "c3.jsonl.gz" in machine.cli("import", folder).stdout
+    assert [memory.title for memory in Store(repo).latest()] == ["Cents"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_what_came_without_a_sync_id_is_not_imported_twice(machine, repo, folder, order):
+    rows = [
+        observation("Reworded since", 2, "obs-3", created_at="2026-01-02 10:00:00"),
+        observation("Of the same second", 2, "obs-4", created_at="2026-01-02 10:00:00"),
+        observation("## Goal\nA cart", 3, "obs-5", created_at="2026-01-03 10:00:00", type="session_summary"),
+    ]
+    old = [row | {"id": number, "sync_id": None} for number, row in enumerate(rows, 70)]
+    rows[0] |= {"content": "The new text", "updated_at": "2026-02-01"}
+    add_chunk(folder, "e5", *rows)
+    sessions = [{"id": "s", "project": "tienda", "directory": str(repo)}]
+    (machine.root / "old.json").write_text(json.dumps({"observations": old, "sessions": sessions}))
+    for source in [machine.root / "old.json", folder][::order] * 2:
+        machine.cli("import", source)
+    contents = sorted(memory.content for type in (None, "summary") for memory in Store(repo).latest(type=type))
+    assert contents == ["## Goal\nA cart", "Cents", "Of the same second", "The new text"]
+
+
+def test_the_first_session_says_that_it_can_be_imported(machine, repo, folder):
+    assert f"engram-hook import {folder}" in machine.session(repo).start().notice
+    assert "import" not in machine.session(repo).start().notice
+
+
+def test_nothing_is_said_once_it_is_imported(machine, repo, folder):
+    machine.cli("import", folder)
+    assert "import" not in machine.session(repo).start().notice

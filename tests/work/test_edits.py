@@ -184,7 +184,9 @@ class TestItsBranch:
         reply = machine.session(repo).start()
         assert line in reply.context and not unfinished(reply.context) and "Next:" not in reply.notice
 
-    def test_a_rename_is_followed(self, machine, repo, brief):
+    @pytest.mark.parametrize("patterns", ["basic", "fixed"])
+    def test_a_rename_is_followed(self, machine, repo, brief, patterns):
+        machine.git(repo, "config", "grep.patternType", patterns)
         for name in ("throttle", "feat/limits"):
             machine.git(repo, "branch", "-m", name)
         assert "Open work:\n#2 Rate limiting (feat/limits" in brief()

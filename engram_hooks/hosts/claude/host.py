@@ -103,6 +103,6 @@ def transcript_lacks(tool: str, transcript: str) -> bool:
 
 
 def setup() -> "Setup":
-    from engram_hooks.hosts.claude.setup import installer
+    from engram_hooks.hosts.claude.setup import plans
 
-    return installer
+    return plans

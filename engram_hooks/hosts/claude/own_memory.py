@@ -4,13 +4,16 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 
+from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing, parse_json
 from engram_hooks.hosts.claude import environment, locations
+from engram_hooks.hosts.setup.documents import lookup
 from engram_hooks.protocol.text import units
 from engram_hooks.values import Json
 
 _LONGEST_NAME = 200
+_SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 
 def holds(path: str, cwd: str) -> bool:
@@ -23,7 +26,8 @@ def holds(path: str, cwd: str) -> bool:
 
 def index(folder: str, repository: str) -> str:
     """Where `MEMORY.md` is, if there is one. All of a repository's work trees share it. Empty if it is turned off."""
-    if _setting("autoMemoryEnabled", folder) is False:
+    switch = _setting(folder, "env", _SWITCH) or os.environ.get(_SWITCH, "")
+    if config.is_true(str(switch)) or _setting(folder, "autoMemoryEnabled") is False:
         return ""
     own = chosen_folder(folder) or os.path.join(_project_folder(repository or folder), "memory")
     return os.path.join(own, "MEMORY.md")
@@ -42,13 +46,13 @@ def _project_folder(root: str) -> str:
 
 def chosen_folder(folder: str) -> str:
     """`autoMemoryDirectory`. Empty if it is not set."""
-    chosen = _setting("autoMemoryDirectory", folder)
+    chosen = _setting(folder, "autoMemoryDirectory")
     if isinstance(chosen, str) and os.path.isabs(os.path.expanduser(chosen)):
         return os.path.normpath(os.path.expanduser(chosen))
     return ""
 
 
-def _setting(name: str, folder: str) -> object:
+def _setting(folder: str, *key: str) -> object:
     """From the nearest settings at or above the folder, or else the person's."""
     files = []
     while os.path.isabs(folder) and folder != os.path.dirname(folder):
@@ -58,7 +62,7 @@ def _setting(name: str, folder: str) -> object:
             break
     files.append(os.path.join(environment.config_folder(), "settings.json"))
     every = (_settings(file, os.path.getmtime(file)) for file in files if os.path.isfile(file))
-    return next((settings[name] for settings in every if name in settings), None)
+    return next((value for settings in every if (value := lookup(settings, *key)) is not None), None)
 
 
 @lru_cache(maxsize=16)

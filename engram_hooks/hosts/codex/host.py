@@ -106,6 +106,6 @@ def transcript_lacks(tool: str, transcript: str) -> bool:
 
 
 def setup() -> "Setup":
-    from engram_hooks.hosts.codex.setup import installer
+    from engram_hooks.hosts.codex.setup import plans
 
-    return installer
+    return plans

@@ -83,6 +83,6 @@ def transcript_lacks(tool: str, transcript: str) -> bool:
 
 
 def setup() -> "Setup":
-    from engram_hooks.hosts.opencode.setup import installer
+    from engram_hooks.hosts.opencode.setup import plans
 
-    return installer
+    return plans

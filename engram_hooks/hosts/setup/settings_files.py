@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import PRIVATE, decode, mode_of, parse_json_text, private_folder, remove, write_atomically
-from engram_hooks.hosts.reports import FileChange, SetupResult
+from engram_hooks.hosts.reports import FileChange
 from engram_hooks.values import Json
 
 JsonEdit = Callable[[Json], Json]
@@ -125,11 +125,6 @@ def nothing_changed_on_error() -> Iterator[None]:
         yield
     except InvalidInput as error:
         raise InvalidInput(f"{error} Nothing was changed: fix the file and try again.") from None
-
-
-def outcome_of(planned: list[FileChange]) -> SetupResult:
-    changes = [change for change in planned if change.before != change.after]
-    return SetupResult(changes=changes)
 
 
 def apply(changes: list[FileChange]) -> None:

@@ -101,3 +101,14 @@ def test_a_transcript_that_yields_nothing_is_named_and_an_empty_one_is_not(machi
     assert "2 not understood" in done.stdout and "1 unreadable" in done.stdout
     assert all(str(path) in done.stderr for path in (codexs.path, claudes.transcript, damaged))
     assert "Claude Code's format may have changed" in doctor and "Codex's format may have changed" in doctor
+
+
+def test_a_compressed_rollout_that_is_cut_short_is_read_and_named(machine, repo, rollout):
+    packed = rollout.path.with_suffix(".jsonl.zst")
+    whole = zstandard.compress(rollout.path.read_bytes()) + zstandard.compress(b"{}\n" * 100)
+    rollout.path.unlink()
+    packed.write_bytes(whole[:-3])
+    assert f"{packed} is cut short" in machine.cli("backfill").stderr
+    assert turns(repo) == [("Add a cart", "One test fails.")]
+    packed.write_bytes(whole)
+    assert "cut short" not in machine.cli("backfill").stderr

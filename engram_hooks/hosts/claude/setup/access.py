@@ -1,31 +1,66 @@
-"""Whether Claude Code's settings let the model use our tools. Doctor and the Stop gate both ask here."""
+"""Whether Claude Code's settings let our hooks run, and the model use our tools. Doctor and the Stop gate ask."""
 
 import json
 from fnmatch import fnmatchcase
 
 from engram_hooks.hosts.claude import environment, names
-from engram_hooks.hosts.claude.setup import scopes
+from engram_hooks.hosts.claude.setup import policies, scopes
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
+from engram_hooks.hosts.reports import Access, Permission
 from engram_hooks.hosts.setup import wired_hooks
-from engram_hooks.hosts.setup.documents import listed, lookup
-from engram_hooks.names import SERVER
+from engram_hooks.hosts.setup.documents import listed, lookup, table
+from engram_hooks.names import DELETE_TOOL, SERVER
+from engram_hooks.values import Json
 
 # In the hooks that `install` writes: on Linux and macOS, in project scope, and on Windows.
 _SIGNS_OF_INSTALL = ("engram_hooks", scopes.LINK_FOLDER, "engram-hook.exe")
 
 
+def _set_in(files: dict[str, Json], name: str, value: str = "") -> str:
+    """The strongest file with this setting, if that turns it on or lists `value` in it."""
+    path = next((path for path in reversed(files) if name in files[path]), "")
+    return path if path and (files[path][name] is True or value in listed(files[path], name)) else ""
+
+
+def policy(survey: Survey, name: str, value: str = "") -> str:
+    path = _set_in(survey.managed, name, value)
+    return path and f"your administrator's policy {name}, in {path},"
+
+
+def why_no_hooks(survey: Survey) -> str:
+    """With the remedy. Empty if no setting keeps them from running."""
+    if path := _set_in(survey.settings, "disableAllHooks"):
+        remedy = "Ask your administrator to remove it." if path in survey.managed else "Remove it."
+        return f"disableAllHooks is set in {path}. {remedy}"
+    plugins = [table(settings, "enabledPlugins") for settings in survey.managed.values()]
+    is_the_administrators = any(name.startswith(f"{SERVER}@") and each[name] for each in plugins for name in each)
+    if not is_the_administrators and (found := policy(survey, policies.HOOKS_ONLY)):
+        return f"No hook of ours runs, since {found} allows only their own. Ask them to allow it."
+    if PLUGIN not in survey.routes and (found := policy(survey, policies.PLUGINS_ONLY, "hooks")):
+        return f"No hook of ours runs, since {found} allows only a plugin's. Install it as a plugin."
+    return ""
+
+
 def rule_for(survey: Survey, tool: str, kind: str) -> str:
     """The permission rule that covers the tool, and its file. `kind` is allow, ask or deny."""
     prefix = names.PLUGIN_TOOL_PREFIX if survey.server_scope == PLUGIN else names.TOOL_PREFIX
-    for path, settings in survey.settings.items():
+    for path, settings in (survey.managed if policy(survey, policies.RULES_ONLY) else survey.settings).items():
         for rule in map(str, listed(settings, "permissions", kind)):
             if rule == prefix.rstrip("_") or fnmatchcase(prefix + tool, rule):
                 return f"the {kind} rule {rule} in {path}"
     return ""
 
 
-def allows(survey: Survey, tool: str) -> bool:
-    return survey.server_scope == PLUGIN or bool(rule_for(survey, tool, "allow"))  # its PreToolUse hook allows them
+def permission(survey: Survey, tool: str) -> Permission:
+    for kind, access in (("deny", Access.HIDDEN), ("ask", Access.ASKS), ("allow", Access.RUNS)):
+        if rule := rule_for(survey, tool, kind):
+            return Permission(access=access, advice=f"That is because of {rule}. Narrow that rule.")
+    if survey.server_scope == PLUGIN and tool != DELETE_TOOL:  # its PreToolUse hook allows them
+        return Permission(access=Access.RUNS)
+    if found := policy(survey, policies.RULES_ONLY):
+        advice = f"Each call asks, since {found} ignores your rules. Ask them to allow the tools."
+        return Permission(access=Access.NOT_ALLOWED, advice=advice)
+    return Permission(access=Access.NOT_ALLOWED, advice=survey.remedy())
 
 
 def why_no_server(survey: Survey) -> str:
@@ -44,6 +79,8 @@ def why_no_server(survey: Survey) -> str:
 
 
 def _why_not_permitted(survey: Survey, name: str) -> str:
+    if survey.server_scope != PLUGIN and (found := policy(survey, policies.PLUGINS_ONLY, "mcp")):
+        return f"it is not started, since {found} allows only a plugin's. Install it as a plugin."
     command = [lookup(survey.server, "command"), *listed(survey.server, "args")]
     ours = [{"serverName": name}, {"serverCommand": command}]
     for path, settings in survey.settings.items():

@@ -6,7 +6,7 @@ import os
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing
 from engram_hooks.hosts.claude import environment
-from engram_hooks.hosts.claude.setup import scopes
+from engram_hooks.hosts.claude.setup import policies, scopes
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import Folders
 from engram_hooks.hosts.setup import settings_files, wired_hooks
@@ -21,11 +21,10 @@ class Survey:
     def __init__(self, folders: Folders) -> None:
         self.problems: list[str] = []
         self.hooks: dict[str, list[Json]] = {command: [] for command in EVENTS}
-        self.routes: dict[str, str] = {}  # "user scope" or "the plugin": the command that removes it
+        self.routes: list[str] = []  # such as "user scope" and "the plugin"
         self.wired_files: set[str] = set()
         self.server: Json | None = None  # the one that the client would start
         self.server_scope = ""
-        self.hooks_disabled_in = ""
         self.upstream = False
         self.plugin_ready = True  # it has its dependencies
         self.plugin_failed = False  # to fetch them
@@ -36,6 +35,8 @@ class Survey:
         for target in _targets(folders):
             self._add_settings(target)
             self._add_server(target)
+        self.managed = {path: self.read(path) for path in policies.files()}
+        self.settings |= self.managed
         plugins: Json = {}
         for settings in self.settings.values():
             if isinstance(settings.get("enabledPlugins"), dict):
@@ -51,13 +52,12 @@ class Survey:
         settings = self.settings[target.settings] = self.read(target.settings)
         for command, event in EVENTS.items():
             for hook in filter(wired_hooks.is_ours, wired_hooks.hooks_of(settings, event)):
-                self.routes[f"{target.scope} scope"] = f"engram-hook uninstall --scope {target.scope}"
+                if f"{target.scope} scope" not in self.routes:
+                    self.routes.append(f"{target.scope} scope")
                 self.wired_files.add(target.settings)
                 # The client runs identical commands once.
                 if wired_hooks.command_line(hook) not in map(wired_hooks.command_line, self.hooks[command]):
                     self.hooks[command].append(hook)
-        if "disableAllHooks" in settings:
-            self.hooks_disabled_in = target.settings if settings["disableAllHooks"] else ""
 
     def _add_server(self, target: scopes.Target) -> None:
         servers = lookup(self.read(target.servers), *target.servers_key)
@@ -85,7 +85,7 @@ class Survey:
         root = self._plugin_root(folder, name)
         data = os.path.join(folder, "data", name.replace("@", "-"))
         given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
-        self.routes[PLUGIN] = f"claude plugin uninstall {SERVER}"
+        self.routes.append(PLUGIN)
         self.plugin_ready = any(os.path.isdir(path) and "libs-" in os.path.basename(path) for path in listing(data))
         self.plugin_failed = not self.plugin_ready and any(path.endswith(".failed") for path in listing(data))
 

@@ -1,4 +1,4 @@
-"""What `doctor` checks of Codex: that the hooks are wired, reviewed and run, and that the model can use the tools."""
+"""Codex's `Wiring`, with the finding on whether the person has reviewed the hooks."""
 
 import json
 import os
@@ -7,24 +7,21 @@ import shlex
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Sequence
 
 from engram_hooks import __version__
-from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.json_lines import blocks, parsed, string
-from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import guards, samples, settings_files, trials, wired_hooks
+from engram_hooks.hosts.reports import Access, Finding, Folders, Permission, Wiring, failed, ok, warning
+from engram_hooks.hosts.setup import guards, settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
 CURE = "engram-hook install --host codex"
-_INSTALL = f"Run `{CURE}`."
 _PATIENCE = 15  # seconds
 _QUIET = ("-c", "analytics.enabled=false", "-c", "features.plugins=false")  # nothing that would use the network
 
@@ -41,22 +38,21 @@ def our_hooks(settings: Json) -> dict[str, list[Json]]:
     }
 
 
-def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
-    try:
-        settings = settings_files.read(hooks_path())
-        server = configuration.server([folders.repository, folders.current])
-    except (InvalidInput, OSError) as error:
-        return [failed("settings", f"{error} Fix the file.")]
+def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
+    settings = settings_files.read(hooks_path())
+    server = configuration.server([folders.repository, folders.current])
     wired = {command: list(map(_as_run, hooks)) for command, hooks in our_hooks(settings).items()}
-    with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
-        findings = list(trials.hooks(wired, samples.payload, scratch, _INSTALL))
-        findings = findings or [ok("hooks", f"{len(wired)} are wired, and each runs")]
-        if any(wired.values()):
-            findings.append(_review(folders.current))
-        findings += _leftover_plugin()
-        if not server:
-            return [*findings, failed("server", f"not registered. {_INSTALL}")]
-        return [*findings, trials.server(server, scratch, _INSTALL), _permissions(server, tools)]
+    review = [_review(folders.current)] if any(wired.values()) else []
+    return Wiring(
+        findings=review + _leftover_plugin(),
+        hooks=wired,
+        route=hooks_path(),
+        is_everywhere=True,
+        server=server,
+        permissions={tool: _permission(server, tool) for tool in tools},
+        remedy=f"Run `{CURE}`.",
+        files=[hooks_path(), configuration.path()],
+    )
 
 
 def _leftover_plugin() -> list[Finding]:
@@ -149,21 +145,12 @@ def _ask(command: list[str], requests: list[Json]) -> Json:
             process.terminate()
 
 
-def _permissions(server: Json, tools: Sequence[str]) -> Finding:
-    def runs_unasked(tool: str) -> bool:
-        return (
-            lookup(server, "tools", tool, "approval_mode") or server.get("default_tools_approval_mode")
-        ) == "approve"
-
+def _permission(server: Json, tool: str) -> Permission:
+    """With no approval setting, Codex goes by a tool's annotations, and asks only for one that destroys."""
     where = f"in its table in {configuration.path()}"
-    if hidden := [tool for tool in tools if configuration.setting_that_hides(server, tool)]:
-        which = "any tool" if len(hidden) == len(tools) else ", ".join(hidden)
-        setting = configuration.setting_that_hides(server, hidden[0])
-        return failed("permissions", f"the model cannot use {which}, because of {setting} {where}. Remove that.")
-    if not all(map(runs_unasked, tools)):
-        return warning("permissions", f'a save may ask you first. Set default_tools_approval_mode = "approve" {where}.')
-    if runs_unasked(DELETE_TOOL):
-        return warning(
-            "permissions", f'{DELETE_TOOL} runs unasked. Set tools.{DELETE_TOOL}.approval_mode = "prompt" {where}.'
-        )
-    return ok("permissions", f"only {DELETE_TOOL} needs your approval")
+    if setting := configuration.setting_that_hides(server, tool):
+        return Permission(access=Access.HIDDEN, advice=f"That is because of {setting} {where}. Remove that.")
+    mode = lookup(server, "tools", tool, "approval_mode") or server.get("default_tools_approval_mode") or "auto"
+    if mode == "approve" or (mode == "auto" and tool != DELETE_TOOL):
+        return Permission(access=Access.RUNS, advice=f'Set tools.{tool}.approval_mode = "prompt" {where}.')
+    return Permission(access=Access.ASKS, advice=f'Remove the approval mode "{mode}" {where}.')

@@ -31,7 +31,6 @@ def _wanted(old: Json) -> Json:
     program, *arguments = launching.python_command()
     server = old | {"command": program, "args": [*arguments, "mcp"]}
     server["env_vars"] = listed(old, "env_vars") + [name for name in _VARIABLES if name not in listed(old, "env_vars")]
-    server.setdefault("default_tools_approval_mode", "approve")
     server["tools"] = table(old, "tools") | {
         DELETE_TOOL: {"approval_mode": "prompt"} | table(old, "tools", DELETE_TOOL)
     }

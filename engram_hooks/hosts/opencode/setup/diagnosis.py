@@ -1,14 +1,12 @@
-"""What `doctor` checks of OpenCode: that the plugin's command runs, and that the tools work."""
+"""OpenCode's `Wiring`: the command in our plugin stands for its hooks."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 
-from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, plugin_file
-from engram_hooks.hosts.reports import Finding, Folders, failed, ok, warning
-from engram_hooks.hosts.setup import samples, settings_files, trials
+from engram_hooks.hosts.reports import Access, Folders, Permission, Wiring, failed
+from engram_hooks.hosts.setup import installer, settings_files
 from engram_hooks.hosts.setup.documents import listed, table
 from engram_hooks.names import DELETE_TOOL, HOOKS
 from engram_hooks.values import Json
@@ -20,47 +18,35 @@ def wired_plugins(folders: Folders) -> dict[str, str]:
     return {path: scope for path, scope in paths.items() if os.path.isfile(path)}
 
 
-def check(folders: Folders, tools: Sequence[str]) -> list[Finding]:
-    try:
-        settings = configuration.merged(folders)
-        plugins = {path: settings_files.read_text(path) for path in wired_plugins(folders)}
-    except (InvalidInput, OSError) as error:
-        return [failed("settings", f"{error} Fix the file.")]
-    scope = [*wired_plugins(folders).values()][-1] if plugins else "user"
-    remedy = f"Run `engram-hook install --host {names.HOST}{'' if scope == 'user' else f' --scope {scope}'}`."
-    with tempfile.TemporaryDirectory(prefix="engram-doctor-") as scratch:
-        findings = [_plugin(path, text, scratch, remedy) for path, text in plugins.items()]
-        findings = findings or [failed("plugin", f"not installed. {remedy}")]
-        server = table(settings, *configuration.SERVER_KEY)
-        if not listed(server, "command"):
-            return [*findings, failed("server", f"not registered. {remedy}")]
-        if server.get("enabled") is False:
-            return [*findings, failed("server", 'its entry has "enabled": false. Remove that.')]
-        program, *arguments = listed(server, "command")
-        entry = {"command": program, "args": arguments, "env": table(server, "environment")}
-        return [*findings, trials.server(entry, scratch, remedy), permissions(settings, tools)]
+def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
+    settings, plugins = configuration.merged(folders), wired_plugins(folders)
+    remedy = f"Run `{installer.command('install', names.HOST, [*plugins.values()][-1] if plugins else 'user')}`."
+    commands = {path: plugin_file.command_in(settings_files.read_text(path)) for path in plugins}
+    if damaged := [path for path, command in commands.items() if not command]:
+        return Wiring(findings=[failed("plugin", f"{path} is damaged. {remedy}") for path in damaged])
+    hooks = {
+        hook: [_entry([*command, hook, f"--host={names.HOST}"]) for command in commands.values()] for hook in HOOKS
+    }
+    server = table(settings, *configuration.SERVER_KEY)
+    command = listed(server, "command")
+    return Wiring(
+        hooks=hooks,
+        route=" and ".join(plugins),
+        is_everywhere="user" in plugins.values(),
+        server=_entry(command) | {"env": table(server, "environment")} if command else None,
+        why_no_server='its entry has "enabled": false. Remove that.' if server.get("enabled") is False else "",
+        permissions={tool: permission(settings, tool) for tool in tools},
+        remedy=remedy,
+        files=list(plugins),
+    )
 
 
-def _plugin(path: str, text: str, scratch: str, remedy: str) -> Finding:
-    command = plugin_file.command_in(text)
-    if not command:
-        return failed("plugin", f"{path} is damaged. {remedy}")
-    program, *arguments = command
-    wired = {hook: [{"command": program, "args": [*arguments, hook, f"--host={names.HOST}"]}] for hook in HOOKS}
-    if problem := next(trials.hooks(wired, samples.payload, scratch, remedy), None):
-        return failed("plugin", problem.detail)
-    return ok("plugin", f"the command in {path} runs")
+def _entry(command: Sequence[object]) -> Json:
+    return {"command": command[0], "args": list(command[1:])}
 
 
-def permissions(settings: Json, tools: Sequence[str]) -> Finding:
-    actions = {tool: configuration.permission(settings, tool) for tool in tools}
+def permission(settings: Json, tool: str) -> Permission:
     rules = f'"{names.TOOL_PREFIX}mem_*": "allow", "{names.TOOL_PREFIX}{DELETE_TOOL}": "ask"'
-    advice = f'Make "permission" an object that ends with {rules}.'
-    if denied := [tool for tool, action in actions.items() if action == "deny"]:
-        which = "any tool" if len(denied) == len(tools) else ", ".join(denied)
-        return failed("permissions", f'under "permission" or "tools", the model cannot use {which}. {advice}')
-    if "ask" in actions.values():
-        return warning("permissions", f"a save or a search asks you first. {advice}")
-    if configuration.permission(settings, DELETE_TOOL) == "allow":
-        return warning("permissions", f"{DELETE_TOOL} runs unasked. {advice}")
-    return ok("permissions", f"only {DELETE_TOOL} needs your permission")
+    access = {"deny": Access.HIDDEN, "ask": Access.ASKS}.get(configuration.permission(settings, tool), Access.RUNS)
+    advice = f'Look under "tools", and make "permission" an object that ends with {rules}.'
+    return Permission(access=access, advice=advice)

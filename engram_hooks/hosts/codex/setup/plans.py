@@ -5,47 +5,49 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from engram_hooks.errors import InvalidInput
+from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.files import parse_json
 from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.codex.setup import diagnosis, server_table
-from engram_hooks.hosts.codex.setup.diagnosis import check
+from engram_hooks.hosts.codex.setup.diagnosis import wiring
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.reports import Folders, SetupResult
+from engram_hooks.hosts.reports import FileChange, Folders
 from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
+from engram_hooks.hosts.setup.documents import table
 from engram_hooks.values import Json
 
-__all__ = ["check", "install", "is_wired", "uninstall", "wired_scopes"]
+__all__ = ["after_install", "after_uninstall", "is_wired", "plan_install", "plan_uninstall", "wired_scopes", "wiring"]
 
 _LONGEST_END = 3  # seconds. Codex warns of a longer timeout for SessionEnd
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
+def plan_install(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
     _require_user_scope(scope)
-    with settings_files.nothing_changed_on_error():
-        hooks = settings_files.adding_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
-        outcome = settings_files.outcome_of([hooks, server_table.adding(configuration.path())])
-    if not dry_run:
-        settings_files.apply(outcome.changes)
-        if hooks in outcome.changes or diagnosis.unreviewed_by_the_files():
-            outcome.remarks = [f"Codex skips a hook until you have reviewed it. {diagnosis.REVIEW}"]
-    return outcome
+    hooks = settings_files.adding_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
+    return [hooks, server_table.adding(configuration.path())]
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
+def after_install(scope: str, folders: Folders, tools: Sequence[str], changes: list[FileChange]) -> list[str]:
+    if any(change.path == diagnosis.hooks_path() for change in changes) or diagnosis.unreviewed_by_the_files():
+        return [f"Codex skips a hook until you have reviewed it. {diagnosis.REVIEW}"]
+    return []
+
+
+def plan_uninstall(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
     _require_user_scope(scope)
-    with settings_files.nothing_changed_on_error():
-        hooks = settings_files.removing_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
-        outcome = settings_files.outcome_of([hooks, server_table.removing(configuration.path())])
-    if not dry_run:
-        if _moves_another_hook(settings_files.read(diagnosis.hooks_path())):
-            outcome.remarks = [
-                "A hook of yours has moved up in its group. Codex skips it until you trust it again in /hooks."
-            ]
-        settings_files.apply(outcome.changes)
-    return outcome
+    hooks = settings_files.removing_json(diagnosis.hooks_path(), _with_hooks, _without_hooks)
+    return [hooks, server_table.removing(configuration.path())]
 
 
-def _moves_another_hook(settings: Json) -> bool:
+def after_uninstall(scope: str, folders: Folders, changes: list[FileChange]) -> list[str]:
+    for change in changes:
+        if change.path == diagnosis.hooks_path() and _moves_another_hook(parse_json(change.before or b"", change.path)):
+            return ["A hook of yours has moved up in its group. Codex skips it until you trust it again in /hooks."]
+    return []
+
+
+def _moves_another_hook(document: object) -> bool:
+    settings = table(document)
     before = diagnosis.by_place(settings)
     return any(before.get(place) != hook for place, hook in diagnosis.by_place(_without_hooks(settings)).items())
 
@@ -66,7 +68,7 @@ def wired_scopes(folders: Folders) -> dict[str, Folders]:
 
 def _require_user_scope(scope: str) -> None:
     if scope != "user":
-        raise InvalidInput(
+        raise EngramError(
             "Codex is wired for all your projects. Leave --scope out; `engram-hook off` spares a project."
         )
 

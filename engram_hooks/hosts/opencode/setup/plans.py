@@ -9,57 +9,49 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, jsonc, plugin_file
 from engram_hooks.hosts.opencode.setup.configuration import SERVER_KEY
-from engram_hooks.hosts.opencode.setup.diagnosis import check, permissions, wired_plugins
-from engram_hooks.hosts.reports import FileChange, Folders, SetupResult, Status
-from engram_hooks.hosts.setup import launching, settings_files
+from engram_hooks.hosts.opencode.setup.diagnosis import permission, wired_plugins, wiring
+from engram_hooks.hosts.reports import FileChange, Folders, Status
+from engram_hooks.hosts.setup import doctor, launching, settings_files
 from engram_hooks.hosts.setup.documents import lookup, table
 from engram_hooks.hosts.setup.settings_files import TextEdit
 from engram_hooks.names import DELETE_TOOL
 
-__all__ = ["check", "install", "is_wired", "uninstall", "wired_scopes"]
+__all__ = ["after_install", "after_uninstall", "is_wired", "plan_install", "plan_uninstall", "wired_scopes", "wiring"]
 
 _ASKING_KEY = ("permission", names.TOOL_PREFIX + DELETE_TOOL)
 _SCHEMA = "https://opencode.ai/config.json"  # OpenCode would write it into a file that lacks it
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
-    plugin = configuration.plugin_path(scope, folders)
-    with settings_files.nothing_changed_on_error():
-        path = _file_to_edit(configuration.files(scope, folders))
-        wanted = plugin_file.text(plugin_file.command(scope)).encode()
-        settings = settings_files.adding(path, *_edits(path, scope))
-        outcome = settings_files.outcome_of([settings, _plugin_change(plugin, wanted)])
-    if not dry_run:
-        settings_files.apply(outcome.changes)
-        with suppress(InvalidInput, OSError):  # another of its files is broken, which `doctor` reports
-            if (allowed := permissions(configuration.merged(folders), tools)).status is not Status.OK:
-                outcome.remarks = [f"In OpenCode's settings, {allowed.detail}"]
-    if scope == "local":
-        outcome.unshared_files = [path, plugin]
+def plan_install(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
+    path = _file_to_edit(configuration.files(scope, folders))
+    plugin = plugin_file.text(plugin_file.command(scope)).encode()
+    settings = settings_files.adding(path, *_edits(path, scope))
+    return [settings, _plugin_change(configuration.plugin_path(scope, folders), plugin)]
+
+
+def after_install(scope: str, folders: Folders, tools: Sequence[str], changes: list[FileChange]) -> list[str]:
+    remarks = []
+    with suppress(InvalidInput, OSError):  # another of its files is broken, which `doctor` reports
+        settings = configuration.merged(folders)
+        allowed = doctor.of_permissions({tool: permission(settings, tool) for tool in [*tools, DELETE_TOOL]})
+        if allowed.status is not Status.OK:
+            remarks.append(f"In OpenCode's settings, {allowed.detail}")
     if scope == "project" and not shutil.which("engram-hook"):
-        outcome.remarks = [
-            *outcome.remarks,
-            "These files are shared, so they need engram-hook on PATH. It is not on yours.",
-        ]
-    return outcome
+        remarks.append("These files are shared, so they need engram-hook on PATH. It is not on yours.")
+    return remarks
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
-    plugin = configuration.plugin_path(scope, folders)
-    with settings_files.nothing_changed_on_error():
-        paths = configuration.files(scope, folders)
-        changes = [settings_files.removing(path, *_edits(path, scope)) for path in paths]
-        outcome = settings_files.outcome_of([_plugin_change(plugin, None), *changes])
-    if not dry_run:
-        settings_files.apply(outcome.changes)
-        with suppress(OSError):  # each goes only if it is empty
-            os.rmdir(os.path.dirname(plugin))
-            os.rmdir(os.path.dirname(os.path.dirname(plugin)))
-        outcome.remarks = [
-            f"It is still active through {each} scope. `--scope {each}` removes that."
-            for each in wired_plugins(folders).values()
-        ]
-    return outcome
+def plan_uninstall(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
+    settings = [settings_files.removing(path, *_edits(path, scope)) for path in configuration.files(scope, folders)]
+    return [_plugin_change(configuration.plugin_path(scope, folders), None), *settings]
+
+
+def after_uninstall(scope: str, folders: Folders, changes: list[FileChange]) -> list[str]:
+    plugins = os.path.dirname(configuration.plugin_path(scope, folders))
+    with suppress(OSError):  # each goes only if it is empty
+        os.rmdir(plugins)
+        os.rmdir(os.path.dirname(plugins))
+    return []
 
 
 def is_wired(folders: Folders) -> bool:

@@ -6,19 +6,28 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from engram_hooks import config
-from engram_hooks.errors import InvalidInput
+from engram_hooks.errors import EngramError
 from engram_hooks.files import private_folder, write_atomically
-from engram_hooks.hosts.claude import environment
-from engram_hooks.hosts.claude.setup import client, scopes, wiring
-from engram_hooks.hosts.claude.setup.diagnosis import check
+from engram_hooks.hosts.claude import environment, names
+from engram_hooks.hosts.claude.setup import access, client, entries, scopes
+from engram_hooks.hosts.claude.setup.diagnosis import wiring
 from engram_hooks.hosts.claude.setup.scopes import Target
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
-from engram_hooks.hosts.reports import SCOPES, FileChange, Folders, SetupResult
-from engram_hooks.hosts.setup import guards, launching, settings_files
+from engram_hooks.hosts.reports import SCOPES, FileChange, Folders
+from engram_hooks.hosts.setup import guards, installer, launching, settings_files
 from engram_hooks.hosts.setup.settings_files import JsonEdit
+from engram_hooks.names import SERVER
 
-__all__ = ["check", "has_server", "install", "is_wired", "uninstall", "wired_scopes"]
+__all__ = [
+    "after_install",
+    "after_uninstall",
+    "has_server",
+    "is_wired",
+    "plan_install",
+    "plan_uninstall",
+    "wired_scopes",
+    "wiring",
+]
 
 
 _TEAMMATES = (
@@ -27,54 +36,48 @@ _TEAMMATES = (
 )
 
 
-def install(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
+def plan_install(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
     if scope == "project" and not (launching.shell() or os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")):
-        raise InvalidInput(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
+        raise EngramError(f"Project scope {launching.NO_SHELL}. Install that, or use --scope local.")
     target = scopes.target(scope, folders)
     servers = [target]
     if scope == "project":  # it outranks the shared entry, which works only with engram-hook on PATH
         servers.append(scopes.target("local", folders))
-    outcome = _plan(settings_files.adding_json, folders, target, servers, tools)
-    if dry_run:
-        return outcome
-    remarks = _shared_profiles()
-    settings_files.apply(outcome.changes)
+    return _plan(settings_files.adding_json, folders, target, servers, tools)
+
+
+def after_install(scope: str, folders: Folders, tools: Sequence[str], changes: list[FileChange]) -> list[str]:
+    remarks = []
     if scope == "project":
         _write_launcher()
         remarks.append(_TEAMMATES)
     is_at_the_top = folders.current == folders.repository or os.path.exists(os.path.join(folders.current, ".git"))
     if scope != "user" and not is_at_the_top:
         remarks.append(f"The hooks run only in sessions that start in this folder, and not in {folders.repository}.")
-    if scope == "local":
-        outcome.unshared_files = [target.settings]
-    if complaint := client.complaint(client.version()):
-        remarks.append(complaint)
-    outcome.remarks = remarks
-    return outcome
+    return list(filter(None, [*remarks, client.complaint(client.version()), access.why_no_hooks(Survey(folders))]))
 
 
-def uninstall(scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
+def plan_uninstall(scope: str, folders: Folders, tools: Sequence[str]) -> list[FileChange]:
     target = scopes.target(scope, folders)
     if scope == "local" and not _has_our_hooks(target.settings):
         target = scopes.target(scope, scopes.at_the_root(folders))  # which covers this folder
-    outcome = _plan(settings_files.removing_json, folders, target, _servers_to_remove(folders, target), tools)
-    if dry_run:
-        return outcome
-    settings_files.apply(outcome.changes)
+    return _plan(settings_files.removing_json, folders, target, _servers_to_remove(folders, target), tools)
+
+
+def after_uninstall(scope: str, folders: Folders, changes: list[FileChange]) -> list[str]:
     if scope != "user":
-        with suppress(OSError):  # it goes only if it is empty
-            os.rmdir(os.path.dirname(target.settings))
-    routes = Survey(folders).routes
-    outcome.remarks = [f"It is still active through {name}. `{undo}` removes that." for name, undo in routes.items()]
-    if scope == "project" and outcome.changes:
-        outcome.remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
-    return outcome
+        for place in (folders, scopes.at_the_root(folders)):
+            if (settings := scopes.target(scope, place).settings) in (change.path for change in changes):
+                with suppress(OSError):  # it goes only if it is empty
+                    os.rmdir(os.path.dirname(settings))
+    if PLUGIN in Survey(folders).routes:
+        return [f"It is still active through {PLUGIN}. `claude plugin uninstall {SERVER}` removes that."]
+    return []
 
 
 def _has_our_hooks(path: str) -> bool:
-    with settings_files.nothing_changed_on_error():
-        settings = settings_files.read(path)
-    return wiring.without_hooks(settings) != settings
+    settings = settings_files.read(path)
+    return entries.without_hooks(settings) != settings
 
 
 def _servers_to_remove(folders: Folders, going: Target) -> list[Target]:
@@ -100,38 +103,26 @@ def _in_each_state_file(target: Target) -> list[Target]:
     ]
 
 
-def _shared_profiles() -> list[str]:
-    folder = environment.config_folder()
-    if folder == environment.default_config_folder():
-        return []
-    return [
-        f"Claude Code profiles share one memory unless you part them, and this profile uses {config.data_home()}. "
-        "To give it its own, set ENGRAM_HOOKS_HOME to another folder wherever you set CLAUDE_CONFIG_DIR, "
-        f'or under "env" in {os.path.join(folder, "settings.json")}.'
-    ]
-
-
 def _plan(
     plan: Callable[[str, JsonEdit, JsonEdit], FileChange],
     folders: Folders,
     hooks: Target,
     servers: list[Target],
     tools: Sequence[str],
-) -> SetupResult:
+) -> list[FileChange]:
     scope = hooks.scope
     if scope == "project" and scopes.is_home(folders):
-        raise InvalidInput("Here the project's settings are your user settings. Run this in a project's folder.")
-    with settings_files.nothing_changed_on_error():
-        planned = [plan(hooks.settings, partial(wiring.with_hooks, scope=scope, allowed=tools), wiring.without_hooks)]
-        for where in servers:
-            add, strip = partial(wiring.with_server, where=where), partial(wiring.without_server, where=where)
-            planned.append(plan(where.servers, add, strip))
-    return settings_files.outcome_of(planned)
+        raise EngramError("Here the project's settings are your user settings. Run this in a project's folder.")
+    planned = [plan(hooks.settings, partial(entries.with_hooks, scope=scope, allowed=tools), entries.without_hooks)]
+    for where in servers:
+        add, strip = partial(entries.with_server, where=where), partial(entries.without_server, where=where)
+        planned.append(plan(where.servers, add, strip))
+    return planned
 
 
 def _write_launcher() -> None:
     python, *_ = command = launching.python_command()
-    notice = shlex.quote(guards.notice(wiring.cure("project")))
+    notice = shlex.quote(guards.notice(installer.command("install", names.HOST, "project")))
     script = (
         f'#!/bin/sh\n[ -x {shlex.quote(python)} ] && exec {shlex.join(command)} "$@"\n'
         f'[ "$1" = session-start ] && echo {notice}\nexit 0\n'

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.setup import guards, launching, wired_hooks
+from engram_hooks.hosts.setup import guards, installer, launching, wired_hooks
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
 from engram_hooks.values import Json
@@ -28,7 +28,11 @@ def _hook(scope: str, command: str) -> Json:
     if sys.platform == "win32" and scope != "project":
         run: Json = {"command": launching.windows_program(), "args": [command]}
     else:
-        run = {"command": guards.in_sh(_command_line(scope, command), command, cure(scope))}
+        run = {
+            "command": guards.in_sh(
+                _command_line(scope, command), command, installer.command("install", names.HOST, scope)
+            )
+        }
     return {"type": "command", **run, "timeout": wired_hooks.TIMEOUT} | _OPTIONS.get(command, {})
 
 
@@ -38,10 +42,6 @@ def _command_line(scope: str, command: str) -> str:
     if command == "session-start":  # a teammate who never installed the package is told nothing
         return f"{_WITH_THE_LAUNCHER}; command -v engram-hook >/dev/null || exit 0; engram-hook {command}"
     return f"{_WITH_THE_LAUNCHER} engram-hook {command}"
-
-
-def cure(scope: str) -> str:
-    return "engram-hook install" if scope == "user" else f"engram-hook install --scope {scope}"
 
 
 def _server(scope: str) -> Json:
