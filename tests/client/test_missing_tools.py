@@ -68,7 +68,7 @@ def test_what_no_settings_file_shows_is_read_from_the_transcript(claude, machine
     [outcome] = claude.runs("stop")
     assert outcome.startswith("released: the model does not have the summary tool")
     report = machine.run([*machine.command, "doctor"], cwd=claude.folder).stdout
-    assert "did not have mem_session_summary" in report or (cause == "a server that dies" and "handshake" in report)
+    assert ("exit status 1" if cause == "a server that dies" else "did not have mem_session_summary") in report
 
 
 def test_a_session_that_is_resumed_without_the_tools_is_not_asked(claude):
