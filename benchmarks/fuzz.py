@@ -3,7 +3,8 @@
     python -m benchmarks.fuzz PARSER -max_total_time=180
 
 PARSER is note, summary, steps, plan, transcript, rollout, opencode, settings, chunk, export, command, arguments,
-prompt, docs, query, redactor, remote, git, markdown or payload. Keep what it finds as a test.
+output, echo, prompt, docs, query, dates, redactor, remote, git, markdown or payload.
+Keep what it finds as a test.
 """
 
 import gzip
@@ -269,7 +270,13 @@ def seeds():
     yield from older_rollout_seeds()
     yield from opencode_seeds()
     row = {"id": 1, "sync_id": "o", "content": "c", "created_at": "2026-01-01 00:00:00", "session_id": "s"}
-    yield json.dumps({"sessions": [{"id": "s"}], "observations": [row]}) + '\0{"version": 1, "chunks": [{"id": "a"}]}'
+    payload = json.dumps({"sync_id": "o", "source_id": "o", "target_id": "p", "relation": "supersedes"})
+    mutations = [
+        {"entity": entity, "op": op, "payload": payload}
+        for entity, op in [("observation", "delete"), ("relation", "upsert")]
+    ]
+    chunk = {"sessions": [{"id": "s"}], "observations": [row], "mutations": mutations}
+    yield json.dumps(chunk) + '\0{"version": 1, "chunks": [{"id": "a"}]}'
 
 
 def opencode_seeds():

@@ -13,6 +13,10 @@ class UnknownProject(InvalidInput):
     """No project that the caller may see has the name that it gave."""
 
 
+class NameOfTheRemote(UnknownProject):
+    """It is what Engram would call the caller's own project."""
+
+
 class ConfigError(EngramError):
     """A setting cannot be used."""
 

@@ -40,7 +40,7 @@ def allow_libraries() -> None:
         site.main()
 
 
-def is_a_misfit(fault: Exception) -> bool:
+def is_from_an_upgrade(fault: Exception) -> bool:
     """Whether a module of ours, or a name in one, is missing. That is how an upgrade shows in a running process."""
     if isinstance(fault, ImportError):
         return (fault.name or "").startswith("engram_hooks")

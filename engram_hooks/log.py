@@ -34,12 +34,6 @@ def session_mark(session_id: str) -> str:
     return f"{zlib.crc32(session_id.encode(errors='replace')):08x}"
 
 
-def forgets_before(home: str) -> float:
-    """The time of its oldest entry, if older ones may have been dropped. Else 0."""
-    entries = read(home) if os.path.exists(path(home) + ".1") else []
-    return float(entries[0]["at"]) if entries else 0.0
-
-
 def milliseconds_since(started: float) -> int:
     return round((time.monotonic() - started) * 1000)
 

@@ -43,7 +43,7 @@ def _of_hosts(only: str | None) -> list[Finding]:
         wiring = host_doctor.wiring_of(host, folders, ALLOWED)
         found = host_doctor.check(wiring)
         if all(finding.status is not Status.FAILED for finding in found):  # a failure has its own remedy
-            found += evidence.of_the_latest_session(host, folders, wiring)
+            found += evidence.of_the_latest_session(host, wiring)
             found += host_doctor.differences_from_install(host, folders, ALLOWED)
         for finding in found:
             if host != hosts.DEFAULT:

@@ -1,5 +1,6 @@
 """The values that pass between the command line and a host's set-up."""
 
+import math
 from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
 
@@ -60,12 +61,13 @@ class Wiring(Value):
     findings: Sequence[Finding] = ()  # of what only this host can get wrong
     hooks: Mapping[str, list[Json]] | None = None  # by command. None if nothing can be tried, and a finding says why
     route: str = ""  # what wires them, such as "user scope"
-    is_everywhere: bool = False  # and not only in this folder
+    only_in: Sequence[str] = ()  # the folders in which a session gets it. Empty if it is wired everywhere
     server: Json | None = None
     why_no_server: str = ""  # what keeps the client from starting it, with the remedy
     permissions: Mapping[str, Permission] | None = None  # by tool
     remedy: str = ""
-    files: Sequence[str] = ()  # the settings that this was read from
+    since: float = math.inf  # only a session that began later can show whether it works
+    has_another_data_folder: bool = False  # so that what the sessions' hooks did cannot be seen from here
 
 
 def ok(check: str, detail: str) -> Finding:

@@ -53,7 +53,7 @@ def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[
         try:
             outcome = _read(db, exclusion, host, id, path, siblings)
             if outcome not in ("excluded", "forgotten") and json_lines.is_cut_short(path):
-                report.problems.append(f"{path} is cut short. It was read as far as it goes.")
+                report.problems.append(f"{path} is cut short. Only what could be unpacked was read.")
             elif outcome == "empty" and is_not_understood(host, path):
                 outcome = "not understood"
                 report.problems.append(f"{path} yields nothing. {hosts.TITLES[host]}'s format may have changed.")

@@ -1,9 +1,11 @@
 """Checking a call's arguments, with errors that say how to fix the call.
 
-A call that has what it needs goes through. What we have no use for is left out and named, unless that would lose text.
+A call that has what it needs goes through. What we have no use for is left out and named, unless that could
+lose text, or change something that the model did not mean to.
 """
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 import jsonschema
@@ -21,7 +23,7 @@ _OFFSET: Json = {"type": "integer", "minimum": 0, "maximum": limits.RESULTS - 1}
 _REFERENCES = {"continues", "closes", "ids"}
 _MOST_UNKNOWN = 3
 _MOST_IGNORED = 10
-_NEARLY = 0.75  # how alike a name and its misspelling are
+_NEARLY = 0.7  # how alike a name and its misspelling are
 _MOST_DIGITS = 18
 
 
@@ -35,8 +37,10 @@ def usable(tool: Json, given: object) -> tuple[Json, list[str]]:
     if not isinstance(given, dict):
         raise InvalidInput("The arguments must be an object.")
     known, remarks = _properties(tool), []
-    unused = [name for name in given if name not in known and not _may_be_misspelt(tool, name, given[name])]
-    arguments = {name: given[name] for name in given if name in known or _may_be_misspelt(tool, name, given[name])}
+    unused = [name for name, value in given.items() if name not in known and _can_be_ignored(tool, name, value)]
+    arguments = {
+        name: value for name, value in given.items() if name in known or not _can_be_ignored(tool, name, value)
+    }
     if unused:
         named = ", ".join(one_line(name, limit=40) for name in unused[:_MOST_IGNORED])
         remarks.append(f"Ignored, since this tool has no use for it: {named}.")
@@ -46,6 +50,8 @@ def usable(tool: Json, given: object) -> tuple[Json, list[str]]:
             try:
                 read(value)
             except InvalidInput as error:
+                if not only_reads(tool) and (name == "scope" or _is_nearly(value, notes.TYPES)):
+                    raise
                 del arguments[name]
                 remarks.append(left_out(name, value, error))
     return arguments, remarks
@@ -55,14 +61,23 @@ def left_out(name: str, value: str, reason: InvalidInput) -> str:
     return f"Ignored the {name} {one_line(value, limit=40)!r}, and went on as if none was given. {reason}"
 
 
-def _may_be_misspelt(tool: Json, name: str, value: object) -> bool:
-    """For an unknown argument of a call that changes something: it is nearly a known one, or has words to be stored."""
+def only_reads(tool: Json) -> bool:
+    return bool(tool["annotations"].get("readOnlyHint"))
+
+
+def _can_be_ignored(tool: Json, name: str, value: object) -> bool:
+    """For an argument that the tool lacks."""
     own = tool["inputSchema"]["properties"]
-    if tool["annotations"].get("readOnlyHint") or value in (None, "", [], {}):
+    if only_reads(tool) or value in (None, "", [], {}):
+        return True
+    if tool["name"] in (names.DONE_TOOL, names.DELETE_TOOL):  # it may have been meant to narrow what goes
         return False
-    stores_text = "content" in own or "text" in own
-    has_words = isinstance(value, list | dict) or len(str(value).split(maxsplit=1)) > 1
-    return (stores_text and has_words) or bool(get_close_matches(name[:40].lower(), own, cutoff=_NEARLY))
+    is_a_switch = re.fullmatch(r"[A-Za-z_-]{1,30}|[0-9.]{1,30}", str(value)) is not None  # such as true, 5 or "compact"
+    return is_a_switch and not _is_nearly(name, own)
+
+
+def _is_nearly(word: str, known: Iterable[str]) -> bool:
+    return bool(get_close_matches(word[:40].lower(), known, cutoff=_NEARLY))
 
 
 def checked(tool: Json, given: Json) -> Json:

@@ -24,7 +24,7 @@ class Background:
         elif self._loaded.is_set():
             _embed()
 
-    def has_loaded(self, module: str) -> bool:
+    def try_to_import(self, module: str) -> bool:
         """Import this module of `mcp`. False if the package's files no longer fit the code that is running."""
         if self._loaded:
             self._loaded.wait()  # two threads that import the same library can each get a half-loaded one
@@ -32,7 +32,7 @@ class Background:
         try:
             __import__(f"engram_hooks.mcp.{module}")
         except (ImportError, AttributeError) as fault:
-            if imports.is_a_misfit(fault):
+            if imports.is_from_an_upgrade(fault):
                 return False
             raise
         return True

@@ -103,7 +103,7 @@ class _Server:
         if method == "tools/call":
             return self._call(id, params, client)
         if method == "prompts/get":
-            if not self.background.has_loaded("prompts"):
+            if not self.background.try_to_import("prompts"):
                 raise ProtocolError(INTERNAL_ERROR, RECONNECT)
             from engram_hooks.mcp import prompts
 
@@ -125,7 +125,7 @@ class _Server:
         return self._introduction(self._client) | {"protocolVersion": revision, "serverInfo": revisions.SERVER_INFO}
 
     def _call(self, id: object, params: Json, client: Client) -> Json:
-        if not self.background.has_loaded("tools"):
+        if not self.background.try_to_import("tools"):
             return {"content": [{"type": "text", "text": RECONNECT}], "isError": True}
         from engram_hooks.mcp import tools
 

@@ -10,10 +10,10 @@ from typing import Any
 from engram_hooks import config, hosts, imports, log, names
 from engram_hooks.api import Saved, Store, Thread, Turn
 from engram_hooks.briefing import memory_lines, rule_lines
-from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, UnknownProject
+from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, NameOfTheRemote, UnknownProject
 from engram_hooks.journal import whole_turns
 from engram_hooks.mcp import promoting
-from engram_hooks.mcp.arguments import checked, left_out, usable
+from engram_hooks.mcp.arguments import checked, left_out, only_reads, usable
 from engram_hooks.mcp.definitions import RECONNECT, Answer
 from engram_hooks.mcp.promoting import Ask
 from engram_hooks.operations import closing, past_sessions, summary_saving
@@ -48,7 +48,7 @@ class Reply(Value):
 @git_process.allowance(git_process.IN_THE_BACKGROUND)
 def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> Reply:
     started = time.monotonic()
-    if tool["annotations"].get("readOnlyHint"):
+    if only_reads(tool):
         failure = "Memory is unavailable."
     else:
         failure = "Not saved."
@@ -64,7 +64,7 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
     except Exception as fault:
         entry = log.describe(fault, patterns)
         log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
-        if imports.is_a_misfit(fault):
+        if imports.is_from_an_upgrade(fault):
             return Reply(text=f"{failure} {RECONNECT}", is_error=True)
         if isinstance(fault, EngramError):
             remedy = ""
@@ -80,8 +80,14 @@ def _answer(settings: config.Config, tool: Json, given: object, ask: Ask, host: 
         arguments = checked(tool, arguments)
         try:
             reply = _run(tool, arguments, ask, host)
-        except UnknownProject as reason:  # prompts written for Engram pass the name of the remote
-            remarks.append(left_out("project", arguments.pop("project"), reason))
+        except UnknownProject as reason:
+            name = arguments.pop("project")
+            if isinstance(reason, NameOfTheRemote):
+                remarks.append(f"Took {one_line(name, limit=40)!r}, the remote's name, for the current project.")
+            elif only_reads(tool):
+                remarks.append(left_out("project", name, reason))
+            else:
+                raise
             reply = _run(tool, arguments, ask, host)
     except InvalidInput as error:
         if tool["name"] == names.SUMMARY_TOOL:

@@ -549,3 +549,15 @@ def add_profiles_and_seals(db: OldStore) -> None:
 @_migration
 def note_the_quoted_sessions(db: OldStore) -> None:
     db.run("ALTER TABLE sessions ADD COLUMN quoted TEXT NOT NULL DEFAULT '[]'")
+
+
+@_migration
+def note_upstreams_uids(db: OldStore) -> None:
+    statement = """
+    CREATE TABLE upstream_uids (
+        uid TEXT PRIMARY KEY,
+        memory_uid TEXT NOT NULL,
+        is_of_a_sync_id INTEGER NOT NULL
+    ) WITHOUT ROWID
+    """
+    db.run(statement)

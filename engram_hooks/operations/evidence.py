@@ -1,7 +1,7 @@
 """What became of a host's latest session since it was wired.
 
 A flag, a policy or a new release of the client can keep our hooks or tools out, and no file that `doctor` reads need
-show it. The session's transcript and our log do.
+show it. The session's transcript and our own records do.
 """
 
 import math
@@ -13,11 +13,13 @@ from engram_hooks import config, hosts, log
 from engram_hooks.entries import Origin
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, Folders, Wiring, failed
-from engram_hooks.names import HOOKS, SUMMARY_TOOL
+from engram_hooks.hosts.setup import doctor
+from engram_hooks.names import SUMMARY_TOOL
+from engram_hooks.project import git
 from engram_hooks.protocol.text import age
-from engram_hooks.store import disabled
+from engram_hooks.store import disabled, sessions, tombstones
 from engram_hooks.store.connection import connect
-from engram_hooks.store.database import now
+from engram_hooks.store.database import Database, now
 from engram_hooks.values import Value
 
 _MOST_TRIED = 30
@@ -31,16 +33,15 @@ class _Session(Value):
     last_written: float
 
 
-def of_the_latest_session(host: str, folders: Folders, wiring: Wiring) -> list[Finding]:
-    """A session from before the last change to the settings says nothing of them."""
-    wired_at = max((os.path.getmtime(path) for path in wiring.files if os.path.exists(path)), default=math.inf)
-    since = [session for session in _latest(host) if session.began.at > wired_at]
-    if not wiring.is_everywhere:
-        since = [session for session in since if os.path.realpath(session.began.cwd) == folders.current]
+def of_the_latest_session(host: str, wiring: Wiring) -> list[Finding]:
+    since = [session for session in _latest(host) if session.began.at > wiring.since]
+    if wiring.only_in:
+        since = [session for session in since if os.path.realpath(session.began.cwd) in wiring.only_in]
     attended = [session for session in since if not session.began.scripted]  # a script may do without us on purpose
-    with suppress(EngramError):  # the check of the store reports that
-        if judged := _not_disabled(attended or since):
-            return _failures(host, judged[0])
+    with suppress(EngramError), connect(config.load(), patience=5, dry_run=True) as db:  # another check reports a fault
+        for session in attended or since:
+            if not (disabled.of_session(db, session.id) or tombstones.erased_at(db, "session", session.id)):
+                return _failures(db, host, session)
     return []
 
 
@@ -53,14 +54,9 @@ def _latest(host: str) -> Iterator[_Session]:
                 yield _Session(id=id, transcript=transcript, began=began, last_written=client.last_written(transcript))
 
 
-def _not_disabled(found: list[_Session]) -> list[_Session]:
-    with connect(config.load(), patience=5, dry_run=True) as db:
-        return [session for session in found if not disabled.of_session(db, session.id)]
-
-
-def _failures(host: str, session: _Session) -> list[Finding]:
+def _failures(db: Database, host: str, session: _Session) -> list[Finding]:
     which = f"the latest session, {age(now() - session.last_written)} in {session.began.cwd},"
-    if not _may_have_had_a_hook(session):
+    if not _had_a_hook(db, session) and not _had_another_data_folder(host, session):
         causes = "the client's flags, that folder's settings, your organisation's, and which data folder the client has"
         return [failed("session", f"{which} ran no hook of ours. Look at {causes}. {_AGAIN}")]
     if hosts.get(host).transcript_lacks(SUMMARY_TOOL, session.transcript):
@@ -69,10 +65,16 @@ def _failures(host: str, session: _Session) -> list[Finding]:
     return []
 
 
-def _may_have_had_a_hook(session: _Session) -> bool:
-    home = config.data_home()
-    if log.forgets_before(home) > session.began.at:
-        return True
-    runs = [run for run in log.read(home) if run["event"] in HOOKS]
-    nameless = [run for run in runs if "session" not in run and run["at"] >= session.began.at]  # as with a bad payload
-    return bool(nameless) or any(run.get("session") == log.session_mark(session.id) for run in runs)
+def _had_a_hook(db: Database, session: _Session) -> bool:
+    """The log forgets old runs, and the store lacks those that failed."""
+    stored = sessions.find(db, session.id)
+    marks = {run.get("session") for run in log.read(db.config.home)}
+    return bool(stored and stored.briefed_at) or log.session_mark(session.id) in marks
+
+
+def _had_another_data_folder(host: str, session: _Session) -> bool:
+    folder = session.began.cwd
+    if not os.path.isdir(folder):
+        return False
+    there = Folders(current=folder, repository=git.main_root(git.discover(folder)))
+    return doctor.wiring_of(host, there, tools=()).has_another_data_folder

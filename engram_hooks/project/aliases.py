@@ -45,6 +45,11 @@ def path(folder: str) -> str:
     return f"path:{printable(folder)}"
 
 
+def has_a_remote_named(known: list[str], name: str) -> bool:
+    """By the end of its path, as `shop` or `acme/shop`."""
+    return any(remote.casefold().endswith(f"/{name.casefold()}") for remote in of_kind(known, "remote"))
+
+
 def worktree(folder: str) -> str:
     return f"worktree:{printable(folder)}"
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 
 from engram_hooks import config, hosts
-from engram_hooks.errors import Denied, Excluded, InvalidInput
+from engram_hooks.errors import Denied, Excluded, InvalidInput, NameOfTheRemote, UnknownProject
 from engram_hooks.events import Ending
-from engram_hooks.project import git, identity, switches
+from engram_hooks.project import aliases, git, identity, switches
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import disabled, projects, sessions, tombstones
@@ -59,7 +59,7 @@ def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
         own = _own_project(db, caller)
         checkout = git.discover(caller.folder)
     if _names_another(caller, own, checkout):
-        project = projects.named(db, caller.project.strip())
+        project = _named(db, caller.project.strip(), checkout)
     elif own:
         project = own
     elif create:
@@ -70,6 +70,15 @@ def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
     return Workspace(
         db=db, caller=caller, project=project, own_project=own, checkout=checkout if is_here else None, session=session
     )
+
+
+def _named(db: Database, name: str, checkout: Checkout) -> Project:
+    try:
+        return projects.named(db, name)
+    except UnknownProject as error:
+        if aliases.has_a_remote_named(identity.offer(db, checkout).remotes, name):
+            raise NameOfTheRemote(str(error)) from None
+        raise
 
 
 def _own_name(caller: Caller) -> str:

@@ -93,7 +93,9 @@ def missing_parts(content: str, type: str) -> list[str]:
 def checked_content(content: str, type: str = "", excused: Collection[str] = ()) -> str:
     """`excused` are the parts that it may lack. An imported note is free text, and can still be corrected."""
     missing = missing_parts(limits.within(limits.CONTENT, "content", content), type)
-    if not content.strip() or set(missing) - set(excused):
+    if content.strip():
+        missing = [name for name in missing if name not in excused]
+    if missing:
         raise InvalidInput(f"The note is missing {', '.join(missing)}. Write its content as:\n{FORM}")
     return content
 

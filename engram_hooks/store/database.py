@@ -18,7 +18,7 @@ from engram_hooks.files import listing, private_opener
 from engram_hooks.store import folder, lock
 from engram_hooks.values import Json
 
-VERSION = 16  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 17  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)
 PATIENCE = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01

@@ -123,9 +123,10 @@ def with_key(db: Database, project_id: int, scope: str, type: str, key: str) -> 
 
 
 def with_key_in_any_project(db: Database, key: str) -> list[Memory]:
-    """Newest first."""
+    """Newest first, and the superseded last."""
     clause = "INDEXED BY memories_by_key WHERE project_id IN (SELECT id FROM projects) AND topic_key = ?"
-    return select(db, f"{clause} AND deleted_at IS NULL AND {VISIBLE} ORDER BY updated_at DESC", key)
+    clause += f" AND deleted_at IS NULL AND {VISIBLE} ORDER BY standing IS ?, updated_at DESC"
+    return select(db, clause, key, Outdated.SUPERSEDED)
 
 
 def from_upstream(db: Database) -> list[Memory]:

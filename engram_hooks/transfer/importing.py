@@ -21,7 +21,16 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
-from engram_hooks.transfer import exclusions, exporting, formats, journal, open_work, sync_folder, upstream
+from engram_hooks.transfer import (
+    exclusions,
+    exporting,
+    formats,
+    journal,
+    open_work,
+    sync_folder,
+    upstream,
+    upstream_identity,
+)
 from engram_hooks.transfer.formats import errors_at, moment, within
 from engram_hooks.values import Json
 
@@ -43,7 +52,7 @@ def read(path: str, config: Config) -> tuple[Json, Counter[str]]:
             source = parse_json(data + file.read(), path)
     with errors_at(path):
         if isinstance(source, dict) and source.get("format") == formats.NAME:
-            return _in_the_present_form(source, config) | {"deletions": {}, "is_upstreams": False}, Counter()
+            return _in_the_present_form(source, config) | {"deletions": {}, "is_translated": False}, Counter()
         if isinstance(source, dict) and "observations" in source:
             return upstream.translate(source)
         raise InvalidInput("not an export of engram-hooks or of Engram. `engram-hook export` writes one.")
@@ -88,7 +97,8 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
         return ids[item[field]]
 
     with db.write(), index.in_bulk(db):
-        upstream.recognise(db, document)
+        if document.get("is_translated"):
+            upstream_identity.recognise(db, document)
         for number, item in sorted(enumerate(document["projects"]), key=lambda pair: bool(pair[1].get("parent"))):
             with errors_at(f"$.projects[{number}]"):
                 id = ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
@@ -197,10 +207,18 @@ def _project(db: Database, item: Json, parent_id: int | None) -> int | None:
 
 def _namesake(db: Database, name: str, recorded: list[str]) -> Project | None:
     """A project of that name that was opened here. One still waiting for its folder may be a different one."""
-    found = projects.find(db, name)
+    found = projects.find(db, name) or (None if recorded else _with_a_remote_named(db, name))
     if found and recorded and not any(map(os.path.isdir, projects.folders(db, found.id))):
         return None
     return found
+
+
+def _with_a_remote_named(db: Database, name: str) -> Project | None:
+    """Engram calls a project after its remote."""
+    found = [
+        project for project in projects.every(db) if aliases.has_a_remote_named(projects.aliases(db, project.id), name)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def _session(db: Database, item: Json, project_id: int) -> None:

@@ -36,15 +36,17 @@ class _Contents:
         for number, row in enumerate(chunk["observations"]):
             with formats.errors_at(place := f"{path}: $.observations[{number}]"):
                 self._observe(row | {"place": place})
+        rows = {row["sync_id"] for row in chunk["observations"] if row.get("sync_id")}
         for number, mutation in enumerate(chunk["mutations"]):
-            if mutation["entity"] in ("observation", "relation"):
+            repeats_a_row = mutation["op"] == "upsert" and mutation.get("entity_key") in rows
+            if mutation["entity"] in ("observation", "relation") and not repeats_a_row:
                 with formats.errors_at(place := f"{path}: $.mutations[{number}]"):
                     self._mutate(mutation, place, made_at)
 
     def _observe(self, row: Json) -> None:
         uid = upstream.uid_of(row)
-        if _last_change(row) >= _last_change(self._observations.get(uid, {})):
-            self._observations[uid] = row
+        forms = [row, self._observations.get(uid, row)]
+        self._observations[uid] = max(forms, key=lambda form: (_last_change(form), bool(form.get("deleted_at"))))
 
     def _mutate(self, mutation: Json, place: str, made_at: str) -> None:
         payload = parse_json_text(mutation.get("payload") or "{}", "its payload")
@@ -55,6 +57,15 @@ class _Contents:
             self._relations[key] = payload if mutation["op"] == "upsert" else {}
         elif mutation["op"] == "delete":
             self._delete(key, str(payload.get("deleted_at") or made_at), place)
+        elif mutation["op"] == "upsert":
+            self._upsert(payload | {"sync_id": key, "place": place}, made_at)
+
+    def _upsert(self, payload: Json, made_at: str) -> None:
+        """A payload has no row number, and need not have its times."""
+        earlier = self._observations.get(upstream.uid_of(payload), {})
+        row = {"id": earlier.get("id", 1), "created_at": earlier.get("created_at", made_at), "updated_at": made_at}
+        formats.check({"observations": [row | payload]}, formats.UPSTREAM)
+        self._observe(row | payload)
 
     def _delete(self, sync_id: str, at: str, place: str) -> None:
         """It outranks the forms that came before it, whatever the clocks said. They need not be in the folder."""
@@ -90,6 +101,8 @@ def read(folder: str) -> tuple[Json, Counter[str]]:
             raise InvalidInput(f"With {path}, the chunks unpack to more than the limit of {_LARGEST_FOLDER} MB.")
         contents.add(parse_json(data, path), path, made_at=listed[path])
     missing = [os.path.basename(path) for path in listed if not os.path.isfile(path)]
+    if listed and len(missing) == len(listed):
+        raise InvalidInput(f"Every chunk that {folder} lists is missing, such as {missing[0]}. Pull or restore them.")
     # A manifest loses chunks when one side of a merge conflict is taken.
     present = {path for path in listing(os.path.join(folder, "chunks")) if path.endswith(".jsonl.gz")}
     left_out = {

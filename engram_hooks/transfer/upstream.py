@@ -1,13 +1,11 @@
 """Upstream Engram's data, translated into our export format."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 
 from engram_hooks.events import Ending
 from engram_hooks.protocol import notes
-from engram_hooks.store import memories, tombstones
-from engram_hooks.store.database import Database
-from engram_hooks.store.memories import UPSTREAM_UID, Memory, Outdated
+from engram_hooks.store.memories import UPSTREAM_UID, Outdated
 from engram_hooks.store.sessions import Importance
 from engram_hooks.transfer import formats
 from engram_hooks.values import Json
@@ -21,7 +19,7 @@ def translate(source: Json, folder: str = "", is_shared: bool = False) -> tuple[
     formats.check(source, formats.UPSTREAM)
     sessions = {session["id"]: session for session in source["sessions"]}
     projects: dict[str, Json] = {}
-    document: Json = {"sessions": [], "memories": [], "erased": [], "deletions": {}, "is_upstreams": True}
+    document: Json = {"sessions": [], "memories": [], "erased": [], "deletions": {}, "is_translated": True}
     left_out = Counter({"skipped from the log of prompts": len(source["prompts"])})
 
     def project(name: str | None) -> Json:
@@ -37,13 +35,12 @@ def translate(source: Json, folder: str = "", is_shared: bool = False) -> tuple[
             rows.append((f"$.sessions[{number}]", row | {"created_at": at}))
     superseded = _superseded(source)
     for place, row in rows:
-        if row.get("deleted_at"):
-            with formats.errors_at(place):
-                document["deletions"][place] = _memory(row) | {"deleted_at": row["deleted_at"]}
-            continue
         owner = project((row.get("project") or "").strip() or sessions.get(row.get("session_id"), {}).get("project"))
         with formats.errors_at(place):
             memory = _memory(row) | {"project": owner["uid"], "place": place}
+        if row.get("deleted_at"):
+            document["deletions"][place] = memory | {"deleted_at": row["deleted_at"]}
+            continue
         if is_shared and memory["type"] == "preference" and memory["scope"] == "personal":
             memory["scope"] = "project"
             left_out["personal but kept to their project, since anyone who commits can write them"] += 1
@@ -66,39 +63,6 @@ def translate(source: Json, folder: str = "", is_shared: bool = False) -> tuple[
     if folder and len(used) == 1:
         document["projects"][0]["folders"].insert(0, folder)
     return document, +left_out
-
-
-def recognise(db: Database, document: Json) -> None:
-    """Give each observation the uid under which an earlier import brought it, if that was another.
-
-    Engram 1.7 has no `sync_id`, and each machine numbers its own rows. What stays the same is the time of creation.
-    """
-    if not document.get("is_upstreams"):
-        return
-    items = [*document["memories"], *document["deletions"].values()]
-    stored = {memory.uid: memory for memory in memories.from_upstream(db)}
-    unclaimed: dict[int, list[Memory]] = defaultdict(list)  # by the second of their creation
-    for uid in sorted(stored.keys() - {item["uid"] for item in items}):
-        unclaimed[int(stored[uid].created_at)].append(stored[uid])
-    earlier = {}
-    for item in (item for item in items if item["uid"] not in stored):
-        of_that_second = unclaimed[int(formats.moment(item, "created_at"))]
-        if same := _same_observation(db, item, of_that_second):
-            of_that_second.remove(same)
-            earlier[item["uid"]] = same.uid
-        elif tombstones.erased_at(db, "memory", item["uid_by_row"]):
-            earlier[item["uid"]] = item["uid_by_row"]
-    for part, field in ((items, "uid"), (items, "session"), (document["sessions"], "id")):
-        for item in part:
-            if item.get(field) in earlier:
-                item[field] = earlier[item[field]]
-
-
-def _same_observation(db: Database, item: Json, candidates: list[Memory]) -> Memory | None:
-    found = [memory for memory in candidates if memory.uid == item["uid_by_row"]]
-    found += [memory for memory in candidates if memory.content.split() == db.clean(item["content"]).split()]
-    found += [memory for memory in candidates if memory.title == db.clean(item["title"]).strip()]  # since reworded
-    return next(iter(found), None)
 
 
 def _superseded(source: Json) -> set[str]:

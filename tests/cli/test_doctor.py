@@ -121,6 +121,7 @@ def test_wiring_that_differs_from_what_install_would_write_gets_run_install(mach
         ({"strictPluginOnlyCustomization": True}, "failed settings: No hook of ours runs"),
         ({"strictPluginOnlyCustomization": ["mcp"]}, "failed server: it is not started"),
         ({"allowManagedPermissionRulesOnly": True}, "failed permissions: no allow rule for any tool"),
+        ({"deniedMcpServers": [{"serverName": "engram-hooks"}]}, "Ask your administrator to remove it there."),
         ({"disableAllHooks": True}, "Ask your administrator"),
     ],
 )
@@ -144,40 +145,53 @@ def test_a_policy_that_lets_us_run_is_no_failure(machine, policy):
     assert "failed" not in findings(machine, 0)
 
 
-def installed_a_while_ago(machine, settings, *flags, **options):
+def installed_a_while_ago(machine, *flags, **options):
     machine.cli("install", *flags, **options)
-    os.utime(settings, (time.time() - 600,) * 2)
+    for stamp in machine.data.glob("wired/*"):
+        os.utime(stamp, (time.time() - 600,) * 2)
 
 
 def test_a_session_with_no_hook_fails_until_one_has_them(machine, repo):
-    installed_a_while_ago(machine, machine.home / ".claude/settings.json")
+    installed_a_while_ago(machine)
     machine.session(repo).work("Add a cart")
     assert "failed" not in findings(machine, 0, cwd=repo)
     machine.session(repo).ask("Add a till")
     report = findings(machine, 1, cwd=repo)
     assert f"failed session: the latest session, just now in {repo}, ran no hook of ours" in report
     machine.cli("backfill")
+    machine.cli("stop", input="{")
+    (machine.home / ".claude/settings.json").touch()
     assert "ran no hook of ours" in findings(machine, 1, cwd=repo)
     machine.session(repo).work("Add a till")
     assert "failed" not in findings(machine, 0, cwd=repo)
 
 
-@pytest.mark.parametrize("case", ["before the install", "disabled", "off", "a script", "where it is not wired"])
+@pytest.mark.parametrize(
+    "case",
+    ["before the install", "disabled", "off", "a script", "a lost log", "another store", "where it is not wired"],
+)
 def test_a_session_that_says_nothing_of_the_wiring(machine, repo, case):
     if case == "before the install":
         machine.session(repo).ask("Add a till")
         machine.cli("install")
-        os.utime(machine.home / ".claude/settings.json", (time.time() + 5,) * 2)
     elif case == "where it is not wired":
-        installed_a_while_ago(machine, repo / ".claude/settings.local.json", "--scope", "local", cwd=repo)
+        installed_a_while_ago(machine, "--scope", "local", cwd=repo)
         machine.session(machine.repository("blog")).ask("Add a till")
     else:
-        installed_a_while_ago(machine, machine.home / ".claude/settings.json")
+        installed_a_while_ago(machine)
     if case == "disabled":
         machine.session(repo, ENGRAM_HOOKS_DISABLE="1").work("Add a till")
     elif case == "off":
         machine.cli("off", cwd=repo)
         machine.session(repo).work("Add a till")
+    elif case == "a lost log":
+        (session := machine.session(repo)).start()
+        session.ask("Add a till")
+        (machine.data / "hooks.log").unlink()
+    elif case == "another store":
+        (blog := machine.repository("blog")).joinpath(".claude").mkdir()
+        (blog / ".claude/settings.json").write_text('{"env": {"ENGRAM_HOOKS_HOME": "~/other"}}')
+        machine.session(blog).ask("Add a till")
     elif case == "a script":
         machine.session(repo).work("Add a cart")
         machine.session(repo).ask("Add a till", entrypoint="sdk-cli")

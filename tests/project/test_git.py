@@ -289,3 +289,11 @@ def test_a_branch_that_is_a_symbolic_ref_stands_for_the_other(machine, repo):
     machine.git(repo, "symbolic-ref", "HEAD", "refs/heads/trunk")
     found = git.position(git.discover(str(repo)))
     assert (found.branch, found.head) == (expected.branch, expected.head) and len(found.head) == 40
+
+
+def test_a_renamed_branch_is_not_another_branch(machine, repo):
+    machine.session(repo).work()
+    machine.git(repo, "branch", "-m", "trunk")
+    assert "The branch differs" not in machine.briefing(repo)
+    machine.git(repo, "switch", "-qc", "other")
+    assert "The branch differs" in machine.briefing(repo)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import time
 
 import pytest
@@ -151,3 +152,54 @@ def test_the_first_session_says_that_it_can_be_imported(machine, repo, folder):
 def test_nothing_is_said_once_it_is_imported(machine, repo, folder):
     machine.cli("import", folder)
     assert "import" not in machine.session(repo).start().notice
+
+
+def import_rows(machine, *rows):
+    (machine.root / "rows.json").write_text(json.dumps({"observations": rows}))
+    return machine.cli("import", machine.root / "rows.json").stdout
+
+
+@pytest.mark.parametrize("other", [{"sync_id": "obs-2"}, {"sync_id": None, "project": "blog"}])
+def test_another_note_of_the_same_second_and_title_is_its_own(machine, other):
+    import_rows(machine, observation("Project init", 1))
+    assert "1 imported" in import_rows(machine, observation("Project init", 2, content="Mongo") | other)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("then", ["forgotten", "corrected"])
+def test_a_note_that_was_recognised_stays_so(machine, order, then):
+    forms = [observation("Walrus", 1, None), observation("Walrus", 1) | {"id": 70}][::order]
+    for row in forms:
+        import_rows(machine, row)
+    store = Store(machine.home, project="tienda")
+    if then == "forgotten":
+        store.delete(1, hard=True)
+    else:
+        store.update(1, title="Narwhal", content="Narwhal")
+    assert not any("imported" in import_rows(machine, row) for row in forms)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_forgotten_note_does_not_come_back_in_its_other_form(machine, order):
+    first, second = [observation("Walrus", 1, None), observation("Walrus", 1)][::order]
+    import_rows(machine, first)
+    Store(machine.home, project="tienda").delete(1, hard=True)
+    assert "1 skipped as forgotten" in import_rows(machine, second)
+
+
+def test_a_deletion_outranks_a_later_copy_of_the_same_row(machine, repo, folder):
+    add_chunk(folder, "e5", mutations=[mutation("observation", "delete", "obs-1")])
+    add_chunk(folder, "f6", observation("Cents", 9))
+    machine.cli("import", folder)
+    assert Store(repo).latest() == []
+
+
+def test_an_observation_that_is_only_a_mutation_is_imported(machine, repo, folder):
+    upsert = mutation("observation", "upsert", "obs-7", title="Narwhal", content="Narwhal", project="tienda")
+    add_chunk(folder, "e5", mutations=[upsert])
+    assert "2 imported" in machine.cli("import", folder).stdout and Store(repo).search("narwhal")
+
+
+def test_a_folder_with_none_of_its_chunks_is_an_error(machine, folder):
+    shutil.rmtree(folder / "chunks")
+    assert "Every chunk" in machine.cli("import", folder, status=1).stderr

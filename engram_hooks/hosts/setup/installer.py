@@ -30,9 +30,10 @@ def uninstall(host: str, scope: str, folders: Folders, tools: Sequence[str], dry
         return outcome
     settings_files.apply(outcome.changes)
     remarks = setup.after_uninstall(scope, folders, outcome.changes)
-    for other in setup.wired_scopes(folders):
-        undo = command("uninstall", host) + f" --scope {other}"
-        remarks.append(f"It is still active through {other} scope. `{undo}` removes that.")
+    for other, place in setup.wired_scopes(folders).items():
+        where = "" if other == "user" or place.current == folders.current else f" in {place.current}"
+        undo = f"`{command('uninstall', host)} --scope {other}`{where}"
+        remarks.append(f"It is still active through {other} scope. {undo} removes that.")
     if scope == "project" and outcome.changes:
         remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
     outcome.remarks = remarks

@@ -2,10 +2,11 @@
 
 import codecs
 import json
+import math
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from engram_hooks import config
@@ -82,6 +83,24 @@ def _backup(path: str, kind: str) -> str:
     return os.path.join(backup_folder(), f"{name}.{zlib.crc32(os.fsencode(os.path.realpath(path))):08x}.{kind}")
 
 
+def _stamp_folder() -> str:
+    return os.path.join(config.data_home(), "wired")
+
+
+def _stamp(path: str) -> str:
+    """An empty file, whose time is that of our last change to `path`."""
+    return os.path.join(_stamp_folder(), os.path.basename(_backup(path, "stamp")))
+
+
+def wired_at(paths: Iterable[str]) -> float:
+    """When `install` last changed one of them, or else when it last changed at all. The client rewrites them too."""
+    times = [
+        min(os.path.getmtime(each) for each in (path, _stamp(path)) if os.path.exists(each))
+        for path in filter(os.path.exists, paths)
+    ]
+    return max(times, default=math.inf)
+
+
 def adding(path: str, add: TextEdit, strip: TextEdit) -> FileChange:
     before = bytes_of(path)
     old = _text_of(before, path)
@@ -135,11 +154,13 @@ def apply(changes: list[FileChange]) -> None:
                 raise EngramError(f"{change.path} changed while it was being edited. Run the command again.")
             private_folder(config.data_home())
             private_folder(backup_folder())
+            private_folder(_stamp_folder())
             _put(_backup(change.path, "previous"), change.before)
             if change.first:
                 _put(_backup(change.path, "original"), change.before)
             _put(change.path, change.after)
             done.append(change)
+            _put(_stamp(change.path), None if change.after is None else b"")
     except BaseException:
         for change in done:
             _put(change.path, change.before)

@@ -22,43 +22,50 @@ def _set_in(files: dict[str, Json], name: str, value: str = "") -> str:
     return path if path and (files[path][name] is True or value in listed(files[path], name)) else ""
 
 
-def policy(survey: Survey, name: str, value: str = "") -> str:
-    path = _set_in(survey.managed, name, value)
-    return path and f"your administrator's policy {name}, in {path},"
+def _forbidden_by(policy: str, path: str) -> str:
+    return f"That is forbidden by your administrator's policy {policy}, in {path}."
+
+
+def _heeded(survey: Survey, policy: str) -> dict[str, Json]:
+    """The settings that count, where this policy can leave only the administrator's."""
+    return survey.managed if _set_in(survey.managed, policy) else survey.settings
+
+
+def _remedy(survey: Survey, path: str, advice: str) -> str:
+    return f"Ask your administrator to {advice[0].lower()}{advice[1:]}" if path in survey.managed else advice
 
 
 def why_no_hooks(survey: Survey) -> str:
     """With the remedy. Empty if no setting keeps them from running."""
     if path := _set_in(survey.settings, "disableAllHooks"):
-        remedy = "Ask your administrator to remove it." if path in survey.managed else "Remove it."
-        return f"disableAllHooks is set in {path}. {remedy}"
+        return f"disableAllHooks is set in {path}. {_remedy(survey, path, 'Remove it.')}"
     plugins = [table(settings, "enabledPlugins") for settings in survey.managed.values()]
     is_the_administrators = any(name.startswith(f"{SERVER}@") and each[name] for each in plugins for name in each)
-    if not is_the_administrators and (found := policy(survey, policies.HOOKS_ONLY)):
-        return f"No hook of ours runs, since {found} allows only their own. Ask them to allow it."
-    if PLUGIN not in survey.routes and (found := policy(survey, policies.PLUGINS_ONLY, "hooks")):
-        return f"No hook of ours runs, since {found} allows only a plugin's. Install it as a plugin."
+    if not is_the_administrators and (path := _set_in(survey.managed, policies.HOOKS_ONLY)):
+        return f"No hook of ours runs. {_forbidden_by(policies.HOOKS_ONLY, path)} Ask them to allow it."
+    if PLUGIN not in survey.routes and (path := _set_in(survey.managed, policies.PLUGINS_ONLY, "hooks")):
+        return f"No hook of ours runs. {_forbidden_by(policies.PLUGINS_ONLY, path)} Install it as a plugin."
     return ""
 
 
-def rule_for(survey: Survey, tool: str, kind: str) -> str:
-    """The permission rule that covers the tool, and its file. `kind` is allow, ask or deny."""
+def _rule_for(survey: Survey, tool: str, kind: str) -> str:
+    """The permission rule that covers the tool, with its file and the remedy. `kind` is allow, ask or deny."""
     prefix = names.PLUGIN_TOOL_PREFIX if survey.server_scope == PLUGIN else names.TOOL_PREFIX
-    for path, settings in (survey.managed if policy(survey, policies.RULES_ONLY) else survey.settings).items():
+    for path, settings in _heeded(survey, policies.RULES_ONLY).items():
         for rule in map(str, listed(settings, "permissions", kind)):
             if rule == prefix.rstrip("_") or fnmatchcase(prefix + tool, rule):
-                return f"the {kind} rule {rule} in {path}"
+                return f"the {kind} rule {rule} in {path}. {_remedy(survey, path, 'Narrow that rule.')}"
     return ""
 
 
 def permission(survey: Survey, tool: str) -> Permission:
     for kind, access in (("deny", Access.HIDDEN), ("ask", Access.ASKS), ("allow", Access.RUNS)):
-        if rule := rule_for(survey, tool, kind):
-            return Permission(access=access, advice=f"That is because of {rule}. Narrow that rule.")
+        if rule := _rule_for(survey, tool, kind):
+            return Permission(access=access, advice=f"That is because of {rule}")
     if survey.server_scope == PLUGIN and tool != DELETE_TOOL:  # its PreToolUse hook allows them
         return Permission(access=Access.RUNS)
-    if found := policy(survey, policies.RULES_ONLY):
-        advice = f"Each call asks, since {found} ignores your rules. Ask them to allow the tools."
+    if path := _set_in(survey.managed, policies.RULES_ONLY):
+        advice = f"Yours do not count. {_forbidden_by(policies.RULES_ONLY, path)} Ask them to allow the tools."
         return Permission(access=Access.NOT_ALLOWED, advice=advice)
     return Permission(access=Access.NOT_ALLOWED, advice=survey.remedy())
 
@@ -79,20 +86,21 @@ def why_no_server(survey: Survey) -> str:
 
 
 def _why_not_permitted(survey: Survey, name: str) -> str:
-    if survey.server_scope != PLUGIN and (found := policy(survey, policies.PLUGINS_ONLY, "mcp")):
-        return f"it is not started, since {found} allows only a plugin's. Install it as a plugin."
+    if survey.server_scope != PLUGIN and (path := _set_in(survey.managed, policies.PLUGINS_ONLY, "mcp")):
+        return f"it is not started. {_forbidden_by(policies.PLUGINS_ONLY, path)} Install it as a plugin."
     command = [lookup(survey.server, "command"), *listed(survey.server, "args")]
     ours = [{"serverName": name}, {"serverCommand": command}]
     for path, settings in survey.settings.items():
         if any(entry in ours for entry in listed(settings, "deniedMcpServers")):
-            return f"it is in deniedMcpServers, in {path}. Remove it there."
+            return f"it is in deniedMcpServers, in {path}. {_remedy(survey, path, 'Remove it there.')}"
     lists = {
         path: each["allowedMcpServers"]
-        for path, each in survey.settings.items()
+        for path, each in _heeded(survey, policies.SERVERS_ONLY).items()
         if isinstance(each.get("allowedMcpServers"), list)
     }
     if lists and not any(entry in ours for entries in lists.values() for entry in entries):
-        return f"it is not in allowedMcpServers, in {next(iter(lists))}. Add {json.dumps(ours[0])} there."
+        path, advice = next(iter(lists)), f"Add {json.dumps(ours[0])} there."
+        return f"it is not in allowedMcpServers, in {path}. {_remedy(survey, path, advice)}"
     return ""
 
 
@@ -108,4 +116,4 @@ def hides(survey: Survey, tool: str) -> bool:
     is_by_install = any(sign in line for line in lines for sign in _SIGNS_OF_INSTALL)
     if survey.problems or (survey.server is None and not is_by_install):
         return False
-    return bool(why_no_server(survey) or rule_for(survey, tool, "deny"))
+    return bool(why_no_server(survey) or _rule_for(survey, tool, "deny"))

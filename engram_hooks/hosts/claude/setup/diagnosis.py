@@ -7,6 +7,7 @@ from engram_hooks import config
 from engram_hooks.hosts.claude.setup import access, client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, Wiring, failed, ok, warning
+from engram_hooks.hosts.setup import settings_files
 from engram_hooks.values import Json
 
 
@@ -23,13 +24,24 @@ def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
         findings=findings,
         hooks=_own_hooks(survey),
         route=" and ".join(survey.routes),
-        is_everywhere="user scope" in survey.routes,
+        only_in=[]
+        if _is_wired_for_the_user(survey, folders)
+        else [folders.current, *map(_project_of, survey.wired_files)],
         server=survey.server,
         why_no_server=access.why_no_server(survey),
         permissions={tool: access.permission(survey, tool) for tool in tools},
         remedy=survey.remedy(),
-        files=[] if _other_data_folder(survey) else list(survey.settings),  # else the sessions log out of our sight
+        since=settings_files.wired_at([*survey.wired_files, *survey.plugin_files]),
+        has_another_data_folder=bool(_other_data_folder(survey)),
     )
+
+
+def _is_wired_for_the_user(survey: Survey, folders: Folders) -> bool:
+    return scopes.target("user", folders).settings in (*survey.wired_files, *survey.plugin_files)
+
+
+def _project_of(settings: str) -> str:
+    return os.path.dirname(os.path.dirname(settings))
 
 
 def _obstacles(survey: Survey, folders: Folders) -> Iterator[Finding]:

@@ -146,4 +146,5 @@ def is_wired(folders: Folders) -> bool:
 def wired_scopes(folders: Folders) -> dict[str, Folders]:
     wired = Survey(folders).wired_files
     places = [(scope, place) for place in (scopes.at_the_root(folders), folders) for scope in SCOPES]
+    places = [(scope, place) for scope, place in places if not (scope == "project" and scopes.is_home(place))]
     return {scope: place for scope, place in places if scopes.target(scope, place).settings in wired}

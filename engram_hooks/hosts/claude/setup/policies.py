@@ -8,6 +8,7 @@ from engram_hooks.hosts.claude import environment
 
 HOOKS_ONLY = "allowManagedHooksOnly"
 RULES_ONLY = "allowManagedPermissionRulesOnly"
+SERVERS_ONLY = "allowManagedMcpServersOnly"
 PLUGINS_ONLY = "strictPluginOnlyCustomization"  # true, or a list such as ["hooks", "mcp"]
 _FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 _FOLDER = _FOLDERS.get(sys.platform, "/etc/claude-code")

@@ -26,6 +26,7 @@ class Survey:
         self.server: Json | None = None  # the one that the client would start
         self.server_scope = ""
         self.upstream = False
+        self.plugin_files: list[str] = []  # that install and enable it
         self.plugin_ready = True  # it has its dependencies
         self.plugin_failed = False  # to fetch them
         self.plugin_disabled = False
@@ -86,6 +87,8 @@ class Survey:
         data = os.path.join(folder, "data", name.replace("@", "-"))
         given = {"env": {"CLAUDE_PLUGIN_ROOT": root, "CLAUDE_PLUGIN_DATA": data}}
         self.routes.append(PLUGIN)
+        enabling = [path for path, settings in self.settings.items() if lookup(settings, "enabledPlugins", name)]
+        self.plugin_files = [os.path.join(folder, "installed_plugins.json"), *enabling]
         self.plugin_ready = any(os.path.isdir(path) and "libs-" in os.path.basename(path) for path in listing(data))
         self.plugin_failed = not self.plugin_ready and any(path.endswith(".failed") for path in listing(data))
 

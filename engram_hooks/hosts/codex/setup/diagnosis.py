@@ -47,12 +47,16 @@ def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
         findings=review + _leftover_plugin(),
         hooks=wired,
         route=hooks_path(),
-        is_everywhere=True,
         server=server,
         permissions={tool: _permission(server, tool) for tool in tools},
         remedy=f"Run `{CURE}`.",
-        files=[hooks_path(), configuration.path()],
+        since=max(settings_files.wired_at([hooks_path()]), _reviewed_at()),
     )
+
+
+def _reviewed_at() -> float:
+    """At the latest. Codex keeps the review in this file, and runs no hook before it."""
+    return os.path.getmtime(configuration.path()) if os.path.exists(configuration.path()) else 0.0
 
 
 def _leftover_plugin() -> list[Finding]:

@@ -32,12 +32,12 @@ def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
     return Wiring(
         hooks=hooks,
         route=" and ".join(plugins),
-        is_everywhere="user" in plugins.values(),
+        only_in=[] if "user" in plugins.values() else [folders.current],
         server=_entry(command) | {"env": table(server, "environment")} if command else None,
         why_no_server='its entry has "enabled": false. Remove that.' if server.get("enabled") is False else "",
         permissions={tool: permission(settings, tool) for tool in tools},
         remedy=remedy,
-        files=list(plugins),
+        since=settings_files.wired_at(plugins),
     )
 
 
