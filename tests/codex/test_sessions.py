@@ -258,6 +258,7 @@ def test_a_command_that_outlives_its_turn_claims_no_files(codex, machine, repo):
     codex.model.will(shell("sh -c 'until [ -e mine.py ]; do sleep 0.1; done'", yield_time_ms=300), "It is running.")
     terminal = codex.open()
     terminal.turn("Start the dev server")
+    terminal.pause(1)  # Codex ends the turn a moment after its Stop hook
     (repo / "mine.py").write_text("by hand\n")
     terminal.pause(2)
     terminal.turn("What is this project?")
