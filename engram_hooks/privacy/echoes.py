@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engram_hooks.privacy import redaction, shapes
-from engram_hooks.protocol.terms import STOP_WORDS
+from engram_hooks.protocol.stop_words import STOP_WORDS
 
 _SHORTEST, _LONGEST = 6, 500
 _MOST = 200  # from one text

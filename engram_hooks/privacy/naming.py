@@ -5,7 +5,7 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from engram_hooks.privacy import shapes
-from engram_hooks.protocol.terms import STOP_WORDS
+from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.protocol.text import fold
 
 LINKS = ("is", "was", "be", "to", "now", "es", "era", "será", "sería", "queda", "a", "por", "ahora")  # name to value

@@ -10,7 +10,7 @@ import re
 
 from engram_hooks.privacy import naming, shapes
 from engram_hooks.privacy.naming import Names
-from engram_hooks.protocol.terms import STOP_WORDS
+from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.protocol.text import fold
 
 _SHORTEST_PASSWORD, _SHORTEST_KEY = 5, 16

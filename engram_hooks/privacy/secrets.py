@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 
 from engram_hooks.privacy import naming, prose, shapes, tokens
-from engram_hooks.protocol.terms import STOP_WORDS
+from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.values import Value
 
 

@@ -3,7 +3,7 @@
 A word gives its stem, and its first four letters as a weaker term that bridges what the stemmer
 misses, English and Spanish cognates included. Code gives its parts and also itself, joined up.
 Scripts that are written without spaces give overlapping pairs of characters. Any change here or in
-`stems.py` must raise the index's `VERSION`, which rebuilds it.
+`stems.py` or `stop_words.py` must raise the index's `VERSION`, which rebuilds it.
 """
 
 import re
@@ -12,20 +12,10 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 
 from engram_hooks.protocol import stems
+from engram_hooks.protocol.stop_words import ENGLISH, SPANISH, STOP_WORDS
 from engram_hooks.protocol.text import letters_only, unaccented
 from engram_hooks.values import Value
 
-_ENGLISH = frozenset(
-    """a about an and are as at be been but by can could did do does for from had has have how i if in into is it its
-    me my no not of on or our s should so t than that the their them then there these they this those to us was we were
-    what when where which who whom why will with would you your""".split()  # noqa: SIM905
-)
-_SPANISH = frozenset(
-    """a al como con cual cuales cuando cuanta cuantas cuanto cuantos de del donde el ella ellos en era es esa ese eso
-    esta estas este esto estos fue fueron ha han la las le les lo los mas me mi no nos o para pero por porque que quien
-    quienes se ser si son su sus te tu un una unas unos y ya""".split()  # noqa: SIM905
-)
-STOP_WORDS = _ENGLISH | _SPANISH
 _LANGUAGE_SAMPLE = 1000  # characters
 _OPTIONAL_VOWELS = "[\u0591-\u05bd\u05bf-\u05c2\u05c4-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"  # Hebrew, Arabic
 _SOUTHEAST_ASIAN = (("\u0e00", "\u0eff"), ("\u1000", "\u109f"), ("\u1780", "\u17ff"))  # Thai, Lao, Burmese, Khmer
@@ -54,7 +44,7 @@ def analyse(text: str) -> Terms:
 def englishness(text: str) -> int:
     """Above 0 for English, below 0 for Spanish or another script, and 0 when its commonest words do not tell."""
     words = letters_only(text[:_LANGUAGE_SAMPLE])
-    return sum(word in _ENGLISH for word in words) - sum(word in _SPANISH or not word.isascii() for word in words)
+    return sum(word in ENGLISH for word in words) - sum(word in SPANISH or not word.isascii() for word in words)
 
 
 def spaced(text: str) -> list[str]:

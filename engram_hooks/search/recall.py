@@ -1,6 +1,6 @@
 """Recall at prompt time: a few one-line hits, and usually none. Notes come first, and then earlier sessions.
 
-`strength.py` says what a strong match is, and `recalled_sessions.py` which sessions are named.
+`strength.py` says what a strong match is, and `nearness.py` and `recalled_sessions.py` which sessions are named.
 """
 
 import re
@@ -8,7 +8,8 @@ import re
 from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import terms
 from engram_hooks.protocol.text import FRAME, units
-from engram_hooks.search import cues, recalled_sessions, strength
+from engram_hooks.search import cues, strength
+from engram_hooks.search.nearness import Nearness
 from engram_hooks.store import index, matches, memories, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
@@ -62,10 +63,15 @@ def related(db: Database, project_id: int, subject: Subject, asker: Session | No
     found = _candidates(db, where, counts, subject)
     if not found:
         return []
-    handoffs, weights = [match for match in found if match.kind != "note"], strength.weights_of(counts)
-    if not handoffs:
-        return _strong_notes(db, found, weights, subject, own)[:MOST_HITS]
-    earlier = recalled_sessions.Chooser(db, weights, subject.lead, subject.asked, asker).best(handoffs)
+    nearness = Nearness(strength.weights_of(counts), subject.lead, subject.asked, asker)
+    handoffs = [match for match in found if match.kind != "note"]
+    near = list(filter(nearness.is_enough, handoffs))
+    found_notes = [match for match in found if match.kind == "note"]
+    if not near and len(handoffs) <= len(found_notes):
+        return _strong_notes(db, found_notes, nearness.weights, subject, own)[:MOST_HITS]
+    from engram_hooks.search import recalled_sessions  # most prompts do without the journal
+
+    earlier = recalled_sessions.Chooser(db, nearness, asker).best(near)
     work = [memory for memory in earlier if not recalled_sessions.is_only_talk(db, memory)]
     # A question that was asked before is a cue, and the note that answers it serves better than those askings.
     as_asked = Subject(words=subject.words, asked=subject.asked or len(work) < len(earlier), lead=subject.lead)

@@ -13,7 +13,8 @@ from engram_hooks.operations import open_threads, past_sessions
 from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller
-from engram_hooks.protocol import notes, terms
+from engram_hooks.protocol import notes
+from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
@@ -50,7 +51,7 @@ def gather(db: Database, name: str | None) -> Json:
                 if memory.kind == "note" and not rules.is_rule(memory)
             ],
         }
-    return found | {"at": now(), "current": here.name if here else "", "stop_words": sorted(terms.STOP_WORDS)}
+    return found | {"at": now(), "current": here.name if here else "", "stop_words": sorted(STOP_WORDS)}
 
 
 def _done(id: int, project: str, *flags: str) -> str:

@@ -8,7 +8,7 @@ from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import listing, parse_json
 from engram_hooks.hosts.claude import environment, locations
-from engram_hooks.hosts.setup.documents import lookup
+from engram_hooks.hosts.json_lines import inner
 from engram_hooks.protocol.text import units
 from engram_hooks.values import Json
 
@@ -26,8 +26,8 @@ def holds(path: str, cwd: str) -> bool:
 
 def index(folder: str, repository: str) -> str:
     """Where `MEMORY.md` is, if there is one. All of a repository's work trees share it. Empty if it is turned off."""
-    switch = _setting(folder, "env", _SWITCH) or os.environ.get(_SWITCH, "")
-    if config.is_true(str(switch)) or _setting(folder, "autoMemoryEnabled") is False:
+    switch = _setting(_SWITCH, folder, table="env") or os.environ.get(_SWITCH, "")
+    if config.is_true(str(switch)) or _setting("autoMemoryEnabled", folder) is False:
         return ""
     own = chosen_folder(folder) or os.path.join(_project_folder(repository or folder), "memory")
     return os.path.join(own, "MEMORY.md")
@@ -46,13 +46,13 @@ def _project_folder(root: str) -> str:
 
 def chosen_folder(folder: str) -> str:
     """`autoMemoryDirectory`. Empty if it is not set."""
-    chosen = _setting(folder, "autoMemoryDirectory")
+    chosen = _setting("autoMemoryDirectory", folder)
     if isinstance(chosen, str) and os.path.isabs(os.path.expanduser(chosen)):
         return os.path.normpath(os.path.expanduser(chosen))
     return ""
 
 
-def _setting(folder: str, *key: str) -> object:
+def _setting(name: str, folder: str, table: str = "") -> object:
     """From the nearest settings at or above the folder, or else the person's."""
     files = []
     while os.path.isabs(folder) and folder != os.path.dirname(folder):
@@ -62,7 +62,8 @@ def _setting(folder: str, *key: str) -> object:
             break
     files.append(os.path.join(environment.config_folder(), "settings.json"))
     every = (_settings(file, os.path.getmtime(file)) for file in files if os.path.isfile(file))
-    return next((value for settings in every if (value := lookup(settings, *key)) is not None), None)
+    tables = (inner(settings, table) if table else settings for settings in every)
+    return next((each[name] for each in tables if name in each), None)
 
 
 @lru_cache(maxsize=16)
