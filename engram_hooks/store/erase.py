@@ -240,10 +240,10 @@ def _empty_wal(db: Database) -> None:
     while db.wal_size() > _FEW_PAGES * db.number("PRAGMA page_size"):
         if time.monotonic() > deadline:
             raise StoreLocked(_UNFINISHED)
+        time.sleep(RETRY_AFTER)  # not after the write, when another process could fill the WAL before it is measured
         db.checkpoint()
         with db.write():
             db.set_flag("scrub", db.flag("scrub") + 1)
-        time.sleep(RETRY_AFTER)
 
 
 def _remove_copies(home: str) -> None:
