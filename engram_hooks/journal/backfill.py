@@ -33,7 +33,7 @@ def ran_in(db: Database, project: Project, host: str, found: dict[str, list[str]
         if session := sessions.find(db, id):
             owner: Project | None = projects.get(db, session.project_id)
         else:
-            first = _first_origin(host, path)
+            first = first_origin(host, path)
             owner = identity.find(db, _folder_of(db, host, first)) if first else None
         return owner is not None and project.id in (owner.id, owner.parent_id)
 
@@ -108,7 +108,7 @@ def _has_yielded_no_request(db: Database, session: Session) -> bool:
 
 def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) -> Session | str:
     """A new session for the transcript, or the reason why not."""
-    first = _first_origin(host, path)
+    first = first_origin(host, path)
     if first is None:
         return "empty"
     if not id.isprintable():
@@ -142,7 +142,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     )
 
 
-def _first_origin(host: str, path: str) -> Origin | None:
+def first_origin(host: str, path: str) -> Origin | None:
     return next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
 
 

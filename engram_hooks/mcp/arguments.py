@@ -38,9 +38,9 @@ def usable(tool: Json, given: object) -> tuple[Json, list[str]]:
         raise InvalidInput("The arguments must be an object.")
     known, remarks = _properties(tool), []
     unused = [name for name, value in given.items() if name not in known and _can_be_ignored(tool, name, value)]
-    arguments = {
-        name: value for name, value in given.items() if name in known or not _can_be_ignored(tool, name, value)
-    }
+    arguments = dict(given)
+    for name in unused:
+        del arguments[name]
     if unused:
         named = ", ".join(one_line(name, limit=40) for name in unused[:_MOST_IGNORED])
         remarks.append(f"Ignored, since this tool has no use for it: {named}.")

@@ -4,7 +4,6 @@ A flag, a policy or a new release of the client can keep our hooks or tools out,
 show it. The session's transcript and our own records do.
 """
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +13,7 @@ from engram_hooks.entries import Origin
 from engram_hooks.errors import EngramError
 from engram_hooks.hosts.reports import Finding, Folders, Wiring, failed
 from engram_hooks.hosts.setup import doctor
+from engram_hooks.journal import backfill
 from engram_hooks.names import SUMMARY_TOOL
 from engram_hooks.project import git
 from engram_hooks.protocol.text import age
@@ -50,7 +50,7 @@ def _latest(host: str) -> Iterator[_Session]:
     client = hosts.get(host)
     for id, (transcript, *_) in list(reversed(client.past_sessions().items()))[:_MOST_TRIED]:
         with suppress(OSError):  # `backfill` names those
-            if began := next((origin for _, origin in client.read(transcript, {}, math.inf) if origin.cwd), None):
+            if began := backfill.first_origin(host, transcript):
                 yield _Session(id=id, transcript=transcript, began=began, last_written=client.last_written(transcript))
 
 

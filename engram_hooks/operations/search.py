@@ -39,6 +39,10 @@ class Wanted(Value):
     all_projects: bool
     limit: int
 
+    def admits(self, memory: Memory) -> bool:
+        """By its type and scope."""
+        return self.type in (None, "", memory.type) and self.scope in (None, "", memory.scope)
+
 
 def search(workspace: Workspace, query: str, period: Period | None, wanted: Wanted) -> list[Hit]:
     db, asked = workspace.db, terms.analyse(query)
@@ -64,7 +68,7 @@ def search(workspace: Workspace, query: str, period: Period | None, wanted: Want
 def _with_key(workspace: Workspace, query: str, wanted: Wanted) -> list[Memory]:
     """The notes whose topic key is the whole query, this project's first. Skills written for Engram fetch by key."""
     found = memories.with_key_in_any_project(workspace.db, " ".join(printable(query).lower().split()))
-    found = [note for note in found if wanted.type in (None, "", note.type) and wanted.scope in (None, "", note.scope)]
+    found = list(filter(wanted.admits, found))
     own = [note for note in found if note.project_id == workspace.project.id]
     others = [note for note in found if note.project_id != workspace.project.id]
     hidden = resolver.hidden(workspace, {note.project_id for note in others if note.scope != "personal"})
@@ -84,10 +88,7 @@ def by_date_alone(workspace: Workspace, period: Period, wanted: Wanted) -> list[
     if wanted.type in (None, "", "automatic") and wanted.scope != "personal":
         hits = _sessions_in(workspace, period, project_id)
     else:
-        saved = by_date.saved(db, period, project_id)
-        chosen = (
-            each for each in saved if wanted.type in (None, "", each.type) and wanted.scope in (None, "", each.scope)
-        )
+        chosen = filter(wanted.admits, by_date.saved(db, period, project_id))
         hits = (
             _hit(db, each, one_line(notes.gist("", each.content), _LONGEST_GIST), by_date.saved_at(each))
             for each in chosen

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 
+from engram_hooks.hosts import shell_lines
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.json_lines import latest_with, records, string
 
@@ -13,8 +14,7 @@ def command(transcript: str, session_id: str) -> str:
     settings = os.path.dirname(os.path.dirname(os.path.dirname(transcript)))
     if os.path.realpath(settings) != os.path.realpath(environment.default_config_folder()):
         words = f"CLAUDE_CONFIG_DIR={shlex.quote(settings)} {words}"
-    folder = _folder_of(transcript)
-    return f"cd {shlex.quote(folder)} && {words}" if os.path.isdir(folder) else words
+    return shell_lines.in_folder(words, _folder_of(transcript))
 
 
 def _folder_of(transcript: str) -> str:

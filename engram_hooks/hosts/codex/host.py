@@ -85,8 +85,10 @@ def has_conversation(transcript: str) -> bool:
 def resume_command(transcript: str, session_id: str, folder: str) -> str:
     import shlex
 
+    from engram_hooks.hosts import shell_lines
+
     words = shlex.join(["codex", "resume", session_id])
-    return f"cd {shlex.quote(folder)} && {words}" if os.path.isdir(folder) else words
+    return shell_lines.in_folder(words, folder)
 
 
 def compaction_text(text: str) -> str:

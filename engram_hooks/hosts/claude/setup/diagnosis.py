@@ -24,9 +24,7 @@ def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
         findings=findings,
         hooks=_own_hooks(survey),
         route=" and ".join(survey.routes),
-        only_in=[]
-        if _is_wired_for_the_user(survey, folders)
-        else [folders.current, *map(_project_of, survey.wired_files)],
+        only_in=_folders_that_get_it(survey, folders),
         server=survey.server,
         why_no_server=access.why_no_server(survey),
         permissions={tool: access.permission(survey, tool) for tool in tools},
@@ -36,12 +34,11 @@ def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
     )
 
 
-def _is_wired_for_the_user(survey: Survey, folders: Folders) -> bool:
-    return scopes.target("user", folders).settings in (*survey.wired_files, *survey.plugin_files)
-
-
-def _project_of(settings: str) -> str:
-    return os.path.dirname(os.path.dirname(settings))
+def _folders_that_get_it(survey: Survey, folders: Folders) -> list[str]:
+    """Empty if the user's own settings wire it, and so every folder does."""
+    if scopes.target("user", folders).settings in (*survey.wired_files, *survey.plugin_files):
+        return []
+    return [folders.current, *(os.path.dirname(os.path.dirname(path)) for path in survey.wired_files)]
 
 
 def _obstacles(survey: Survey, folders: Folders) -> Iterator[Finding]:

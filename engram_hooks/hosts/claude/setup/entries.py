@@ -28,11 +28,8 @@ def _hook(scope: str, command: str) -> Json:
     if sys.platform == "win32" and scope != "project":
         run: Json = {"command": launching.windows_program(), "args": [command]}
     else:
-        run = {
-            "command": guards.in_sh(
-                _command_line(scope, command), command, installer.command("install", names.HOST, scope)
-            )
-        }
+        cure = installer.command("install", names.HOST, scope)
+        run = {"command": guards.in_sh(_command_line(scope, command), command, cure)}
     return {"type": "command", **run, "timeout": wired_hooks.TIMEOUT} | _OPTIONS.get(command, {})
 
 

@@ -15,13 +15,13 @@ from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.json_lines import blocks, parsed, string
 from engram_hooks.hosts.reports import Access, Finding, Folders, Permission, Wiring, failed, ok, warning
-from engram_hooks.hosts.setup import guards, settings_files, wired_hooks
+from engram_hooks.hosts.setup import guards, installer, settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
 from engram_hooks.values import Json
 
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
-CURE = "engram-hook install --host codex"
+CURE = installer.command("install", names.HOST)
 _PATIENCE = 15  # seconds
 _QUIET = ("-c", "analytics.enabled=false", "-c", "features.plugins=false")  # nothing that would use the network
 
