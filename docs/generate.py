@@ -91,7 +91,7 @@ def settings():
         "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|"
     )
     for name, meaning in config.MEANINGS.items():
-        yield f"| `{name}` | `{json.dumps(getattr(config.Config, name))}` | {config.accepted(name)} | {meaning} |"
+        yield f"| `{name}` | `{json.dumps(config.Config._field_defaults[name])}` | {config.accepted(name)} | {meaning} |"
     yield ""
 
 
@@ -115,8 +115,8 @@ def library():
 
 def results():
     yield (
-        "Each result is a `Value`: a `types.SimpleNamespace` with the fields below, which a type checker sees as a\n"
-        "keyword-only dataclass. Results compare by their fields, and changing a field changes nothing in the store.\n"
+        "`Saved` is a dataclass, and each other result is a `NamedTuple`. They compare by their fields.\n"
+        "Read those by name, since a later release may add some.\n"
     )
     for value in RESULTS:
         yield f"### {value.__name__}\n\n{inspect.getdoc(value)}\n"

@@ -15,7 +15,8 @@ __all__ = [
     "Turn",
 ]
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from engram_hooks.api import (
         EngramError,

@@ -43,7 +43,6 @@ def _run_hook(command: str, arguments: list[str]) -> None:
         imports.allow_libraries()
         debugging.main(command, arguments)
     else:
-        imports.find_own_modules_directly()
         from engram_hooks.lifecycle import runner
 
         runner.emit(runner.run(command, runner.read_input, host_name=host))

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, StoreError
+from engram_hooks.files import Json
 from engram_hooks.journal import whole_turns
 from engram_hooks.journal.whole_turns import Turn
 from engram_hooks.operations import (
@@ -33,7 +34,6 @@ from engram_hooks.protocol import limits, notes, periods, summaries
 from engram_hooks.store import connection, erase, memories, rules, sessions, tombstones
 from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.store.memories import Memory, Revision
-from engram_hooks.values import Json
 from engram_hooks.work.threads import NextStep, Thread
 
 __all__ = [
@@ -116,9 +116,8 @@ class Store:
         if unknown := sections.keys() - summaries.ARGUMENTS.keys():
             raise InvalidInput(f"Unknown section {min(unknown)}. Use {', '.join(summaries.ARGUMENTS)}.")
         limits.within(limits.CONTENT, "summary", summaries.compose(content, sections)[0])
-        named = References(continues=None, closes=closing.references(closes))
-        if continues is not None:
-            named.continues = closing.references(continues)
+        continued = None if continues is None else closing.references(continues)
+        named = References(continues=continued, closes=closing.references(closes))
         with self._writing(create=True) as workspace:
             return summary_saving.save_summary(workspace, content, sections, named)
 
@@ -315,7 +314,7 @@ class Store:
     def _resolve(self, db: Database, create: bool) -> Workspace:
         id = self._caller.session_id
         if create and not sessions.find(db, id) and tombstones.erased_at(db, "session", id):
-            self._caller.session_id = _made_up_id()
+            self._caller = self._caller._replace(session_id=_made_up_id())
         workspace = resolver.resolve(db, self._caller)
         if workspace.session:
             sessions.server_reached(db, workspace.session)

@@ -1,18 +1,18 @@
 """Where data lives, and every setting: `config.toml` there, overridden by `ENGRAM_HOOKS_*`."""
 
-import json
 import os
 import re
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
 from engram_hooks.errors import ConfigError, InvalidInput
-from engram_hooks.files import decode, write_atomically
-from engram_hooks.values import Json, Value
+from engram_hooks.files import Json, decode
+
+DEFAULT_MEANING_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-class Config(Value):
+class Config(NamedTuple):
     home: str
     disable: bool = False
     stop: str = "require"
@@ -23,7 +23,7 @@ class Config(Value):
     excluded_agents: Sequence[str] = ("*verif*",)
     redact_patterns: Sequence[str] = ()
     journal: str = "auto"
-    meaning_model: str = "Xenova/all-MiniLM-L6-v2"
+    meaning_model: str = DEFAULT_MEANING_MODEL
 
 
 MEANINGS = {
@@ -94,16 +94,10 @@ def excludes(settings: Config, agent_type: str) -> bool:
     return agent_type in patterns or any(fnmatchcase(agent_type.lower(), pattern.lower()) for pattern in patterns)
 
 
-def load(home: str | None = None, *, keep_parsed: bool = False) -> Config:
-    """Importing the TOML parser would add a tenth to every hook, so with `keep_parsed` the result is kept as JSON."""
+def load(home: str | None = None) -> Config:
     home = home or data_home()
     path = config_path(home)
-    text = _read_text(path)
-    kept = _kept(home, text)
-    given = _parsed(text, path) if kept is None else kept
-    values: Json = {name: _checked(name, value, f"{path}: {name}") for name, value in given.items()}
-    if keep_parsed and kept is None:
-        _keep(home, text, values)
+    values: Json = {name: _checked(name, value, f"{path}: {name}") for name, value in read_file(path).items()}
     for name in MEANINGS:
         if override := os.environ.get(variable(name), "").strip():
             values[name] = _checked(name, _from_text(name, override), variable(name))
@@ -129,7 +123,7 @@ def _read_text(path: str) -> str:
 def _parsed(text: str, path: str) -> Json:
     if not text:
         return {}
-    import tomllib
+    import tomllib  # a quarter of a hook's imports, and most people have no settings
 
     try:
         return tomllib.loads(text)
@@ -137,27 +131,6 @@ def _parsed(text: str, path: str) -> Json:
         raise ConfigError(
             f"{path} is not valid TOML: {error}. Text needs quotes. Nothing is saved until it is fixed."
         ) from None
-
-
-def _kept_path(home: str) -> str:
-    return os.path.join(home, "config.cache")
-
-
-def _kept(home: str, text: str) -> Json | None:
-    """The values that `text` was last parsed into. None if the text has changed since."""
-    with suppress(OSError, ValueError, TypeError), open(_kept_path(home), "rb") as file:
-        source, values = json.load(file)
-        if source == text:
-            return dict(values)
-    return None
-
-
-def _keep(home: str, text: str, values: Json) -> None:
-    with suppress(OSError):  # the next hook parses the text again
-        if text:
-            write_atomically(_kept_path(home), json.dumps([text, values]).encode())
-        else:
-            os.remove(_kept_path(home))
 
 
 def accepted(name: str) -> str:

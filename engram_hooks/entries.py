@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 RAN = "ran"  # the verb of a call that is a shell command
 
@@ -39,7 +38,7 @@ class Kind(Enum):
     API_ERROR = auto()  # text
 
 
-class Entry(Value):
+class Entry(NamedTuple):
     kind: Kind
     text: str = ""
     detail: str = ""
@@ -71,7 +70,7 @@ def task_list(tasks: Iterable[tuple[str, str]]) -> Entry:
     return Entry(kind=Kind.TASKS, tasks=listed)
 
 
-class Origin(Value):
+class Origin(NamedTuple):
     """Where and when an entry was written."""
 
     at: float

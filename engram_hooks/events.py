@@ -1,8 +1,9 @@
 """What any host says to a hook, and what the hook answers, in our own terms."""
 
 from enum import Enum, StrEnum
+from typing import NamedTuple
 
-from engram_hooks.values import Json, Value
+from engram_hooks.files import Json
 
 
 class Start(Enum):
@@ -39,7 +40,7 @@ class Hold(Enum):
     AT_THE_NEXT_PROMPT = "at the next prompt"  # the turn ends, and the request goes to the model with the next
 
 
-class Event(Value):
+class Event(NamedTuple):
     host: str
     command: str  # of the hook that handles it
     checksum: int  # of the payload
@@ -69,7 +70,7 @@ class Event(Value):
     if_disabled: str = ""  # for the person, where the environment that turns memory off may not be this session's own
 
 
-class Reply(Value):
+class Reply(NamedTuple):
     outcome: str  # for the log; never stored text
     context: str = ""  # for the model; at PreCompact, for the summariser
     notice: str = ""  # for the user

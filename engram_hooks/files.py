@@ -4,8 +4,11 @@ import json
 import os
 import stat
 from contextlib import suppress
+from typing import Any
 
 from engram_hooks.errors import InvalidInput
+
+Json = dict[str, Any]
 
 PRIVATE = 0o600
 

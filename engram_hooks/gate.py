@@ -1,13 +1,13 @@
 """The Stop gate. Stop fires after every turn, so it has to require a summary without nagging."""
 
 from enum import Enum
+from typing import NamedTuple
 
 from engram_hooks.journal import record
 from engram_hooks.protocol.journal import ACTIONS, FactKind, detail
 from engram_hooks.store import closings, facts, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import GateStage, Session, Tools
-from engram_hooks.values import Value
 
 MORE_EDITS = 20
 MORE_CALLS = facts.CALLS_KEPT  # 60. No more could be counted
@@ -23,12 +23,12 @@ class Response(Enum):
     GIVE_UP = "give up"
 
 
-class Verdict(Value):
+class Verdict(NamedTuple):
     response: Response
     reason: str
 
 
-class Circumstances(Value):
+class Circumstances(NamedTuple):
     mode: str  # the `stop` setting
     attended: bool
     holds_gently: bool  # else the first request is already a block, and there is no second
@@ -41,7 +41,7 @@ class Circumstances(Value):
     has_the_tool: bool = True  # slow to find out, so the caller does that only if the gate `would_ask`
 
 
-class Activity(Value):
+class Activity(NamedTuple):
     """What has happened since the gate was last settled. Each count stops where the gate stops caring."""
 
     prompts: int = 0

@@ -6,8 +6,7 @@ import time
 import zlib
 from contextlib import suppress
 
-from engram_hooks.files import private_folder, private_opener
-from engram_hooks.values import Json
+from engram_hooks.files import Json, private_folder, private_opener
 
 _CAP = 256 * 1024  # for each of two files
 _LONGEST_ERROR = 1000

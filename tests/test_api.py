@@ -13,6 +13,22 @@ def test_every_public_name_is_there():
     assert all(hasattr(engram_hooks, name) for name in engram_hooks.__all__)
 
 
+def test_what_a_call_returns_equals_the_memory_when_it_is_fetched(store):
+    saved = store.save("Auth", note("Uses cookies"), type="preference", topic_key="auth").memory
+    assert store.get(saved.id) == saved
+    assert store.save("Auth", note("Uses tokens"), type="preference", topic_key="auth").memory == store.get(saved.id)
+    assert store.update(saved.id, title="Login").memory == store.get(saved.id)
+    assert store.withdraw(saved.id) == store.get(saved.id, deleted=True)
+    assert store.withdraw(saved.id, undo=True) == store.get(saved.id)
+    summary = store.summarise(**SUMMARY).memory
+    assert store.get(summary.id) == summary
+
+
+def test_a_result_refuses_a_field_that_it_does_not_have():
+    with pytest.raises(TypeError, match="idd"):
+        engram_hooks.Thread(idd=1)
+
+
 def test_a_topic_key_updates_in_place_and_search_sees_only_the_new_text(store):
     first = store.save("Auth", note("Uses walrus cookies"), topic_key=" Decision/Auth ").memory
     second = store.save("Auth", note("Uses narwhal tokens"), topic_key="decision/auth")

@@ -1,6 +1,3 @@
-import json
-import sys
-
 import pytest
 
 from engram_hooks import config
@@ -52,19 +49,8 @@ def test_the_default_home(machine, monkeypatch):
     assert config.data_home() == "/data/engram-hooks"
 
 
-def test_a_hook_parses_the_file_once_and_follows_every_change(machine, session):
-    def imports_the_parser():
-        payload = json.dumps(session.payload("session-end"))
-        done = machine.run([sys.executable, "-X", "importtime", "-m", "engram_hooks", "session-end"], input=payload)
-        return "tomllib" in done.stderr
-
-    machine.configure("note_days = 11")
-    assert [imports_the_parser(), imports_the_parser()] == [True, False]
-    machine.configure("note_days = 22")
-    assert config.load().note_days == 22 and imports_the_parser()
-    (machine.data / "config.cache").write_text('["note_days = 22"')
-    assert config.load().note_days == 22
+def test_a_hook_keeps_no_copy_of_the_settings(machine, session):
     machine.configure('redact_patterns = ["walrus"]')
-    imports_the_parser()
+    session.start()
     (machine.data / "config.toml").unlink()
-    assert not imports_the_parser() and machine.files_holding("walrus") == []
+    assert machine.files_holding("walrus") == []

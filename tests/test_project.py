@@ -9,8 +9,9 @@ import sys
 from tests.support.machine import ROOT
 
 LAYERS = [
-    {"values", "errors", "names", "imports", "migrations"},
-    {"files", "protocol"},
+    {"errors", "names", "imports", "migrations"},
+    {"files"},
+    {"protocol"},
     {"privacy", "events", "entries"},
     {"config", "log"},
     {"hosts"},

@@ -1,6 +1,7 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.briefing import (
     doc_lines,
@@ -27,7 +28,6 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 from engram_hooks.work import handoff
 from engram_hooks.work.open_work import OpenWork
 
@@ -46,7 +46,7 @@ _SHARE_KEPT_FOR_OPEN_WORK, _LEAST_SHARE_QUOTED = 0.45, 0.3
 _LONGEST_NAME = 80
 
 
-class Briefing(Value):
+class Briefing(NamedTuple):
     text: str
     loaded: str  # for the user, in two lines at most; empty when there was nothing to tell
     dropped: list[str]
@@ -56,7 +56,7 @@ class Briefing(Value):
     heard_rules: dict[str, int] | None = None  # what its reader now knows, as `Session.heard_rules`
 
 
-class BriefingRequest(Value):
+class BriefingRequest(NamedTuple):
     """Who is to be briefed, and on what."""
 
     project: Project
@@ -71,9 +71,7 @@ class BriefingRequest(Value):
 def brief(db: Database, request: BriefingRequest) -> Briefing:
     # First, so that a rule that changes meanwhile is told later.
     heard = rules_in_force.checksums(db, request.project.id)
-    briefing = _brief(db, request)
-    briefing.heard_rules = heard
-    return briefing
+    return _brief(db, request)._replace(heard_rules=heard)
 
 
 def _brief(db: Database, request: BriefingRequest) -> Briefing:
@@ -121,18 +119,18 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     sections += elsewhere
     lines, lost = fit(sections, room)
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
-    briefing = Briefing(
+    loaded = offer or _notice(db, overview, in_force, len(notes), around.notice if around else "")
+    if open_work.evidence.is_incomplete:
+        first_line, newline, rest = loaded.partition("\n")
+        loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
+    return Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=offer or _notice(db, overview, in_force, len(notes), around.notice if around else ""),
+        loaded=loaded,
         quoted=[item.handoff.session.id for item in overview.quoted] if overview else [],
         behind=request.behind,
         beside=beside,
         dropped=[f"{counted(count, 'line')} of {_name_of(section)}" for section, count in lost],
     )
-    if open_work.evidence.is_incomplete:
-        first_line, newline, rest = briefing.loaded.partition("\n")
-        briefing.loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
-    return briefing
 
 
 def _overview(db: Database, request: BriefingRequest, open_work: OpenWork) -> Overview | None:

@@ -1,12 +1,12 @@
 """Fitting sections of text into a size by dropping whole lines, least important first."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.protocol.text import how_many_fit, units
-from engram_hooks.values import Value
 
 
-class Section(Value):
+class Section(NamedTuple):
     heading: str
     lines: Sequence[str]
     priority: int  # lower is kept first

@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from engram_hooks.briefing import work_lines
 from engram_hooks.briefing.budget import Section
@@ -21,7 +22,6 @@ from engram_hooks.store import facts, profiles, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 from engram_hooks.work import handoff
 from engram_hooks.work.open_work import OpenWork
 
@@ -33,28 +33,29 @@ _ELSEWHERE = "\nSessions of other projects that edited files here:"
 _BELOW = "\nOpen work in the projects below (mem_done closes it or a step; a summary here cannot continue it):"
 
 
-class Heard(Value):
+class Heard(NamedTuple):
     sections: list[Section]
     notice: str = ""  # for the person, if the project has nothing of its own to tell
 
 
 def heard_by(db: Database, project: Project, checkout: Checkout, since: float) -> Heard:
     """Of what has happened after `since`. It first catches up on the projects above and below."""
-    heard, folder = Heard(sections=[]), identity.folder_in(checkout, project)
+    folder = identity.folder_in(checkout, project)
     if not os.path.isdir(folder) or paths.holds_home(folder):
-        return heard
+        return Heard(sections=[])
     below = identity.below(db, project, checkout)
     around = _audible(db, {*below, *identity.above(db, folder)} - {project.id})
     deadline = time.monotonic() + _SECONDS_TO_CATCH_UP
     for other in around:
         backlog.catch_up(db, other.id, seconds=deadline - time.monotonic())
+    sections, notice = [], ""
     if lines := list(islice(_edits_from_elsewhere(db, project, folder, since), _MOST_SESSIONS)):
-        heard.sections.append(Section(heading=_ELSEWHERE, lines=lines, priority=2, share=0.15, source="session"))
-        heard.notice = f"loaded {counted(len(lines), 'session')} of other projects that edited files here"
+        sections.append(Section(heading=_ELSEWHERE, lines=lines, priority=2, share=0.15, source="session"))
+        notice = f"loaded {counted(len(lines), 'session')} of other projects that edited files here"
     if lines := _open_work_below(db, folder, [(each, below[each.id]) for each in around if each.id in below], since):
-        heard.sections.append(Section(heading=_BELOW, lines=lines, priority=3, share=0.3, source="thread"))
-        heard.notice = "loaded the open work of the projects below"
-    return heard
+        sections.append(Section(heading=_BELOW, lines=lines, priority=3, share=0.3, source="thread"))
+        notice = "loaded the open work of the projects below"
+    return Heard(sections, notice)
 
 
 def _audible(db: Database, ids: set[int]) -> list[Project]:

@@ -1,12 +1,12 @@
 """Choosing what a briefing tells of: the sessions that it quotes, the open work, and the earlier sessions."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from engram_hooks import hosts
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.values import Value
 from engram_hooks.work import handoff, threads
 from engram_hooks.work.handoff import Handoff
 from engram_hooks.work.open_work import OpenWork
@@ -17,7 +17,7 @@ _MOST_EARLIER = 5
 _SESSIONS_TRIED = 20
 
 
-class Known(Value):
+class Known(NamedTuple):
     """What a resumed or forked conversation already holds."""
 
     until: float = 0.0  # when it was last briefed
@@ -25,7 +25,7 @@ class Known(Value):
     heard_rules: dict[str, int] | None = None  # as `Session.heard_rules`
 
 
-class WorkItem(Value):
+class WorkItem(NamedTuple):
     """A session, or one of its lists."""
 
     handoff: Handoff
@@ -88,7 +88,8 @@ class Overview:
         item = self._item(session, None) if session else None
         if item:
             named = item.handoff.record.memory if item.handoff.record else item.handoff.parts[0]
-            item.work = None if named.kind == "compaction" else self._open_work.at(named.id)
+            if named.kind != "compaction":
+                return item._replace(work=self._open_work.at(named.id))
         return item
 
     def _reader_at_work(self) -> Session | None:

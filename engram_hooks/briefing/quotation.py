@@ -10,6 +10,7 @@ The first two may take all the room that the briefing has to spare. The third on
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from engram_hooks.briefing import recurring, repository_lines, summary_lines
 from engram_hooks.briefing.overview import WorkItem, id_of
@@ -21,7 +22,6 @@ from engram_hooks.protocol.journal import Fact, FactKind, Outcome, Remark, TurnR
 from engram_hooks.protocol.text import counted, escaped, joined_within, one_line, units
 from engram_hooks.store import rules, turns
 from engram_hooks.store.database import Database
-from engram_hooks.values import Value
 from engram_hooks.work.evidence import Evidence
 
 ROOM = 3000
@@ -37,7 +37,7 @@ _AT_THE_END = float("inf")
 _ROOM_FOR_GAPS = 50
 
 
-class Line(Value):
+class Line(NamedTuple):
     at: float
     text: str
     turn: int = 0  # the number of the turn whose request it is
@@ -46,7 +46,7 @@ class Line(Value):
     action: Fact | None = None  # the actions that follow each other share a line
 
 
-class Quotation(Value):
+class Quotation(NamedTuple):
     lines: list[str]  # escaped
     is_cut: bool
 

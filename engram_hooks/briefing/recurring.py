@@ -2,6 +2,7 @@
 
 import re
 
+from engram_hooks.journal.checks import outdates
 from engram_hooks.journal.record import Record
 from engram_hooks.protocol.journal import Attempt, Check, FactKind, Outcome, attempt_in, check_in
 from engram_hooks.protocol.text import age, escaped
@@ -52,23 +53,22 @@ def _done_instead(db: Database, record_id: int, failed: Attempt) -> str:
 
 def with_earlier_failures(record: Record, session: Session) -> list[Check]:
     """Its checks. A line of a failure is marked if earlier sessions met it too, with no pass of that check between."""
-    found = [Check(**vars(check)) for check in record.checks]
-    failing = [check for check in found if check.outcome == Outcome.FAILED]
-    if not failing:
-        return found
-    from engram_hooks.journal.checks import outdates
-
+    if not record.failing():
+        return record.checks
     others = facts.in_latest_records(record.db, session.project_id, FactKind.CHECK, _RECORDS_WITH_CHECKS)
     earlier = [check_in(fact) for id, fact in others if id != record.id and fact.at < session.started_at]
-    for check in failing:
-        since: dict[str, float] = {}
-        for old in earlier:
-            if old.outcome == Outcome.PASSED and outdates(old, check):
-                break
-            if old.outcome == Outcome.FAILED:
-                since |= {_test_in(line): old.at for line in old.lines if _test_in(line)}
-        check.lines = [_marked(line, since.get(_test_in(line))) for line in check.lines]
-    return found
+    return [_compared(check, earlier) if check.outcome == Outcome.FAILED else check for check in record.checks]
+
+
+def _compared(failing: Check, earlier: list[Check]) -> Check:
+    """`earlier` are newest first."""
+    since: dict[str, float] = {}
+    for old in earlier:
+        if old.outcome == Outcome.PASSED and outdates(old, failing):
+            break
+        if old.outcome == Outcome.FAILED:
+            since |= {_test_in(line): old.at for line in old.lines if _test_in(line)}
+    return failing._replace(lines=[_marked(line, since.get(_test_in(line))) for line in failing.lines])
 
 
 def _test_in(line: str) -> str:

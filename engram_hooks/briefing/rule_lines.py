@@ -1,9 +1,10 @@
 """How a session or a subagent is told of the rules. A rule is shown whole, or not at all."""
 
+from typing import NamedTuple
+
 from engram_hooks.protocol.text import escaped, joined_within, units
 from engram_hooks.store import rules
 from engram_hooks.store.memories import Memory, RuleSource
-from engram_hooks.values import Value
 
 DELIVERED_WHOLE = 10_000  # by a host, of what one hook gives the model
 ROOM = 8500  # of that. The rest is for the frame, and for the briefing's first few lines
@@ -12,7 +13,7 @@ _HEADING = "Rules, newest first (in a conflict, the newer wins, and the project'
 _LEFT_OUT = "These rules are in force too, but do not fit here: {}. mem_get_observation gives each."
 
 
-class Shown(Value):
+class Shown(NamedTuple):
     lines: list[str]  # escaped, with the heading
     left_out: list[Memory]
 

@@ -26,7 +26,7 @@ def doctor(context: click.Context, host: str | None, as_json: bool) -> None:
     findings += [*diagnosis.of_git(), *diagnosis.of_runs()]
     failures = [finding for finding in findings if finding.status is Status.FAILED]
     if as_json:
-        terminal.print_json([vars(finding) for finding in findings])
+        terminal.print_json([finding._asdict() for finding in findings])
     else:
         width = max(len(finding.check) for finding in findings)
         for finding in findings:
@@ -47,7 +47,7 @@ def _of_hosts(only: str | None) -> list[Finding]:
             found += host_doctor.differences_from_install(host, folders, ALLOWED)
         for finding in found:
             if host != hosts.DEFAULT:
-                finding.check = f"{host} {finding.check}"
+                finding = finding._replace(check=f"{host} {finding.check}")
             findings.append(finding)
     return findings
 

@@ -4,7 +4,7 @@ import click
 
 from engram_hooks import config
 from engram_hooks.cli import terminal
-from engram_hooks.config import Config
+from engram_hooks.config import DEFAULT_MEANING_MODEL
 from engram_hooks.operations import meaning_setup
 from engram_hooks.protocol.text import counted
 
@@ -43,7 +43,7 @@ def on(folder: str | None, yes: bool) -> None:
 def _costs(source: str) -> str:
     if os.path.isabs(source):
         first = f"This copies the model in {source} to the data folder."
-    elif source == Config.meaning_model:
+    elif source == DEFAULT_MEANING_MODEL:
         first = f"This downloads {source} (23 MB) from Hugging Face, once. Nothing of yours is sent."
     else:
         first = f"This downloads {source} from Hugging Face, once. Nothing of yours is sent."

@@ -6,12 +6,12 @@ import click
 from engram_hooks.api import Memory, Store, Thread
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.hosts.reports import Status
 from engram_hooks.operations import closing, diagnosis
 from engram_hooks.protocol.text import age, iso, one_line, printable
 from engram_hooks.store import rules
 from engram_hooks.store.database import now
-from engram_hooks.values import Json
 
 _LONGEST_FILES = 200
 
@@ -84,7 +84,7 @@ def _under_its_project(name: str, threads: list[Thread]) -> str:
 def _described(item: Thread | Memory) -> Json:
     if isinstance(item, Memory):
         return terminal.described(item)
-    return vars(item) | {"active_at": iso(item.active_at), "steps": [vars(step) for step in item.steps]}
+    return item._asdict() | {"active_at": iso(item.active_at), "steps": [step._asdict() for step in item.steps]}
 
 
 def _status(state: str, reason: str) -> str:

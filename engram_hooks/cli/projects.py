@@ -1,9 +1,9 @@
 import click
 
 from engram_hooks.cli import terminal
+from engram_hooks.files import Json
 from engram_hooks.operations import project_admin
 from engram_hooks.protocol.text import counted
-from engram_hooks.values import Json
 
 
 @click.group("projects", invoke_without_command=True, epilog=terminal.examples("projects", "projects merge api-2 api"))

@@ -2,9 +2,9 @@ import click
 
 from engram_hooks.api import Saved, Store
 from engram_hooks.cli import terminal
+from engram_hooks.files import Json
 from engram_hooks.protocol import notes
 from engram_hooks.protocol.text import printable
-from engram_hooks.values import Json
 
 
 @click.command(

@@ -3,12 +3,12 @@ import click
 from engram_hooks.api import Memory, Store
 from engram_hooks.briefing import memory_lines
 from engram_hooks.cli import terminal
+from engram_hooks.files import Json
 from engram_hooks.journal import whole_turns
 from engram_hooks.operations import past_sessions
 from engram_hooks.project import drift
 from engram_hooks.protocol.text import age, iso, printable
 from engram_hooks.store.database import now
-from engram_hooks.values import Json
 
 
 @click.command(epilog=terminal.examples("show 12", "show 12 --history", "show 3f2a91c0"))
@@ -49,7 +49,7 @@ def _described(store: Store, memory: Memory) -> Json:
         {"revision": old.revision, "updated_at": iso(old.updated_at), "title": old.title, "content": old.content}
         for old in store.history(memory.id)
     ]
-    turns = [vars(turn) | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
+    turns = [turn._asdict() | {"at": iso(turn.at)} for turn in store.turns(memory.id)]
     more: Json = {"drift": store.drift(memory.id), "history": revisions, "turns": turns}
     more["resume"] = store.resume_command(memory.id) or None
     return terminal.described(memory) | more | {"carried_over": store.carried_over(memory.id)}

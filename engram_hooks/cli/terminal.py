@@ -14,12 +14,11 @@ import click
 from engram_hooks import hosts
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import decode
+from engram_hooks.files import Json, decode
 from engram_hooks.protocol import limits, notes
 from engram_hooks.protocol.text import age, day_and_time, fold, iso, printable, shorten
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Json
 
 _DESCRIBED = (
     "id", "uid", "kind", "type", "scope", "topic_key", "title", "content", "revision", "session_id", "promoted_to",

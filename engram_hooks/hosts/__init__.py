@@ -4,8 +4,8 @@ A host is imported when it is first asked for, so a hook pays for no host but it
 """
 
 import json
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.claude import host as claude
     from engram_hooks.hosts.codex import host as codex

@@ -5,9 +5,8 @@ import zlib
 
 from engram_hooks.errors import Excluded, InvalidInput
 from engram_hooks.events import Event, Reply
-from engram_hooks.files import parse_json
+from engram_hooks.files import Json, parse_json
 from engram_hooks.protocol import limits
-from engram_hooks.values import Json
 
 EVENTS = {
     "session-start": "SessionStart",

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from engram_hooks.entries import Entry, Origin
 from engram_hooks.events import Event, Reply
+from engram_hooks.files import Json
 from engram_hooks.hosts.reports import FileChange, Folders, Wiring
-from engram_hooks.values import Json
 
 
 class Reader(Protocol):

@@ -12,7 +12,7 @@ from datetime import datetime
 from io import BufferedReader, BytesIO, FileIO
 
 from engram_hooks import imports
-from engram_hooks.values import Json
+from engram_hooks.files import Json
 
 _TAIL = 256  # bytes by which a file is known to be the one that was read before
 COMPRESSED = ".zst"

@@ -3,25 +3,26 @@
 import math
 from collections.abc import Mapping, Sequence
 from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
-from engram_hooks.values import Json, Value
+from engram_hooks.files import Json
 
 SCOPES = ("user", "project", "local")
 
 
-class Folders(Value):
+class Folders(NamedTuple):
     current: str
     repository: str  # the main work tree that holds the current folder
 
 
-class FileChange(Value):
+class FileChange(NamedTuple):
     path: str
     before: bytes | None  # None: the file does not exist
     after: bytes | None
     first: bool = False  # none of our entries were there before
 
 
-class SetupResult(Value):
+class SetupResult(NamedTuple):
     """Of an install or an uninstall."""
 
     changes: list[FileChange]
@@ -35,7 +36,7 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
-class Finding(Value):
+class Finding(NamedTuple):
     status: Status
     check: str
     detail: str  # what was found, and what to do
@@ -48,14 +49,14 @@ class Access(Enum):
     HIDDEN = auto()
 
 
-class Permission(Value):
+class Permission(NamedTuple):
     """What happens when the model calls a tool."""
 
     access: Access
     advice: str = ""  # which setting does that, and what to do
 
 
-class Wiring(Value):
+class Wiring(NamedTuple):
     """What a host would run of ours in a folder, for `doctor` to try."""
 
     findings: Sequence[Finding] = ()  # of what only this host can get wrong

@@ -5,22 +5,24 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from engram_hooks import config, hosts
 from engram_hooks.entries import Kind, Origin
 from engram_hooks.events import Ending
 from engram_hooks.hosts import json_lines
-from engram_hooks.journal import bookmark, checkpoint, forks
+from engram_hooks.journal import checkpoint, forks
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.store import memories, projects, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position, Session
-from engram_hooks.values import Value
 
 
-class Report(Value):
+@dataclass
+class Report:
     outcomes: Counter[str]  # the sessions, by what became of them
     problems: list[str]  # a line for each transcript that could not be read to its end
     kept_to: str = ""  # the project's name, if other projects' transcripts were left unread
@@ -100,7 +102,7 @@ def _progress(db: Database, session: Session) -> tuple[float, Importance, int]:
 
 def _has_yielded_no_request(db: Database, session: Session) -> bool:
     """Then it is read again from its start, in case its format was not understood at the time."""
-    mark, saved = bookmark.load(session.bookmark), memories.saved_by(db, session.id)
+    mark, saved = Bookmark(session.bookmark), memories.saved_by(db, session.id)
     if mark.has_excluded or mark.known_until or any(each.kind != "automatic" or each.deleted_at for each in saved):
         return False
     return not turns.count_since(db, memories.record_id(db, session.id), moment=0, most=1)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from engram_hooks import hosts
-from engram_hooks.journal import bookmark
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import sessions
@@ -24,7 +24,7 @@ def catch_up(db: Database, project_id: int, *, seconds: float, besides: str = ""
     for session in (session for session in watched if session.id != besides):
         if not (finished := read_if_grown(db, session, seconds=deadline - time.monotonic())):
             break
-        is_settled = session.ending and not bookmark.load(session.bookmark).unsettled
+        is_settled = session.ending and not Bookmark(session.bookmark).unsettled
         if is_settled or now() - session.active_at > _IDLE:
             over.append(session)
     if over:
@@ -57,8 +57,8 @@ def read_if_grown(db: Database, session: Session, *, seconds: float, live: Check
 def _has_more_to_tell(session: Session) -> bool:
     if not session.transcript:
         return False
-    mark = bookmark.load(session.bookmark)
-    if bookmark.awaits_git(mark):
+    mark = Bookmark(session.bookmark)
+    if mark.awaits_git():
         return True
     host = hosts.get(session.host)
     if not (main := host.locate(session.transcript)):
@@ -66,6 +66,6 @@ def _has_more_to_tell(session: Session) -> bool:
     files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
     for name, path in files.items():
         with suppress(OSError):
-            if bookmark.is_behind(mark, name, host.size(path)):
+            if mark.is_behind(name, host.size(path)):
                 return True
     return False

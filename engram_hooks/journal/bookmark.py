@@ -1,12 +1,11 @@
 """Where the last read of a session's transcripts stopped. What it found is in the journal's rows."""
 
 import json
-from collections.abc import Sequence
 from enum import StrEnum
 
+from engram_hooks.files import Json
 from engram_hooks.project import git_process
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Json, Value
 
 _TRIES_WHILE_THE_PERSON_WAITS = 3
 
@@ -22,51 +21,46 @@ class Answering(StrEnum):
     OUR_TOOL = "our tool"  # which was called after the answer
 
 
-class Bookmark(Value):
-    """It is stored as these fields, and a field that is missing takes its default."""
+class Bookmark:
+    """A read moves it along. It is stored as JSON, without the fields that are empty."""
 
-    cursors: dict[str, Json]  # the host's, by subagent file; "" for the main transcript
-    last_at: float = 0.0  # of the latest entry
-    cwd: str = ""
-    answering: str = Answering.PERSON
-    # What is passed over, because the journal has it already.
-    known_until: float = 0.0  # after an import, or in a transcript that repeats itself
-    skipping: bool = False  # inside a turn that is another session's, or was erased
-    parent: str = ""  # the session that this one was forked from
-    # What is left out, because memory was off. See `screening.py`.
-    excluding: bool = False  # the rest of this turn
-    has_excluded: bool = False  # some turn was, so a compaction summary or a title could repeat it
-    sealed_at: float = 0.0  # nothing is kept from then on
-    sealed_by: str = ""  # the name of the project that is off, if it is known
-    is_seal_told: bool = False
-    examined: dict[str, Json] | None = None  # a second cursor for each subagent file, since those are screened first
-    # What redaction has hidden. See `hidden_values.py`.
-    secrets_at: Sequence[Json] = ()  # places in the transcript
-    handed_by: str = ""  # the session whose plan this one carries out
-    # What git has yet to tell.
-    unsettled: Sequence[Json] = ()  # the times of the commands whose changes are unknown
-    git_failures: int = 0  # how many times in a row it was asked about those, and did not answer
+    def __init__(self, stored: str = "{}") -> None:
+        self.cursors: dict[str, Json] = {}  # the host's, by subagent file; "" for the main transcript
+        self.last_at = 0.0  # of the latest entry
+        self.cwd = ""
+        self.answering: str = Answering.PERSON
+        # What is passed over, because the journal has it already.
+        self.known_until = 0.0  # after an import, or in a transcript that repeats itself
+        self.skipping = False  # inside a turn that is another session's, or was erased
+        self.parent = ""  # the session that this one was forked from
+        # What is left out, because memory was off. See `screening.py`.
+        self.excluding = False  # the rest of this turn
+        self.has_excluded = False  # some turn was, so a compaction summary or a title could repeat it
+        self.sealed_at = 0.0  # nothing is kept from then on
+        self.sealed_by = ""  # the name of the project that is off, if it is known
+        self.is_seal_told = False
+        self.examined: dict[str, Json] = {}  # a second cursor for each subagent file, since those are screened first
+        # What redaction has hidden. See `hidden_values.py`.
+        self.secrets_at: list[Json] = []  # places in the transcript
+        self.handed_by = ""  # the session whose plan this one carries out
+        # What git has yet to tell.
+        self.unsettled: list[Json] = []  # the times of the commands whose changes are unknown
+        self.git_failures = 0  # how many times in a row it was asked about those, and did not answer
+        vars(self).update(json.loads(stored))
 
+    def dump(self) -> str:
+        return json.dumps({name: value for name, value in vars(self).items() if value})
 
-def load(stored: str) -> Bookmark:
-    return Bookmark(**{"cursors": {}} | json.loads(stored))
+    def awaits_git(self) -> bool:
+        """Whether to ask git again about earlier commands. A git that is always too slow must not delay every turn."""
+        if not self.unsettled:
+            return False
+        return self.git_failures < _TRIES_WHILE_THE_PERSON_WAITS or git_process.can_wait_long()
 
-
-def dump(bookmark: Bookmark) -> str:
-    return json.dumps({name: value for name, value in vars(bookmark).items() if value})
+    def is_behind(self, name: str, size: int) -> bool:
+        """Whether the transcript of this name and size holds something unread."""
+        return bool(size != self.cursors.get(name, {}).get("offset"))
 
 
 def is_sealed(session: Session) -> bool:
-    return bool(load(session.bookmark).sealed_at)
-
-
-def awaits_git(bookmark: Bookmark) -> bool:
-    """Whether to ask git again about earlier commands. A git that is always too slow must not delay every turn."""
-    if not bookmark.unsettled:
-        return False
-    return bookmark.git_failures < _TRIES_WHILE_THE_PERSON_WAITS or git_process.can_wait_long()
-
-
-def is_behind(bookmark: Bookmark, name: str, size: int) -> bool:
-    """Whether the transcript of this name and size holds something unread."""
-    return bool(size != bookmark.cursors.get(name, {}).get("offset"))
+    return bool(Bookmark(session.bookmark).sealed_at)

@@ -12,7 +12,8 @@ from collections.abc import Callable, Sequence
 
 from engram_hooks.entries import Origin
 from engram_hooks.events import Ending
-from engram_hooks.journal import bookmark, forks, hidden_values
+from engram_hooks.files import Json
+from engram_hooks.journal import forks, hidden_values
 from engram_hooks.journal.bookmark import Answering, Bookmark
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
@@ -24,7 +25,6 @@ from engram_hooks.store import facts, memories, sessions, tombstones, turns, uni
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Position, Session
-from engram_hooks.values import Json
 
 _NO_ACTIVITY = (FactKind.TITLE, FactKind.MARK)
 
@@ -66,8 +66,8 @@ def _store(
     db: Database, session: Session, reading: TranscriptPass, expected: tuple[str, int], live: Checkout | None
 ) -> bool:
     """False if the session is no longer as the read found it."""
-    has_news = _has_news(reading) or bookmark.awaits_git(reading.bookmark)
-    if not (has_news or reading.move) and bookmark.dump(reading.bookmark) == session.bookmark:
+    has_news = _has_news(reading) or reading.bookmark.awaits_git()
+    if not (has_news or reading.move) and reading.bookmark.dump() == session.bookmark:
         return True
     checkout = live or _last_work_tree(session, reading.bookmark.cwd)
     is_live = live is not None and _has_news(reading)
@@ -135,7 +135,7 @@ def _settle(session: Session, reading: TranscriptPass, checkout: Checkout, is_li
 def _store_progress(db: Database, session: Session, reading: TranscriptPass) -> None:
     for key in reading.excluded_keys:
         tombstones.add(db, "turn", key)
-    sessions.read(db, session, reading.path, bookmark.dump(reading.bookmark))
+    sessions.read(db, session, reading.path, reading.bookmark.dump())
     if reading.rows.declined_at:
         sessions.declined(db, session, reading.rows.declined_at)
     if reading.rows.call_failed is not None:
@@ -152,13 +152,14 @@ def _store_news(
     if stored is None:
         stored = memories.add(db, session.project_id, "automatic", "", "", session_id=session.id, updated_at=at)
     is_kept = _store_rows(db, session, stored, rows)
+    stored = memories.record_of(db, session.id) or stored  # a rewind changes its files
     record = Record(db, stored)
     fields: Json = {"title": record.title(), "content": "", "root": checkout.root, "updated_at": at}
     if rows.edited_paths or stored.root != checkout.root:
         is_over = not _trusts_the_work_tree(session, checkout, is_live)
         seen_at = reading.host.last_written(reading.path) if is_over else None
         fields["files"] = _fingerprints(stored, rows, checkout, seen_at)
-    memories.change(db, stored, **fields)
+    stored = memories.change(db, stored, **fields)
     unindexed.add(db, stored.id)
     _store_what_is_kept_elsewhere(db, session, stored, reading, checkout, is_kept)
     if is_live and facts.last_at(db, stored.id, [FactKind.EDIT]):
@@ -231,9 +232,9 @@ def _store_what_is_kept_elsewhere(
 def take_as_read(db: Database, imported: Memory) -> None:
     """Its transcript may be on this machine, and is then read on from the time of the record."""
     if session := sessions.find(db, imported.session_id or ""):
-        mark = bookmark.load(session.bookmark)
+        mark = Bookmark(session.bookmark)
         mark.known_until, mark.last_at = imported.updated_at, max(mark.last_at, imported.updated_at)
-        sessions.read(db, session, session.transcript, bookmark.dump(mark))
+        sessions.read(db, session, session.transcript, mark.dump())
         sessions.left_off(db, session, Record(db, imported).left_off_at())
 
 
@@ -243,7 +244,8 @@ def _follow_move(db: Database, session: Session, move: Origin, old: Bookmark) ->
     What it did until now gets a session of its own, which stays behind. The transcript is then read again, passing
     over all that came before the move.
     """
-    mark = Bookmark(cursors={}, has_excluded=old.has_excluded, secrets_at=old.secrets_at)
+    mark = Bookmark()
+    mark.has_excluded, mark.secrets_at = old.has_excluded, old.secrets_at
     project, position = identity.resolve(db, move.cwd), resolver.position(git.discover(move.cwd))
-    sessions.changed_project(db, session, project.id, position, move.at, bookmark.dump(mark))
+    sessions.changed_project(db, session, project.id, position, move.at, mark.dump())
     tombstones.add(db, "record", session.id, move.at)  # which an export carries, unlike a bookmark

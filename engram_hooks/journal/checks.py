@@ -104,7 +104,7 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
     for place, program in enumerate(programs):
         if check := _from_output(program, lines, cwd):
             if any(old.tool == check.tool for old in found.values()):
-                _judge_by_the_end(check, lines)
+                check = _judged_by_the_end(check, lines)
             found[place] = check
     if len(lines) <= _SHORT and found and re.search(_NOT_RUN, output):
         found = {place: check for place, check in found.items() if check.outcome == Outcome.PASSED}
@@ -117,24 +117,25 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
         is_unclear = check.outcome == Outcome.UNCLEAR
         is_silent = not lines and _passes_in_silence(check.tool) and not programs[place].writes
         if gives_status and (not failed or (culprit is not None and place < culprit)):
-            _pass(check, lines)
+            found[place] = _passed(check, lines)
         elif gives_status and culprit is None and (is_unclear or place == len(programs) - 1):
-            _fail(check, lines, programs[place:])
+            found[place] = _failed(check, lines, programs[place:])
             culprit = place
         elif is_unclear and culprit is not None and place > culprit:
             del found[place]  # it may never have run
         elif is_unclear and (_let_a_later_check_run(place, programs, found) or is_silent):
-            check.outcome = Outcome.PASSED
+            found[place] = check._replace(outcome=Outcome.PASSED)
     return list(found.values())
 
 
-def _judge_by_the_end(check: Check, lines: list[str]) -> None:
+def _judged_by_the_end(check: Check, lines: list[str]) -> Check:
     """For a tool's second run in one command, as in red, fix, green. A failure above its totals is the first run's."""
     failures, totals = _matching([runner.failure for runner in _runners(check.tool)], lines), _totals(check, lines)
     shown = [one_line(line.strip("= "), _LONGEST_LINE) for line in lines]
     verdicts = [line for line in shown if line in failures or line in totals]
     if verdicts and verdicts[-1] not in failures:
-        check.outcome, check.lines = Outcome.PASSED, totals
+        return check._replace(outcome=Outcome.PASSED, lines=totals)
+    return check
 
 
 def _let_a_later_check_run(place: int, programs: list[Program], found: dict[int, Check]) -> bool:
@@ -174,8 +175,8 @@ def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
         tool, rest = _behind_a_wrapper(program.words)
     if not tool:
         return None
-    check = Check(command=one_line(program.text, _LONGEST_COMMAND), tool=tool, targets=_targets(rest))
-    check.folder = os.path.normpath(shell.resolved(cwd, program.folder or "."))
+    folder = os.path.normpath(shell.resolved(cwd, program.folder or "."))
+    check = Check(command=one_line(program.text, _LONGEST_COMMAND), tool=tool, folder=folder, targets=_targets(rest))
     patterns = [runner.failure for runner in _runners(tool)]
     if tool not in _BY_NAME:
         patterns.append(runners.SCRIPT_FAILURE)
@@ -183,13 +184,11 @@ def _from_output(program: Program, lines: list[str], cwd: str) -> Check | None:
     if failures := _matching(patterns, lines):
         # Pytest names each failure at the end, so the details before that are second best.
         telling = [line for line in failures if not line.startswith(("E ", "npm ", "make"))]
-        check.outcome, check.lines = Outcome.FAILED, _first_and_last(telling if len(telling) > 1 else failures)
-        check.lines = [*check.lines, *_places(lines, failures[0], check)]
-    elif totals := _totals(check, lines):
-        check.outcome, check.lines = Outcome.PASSED, totals
-    elif is_a_guess:
-        return None
-    return check
+        check = check._replace(outcome=Outcome.FAILED, lines=_first_and_last(telling if len(telling) > 1 else failures))
+        return check._replace(lines=[*check.lines, *_places(lines, failures[0], check)])
+    if totals := _totals(check, lines):
+        return check._replace(outcome=Outcome.PASSED, lines=totals)
+    return None if is_a_guess else check
 
 
 def _places(lines: list[str], first_failure: str, check: Check) -> list[str]:
@@ -221,17 +220,18 @@ def _totals(check: Check, lines: list[str]) -> list[str]:
     return _matching([runner.success for runner in _runners(check.tool) if runner.success], lines)[-1:]
 
 
-def _pass(check: Check, lines: list[str]) -> None:
+def _passed(check: Check, lines: list[str]) -> Check:
     """The status says that it passed. `|| true` can hide a status, so a failure with no line of success stands."""
     totals = _totals(check, lines)
     if check.outcome != Outcome.FAILED or totals or not (check.tool in _BY_NAME or _runs_tests(check.tool)):
-        check.outcome, check.lines = Outcome.PASSED, totals
+        return check._replace(outcome=Outcome.PASSED, lines=totals)
+    return check
 
 
-def _fail(check: Check, lines: list[str], suspects: list[Program]) -> None:
+def _failed(check: Check, lines: list[str], suspects: list[Program]) -> Check:
     """The status says that one of `suspects` failed, and the output does not say which."""
-    check.command = one_line(" && ".join(program.text for program in suspects), _LONGEST_COMMAND)
-    check.outcome, check.lines = Outcome.FAILED, telling_lines(lines, _LINES)
+    command = one_line(" && ".join(program.text for program in suspects), _LONGEST_COMMAND)
+    return check._replace(command=command, outcome=Outcome.FAILED, lines=telling_lines(lines, _LINES))
 
 
 def telling_lines(lines: list[str], most: int) -> list[str]:

@@ -66,8 +66,8 @@ class Commands:
         elif not entry.failed:
             found = attempts.that_worked(programs, (each for each in self._last_tries.values() if each.error))
         for attempt in found:
-            attempt.at, self._last_tries[attempts.key(attempt)] = at, attempt
-            rows.facts.append(journal.fact_of_attempt(attempt))
+            self._last_tries[attempts.key(attempt)] = attempt
+            rows.facts.append(journal.fact_of_attempt(attempt._replace(at=at)))
         return found[0].error if found else ""
 
     def _listed(self, changed: list[str], cwd: str, at: float) -> None:
@@ -82,7 +82,7 @@ class Commands:
         if failed:
             return
         for change in run.named:
-            change.path = self._relative(change.path, cwd)
+            change = change._replace(path=self._relative(change.path, cwd))
             is_outside = os.path.isabs(change.path) or change.path.startswith("..")
             if not (is_outside or shell_edits.belongs_to_a_tool(change.path)):
                 self._named[change.path] = change
@@ -93,15 +93,18 @@ class Commands:
         command, output = rows.clean(entry.text), rows.clean(entry.detail)
         programs = shell.programs(command)
         found = checks.results(programs, output, entry.failed, rows.clean(cwd))
-        for check in found:
-            check.at = at
-            rows.facts.append(journal.fact_of_check(check))
+        rows.facts += [journal.fact_of_check(check._replace(at=at)) for check in found]
         made = commits.made(command, [each for each in programs if _is_here(each, cwd)], output, entry.failed)
         for commit in made:
-            fact = Fact(kind=FactKind.COMMIT, at=at, result=commit.hash, by_subagent=by_subagent)
-            fact.text = one_line(commit.subject, _LONGEST_SUBJECT)
             flags = {"amends": commits.amends(programs), "merges": commits.only_merges(programs)}
-            fact.details = {name: True for name, is_so in flags.items() if is_so}
+            fact = Fact(
+                kind=FactKind.COMMIT,
+                at=at,
+                text=one_line(commit.subject, _LONGEST_SUBJECT),
+                result=commit.hash,
+                details={name: True for name, is_so in flags.items() if is_so},
+                by_subagent=by_subagent,
+            )
             rows.facts.append(fact)
             self._has_committed = True
         if entry.failed and not any(check.outcome == Outcome.FAILED for check in found):
@@ -127,7 +130,7 @@ class Commands:
                 mark.unsettled = [{"began": run.began, "ended": run.ended, "is_plain": run.is_plain} for run in runs]
                 mark.git_failures += 1
             else:
-                mark.unsettled, mark.git_failures = (), 0
+                mark.unsettled, mark.git_failures = [], 0
                 found = shell_edits.changed_by(runs, self._named, checkout.root, candidates)
                 found += [change for change in self._named.values() if change.deleted and change.path in edited_at]
         for change in sorted({change.path: change for change in found}.values(), key=lambda each: each.at):

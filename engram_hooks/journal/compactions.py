@@ -4,7 +4,7 @@ PostCompact has the text first, but a subagent's compaction looks the same there
 joins the handoff only when the main transcript confirms it. Until then search alone finds it.
 """
 
-from engram_hooks.journal import bookmark
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.project import fingerprints
 from engram_hooks.protocol import handoffs, limits, summaries
 from engram_hooks.protocol.text import FRAME, digest, without_blocks
@@ -20,7 +20,7 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
     text = db.clean(without_blocks(limits.within(limits.CONTENT, "compaction summary", text), FRAME)).strip()
     uid = f"compaction:{session.id}:{digest(text):08x}"
     with db.write():
-        if not text or bookmark.load(session.bookmark).has_excluded or tombstones.erased_at(db, "memory", uid):
+        if not text or Bookmark(session.bookmark).has_excluded or tombstones.erased_at(db, "memory", uid):
             return None
         earlier = memories.of_session(db, session.id, "compaction")
         memory = next((old for old in earlier if old.uid == uid or (confirmed and _opens(text, old))), None)
@@ -36,7 +36,7 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
             memory = memories.add(db, session.project_id, "compaction", summaries.title(found), text, **fields)
         if confirmed:
             retire(db, session, besides=memory.id)
-            memories.change(db, memory, standing=Compaction.CURRENT)
+            memory = memories.change(db, memory, standing=Compaction.CURRENT)
         importance = Importance.WORK if confirmed else Importance.TALK
         sessions.active(db, session, max(session.active_at, at or now()), importance)
     return memory

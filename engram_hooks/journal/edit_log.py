@@ -29,11 +29,10 @@ def add(db: Database, session: Session, record: Memory, checkout: Checkout, chan
             root, inside = checkout.root, change.path
         else:
             continue
-        edit = Edit(memory_id=record.id, root=root, path=inside.replace(os.sep, "/"), at=change.at)
+        inside = inside.replace(os.sep, "/")
         if change.path.endswith("/"):
-            edit.path = edit.path.removesuffix("/") + "/"
-        edit.deleted, edit.head = change.deleted, session.head
-        found.append(edit)
+            inside = inside.removesuffix("/") + "/"
+        found.append(Edit(record.id, root, inside, at=change.at, deleted=change.deleted, head=session.head))
     edits.add(db, record.project_id, found)
 
 
@@ -43,6 +42,5 @@ def add_fingerprints(db: Database, record: Memory) -> None:
     for edit in edits.of_record(db, record.id, _MOST_FINGERPRINTED):
         path = os.path.join(edit.root, edit.path)
         if not edit.fingerprint and fingerprints.is_as_left(path, edit.at, ""):
-            edit.fingerprint = fingerprints.of_file(path)
-            seen.append(edit)
+            seen.append(edit._replace(fingerprint=fingerprints.of_file(path)))
     edits.add(db, record.project_id, seen)

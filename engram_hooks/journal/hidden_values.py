@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 
 from engram_hooks import hosts
 from engram_hooks.entries import RAN, Entry, Kind, is_settings_file
-from engram_hooks.journal import bookmark
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.protocol.text import fold, readable_part
 from engram_hooks.store import sessions
@@ -38,7 +37,7 @@ def _values(db: Database, session: Session | None) -> list[str]:
     for _ in range(_MOST_HANDOVERS):
         if session is None:
             break
-        mark, host = bookmark.load(session.bookmark), hosts.get(session.host)
+        mark, host = Bookmark(session.bookmark), hosts.get(session.host)
         for place in mark.secrets_at:
             if path := host.locate(place.get("subagent", session.transcript)):
                 found += filter(None, [host.text_at(path, place)])
@@ -64,9 +63,9 @@ def add(db: Database, session: Session, texts: list[str]) -> None:
             places = [place for text in dict.fromkeys(texts) if (place := host.place_of(path, text))]
             with db.write():
                 sessions.refresh(db, session)
-                mark = bookmark.load(session.bookmark)
+                mark = Bookmark(session.bookmark)
                 mark.secrets_at = [*mark.secrets_at, *places]
-                sessions.read(db, session, session.transcript, bookmark.dump(mark))
+                sessions.read(db, session, session.transcript, mark.dump())
 
 
 def learn(db: Database, entry: Entry, folder: str) -> list[str]:

@@ -19,7 +19,7 @@ from engram_hooks.protocol.journal import (
     Stopped,
     TurnRow,
     check_in,
-    detail,
+    commits_in,
     tasks_in,
 )
 from engram_hooks.protocol.text import one_line
@@ -83,12 +83,7 @@ class Record:
 
     @cached_property
     def commits(self) -> list[Commit]:
-        found: list[Commit] = []
-        for fact in self._latest(FactKind.COMMIT, _MOST_COMMITS):
-            if detail(fact, "amends"):
-                del found[-1:]
-            found.append(Commit(hash=fact.result, subject=fact.text, at=fact.at))
-        return found
+        return commits_in(self._latest(FactKind.COMMIT, _MOST_COMMITS))
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -115,8 +110,7 @@ class Record:
         """The last, as of when it was last proposed or accepted."""
         for last in self._latest(FactKind.PLAN, 1):
             if written := facts.last(self.db, self.id, FactKind.PLAN, with_text=True):
-                last.text = written.text
-                return last
+                return last._replace(text=written.text)
         return None
 
     def open_tasks(self, since: float) -> Fact | None:

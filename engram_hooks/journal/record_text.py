@@ -147,5 +147,5 @@ def _item(line: str) -> str:
 def with_content(db: Database, memory: Memory) -> Memory:
     """A record's Markdown is not stored, since its rows give it. A record that came with other Markdown keeps it."""
     if memory.kind == "automatic" and not memory.content:
-        memory.content = markdown(Record(db, memory))
+        return memory._replace(content=markdown(Record(db, memory)))
     return memory

@@ -78,9 +78,8 @@ class Rows:
         if handler := _HANDLERS.get(entry.kind):
             handler(self, entry)
 
-    def _add(self, kind: FactKind, text: str = "", result: str = "") -> Fact:
-        self.facts.append(fact := Fact(kind=kind, at=self.at, text=text, result=result))
-        return fact
+    def _add(self, kind: FactKind, text: str = "", result: str = "") -> None:
+        self.facts.append(Fact(kind=kind, at=self.at, text=text, result=result))
 
     def last(self, kind: FactKind, with_text: bool = False) -> Fact | None:
         """From this read, or else from the store."""
@@ -97,9 +96,12 @@ class Rows:
             self.turns.append(self.turn)
         return self.turn
 
+    def _set_turn(self, turn: TurnRow) -> None:
+        """In place of the one that `_current` gave."""
+        self.turn = self.turns[-1] = turn
+
     def _stop(self, stopped: Stopped) -> None:
-        turn = self._current()
-        turn.stopped, turn.error = stopped, ""
+        self._set_turn(self._current()._replace(stopped=stopped, error=""))
 
     def _request(self, entry: Entry) -> None:
         request = both_ends(self.clean(entry.text), _REQUEST)
@@ -110,7 +112,7 @@ class Rows:
         self.finish()
         self._follow(entry.parent)
         if self.turn and self.turn.remarks and not self.turn.stopped:  # its answer says it all
-            self._current().remarks = ()
+            self._set_turn(self._current()._replace(remarks=()))
         self.turn = TurnRow(at=self.at, key=entry.id, parent=entry.parent, request=request)
         self.turns.append(self.turn)
 
@@ -130,7 +132,7 @@ class Rows:
 
     def _mark(self, entry: Entry) -> None:
         if entry.id:
-            self._add(FactKind.MARK).key = entry.id
+            self.facts.append(Fact(kind=FactKind.MARK, at=self.at, key=entry.id))
 
     def _rewind(self, entry: Entry) -> None:
         """It stands where the next request would."""
@@ -179,12 +181,13 @@ class Rows:
             return
         turn = self.turn
         earlier, last = [*turn.remarks, Remark(at=turn.answered_at, text=turn.answer), *self._said[:-1]], self._said[-1]
-        turn.answer, turn.answered_at = both_ends(self.clean(last.text), _ANSWER), last.at
         # A payload repeats what the transcript says, before or after it.
         by_opening = {each.text.strip()[:SHORTEST_REMARK]: each for each in earlier}
         by_opening.pop(last.text.strip()[:SHORTEST_REMARK], None)
         kept = [each for each in by_opening.values() if len(each.text) >= SHORTEST_REMARK][-_MOST_REMARKS:]
-        turn.remarks = [Remark(at=each.at, text=one_line(self.clean(each.text), _REMARK)) for each in kept]
+        remarks = [Remark(at=each.at, text=one_line(self.clean(each.text), _REMARK)) for each in kept]
+        answer = both_ends(self.clean(last.text), _ANSWER)
+        self._set_turn(turn._replace(answer=answer, answered_at=last.at, remarks=remarks))
         self._said = []
 
     def _call(self, entry: Entry) -> None:
@@ -194,17 +197,17 @@ class Rows:
     def called(self, entry: Entry, at: float, by_subagent: bool) -> None:
         """A subagent's other calls are only counted."""
         fact = Fact(kind=FactKind.CALL, at=at, by_subagent=by_subagent)
-        self.facts.append(fact)
         if entry.text == RAN:
             first, newline, _ = self.clean(entry.detail).replace("\\\n", " ").partition("\n")
-            fact.kind, fact.text = FactKind.COMMAND, one_line(f"{first} …" if newline else first, _LINE)
+            fact = fact._replace(kind=FactKind.COMMAND, text=one_line(f"{first} …" if newline else first, _LINE))
             if newline and entry.description:  # the first line of a script seldom says what it is for
-                fact.details = {"description": one_line(self.clean(entry.description), _ACTION)}
+                fact = fact._replace(details={"description": one_line(self.clean(entry.description), _ACTION)})
         elif entry.text and not by_subagent:
-            fact.text = one_line(f"{entry.text} {self.clean(entry.path or entry.detail)}", _ACTION)
+            fact = fact._replace(text=one_line(f"{entry.text} {self.clean(entry.path or entry.detail)}", _ACTION))
         if fact.text and not by_subagent:
-            fact.key, fact.result = _key(entry.id), _NO_RESULT if entry.awaited else ""
+            fact = fact._replace(key=_key(entry.id), result=_NO_RESULT if entry.awaited else "")
             self._calls[fact.key] = fact
+        self.facts.append(fact)
 
     def _busy(self, entry: Entry) -> None:
         self._stop(Stopped.MID_TURN)
@@ -219,9 +222,19 @@ class Rows:
                 self.facts.append(self._calls[key])
         return self._calls[key]
 
+    def _set_call(self, id: str, changed: Fact) -> None:
+        """In place of the one that `_answered_call` gave. It is seldom far from the end."""
+        old, self._calls[_key(id)] = self._calls[_key(id)], changed
+        if not (old.key or old.id):  # a stand-in
+            return
+        for place in reversed(range(len(self.facts))):
+            if self.facts[place] is old:
+                self.facts[place] = changed
+                return
+
     def returned(self, id: str, result: str) -> None:
         """`result` is already redacted."""
-        self._answered_call(id).result = one_line(result, _LINE)
+        self._set_call(id, self._answered_call(id)._replace(result=one_line(result, _LINE)))
 
     def _result(self, entry: Entry) -> None:
         text = one_line(self.clean(entry.text), _ACTION) if entry.text else ""
@@ -230,21 +243,23 @@ class Rows:
             text = f"failed: {text}"
         self.returned(entry.id, text)
 
-    def _only_tried(self, id: str) -> Fact:
-        """The call, reworded as something that did not happen."""
+    def _only_tried(self, id: str) -> None:
+        """Reword the call as something that did not happen."""
         call = self._answered_call(id)
         if call.kind == FactKind.COMMAND:
-            call.kind, call.text = FactKind.CALL, one_line(f"tried to run {call.text}", _ACTION)
+            call = call._replace(kind=FactKind.CALL, text=one_line(f"tried to run {call.text}", _ACTION))
         else:
             verb, space, rest = call.text.partition(" ")
-            call.text = _ATTEMPTS.get(verb, verb) + space + rest
-        return call
+            call = call._replace(text=_ATTEMPTS.get(verb, verb) + space + rest)
+        self._set_call(id, call)
 
     def _refusal(self, entry: Entry) -> None:
-        call = self._only_tried(entry.id)
-        call.result = "stopped by the person"
+        self._only_tried(entry.id)
+        self.returned(entry.id, "stopped by the person")
         if reason := self.clean(entry.text):
-            self._add(FactKind.REFUSAL, call.text or "a tool call", both_ends(reason, 2 * _LINE))
+            self._add(
+                FactKind.REFUSAL, self._answered_call(entry.id).text or "a tool call", both_ends(reason, 2 * _LINE)
+            )
 
     def _dialog(self, entry: Entry) -> None:
         question, answer = one_line(self.clean(entry.text), _LINE), both_ends(self.clean(entry.detail), 2 * _LINE)
@@ -270,16 +285,15 @@ class Rows:
                 task["text"] = one_line(self.clean(update.text), _LINE) or task["text"]
                 if update.detail:
                     task["started"] = update.detail == "in_progress"
-        new = self._add(FactKind.TASKS)
-        new.details = {"tasks": list(tasks.values())}
+        new = Fact(kind=FactKind.TASKS, at=self.at, details={"tasks": list(tasks.values())})
         if last and self.turn and last.at >= self.turn.at:
-            new.id, self.facts = last.id, [fact for fact in self.facts if fact is not last]
+            new, self.facts = new._replace(id=last.id), [fact for fact in self.facts if fact is not last]
+        self.facts.append(new)
 
     def edited(self, change: Change, by_subagent: bool = False) -> None:
         self.edited_paths.setdefault(change.path, []).append(change)
-        fact = Fact(kind=FactKind.EDIT, at=change.at, by_subagent=by_subagent)
-        fact.text, fact.result = one_line(self._db.clean(change.path), _LINE), DELETED if change.deleted else ""
-        self.facts.append(fact)
+        path, result = one_line(self._db.clean(change.path), _LINE), DELETED if change.deleted else ""
+        self.facts.append(Fact(kind=FactKind.EDIT, at=change.at, text=path, result=result, by_subagent=by_subagent))
 
     def _memory_call(self, entry: Entry) -> None:
         self.call_failed = entry.failed and names.REFUSAL not in entry.detail
@@ -314,7 +328,7 @@ class Rows:
             self.bookmark.answering = Answering.PERSON
         elif self.bookmark.answering != Answering.OUR_HOLD:
             self._stop(Stopped.API_ERROR)
-        self._current().error = one_line(self.clean(entry.text), _LINE)
+        self._set_turn(self._current()._replace(error=one_line(self.clean(entry.text), _LINE)))
 
     def _title(self, entry: Entry) -> None:
         title, last = one_line(self.clean(entry.text), _LINE), self.last(FactKind.TITLE)

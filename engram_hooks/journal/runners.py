@@ -3,18 +3,18 @@
 A pattern matches at the start of a line of output, after its indentation. It is compiled only when its tool has run.
 """
 
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 
-class Runner(Value):
+class Runner(NamedTuple):
     commands: tuple[str, ...]  # how it is called. The first is its name
     failure: str  # a line that shows what failed
+    bad: str  # output in which the test suite expects a failure
     success: str = ""  # the line of totals, looked for when nothing failed. A tool without one passes in silence
     may_be_silent: bool = False  # when it passes, though some versions print a line of totals
     runs_tests: bool = False
     compiles: bool = False  # so a test run that passes shows that this would too
     lints: bool = False
-    bad: str  # output in which the test suite expects a failure
     good: str = ""
 
 

@@ -1,8 +1,7 @@
 """Splitting a shell command into the programs that it runs. This is a reader of common forms, not a shell."""
 
 import re
-
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 _MOST_READ = 20_000
 _TOKEN = (
@@ -24,7 +23,7 @@ READERS = frozenset(
 _OPTIONS_WITH_VALUES = ("--with", "--python", "--extra", "--group", "--project", "--directory", "--package", "-p", "-u")
 
 
-class Program(Value):
+class Program(NamedTuple):
     """One simple command."""
 
     words: list[str]  # unquoted, from the program's bare name on
@@ -59,7 +58,7 @@ def programs(command: str) -> list[Program]:
                 found.append(Program(words=own, text=" ".join(words), writes=writes, folder=folder, joiner=joiner))
             words, writes = [], []
         elif operator in ("|", "&&", "||") and found and found[-1].joiner == ";":  # after a closing parenthesis
-            found[-1].joiner = operator
+            found[-1] = found[-1]._replace(joiner=operator)
         if operator == "(":
             outer_folders.append(folder)
         elif operator == ")" and outer_folders:

@@ -7,12 +7,12 @@ commands ran. Where git cannot say, the plain forms are read from the commands t
 import os
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from engram_hooks.files import listing
 from engram_hooks.journal import checks, shell
 from engram_hooks.journal.shell import Program
 from engram_hooks.protocol.journal import Change
-from engram_hooks.values import Value
 
 _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
 _GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")
@@ -25,7 +25,7 @@ _MOST_IN_A_FOLDER, _MOST_IN_ALL = 100, 1000  # changed files that are named one 
 _CLOCK_TICK = 0.005  # by which a file's time can trail the clock
 
 
-class Run(Value):
+class Run(NamedTuple):
     """A command that may have changed files."""
 
     text: str

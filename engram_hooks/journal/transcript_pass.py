@@ -11,10 +11,12 @@ excluded   Memory was off for it, as `screening.py` judges.
 import os
 import time
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from engram_hooks import hosts
 from engram_hooks.entries import RAN, Entry, Kind, Origin
-from engram_hooks.journal import bookmark, hidden_values
+from engram_hooks.journal import hidden_values
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.screening import Screen
 from engram_hooks.project import identity, paths
@@ -26,7 +28,6 @@ from engram_hooks.store import facts, sessions, tombstones, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Session
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.journal.commands import Commands
 
@@ -42,7 +43,7 @@ def is_folder(path: str) -> bool:
 class TranscriptPass:
     def __init__(self, db: Database, session: Session, record_id: int, deadline: float) -> None:
         self.db, self.session, self.deadline = db, session, deadline
-        self.bookmark = bookmark.load(session.bookmark)
+        self.bookmark = Bookmark(session.bookmark)
         self.rows = Rows(db, record_id, self.bookmark)
         self.host = hosts.get(session.host)
         self.path = self.host.locate(session.transcript)
@@ -84,8 +85,7 @@ class TranscriptPass:
         return self.finished and not (self.move or mark.excluding or mark.skipping or self._screen.is_anything_off())
 
     def _screen_subagent(self, path: str) -> None:
-        cursors = self.bookmark.examined = self.bookmark.examined or {}
-        cursor = cursors.setdefault(os.path.basename(path), {})
+        cursor = self.bookmark.examined.setdefault(os.path.basename(path), {})
         if cursor.get("offset") != self.host.size(path):
             reader = self.host.read(path, cursor, self.deadline, with_outputs=True)
             for entry, origin in reader:
@@ -95,7 +95,7 @@ class TranscriptPass:
     def _read_subagent(self, path: str) -> list[tuple[Entry, Origin]]:
         """A subagent's work counts, but not its words."""
         mark, name = self.bookmark, os.path.basename(path)
-        if not bookmark.is_behind(mark, name, self.host.size(path)):
+        if not mark.is_behind(name, self.host.size(path)):
             return []
         reader, found = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
         for entry, origin in reader:
@@ -103,8 +103,7 @@ class TranscriptPass:
                 hidden_values.note(self.db, self.session, mark, entry, path, by_subagent=True)
             is_repeated = reader.restarted and origin.at <= self.session.active_at
             if not is_repeated and self._is_a_subagents_work(entry, origin):
-                entry.arguments = None  # which can be a whole file
-                found.append((entry, origin))
+                found.append((entry._replace(arguments=None), origin))  # which can be a whole file
         self.finished = reader.finished and time.monotonic() <= self.deadline
         return found
 
@@ -131,8 +130,10 @@ class TranscriptPass:
             elif origin.subagent:
                 if not mark.skipping and self._is_a_subagents_work(entry, origin):
                     self._take_work(entry, origin, by_subagent=True)
-            elif entry.kind is not Kind.OUTPUT and self._is_to_be_taken(entry, origin):
-                self._take(entry, origin)
+            elif entry.kind is not Kind.OUTPUT:
+                entry = _with_keys(self.db, entry)
+                if self._is_to_be_taken(entry, origin):
+                    self._take(entry, origin)
         self.finished = reader.finished
 
     def _is_known(self, origin: Origin) -> bool:
@@ -141,17 +142,15 @@ class TranscriptPass:
     def _is_to_be_taken(self, entry: Entry, origin: Origin) -> bool:
         if self._screen.is_erased(origin) or (entry.kind is Kind.TITLE and self._screen.excludes_title()):
             return False
-        has_a_key = bool(entry.id) and entry.kind in (Kind.REQUEST, Kind.COMPACTION, Kind.REWIND)
-        is_repeated = has_a_key and self._is_repeated(entry)
+        is_repeated = _has_a_key(entry) and self._is_repeated(entry)
         is_excluded = self._screen.excludes_turn(entry, origin)
-        if is_excluded and has_a_key and not is_repeated:
+        if is_excluded and _has_a_key(entry) and not is_repeated:
             self.excluded_keys.append(entry.id)
         return not (is_excluded or is_repeated or self.bookmark.skipping or self._is_known(origin))
 
     def _is_repeated(self, entry: Entry) -> bool:
         """For an entry with a key. If it is, so is what follows it, and the bookmark is told how far."""
         mark = self.bookmark
-        entry.id, entry.parent = key_of(self.db, entry), _as_key(entry.parent)
         record_id = turns.record_with_key(self.db, entry.id) or facts.record_with_mark(self.db, entry.id)
         owner = sessions.of_memory(self.db, record_id) if record_id else None
         if entry.id in self._keys or (owner and owner.id == self.session.id):  # the turn may have gone on since
@@ -167,7 +166,7 @@ class TranscriptPass:
 
     def _inherit_a_seal(self, earlier: Session | None) -> None:
         """From the session that this one was forked from, or whose plan it carries out."""
-        if earlier and (sealed_at := bookmark.load(earlier.bookmark).sealed_at):
+        if earlier and (sealed_at := Bookmark(earlier.bookmark).sealed_at):
             self._screen.seal(sealed_at)
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
@@ -189,7 +188,7 @@ class TranscriptPass:
         if origin.branch:
             self.branch = "" if origin.branch == "HEAD" else origin.branch
         if entry.kind is Kind.CALL and entry.path:
-            entry.path = self._relative(entry.path, origin.cwd)
+            entry = entry._replace(path=self._relative(entry.path, origin.cwd))
         self.rows.take(entry, origin.at)
         self._unfinished.pop(entry.id, None)
         if entry.kind is Kind.CALL and entry.text == RAN and entry.awaited:
@@ -215,7 +214,7 @@ class TranscriptPass:
         if self.finished and self.rows.turn and self.rows.turn.stopped == Stopped.MID_TURN:
             for began in self._unfinished.values():
                 self._shell().take_unfinished(began)
-        if self._commands or bookmark.awaits_git(self.bookmark):
+        if self._commands or self.bookmark.awaits_git():
             self._shell().settle(checkout)
         self.rows.finish()
 
@@ -248,6 +247,17 @@ class TranscriptPass:
     def absolute(self, path: str, root: str) -> str:
         """For a path that this pass has seen edited. What git named is from `root`."""
         return self._absolute.get(path) or os.path.join(root, path)
+
+
+def _has_a_key(entry: Entry) -> bool:
+    return bool(entry.id) and entry.kind in (Kind.REQUEST, Kind.COMPACTION, Kind.REWIND)
+
+
+def _with_keys(db: Database, entry: Entry) -> Entry:
+    """With its id and its parent as the store has them."""
+    if not _has_a_key(entry):
+        return entry
+    return entry._replace(id=key_of(db, entry), parent=_as_key(entry.parent))
 
 
 def key_of(db: Database, entry: Entry) -> str:

@@ -1,11 +1,12 @@
 """A session's turns as callers see them, whole."""
 
+from typing import NamedTuple
+
 from engram_hooks.store import searched_text, turns
 from engram_hooks.store.database import Database
-from engram_hooks.values import Value
 
 
-class Turn(Value):
+class Turn(NamedTuple):
     """One request of the person's, and the last thing that the model said to it."""
 
     number: int  # from 1

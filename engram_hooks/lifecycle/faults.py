@@ -65,7 +65,7 @@ def is_news(home: str, session_id: str, message: str) -> bool:
 
 def note_missed(home: str, caller: Caller) -> None:
     with suppress(OSError):
-        data = json.dumps(vars(caller) | {"folder": os.path.abspath(caller.folder)})
+        data = json.dumps(caller._asdict() | {"folder": os.path.abspath(caller.folder)})
         _create(home, f"{_key(caller.session_id)}.missed", data.encode())
 
 
@@ -73,7 +73,7 @@ def missed(home: str) -> dict[str, Caller]:
     """The sessions noted as missed, by the file to remove once each is in the store."""
     found = {}
     for path in (path for folder in filter(_is_ours, _folders(home)) for path in listing(folder)):
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, TypeError):
             if path.endswith(".missed"):
                 with open(path, "rb") as file:
                     found[path] = Caller(**json.load(file))

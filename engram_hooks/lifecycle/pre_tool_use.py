@@ -6,12 +6,12 @@ The server's own idea of the session goes stale at /clear. A host that names the
 from engram_hooks import config, hosts, imports, names
 from engram_hooks.errors import Denied, Excluded, InvalidInput, MemoryOff
 from engram_hooks.events import Event, Reply
+from engram_hooks.files import Json
 from engram_hooks.lifecycle.hook_run import HookRun
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.protocol.text import counted, digest, joined_within, one_line, printable
 from engram_hooks.store import sessions
-from engram_hooks.values import Json
 
 _LONGEST_TITLE = 120
 _FITS_A_DIALOG = 270  # bytes. Claude Code's has four rows, which may have 80 columns
@@ -101,7 +101,7 @@ def stamp(event: Event, effect: str = "") -> Reply:
         arguments["agent_id"] = event.subagent
     # Allow here what `install` would have allowed by a rule.
     allow = event.lacks_allow_rule and event.tool != names.DELETE_TOOL and not event.planning
-    reply = Reply(outcome="stamped", arguments=arguments, allow=allow)
+    notice = ""
     if effect:
-        arguments["effect"], reply.notice = effect, f"engram-hooks: {event.tool}: {effect}"
-    return reply
+        arguments["effect"], notice = effect, f"engram-hooks: {event.tool}: {effect}"
+    return Reply(outcome="stamped", arguments=arguments, allow=allow, notice=notice)

@@ -92,8 +92,7 @@ def _of_the_docs(db: Database, briefing: Briefing) -> list[str]:
         noted = knowledge.of(db, memory.id)
         new = [each for each in found if doc_lines.checksum(each) not in noted.told]
         if new and len(lines) < _MOST_TOLD_AT_ONCE:
-            noted.told = [*map(doc_lines.checksum, new), *noted.told]
-            knowledge.put(db, memory.id, noted)
+            knowledge.put(db, memory.id, noted._replace(told=[*map(doc_lines.checksum, new), *noted.told]))
             undo, command = ("withdraw the rule", "done") if rules.is_rule(memory) else ("drop the note", "delete")
             if memory.scope == "personal":
                 undo += " in all your projects"
@@ -107,9 +106,7 @@ def _offer(db: Database, session: Session) -> list[str]:
     age = _AGE_AT_THE_OFFER * db.config.note_days * DAY
     old = knowledge.never_offered(db, session.project_id, _MOST_OFFERED, before=now() - age)
     for decision in old:
-        noted = knowledge.of(db, decision.id)
-        noted.is_offered = True
-        knowledge.put(db, decision.id, noted)
+        knowledge.put(db, decision.id, knowledge.of(db, decision.id)._replace(is_offered=True))
     return [_OLD.format(memories=_named(old), days=db.config.note_days, id=old[0].id)] if old else []
 
 

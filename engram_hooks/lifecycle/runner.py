@@ -49,7 +49,7 @@ def run(
     settings, event, entry = config.Config(home=config.data_home()), None, {}
     try:
         event = _parse(command, read(), host_name)
-        settings = config.load(keep_parsed=not dry_run)
+        settings = config.load()
         if settings.disable:
             if not dry_run:
                 disabled.began(config.data_home(), event)
@@ -68,12 +68,12 @@ def run(
         else:
             reply = Reply(outcome="")
         if isinstance(fault, Upgrading):
-            reply.outcome, entry = "waiting for an upgrade of the store", {}
+            reply, entry = reply._replace(outcome="waiting for an upgrade of the store"), {}
         else:
-            reply.outcome = "fault"
-            reply.notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
+            notice = _tell(command, settings.home, event, fault, entry["error"], dry_run)
+            reply = reply._replace(outcome="fault", notice=notice)
         if isinstance(fault, Fetching):
-            reply.outcome, entry = "waiting for the dependencies", {}
+            reply, entry = reply._replace(outcome="waiting for the dependencies"), {}
     explain(f"outcome of the dry run: {reply.outcome}" if dry_run else f"outcome: {reply.outcome}")
     if reply.context:
         explain(f"the model would read:\n{reply.context}")

@@ -6,6 +6,7 @@ from engram_hooks import gate, hosts
 from engram_hooks.events import Event, Hold, Reply
 from engram_hooks.gate import Response
 from engram_hooks.journal import backlog, bookmark, record
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.journal.checkpoint import checkpoint
 from engram_hooks.lifecycle import seal_notice
 from engram_hooks.lifecycle.hook_run import HookRun
@@ -35,13 +36,13 @@ _LONGEST_QUESTION = 300
 def handle(run: HookRun) -> Reply:
     with run.enter(wherever=True) as (workspace, session):
         reply = _reply(run, workspace, session)
-        reply.notice = seal_notice.if_untold(workspace.db, session) or reply.notice
+        notice = seal_notice.if_untold(workspace.db, session) or reply.notice
         if session.attended and rule_news.of_session(workspace.db, session.id):
             from engram_hooks.lifecycle import rule_notices  # most turns change no rule
 
             lines = rule_notices.at_the_end_of_a_turn(workspace.db, session)
-            reply.notice = "\n".join(filter(None, [*lines, reply.notice]))
-    return reply
+            notice = "\n".join(filter(None, [*lines, notice]))
+    return reply._replace(notice=notice)
 
 
 def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
@@ -64,10 +65,10 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
     )
     if gate.would_ask(db, session, circumstances):
-        circumstances.has_the_tool = _has_the_tool(event)
+        circumstances = circumstances._replace(has_the_tool=_has_the_tool(event))
     with db.write():
         sessions.refresh(db, session)
-        if run.is_repeat(db, session, bookmark.load(session.bookmark).cursors):
+        if run.is_repeat(db, session, Bookmark(session.bookmark).cursors):
             return Reply(outcome="delivered twice")
         verdict = gate.decide(db, session, circumstances)
     if verdict.response is Response.ASK:
@@ -81,7 +82,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     if follows_our_hold and (found := record.of_session(db, session.id)):
         notices += _buried_question(found.last_turn.answer, event.answer)
     outcome = f"released: {verdict.reason}"
-    if bookmark.load(session.bookmark).unsettled:
+    if Bookmark(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
     return Reply(outcome=outcome, notice="\n".join(notices))
 

@@ -34,16 +34,15 @@ def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
         reply = _reply(run, workspace, session)
         can_save = not bookmark.is_sealed(session)
-        reply.notice = seal_notice.if_untold(workspace.db, session) or reply.notice
+        notice, told = seal_notice.if_untold(workspace.db, session) or reply.notice, [reply.context]
         if can_save and (steps := _own_open_steps(workspace.db, session)):
-            reminder = escaped(_REMINDER.format(joined_within(steps, _ROOM_FOR_STEPS, separator="; ")))
-            reply.context = "\n".join(filter(None, [reply.context, reminder]))
+            told.append(escaped(_REMINDER.format(joined_within(steps, _ROOM_FOR_STEPS, separator="; "))))
         if can_save and session.attended and sentences.may_set_a_rule(run.event.typed):
-            reply.context = "\n".join(filter(None, [reply.context, _MAY_BE_A_RULE]))
+            told.append(_MAY_BE_A_RULE)
         is_briefed = not config.excludes(run.config, run.event.agent_type)
         if is_briefed and rules_in_force.checksums(workspace.db, session.project_id) != session.heard_rules:
-            reply.context = "\n".join(filter(None, [_changed_rules(workspace.db, session), reply.context]))
-    return reply
+            told.insert(0, _changed_rules(workspace.db, session))
+    return reply._replace(context="\n".join(filter(None, told)), notice=notice)
 
 
 def _changed_rules(db: Database, session: Session) -> str:

@@ -12,10 +12,10 @@ import jsonschema
 
 from engram_hooks import names
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.operations import closing
 from engram_hooks.protocol import limits, notes, summaries
 from engram_hooks.protocol.text import one_line
-from engram_hooks.values import Json
 
 # Any call may carry these: PreToolUse adds the first two, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {name: {"type": "string"} for name in ("agent_id", "effect", "project")}

@@ -2,9 +2,9 @@
 
 from enum import Enum
 
+from engram_hooks.files import Json
 from engram_hooks.names import DELETE_TOOL
 from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.values import Json
 
 # Until its model looks for a tool, Codex shows only the first 245 characters. They hold the core of the protocol.
 _OPENING = """\

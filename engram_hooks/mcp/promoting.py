@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Callable
 
 from engram_hooks.api import Proposal, Store
+from engram_hooks.files import Json
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.operations import promotion
 from engram_hooks.protocol.text import escaped
-from engram_hooks.values import Json
 
 Ask = Callable[[Json], Answer]  # given the parameters of an elicitation
 

@@ -4,12 +4,12 @@ from engram_hooks import config
 from engram_hooks.api import Thread
 from engram_hooks.briefing import memory_lines, rule_lines
 from engram_hooks.errors import EngramError
+from engram_hooks.files import Json
 from engram_hooks.mcp import tools
 from engram_hooks.protocol.notes import in_one_line
 from engram_hooks.protocol.text import age, escaped, framed, one_line
 from engram_hooks.store import knowledge
 from engram_hooks.store.database import now
-from engram_hooks.values import Json
 from engram_hooks.work.threads import State, open_steps
 
 _MOST_THREADS = 20

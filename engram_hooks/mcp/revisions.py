@@ -6,13 +6,14 @@ answer.
 """
 
 import os
+from typing import NamedTuple
 
 from engram_hooks import __version__, hosts
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.mcp.definitions import Answer
 from engram_hooks.mcp.transport import INVALID_PARAMS, ProtocolError
 from engram_hooks.names import SERVER
-from engram_hooks.values import Json, Value
 
 STATELESS = "2026-07-28"
 WITH_A_HANDSHAKE = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -25,7 +26,7 @@ _DIALOG = "dialog"
 _MOST_SHOWN = 16
 
 
-class Client(Value):
+class Client(NamedTuple):
     host: str = hosts.UNKNOWN
     has_dialogs: bool = False
     is_stateless: bool = False
@@ -52,9 +53,7 @@ def client_in(method: str, params: Json) -> Client | None:
         raise ProtocolError(_UNSUPPORTED_REVISION, "Unsupported protocol version", data=data)
     if not (isinstance(revision, str) and isinstance(capabilities, dict)):
         raise ProtocolError(INVALID_PARAMS, f"_meta needs {_META}protocolVersion and {_META}clientCapabilities.")
-    client = introduced(inner(meta, f"{_META}clientInfo"), capabilities)
-    client.is_stateless = True
-    return client
+    return introduced(inner(meta, f"{_META}clientInfo"), capabilities)._replace(is_stateless=True)
 
 
 def stateless_result(method: str, result: Json) -> Json:

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.mcp import revisions, transport
 from engram_hooks.mcp.background import Background
 from engram_hooks.mcp.definitions import PROMPTS, RECONNECT, TOOLS, Answer, instructions
 from engram_hooks.mcp.revisions import Client
 from engram_hooks.mcp.transport import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, NO_METHOD, ProtocolError
-from engram_hooks.values import Json, Value
 
 
 def serve(standing_by: bool = False) -> None:
@@ -25,10 +25,11 @@ def serve(standing_by: bool = False) -> None:
     os._exit(0)  # every reply is flushed, and a background thread can abort if the interpreter shuts down under it
 
 
-class _OpenDialog(Value):
-    id: str
-    call: object  # the id of the call that waits for it
-    answer: Answer | None = None
+class _OpenDialog:
+    def __init__(self, id: str, call: object) -> None:
+        self.id = id
+        self.call = call  # the id of the call that waits for it
+        self.answer: Answer | None = None
 
 
 class _Server:

@@ -5,12 +5,14 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from engram_hooks import config, hosts, imports, log, names
 from engram_hooks.api import Saved, Store, Thread, Turn
 from engram_hooks.briefing import memory_lines, rule_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, NameOfTheRemote, UnknownProject
+from engram_hooks.files import Json
 from engram_hooks.journal import whole_turns
 from engram_hooks.mcp import promoting
 from engram_hooks.mcp.arguments import checked, left_out, only_reads, usable
@@ -23,7 +25,6 @@ from engram_hooks.protocol import limits, lists
 from engram_hooks.protocol.text import age, escaped, iso, one_line, printable
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
-from engram_hooks.values import Json, Value
 from engram_hooks.work import threads
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
@@ -39,7 +40,8 @@ _ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect", "end_turn")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
 
-class Reply(Value):
+@dataclass
+class Reply:
     text: str
     is_error: bool = False
     may_end_turn: bool = False  # the model has asked for that, and the text holds nothing that it must act on

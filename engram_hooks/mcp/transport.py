@@ -11,9 +11,9 @@ import threading
 from collections.abc import Iterator
 from queue import Queue
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.protocol.limits import MESSAGE_BYTES
-from engram_hooks.values import Json
 
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 INTERNAL_ERROR = -32603

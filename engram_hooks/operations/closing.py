@@ -1,5 +1,7 @@
 """What an `#id` or a step's number names, and closing that or opening it again."""
 
+from typing import NamedTuple
+
 from engram_hooks.errors import InvalidInput
 from engram_hooks.journal.record import Record
 from engram_hooks.operations import open_threads
@@ -10,7 +12,6 @@ from engram_hooks.store import closings, memories, projects, rules, step_lists
 from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 from engram_hooks.work import continuing, threads
 from engram_hooks.work.continuing import Newest
 from engram_hooks.work.open_work import OpenWork
@@ -19,7 +20,7 @@ from engram_hooks.work.threads import NextStep, State, Thread, Work
 _LONGEST_REFERENCE = 30
 
 
-class Target(Value):
+class Target(NamedTuple):
     """What a reference names."""
 
     named: Work  # by the id itself
@@ -58,9 +59,9 @@ def target_of(db: Database, open_work: OpenWork, id: int, number: int | None = N
         raise InvalidInput(f"#{id} is not a piece of work. `engram-hook next` lists what is open.")
     target = Target(named=named, work=named)
     if number is not None or continuing.is_wholly_continued(db, named.memory):
-        target.work = open_work.at(Newest(db, open_work.reader).of(named.thread.id)) or named
+        target = target._replace(work=open_work.at(Newest(db, open_work.reader).of(named.thread.id)) or named)
     if number is not None:
-        target.step = _step_of(target, number)
+        target = target._replace(step=_step_of(target, number))
     return target
 
 

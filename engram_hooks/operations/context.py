@@ -4,7 +4,7 @@ from engram_hooks.briefing import briefing
 from engram_hooks.briefing.briefing import Briefing, BriefingRequest
 from engram_hooks.briefing.overview import Known
 from engram_hooks.events import Start
-from engram_hooks.journal import bookmark
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.operations import open_threads
 from engram_hooks.project import resolver
 from engram_hooks.project.resolver import Workspace
@@ -36,13 +36,12 @@ def brief(
             sessions.server_reached(db, workspace.session)
             known = _known(db, workspace.session, start, idle_seconds)
     project, checkout = workspace.project, resolver.checkout_of(workspace)
-    request = BriefingRequest(project=project, checkout=checkout, reader=reader, known=known, scope=scope, lead=lead)
-    request.behind = behind
+    request = BriefingRequest(project, checkout, reader, known=known, lead=lead, scope=scope, behind=behind)
     return briefing.brief(db, request)
 
 
 def _known(db: Database, session: Session, start: Start, idle_seconds: float) -> Known:
-    parent = sessions.find(db, bookmark.load(session.bookmark).parent)
+    parent = sessions.find(db, Bookmark(session.bookmark).parent)
     if parent is None and start is Start.FORKED:
         # A fork's transcript does not exist yet. The payload says only how long ago its parent last answered.
         parent = sessions.nearest(db, session.project_id, now() - idle_seconds, besides=session.id)

@@ -3,6 +3,7 @@
 import json
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.journal import checkpoint
 from engram_hooks.operations import open_threads, summary_saving
 from engram_hooks.operations.note_saving import Saved, files_named, refuse_promoted, with_the_docs
@@ -12,7 +13,6 @@ from engram_hooks.store import carried, closings, memories, rules, sessions, ste
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import GateStage
-from engram_hooks.values import Json
 
 
 def update(workspace: Workspace, id: int, changes: Json) -> Saved:
@@ -36,7 +36,7 @@ def refuse_unchangeable(memory: Memory) -> None:
 def _update_note(db: Database, id: int, changes: Json, by: str) -> Saved:
     with db.write():
         memory = memories.get(db, id)  # again, now that the lock is held
-        after = vars(memory) | changes
+        after = memory._asdict() | changes
         if "content" in changes:
             never_had = notes.missing_parts(memory.content, memory.type)
             notes.checked_content(changes["content"], after["type"], excused=never_had)
@@ -47,7 +47,7 @@ def _update_note(db: Database, id: int, changes: Json, by: str) -> Saved:
             taken = memories.with_key(db, memory.project_id, after["scope"], after["type"], key)
             if taken and taken.id != id:
                 raise InvalidInput(f"Note #{taken.id} already has that topic key, type and scope. Update that note.")
-        memories.change(db, memory, by, **changes, updated_at=now())
+        memory = memories.change(db, memory, by, **changes, updated_at=now())
     return Saved(memory=memory, outcome="updated")
 
 
@@ -57,7 +57,7 @@ def _update_instruction(db: Database, memory: Memory, changes: Json, by: str) ->
     text = notes.checked_title(changes.get("content") or changes.get("title", ""))
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
-        memories.change(db, memory, by, title=text, content=text)
+        memory = memories.change(db, memory, by, title=text, content=text)
     return Saved(memory=memory, outcome="updated")
 
 
@@ -80,7 +80,7 @@ def _update_summary(workspace: Workspace, memory: Memory, changes: Json) -> Save
     with db.write():
         memory = memories.get(db, memory.id)  # again, now that the lock is held
         old_steps = _next_steps(memory)
-        memories.change(db, memory, workspace.caller.session_id, **changes, updated_at=now())
+        memory = memories.change(db, memory, workspace.caller.session_id, **changes, updated_at=now())
         if memory.kind != "summary":
             return Saved(memory=memory, outcome="updated")
         if _next_steps(memory) not in ("", old_steps):
@@ -117,7 +117,7 @@ def restore(db: Database, id: int) -> Memory:
         if key and memories.with_key(db, memory.project_id, memory.scope, memory.type, key):
             key = None
         if memory.kind == "automatic" and (later := memories.record_of(db, memory.session_id or "")):
-            memories.join_records(db, memory, later)
-        memories.change(db, memory, deleted_at=None, topic_key=key)
+            memory = memories.join_records(db, memory, later)
+        memory = memories.change(db, memory, deleted_at=None, topic_key=key)
         closings.remove_bridge(db, id)
     return memory

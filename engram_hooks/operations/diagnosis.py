@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from engram_hooks import config, hosts, log
 from engram_hooks.errors import EngramError
+from engram_hooks.files import Json
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
 from engram_hooks.journal import backfill
 from engram_hooks.names import HOOKS
@@ -18,7 +19,6 @@ from engram_hooks.store import backups, health
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.folder import store_path, unmerged
-from engram_hooks.values import Json
 
 _TRANSCRIPTS_TRIED = 10  # of each host, the latest
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from engram_hooks import config
 from engram_hooks.journal import backlog, hidden_values
@@ -15,13 +16,12 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 from engram_hooks.work.open_work import OpenWork
 
 _MOST_NAMED, _MOST_LOOKED_AT = 20, 500
 
 
-class Erasure(Value):
+class Erasure(NamedTuple):
     subject: str
     action: Callable[[Database], list[int] | None]  # it may return the memories that stay, in other sessions' words
     copies: dict[int, list[str]] | None = None  # the passages that go with it, by the memory that has them
@@ -43,10 +43,13 @@ def of_memory(id: int) -> Erasure:
 
 def about_memory(db: Database, memory: Memory) -> Erasure:
     open_threads.catch_up(db, memory.project_id)  # its own turn may be unread
-    erasure = Erasure(subject=f"#{memory.id}, {memory.title},", action=lambda db: _erase(db, memory), memory=memory)
-    erasure.copies = copies.by_memory(copies.of(db, [memory]))
-    erasure.old_stores = erase.old_stores_holding(db.config.home, [memory.uid, memory.content or memory.uid])
-    return erasure
+    return Erasure(
+        subject=f"#{memory.id}, {memory.title},",
+        action=lambda db: _erase(db, memory),
+        copies=copies.by_memory(copies.of(db, [memory])),
+        old_stores=erase.old_stores_holding(db.config.home, [memory.uid, memory.content or memory.uid]),
+        memory=memory,
+    )
 
 
 def _erase(db: Database, memory: Memory) -> None:
@@ -97,7 +100,7 @@ def of_project(name: str) -> Erasure:
     return Erasure(subject=f"{project.name} and its {size}", action=action, old_stores=old_stores, spared=parts)
 
 
-class Pruning(Value):
+class Pruning(NamedTuple):
     erasure: Erasure | None  # None if there is nothing to erase
     open_records: int  # old, but spared
     rules: int  # that were typed in the sessions whose records are old
@@ -134,7 +137,7 @@ def _with_open_work(db: Database, project: Project, records: list[Memory]) -> se
     return ids if open_work.evidence.is_incomplete else ids & with_work
 
 
-class Erased(Value):
+class Erased(NamedTuple):
     shared: list[int]  # the memories that stay, in the words of other sessions
     mentioning: list[int]  # the memories that still have some of its words
 

@@ -7,6 +7,7 @@ show it. The session's transcript and our own records do.
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
 from engram_hooks import config, hosts, log
 from engram_hooks.entries import Origin
@@ -20,13 +21,12 @@ from engram_hooks.protocol.text import age
 from engram_hooks.store import disabled, sessions, tombstones
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
-from engram_hooks.values import Value
 
 _MOST_TRIED = 30
 _AGAIN = "Once that is mended, start a session and check again."
 
 
-class _Session(Value):
+class _Session(NamedTuple):
     id: str
     transcript: str
     began: Origin

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from engram_hooks import config
-from engram_hooks.config import Config
+from engram_hooks.config import DEFAULT_MEANING_MODEL, Config
 from engram_hooks.errors import MeaningError
 from engram_hooks.files import private_folder
 from engram_hooks.hosts.reports import Finding, failed, ok, warning
@@ -33,7 +33,7 @@ def require_extra() -> None:
 def source(settings: Config, folder: str | None) -> str:
     """A folder's whole path, or else a name on the hub."""
     name = os.path.expanduser(folder or settings.meaning_model)
-    if name == Config.meaning_model and os.path.isabs(earlier := _earlier_source(settings)) and os.path.isdir(earlier):
+    if name == DEFAULT_MEANING_MODEL and os.path.isabs(earlier := _earlier_source(settings)) and os.path.isdir(earlier):
         return earlier
     if os.path.isdir(name):
         return os.path.abspath(name)
@@ -156,7 +156,7 @@ def check(settings: Config) -> Iterator[Finding]:
         return
     installed = _earlier_source(settings)
     wanted = os.path.expanduser(settings.meaning_model).rstrip("/")
-    if wanted != installed and not (wanted == Config.meaning_model and os.path.isabs(installed)):  # as by --folder
+    if wanted != installed and not (wanted == DEFAULT_MEANING_MODEL and os.path.isabs(installed)):  # as by --folder
         yield warning(
             "meaning", f"{installed} is installed, not {settings.meaning_model}. Run `engram-hook meaning on`."
         )

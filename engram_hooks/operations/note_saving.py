@@ -1,9 +1,11 @@
 """The rules for saving a note, whichever door it comes through."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 from engram_hooks.briefing import doc_lines
 from engram_hooks.errors import InvalidInput, StoreError
+from engram_hooks.files import Json
 from engram_hooks.project import fingerprints, resolver
 from engram_hooks.project.docs import docs_of
 from engram_hooks.project.resolver import Workspace
@@ -12,13 +14,13 @@ from engram_hooks.search import ranking
 from engram_hooks.store import index, matches, memories, rule_news, rules
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Json, Value
 from engram_hooks.work.threads import Thread
 
 _MOST_DECISIONS = 30  # the newest whose titles have one of its words
 
 
-class Saved(Value):
+@dataclass
+class Saved:
     """The result of a save."""
 
     memory: Memory
@@ -76,7 +78,7 @@ def _save(workspace: Workspace, title: str, content: str, type: str, scope: str,
             revision, was_in_force = old.revision, rules.is_in_force(db, old)
             if key:
                 fields["topic_key"] = key
-            memories.change(db, old, workspace.caller.session_id, title=title, content=content, **fields)
+            old = memories.change(db, old, workspace.caller.session_id, title=title, content=content, **fields)
             if rules.is_in_force(db, old) and (old.revision != revision or not was_in_force):
                 tell_the_person(workspace, old)
             return Saved(memory=old, outcome="unchanged" if old.revision == revision else "updated")

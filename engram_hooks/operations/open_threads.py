@@ -71,7 +71,6 @@ def _listed(open_work: OpenWork, with_set_aside: bool) -> list[Work]:
 
 
 def _threads(works: list[Work], with_set_aside: bool) -> list[Thread]:
-    if not with_set_aside:
-        for work in works:
-            work.thread.steps = threads.open_steps(work.thread)
-    return [work.thread for work in works]
+    if with_set_aside:
+        return [work.thread for work in works]
+    return [work.thread._replace(steps=threads.open_steps(work.thread)) for work in works]

@@ -1,8 +1,11 @@
 """What a person looks at: the next briefing, the list of sessions, and one session by its id."""
 
+from typing import NamedTuple
+
 from engram_hooks import config
 from engram_hooks.briefing.briefing import Briefing
 from engram_hooks.errors import InvalidInput, MemoryOff
+from engram_hooks.files import Json
 from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import context
 from engram_hooks.project import git_process, resolver
@@ -13,7 +16,6 @@ from engram_hooks.store import by_date, connection, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
-from engram_hooks.values import Json, Value
 from engram_hooks.work import handoff
 from engram_hooks.work.handoff import Handoff
 
@@ -51,7 +53,7 @@ def short_id(db: Database, id: str) -> str:
     return id[:length]
 
 
-class ShownSession(Value):
+class ShownSession(NamedTuple):
     id: str
     heading: str
     handoff: list[Memory]

@@ -1,15 +1,16 @@
 """Listing, renaming, merging, splitting and excluding projects."""
 
 import os
+from typing import NamedTuple
 
 from engram_hooks import config
+from engram_hooks.files import Json
 from engram_hooks.project import aliases, git, identity, resolver, switches
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller
 from engram_hooks.store import connection, health, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
-from engram_hooks.values import Json, Value
 
 
 def listing() -> list[Json]:
@@ -58,7 +59,7 @@ def split(folder: str, name: str | None) -> str:
         return identity.split(db, folder, name).name
 
 
-class Switched(Value):
+class Switched(NamedTuple):
     name: str
     is_home: bool  # so `off` does not cover the folders below
     is_above: bool  # the command was run in one of its subfolders

@@ -8,6 +8,7 @@ import json
 import os
 import re
 import time
+from typing import NamedTuple
 
 from engram_hooks import config
 from engram_hooks.briefing import doc_lines
@@ -25,7 +26,6 @@ from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 LONGEST_SHOWN = 2500  # characters, by way of a dialog
@@ -33,7 +33,7 @@ _LONGEST_PATH = 1000
 _HEADING_OF_RULES = "## Rules"
 
 
-class Proposal(Value):
+class Proposal(NamedTuple):
     """What a promotion would write."""
 
     id: int
@@ -93,8 +93,7 @@ def propose_in_project(workspace: Workspace, id: int, to: str | None, wording: s
         raise InvalidInput(f"#{id} belongs to another project. Promote it from there.")
     wording = workspace.db.clean(limits.within(limits.CONTENT, "text", wording)).strip()
     proposal = propose(memory, _path_in_project(workspace, to), wording)
-    proposal.docs = tuple(doc_lines.for_its_author(docs_of(workspace), memory))
-    return proposal
+    return proposal._replace(docs=tuple(doc_lines.for_its_author(docs_of(workspace), memory)))
 
 
 def _path_in_project(workspace: Workspace, to: str | None) -> str:
@@ -157,10 +156,8 @@ def carry_out(db: Database, proposal: Proposal) -> Memory:
             _append(proposal.path, proposal.text)
         except OSError as error:
             raise InvalidInput(f"Cannot write {proposal.name}: {error.strerror}. Choose another file.") from None
-        memories.change(
-            db, memory, promoted_to=proposal.name if _is_only_seen_there(db, memory, proposal) else proposal.path
-        )
-    return memory
+        place = proposal.name if _is_only_seen_there(db, memory, proposal) else proposal.path
+        return memories.change(db, memory, promoted_to=place)
 
 
 def _is_only_seen_there(db: Database, memory: Memory, proposal: Proposal) -> bool:

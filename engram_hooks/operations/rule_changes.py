@@ -28,7 +28,7 @@ def withdraw(workspace: Workspace, id: int) -> Memory:
     rule = _rule(workspace, id)
     if not rule.deleted_at:
         with noted(workspace, rule):
-            memories.change(workspace.db, rule, deleted_at=now())
+            rule = memories.change(workspace.db, rule, deleted_at=now())
     return rule
 
 
@@ -39,9 +39,9 @@ def bring_back(workspace: Workspace, id: int) -> Memory:
     if rule.deleted_at:
         rule = corrections.restore(db, id)
     if rule.standing == Outdated.WAITING:  # it keeps its date, by which the newer of two rules wins
-        memories.change(db, rule, standing=rules.standing_in_force(rule))
+        rule = memories.change(db, rule, standing=rules.standing_in_force(rule))
     else:
-        memories.change(db, rule, standing=rules.standing_in_force(rule), updated_at=now())
+        rule = memories.change(db, rule, standing=rules.standing_in_force(rule), updated_at=now())
     if not rules.is_in_force(db, rule):
         raise InvalidInput(f"#{id} comes from a scripted run, which sets no rule. Save it again as a preference.")
     note_saving.tell_the_person(workspace, rule)

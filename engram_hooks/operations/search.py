@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from engram_hooks.journal import backlog, record_text
 from engram_hooks.operations import open_threads
@@ -17,13 +18,12 @@ from engram_hooks.store import by_date, index, matches, memories, projects, rule
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance
-from engram_hooks.values import Value
 from engram_hooks.work import outcomes
 
 _LONGEST_GIST = 200
 
 
-class Hit(Value):
+class Hit(NamedTuple):
     """One search result."""
 
     memory: Memory
@@ -33,7 +33,7 @@ class Hit(Value):
     at: float = 0.0  # in a search by date: when, within that time
 
 
-class Wanted(Value):
+class Wanted(NamedTuple):
     type: str | None
     scope: str | None
     all_projects: bool
@@ -58,10 +58,11 @@ def search(workspace: Workspace, query: str, period: Period | None, wanted: Want
     keyed = {} if period else {note.id: Found(memory=note, turn=None) for note in _with_key(workspace, query, wanted)}
     ranked = ranking.find(db, query, asked, rows, wanted.limit, asker=asker, by_session=not wanted.type)
     for found in [*keyed.values(), *(each for each in ranked if each.memory.id not in keyed)][: wanted.limit]:
-        hits.append(hit := _hit(db, found.memory, _snippet(db, found, asked)))
-        hit.turn = found.turn.number if found.turn else None
+        at = 0.0
         if period:
-            hit.at = found.turn.at if found.turn else by_date.saved_at(found.memory)
+            at = found.turn.at if found.turn else by_date.saved_at(found.memory)
+        hit = _hit(db, found.memory, _snippet(db, found, asked), at)
+        hits.append(hit._replace(turn=found.turn.number) if found.turn else hit)
     return hits
 
 
@@ -130,7 +131,7 @@ def _snippet(db: Database, found: Found, asked: Terms) -> str:
     if memory.promoted_to:
         return ""
     if turn is None:
-        return snippets.around(searched_text.of_memory(db, vars(memory)), asked)
+        return snippets.around(searched_text.of_memory(db, memory._asdict()), asked)
     outcome = f"{turn.answer}\n{searched_text.besides_the_exchange(db, memory.id, turn)}"
     exchange = filter(None, [snippets.around(turn.request, asked), snippets.around(outcome, asked)])
     return f"Turn {turn.number}: {' -> '.join(exchange)}"

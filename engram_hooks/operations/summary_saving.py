@@ -1,6 +1,7 @@
 """The rules for saving a summary, whichever door it comes through. Each save is a new row, with its own steps."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks import hosts
 from engram_hooks.config import Config
@@ -21,7 +22,6 @@ from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.store.step_lists import StepList
-from engram_hooks.values import Value
 from engram_hooks.work import threads
 from engram_hooks.work.open_work import OpenWork
 from engram_hooks.work.threads import State, Work
@@ -29,7 +29,7 @@ from engram_hooks.work.threads import State, Work
 _MOST_NAMED = 100
 
 
-class References(Value):
+class References(NamedTuple):
     """The work that a summary names, as its author gave it."""
 
     continues: list[object] | None  # None if it does not say
@@ -139,8 +139,7 @@ def _write(workspace: Workspace, session: Session, content: str, found: Sections
 
 def _put_list(db: Database, saved: Saved, listed: StepList, plan: str) -> None:
     before = step_lists.of_summary(db, listed.memory_id)  # if the call is a repeat
-    listed.plan = plan or (before.plan if before else "")
-    step_lists.put(db, listed)
+    step_lists.put(db, listed._replace(plan=plan or (before.plan if before else "")))
     saved.steps = tuple(f"{listed.memory_id}.{number} {text}" for number, text in (listed.steps or {}).items())
 
 

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from typing import NamedTuple
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import EngramError, InvalidInput
@@ -17,7 +18,6 @@ from engram_hooks.project.resolver import Caller
 from engram_hooks.store import connection, erase, index, memories, projects, rule_news, rules
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Outdated
-from engram_hooks.values import Value
 
 _OPENING = 20_000  # characters by which an export is recognised
 
@@ -88,7 +88,7 @@ def holds_other_text(path: str) -> bool:
     return bool(opening) and not exporting.is_export(opening)
 
 
-class Imported(Value):
+class Imported(NamedTuple):
     outcomes: Counter[str]
     waiting: list[tuple[Memory, str]]  # the file's rules that wait for a yes, each with its project's name
     out_of_force: list[Memory]  # the rules that it has reworded or withdrawn, as they were

@@ -4,8 +4,8 @@ import os
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput, StoreDamaged
+from engram_hooks.files import Json
 from engram_hooks.store import backups, connection, folder, health, index, unindexed
-from engram_hooks.values import Json
 
 COUNTED = ("sessions", "notes", "summaries", "compactions", "automatic", "deleted")
 FOR_ONE_PROJECT = "installed for one project"  # a flag in the store, about the latest install

@@ -8,13 +8,13 @@ look-behind lets it start only once in a run of its own characters. A pattern fi
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from engram_hooks.privacy import naming, prose, shapes, tokens
 from engram_hooks.protocol.stop_words import STOP_WORDS
-from engram_hooks.values import Value
 
 
-class SecretPattern(Value):
+class SecretPattern(NamedTuple):
     name: str
     hints: tuple[str, ...]  # in lower case
     pattern: str  # its group `secret`, or else its whole match, is replaced

@@ -18,18 +18,18 @@ uid:       a project that was merged into this one
 import os
 import zlib
 from contextlib import suppress
+from typing import NamedTuple
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database
-from engram_hooks.values import Value
 
 LOCAL = ("seen:", "repo:", "apart:", "entry:", "inode:", "born:")  # these mean nothing on another machine
 _MOST_ENTRIES_KEPT = 40
 
 
-class Offer(Value):
+class Offer(NamedTuple):
     """The aliases that a checkout has now."""
 
     path: str
@@ -109,24 +109,23 @@ def seen(checkout: Checkout) -> str:
 
 
 def offer(db: Database, checkout: Checkout) -> Offer:
-    found = Offer(path=path(git.main_root(checkout)), remotes=[], repos=[], births=[])
-    found.entries = entries(git.main_root(checkout))
+    root = git.main_root(checkout)
+    found = Offer(path=path(root), remotes=[], repos=[], births=[], entries=entries(root))
     if not checkout.git_dir:
-        found.inode = inode(checkout.root)
-        return found
-    found.repos = [f"repo:{stamp}" for stamp in git.stamps(checkout)]
+        return found._replace(inode=inode(checkout.root))
     logged, first_commit = git.birth(checkout), None
     if not (logged and git.has_lasting_stamp(checkout)):
         from engram_hooks.project.git_queries import GitQueries
 
         first_commit = GitQueries(checkout).first_commit()
-    found.births = [f"birth:{birth}" for birth in (logged, first_commit) if birth]
     names = _remote_names(checkout)
-    if names is not None:
-        found.remotes = [_remote(db, each) for each in names]
-        if first_commit != "":  # else no file that `seen` covers may change when the first commit comes
-            found.seen = seen(checkout)
-    return found
+    is_known = names is not None and first_commit != ""  # no file that `seen` covers need change at the first commit
+    return found._replace(
+        remotes=[_remote(db, each) for each in names or ()],
+        repos=[f"repo:{stamp}" for stamp in git.stamps(checkout)],
+        births=[f"birth:{birth}" for birth in (logged, first_commit) if birth],
+        seen=seen(checkout) if is_known else "",
+    )
 
 
 def _remote_names(checkout: Checkout) -> list[str] | None:

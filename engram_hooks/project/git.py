@@ -6,19 +6,19 @@ Anything else is a question for git itself, in `git_queries.py`.
 import os
 import zlib
 from contextlib import suppress
+from typing import NamedTuple
 
 from engram_hooks.files import listing
 from engram_hooks.project import git_process, paths
 from engram_hooks.protocol.text import printable
 from engram_hooks.store.sessions import Position
-from engram_hooks.values import Value
 
 TRUNKS = ("", "main", "master", "develop", "dev", "trunk")
 
 _MOST_LINKS = 5  # from one ref to another, as in git
 
 
-class Checkout(Value):
+class Checkout(NamedTuple):
     root: str
     git_dir: str = ""  # empty outside git
     common_dir: str = ""  # shared by all of a repository's worktrees

@@ -9,8 +9,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 # Seconds for all the calls of one hook, tool call or command.
 WHILE_THE_PERSON_WAITS = 1.0
@@ -42,7 +41,7 @@ _OWN_VARIABLES = {
 }
 
 
-class GitResult(Value):
+class GitResult(NamedTuple):
     status: int | None  # None if git is missing, or took too long
     output: str = ""
     error: str = ""

@@ -7,11 +7,11 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from io import BytesIO
+from typing import NamedTuple
 
 from engram_hooks.project import git_process
 from engram_hooks.project.git import Checkout
 from engram_hooks.protocol.text import printable
-from engram_hooks.values import Value
 
 _STATUS_WIDTH = len("?? ")
 _MOST_COMMITS = 300
@@ -24,7 +24,7 @@ _STASH_LOGS = ("logs/refs/stash", "reftable")  # with neither there is no stash,
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/"
 
 
-class Snapshot(Value):
+class Snapshot(NamedTuple):
     """A commit or a stash."""
 
     hash: str
@@ -33,12 +33,12 @@ class Snapshot(Value):
     blobs: dict[str, str]  # for each path that it changed, the id of the new content
 
 
-class HeadMove(Value):
+class HeadMove(NamedTuple):
     at: float
     changed_commit: bool  # a new branch and a stash are logged as moves too
 
 
-class Branches(Value):
+class Branches(NamedTuple):
     """By name, in printable form."""
 
     tips: dict[str, str]  # of the local branch, or else of a remote's
@@ -90,7 +90,7 @@ class GitQueries:
             return None
         by_hash = {each.hash: each for each in found}
         for hash, theirs in untracked.items():
-            by_hash[hash].blobs |= by_hash[theirs].blobs
+            by_hash[hash].blobs.update(by_hash[theirs].blobs)
         return [by_hash[entry[0]] for entry in entries]
 
     def commits_since(self, moment: float, paths: Sequence[str] = ()) -> list[Snapshot] | None:
@@ -176,18 +176,18 @@ class GitQueries:
         listed = self._lines("for-each-ref", "--format=%(objectname) %(refname) %(symref)", _LOCAL, _REMOTE)
         if listed is None:
             return None
-        found, default = Branches(tips={}, refs={}, default="", default_tips=[]), ""
-        rows = [line.split(" ") for line in listed]
+        tips: dict[str, str] = {}
+        refs: dict[str, str] = {}
+        default, rows = "", [line.split(" ") for line in listed]
         for tip, ref, target in rows:  # the local ones come first
             if ref == f"{_REMOTE}origin/HEAD":
                 default = _branch_name(target)
             elif not target:
-                found.tips.setdefault(_branch_name(ref), tip)
-                found.refs.setdefault(_branch_name(ref), ref)
-        found.default = default or next((name for name in _DEFAULT_BRANCHES if name in found.tips), "")
-        tips = (tip for tip, ref, _ in rows if _branch_name(ref) == found.default)
-        found.default_tips = list(dict.fromkeys(tips))
-        return found
+                tips.setdefault(_branch_name(ref), tip)
+                refs.setdefault(_branch_name(ref), ref)
+        default = default or next((name for name in _DEFAULT_BRANCHES if name in tips), "")
+        default_tips = dict.fromkeys(tip for tip, ref, _ in rows if _branch_name(ref) == default)
+        return Branches(tips=tips, refs=refs, default=default, default_tips=list(default_tips))
 
     @cached_property
     def renames(self) -> dict[str, str] | None:

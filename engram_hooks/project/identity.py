@@ -135,7 +135,8 @@ def offer(db: Database, checkout: Checkout) -> Offer:
     """A clone that was split from the others of its remote does not offer that remote."""
     offered = aliases.offer(db, checkout)
     if apart := _with_any(db, aliases.apart(offered)):
-        offered.remotes = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
+        own = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
+        return offered._replace(remotes=own)
     return offered
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import Denied, Excluded, InvalidInput, NameOfTheRemote, UnknownProject
@@ -13,12 +14,11 @@ from engram_hooks.store import disabled, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Position, Session
-from engram_hooks.values import Value
 
 EXCLUDED_AGENT = "memory is off for this agent type, which is in excluded_agents"
 
 
-class Caller(Value):
+class Caller(NamedTuple):
     """What a door knows of who is calling."""
 
     folder: str
@@ -36,15 +36,24 @@ class Caller(Value):
     process: str = ""
 
 
-class Workspace(Value):
-    """What a caller resolves to."""
+class Workspace:
+    """What a caller resolves to. Its session is begun when something is first saved."""
 
-    db: Database
-    caller: Caller
-    project: Project  # the project that the call is for
-    own_project: Project | None  # the session's, or else the folder's
-    checkout: Checkout | None  # None when the project's files are elsewhere
-    session: Session | None
+    def __init__(
+        self,
+        db: Database,
+        caller: Caller,
+        project: Project,
+        own_project: Project | None,
+        checkout: Checkout | None,
+        session: Session | None,
+    ) -> None:
+        self.db = db
+        self.caller = caller
+        self.project = project  # the project that the call is for
+        self.own_project = own_project  # the session's, or else the folder's
+        self.checkout = checkout  # None when the project's files are elsewhere
+        self.session = session
 
 
 def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
@@ -67,9 +76,7 @@ def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
     else:  # no memory has this id
         project = Project(id=0, uid="", name=os.path.basename(checkout.root), parent_id=None, subfolder=None, off=0)
     is_here = project == own or not project.id
-    return Workspace(
-        db=db, caller=caller, project=project, own_project=own, checkout=checkout if is_here else None, session=session
-    )
+    return Workspace(db, caller, project, own, checkout if is_here else None, session)
 
 
 def _named(db: Database, name: str, checkout: Checkout) -> Project:

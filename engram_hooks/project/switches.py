@@ -10,14 +10,13 @@ from contextlib import suppress
 
 from engram_hooks import config
 from engram_hooks.errors import ConfigError
-from engram_hooks.files import private_folder, write_atomically
+from engram_hooks.files import Json, private_folder, write_atomically
 from engram_hooks.project import aliases, identity
 from engram_hooks.protocol.text import digest
 from engram_hooks.store import pauses, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.pauses import Pause
 from engram_hooks.store.projects import Project
-from engram_hooks.values import Json
 
 _LAST_SEEN = "off file"  # a checksum of the file, as this store last knew it
 _TRUSTED = ("remote", "repo", "path")

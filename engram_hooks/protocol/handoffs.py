@@ -1,7 +1,7 @@
 """The sections of a handoff's parts. They are stored as such, and Markdown is parsed only where it comes in."""
 
+from engram_hooks.files import Json
 from engram_hooks.protocol import sections
-from engram_hooks.values import Json
 
 
 def parse(kind: str, content: str) -> Json:

@@ -6,8 +6,9 @@ Each row says what the transcript said, and when. A fact belongs to a turn by it
 
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
-from engram_hooks.values import Json, Value
+from engram_hooks.files import Json
 
 
 class Stopped(StrEnum):
@@ -20,14 +21,14 @@ class Stopped(StrEnum):
     API_ERROR = "by an API error"
 
 
-class Remark(Value):
+class Remark(NamedTuple):
     """Something that the model said on its way through a turn."""
 
     at: float
     text: str
 
 
-class TurnRow(Value):
+class TurnRow(NamedTuple):
     """One request of the person's, and the last thing that the model said to it."""
 
     at: float
@@ -67,7 +68,7 @@ ACTIONS = (FactKind.COMMAND, FactKind.CALL)
 CHANGES = (FactKind.EDIT, FactKind.COMMIT)
 
 
-class Fact(Value):
+class Fact(NamedTuple):
     kind: str
     at: float
     id: int = 0  # 0 until it is stored
@@ -84,7 +85,7 @@ class Outcome(StrEnum):
     UNCLEAR = "gave no clear result"
 
 
-class Check(Value):
+class Check(NamedTuple):
     """A run of a test, build or lint command."""
 
     command: str = ""
@@ -96,7 +97,7 @@ class Check(Value):
     at: float = 0.0
 
 
-class Attempt(Value):
+class Attempt(NamedTuple):
     """A try of a command that has been found not to work here."""
 
     program: str = ""
@@ -106,16 +107,26 @@ class Attempt(Value):
     at: float = 0.0
 
 
-class Change(Value):
+class Change(NamedTuple):
     path: str = ""
     at: float = 0.0
     deleted: bool = False
 
 
-class Commit(Value):
+class Commit(NamedTuple):
     hash: str = ""
     subject: str = ""
     at: float = 0.0
+
+
+def commits_in(found: Sequence[Fact]) -> list[Commit]:
+    """From facts of commits, oldest first. An amended commit takes the place of the one before it."""
+    commits: list[Commit] = []
+    for fact in found:
+        if detail(fact, "amends"):
+            del commits[-1:]
+        commits.append(Commit(hash=fact.result, subject=fact.text, at=fact.at))
+    return commits
 
 
 def fact_of_check(check: Check) -> Fact:

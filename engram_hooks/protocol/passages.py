@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 LONGEST = 300  # characters. A longer paragraph is taken a sentence at a time
 _LONGEST_LABEL = 2  # words of a heading that says nothing by itself
@@ -11,7 +10,7 @@ _OPENS_A_BLOCK = r"\s*(?:[-*+>|#]|\d+[.)]\s|```|\*\*)"
 _MARKER = r"^\s*(?:[-*+>]\s+|\d+[.)]\s+)+"
 
 
-class Passage(Value):
+class Passage(NamedTuple):
     file: str  # as the repository names it
     text: str  # on one line, without its bullet
     heading: str  # that it stands under

@@ -2,10 +2,10 @@
 
 import re
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.protocol.text import DAY, one_line, printable
-from engram_hooks.values import Value
 
 _AGE = r"(\d{1,6}) ?(h|hours?|d|days?|w|weeks?|m|months?|y|years?)"
 _SECONDS = {"h": 3600, "d": DAY, "w": 7 * DAY, "m": 30 * DAY, "y": 365 * DAY}
@@ -13,7 +13,7 @@ _DAYS_AGO = {"today": 0, "hoy": 0, "yesterday": 1, "ayer": 1}
 _LONGEST_QUOTED = 40
 
 
-class Period(Value):
+class Period(NamedTuple):
     began: float = 0.0
     ended: float = float("inf")  # the first moment that is not in it
 
@@ -30,9 +30,9 @@ def between(since: str | None, until: str | None, present: float) -> Period | No
         return None
     period = Period()
     if since:
-        period.began = _span("since", since, present).began
+        period = period._replace(began=_span("since", since, present).began)
     if until:
-        period.ended = _span("until", until, present).ended
+        period = period._replace(ended=_span("until", until, present).ended)
     if period.began >= period.ended:
         raise InvalidInput(
             "No time lies between since and until. since is the earlier: the older date, or greater age."

@@ -10,11 +10,11 @@ import re
 import unicodedata
 from functools import lru_cache
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from engram_hooks.protocol import stems
 from engram_hooks.protocol.stop_words import ENGLISH, SPANISH, STOP_WORDS
 from engram_hooks.protocol.text import letters_only, unaccented
-from engram_hooks.values import Value
 
 _LANGUAGE_SAMPLE = 1000  # characters
 _OPTIONAL_VOWELS = "[\u0591-\u05bd\u05bf-\u05c2\u05c4-\u05c7\u0610-\u061a\u0640\u064b-\u065f\u0670]"  # Hebrew, Arabic
@@ -30,7 +30,7 @@ _SPELLED = {"#": "sharp", "++": "plusplus"}
 _PUNCTUATION = "\"'`*_.,;:!?¿¡()[]{}<>"
 
 
-class Terms(Value):
+class Terms(NamedTuple):
     stems: list[str]  # in order, so that neighbours form phrases
     joined: list[str]  # identifiers and paths, whole
     prefixes: list[str]

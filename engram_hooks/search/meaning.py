@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from engram_hooks import config
 from engram_hooks.config import Config
@@ -19,7 +20,6 @@ from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database
 from engram_hooks.store.folder import model_folder, store_path
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.search.vector_index import VectorIndex
 

@@ -6,8 +6,9 @@ the nearest few dozen join them, and the two scores are mixed.
 """
 
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from engram_hooks.config import Config
+from engram_hooks.config import DEFAULT_MEANING_MODEL
 from engram_hooks.protocol import likeness, notes, terms
 from engram_hooks.protocol.journal import TurnRow
 from engram_hooks.protocol.terms import Terms
@@ -17,7 +18,6 @@ from engram_hooks.store import index, matches, memories, searched_text, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 
 _POOLS = (40, 400)
 _MOST_TERMS = 48
@@ -36,12 +36,12 @@ _SIMILAR = 0.6
 _SIMILAR_IN_MEANING = 0.7
 
 
-class Found(Value):
+class Found(NamedTuple):
     memory: Memory
     turn: TurnRow | None  # of an automatic record: the turn that matched
 
 
-class Rows(Value):
+class Rows(NamedTuple):
     """Those of the index that are searched."""
 
     where: str  # as `matches.within` gives it
@@ -79,7 +79,7 @@ def find(
 
 def _is_understood(db: Database, text: str) -> bool:
     """To the default model, any two texts in Spanish or in Thai are close in meaning."""
-    return db.config.meaning_model != Config.meaning_model or terms.englishness(text) >= 0
+    return db.config.meaning_model != DEFAULT_MEANING_MODEL or terms.englishness(text) >= 0
 
 
 def _above_chance(cosines: dict[int, float], pool: int) -> float:
@@ -161,7 +161,7 @@ def _text(db: Database, found: Found) -> str:
     if found.turn:
         return searched_text.of_turn(db, found.memory.id, found.turn)
     if found.memory.kind == "automatic":
-        return f"{found.memory.title}\n{searched_text.of_memory(db, vars(found.memory))}"
+        return f"{found.memory.title}\n{searched_text.of_memory(db, found.memory._asdict())}"
     return f"{found.memory.title}\n{found.memory.topic_key}\n{found.memory.content}"
 
 
@@ -170,9 +170,10 @@ def _once_each(ordered: list[Found], by_session: bool) -> list[Found]:
     for each in ordered:
         memory = each.memory
         is_handoff = memory.kind in notes.HANDOFF_TYPES and memory.session_id
-        first = best.setdefault(memory.session_id if by_session and is_handoff else memory.id, each)
+        key = memory.session_id if by_session and is_handoff else memory.id
+        first = best.setdefault(key, each)
         if first.memory.id == memory.id and not first.turn:  # a turn shows the match better than its record does
-            first.turn = each.turn
+            best[key] = first._replace(turn=each.turn)
     return list(best.values())
 
 

@@ -4,6 +4,7 @@
 """
 
 import re
+from typing import NamedTuple
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.protocol import terms
@@ -15,7 +16,6 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory, Outdated
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 
 MOST_HITS, BUDGET = 3, 600
 _OPENING = "Possibly related earlier work (mem_get_observation gives the text):"
@@ -26,7 +26,7 @@ _MOST_RECORDS_INDEXED, _MOST_TURNS_INDEXED = 3, 12  # of other sessions, at one 
 _NEAR_THE_BEST = 0.7
 
 
-class Subject(Value):
+class Subject(NamedTuple):
     """What a prompt is about."""
 
     words: list[str]

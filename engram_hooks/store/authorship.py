@@ -31,8 +31,7 @@ def every(db: Database) -> dict[str, set[int]]:
 
 def remove(db: Database, memory: Memory, session_id: str) -> bool:
     """False, with nothing changed, if all of its text is that session's. The caller scrubs."""
-    current = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
-    versions = [*reversed(memories.revisions(db, memory.id)), current]
+    versions = [*reversed(memories.revisions(db, memory.id)), memories.as_a_revision(memory)]
     authors = [memories.authors_of(version, memory) for version in versions]
     kept: list[Revision] = []
     for version, by in zip(versions, authors, strict=True):
@@ -41,7 +40,7 @@ def remove(db: Database, memory: Memory, session_id: str) -> bool:
     if not kept:
         return False
     *earlier, latest = [each for place, each in enumerate(kept) if not place or _differ(each, kept[place - 1])]
-    fields = vars(latest) | {"sections": json.loads(latest.sections)}
+    fields = latest._asdict() | {"sections": json.loads(latest.sections)}
     if latest.content != memory.content:
         fields["files"] = "{}"
     if authors[-1]["topic_key"] == session_id:
@@ -60,15 +59,17 @@ def remove(db: Database, memory: Memory, session_id: str) -> bool:
 
 def _without(session_id: str, version: Revision, by: dict[str, str | None], before: Revision | None) -> Revision:
     """A title or a content that was the session's gives way to the one before it, or else to the other of the two."""
-    version, other = Revision(**vars(version)), by["content"] if by["title"] == session_id else by["title"]
+    other = by["title"]
     if by["title"] == session_id:
-        version.title = (
-            before.title if before else one_line(notes.gist("", version.content) or version.content, _LONGEST_TITLE)
-        )
+        other = by["content"]
+        opening = one_line(notes.gist("", version.content) or version.content, _LONGEST_TITLE)
+        version = version._replace(title=before.title if before else opening)
+    elif by["content"] == session_id and before:
+        version = version._replace(content=before.content, sections=before.sections)
     elif by["content"] == session_id:
-        version.content, version.sections = (before.content, before.sections) if before else (version.title, "{}")
-    version.authors = json.dumps({name: other if author == session_id else author for name, author in by.items()})
-    return version
+        version = version._replace(content=version.title, sections="{}")
+    authors = {name: other if author == session_id else author for name, author in by.items()}
+    return version._replace(authors=json.dumps(authors))
 
 
 def _differ(one: Revision, other: Revision) -> bool:

@@ -6,11 +6,11 @@ while the summary that caused it is live: deleting or rewinding a summary takes 
 
 from collections.abc import Iterator
 from enum import StrEnum
+from typing import NamedTuple
 
 from engram_hooks.store import open_lists
 from engram_hooks.store.database import Database, new_uid, now
 from engram_hooks.store.open_lists import COUNTS
-from engram_hooks.values import Value
 
 ON_REQUEST = "closed on request"
 TICK = 1e-5  # seconds by which one row is put after another
@@ -33,7 +33,7 @@ class Change(StrEnum):
     CONTINUED = "continued"
 
 
-class Closing(Value):
+class Closing(NamedTuple):
     uid: str
     memory_id: int  # the summary or the record. Of a record, only what it had left by `at` is concerned
     step: str  # the step's text, so that a correction to the rest of the summary changes nothing. Empty for all of it
@@ -52,11 +52,15 @@ def append(
     times = "SELECT at FROM closings WHERE memory_id = ?1 UNION SELECT updated_at FROM memories WHERE id = ?1"
     [last] = db.run(f"SELECT max(at) FROM ({times})", memory_id).fetchone()
     closing = Closing(
-        uid=new_uid(), memory_id=memory_id, step=step, state=change, reason="", at=max(now(), last + TICK)
+        uid=new_uid(),
+        memory_id=memory_id,
+        step=step,
+        state=change,
+        reason=ON_REQUEST if change is Change.CLOSED else "",
+        at=max(now(), last + TICK),
+        cause_id=cause_id,
+        session_id=session_id,
     )
-    closing.cause_id, closing.session_id = cause_id, session_id
-    if change is Change.CLOSED:
-        closing.reason = ON_REQUEST
     add(db, closing)
 
 
@@ -96,8 +100,8 @@ def _bridges(db: Database, summary_id: int) -> Iterator[Closing]:
 
     for later in continuations_of(db, summary_id):
         for closing in continued_by(db, summary_id):
-            closing.uid, closing.cause_id = sha256(f"{closing.uid} {later.uid}".encode()).hexdigest(), later.cause_id
-            yield closing
+            uid = sha256(f"{closing.uid} {later.uid}".encode()).hexdigest()
+            yield closing._replace(uid=uid, cause_id=later.cause_id)
 
 
 def _select(db: Database, condition: str, *parameters: object) -> list[Closing]:

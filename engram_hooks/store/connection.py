@@ -4,20 +4,17 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TypeVar
 
 from engram_hooks import imports
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreError, StoreLocked, StoreUnwritable, Upgrading
+from engram_hooks.files import Json
 from engram_hooks.protocol.text import DAY
 from engram_hooks.store import database, folder, lock
 from engram_hooks.store.database import PATIENCE, Database, now
-from engram_hooks.values import Json
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    Result = TypeVar("Result")
+Result = TypeVar("Result")
 
 _MOST_FREE = 0.2  # of the file
 
@@ -32,7 +29,7 @@ def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False
         yield db
 
 
-def read(config: Config, action: "Callable[[Database], Result]") -> "Result":
+def read(config: Config, action: Callable[[Database], Result]) -> Result:
     """A reader also writes, to catch up and to index. On a full or read-only disk, it does so on a copy in memory."""
     try:
         with connect(config) as db:

@@ -6,7 +6,9 @@ Only the passage goes, and never a whole turn. Other notes are not counted, sinc
 import json
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from engram_hooks.files import Json
 from engram_hooks.privacy import redaction, shapes
 from engram_hooks.protocol import notes, terms
 from engram_hooks.protocol.journal import FactKind, TurnRow
@@ -14,7 +16,6 @@ from engram_hooks.protocol.text import digest
 from engram_hooks.store import facts, memories, turns, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory, Revision
-from engram_hooks.values import Json, Value
 
 _FEWEST_WORDS = 4  # of a sentence that is looked for everywhere. A shorter one can be anyone's
 _HANDOFFS = "SELECT id FROM memories WHERE kind IN ('summary', 'compaction', 'automatic')"
@@ -30,7 +31,7 @@ _AS_JSON = ("remarks", "details", "sections", "steps")
 _FACTS_OF_THE_REPOSITORY = (FactKind.EDIT, FactKind.COMMIT, FactKind.MARK)
 
 
-class Copy(Value):
+class Copy(NamedTuple):
     """A row that holds some of the passages."""
 
     table: str

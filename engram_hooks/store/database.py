@@ -14,9 +14,8 @@ from functools import lru_cache, partial
 
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreLocked, StoreTooNew, StoreUnwritable
-from engram_hooks.files import listing, private_opener
+from engram_hooks.files import Json, listing, private_opener
 from engram_hooks.store import folder, lock
-from engram_hooks.values import Json
 
 VERSION = 17  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)

@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from engram_hooks.store.database import Database, stored_path
-from engram_hooks.values import Value
 
 _COLUMNS = "memory_id, edits.root, path, at, deleted, head, fingerprint"
 _IS_LIVE = "(SELECT deleted_at FROM memories WHERE id = memory_id) IS NULL"
@@ -19,7 +19,7 @@ _ROOTS = """
 """
 
 
-class Edit(Value):
+class Edit(NamedTuple):
     memory_id: int  # the session's record
     root: str  # the work tree that holds the file, or the session's folder outside git
     path: str  # from there

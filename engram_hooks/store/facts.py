@@ -6,12 +6,12 @@ A query for a hook names its kinds and has a limit, so that its cost does not gr
 import json
 from collections.abc import Iterable, Sequence
 
+from engram_hooks.files import Json
 from engram_hooks.protocol.journal import Fact, FactKind
 from engram_hooks.protocol.text import printable
 from engram_hooks.store.database import Database, slots
-from engram_hooks.values import Json
 
-_COLUMNS = ", ".join(Fact.__annotations__)
+_COLUMNS = ", ".join(Fact._fields)
 CALLS_KEPT = 60
 _NEVER = float("inf")
 

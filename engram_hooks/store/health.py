@@ -3,9 +3,9 @@
 import sqlite3
 import zlib
 
+from engram_hooks.files import Json
 from engram_hooks.store import index
 from engram_hooks.store.database import Database
-from engram_hooks.values import Json
 
 
 def file_is_sound(connection: sqlite3.Connection) -> bool:

@@ -15,10 +15,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from engram_hooks.files import Json
 from engram_hooks.protocol import terms
 from engram_hooks.store import profiles, unindexed
 from engram_hooks.store.database import Database
-from engram_hooks.values import Json
 
 VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"

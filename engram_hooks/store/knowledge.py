@@ -5,11 +5,11 @@ person has been told of, and whether the person has been offered the move. A pas
 """
 
 import json
+from typing import NamedTuple
 
 from engram_hooks.store import memories
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 
 NOTE_TYPES = ("decision", "pattern")
 _DECISIONS = """
@@ -19,7 +19,7 @@ _DECISIONS = """
 _NEWEST = "ORDER BY updated_at DESC LIMIT ?"
 
 
-class Noted(Value):
+class Noted(NamedTuple):
     seen: list[int]
     told: list[int]  # the latest first
     is_offered: bool

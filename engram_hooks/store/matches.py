@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from engram_hooks.protocol import notes
 from engram_hooks.store import index, profiles
 from engram_hooks.store.database import Database
-from engram_hooks.values import Value
 
 _WEIGHTS = "0, 2.0, 1.0, 0.6"  # filters, title, body, prefixes
 
 
-class Match(Value):
+class Match(NamedTuple):
     id: int  # a memory's, or the negative of a turn's
     score: float
     kind: str  # of the memory

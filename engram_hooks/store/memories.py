@@ -7,13 +7,14 @@ as a dict.
 import json
 import os
 from enum import StrEnum
+from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.protocol.text import digest, printable
 from engram_hooks.store import open_lists, unindexed
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.profiles import VISIBLE
-from engram_hooks.values import Json, Value
 
 UPSTREAM_UID = "engram-"  # begins the uid of what was imported from Engram
 AUTHORED = ("title", "content", "topic_key")
@@ -44,7 +45,7 @@ class RuleSource(StrEnum):
     TYPED = "typed"  # the person's own words
 
 
-class Memory(Value):
+class Memory(NamedTuple):
     """One stored memory. Times are seconds since the epoch."""
 
     id: int  # the `#id`: local to this store, never reused
@@ -72,7 +73,7 @@ class Memory(Value):
     changed_at: float = 0.0  # when it was last reworded, deleted or restored; 0 if it never was
 
 
-class Revision(Value):
+class Revision(NamedTuple):
     """An earlier text of a memory."""
 
     revision: int
@@ -223,7 +224,7 @@ def around(db: Database, memory: Memory, before: int, after: int) -> list[Memory
 
 def revisions(db: Database, id: int) -> list[Revision]:
     """Earlier texts, newest first."""
-    columns = ", ".join(Revision.__annotations__)
+    columns = ", ".join(Revision._fields)
     sql = f"SELECT {columns} FROM revisions WHERE memory_id = ? ORDER BY revision DESC"
     return [Revision(**row) for row in db.rows(sql, id)]
 
@@ -260,14 +261,14 @@ def last_change(memory: Memory) -> float:
     return max(memory.updated_at, memory.deleted_at or 0, memory.changed_at)
 
 
-def change(db: Database, memory: Memory, by: str | None = None, **fields: object) -> None:
-    """Update the row and `memory`. Text that a note or summary loses becomes a revision.
+def change(db: Database, memory: Memory, by: str | None = None, **fields: object) -> Memory:
+    """Returns the memory as it now is. Text that a note or summary loses becomes a revision.
 
     `by` is the session that wrote the new text, if that is not the memory's own.
     """
     changed = {name: value for name, value in _clean(db, fields).items() if getattr(memory, name) != value}
     if not changed:
-        return
+        return memory
     if changed.keys() & ({"deleted_at"} if memory.kind == "automatic" else _DATED) and "changed_at" not in fields:
         changed["changed_at"] = now()
     if changed.get("scope") == "personal" and db.profile:
@@ -276,30 +277,32 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
     written = dict.fromkeys(changed.keys() & {"topic_key"}, author)
     with db.write():
         if changed.keys() & {"title", "content"} and memory.kind != "automatic":
-            earlier = Revision(**{name: getattr(memory, name) for name in Revision.__annotations__})
-            earlier.authors = json.dumps(authors_of(memory, memory))
-            add_revision(db, memory.id, earlier)
+            add_revision(db, memory.id, as_a_revision(memory)._replace(authors=json.dumps(authors_of(memory, memory))))
             written |= dict.fromkeys(fields.keys() & {"title", "content"}, author)
             changed.setdefault("authors", json.dumps(authors_of(memory, memory) | written))
             changed.setdefault("revision", memory.revision + 1)
         elif changed.keys() & {"topic_key", "session_id"} and memory.kind == "note" and "authors" not in fields:
             changed["authors"] = json.dumps(authors_of(memory, memory) | written)
         db.update("memories", memory.id, _stored(changed))
-        vars(memory).update(changed)
+        memory = memory._replace(**changed)
         if changed.keys() & {"title", "content", "sections", "topic_key", "type", "scope", "deleted_at"}:
             _index(db, memory, fresh=False)
         if "deleted_at" in changed:
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
                 unindexed.add_turn(db, id)
             open_lists.review(db, [memory.id, *open_lists.changed_by(db, memory.id)])
+    return memory
+
+
+def as_a_revision(memory: Memory) -> Revision:
+    return Revision(**{name: getattr(memory, name) for name in Revision._fields})
 
 
 def replace_title(db: Database, memory: Memory, title: str) -> None:
     """In its revisions too, and with no new revision, since the old title is being erased."""
     db.run("UPDATE revisions SET title = ? WHERE memory_id = ? AND title = ?", title, memory.id, memory.title)
     db.update("memories", memory.id, {"title": title})
-    memory.title = title
-    _index(db, memory, fresh=False)
+    _index(db, memory._replace(title=title), fresh=False)
 
 
 def authors_of(text: Memory | Revision, memory: Memory) -> dict[str, str | None]:
@@ -324,7 +327,7 @@ def remove(db: Database, id: int) -> None:
     open_lists.review(db, changed)
 
 
-def join_records(db: Database, record: Memory, other: Memory) -> None:
+def join_records(db: Database, record: Memory, other: Memory) -> Memory:
     """Of one session, which went on while one of them was deleted. `other` is no more."""
     for table in ("turns", "facts", "edits", "closings"):
         db.run(f"UPDATE OR IGNORE {table} SET memory_id = ? WHERE memory_id = ?", record.id, other.id)
@@ -332,8 +335,9 @@ def join_records(db: Database, record: Memory, other: Memory) -> None:
     for number, (id,) in enumerate(ids, start=1):
         db.update("turns", id, {"number": number})
     files = json.dumps(json.loads(record.files) | json.loads(other.files))
-    change(db, record, content="", files=files, updated_at=max(record.updated_at, other.updated_at))
+    record = change(db, record, content="", files=files, updated_at=max(record.updated_at, other.updated_at))
     remove(db, other.id)
+    return record
 
 
 def clear_journal(db: Database, record_id: int) -> None:
@@ -370,4 +374,4 @@ def _index(db: Database, memory: Memory, fresh: bool) -> None:
     if db.added_in_bulk is not None:
         db.added_in_bulk.add(memory.id)
     elif not memory.deleted_at:
-        index.add(db, vars(memory))
+        index.add(db, memory._asdict())

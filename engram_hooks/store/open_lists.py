@@ -6,9 +6,9 @@ closings, so whatever changes a list, a closing or the summary that caused one c
 
 import json
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from engram_hooks.store.database import Database
-from engram_hooks.values import Value
 
 # Whether a closing holds.
 COUNTS = "NOT closings.withdrawn AND (SELECT deleted_at FROM memories WHERE id = closings.cause_id) IS NULL"
@@ -31,7 +31,7 @@ _NEWEST = """
 """
 
 
-class OpenList(Value):
+class OpenList(NamedTuple):
     """Just enough of a list with an open step to choose among them."""
 
     memory_id: int

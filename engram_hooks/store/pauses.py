@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterable
-
-from engram_hooks.values import Value
+from typing import NamedTuple
 
 OPEN = float("inf")  # the end of a pause that has not ended
 
 
-class Pause(Value):
+class Pause(NamedTuple):
     began: float
     ended: float = OPEN
 

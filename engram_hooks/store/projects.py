@@ -1,20 +1,20 @@
 """Projects, and the aliases by which folders are recognised as theirs."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput, UnknownProject
 from engram_hooks.protocol.text import one_line, printable
 from engram_hooks.store import pauses, profiles
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.pauses import Pause
-from engram_hooks.values import Value
 
 _LONGEST_NAME = 80
 _LONGEST_QUALIFIED_NAME = 200
 _MOST_SUGGESTED = 20
 
 
-class Project(Value):
+class Project(NamedTuple):
     id: int
     uid: str
     name: str

@@ -2,11 +2,11 @@
 
 import json
 
+from engram_hooks.files import Json
 from engram_hooks.protocol import sections
 from engram_hooks.protocol.journal import FactKind, TurnRow, check_in, tasks_in
 from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
-from engram_hooks.values import Json
 
 _LATEST_REQUESTS, _LATEST_CHECKS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 5, 30, 200
 _OPENING = 240  # characters of an earlier request

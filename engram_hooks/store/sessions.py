@@ -3,12 +3,13 @@
 import json
 import os
 from enum import IntEnum
+from typing import NamedTuple
 
 from engram_hooks.events import Ending
+from engram_hooks.files import Json
 from engram_hooks.protocol.text import digest, one_line, printable
 from engram_hooks.store.database import Database, now, stored_path
 from engram_hooks.store.open_lists import COUNTS
-from engram_hooks.values import Json, Value
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _AS_JSON = ("recalled", "quoted", "heard_rules", "deliveries")
@@ -60,13 +61,15 @@ class Tools(IntEnum):
     FAILING = 2  # the transcript shows that the last call failed
 
 
-class Position(Value):
+class Position(NamedTuple):
     root: str  # the work tree
     branch: str = ""
     head: str = ""
 
 
-class Session(Value):
+class Session:
+    """A row of `sessions`. The functions of this module change the row and the object together."""
+
     id: str
     project_id: int
     host: str
@@ -100,6 +103,9 @@ class Session(Value):
     held_at: float  # when the gate last asked; 0 if it never has
     tools: Tools
 
+    def __init__(self, row: Json) -> None:
+        vars(self).update(row)
+
 
 def _loaded(row: Json) -> Session:
     row |= {name: bool(row[name]) for name in ("attended", "watched", "behind", "changed_project")}
@@ -108,7 +114,7 @@ def _loaded(row: Json) -> Session:
     row["importance"] = Importance(row["importance"])
     row["gate_stage"] = GateStage(row["gate_stage"])
     row["tools"] = Tools(row["tools"])
-    return Session(**row)
+    return Session(row)
 
 
 def _stored(db: Database, fields: Json) -> Json:
@@ -224,7 +230,7 @@ def begin(
 ) -> Session:
     """Create the session, unless another process just has."""
     fields = {"id": id, "project_id": project_id, "host": host, "started_at": at, "active_at": at}
-    fields |= vars(position) | {"attended": attended, "agent": agent, "profile": profile, "ending": ending}
+    fields |= position._asdict() | {"attended": attended, "agent": agent, "profile": profile, "ending": ending}
     with db.write():
         if not find(db, id):
             db.insert("sessions", _stored(db, fields))
@@ -268,7 +274,7 @@ def changed_project(db: Database, session: Session, project_id: int, to: Positio
     for table in ("memories", "revisions"):
         sql = f"UPDATE {table} SET authors = replace(authors, ?1, ?2) WHERE instr(authors, ?1)"
         db.run(sql, json.dumps(session.id), json.dumps(left))
-    _set(db, session, project_id=project_id, **vars(to), started_at=at, active_at=at, importance=Importance.NOTHING)
+    _set(db, session, project_id=project_id, **to._asdict(), started_at=at, active_at=at, importance=Importance.NOTHING)
     _set(db, session, bookmark=bookmark, left_off=0.0, settled_at=0.0, gate_stage=GateStage.NONE)
     _set(db, session, briefed_at=0.0, held_at=0.0, recalled=[], changed_project=True)
 
@@ -284,7 +290,7 @@ def _moved_prefix(id: str) -> str:
 
 def active(db: Database, session: Session, at: float, importance: Importance, position: Position | None = None) -> None:
     """It did something that its handoff now shows. Importance only ever rises."""
-    fields = vars(position) if position else {}
+    fields = position._asdict() if position else {}
     _set(db, session, active_at=at, importance=max(session.importance, importance), **fields)
 
 

@@ -1,18 +1,18 @@
 """What each summary says is left to do. A summary has one list, which no later summary changes."""
 
 import json
+from typing import NamedTuple
 
 from engram_hooks.protocol import lists
 from engram_hooks.store import open_lists, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 
 _FROM = "FROM memories JOIN step_lists ON step_lists.memory_id = memories.id"
 _LIVE_SUMMARY = "kind = 'summary' AND deleted_at IS NULL"
 
 
-class StepList(Value):
+class StepList(NamedTuple):
     memory_id: int  # the summary
     at: float  # when it was listed. A correction leaves that as it is
     branch: str
@@ -23,10 +23,8 @@ class StepList(Value):
 def from_text(db: Database, summary: Memory) -> StepList:
     """For a summary that has come without its list."""
     session, text = sessions.find(db, summary.session_id or ""), json.loads(summary.sections).get("Next Steps")
-    listed = StepList(memory_id=summary.id, at=summary.updated_at, branch=session.branch if session else "", steps=None)
-    if text:
-        listed.steps = dict(enumerate(lists.steps(text), start=1))
-    return listed
+    steps = dict(enumerate(lists.steps(text), start=1)) if text else None
+    return StepList(memory_id=summary.id, at=summary.updated_at, branch=session.branch if session else "", steps=steps)
 
 
 def put(db: Database, listed: StepList) -> None:
@@ -47,8 +45,7 @@ def correct(db: Database, memory_id: int, texts: list[str]) -> None:
     steps = {number: text for number, text in (listed.steps or {}).items() if text in texts}
     free = (number for number in range(1, len(texts) + 1) if number not in steps)
     steps |= dict(zip(free, [text for text in texts if text not in steps.values()], strict=False))
-    listed.steps = dict(sorted(steps.items()))
-    put(db, listed)
+    put(db, listed._replace(steps=dict(sorted(steps.items()))))
     sql = "DELETE FROM closings WHERE memory_id = ? AND step != '' AND step NOT IN (SELECT value FROM json_each(?))"
     db.run(sql, memory_id, json.dumps(texts))
     open_lists.review(db, [memory_id])

@@ -2,12 +2,12 @@
 
 import json
 
+from engram_hooks.files import Json
 from engram_hooks.protocol.journal import Remark, TurnRow
 from engram_hooks.store import unindexed
 from engram_hooks.store.database import Database, slots
-from engram_hooks.values import Json
 
-_COLUMNS = ", ".join(TurnRow.__annotations__)
+_COLUMNS = ", ".join(TurnRow._fields)
 _LIVE = "memory_id = ? AND NOT rewound"
 
 
@@ -22,19 +22,20 @@ def _select(db: Database, clause: str, *parameters: object) -> list[TurnRow]:
 
 
 def save(db: Database, record_id: int, turn: TurnRow) -> None:
-    """A new turn gets its id, and the next number unless it has one. A key that another turn has is dropped."""
+    """A new turn gets the next number unless it has one. A key that another turn has is dropped."""
     row: Json = {name: db.clean(getattr(turn, name)) for name in ("request", "answer", "error", "stopped")}
     remarks = [[round(each.at, 6), db.clean(each.text)] for each in turn.remarks]
     row |= {"answered_at": round(turn.answered_at, 6), "remarks": json.dumps(remarks, ensure_ascii=False)}
     if turn.id:
         db.update("turns", turn.id, row)
-    else:
-        if not turn.rewound:
-            turn.number = turn.number or latest_number(db, record_id) + 1
-        row |= {"memory_id": record_id, "number": turn.number, "at": round(turn.at, 6), "rewound": turn.rewound}
-        row |= {"key": "" if record_with_key(db, turn.key) else turn.key, "parent": turn.parent}
-        turn.id = db.insert("turns", row)
-    unindexed.add_turn(db, turn.id)
+        unindexed.add_turn(db, turn.id)
+        return
+    number = turn.number
+    if not (number or turn.rewound):
+        number = latest_number(db, record_id) + 1
+    row |= {"memory_id": record_id, "number": number, "at": round(turn.at, 6), "rewound": turn.rewound}
+    row |= {"key": "" if record_with_key(db, turn.key) else turn.key, "parent": turn.parent}
+    unindexed.add_turn(db, db.insert("turns", row))
 
 
 def rewind(db: Database, record_id: int, since: float) -> None:

@@ -5,8 +5,8 @@ import sqlite3
 import sqlite_utils
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.store.database import read_only
-from engram_hooks.values import Json
 
 _TABLES = {
     "sessions": "sessions",

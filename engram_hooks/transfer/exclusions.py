@@ -1,10 +1,10 @@
 """Pauses in an export, so that what was excluded stays excluded in the store that imports it."""
 
+from engram_hooks.files import Json
 from engram_hooks.store import disabled, pauses, projects
 from engram_hooks.store.database import Database
 from engram_hooks.store.pauses import OPEN, Pause
 from engram_hooks.transfer.formats import moment, written
-from engram_hooks.values import Json
 
 
 def exported(found: list[Pause]) -> list[Json]:

@@ -5,6 +5,7 @@ import re
 import time
 
 from engram_hooks.briefing import memory_lines
+from engram_hooks.files import Json
 from engram_hooks.journal import record_text, whole_turns
 from engram_hooks.project import aliases
 from engram_hooks.protocol.text import printable
@@ -14,7 +15,6 @@ from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.projects import Project
 from engram_hooks.transfer import exclusions, formats, journal, markup, open_work
 from engram_hooks.transfer.formats import written
-from engram_hooks.values import Json
 
 _PLAIN_FIELDS = ("id", "uid", "type", "scope", "topic_key", "title", "content", "revision", "standing", "promoted_to")
 
@@ -103,7 +103,7 @@ def _memory(db: Database, memory: Memory, uids: dict[int, str], session_ids: set
 
 def _revision(old: Revision) -> Json:
     parsed = {"sections": json.loads(old.sections), "authors": json.loads(old.authors)}
-    return vars(old) | parsed | {"updated_at": written(old.updated_at)}
+    return old._asdict() | parsed | {"updated_at": written(old.updated_at)}
 
 
 def is_export(opening: str) -> bool:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 import jsonschema
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.privacy.redaction import MARK
 from engram_hooks.protocol import limits, notes
 from engram_hooks.protocol.journal import FactKind, Stopped
 from engram_hooks.protocol.text import one_line
 from engram_hooks.store.closings import Change
 from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
-from engram_hooks.values import Json
 
 NAME, VERSION = "engram-hooks", 2
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from engram_hooks import hosts
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json
+from engram_hooks.files import Json, parse_json
 from engram_hooks.journal import checkpoint, record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.migrations import export_schema, exports
@@ -32,7 +32,6 @@ from engram_hooks.transfer import (
     upstream_identity,
 )
 from engram_hooks.transfer.formats import errors_at, moment, within
-from engram_hooks.values import Json
 
 _SQLITE = b"SQLite format 3\0"
 
@@ -274,7 +273,7 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         if kind == "automatic" and memory.changed_at > fields["changed_at"]:  # it was deleted or restored here since
             fields |= {"deleted_at": memory.deleted_at, "changed_at": memory.changed_at}
         _mend_the_chain(db, memory, fields["deleted_at"])
-        memories.change(db, memory, title=title, content=content, **fields)
+        memory = memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"
     elif fields["standing"] == "superseded" and memory.standing is None:  # upstream does not date that change
         memories.change(db, memory, standing="superseded")
@@ -286,7 +285,7 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     if kind == "automatic":
         journal.replace(db, memory, item)
         if memory.content == record_text.markdown(Record(db, memory)):  # its rows give it
-            memories.change(db, memory, content="")
+            memory = memories.change(db, memory, content="")
         checkpoint.take_as_read(db, memory)
     for old in item.get("revisions", ()):
         title, content, found = _text(db, kind, old)
@@ -315,7 +314,7 @@ def _delete_or_restore(db: Database, record: Memory, fields: Json) -> str:
     if not is_later or bool(record.deleted_at) == bool(fields["deleted_at"]):
         return "already here"
     if record.deleted_at and (later := memories.record_of(db, record.session_id or "")):
-        memories.join_records(db, record, later)
+        record = memories.join_records(db, record, later)
     memories.change(db, record, deleted_at=fields["deleted_at"], changed_at=fields["changed_at"])
     return "updated"
 

@@ -1,5 +1,6 @@
 """A record's turns and facts, in an export and back."""
 
+from engram_hooks.files import Json
 from engram_hooks.protocol import limits
 from engram_hooks.protocol.journal import Fact, Remark, Stopped, TurnRow
 from engram_hooks.protocol.text import printable
@@ -7,7 +8,6 @@ from engram_hooks.store import facts, memories, turns, unindexed
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.transfer.formats import moment, within, written
-from engram_hooks.values import Json
 
 _LONGEST_KEY = 100
 
@@ -21,7 +21,7 @@ def exported(db: Database, record: Memory) -> Json:
 
 
 def _exported(row: TurnRow | Fact) -> Json:
-    return {name: value for name, value in vars(row).items() if value and name != "id"}
+    return {name: value for name, value in row._asdict().items() if value and name != "id"}
 
 
 def _exported_turn(turn: TurnRow) -> Json:
@@ -51,17 +51,29 @@ def _key(item: Json, name: str) -> str:
 
 
 def _turn(item: Json) -> TurnRow:
-    turn = TurnRow(at=moment(item, "at"), **_texts(item, "request", "answer", "error"))
-    turn.key, turn.parent, turn.rewound = _key(item, "key"), _key(item, "parent"), item.get("rewound", False)
-    turn.stopped = item.get("stopped", Stopped.ANSWERED)
-    turn.answered_at = moment(item, "answered_at") if "answered_at" in item else turn.at
-    turn.remarks = [Remark(at=moment(each, "at"), **_texts(each, "text")) for each in item.get("remarks", ())]
-    if not (turn.answer or "answered_at" in item):
-        turn.answered_at = 0.0
-    return turn
+    answered_at = 0.0
+    if "answered_at" in item:
+        answered_at = moment(item, "answered_at")
+    elif item["answer"]:
+        answered_at = moment(item, "at")
+    return TurnRow(
+        at=moment(item, "at"),
+        key=_key(item, "key"),
+        parent=_key(item, "parent"),
+        rewound=item.get("rewound", False),
+        stopped=item.get("stopped", Stopped.ANSWERED),
+        answered_at=answered_at,
+        remarks=[Remark(at=moment(each, "at"), **_texts(each, "text")) for each in item.get("remarks", ())],
+        **_texts(item, "request", "answer", "error"),
+    )
 
 
 def _fact(item: Json) -> Fact:
-    fact = Fact(kind=item["kind"], at=moment(item, "at"), key=_key(item, "key"), **_texts(item, "text", "result"))
-    fact.details, fact.by_subagent = item.get("details"), item.get("by_subagent", False)
-    return fact
+    return Fact(
+        kind=item["kind"],
+        at=moment(item, "at"),
+        details=item.get("details"),
+        key=_key(item, "key"),
+        by_subagent=item.get("by_subagent", False),
+        **_texts(item, "text", "result"),
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from engram_hooks.files import Json
 from engram_hooks.protocol.text import printable
 from engram_hooks.store import closings, edits, memories, step_lists
 from engram_hooks.store.closings import TICK, Change, Closing
@@ -10,7 +11,6 @@ from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.step_lists import StepList
 from engram_hooks.transfer.formats import moment, written
-from engram_hooks.values import Json
 
 _CLOSING_FIELDS = ("uid", "step", "state", "reason", "session_id", "withdrawn")
 _EDIT_FIELDS = ("path", "deleted", "head", "fingerprint")
@@ -45,13 +45,12 @@ def exported_list(listed: StepList) -> Json:
 def import_list(db: Database, summary: Memory, item: Json | None) -> None:
     """A summary that comes with no list, as upstream's do, gets one from its text."""
     if item is None:
-        listed = step_lists.from_text(db, summary)
-    else:
-        listed = StepList(memory_id=summary.id, at=moment(item, "at"), branch=item.get("branch", ""), steps=None)
-        listed.plan = item.get("plan", "")
-        if item["steps"] is not None:
-            listed.steps = {int(step["number"]): step["text"] for step in item["steps"]}
-    step_lists.put(db, listed)
+        step_lists.put(db, step_lists.from_text(db, summary))
+        return
+    steps = None
+    if item["steps"] is not None:
+        steps = {int(step["number"]): step["text"] for step in item["steps"]}
+    step_lists.put(db, StepList(summary.id, moment(item, "at"), item.get("branch", ""), steps, item.get("plan", "")))
 
 
 def close_all_but_the_newest(db: Database, project_id: int) -> None:

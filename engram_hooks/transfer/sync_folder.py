@@ -7,9 +7,8 @@ import zlib
 from collections import Counter
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import listing, parse_json, parse_json_text
+from engram_hooks.files import Json, listing, parse_json, parse_json_text
 from engram_hooks.transfer import formats, upstream
-from engram_hooks.values import Json
 
 MANIFEST = "manifest.json"
 _VERSIONS = (1, 2)

@@ -4,11 +4,11 @@ import hashlib
 from collections import Counter
 
 from engram_hooks.events import Ending
+from engram_hooks.files import Json
 from engram_hooks.protocol import notes
 from engram_hooks.store.memories import UPSTREAM_UID, Outdated
 from engram_hooks.store.sessions import Importance
 from engram_hooks.transfer import formats
-from engram_hooks.values import Json
 
 
 def translate(source: Json, folder: str = "", is_shared: bool = False) -> tuple[Json, Counter[str]]:

@@ -6,11 +6,11 @@ Two different `sync_id`s are always two notes. What has been recognised once is 
 
 from collections import defaultdict
 
+from engram_hooks.files import Json
 from engram_hooks.store import memories, projects, tombstones, upstream_uids
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.transfer import formats
-from engram_hooks.values import Json
 
 
 def recognise(db: Database, document: Json) -> None:

@@ -7,6 +7,7 @@ import os
 import shlex
 
 from engram_hooks.briefing import memory_lines
+from engram_hooks.files import Json
 from engram_hooks.journal import record, record_text, whole_turns
 from engram_hooks.journal.record import Record
 from engram_hooks.operations import open_threads, past_sessions
@@ -19,7 +20,6 @@ from engram_hooks.store import closings, memories, projects, rules, sessions, st
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
 from engram_hooks.transfer.markup import as_html
-from engram_hooks.values import Json
 from engram_hooks.work import handoff
 from engram_hooks.work.evidence import Fate
 from engram_hooks.work.open_work import OpenWork

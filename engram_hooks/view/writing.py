@@ -9,10 +9,9 @@ from collections.abc import Callable
 from importlib import resources
 
 from engram_hooks import config
-from engram_hooks.files import private_opener
+from engram_hooks.files import Json, private_opener
 from engram_hooks.store import connection, erase
 from engram_hooks.store.folder import view_path
-from engram_hooks.values import Json
 from engram_hooks.view import data
 
 _FILES = {"css": ["view.css"], "js": ["filter.js", "cards.js", "place.js", "view.js"]}

@@ -1,17 +1,18 @@
 """What a summary's Instructions ask of one task. They go with the task, and are no rules."""
 
+from typing import NamedTuple
+
 from engram_hooks.protocol import lists
 from engram_hooks.store import carried, memories, open_lists, sessions, step_lists
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.values import Value
 
 _SECTION = "Instructions"
 _MOST_TASKS = 3
 
 
-class Constraints(Value):
+class Constraints(NamedTuple):
     summary: Memory
     items: list[str]
 

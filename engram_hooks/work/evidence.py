@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 from engram_hooks.project import drift, fingerprints, git
 from engram_hooks.project.git import Checkout
@@ -15,7 +16,6 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
-from engram_hooks.values import Value
 
 _MOST_EDITORS = 40  # the latest sessions that edited anything
 _MOST_UNSEEN = 6  # of those, in one folder that git cannot see into
@@ -41,7 +41,7 @@ class BranchFate(StrEnum):
     GONE = "merged or deleted"
 
 
-class Leftover(Value):
+class Leftover(NamedTuple):
     edit: Edit
     fate: Fate
 
@@ -125,10 +125,8 @@ class Evidence:
         by_checksum = {fingerprints.of_file(os.path.join(here, path)): path for path in new_paths[:_MOST_COMPARED]}
         last = edits.last_of(self._db, self._project.id, root, gone, before=float("inf"))
         found = [edit for edit in last if edit.fingerprint.strip("0") and edit.fingerprint in by_checksum]  # not empty
-        renamed = {edit.path: edit for edit, commits in _with_later_commits(found, queries) if not commits}
-        for edit in renamed.values():
-            edit.path = printable(by_checksum[edit.fingerprint])
-        return renamed
+        uncommitted = (edit for edit, commits in _with_later_commits(found, queries) if not commits)
+        return {edit.path: edit._replace(path=printable(by_checksum[edit.fingerprint])) for edit in uncommitted}
 
     def _stashed(self, repositories: list[tuple[str, GitQueries]]) -> list[Leftover]:
         """A stashed edit is over if it was committed before the stash was made, or the stash's content was since."""

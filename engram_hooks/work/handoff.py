@@ -1,6 +1,7 @@
 """What a session leaves for the next: its last summary, a later compaction summary, and its record."""
 
 import json
+from typing import NamedTuple
 
 from engram_hooks import hosts
 from engram_hooks.events import Ending
@@ -11,13 +12,12 @@ from engram_hooks.store import carried, memories, step_lists, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 
 _ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _ORDER = ("summary", "compaction", "automatic")
 
 
-class Handoff(Value):
+class Handoff(NamedTuple):
     session: Session
     parts: list[Memory]  # in this order: its last summary, a later compaction, and its record unless that is summarised
     record: Record | None

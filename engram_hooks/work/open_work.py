@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
@@ -10,7 +11,6 @@ from engram_hooks.store import closings, memories, open_lists, sessions, step_li
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.values import Value
 from engram_hooks.work.evidence import Evidence
 from engram_hooks.work.states import States
 from engram_hooks.work.threads import State, Work, is_list, is_open
@@ -21,7 +21,7 @@ _MOST_FOR_A_BRIEFING = 60
 _SESSIONS_FOR_A_BRIEFING, _SESSIONS_COUNTED = 15, 100
 
 
-class InView(Value):
+class InView(NamedTuple):
     first: list[Work]  # of the open work
     more: int  # that is open too
     set_aside: int
@@ -74,9 +74,8 @@ class OpenWork:
             lists = filter(None, (step_lists.of_summary(self._db, each.cause_id or 0) for each in later))
             repeated = {text for each in lists for text in (each.steps or {}).values()}
             if later and (work := self._states.of(memories.get(self._db, listed.memory_id))):
-                steps = work.thread.steps
-                work.thread.steps = [step for step in steps if step.state == State.ASIDE and step.text not in repeated]
-                found.append(work)
+                lost = [step for step in work.thread.steps if step.state == State.ASIDE and step.text not in repeated]
+                found.append(work._replace(thread=work.thread._replace(steps=lost)))
         return [work for work in reversed(found) if work.thread.steps]
 
     def of_session(self, session_id: str) -> Work | None:

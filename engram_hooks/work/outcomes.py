@@ -2,22 +2,22 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.protocol import replies
-from engram_hooks.protocol.journal import Commit, FactKind, detail
+from engram_hooks.protocol.journal import Commit, FactKind, commits_in
 from engram_hooks.protocol.periods import Period
 from engram_hooks.protocol.text import both_ends, joined_within, one_line
 from engram_hooks.store import facts, memories, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
-from engram_hooks.values import Value
 
 _LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 120, 400, 600
 
 
-class Outcome(Value):
+class Outcome(NamedTuple):
     memory: Memory  # its last summary of the period, or else its record
     at: float  # of its last turn or summary in the period
     requests: Sequence[str] = ()  # those of the period that name some work
@@ -40,10 +40,10 @@ def of_session(db: Database, session_id: str, period: Period) -> Outcome | None:
     outcome = Outcome(memory=named, at=named.created_at)
     if summaries:
         sections = [json.loads(summary.sections) for summary in summaries]
-        outcome.accomplished = "\n".join(dict.fromkeys(filter(None, (each.get("Accomplished") for each in sections))))
-        outcome.next_steps = sections[-1].get("Next Steps", "")
+        accomplished = "\n".join(dict.fromkeys(filter(None, (each.get("Accomplished") for each in sections))))
+        outcome = outcome._replace(accomplished=accomplished, next_steps=sections[-1].get("Next Steps", ""))
     if record:
-        _add_the_journal(db, outcome, Record(db, record), period)
+        return _with_the_journal(db, outcome, Record(db, record), period)
     return outcome
 
 
@@ -51,24 +51,20 @@ def _created(memory: Memory) -> float:
     return memory.created_at
 
 
-def _add_the_journal(db: Database, outcome: Outcome, record: Record, period: Period) -> None:
+def _with_the_journal(db: Database, outcome: Outcome, record: Record, period: Period) -> Outcome:
     every = turns.of_record(db, record.id)
     within = [turn for turn in every if turn.at < period.ended and max(turn.at, turn.answered_at) >= period.began]
     edits = facts.between(db, record.id, FactKind.EDIT, period.began, period.ended)
+    requests = [turn.request for turn in within if not replies.names_no_work(turn.request)]
     if within:
-        outcome.requests = [turn.request for turn in within if not replies.names_no_work(turn.request)]
         worked_at = max((fact.at for fact in edits), default=0)
-        telling = [turn for turn in within if turn.request in outcome.requests or turn.at <= worked_at]
+        telling = [turn for turn in within if turn.request in requests or turn.at <= worked_at]
         last = (telling or within)[-1]
         if outcome.memory.kind != "summary" or last.at > outcome.at:
-            outcome.at, outcome.answer, outcome.ending = within[-1].at, last.answer, record_text.how_it_stopped(last)
-    outcome.edited = list(dict.fromkeys(fact.text for fact in edits))
-    commits: list[Commit] = []
-    for fact in facts.between(db, record.id, FactKind.COMMIT, period.began, period.ended):
-        if detail(fact, "amends"):
-            del commits[-1:]
-        commits.append(Commit(hash=fact.result, subject=fact.text, at=fact.at))
-    outcome.commits = commits
+            outcome = outcome._replace(at=within[-1].at, answer=last.answer, ending=record_text.how_it_stopped(last))
+    edited = list(dict.fromkeys(fact.text for fact in edits))
+    commits = commits_in(facts.between(db, record.id, FactKind.COMMIT, period.began, period.ended))
+    return outcome._replace(requests=requests, edited=edited, commits=commits)
 
 
 def lines(outcome: Outcome) -> list[str]:

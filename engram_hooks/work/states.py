@@ -38,6 +38,9 @@ class States:
         session = sessions.find(self._db, memory.session_id or "")
         if session is None:
             return None
+        leftovers = sorted(
+            self._leftovers.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
+        )
         thread = Thread(
             id=memory.id,
             title=memory.title,
@@ -50,57 +53,54 @@ class States:
             scripted=not session.attended,
             running=handoff.is_running(self._db, session),
             project=self._project.name,
+            files=list(dict.fromkeys(each.edit.path for each in leftovers)),
         )
-        leftovers = sorted(
-            self._leftovers.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
-        )
-        thread.files = list(dict.fromkeys(each.edit.path for each in leftovers))
         work = Work(thread=thread, memory=memory, session=session, leftovers=leftovers)
         closed = closings.latest(self._db, memory.id)
         if memory.kind == "summary":
-            self._settle_list(thread, closed)
+            thread = self._as_a_list(thread, closed)
         else:
-            self._settle_session(work, closed.get(""))
+            thread = self._as_a_session(work, closed.get(""))
         touched_at = max([thread.active_at, *(each.at for each in closed.values())])
         if thread.state == State.OPEN and touched_at < self.stale_before:
-            thread.state = str(State.ASIDE)
-            thread.reason = f"untouched for {self._db.config.note_days} days and {_SESSIONS_TO_SET_ASIDE} sessions"
+            reason = f"untouched for {self._db.config.note_days} days and {_SESSIONS_TO_SET_ASIDE} sessions"
+            thread = thread._replace(state=str(State.ASIDE), reason=reason)
         if thread.state == State.OPEN:
-            thread.branch = self._evidence.name_now(thread.branch)
+            thread = thread._replace(branch=self._evidence.name_now(thread.branch))
             if not any(each.fate in _KEPT_OPEN_BY_GIT for each in leftovers):
-                thread.merged = str(self._evidence.of_branch(thread.branch))
-        return work
+                thread = thread._replace(merged=str(self._evidence.of_branch(thread.branch)))
+        return work._replace(thread=thread)
 
-    def _settle_list(self, thread: Thread, closed: dict[str, Closing]) -> None:
-        if listed := step_lists.of_summary(self._db, thread.id):
-            thread.branch, thread.active_at = listed.branch, min(listed.at, thread.active_at)
-            thread.steps = [_step(number, text, closed.get(text)) for number, text in (listed.steps or {}).items()]
+    def _as_a_list(self, thread: Thread, closed: dict[str, Closing]) -> Thread:
         whole = closed.get("")
+        if listed := step_lists.of_summary(self._db, thread.id):
+            is_replaced = whole is not None and whole.state == Change.CONTINUED
+            steps = [
+                _step(number, text, closed.get(text), is_replaced) for number, text in (listed.steps or {}).items()
+            ]
+            thread = thread._replace(branch=listed.branch, active_at=min(listed.at, thread.active_at), steps=steps)
         if whole and whole.state != Change.REOPENED:
-            thread.state, thread.reason = str(State.DONE), _why_closed(whole)
-        elif all(step.state != State.OPEN for step in thread.steps):
-            thread.state = str(State.DONE)
-        if whole and whole.state == Change.CONTINUED:
-            for step in (step for step in thread.steps if step.state == State.OPEN):
-                step.state, step.reason = str(State.ASIDE), "replaced"
+            return thread._replace(state=str(State.DONE), reason=_why_closed(whole))
+        if all(step.state != State.OPEN for step in thread.steps):
+            return thread._replace(state=str(State.DONE))
+        return thread
 
-    def _settle_session(self, work: Work, closing: Closing | None) -> None:
-        thread, found = work.thread, Record(self._db, work.memory)
+    def _as_a_session(self, work: Work, closing: Closing | None) -> Thread:
+        found = Record(self._db, work.memory)
         summarised_at = step_lists.summarised_at(self._db, work.session.id)
         fate = next((fate for fate in Fate if any(each.fate is fate for each in work.leftovers)), None)
         left_off = self._how_it_left_off(work, found, summarised_at, _closed_at(closing))
         if not (left_off or fate):
-            thread.state, thread.reason = str(State.DONE), _why_closed(closing)
-            return
-        thread.reason = left_off or str(fate)
-        thread.title = found.title_of_the_latest_work(summarised_at)
+            return work.thread._replace(state=str(State.DONE), reason=_why_closed(closing))
+        thread = work.thread._replace(reason=left_off or str(fate), title=found.title_of_the_latest_work(summarised_at))
         is_reopened = closing is not None and closing.state == Change.REOPENED
         touched_at = max(work.session.active_at, closing.at if closing else 0)
         if fate is Fate.OUTDATED_STASH and not (left_off or is_reopened):
-            thread.state = str(State.ASIDE)
-        elif fate not in _KEPT_OPEN_BY_GIT and self._editors_after(work.session, touched_at) >= _EDITORS_TO_SET_ASIDE:
-            thread.state = str(State.ASIDE)
-            thread.reason += f", and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
+            return thread._replace(state=str(State.ASIDE))
+        if fate not in _KEPT_OPEN_BY_GIT and self._editors_after(work.session, touched_at) >= _EDITORS_TO_SET_ASIDE:
+            reason = f"{thread.reason}, and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
+            return thread._replace(state=str(State.ASIDE), reason=reason)
+        return thread
 
     def _how_it_left_off(self, work: Work, found: Record, summarised_at: float, closed_at: float) -> str:
         """Empty if it ended on an answer, with no plan waiting, or if that has been dealt with since."""
@@ -152,9 +152,11 @@ class States:
         return [id for id in self._evidence.leftovers if id in self._leftovers]
 
 
-def _step(number: int, text: str, closing: Closing | None) -> NextStep:
+def _step(number: int, text: str, closing: Closing | None, is_replaced: bool) -> NextStep:
     if closing and closing.state == Change.CLOSED:
         return NextStep(number=number, text=text, state=str(State.DONE), reason=closing.reason)
+    if is_replaced:
+        return NextStep(number=number, text=text, state=str(State.ASIDE), reason="replaced")
     return NextStep(number=number, text=text, state=str(State.OPEN), reason="")
 
 

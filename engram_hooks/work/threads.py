@@ -8,10 +8,10 @@ uncommitted or stashed, or while it stands cut off in mid-turn or on a plan that
 
 from collections.abc import Sequence
 from enum import StrEnum
+from typing import NamedTuple
 
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
-from engram_hooks.values import Value
 from engram_hooks.work.evidence import Leftover
 
 CUT_OFF, PLANNED, UNDER_WAY = "interrupted", "a plan with no edit after it", "under way"
@@ -25,7 +25,7 @@ class State(StrEnum):
     DONE = "done"
 
 
-class NextStep(Value):
+class NextStep(NamedTuple):
     """One step of a thread."""
 
     number: int  # the 2 of `#12.2`: its place in that summary's list
@@ -34,7 +34,7 @@ class NextStep(Value):
     reason: str  # why it is not open
 
 
-class Thread(Value):
+class Thread(NamedTuple):
     """One piece of work: a summary with steps, or a session that left something unfinished and no summary of it."""
 
     id: int  # the `#id` of the summary, or of the session's record
@@ -52,7 +52,7 @@ class Thread(Value):
     merged: str = ""  # "merged", or "merged or deleted", if that is its branch's fate and nothing is uncommitted
 
 
-class Work(Value):
+class Work(NamedTuple):
     thread: Thread
     memory: Memory  # the summary or the record
     session: Session

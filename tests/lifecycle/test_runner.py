@@ -182,7 +182,7 @@ def test_event_commands_import_nothing_heavy(machine, session):
     session.call("mem_save", title="Cart totals", content=note())
     session.ask("What is in the cart?")  # after an edit, a start runs git
     session.stop()
-    heavy = {"click", "jsonschema", "sqlite_utils", "typing", "dataclasses", "pathlib", "subprocess", "hashlib"}
+    heavy = {"click", "jsonschema", "sqlite_utils", "dataclasses", "pathlib", "subprocess", "hashlib"}
     timed = [sys.executable, "-I", "-X", "importtime"]
     floor = machine.run([*timed, "-c", "import json, sqlite3"]).stderr
     for command in [*EVENTS, "mcp"]:

@@ -4,7 +4,8 @@ from functools import cache
 
 from engram_hooks.config import Config
 from engram_hooks.entries import Kind
-from engram_hooks.journal import bookmark, record_text
+from engram_hooks.journal import record_text
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.journal.commands import Commands
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
@@ -27,7 +28,7 @@ def assert_can_be_journalled(entries):
     with database.at(None, CONFIG) as db:
         db.connection.deserialize(empty_store())
         stored = memories.add(db, projects.create(db, "shop").id, "automatic", "", "")
-        rows = Rows(db, stored.id, bookmark.load("{}"))
+        rows = Rows(db, stored.id, Bookmark("{}"))
         commands = Commands(db, stored.project_id, rows, lambda path, cwd: path.removeprefix(f"{cwd}/"))
         for entry, origin in entries:
             rows.take(entry, origin.at)

@@ -122,7 +122,7 @@ class Play:
     def threads(self):
         """Without ids, since the order in which two killed sessions are read decides theirs."""
         return [
-            vars(thread) | {"id": 0, "active_at": 0, "reason": re.sub(r"#\d+", "#", thread.reason)}
+            thread._asdict() | {"id": 0, "active_at": 0, "reason": re.sub(r"#\d+", "#", thread.reason)}
             for thread in Store(self.repo).next(all=True)
         ]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from engram_hooks.entries import RAN, Entry, Kind, is_settings_file, task_list
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import locations, names, own_memory
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
-from engram_hooks.values import Json
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELLS = ("Bash", "PowerShell")
@@ -56,9 +56,16 @@ def of_call(call: Json, cwd: str) -> Entry | None:
         detail = " ".join(string(each, "question") for each in blocks(call.get("input"), "questions"))
     else:
         detail = string(call.get("input"), argument)
-    entry = Entry(kind=Kind.CALL, id=string(call, "id"), text=verb, path=path, detail=detail, awaited=name in _AWAITED)
-    entry.arguments, entry.description = call.get("input"), string(call.get("input"), "description")
-    return entry
+    return Entry(
+        kind=Kind.CALL,
+        id=string(call, "id"),
+        text=verb,
+        path=path,
+        detail=detail,
+        description=string(call.get("input"), "description"),
+        awaited=name in _AWAITED,
+        arguments=call.get("input"),
+    )
 
 
 def of_result(call: Json, result: Json, details: Json, began: float, cwd: str) -> Iterator[Entry]:
@@ -97,10 +104,10 @@ def _of_command(call: Json, result: Json, details: Json, began: float, cwd: str)
     if output == "(Bash completed with no output)":
         output = ""
     command = string(call.get("input"), "command")
-    entry = Entry(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=failed, began=began)
+    files = None
     if isinstance(listed := inner(details, "bashEditDiff").get("changedFiles"), list):
-        entry.files = [path for path in listed if isinstance(path, str) and not own_memory.holds(path, cwd)]
-    return entry
+        files = [path for path in listed if isinstance(path, str) and not own_memory.holds(path, cwd)]
+    return Entry(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=failed, began=began, files=files)
 
 
 def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entry]:

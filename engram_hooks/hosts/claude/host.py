@@ -1,8 +1,10 @@
 """Claude Code as a `Host`. What few hooks need is imported on first use."""
 
 import os
+from typing import TYPE_CHECKING
 
 from engram_hooks.events import Reply
+from engram_hooks.files import Json
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.environment import profile as profile
@@ -12,9 +14,7 @@ from engram_hooks.hosts.claude.locations import locate as locate
 from engram_hooks.hosts.claude.locations import subagent_transcripts as subagent_transcripts
 from engram_hooks.hosts.claude.locations import without_worktree as without_worktree
 from engram_hooks.hosts.claude.payloads import parse as parse
-from engram_hooks.values import Json
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
 

@@ -1,12 +1,12 @@
 """What the words in a transcript record mean. A record that does not have the expected shape means nothing."""
 
 from engram_hooks.entries import Entry, Kind
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import prompts
 from engram_hooks.hosts.claude.compactions import compacted_text
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
 from engram_hooks.protocol import plans
-from engram_hooks.values import Json
 
 _PERSON = ("", "human", "channel")  # the kinds of origin; older clients give none
 _TITLES = {"ai-title": "aiTitle", "custom-title": "customTitle"}
@@ -57,10 +57,15 @@ def _of_user(record: Json, is_local: bool = False) -> Entry | None:
     if not request or (is_local and not request.startswith("/goal ")):  # /goal also sets the model to work
         return None
     shown, typed = prompts.without_pastes(request)
-    id, parent = string(record, "uuid"), _parent(record)
-    entry = Entry(kind=Kind.REQUEST, text=shown, detail=typed, with_pastes=request, id=id, parent=parent)
-    entry.handed_by = prompts.session_named(text) if prompts.handed_plan(text) else ""
-    return entry
+    return Entry(
+        kind=Kind.REQUEST,
+        text=shown,
+        detail=typed,
+        with_pastes=request,
+        id=string(record, "uuid"),
+        parent=_parent(record),
+        handed_by=prompts.session_named(text) if prompts.handed_plan(text) else "",
+    )
 
 
 def _of_client(record: Json, text: str, origin: str) -> Entry | None:

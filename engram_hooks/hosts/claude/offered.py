@@ -4,9 +4,9 @@ No file of settings shows a flag such as `--strict-mcp-config`, an organisation'
 But newer clients write down each set of tools that they send, and each change to the tools behind ToolSearch.
 """
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.json_lines import blocks, inner, latest_with, string
-from engram_hooks.values import Json
 
 _DEFERRED_TOOL = "mem_context"  # it leaves with the server, while the always-loaded tools stay in the requests
 

@@ -6,11 +6,10 @@ from functools import lru_cache
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import listing, parse_json
+from engram_hooks.files import Json, listing, parse_json
 from engram_hooks.hosts.claude import environment, locations
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.protocol.text import units
-from engram_hooks.values import Json
 
 _LONGEST_NAME = 200
 _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"

@@ -29,20 +29,23 @@ def parse(command: str, data: bytes) -> Event:
         raise Excluded("the client exited before it sent the payload, as 2.1.163 does")
     raw = hook_format.payload(command, data)
     event = hook_format.event(names.HOST, command, data, raw)
-    event.folder = environment.project_folder() or event.folder
-    event.attended = environment.attended()
-    event.pid = environment.client_pid()
-    event.planning = raw["permission_mode"] == "plan"
-    event.start = _STARTS.get(raw["source"], Start.UNKNOWN)
-    if isinstance(idle := raw.get("seconds_since_last_response"), int | float) and 0 < idle < _LONGEST_IDLE:
-        event.idle_seconds = idle
-    event.prompt, event.typed = without_pastes(typed_text(raw["prompt"]))
-    event.tool = names.own_tool(raw["tool_name"])
-    event.lacks_allow_rule = raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX)  # a plugin cannot add rules
-    event.agents_running = any(map(_is_running_agent, raw["background_tasks"]))
-    event.compacted = summary_part(raw["compact_summary"])
-    event.ending = _ENDINGS.get(raw["reason"], Ending.CLOSED)
-    return event
+    prompt, typed = without_pastes(typed_text(raw["prompt"]))
+    idle = raw.get("seconds_since_last_response")
+    return event._replace(
+        folder=environment.project_folder() or event.folder,
+        prompt=prompt,
+        typed=typed,
+        attended=environment.attended(),
+        pid=environment.client_pid(),
+        planning=raw["permission_mode"] == "plan",
+        start=_STARTS.get(raw["source"], Start.UNKNOWN),
+        idle_seconds=idle if isinstance(idle, int | float) and 0 < idle < _LONGEST_IDLE else 0.0,
+        tool=names.own_tool(raw["tool_name"]),
+        lacks_allow_rule=raw["tool_name"].startswith(names.PLUGIN_TOOL_PREFIX),  # a plugin cannot add rules
+        agents_running=any(map(_is_running_agent, raw["background_tasks"])),
+        compacted=summary_part(raw["compact_summary"]),
+        ending=_ENDINGS.get(raw["reason"], Ending.CLOSED),
+    )
 
 
 def _is_running_agent(task: object) -> bool:

@@ -8,10 +8,9 @@ import os
 from collections.abc import Iterator
 
 from engram_hooks.entries import Entry, Kind, Origin
-from engram_hooks.files import listing
+from engram_hooks.files import Json, listing
 from engram_hooks.hosts.claude import calls, environment, messages, names
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
-from engram_hooks.values import Json
 
 _MOST_PENDING = 64
 _MOST_QUEUED = 16

@@ -8,9 +8,9 @@ import time
 from itertools import islice
 
 from engram_hooks.entries import Kind
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import environment, locations, messages
 from engram_hooks.hosts.json_lines import blocks, inner, latest_with, string, text_of
-from engram_hooks.values import Json
 
 # With the first flag alone, the client drops the block of another Stop hook, such as /goal's.
 _FLAGS = {"claude/endTurn": True, "claude/endTurnHonorsStopHooks": True}

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from engram_hooks import imports
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import decode
+from engram_hooks.files import Json, decode
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.setup.documents import listed, lookup, merge_into, table
 from engram_hooks.hosts.setup.settings_files import bytes_of
-from engram_hooks.values import Json
 
 
 def path() -> str:

@@ -1,8 +1,10 @@
 """Codex CLI as a `Host`. What few hooks need is imported on first use."""
 
 import os
+from typing import TYPE_CHECKING
 
 from engram_hooks.events import Reply
+from engram_hooks.files import Json
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.codex.locations import locate as locate
 from engram_hooks.hosts.codex.locations import past_sessions as past_sessions
@@ -11,9 +13,7 @@ from engram_hooks.hosts.codex.locations import subagent_transcripts as subagent_
 from engram_hooks.hosts.codex.locations import text_at as text_at
 from engram_hooks.hosts.codex.payloads import parse as parse
 from engram_hooks.hosts.json_lines import string
-from engram_hooks.values import Json
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from engram_hooks.entries import Entry, Kind, task_list
+from engram_hooks.files import Json
 from engram_hooks.hosts.codex import names
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
-from engram_hooks.values import Json
 
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
 _PLAN_APPROVAL = "Implement the plan."  # what the client sends when the person accepts a plan
@@ -30,8 +30,8 @@ def _of_request(item: Json) -> list[Entry]:
         return []
     if text.startswith(_INIT_PROMPT):
         text = "/init"
-    request = Entry(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"))
-    request.arguments = [path for block in blocks(item) if (path := string(block, "path"))]  # what the person attached
+    attached = [path for block in blocks(item) if (path := string(block, "path"))]
+    request = Entry(kind=Kind.REQUEST, text=text, detail=text, id=string(item, "id"), arguments=attached)
     if text == _PLAN_APPROVAL:
         return [request, Entry(kind=Kind.PLAN, accepted=True)]
     return [request]
@@ -89,8 +89,8 @@ def _of_command(item: Json) -> list[Entry]:
     elif not isinstance(status, int) or status in _KILLED:
         result = Entry(kind=Kind.RESULT, id=id, text="did not run to its end")
     else:
-        result = Entry(kind=Kind.COMMAND, id=id, text=command, detail=string(item, "aggregated_output").strip())
-        result.failed = status != 0
+        output = string(item, "aggregated_output").strip()
+        result = Entry(kind=Kind.COMMAND, id=id, text=command, detail=output, failed=status != 0)
     return [command_call(id, command), result]
 
 
@@ -113,8 +113,7 @@ def _of_tool_call(item: Json) -> list[Entry]:
         return [Entry(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=reply)]
     if tool.startswith("mem_"):  # looking things up in memory is not work, whichever server it goes to
         return []
-    call = Entry(kind=Kind.CALL, id=id, text=f"used {tool}")
-    call.arguments = item.get("arguments")
+    call = Entry(kind=Kind.CALL, id=id, text=f"used {tool}", arguments=item.get("arguments"))
     if failed:
         return [call, Entry(kind=Kind.RESULT, id=id, failed=True, text=reply)]
     return [call]

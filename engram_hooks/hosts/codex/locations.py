@@ -8,11 +8,10 @@ import os
 import time
 from collections.abc import Iterator
 
-from engram_hooks.files import listing
+from engram_hooks.files import Json, listing
 from engram_hooks.hosts import json_lines
 from engram_hooks.hosts.codex import names, turns
 from engram_hooks.hosts.json_lines import COMPRESSED
-from engram_hooks.values import Json
 
 _BEFORE_THE_THREAD = len("rollout-2026-01-01T00-00-00-")
 _MOST_SEARCHED = 200  # later transcripts, for a session's subagents

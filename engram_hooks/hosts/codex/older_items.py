@@ -6,8 +6,8 @@ then only the `response_item` records tell what happened. Codex keeps a thread i
 
 import re
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import blocks, inner, parsed, string
-from engram_hooks.values import Json
 
 SHELLS = ("exec_command", "shell_command", "shell")
 _EXIT_CODE = r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,9})$"

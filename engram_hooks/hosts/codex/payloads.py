@@ -29,15 +29,15 @@ def parse(command: str, data: bytes) -> Event:
     if event.subagent or turns.is_subagent(about):
         if command not in _FOR_SUBAGENTS:  # they bear the parent's session id, but no person typed their prompts
             raise Excluded("the event is a subagent's")
-        event.transcript, about = "", {}  # it is the subagent's own
-    turn = turns.latest_start(event.transcript)
-    event.attended = turns.is_attended(about, turn)
-    event.planning = turns.is_planning(turn)
-    event.start = _STARTS.get(raw["source"], Start.UNKNOWN)
-    if event.start is Start.NEW and locations.part_id(event.transcript):
-        event.start = Start.UNKNOWN  # after a rewind to the first turn, the session has a past to withdraw
-    event.tool = names.own_tool(raw["tool_name"])
-    event.hold = Hold.BY_A_BLOCK
-    if turns.is_in_the_daemon(about):
-        event.if_disabled = _IN_THE_DAEMON
-    return event
+        event, about = event._replace(transcript=""), {}  # it is the subagent's own
+    turn, start = turns.latest_start(event.transcript), _STARTS.get(raw["source"], Start.UNKNOWN)
+    if start is Start.NEW and locations.part_id(event.transcript):
+        start = Start.UNKNOWN  # after a rewind to the first turn, the session has a past to withdraw
+    return event._replace(
+        attended=turns.is_attended(about, turn),
+        planning=turns.is_planning(turn),
+        start=start,
+        tool=names.own_tool(raw["tool_name"]),
+        hold=Hold.BY_A_BLOCK,
+        if_disabled=_IN_THE_DAEMON if turns.is_in_the_daemon(about) else "",
+    )

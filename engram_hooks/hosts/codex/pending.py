@@ -6,9 +6,9 @@ from its process's number, and from each later call that asks the process for mo
 
 from collections.abc import Callable
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.codex import older_items
 from engram_hooks.hosts.json_lines import string
-from engram_hooks.values import Json
 
 _MOST = 32
 _MOST_OUTPUTS = 4  # of one command, the latest

@@ -23,10 +23,10 @@ requests   the place and id of each of the latest requests that were not rewound
 from collections.abc import Iterator
 
 from engram_hooks.entries import Entry, Kind, Origin
+from engram_hooks.files import Json
 from engram_hooks.hosts.codex import items, locations, older_items, turns
 from engram_hooks.hosts.codex.pending import Pending
 from engram_hooks.hosts.json_lines import Lines, blocks, inner, moment, parsed, records, string
-from engram_hooks.values import Json
 
 _HEAD = 200
 # Most bytes are in records that a look at the head rules out.
@@ -199,9 +199,8 @@ class Reader:
     def _rewind(self, kept: list[list[object]], id: str, place: object) -> list[Entry]:
         if kept == self.cursor.get("requests", []):
             return []
-        self.cursor["requests"], rewind = kept, Entry(kind=Kind.REWIND, id=id)
-        self._follow_the_latest_request(rewind, place)
-        return [rewind]
+        self.cursor["requests"] = kept
+        return [self._following_the_latest_request(Entry(kind=Kind.REWIND, id=id), place)]
 
     def _setting_out(self, call: Json, offset: int) -> Entry:
         self.cursor["working"] = True
@@ -212,8 +211,7 @@ class Reader:
         if name not in older_items.SHELLS:
             return Entry(kind=Kind.BUSY, arguments=[arguments, call.get("input")])
         entry = items.command_call(string(call, "call_id"), arguments.get("cmd") or arguments.get("command"))
-        entry.arguments = arguments
-        return entry
+        return entry._replace(arguments=arguments)
 
     def _completed(self, item: Json, event: Json, record: Json) -> list[Entry]:
         id, entries = string(item, "id"), items.of_item(item)
@@ -232,8 +230,8 @@ class Reader:
             return entries
         result = entries[-1]
         if isinstance(began := event.get("started_at_ms"), int) and 0 < began < _YEAR_5000:
-            result.began = began / 1000
-        return self._command_ended([result] if has_set_out else entries, moment(record))
+            result = result._replace(began=began / 1000)
+        return self._command_ended([result] if has_set_out else [*entries[:-1], result], moment(record))
 
     def _request(self, entries: list[Entry], record: Json, is_review: bool) -> list[Entry]:
         cursor, request = self.cursor, entries[0]
@@ -241,9 +239,8 @@ class Reader:
             return []
         cursor.update(working=True, interrupted_at=0, reviewing=is_review, asked=cursor.get("asked", 0) + 1)
         if not request.id or request.id.startswith("item-"):  # `migrate-rollouts` counts from item-1 in every thread
-            request.id = self._id_of_request(record)
-        self._follow_the_latest_request(request, record.get("ordinal", 0))
-        return entries
+            request = request._replace(id=self._id_of_request(record))
+        return [self._following_the_latest_request(request, record.get("ordinal", 0)), *entries[1:]]
 
     def _id_of_request(self, record: Json) -> str:
         """The same before and after a migration, and in a fork if the turn has an id."""
@@ -261,11 +258,12 @@ class Reader:
             return [*entries, Entry(kind=Kind.INTERRUPT)]
         return []
 
-    def _follow_the_latest_request(self, entry: Entry, place: object) -> None:
-        if isinstance(place, int) and entry.id:
-            earlier = self.cursor.get("requests", [])
-            entry.parent = earlier[-1][1] if earlier else "start"
-            self.cursor["requests"] = [*earlier, [place, entry.id]][-_MOST_REQUESTS:]
+    def _following_the_latest_request(self, entry: Entry, place: object) -> Entry:
+        if not (isinstance(place, int) and entry.id):
+            return entry
+        earlier = self.cursor.get("requests", [])
+        self.cursor["requests"] = [*earlier, [place, entry.id]][-_MOST_REQUESTS:]
+        return entry._replace(parent=earlier[-1][1] if earlier else "start")
 
     def _end_turn(self, event: Json, at: float) -> list[Entry]:
         """A `!` command and a compaction are tasks too, but how they end says nothing of the work."""

@@ -1,7 +1,7 @@
 """What kind of thread and turn Codex is in. Its payloads are the same for a script, a person and plan mode."""
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import first_record, inner, latest_with, string
-from engram_hooks.values import Json
 
 
 def latest_start(transcript: str) -> Json:

@@ -8,11 +8,11 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
 
-from engram_hooks.files import listing
+from engram_hooks.files import Json, listing
 from engram_hooks.hosts.json_lines import blocks, parsed, span_in, unescaped
 from engram_hooks.hosts.opencode import names
-from engram_hooks.values import Json, Value
 
 _TABLES = ("session", "message", "part")
 _PATIENCE = 1.0
@@ -20,7 +20,7 @@ _DEEPEST = 20  # subagents within subagents
 _LATEST = "SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 4"
 
 
-class About(Value):
+class About(NamedTuple):
     """A session."""
 
     id: str
@@ -30,7 +30,7 @@ class About(Value):
     is_scripted: bool  # `opencode run` began it
 
 
-class Message(Value):
+class Message(NamedTuple):
     id: str
     created: int  # in milliseconds. With the id, its place in the session
     data: Json

@@ -2,8 +2,10 @@
 
 import json
 import os
+from typing import TYPE_CHECKING
 
 from engram_hooks.events import Reply
+from engram_hooks.files import Json
 from engram_hooks.hosts.opencode.history import has_conversation as has_conversation
 from engram_hooks.hosts.opencode.history import last_written as last_written
 from engram_hooks.hosts.opencode.history import locate as locate
@@ -13,9 +15,7 @@ from engram_hooks.hosts.opencode.history import size as size
 from engram_hooks.hosts.opencode.history import subagent_transcripts as subagent_transcripts
 from engram_hooks.hosts.opencode.history import text_at as text_at
 from engram_hooks.hosts.opencode.payloads import parse as parse
-from engram_hooks.values import Json
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
 

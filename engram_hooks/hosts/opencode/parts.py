@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from engram_hooks.entries import RAN, Entry, Kind, task_list
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import blocks, inner, string
 from engram_hooks.hosts.opencode import names
-from engram_hooks.values import Json
 
 _EDITS = ("write", "edit", "multiedit")
 _PATCHES = ("apply_patch", "patch")
@@ -66,8 +66,15 @@ def of_call(call: Json) -> list[Entry]:
         return []
     verb, argument = _VERBS.get(tool, (f"used {tool}", ""))
     path = string(given, "filePath")
-    entry = Entry(kind=Kind.CALL, id=string(call, "callID"), text="" if _is_plan(path) else verb, path=path)
-    entry.detail, entry.awaited, entry.arguments = string(given, argument), True, given
+    entry = Entry(
+        kind=Kind.CALL,
+        id=string(call, "callID"),
+        text="" if _is_plan(path) else verb,
+        path=path,
+        detail=string(given, argument),
+        awaited=True,
+        arguments=given,
+    )
     return [entry]
 
 

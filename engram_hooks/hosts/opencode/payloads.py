@@ -12,24 +12,29 @@ _FOR_SUBAGENTS = {"session-start": "subagent-start", "pre-tool-use": "pre-tool-u
 def parse(command: str, data: bytes) -> Event:
     raw = hook_format.payload(command, data, never_sent=("prompt", "compact_summary"))
     event = hook_format.event(names.HOST, command, data, raw)
-    event.transcript, about = history.find(event.session_id)
+    transcript, about = history.find(event.session_id)
     if about and about.parent_id:  # a subagent is a session of its own, and the plugin treats it like any other
         if command not in _FOR_SUBAGENTS:
             raise Excluded("the event is a subagent's")
-        event.command, event.subagent = _FOR_SUBAGENTS[command], event.session_id
-        event.transcript = history.top_of(event.transcript, about)
-        event.session_id, about = history.session_id(event.transcript), history.about(event.transcript)
+        transcript = history.top_of(transcript, about)
+        event = event._replace(
+            command=_FOR_SUBAGENTS[command], subagent=event.session_id, session_id=history.session_id(transcript)
+        )
+        about = history.about(transcript)
     arguments = raw["argv"] if isinstance(raw.get("argv"), list) else []
     is_scripted = "run" in arguments or ("serve" in arguments and bool(about and about.is_scripted))
-    event.attended = not is_scripted
-    if type(raw.get("pid")) is int:
-        event.pid = raw["pid"]
-    event.planning = event.agent_type == "plan"
-    event.start = _start(event.command, raw["source"], event.transcript)
-    event.prompt = event.typed = raw["prompt"] or parts.typed(blocks(raw, "parts"))
-    event.tool = names.own_tool(raw["tool_name"])
-    event.hold = Hold.AT_THE_NEXT_PROMPT
-    return event
+    typed = raw["prompt"] or parts.typed(blocks(raw, "parts"))
+    return event._replace(
+        transcript=transcript,
+        prompt=typed,
+        typed=typed,
+        attended=not is_scripted,
+        pid=raw["pid"] if type(raw.get("pid")) is int else 0,
+        planning=event.agent_type == "plan",
+        start=_start(event.command, raw["source"], transcript),
+        tool=names.own_tool(raw["tool_name"]),
+        hold=Hold.AT_THE_NEXT_PROMPT,
+    )
 
 
 def _start(command: str, source: str, transcript: str) -> Start:

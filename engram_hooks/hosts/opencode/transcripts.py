@@ -13,10 +13,10 @@ import time
 from collections.abc import Iterator
 
 from engram_hooks.entries import Entry, Kind, Origin
+from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.hosts.opencode import history, parts
 from engram_hooks.hosts.opencode.history import About, Message
-from engram_hooks.values import Json
 
 _UNTITLED = "New session - "
 _BY_THE_PERSON = "The following tool was executed by the user"
@@ -81,8 +81,8 @@ class Reader:
         if text and self._is_news(message, "request"):
             # A fork gives its copies of the messages new ids, and keeps their times.
             entry = Entry(kind=Kind.REQUEST, text=text, detail=text, id=str(at), is_keyed_by_text=True)
-            entry.parent, entry.arguments = self._session.message_before(message) or "start", parts.attachments(found)
-            yield entry, at
+            parent = self._session.message_before(message) or "start"
+            yield entry._replace(parent=parent, arguments=parts.attachments(found)), at
         elif any(string(part, "text").startswith(_BY_THE_PERSON) for part in found):
             self.cursor["shell"] = message.id
 
@@ -138,5 +138,5 @@ def _is_reply(message: Message) -> bool:
 
 def _with_origin(entry: Entry, at: float, about: About) -> tuple[Entry, Origin]:
     if entry.path and not (os.path.isabs(entry.path) or entry.path[1:2] == ":"):  # the model may give a relative one
-        entry.path = os.path.normpath(os.path.join(about.folder, entry.path))
+        entry = entry._replace(path=os.path.normpath(os.path.join(about.folder, entry.path)))
     return entry, Origin(at=at, cwd=about.folder, branch="", subagent=False, scripted=about.is_scripted)

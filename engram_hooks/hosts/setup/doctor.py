@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from engram_hooks import hosts, log
 from engram_hooks.errors import EngramError, InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.hosts.reports import Access, Finding, Folders, Permission, Wiring, failed, ok, warning
 from engram_hooks.hosts.setup import guards, installer, launching, probes, samples
 from engram_hooks.names import DELETE_TOOL
-from engram_hooks.values import Json
 
 _NOTE = {"title": "A check", "content": "What: doctor saves a note\nWhy: to try the server\nWhere: a temporary store"}
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.values import Json
+from engram_hooks.files import Json
 
 _KIND_NAMES: dict[type, str] = {list: "a list", dict: "an object"}
 

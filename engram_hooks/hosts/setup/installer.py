@@ -13,13 +13,13 @@ def install(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_r
     setup = hosts.get(host).setup()
     with settings_files.nothing_changed_on_error():
         planned = setup.plan_install(scope, folders, tools)
-    outcome = SetupResult(changes=_that_differ(planned))
+    changes, remarks, unshared = _that_differ(planned), [], []
     if not dry_run:
-        settings_files.apply(outcome.changes)
-        outcome.remarks = setup.after_install(scope, folders, tools, outcome.changes)
+        settings_files.apply(changes)
+        remarks = setup.after_install(scope, folders, tools, changes)
     if scope == "local":
-        outcome.unshared_files = [change.path for change in planned if _is_in_the_project(change.path, folders)]
-    return outcome
+        unshared = [change.path for change in planned if _is_in_the_project(change.path, folders)]
+    return SetupResult(changes, remarks, unshared)
 
 
 def uninstall(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
@@ -36,8 +36,7 @@ def uninstall(host: str, scope: str, folders: Folders, tools: Sequence[str], dry
         remarks.append(f"It is still active through {other} scope. {undo} removes that.")
     if scope == "project" and outcome.changes:
         remarks.append("The project's files are shared: if you commit this, it is gone for your team too.")
-    outcome.remarks = remarks
-    return outcome
+    return outcome._replace(remarks=remarks)
 
 
 def command(name: str, host: str, scope: str = "user") -> str:

@@ -5,9 +5,9 @@ import os
 import subprocess
 
 from engram_hooks.errors import EngramError
+from engram_hooks.files import Json
 from engram_hooks.hosts.setup import launching
 from engram_hooks.protocol.text import one_line
-from engram_hooks.values import Json
 
 
 class NoShell(EngramError):

@@ -1,9 +1,9 @@
 """Payloads like a host's, for debugging runs, `doctor` and the demo."""
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.names import SUMMARY_TOOL
-from engram_hooks.values import Json
 
 
 def payload(command: str, session_id: str, cwd: str, transcript: str = "", text: str = "") -> Json:

@@ -11,9 +11,8 @@ from contextlib import contextmanager, suppress
 
 from engram_hooks import config
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import PRIVATE, decode, mode_of, parse_json_text, private_folder, remove, write_atomically
+from engram_hooks.files import PRIVATE, Json, decode, mode_of, parse_json_text, private_folder, remove, write_atomically
 from engram_hooks.hosts.reports import FileChange
-from engram_hooks.values import Json
 
 JsonEdit = Callable[[Json], Json]
 TextEdit = Callable[[str], str]

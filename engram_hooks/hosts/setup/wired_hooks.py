@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.setup import guards
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import HOOKS
-from engram_hooks.values import Json
 
 TIMEOUT = 10
 _VACANT: Json = {"hooks": []}

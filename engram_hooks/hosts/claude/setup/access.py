@@ -3,6 +3,7 @@
 import json
 from fnmatch import fnmatchcase
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import environment, names
 from engram_hooks.hosts.claude.setup import policies, scopes
 from engram_hooks.hosts.claude.setup.survey import PLUGIN, Survey, can_start
@@ -10,7 +11,6 @@ from engram_hooks.hosts.reports import Access, Permission
 from engram_hooks.hosts.setup import wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
-from engram_hooks.values import Json
 
 # In the hooks that `install` writes: on Linux and macOS, in project scope, and on Windows.
 _SIGNS_OF_INSTALL = ("engram_hooks", scopes.LINK_FOLDER, "engram-hook.exe")

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 
 from engram_hooks import config
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude.setup import access, client, scopes
 from engram_hooks.hosts.claude.setup.survey import Survey
 from engram_hooks.hosts.reports import Finding, Folders, Wiring, failed, ok, warning
 from engram_hooks.hosts.setup import settings_files
-from engram_hooks.values import Json
 
 
 def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:

@@ -7,13 +7,13 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude import names
 from engram_hooks.hosts.claude.setup.scopes import LINK_FOLDER, Target
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.setup import guards, installer, launching, wired_hooks
 from engram_hooks.hosts.setup.documents import copied, created, listed, replace
 from engram_hooks.names import SERVER
-from engram_hooks.values import Json
 
 _WITH_THE_LAUNCHER = f'PATH="$PATH:$HOME/{LINK_FOLDER}"'
 _PRINTED = ("pre-compact", "post-compact")  # /compact shows their command lines, so they go without the fast start

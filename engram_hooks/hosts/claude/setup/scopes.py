@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.reports import Folders
-from engram_hooks.values import Value
 
 # Where `install --scope project` leaves a launcher, so that shared hooks find it with no path of one machine.
 LINK_FOLDER = ".local/share/engram-hooks/bin"
 
 
-class Target(Value):
+class Target(NamedTuple):
     """The two files of one scope."""
 
     scope: str

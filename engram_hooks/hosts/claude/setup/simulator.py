@@ -3,9 +3,9 @@
 import json
 import os
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.claude.names import TOOL_PREFIX
 from engram_hooks.hosts.setup import launching, probes, samples
-from engram_hooks.values import Json
 
 
 class Simulator:

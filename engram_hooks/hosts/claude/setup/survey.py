@@ -4,7 +4,7 @@ import json
 import os
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import listing
+from engram_hooks.files import Json, listing
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.claude.setup import policies, scopes
 from engram_hooks.hosts.hook_format import EVENTS
@@ -12,7 +12,6 @@ from engram_hooks.hosts.reports import Folders
 from engram_hooks.hosts.setup import settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import SERVER
-from engram_hooks.values import Json
 
 PLUGIN = "the plugin"
 
@@ -148,5 +147,5 @@ def _targets(folders: Folders) -> list[scopes.Target]:
         targets.append(scopes.target("project", folders))
         # The client looks upward for a project's servers, but not for its hooks.
         if not os.path.exists(targets[-1].servers) and folders.current.startswith(os.path.join(folders.repository, "")):
-            targets[-1].servers = scopes.target("project", scopes.at_the_root(folders)).servers
+            targets[-1] = targets[-1]._replace(servers=scopes.target("project", scopes.at_the_root(folders)).servers)
     return [*targets, scopes.target("local", scopes.at_the_root(folders)), scopes.target("local", folders)]

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Sequence
 
 from engram_hooks import __version__
+from engram_hooks.files import Json
 from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.json_lines import blocks, parsed, string
@@ -18,7 +19,6 @@ from engram_hooks.hosts.reports import Access, Finding, Folders, Permission, Wir
 from engram_hooks.hosts.setup import guards, installer, settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import listed, lookup, table
 from engram_hooks.names import DELETE_TOOL, SERVER
-from engram_hooks.values import Json
 
 REVIEW = 'Start `codex`, and trust them under "Hooks need review", or in /hooks.'
 CURE = installer.command("install", names.HOST)

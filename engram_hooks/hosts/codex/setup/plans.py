@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from engram_hooks.errors import EngramError, InvalidInput
-from engram_hooks.files import parse_json
+from engram_hooks.files import Json, parse_json
 from engram_hooks.hosts.codex import configuration, names
 from engram_hooks.hosts.codex.setup import diagnosis, server_table
 from engram_hooks.hosts.codex.setup.diagnosis import wiring
@@ -14,7 +14,6 @@ from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.hosts.reports import FileChange, Folders
 from engram_hooks.hosts.setup import guards, launching, settings_files, wired_hooks
 from engram_hooks.hosts.setup.documents import table
-from engram_hooks.values import Json
 
 __all__ = ["after_install", "after_uninstall", "is_wired", "plan_install", "plan_uninstall", "wired_scopes", "wiring"]
 

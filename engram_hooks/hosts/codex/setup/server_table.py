@@ -8,13 +8,13 @@ import tomlkit
 
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.hosts.codex import configuration
 from engram_hooks.hosts.reports import FileChange
 from engram_hooks.hosts.setup import launching, settings_files
 from engram_hooks.hosts.setup.documents import listed, merge_into, table
 from engram_hooks.hosts.setup.settings_files import TextEdit
 from engram_hooks.names import DELETE_TOOL, SERVER
-from engram_hooks.values import Json
 
 _SERVERS = "mcp_servers"
 # Codex starts a server with almost no environment, so without these it could use another store than the hooks do.

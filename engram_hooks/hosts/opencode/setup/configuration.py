@@ -4,13 +4,13 @@ import os
 from fnmatch import fnmatchcase
 
 from engram_hooks.errors import InvalidInput
+from engram_hooks.files import Json
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import jsonc
 from engram_hooks.hosts.reports import SCOPES, Folders
 from engram_hooks.hosts.setup.documents import merge_into, table
 from engram_hooks.hosts.setup.settings_files import read_text
 from engram_hooks.names import SERVER
-from engram_hooks.values import Json
 
 SERVER_KEY = ("mcp", SERVER)
 _FILES = ("opencode.json", "opencode.jsonc")

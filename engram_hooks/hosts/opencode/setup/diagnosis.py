@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
+from engram_hooks.files import Json
 from engram_hooks.hosts.opencode import names
 from engram_hooks.hosts.opencode.setup import configuration, plugin_file
 from engram_hooks.hosts.reports import Access, Folders, Permission, Wiring, failed
 from engram_hooks.hosts.setup import installer, settings_files
 from engram_hooks.hosts.setup.documents import listed, table
 from engram_hooks.names import DELETE_TOOL, HOOKS
-from engram_hooks.values import Json
 
 
 def wired_plugins(folders: Folders) -> dict[str, str]:

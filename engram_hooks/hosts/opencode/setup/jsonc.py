@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.files import parse_json_text
-from engram_hooks.values import Json, Value
+from engram_hooks.files import Json, parse_json_text
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
 # These two are matched but not blanked, so that the JSON parser refuses them.
@@ -17,7 +17,7 @@ _TRAILING_COMMA = rf"{_STRING}|{_COMMA_AFTER_NOTHING}|(,)(?=\s*+[}}\]])"
 _BETWEEN = re.compile(r"[\s,:]*+")
 
 
-class _Member(Value):
+class _Member(NamedTuple):
     start: int  # of its name
     value: int
     end: int
