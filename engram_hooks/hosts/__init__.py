@@ -55,7 +55,7 @@ def memory_hidden_from(name: str, folder: str, repository: str) -> str:
     return own_memory.index(folder, repository)
 
 
-def turn_ending(name: str) -> "TurnEnding | None":
+def turn_ending_of(name: str) -> "TurnEnding | None":
     """None for a host whose turns no tool can end."""
     if name != DEFAULT:
         return None

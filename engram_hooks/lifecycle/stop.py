@@ -97,7 +97,7 @@ def _has_the_tool(event: Event) -> bool:
 def _request(event: Event) -> str:
     if event.hold is Hold.AT_THE_NEXT_PROMPT:
         then = _WITH_THIS_TURN
-    elif (ending := hosts.turn_ending(event.host)) and ending.is_honoured_in(event.transcript):
+    elif (ending := hosts.turn_ending_of(event.host)) and ending.is_honoured_in(event.transcript):
         then = _AND_END_THE_TURN
     elif replies.closing_question(event.answer):
         then = _THEN_ASK_AGAIN

@@ -37,7 +37,7 @@ def introduced(info: Json, capabilities: Json) -> Client:
     dialogs = capabilities.get("elicitation")
     has_forms = isinstance(dialogs, dict) and (not dialogs or "form" in dialogs)
     host = hosts.of_client(string(info, "name"))
-    ending = hosts.turn_ending(host)
+    ending = hosts.turn_ending_of(host)
     can_end_turn = ending is not None and ending.is_honoured_by(string(info, "version"))
     return Client(host=host, has_dialogs=has_forms, can_end_turn=can_end_turn)
 

@@ -117,7 +117,7 @@ def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> Reply:
 
 def ending_flags(call: Json, arguments: object, host: str) -> Json:
     """What ends the turn, if the session's transcript shows that to be safe. A fault leaves the turn to go on."""
-    ending = hosts.turn_ending(host)
+    ending = hosts.turn_ending_of(host)
     with suppress(EngramError):
         if ending and (transcript := past_sessions.transcript_of(_session_id(arguments, host))):
             return ending.flags(call, transcript)

@@ -26,8 +26,8 @@ def catch_up_everywhere(db: Database) -> None:
         catch_up(db, project.id)
 
 
-def up_to_date(workspace: Workspace, seconds: float = _SECONDS) -> OpenWork:
-    catch_up(workspace.db, workspace.project.id, seconds)
+def up_to_date(workspace: Workspace) -> OpenWork:
+    catch_up(workspace.db, workspace.project.id)
     return as_it_stands(workspace)
 
 

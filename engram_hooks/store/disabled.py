@@ -39,11 +39,11 @@ def ended(db: Database, event: Event) -> None:
     """A hook has run in the session with memory on."""
     found = of_session(db, event.session_id)
     if pauses.is_open(found):
-        closed = pauses.closed(found, _last_written(event) or now())
+        over = pauses.closed(found, _last_written(event) or now())
         with db.write():
-            _set(db, event.session_id, closed)
+            _set(db, event.session_id, over)
         if db.path:
-            _write(db.config.home, event.session_id, closed)
+            _write(db.config.home, event.session_id, over)
 
 
 def _last_written(event: Event) -> float | None:
