@@ -12,8 +12,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from engram_hooks.briefing.doc_lines import MOST_IN_A_REPLY
-from engram_hooks.protocol import passages, subjects
+from engram_hooks.briefing.note_lines import MOST_IN_A_REPLY
+from engram_hooks.text import passages
 
 RECOGNISED_BY = 30  # letters and digits
 
@@ -28,7 +28,7 @@ def scores(folder, show_misses):
     counts = Counter()
     for path in sorted(folder.glob("*.md")):
         text = path.read_text(encoding="utf-8")
-        index, lines = subjects.Index(passages.of(path.name, text)), text.split("\n")
+        index, lines = passages.PassageIndex(passages.of(path.name, text)), text.split("\n")
         for item in json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))["rules"]:
             quoted = index.on_the_subject_of(item["rule"])[:MOST_IN_A_REPLY]
             wanted = [lines[number - 1] for number in item["lines"]]

@@ -21,30 +21,17 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.config import Config
     from engram_hooks.errors import Excluded, InvalidInput
     from engram_hooks.hosts import json_lines
-    from engram_hooks.hosts.claude import host, offered, payloads, prompts, transcripts, turn_ending
-    from engram_hooks.hosts.codex import payloads as codex_payloads
+    from engram_hooks.hosts.claude import host, offered_tools, prompts, transcripts, turn_ending
+    from engram_hooks.hosts.codex import host as codex_payloads
     from engram_hooks.hosts.codex import transcripts as rollouts
+    from engram_hooks.hosts.opencode import jsonc
     from engram_hooks.hosts.opencode import transcripts as opencode_sessions
-    from engram_hooks.hosts.opencode.setup import jsonc
-    from engram_hooks.hosts.setup import samples
-    from engram_hooks.journal import attempts, checks, commits, mentions, runners, shell, shell_edits
-    from engram_hooks.privacy import echoes, redaction, secrets
+    from engram_hooks.hosts.setup import probes
+    from engram_hooks.journal import attempts, checks, runners, screening, shell, shell_edits
+    from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
-    from engram_hooks.protocol import (
-        likeness,
-        lists,
-        notes,
-        passages,
-        periods,
-        plans,
-        replies,
-        sentences,
-        subjects,
-        summaries,
-        terms,
-        text,
-    )
-    from engram_hooks.search import cues, snippets
+    from engram_hooks.search import cues, ranking
+    from engram_hooks.text import conversation, note_format, passages, periods, strings, summary_format, terms
     from engram_hooks.transfer import importing, markup, sync_folder, upstream
     from tests.support import records
     from tests.support.opencode_database import Conversation
@@ -54,33 +41,33 @@ SCRATCH = tempfile.TemporaryDirectory()
 
 def note(given):
     with suppress(InvalidInput):
-        assert notes.parts(notes.checked_content(given))["What"]
+        assert note_format.parts(note_format.checked_content(given))["What"]
     with suppress(InvalidInput):
-        assert notes.suggest_key("decision", given).count("/") == 1
+        assert note_format.suggest_key("decision", given).count("/") == 1
 
 
 def summary(given):
-    summaries.is_compaction(host.compaction_text(given))
-    assert 0 < len(summaries.title(summaries.compose(given, {})[1])) <= 100
+    summary_format.is_compaction(host.compaction_text(given))
+    assert 0 < len(summary_format.title(summary_format.compose(given, {})[1])) <= 100
 
 
 def steps(given):
     first, _, second = given.partition("\0")
-    assert all(item.strip() for item in lists.steps(first) + lists.achievements(second))
-    assert not set(lists.steps(first)) & set(lists.ideas(first))
-    likeness.may_replace(first, second)
+    assert all(item.strip() for item in summary_format.steps(first) + summary_format.achievements(second))
+    assert not set(summary_format.steps(first)) & set(summary_format.ideas(first))
+    note_format.may_replace(first, second)
 
 
 def plan(given):
-    assert len(plans.title(given)) <= 101
-    assert all("\n" not in line for line in plans.gist(given))
+    assert len(conversation.plan_title(given)) <= 101
+    assert all("\n" not in line for line in conversation.plan_gist(given))
 
 
 def transcript(given):
     path = Path(SCRATCH.name, "transcript.jsonl")
     path.write_text(given, encoding="utf-8")
     records.assert_can_be_journalled(transcripts.Reader(str(path), {}))
-    offered.lacks("mem_save", str(path))
+    offered_tools.lacks("mem_save", str(path))
     turn_ending.is_honoured_in(str(path))
     assert turn_ending.is_honoured_by(given) in (True, False)
 
@@ -92,7 +79,7 @@ def rollout(given):
     records.assert_can_be_journalled(rollouts.Reader(str(path), {}))
     rollouts.has_conversation(str(path))
     with suppress(Excluded):  # a subagent's, or a side chat's
-        codex_payloads.parse("stop", json.dumps(samples.payload("stop", "s", "/x", str(path))).encode())
+        codex_payloads.parse("stop", json.dumps(probes.sample_payload("stop", "s", "/x", str(path))).encode())
 
 
 def opencode(given):
@@ -141,7 +128,7 @@ def command(given):
     line, _, output = given.partition("\0")
     programs = shell.programs(line)
     assert len(checks.results(programs, output, len(output) % 2 == 0, "/")) <= len(programs)
-    commits.made(line, programs, output, False)
+    shell.commits_made(line, programs, output, False)
     if failed := attempts.failure(programs, output):
         assert failed.culprit.removeprefix("./") in output
         attempts.that_worked(programs, [failed]), attempts.stand_in(programs, failed)
@@ -151,15 +138,17 @@ def command(given):
 
 
 def arguments(given):
-    assert all(folder.startswith("/") for folder in islice(mentions.in_input([given], SCRATCH.name, True, {}), 100))
+    assert all(
+        folder.startswith("/") for folder in islice(screening.folders_in_input([given], SCRATCH.name, True, {}), 100)
+    )
 
 
 def output(given):
-    assert all(folder.startswith("/") for folder in mentions.in_output(given, SCRATCH.name, ["/"]))
+    assert all(folder.startswith("/") for folder in screening.folders_in_output(given, SCRATCH.name, ["/"]))
 
 
 def echo(given):
-    values = echoes.values_in(given)
+    values = redaction.values_in(given)
     repeated = redaction.redact(" ".join(values), values=values)
     assert redaction.redact(repeated, values=values) == repeated
     stored = json.dumps({"text": given}).encode()
@@ -171,21 +160,21 @@ def echo(given):
 def prompt(given):
     asked, _, answer = given.partition("\0")
     typed = prompts.without_pastes(prompts.typed_text(asked))[1]
-    assert all(word in typed for word in " ".join(sentences.prohibitions(typed)).split())
-    assert set(replies.closing_question(answer)) <= set(answer)
-    replies.announces_a_call(answer), replies.is_a_greeting(asked)
+    assert all(word in typed for word in " ".join(conversation.prohibitions(typed)).split())
+    assert set(conversation.closing_question(answer)) <= set(answer)
+    conversation.announces_a_call(answer), conversation.is_a_greeting(asked)
 
 
 def docs(given):
     found = passages.of("CLAUDE.md", given)
     assert all(each.text and "\n" not in each.text for each in found)
-    assert all(each in found for each in subjects.Index(found).on_the_subject_of(given[-80:]))
+    assert all(each in found for each in passages.PassageIndex(found).on_the_subject_of(given[-80:]))
 
 
 def query(given):
     found = terms.analyse(given)
     assert all(term and '"' not in term and " " not in term for term in found.stems + found.joined + found.prefixes)
-    assert len(snippets.around(given, terms.analyse(given[-20:]))) <= 201
+    assert len(ranking.snippet(given, terms.analyse(given[-20:]))) <= 201
     cues.recall_subject(given), cues.own_lines(given)
 
 
@@ -198,7 +187,7 @@ def dates(given):
 
 def redactor(given):
     cleaned = redaction.redact(given)
-    assert text.printable(cleaned) == cleaned and "</engram-memory" not in text.escaped(cleaned)
+    assert strings.printable(cleaned) == cleaned and "</engram-memory" not in strings.escaped(cleaned)
     assert redaction.redact(cleaned) == cleaned
     cleaned = redaction.redact(given, [r"[A-Z]{3}\W", r"\d\d"])
     assert redaction.redact(cleaned, [r"[A-Z]{3}\W", r"\d\d"]) == cleaned
@@ -218,13 +207,13 @@ def git(given):
 def markdown(given):
     html = markup.as_html(given)
     assert "<img" not in html and "<script" not in html and 'href="javascript' not in html
-    markup.as_markdown(text.printable(given), top_heading=3)
+    markup.as_markdown(strings.printable(given), top_heading=3)
 
 
 def payload(given):
     for command in ("stop", "post-compact"):
         with suppress(InvalidInput, Excluded):
-            assert payloads.parse(command, given.encode()).session_id
+            assert host.parse(command, given.encode()).session_id
 
 
 def released_exports():
@@ -236,7 +225,7 @@ def released_exports():
 def seeds():
     yield "**What**: a **Why**: b\n- Dónde: lib/pdf_export.ts parseTotals C++ 数据库 <private>x</private> \x1b[1m"
     yield "<analysis>a</analysis><summary>7. Pending Tasks:\n x\n## Goal\n```\n## Next Steps\n```</summary>"
-    yield json.dumps(samples.payload("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
+    yield json.dumps(probes.sample_payload("post-compact", "s", "/x") | {"background_tasks": [{"type": "subagent"}]})
     yield "- [x] Add it\n  - 1. nested\nNone, except: 2) this; that\0Added it"
     yield 'Never push, ok? From now on:\n- use "tabs"\n<pasted_content id="a">x</pasted_content>\0Option 2) b?'
     yield "cd a && sed -i s/a/b/ x > y 2>&1 | tee z; git commit -m \"$(cat <<'E'\nx\nE\n)\"\0[main 1234567] x"

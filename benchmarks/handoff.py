@@ -20,9 +20,9 @@ from pathlib import Path
 import truth
 
 from engram_hooks import Store, config
-from engram_hooks.hosts.setup import samples
+from engram_hooks.hooks import runner
+from engram_hooks.hosts.setup import probes
 from engram_hooks.journal import backfill
-from engram_hooks.lifecycle import runner
 from engram_hooks.store.connection import connect
 
 BASELINE = 3000
@@ -135,7 +135,7 @@ def held_turns(records):
     with tempfile.TemporaryDirectory() as scratch:
         use_scratch(scratch)
         (folder := Path(scratch, "project")).mkdir()
-        payload = samples.payload("stop", "s", str(folder), str(path := Path(scratch, "s.jsonl")))
+        payload = probes.sample_payload("stop", "s", str(folder), str(path := Path(scratch, "s.jsonl")))
         for end in [*prompts[1:], len(records)][: len(prompts)]:
             write(path, records[:end])
             if "mem_session_summary" in runner.run("stop", json.dumps(payload | {"turn": end}).encode):

@@ -2,13 +2,13 @@
 
 import time
 
-from engram_hooks.hosts.claude import calls, prompts
-from engram_hooks.journal import checks, commits, mentions, shell, shell_edits
-from engram_hooks.privacy import echoes, secrets
+from engram_hooks.hosts.claude import messages, prompts
+from engram_hooks.journal import checks, screening, shell, shell_edits
+from engram_hooks.privacy import redaction, secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes
-from engram_hooks.protocol import lists, notes, passages, replies, sentences, subjects, summaries, terms, text
 from engram_hooks.search import cues
+from engram_hooks.text import conversation, note_format, passages, strings, summary_format, terms
 
 SIZE = 50_000
 UNITS = [
@@ -34,28 +34,28 @@ OPENINGS = [
 def command(given):
     programs = shell.programs(f"git commit; npm test; {given}")
     checks.results(programs, given, True, "/")
-    commits.made(given, programs, given, False)
+    shell.commits_made(given, programs, given, False)
     shell_edits.run_of(programs, "/", turn_began=0, began=0, ended=0)
 
 
 HANDLERS = {
     "redact": redact,
-    "escaped": text.escaped,
+    "escaped": strings.escaped,
     "index terms": terms.analyse,
-    "note": notes.parts,
-    "summary": summaries.is_compaction,
+    "note": note_format.parts,
+    "summary": summary_format.is_compaction,
     "cues": cues.recall_subject,
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
     # These three read only short texts, so they are given about the longest that they read.
-    "prohibitions": lambda given: sentences.prohibitions(f"Never {given[:3990]}"),
-    "passages": lambda given: subjects.Index(passages.of("CLAUDE.md", given)).on_the_subject_of(given),
-    "reply": lambda given: replies.replied_to("option 2", given[:2400]),
-    "steps": lists.steps,
-    "dialog": lambda given: list(calls.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
+    "prohibitions": lambda given: conversation.prohibitions(f"Never {given[:3990]}"),
+    "passages": lambda given: passages.PassageIndex(passages.of("CLAUDE.md", given)).on_the_subject_of(given),
+    "reply": lambda given: conversation.replied_to("option 2", given[:2400]),
+    "steps": summary_format.steps,
+    "dialog": lambda given: list(messages.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
-    "folders named": lambda given: list(mentions.in_input(given, "/nowhere", True, {})),
-    "folders in an output": lambda given: list(mentions.in_output(given, "/nowhere", [])),
-    "values to chase": lambda given: echoes.values_in(f"<private>{given}"),
+    "folders named": lambda given: list(screening.folders_in_input(given, "/nowhere", True, {})),
+    "folders in an output": lambda given: list(screening.folders_in_output(given, "/nowhere", [])),
+    "values to chase": lambda given: redaction.values_in(f"<private>{given}"),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(
         given, dict.fromkeys(["a", fingerprints.named_files(given, "/nowhere")], "gone")

@@ -17,10 +17,10 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from engram_hooks.entries import Kind
 from engram_hooks.hosts.claude.transcripts import Reader
+from engram_hooks.hosts.entries import Kind
 from engram_hooks.privacy.redaction import redact
-from engram_hooks.protocol.text import printable
+from engram_hooks.text.strings import printable
 
 VALUES = 200
 TELLING = 6  # characters of a value; if this many in a row are left, it was not caught

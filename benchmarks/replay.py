@@ -23,8 +23,8 @@ from unittest import mock
 import histories
 
 from engram_hooks import Store
+from engram_hooks.hooks import runner
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.lifecycle import runner
 
 COMMITTED_WITHIN = 3 * 86_400
 SET_ASIDE_AFTER = 3  # later sessions that edit files

@@ -17,12 +17,12 @@ from pathlib import Path
 
 from engram_hooks import Store
 from engram_hooks.config import Config
-from engram_hooks.operations import meaning_setup
+from engram_hooks.library import meaning_setup
 from engram_hooks.project import identity
-from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.search import recall
 from engram_hooks.store import memories
 from engram_hooks.store.connection import connect
+from engram_hooks.text.terms import STOP_WORDS
 
 DEPTH = 10
 

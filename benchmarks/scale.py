@@ -20,7 +20,7 @@ import workload
 from speed import FLOOR, command_of, timed
 
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.setup import samples
+from engram_hooks.hosts.setup import probes
 from engram_hooks.transfer.formats import NAME, VERSION, written
 
 SESSIONS = (100, 10_000)
@@ -45,7 +45,9 @@ class Home:
 
     def hook(self, command, session):
         """Its time, against a run of the floor just before it."""
-        payload = samples.payload(command, session, str(self.folder), str(self.path / f"{session}.jsonl"), "Done.")
+        payload = probes.sample_payload(
+            command, session, str(self.folder), str(self.path / f"{session}.jsonl"), "Done."
+        )
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
         wired = command_of(self.wired[EVENTS[command]][0]["hooks"][0])
         floor, _ = timed(lambda: self.run(sys.executable, *FLOOR))

@@ -24,11 +24,11 @@ from pathlib import Path
 
 import workload
 
-from engram_hooks.bootstrap import requirements
+from engram_hooks import installation
 from engram_hooks.config import Config
 from engram_hooks.hosts.claude.transcripts import Reader
 from engram_hooks.hosts.hook_format import EVENTS
-from engram_hooks.hosts.setup import samples
+from engram_hooks.hosts.setup import probes
 from engram_hooks.journal import backfill
 from engram_hooks.store.connection import connect
 
@@ -133,7 +133,7 @@ class Case:
         self.name, data = "as a plugin", self.home / "plugin-data"
         data.mkdir(exist_ok=True)
         (data / "python").write_text(f"{self.python}\n")
-        libraries = Path(requirements.libraries_folder(str(data), str(ROOT)))
+        libraries = Path(installation.libraries_folder(str(data), str(ROOT)))
         libraries.unlink(missing_ok=True)
         libraries.symlink_to(sysconfig.get_path("purelib"))
         self.environment |= {"CLAUDE_PLUGIN_ROOT": str(ROOT), "CLAUDE_PLUGIN_DATA": str(data)}
@@ -149,7 +149,7 @@ class Case:
     def hook(self, command, session="long", text="", name=""):
         transcripts = {"long": self.transcript, "one-turn": self.one_turn}
         transcript = transcripts.get(session, self.home / "projects/here/new.jsonl")
-        payload = samples.payload(command, session, str(self.folder), str(transcript), text)
+        payload = probes.sample_payload(command, session, str(self.folder), str(transcript), text)
         given = json.dumps(payload | {"prompt_id": str(uuid.uuid4())}).encode()
         self.measure(name or command, lambda: self.run(self.commands[command], given))
 

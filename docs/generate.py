@@ -91,7 +91,8 @@ def settings():
         "\n| Setting | Default | Takes | Meaning |\n|---|---|---|---|"
     )
     for name, meaning in config.MEANINGS.items():
-        yield f"| `{name}` | `{json.dumps(config.Config._field_defaults[name])}` | {config.accepted(name)} | {meaning} |"
+        default = json.dumps(config.Config._field_defaults[name])
+        yield f"| `{name}` | `{default}` | {config.accepted(name)} | {meaning} |"
     yield ""
 
 

@@ -15,10 +15,9 @@ __all__ = [
     "Turn",
 ]
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # nothing may be imported before `__main__` has put the standard library first
 if TYPE_CHECKING:
-    from engram_hooks.api import (
+    from engram_hooks.library.api import (
         EngramError,
         Hit,
         InvalidInput,
@@ -37,6 +36,6 @@ else:
         # Every hook imports this package, and none of them should pay for the API.
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from engram_hooks import api
+        from engram_hooks.library import api
 
         return getattr(api, name)

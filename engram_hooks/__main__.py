@@ -12,7 +12,7 @@ def main() -> None:
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
     if sys.platform == "win32":  # nor may a git.exe in the project's folder stand in for git
         os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    from engram_hooks import imports
+    from engram_hooks import installation
     from engram_hooks.names import HOOKS
 
     command, *arguments = sys.argv[1:] or [""]
@@ -25,25 +25,25 @@ def main() -> None:
 
         server.serve()
     else:
-        imports.allow_libraries()
+        installation.allow_libraries()
         from engram_hooks import cli
 
         cli.main()
 
 
 def _run_hook(command: str, arguments: list[str]) -> None:
-    from engram_hooks import imports
+    from engram_hooks import installation
 
     host = ""
     if len(arguments) == 1 and arguments[0].startswith("--host="):  # as `install` writes it
         host = arguments[0].removeprefix("--host=")
     if (arguments and not host) or sys.stdin is None or sys.stdin.isatty():
-        from engram_hooks.lifecycle import debugging
+        from engram_hooks.hooks import debugging
 
-        imports.allow_libraries()
+        installation.allow_libraries()
         debugging.main(command, arguments)
     else:
-        from engram_hooks.lifecycle import runner
+        from engram_hooks.hooks import runner
 
         runner.emit(runner.run(command, runner.read_input, host_name=host))
 

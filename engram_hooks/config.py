@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from engram_hooks.errors import ConfigError, InvalidInput
@@ -88,7 +89,6 @@ def is_true(text: str) -> bool:
 def excludes(settings: Config, agent_type: str) -> bool:
     if not agent_type:
         return False
-    from fnmatch import fnmatchcase
 
     patterns = settings.excluded_agents
     return agent_type in patterns or any(fnmatchcase(agent_type.lower(), pattern.lower()) for pattern in patterns)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import stat
 from contextlib import suppress
 from typing import Any
@@ -83,3 +84,8 @@ def write_atomically(path: str, data: bytes, *, mode: int = PRIVATE) -> None:
     finally:
         with suppress(OSError):
             os.remove(aside)
+
+
+def command_in_folder(line: str, folder: str) -> str:
+    """Without the `cd` if the folder is gone."""
+    return f"cd {shlex.quote(folder)} && {line}" if os.path.isdir(folder) else line

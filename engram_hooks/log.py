@@ -6,7 +6,9 @@ import time
 import zlib
 from contextlib import suppress
 
+from engram_hooks.errors import EngramError
 from engram_hooks.files import Json, private_folder, private_opener
+from engram_hooks.privacy.redaction import redact
 
 _CAP = 256 * 1024  # for each of two files
 _LONGEST_ERROR = 1000
@@ -39,8 +41,6 @@ def milliseconds_since(started: float) -> int:
 
 def describe(fault: BaseException, patterns: list[str]) -> Json:
     """A fault's entry. An unexpected one gives its type and frames only, since its message could quote anything."""
-    from engram_hooks.errors import EngramError
-    from engram_hooks.privacy.redaction import redact
 
     if isinstance(fault, EngramError | OSError):
         return {"error": redact(str(fault), patterns)[:_LONGEST_ERROR]}

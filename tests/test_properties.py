@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 
 from engram_hooks import InvalidInput
 from engram_hooks.briefing.budget import Section, fit
-from engram_hooks.hosts.claude import payloads, prompts
+from engram_hooks.hosts.claude import host, prompts
 from engram_hooks.hosts.claude.transcripts import Reader
-from engram_hooks.journal import checks, commits, shell, shell_edits
+from engram_hooks.journal import checks, shell, shell_edits
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.privacy.secrets import RULES
 from engram_hooks.project import remotes
-from engram_hooks.protocol import notes, replies, sections, sentences, summaries, terms
-from engram_hooks.protocol.text import escaped, units
-from engram_hooks.search import snippets
+from engram_hooks.search import ranking
+from engram_hooks.text import conversation, note_format, sections, summary_format, terms
+from engram_hooks.text.strings import escaped, units
 from engram_hooks.transfer import markup
 from tests.support.machine import note
 from tests.support.records import assert_can_be_journalled
@@ -97,19 +97,19 @@ RECORD = (
 
 @given(PROSE, PROSE, PROSE)
 def test_a_note_gives_back_its_parts(what, why, where):
-    assert notes.parts(note(what, why, where)) == {"What": what, "Why": why, "Where": where}
+    assert note_format.parts(note(what, why, where)) == {"What": what, "Why": why, "Where": where}
 
 
-@given(st.dictionaries(st.sampled_from(list(summaries.ARGUMENTS)), PROSE))
+@given(st.dictionaries(st.sampled_from(list(summary_format.ARGUMENTS)), PROSE))
 def test_a_summary_gives_back_its_sections(arguments):
-    found = sections.split(summaries.compose("", arguments)[0], sections.SUMMARY)
-    assert found == {summaries.ARGUMENTS[name]: text for name, text in arguments.items()}
+    found = sections.split(summary_format.compose("", arguments)[0], sections.SUMMARY)
+    assert found == {summary_format.ARGUMENTS[name]: text for name, text in arguments.items()}
 
 
 @given(TEXT)
 def test_any_text_splits_into_known_sections_and_has_a_title(text):
-    assert notes.parts(text).keys() <= {"", *sections.NOTE}
-    assert 0 < len(summaries.title(sections.split(text, sections.COMPACTION))) <= 100
+    assert note_format.parts(text).keys() <= {"", *sections.NOTE}
+    assert 0 < len(summary_format.title(sections.split(text, sections.COMPACTION))) <= 100
 
 
 @given(TEXT, TEXT, st.sampled_from(RULES))
@@ -138,7 +138,7 @@ def test_escaped_text_has_no_entry_and_no_frame(text):
 @given(query=TEXT)
 def test_any_query_is_text(store, query):
     assert all('"' not in term for term in terms.analyse(query).stems)
-    assert len(snippets.around(query * 9, terms.analyse(query))) <= 201
+    assert len(ranking.snippet(query * 9, terms.analyse(query))) <= 201
     if query.strip():
         assert store.search(query) == []
 
@@ -172,7 +172,7 @@ def test_a_transcript_reads_the_same_in_two_parts(tmp_path, records, cut):
 @given(st.binary(max_size=40) | JSON.map(lambda value: json.dumps(value).encode()))
 def test_a_payload_without_a_session_is_refused_cleanly(data):
     with pytest.raises(InvalidInput):
-        payloads.parse("stop", data)
+        host.parse("stop", data)
 
 
 SHELL = ["pytest", "git", "commit", "-m", "cd", "rm", "mv", "sed -i", "npm", "run", "make", "uv", "x.py", "<<E", "E"]
@@ -184,7 +184,7 @@ COMMAND = st.lists(st.sampled_from(SHELL) | st.text(max_size=3), max_size=14).ma
 def test_any_command_has_no_more_checks_than_programs(command, output, failed):
     programs = shell.programs(command)
     assert len(checks.results(programs, output, failed, "/")) <= len(programs)
-    assert all(commit.subject for commit in commits.made(command, programs, "", failed))
+    assert all(commit.subject for commit in shell.commits_made(command, programs, "", failed))
     run = shell_edits.run_of(programs, "/shop", turn_began=0, began=1, ended=2)
     if run and ":" not in command:  # a path on a Windows drive starts with its letter
         assert all(change.path.startswith("/") for change in run.named)
@@ -197,5 +197,5 @@ PROMPT = st.lists(st.sampled_from(PROMPT_PIECES) | TEXT, max_size=8).map(" ".joi
 @given(PROMPT, PROMPT)
 def test_what_is_taken_from_a_prompt_is_in_its_words(prompt, answer):
     typed = prompts.without_pastes(prompt)[1]
-    assert all(word in typed for word in " ".join(sentences.prohibitions(typed)).split())
-    assert set(replies.closing_question(answer)) <= set(answer)
+    assert all(word in typed for word in " ".join(conversation.prohibitions(typed)).split())
+    assert set(conversation.closing_question(answer)) <= set(answer)

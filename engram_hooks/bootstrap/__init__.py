@@ -1,21 +1,20 @@
 """Running from a bare checkout, as the plugin and the scripts in `hooks/` do.
 
 The code runs where it lies, and its dependencies have a folder of their own. Once that folder
-exists, a hook imports nothing here but this file and `requirements.py`.
+exists, a hook imports nothing here but this file.
 """
 
 import os
 import sys
 
-from engram_hooks import __main__
-from engram_hooks.bootstrap import requirements
+from engram_hooks import __main__, installation
 from engram_hooks.errors import EngramError
-from engram_hooks.imports import OUR_FOLDER
+from engram_hooks.installation import OUR_FOLDER
 
 
 def main() -> None:
     """Arguments: the folder for dependencies, then the command."""
-    libraries = requirements.libraries_folder(sys.argv.pop(1))
+    libraries = installation.libraries_folder(sys.argv.pop(1))
     command, *arguments = sys.argv[1:] or [""]
     sys.path.insert(sys.path.index(OUR_FOLDER) + 1, libraries)
     if not os.path.isdir(libraries):
@@ -35,10 +34,9 @@ def main() -> None:
 
 def _is_installed() -> bool:
     """Whether `install` has registered a server that works. Two would give the model every tool twice."""
-    from engram_hooks.hosts.claude import environment
-    from engram_hooks.hosts.claude.setup import plans
-    from engram_hooks.hosts.reports import Folders
+    from engram_hooks.hosts.claude import environment, install
+    from engram_hooks.hosts.setup.reports import Folders
     from engram_hooks.project import git
 
     folder = environment.project_folder() or os.getcwd()
-    return plans.has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))
+    return install.has_server(Folders(current=folder, repository=git.main_root(git.discover(folder))))

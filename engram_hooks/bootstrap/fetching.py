@@ -15,10 +15,10 @@ import time
 from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 
-from engram_hooks.bootstrap import requirements
+from engram_hooks import installation
 from engram_hooks.errors import EngramError, Fetching
 from engram_hooks.files import remove, write_atomically
-from engram_hooks.imports import OUR_FOLDER
+from engram_hooks.installation import OUR_FOLDER
 from engram_hooks.names import HOOKS
 
 _MODULES = ("click", "jsonschema", "markdown_it", "sqlite_utils", "tomlkit", "zstandard")
@@ -79,7 +79,7 @@ def _start(libraries: str) -> None:
 
 def fetch(libraries: str) -> None:
     """In the detached process, whose output is the log."""
-    wanted = json.loads(f"[{requirements.as_written().strip().rstrip(',')}]")
+    wanted = json.loads(f"[{installation.requirements().strip().rstrip(',')}]")
     attempt = "python -m venv"
     try:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(libraries)) as scratch:

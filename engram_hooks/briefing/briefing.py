@@ -1,33 +1,32 @@
 """The briefing: what SessionStart injects, and the text of `mem_context`."""
 
+import os
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from engram_hooks import hosts
 from engram_hooks.briefing import (
-    doc_lines,
-    earlier_folder,
-    list_lines,
+    memory_lines,
     neighbours,
     note_lines,
-    other_memory,
     quotation,
     recurring,
     repository_lines,
-    rule_lines,
     work_lines,
 )
 from engram_hooks.briefing.budget import Section, cost, fit
 from engram_hooks.briefing.overview import Known, Overview, id_of, is_open
-from engram_hooks.project import drift
+from engram_hooks.project import drift, git, missing
 from engram_hooks.project.docs import Docs
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.passages import Passage
-from engram_hooks.protocol.text import DAY, counted, escaped, framed, one_line, units
-from engram_hooks.store import knowledge, memories, rules, rules_in_force, sessions
+from engram_hooks.store import memories, profiles, projects, rules, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
+from engram_hooks.text.passages import Passage
+from engram_hooks.text.strings import DAY, counted, escaped, framed, how_many_fit, one_line, units
 from engram_hooks.work import handoff
 from engram_hooks.work.open_work import OpenWork
 
@@ -44,6 +43,9 @@ _CLOSING = "If you carry work on, pass its #id in your summary's continues."
 _FOOTER_ROOM = 320
 _SHARE_KEPT_FOR_OPEN_WORK, _LEAST_SHARE_QUOTED = 0.45, 0.3
 _LONGEST_NAME = 80
+
+_ROOM_FOR_AN_INDEX, _LONGEST_INDEX_LINE = 1000, 240
+_MOST_OF_AN_INDEX = 100_000  # characters
 
 
 class Briefing(NamedTuple):
@@ -70,7 +72,7 @@ class BriefingRequest(NamedTuple):
 
 def brief(db: Database, request: BriefingRequest) -> Briefing:
     # First, so that a rule that changes meanwhile is told later.
-    heard = rules_in_force.checksums(db, request.project.id)
+    heard = rules.checksums(db, request.project.id)
     return _brief(db, request)._replace(heard_rules=heard)
 
 
@@ -83,30 +85,32 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     in_force = [each for each in in_force if request.scope in (None, "", each.scope)]
     latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
-    remarks = _own_drift(db, reader, request) + rule_lines.withdrawn(withdrawn)
+    remarks = _own_drift(db, reader, request) + memory_lines.withdrawn_rules(withdrawn)
     if open_work.evidence.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
     if project.id and not known.until:
-        offer = earlier_folder.offer(db, project, request.checkout)
+        offer = _offer_of_an_earlier_folder(db, project, request.checkout)
     if offer:
         remarks.append(offer)
     failing = recurring.commands(db, project.id) if overview else []
     elsewhere = []
     if reader and not (known.until or request.scope):
-        elsewhere = other_memory.sections(db, reader.host, request.checkout)
-    around = None if request.scope else neighbours.heard_by(db, project, request.checkout, known.until)
+        elsewhere = _other_hosts_memory(db, reader.host, request.checkout)
+    around = None if request.scope else neighbours.of_project(db, project, request.checkout, known.until)
     nearby = around.sections if around else []
     if not (overview or in_force or notes or elsewhere or nearby):
         return _nothing_to_tell(request, remarks, offer, has_older_notes=bool(latest))
 
     docs = Docs(db, project, request.checkout.root)
-    beside = [(each, found) for each in [*in_force, *notes] if (found := doc_lines.gained_since(db, docs, each))]
-    quoted = {memory.id: doc_lines.beside(found) for memory, found in beside}
+    beside = [(each, found) for each in [*in_force, *notes] if (found := note_lines.docs_gained_since(db, docs, each))]
+    quoted = {memory.id: note_lines.docs_beside(found) for memory, found in beside}
     top, sections = _top(request, remarks), _rules(in_force, quoted)
     # The rules are outside the budget, but not outside what a host delivers.
     room = (
-        min(db.config.briefing_budget + cost(sections), rule_lines.DELIVERED_WHOLE) - units(framed(top)) - _FOOTER_ROOM
+        min(db.config.briefing_budget + cost(sections), memory_lines.DELIVERED_WHOLE)
+        - units(framed(top))
+        - _FOOTER_ROOM
     )
     own_work = _work(db, overview, request, open_work, room - cost(sections)) if overview else []
     sections = [*own_work, *nearby, *sections]
@@ -177,7 +181,7 @@ def _latest_notes(db: Database, request: BriefingRequest) -> list[Memory]:
         note for each in scopes for note in memories.latest_notes(db, request.project.id, each, note_lines.MOST + 1)
     ]
     if request.scope != "personal":
-        found += [note for note in knowledge.decisions(db, request.project.id, note_lines.MOST) if note not in found]
+        found += [note for note in rules.decisions(db, request.project.id, note_lines.MOST) if note not in found]
     known = request.known
     return [note for note in found if note.updated_at > known.until and note.session_id not in known.sessions]
 
@@ -195,7 +199,7 @@ def _nothing_to_tell(request: BriefingRequest, remarks: list[str], offer: str, h
 
 def _work(db: Database, overview: Overview, request: BriefingRequest, open_work: OpenWork, room: int) -> list[Section]:
     """The sessions that are quoted share what the open work leaves of `room`."""
-    listed = list_lines.sections(db, overview, open_work.evidence)
+    listed = work_lines.open_work_sections(db, overview, open_work.evidence)
     spare = max(room - min(cost(listed), room * _SHARE_KEPT_FOR_OPEN_WORK), room * _LEAST_SHARE_QUOTED)
     quoted: list[Section] = []
     for place, item in enumerate(reversed(overview.quoted)):
@@ -215,7 +219,7 @@ def _work(db: Database, overview: Overview, request: BriefingRequest, open_work:
 def _rules(in_force: list[Memory], beside: dict[int, list[str]]) -> list[Section]:
     if not in_force:
         return []
-    heading, *lines = rule_lines.shown(in_force, beside).lines
+    heading, *lines = memory_lines.rule_lines(in_force, beside).lines
     return [Section(heading=f"\n{heading}", lines=lines, priority=-1, share=1, source="rule")]
 
 
@@ -265,3 +269,48 @@ def _sessions_of(overview: Overview | None) -> set[str]:
     if overview and overview.first:
         return {overview.first.handoff.session.id}
     return set()
+
+
+def _offer_of_an_earlier_folder(db: Database, project: Project, checkout: Checkout) -> str:
+    """Empty unless this folder may be that of a project whose own has gone."""
+    if checkout.git_dir or projects.has_memories(db, project.id):
+        return ""
+
+    orphan = missing.orphan_for(db, checkout.root)
+    if orphan is None or profiles.is_anothers(db, orphan.id):
+        return ""
+    command = shlex.join(["engram-hook", "projects", "merge", orphan.name, project.name])
+    if checkout.root in projects.folders(db, orphan.id):
+        return escaped(
+            f"This folder has none of the files that {orphan.name} had here. `{command}` brings that memory over."
+        )
+    return escaped(f"If this folder used to be {orphan.name}, `{command}` brings its memory here.")
+
+
+def _other_hosts_memory(db: Database, host: str, checkout: Checkout) -> list[Section]:
+    """`host` is the reader's."""
+    index = hosts.memory_hidden_from(host, checkout.root, git.main_root(checkout) if checkout.git_dir else "")
+    if not os.path.isfile(index):
+        return []
+    try:
+        with open(index, encoding="utf-8-sig", errors="replace") as file:
+            lines = _index_lines(db.clean(file.read(_MOST_OF_AN_INDEX)))
+    except OSError as error:
+        lines = [f"It cannot be read: {error.strerror}."]
+    heading = escaped(
+        f"\nClaude Code's own memory has this index, in {one_line(db.clean(index), _LONGEST_INDEX_LINE)}:"
+    )
+    return [Section(heading=heading, lines=lines, priority=6, share=0.2, source="Claude Code's index")] if lines else []
+
+
+def _index_lines(text: str) -> list[str]:
+    lines = [line for line in text.split("\n") if line.strip()]
+    count = how_many_fit(map(_index_line, lines), _ROOM_FOR_AN_INDEX)
+    shown = list(map(_index_line, lines[:count]))
+    if count < len(lines):
+        return [*shown, "The file has more."]
+    return shown
+
+
+def _index_line(line: str) -> str:
+    return escaped(f"> {one_line(line, _LONGEST_INDEX_LINE)}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from engram_hooks.protocol.text import how_many_fit, units
+from engram_hooks.text.strings import how_many_fit, units
 
 
 class Section(NamedTuple):

@@ -13,15 +13,15 @@ from typing import NamedTuple
 from engram_hooks.briefing import work_lines
 from engram_hooks.briefing.budget import Section
 from engram_hooks.briefing.overview import WorkItem
-from engram_hooks.journal import backlog
+from engram_hooks.journal import catch_up
 from engram_hooks.project import git, identity, paths
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import DAY, age, counted, escaped, joined_within, one_line
 from engram_hooks.store import facts, profiles, projects, sessions
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Session
+from engram_hooks.text.strings import DAY, age, counted, escaped, joined_within, one_line
 from engram_hooks.work import handoff
 from engram_hooks.work.open_work import OpenWork
 
@@ -33,21 +33,21 @@ _ELSEWHERE = "\nSessions of other projects that edited files here:"
 _BELOW = "\nOpen work in the projects below (mem_done closes it or a step; a summary here cannot continue it):"
 
 
-class Heard(NamedTuple):
+class Neighbours(NamedTuple):
     sections: list[Section]
     notice: str = ""  # for the person, if the project has nothing of its own to tell
 
 
-def heard_by(db: Database, project: Project, checkout: Checkout, since: float) -> Heard:
+def of_project(db: Database, project: Project, checkout: Checkout, since: float) -> Neighbours:
     """Of what has happened after `since`. It first catches up on the projects above and below."""
     folder = identity.folder_in(checkout, project)
     if not os.path.isdir(folder) or paths.holds_home(folder):
-        return Heard(sections=[])
+        return Neighbours(sections=[])
     below = identity.below(db, project, checkout)
-    around = _audible(db, {*below, *identity.above(db, folder)} - {project.id})
+    around = _visible(db, {*below, *identity.above(db, folder)} - {project.id})
     deadline = time.monotonic() + _SECONDS_TO_CATCH_UP
     for other in around:
-        backlog.catch_up(db, other.id, seconds=deadline - time.monotonic())
+        catch_up.on_project(db, other.id, seconds=deadline - time.monotonic())
     sections, notice = [], ""
     if lines := list(islice(_edits_from_elsewhere(db, project, folder, since), _MOST_SESSIONS)):
         sections.append(Section(heading=_ELSEWHERE, lines=lines, priority=2, share=0.15, source="session"))
@@ -55,10 +55,10 @@ def heard_by(db: Database, project: Project, checkout: Checkout, since: float) -
     if lines := _open_work_below(db, folder, [(each, below[each.id]) for each in around if each.id in below], since):
         sections.append(Section(heading=_BELOW, lines=lines, priority=3, share=0.3, source="thread"))
         notice = "loaded the open work of the projects below"
-    return Heard(sections, notice)
+    return Neighbours(sections, notice)
 
 
-def _audible(db: Database, ids: set[int]) -> list[Project]:
+def _visible(db: Database, ids: set[int]) -> list[Project]:
     """Not those that are off, or that only another profile has opened."""
     if not ids:
         return []
@@ -74,7 +74,7 @@ def _edits_from_elsewhere(db: Database, project: Project, folder: str, since: fl
     for record_id, edited in facts.edits_under(db, prefix, since, besides=project.id).items():
         session = sessions.of_memory(db, record_id)
         here = [path.removeprefix(prefix) for path in _not_its_own(db, session, edited, prefix)] if session else []
-        if session and here and _audible(db, {session.project_id}) and (found := handoff.load(db, session)):
+        if session and here and _visible(db, {session.project_id}) and (found := handoff.load(db, session)):
             title, name = handoff.title(found), projects.get(db, session.project_id).name
             named = f"{one_line(title, _LONGEST)} (in {one_line(name, _LONGEST)}, {age(now() - session.active_at)})"
             yield f"#{found.parts[0].id} " + escaped(f"{named} changed {joined_within(here, _LONGEST)} here.")

@@ -7,10 +7,9 @@ from engram_hooks import hosts
 from engram_hooks.store import sessions
 from engram_hooks.store.database import Database
 from engram_hooks.store.sessions import Importance, Session
-from engram_hooks.work import handoff, threads
+from engram_hooks.work import handoff
 from engram_hooks.work.handoff import Handoff
-from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import Work
+from engram_hooks.work.open_work import OpenWork, Work
 
 _MOST_OPEN, _MOST_SCRIPTED, _MOST_MERGED = 10, 2, 3
 _MOST_EARLIER = 5
@@ -35,7 +34,7 @@ class WorkItem(NamedTuple):
 
 
 def is_open(item: WorkItem) -> bool:
-    return item.work is not None and threads.is_open(item.work)
+    return item.work is not None and item.work.is_open
 
 
 def id_of(item: WorkItem) -> int:
@@ -142,7 +141,7 @@ def _newest_first(found: Iterable[Session]) -> list[Session]:
 
 
 def _is_list(item: WorkItem) -> bool:
-    return item.work is not None and threads.is_list(item.work)
+    return item.work is not None and item.work.is_list
 
 
 def _is_merged(item: WorkItem) -> bool:

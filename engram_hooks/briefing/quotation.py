@@ -17,12 +17,13 @@ from engram_hooks.briefing.overview import WorkItem, id_of
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import SHORTEST_REMARK
-from engram_hooks.protocol import plans, replies, sentences
-from engram_hooks.protocol.journal import Fact, FactKind, Outcome, Remark, TurnRow
-from engram_hooks.protocol.text import counted, escaped, joined_within, one_line, units
 from engram_hooks.store import rules, turns
 from engram_hooks.store.database import Database
-from engram_hooks.work.evidence import Evidence
+from engram_hooks.store.facts import Fact, FactKind, Outcome
+from engram_hooks.store.turns import Remark, TurnRow
+from engram_hooks.text import conversation
+from engram_hooks.text.strings import counted, escaped, joined_within, one_line, units
+from engram_hooks.work.git_state import GitState
 
 ROOM = 3000
 _SHARE_FILLED = 0.7  # of that room, by earlier turns
@@ -51,7 +52,7 @@ class Quotation(NamedTuple):
     is_cut: bool
 
 
-def of(db: Database, item: WorkItem, evidence: Evidence, usual: int, most: int) -> Quotation:
+def of(db: Database, item: WorkItem, evidence: GitState, usual: int, most: int) -> Quotation:
     """It has `most` characters at most, and about `usual` unless the session's ending needs more."""
     scale, record = min(1.0, most / ROOM), item.handoff.record
     chosen = _Chosen()
@@ -114,7 +115,7 @@ class _Chosen:
         return Quotation(lines=list(map(escaped, texts)), is_cut=self._is_cut or is_shortened or bool(gaps))
 
 
-def _summaries(db: Database, item: WorkItem, evidence: Evidence, scale: float) -> Iterator[Line]:
+def _summaries(db: Database, item: WorkItem, evidence: GitState, scale: float) -> Iterator[Line]:
     for part in (part for part in item.handoff.parts if part.kind != "automatic"):
         lines = summary_lines.of_part(db, part, evidence, scale)
         is_in_the_header = part.id == id_of(item) and part.kind == "summary"
@@ -124,12 +125,12 @@ def _summaries(db: Database, item: WorkItem, evidence: Evidence, scale: float) -
 class _Candidates:
     """The lines that a journal offers. Each method gives the best first."""
 
-    def __init__(self, item: WorkItem, record: Record, evidence: Evidence, scale: float) -> None:
+    def __init__(self, item: WorkItem, record: Record, evidence: GitState, scale: float) -> None:
         self._item, self._record, self._evidence, self._scale = item, record, evidence, scale
         self._latest = turns.latest(record.db, record.id, _TURNS_READ)
         self._last = self._latest[-1] if self._latest else record.last_turn
         # A transcript that ends on the model's words does not say whether those were its answer.
-        self._is_at_work = bool(self._last.stopped) or replies.announces_a_call(self._last.answer)
+        self._is_at_work = bool(self._last.stopped) or conversation.announces_a_call(self._last.answer)
         compacted_at = max((part.updated_at for part in item.handoff.parts if part.kind == "compaction"), default=0)
         self._earlier = [turn for turn in self._latest[-2::-1] if max(turn.at, turn.answered_at) > compacted_at]
 
@@ -199,10 +200,10 @@ class _Candidates:
         if first := record.first_request():
             yield self._request(first, _FIRST_REQUEST)
         if plan := record.plan:
-            text = plans.title(plan.text)
+            text = conversation.plan_title(plan.text)
             if plan.at > max(record.last_at(FactKind.COMMIT), self._item.handoff.summarised_at):
-                text = " / ".join(plans.gist(plan.text))
-            if not plans.is_short(plan.text):
+                text = " / ".join(conversation.plan_gist(plan.text))
+            if not conversation.is_short_plan(plan.text):
                 text += " …"
             yield Line(at=plan.at, text=f"{record_text.plan_heading(plan)}: {one_line(text, self._limit(_PLAN))}")
 
@@ -227,4 +228,4 @@ class _Candidates:
     def prohibitions(self) -> Iterator[Line]:
         """What the person ruled out is kept, though the rest of that request be left out."""
         for turn in self._latest[-2::-1]:
-            yield from (self._request(turn, _FIRST_REQUEST, each) for each in sentences.prohibitions(turn.request))
+            yield from (self._request(turn, _FIRST_REQUEST, each) for each in conversation.prohibitions(turn.request))

@@ -2,13 +2,14 @@
 
 import re
 
+from engram_hooks.journal import attempts, shell
 from engram_hooks.journal.checks import outdates
 from engram_hooks.journal.record import Record
-from engram_hooks.protocol.journal import Attempt, Check, FactKind, Outcome, attempt_in, check_in
-from engram_hooks.protocol.text import age, escaped
 from engram_hooks.store import facts
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.facts import Attempt, Check, FactKind, Outcome, attempt_in, check_in
 from engram_hooks.store.sessions import Session
+from engram_hooks.text.strings import age, escaped
 
 _LEAST_SESSIONS = 3
 _MOST_LINES = 2
@@ -44,7 +45,6 @@ def _line(db: Database, failures: dict[int, Attempt]) -> str:
 
 def _done_instead(db: Database, record_id: int, failed: Attempt) -> str:
     """The command that soon afterwards did the job, if one did."""
-    from engram_hooks.journal import attempts, shell
 
     later = facts.between(db, record_id, FactKind.COMMAND, failed.at, most=_COMMANDS_TO_FIND_ANOTHER_WAY)
     worked = (fact for fact in later if not fact.result.lower().startswith(("failed", "no result")))

@@ -7,27 +7,27 @@ from engram_hooks.briefing.overview import WorkItem
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.project import drift
-from engram_hooks.protocol.journal import Change, FactKind
-from engram_hooks.protocol.text import joined_within, one_line, printable
 from engram_hooks.store import edits
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import Change, FactKind
 from engram_hooks.store.sessions import Session
-from engram_hooks.work.evidence import Evidence, Fate, Leftover
-from engram_hooks.work.threads import Work
+from engram_hooks.text.strings import joined_within, one_line, printable
+from engram_hooks.work.git_state import EditState, GitState, PendingEdit
+from engram_hooks.work.open_work import Work
 
 _FATES = {
-    Fate.UNCOMMITTED: "Uncommitted",
-    Fate.STASHED: "Stashed",
-    Fate.UNKNOWN: "Possibly uncommitted (git did not answer)",
-    Fate.UNSEEN: "Changed",
-    Fate.OUTDATED_STASH: "Stashed, and committed since",
+    EditState.UNCOMMITTED: "Uncommitted",
+    EditState.STASHED: "Stashed",
+    EditState.UNKNOWN: "Possibly uncommitted (git did not answer)",
+    EditState.UNSEEN: "Changed",
+    EditState.OUTDATED_STASH: "Stashed, and committed since",
 }
 _UNDONE = "No longer as it left them, and in no commit"
 _LONGEST_SUBJECT, _ROOM_FOR_SUBJECTS = 72, 500
 _MOST_FILES = 200
 
 
-def of_session(item: WorkItem, record: Record, evidence: Evidence, room: int) -> list[str]:
+def of_session(item: WorkItem, record: Record, evidence: GitState, room: int) -> list[str]:
     """What is not committed comes first. Each line has about `room` characters at most."""
     session = item.handoff.session
     leftovers = sorted(evidence.leftovers.get(record.id, ()), key=lambda each: (each.edit.at, each.edit.path))[::-1]
@@ -53,7 +53,7 @@ def of_session(item: WorkItem, record: Record, evidence: Evidence, room: int) ->
     return lines + of_position(session, leftovers, evidence)
 
 
-def of_position(session: Session, leftovers: list[Leftover], evidence: Evidence) -> list[str]:
+def of_position(session: Session, leftovers: list[PendingEdit], evidence: GitState) -> list[str]:
     """How this work tree differs from where the session stood."""
     here = evidence.here.checkout
     lines = [drift.of_position(session, here)]
@@ -63,7 +63,7 @@ def of_position(session: Session, leftovers: list[Leftover], evidence: Evidence)
     return list(filter(None, lines))
 
 
-def _by_fate(leftovers: list[Leftover], root: str) -> dict[str, list[Change]]:
+def _by_fate(leftovers: list[PendingEdit], root: str) -> dict[str, list[Change]]:
     groups: dict[str, dict[str, Change]] = {label: {} for label in _FATES.values()}
     for each in leftovers:
         path = each.edit.path
@@ -73,11 +73,11 @@ def _by_fate(leftovers: list[Leftover], root: str) -> dict[str, list[Change]]:
     return {label: list(changes.values()) for label, changes in groups.items()}
 
 
-def has_moved_on(item: WorkItem, record: Record, evidence: Evidence) -> bool:
+def has_moved_on(item: WorkItem, record: Record, evidence: GitState) -> bool:
     return bool(evidence.drift_of(record.memory) or drift.of_position(item.handoff.session, evidence.here.checkout))
 
 
-def of_list(db: Database, item: WorkItem, work: Work, evidence: Evidence, is_quoted: bool) -> list[str]:
+def of_list(db: Database, item: WorkItem, work: Work, evidence: GitState, is_quoted: bool) -> list[str]:
     """If its session `is_quoted`, what that says is not repeated."""
     record, lines = item.handoff.record, []
     own = record.id if record and is_quoted else 0
@@ -91,7 +91,7 @@ def of_list(db: Database, item: WorkItem, work: Work, evidence: Evidence, is_quo
     return lines + committed_since(db, item, work, evidence)
 
 
-def committed_since(db: Database, item: WorkItem, work: Work, evidence: Evidence) -> list[str]:
+def committed_since(db: Database, item: WorkItem, work: Work, evidence: GitState) -> list[str]:
     """The subjects let the reader tell whether a step has been done."""
     paths = [*json.loads(work.memory.files)]
     if record := item.handoff.record:

@@ -2,14 +2,14 @@
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.project import drift
-from engram_hooks.protocol import lists, plans
-from engram_hooks.protocol.text import joined_within, one_line
-from engram_hooks.store import carried, closings, open_lists
+from engram_hooks.store import closings, step_lists
 from engram_hooks.store.closings import Change
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Compaction, Memory
+from engram_hooks.text import conversation, summary_format
+from engram_hooks.text.strings import joined_within, one_line
 from engram_hooks.work import handoff
-from engram_hooks.work.evidence import Evidence
+from engram_hooks.work.git_state import GitState
 
 CONSTRAINTS = "Constraints, as of then"
 # The sections that are shown, in order, each with its label and its room. The rest are left to mem_get_observation.
@@ -30,7 +30,7 @@ _LONGEST_TITLE, _LONGEST_GOAL = 100, 500
 _MORE_FOR_THE_FIRST = 2.0
 
 
-def of_part(db: Database, part: Memory, evidence: Evidence, scale: float) -> list[str]:
+def of_part(db: Database, part: Memory, evidence: GitState, scale: float) -> list[str]:
     """For the session that is quoted. A list that is open is shown with the open work instead."""
     opening = f"{memory_lines.NAMES[part.kind].capitalize()} #{part.id}"
     if part.kind == "compaction":
@@ -40,12 +40,12 @@ def of_part(db: Database, part: Memory, evidence: Evidence, scale: float) -> lis
     closing = closings.latest(db, part.id).get("")
     if closing and closing.state == Change.CONTINUED:
         return [f"{opening} (since continued by #{closing.cause_id})"]
-    if open_lists.has(db, part.id):
+    if step_lists.is_open(db, part.id):
         return [opening]
     return [opening, *_sections(db, part, _OF_A_SUMMARY, evidence, scale)]
 
 
-def of_list(db: Database, summary: Memory, evidence: Evidence, is_first: bool) -> list[str]:
+def of_list(db: Database, summary: Memory, evidence: GitState, is_first: bool) -> list[str]:
     """What goes with its steps."""
     if is_first:
         scale = _MORE_FOR_THE_FIRST * min(1.0, db.config.briefing_budget / 6000)
@@ -55,20 +55,20 @@ def of_list(db: Database, summary: Memory, evidence: Evidence, is_first: bool) -
             lines.insert(0, f"  Goal: {goal}")
     else:
         lines = _sections(db, summary, _OF_A_SUMMARY, None, scale=0.8)
-    if plan := carried.over(db, summary, [carried.PLAN]).get(carried.PLAN):
-        lines.append(f"  Plan: {plans.title(plan)} … (mem_get_observation {summary.id} has it whole)")
+    if plan := step_lists.carried_over(db, summary, [step_lists.PLAN]).get(step_lists.PLAN):
+        lines.append(f"  Plan: {conversation.plan_title(plan)} … (mem_get_observation {summary.id} has it whole)")
     return lines
 
 
 def _sections(
-    db: Database, part: Memory, shown: dict[str, tuple[str, int]], evidence: Evidence | None, scale: float
+    db: Database, part: Memory, shown: dict[str, tuple[str, int]], evidence: GitState | None, scale: float
 ) -> list[str]:
     """With `evidence`, a file that has changed since is marked where it is named."""
     texts, lines = handoff.sections_of(db, part), []
     drifted = evidence.drift_of(part) if evidence else {}
     for name, (label, characters) in shown.items():
         room, text = int(characters * scale), texts.get(name, "")
-        found = lists.achievements(text) if name == "Accomplished" else lists.items(text)
+        found = summary_format.achievements(text) if name == "Accomplished" else summary_format.items(text)
         items = [drift.mark(one_line(item, room), drifted) for item in found]
         if items:
             joined = joined_within(items, room, separator="; ")

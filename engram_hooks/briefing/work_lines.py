@@ -1,17 +1,22 @@
-"""Wording a piece of work in a line: for the briefing, and for the person at the start of a session."""
+"""Wording open work: for the briefing, and in a line for the person at the start of a session.
+
+A list that is not quoted has its steps, constraints and discoveries while there is room, and otherwise a line.
+"""
 
 import time
 
+from engram_hooks.briefing import repository_lines, summary_lines
+from engram_hooks.briefing.budget import Section
 from engram_hooks.briefing.overview import Overview, WorkItem, id_of, is_open
 from engram_hooks.journal.record import Record
-from engram_hooks.protocol import replies
-from engram_hooks.protocol.journal import FactKind
-from engram_hooks.protocol.text import age, counted, escaped, joined_within, one_line
 from engram_hooks.store import edits, turns
 from engram_hooks.store.database import Database, now
-from engram_hooks.work import handoff, threads
-from engram_hooks.work.evidence import Fate
-from engram_hooks.work.threads import State, Work
+from engram_hooks.store.facts import FactKind
+from engram_hooks.text import conversation
+from engram_hooks.text.strings import age, counted, escaped, joined_within, one_line, units
+from engram_hooks.work import handoff, open_work
+from engram_hooks.work.git_state import EditState, GitState
+from engram_hooks.work.open_work import State, Work
 
 _RUNNING = "running in another terminal"
 _LONGEST_BRANCH = 60
@@ -22,6 +27,13 @@ _ROOM_FOR_STEPS = 280
 _ROOM_FOR_FILES = 120
 _LONGEST_EARLIER = 80
 _REQUESTS_READ = 20
+
+_HEADING = "\nOpen work:"
+_SHARE_OF_THE_REST = 0.3
+_MOST_IN_FULL = 4
+_MOST_STEPS = 12
+_LONGEST_STEP_IN_FULL = 200
+_LINES_IN_THE_BUDGET = 5  # so a step of the first list takes at most a fifth of the budget
 
 
 def title(item: WorkItem) -> str:
@@ -93,17 +105,17 @@ def line(item: WorkItem, before: str = "") -> str:
 
 def _what_is_left(work: Work, found: Record | None) -> str:
     thread = work.thread
-    steps = [one_line(step, _LONGEST_STEP) for step in threads.numbered(thread)]
+    steps = [one_line(step, _LONGEST_STEP) for step in thread.numbered_steps()]
     parts = [joined_within(steps, _ROOM_FOR_STEPS, separator="; ")]
     asked = one_line(found.last_turn.request, _LONGEST_STEP) if found else ""
-    if thread.reason == threads.CUT_OFF and asked[:_LONGEST_TITLE] not in thread.title:  # that may name earlier work
+    if thread.reason == open_work.CUT_OFF and asked[:_LONGEST_TITLE] not in thread.title:  # that may name earlier work
         parts.append(f'{thread.reason} in "{asked}"')
-    elif thread.reason in (threads.CUT_OFF, threads.PLANNED):
+    elif thread.reason in (open_work.CUT_OFF, open_work.PLANNED):
         parts.append(thread.reason)
-    for fate in Fate:
+    for fate in EditState:
         if paths := [each.edit.path for each in work.leftovers if each.fate is fate]:
             parts.append(f"{fate}: {joined_within(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
-    if found and not threads.is_list(work) and (failures := found.failing()):
+    if found and not work.is_list and (failures := found.failing()):
         parts.append(f"{one_line(failures[-1].command, _LONGEST_STEP)} FAILED")
     return "; ".join(filter(None, parts))
 
@@ -134,7 +146,7 @@ def _also_open(overview: Overview, first: WorkItem) -> str:
 
 
 def _what_comes_next(db: Database, work: Work, found: Record | None) -> str:
-    steps = threads.open_steps(work.thread)
+    steps = work.thread.open_steps()
     if not steps:
         return f"Left: {one_line(_what_is_left(work, found), _LONGEST_OUTCOME)}"
     if _may_be_overtaken(db, work, found):
@@ -147,7 +159,7 @@ def _may_be_overtaken(db: Database, work: Work, found: Record | None) -> bool:
     listed_at = work.thread.active_at
     later = turns.first(db, found.id, _REQUESTS_READ, since=listed_at) if found else []
     return edits.any_since(db, work.memory.project_id, listed_at) or not all(
-        replies.names_no_work(turn.request) for turn in later
+        conversation.names_no_work(turn.request) for turn in later
     )
 
 
@@ -164,3 +176,62 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     if lead := overview.last:
         return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
     return state
+
+
+def open_work_sections(db: Database, overview: Overview, evidence: GitState) -> list[Section]:
+    """The first list loses lines when the budget is short. Any other piece of work is kept or left out whole."""
+    items, found = overview.others, []
+    if items and (work := _list_in(items[0])):
+        found, items = _first(db, overview, work, evidence), items[1:]
+    shown = [line(item) for item in items]
+    room = db.config.briefing_budget * _SHARE_OF_THE_REST - sum(map(units, shown))
+    for place, item in enumerate(items[:_MOST_IN_FULL]):
+        if (work := _list_in(item)) and not work.thread.scripted:
+            block = _in_full(db, overview, item, work, evidence)
+            if (more := units(block) - units(shown[place])) <= room:
+                shown[place], room = block, room - more
+    heading = "" if found else _HEADING
+    return [*found, Section(heading=heading, lines=shown, priority=2, share=_SHARE_OF_THE_REST, source="thread")]
+
+
+def _list_in(item: WorkItem) -> Work | None:
+    """A list whose branch is merged gets only a line."""
+    work = item.work
+    return work if work and work.is_list and not work.thread.merged else None
+
+
+def _first(db: Database, overview: Overview, work: Work, evidence: GitState) -> list[Section]:
+    item, longest = overview.others[0], db.config.briefing_budget // _LINES_IN_THE_BUDGET
+    steps = [escaped(f"  {one_line(step, longest)}") for step in work.thread.numbered_steps()]
+    parts = (
+        (_HEADING, [opening(item), *steps], 1, 0.3),
+        ("", list(map(escaped, summary_lines.of_list(db, work.memory, evidence, is_first=True))), 1, 0.2),
+        ("", _of_git(db, overview, item, work, evidence), 1, 0.1),
+    )
+    return [
+        Section(
+            heading=heading,
+            lines=lines,
+            priority=priority,
+            share=share,
+            source=f"#{work.thread.id}",
+            is_cut=any("…" in line for line in lines),
+        )
+        for heading, lines, priority, share in parts
+    ]
+
+
+def _in_full(db: Database, overview: Overview, item: WorkItem, work: Work, evidence: GitState) -> str:
+    steps = [f"  {one_line(step, _LONGEST_STEP_IN_FULL)}" for step in work.thread.numbered_steps()]
+    if len(steps) > _MOST_STEPS:
+        steps[_MOST_STEPS:] = [f"  and {len(steps) - _MOST_STEPS} more steps"]
+    lines = map(escaped, [*steps, *summary_lines.of_list(db, work.memory, evidence, is_first=False)])
+    return "\n".join([opening(item), *lines, *_of_git(db, overview, item, work, evidence)])
+
+
+def _of_git(db: Database, overview: Overview, item: WorkItem, work: Work, evidence: GitState) -> list[str]:
+    is_quoted = any(each.handoff.session.id == work.session.id for each in overview.quoted)
+    lines = repository_lines.of_list(db, item, work, evidence, is_quoted)
+    if item is overview.others[0] and not is_quoted:
+        lines += repository_lines.of_position(work.session, work.leftovers, evidence)
+    return [escaped(f"  {line}") for line in lines]

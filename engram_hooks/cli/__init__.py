@@ -1,5 +1,6 @@
-"""The door for people: click commands, a file each. Errors are caught here, once."""
+"""The door for people: click commands, by subject. Errors are caught here, once."""
 
+import difflib
 import io
 import os
 import pkgutil
@@ -8,9 +9,10 @@ import sys
 import click
 
 from engram_hooks import __version__
+from engram_hooks.cli.events import excuse_missing_event
 from engram_hooks.errors import EngramError
 from engram_hooks.names import HOOKS
-from engram_hooks.protocol.text import printable
+from engram_hooks.text.strings import printable
 
 _UNLISTED = "Run by the agent"
 # In the help, each of these is named on its neighbour's line.
@@ -27,47 +29,47 @@ FOLDED = {
 # The help's sections. Each command is given as MODULE:NAME in this package, and imported when it is needed.
 SECTIONS = {
     "Start here": {
-        "install": "install:install",
-        "uninstall": "install:uninstall",
+        "install": "setup:install",
+        "uninstall": "setup:uninstall",
         "demo": "demo:demo",
-        "context": "context:context",
-        "next": "next:list_open",
-        "doctor": "doctor:doctor",
-        "log": "log:show_log",
+        "context": "reading:show_context",
+        "next": "open_work:list_open",
+        "doctor": "setup:doctor",
+        "log": "setup:show_log",
     },
     "Look inside": {
-        "search": "search:search",
-        "list": "list_:list_memories",
-        "show": "show:show",
-        "sessions": "sessions:list_sessions",
+        "search": "reading:run_search",
+        "list": "reading:list_memories",
+        "show": "reading:show",
+        "sessions": "reading:list_sessions",
         "view": "view:view",
     },
     "Write and correct": {
-        "save": "save:save",
-        "summary": "summary:summary",
-        "todo": "summary:todo",
-        "done": "next:done",
-        "edit": "edit:edit",
-        "delete": "delete:delete",
-        "restore": "delete:restore",
-        "promote": "promote:promote",
-        "forget": "forget:forget",
-        "prune": "prune:prune",
+        "save": "saving:save",
+        "summary": "saving:summary",
+        "todo": "saving:todo",
+        "done": "open_work:done",
+        "edit": "saving:edit",
+        "delete": "erasing:delete",
+        "restore": "erasing:restore",
+        "promote": "saving:promote",
+        "forget": "erasing:forget",
+        "prune": "erasing:prune",
     },
     "Projects and settings": {
         "projects": "projects:group",
-        "stats": "stats:stats",
-        "off": "switch:off",
-        "on": "switch:on",
+        "stats": "projects:stats",
+        "off": "projects:off",
+        "on": "projects:on",
         "meaning": "meaning:group",
-        "config": "config:show_config",
+        "config": "setup:show_config",
     },
     "Move and mend": {
-        "backfill": "backfill:run_backfill",
-        "export": "export:export",
-        "import": "import_:run_import",
-        "repair": "repair:run_repair",
-        "backup": "backup:backup",
+        "backfill": "transfers:run_backfill",
+        "export": "transfers:export",
+        "import": "transfers:run_import",
+        "repair": "transfers:run_repair",
+        "backup": "transfers:backup",
     },
     _UNLISTED: {name: f"events:{name.replace('-', '_')}" for name in (*HOOKS, "mcp")},
 }
@@ -88,8 +90,6 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in _COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
-            import difflib
-
             message = f"No such command {args[0]!r}."
             if close := difflib.get_close_matches(args[0], list(_COMMANDS), n=1):
                 message += f" Did you mean {close[0]}?"
@@ -116,8 +116,6 @@ class _Commands(click.Group):
 def cli(context: click.Context) -> None:
     """Continuity for coding agents: no session starts blind, however the last one ended."""
     if context.invoked_subcommand is None:
-        from engram_hooks.cli.events import excuse_missing_event
-
         excuse_missing_event()
         click.echo(context.get_help())
 

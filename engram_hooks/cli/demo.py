@@ -8,7 +8,7 @@ import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.errors import InvalidInput
-from engram_hooks.hosts.claude.setup.simulator import Simulator
+from engram_hooks.hosts.claude.simulator import Simulator
 
 _CRASH = 1  # the #id of the first session's record
 

@@ -5,8 +5,8 @@ import click
 from engram_hooks import config
 from engram_hooks.cli import terminal
 from engram_hooks.config import DEFAULT_MEANING_MODEL
-from engram_hooks.operations import meaning_setup
-from engram_hooks.protocol.text import counted
+from engram_hooks.library import meaning_setup
+from engram_hooks.text.strings import counted
 
 
 @click.group("meaning", invoke_without_command=True, epilog=terminal.examples("meaning on", "meaning off"))

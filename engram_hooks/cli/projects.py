@@ -1,9 +1,11 @@
+"""The commands about whole projects."""
+
 import click
 
 from engram_hooks.cli import terminal
 from engram_hooks.files import Json
-from engram_hooks.operations import project_admin
-from engram_hooks.protocol.text import counted
+from engram_hooks.library import projects, upkeep
+from engram_hooks.text.strings import counted
 
 
 @click.group("projects", invoke_without_command=True, epilog=terminal.examples("projects", "projects merge api-2 api"))
@@ -19,7 +21,7 @@ def group(context: click.Context, as_json: bool) -> None:
 @terminal.json_option
 def list_projects(as_json: bool) -> None:
     """List the projects. A star marks the current folder's."""
-    rows = project_admin.listing()
+    rows = projects.listing()
     if as_json:
         terminal.print_json(rows)
     elif rows:
@@ -39,7 +41,7 @@ def _line(row: Json) -> list[object]:
 @click.argument("new")
 def rename(old: str, new: str) -> None:
     """Give a project another name."""
-    old, new = project_admin.rename(old, new)
+    old, new = projects.rename(old, new)
     click.echo(f"Renamed {old} to {new}.")
 
 
@@ -50,7 +52,7 @@ def rename(old: str, new: str) -> None:
 @terminal.yes_option
 def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
     """Move all of SOURCE into TARGET, after a preview."""
-    old, new = project_admin.describe(source), project_admin.describe(target)
+    old, new = projects.describe(source), projects.describe(target)
     moved = f"{counted(old['sessions'], 'session')} and {counted(old['notes'], 'note')}"
     click.echo(f"{moved} would move from {old['name']} to {new['name']}.")
     for folder in old["folders"]:
@@ -59,7 +61,7 @@ def merge(source: str, target: str, dry_run: bool, yes: bool) -> None:
         click.echo(f"Memory is off for {old['name']}, and would then be off for {new['name']}, until `engram-hook on`.")
     if not dry_run:
         terminal.confirm("Merge them? This cannot be undone.", yes)
-        project_admin.merge(source, target)
+        projects.merge(source, target)
         click.echo("Merged.")
 
 
@@ -72,4 +74,47 @@ def split(folder: str, name: str | None) -> None:
     Sessions that start in it from now on get a new memory, and so do clones of an origin that
     it alone has. Merging it back undoes this.
     """
-    click.echo(f"Sessions that start in {folder} now belong to {project_admin.split(folder, name)}.")
+    click.echo(f"Sessions that start in {folder} now belong to {projects.split(folder, name)}.")
+
+
+@click.command(epilog=terminal.examples("stats", "stats --json"))
+@terminal.json_option
+def stats(as_json: bool) -> None:
+    """Count what is stored, by project."""
+    counts = upkeep.statistics()
+    if as_json:
+        terminal.print_json(counts)
+        return
+    rows = counts["projects"]
+    if len(rows) != 1:
+        rows.append(counts | {"name": "(all)"})
+    terminal.table(["project", *upkeep.COUNTED], [[row[name] for name in ("name", *upkeep.COUNTED)] for row in rows])
+    click.echo(
+        terminal.dim(f"\n{counts['path']}, {counts['bytes'] / 1e6:.1f} MB, {counted(counts['backups'], 'backup')}")
+    )
+
+
+@click.command(epilog=terminal.examples("off", "off --project client-work"))
+@terminal.project_option
+def off(project: str | None) -> None:
+    """Exclude this project and the folders below it.
+
+    Nothing is recorded or injected, and what is said meanwhile is never read later.
+    """
+    switched = projects.switch(project, off=True)
+    click.echo(f"Memory is off for {switched.name}. What it has stays; `engram-hook forget` erases that.")
+    if switched.is_above:
+        click.echo("That is the whole project. For this folder alone, run `on`, then `projects split`, then `off`.")
+    if switched.is_home:
+        click.echo("This is your home folder, so the projects below it stay on. `disable = true` turns off everything.")
+
+
+@click.command(epilog=terminal.examples("on"))
+@terminal.project_option
+def on(project: str | None) -> None:
+    """Include this project again."""
+    switched = projects.switch(project, off=False)
+    if switched.still_off:
+        click.echo(f"Memory stays off for {switched.name}. {switched.still_off}")
+    else:
+        click.echo(f"Memory is on for {switched.name}.")

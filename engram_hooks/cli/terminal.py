@@ -15,10 +15,12 @@ from engram_hooks import hosts
 from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json, decode
-from engram_hooks.protocol import limits, notes
-from engram_hooks.protocol.text import age, day_and_time, fold, iso, printable, shorten
+from engram_hooks.hosts.setup.reports import Folders
+from engram_hooks.project import git
 from engram_hooks.store.database import now
 from engram_hooks.store.memories import Memory
+from engram_hooks.text import limits, note_format
+from engram_hooks.text.strings import age, day_and_time, fold, iso, printable, shorten
 
 _DESCRIBED = (
     "id", "uid", "kind", "type", "scope", "topic_key", "title", "content", "revision", "session_id", "promoted_to",
@@ -42,7 +44,7 @@ yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 def type_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    return [name for name in (*notes.TYPES, *notes.OTHER_KINDS) if name.startswith(typed)]
+    return [name for name in (*note_format.TYPES, *note_format.OTHER_KINDS) if name.startswith(typed)]
 
 
 type_option = click.option(
@@ -156,3 +158,7 @@ def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
     )
     with bar:
         yield bar.update
+
+
+def folders() -> Folders:
+    return Folders(current=os.getcwd(), repository=git.main_root(git.discover(".")))

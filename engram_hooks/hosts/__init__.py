@@ -4,6 +4,7 @@ A host is imported when it is first asked for, so a hook pays for no host but it
 """
 
 import json
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -32,8 +33,7 @@ def instruction_files_of(name: str) -> tuple[str, ...]:
 
 def get(name: str = DEFAULT) -> "Host":
     """The default host for `UNKNOWN`."""
-    module = f"{__name__}.{name if name in TITLES else DEFAULT}.host"
-    host: Host = __import__(module, fromlist=["parse"])  # `importlib` would cost every hook an import
+    host: Host = import_module(f"{__name__}.{name if name in TITLES else DEFAULT}.host")
     return host
 
 

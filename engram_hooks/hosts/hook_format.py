@@ -4,9 +4,9 @@ import json
 import zlib
 
 from engram_hooks.errors import Excluded, InvalidInput
-from engram_hooks.events import Event, Reply
 from engram_hooks.files import Json, parse_json
-from engram_hooks.protocol import limits
+from engram_hooks.hosts.events import Event, Reply
+from engram_hooks.text import limits
 
 EVENTS = {
     "session-start": "SessionStart",

@@ -6,10 +6,10 @@ Only the type checker imports this file, since `typing` is too slow for a hook.
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
-from engram_hooks.entries import Entry, Origin
-from engram_hooks.events import Event, Reply
 from engram_hooks.files import Json
-from engram_hooks.hosts.reports import FileChange, Folders, Wiring
+from engram_hooks.hosts.entries import Entry, Origin
+from engram_hooks.hosts.events import Event, Reply
+from engram_hooks.hosts.setup.reports import FileChange, Folders, Wiring
 
 
 class Reader(Protocol):

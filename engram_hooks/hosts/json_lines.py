@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from io import BufferedReader, BytesIO, FileIO
+from mmap import ACCESS_READ, mmap
 
-from engram_hooks import imports
+from engram_hooks import installation
 from engram_hooks.files import Json
 
 _TAIL = 256  # bytes by which a file is known to be the one that was read before
@@ -70,7 +71,7 @@ def _opened(path: str) -> BufferedReader | BytesIO:
 
 
 def _unpacked(path: str, most: int) -> bytes:
-    imports.allow_libraries()
+    installation.allow_libraries()
     import zstandard
 
     try:
@@ -84,7 +85,7 @@ def is_cut_short(path: str) -> bool:
     """Whether a compressed file ends in the middle of a frame, which the library's reader passes over in silence."""
     if not path.endswith(COMPRESSED):
         return False
-    imports.allow_libraries()
+    installation.allow_libraries()
     import zstandard
 
     _opened(path).close()  # which refuses one that is damaged or too large
@@ -125,7 +126,6 @@ def first_record(path: str) -> Json:
 
 def latest_with(path: str, mark: bytes) -> Iterator[Json]:
     """The records that hold these bytes, newest first. The lines between them are not read."""
-    from mmap import ACCESS_READ, mmap
 
     with (
         suppress(OSError, ValueError),  # an empty file cannot be mapped

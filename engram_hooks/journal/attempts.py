@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from engram_hooks.journal import shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.journal import Attempt
-from engram_hooks.protocol.text import one_line
+from engram_hooks.store.facts import Attempt
+from engram_hooks.text.strings import one_line
 
 SESSIONS_COMPARED = 100  # a project's latest
 _LINES_READ = 8  # at each end of the output

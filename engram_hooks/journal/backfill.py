@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from engram_hooks import config, hosts
-from engram_hooks.entries import Kind, Origin
-from engram_hooks.events import Ending
 from engram_hooks.hosts import json_lines
-from engram_hooks.journal import checkpoint, forks
+from engram_hooks.hosts.entries import Kind, Origin
+from engram_hooks.hosts.events import Ending
+from engram_hooks.journal import checkpoint, transcript_pass
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.project import aliases, git, identity, missing
 from engram_hooks.project.exclusion import Exclusion
@@ -50,7 +50,7 @@ def ran_in(db: Database, project: Project, host: str, found: dict[str, list[str]
 def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[[int], None], report: Report) -> None:
     """Read each of the host's `past_sessions` from where it was last left."""
     exclusion = Exclusion(db)
-    forks.rule_out_disabled_turns(db, host)
+    transcript_pass.rule_out_disabled_turns(db, host)
     for id, (path, *siblings) in found.items():
         try:
             outcome = _read(db, exclusion, host, id, path, siblings)
@@ -118,7 +118,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     folder = _folder_of(db, host, first)
     checkout = git.discover(folder)
     started_at = min(first.at or hosts.get(host).last_written(path), now())
-    offered = identity.offer(db, checkout)
+    offered = identity.aliases_of(db, checkout)
     names = [offered.path, *offered.remotes, *offered.repos]
     if any(tombstones.erased_at(db, "project", alias) > started_at for alias in names):
         return "forgotten"

@@ -4,7 +4,7 @@ import json
 from enum import StrEnum
 
 from engram_hooks.files import Json
-from engram_hooks.project import git_process
+from engram_hooks.project import git
 from engram_hooks.store.sessions import Session
 
 _TRIES_WHILE_THE_PERSON_WAITS = 3
@@ -55,7 +55,7 @@ class Bookmark:
         """Whether to ask git again about earlier commands. A git that is always too slow must not delay every turn."""
         if not self.unsettled:
             return False
-        return self.git_failures < _TRIES_WHILE_THE_PERSON_WAITS or git_process.can_wait_long()
+        return self.git_failures < _TRIES_WHILE_THE_PERSON_WAITS or git.can_wait_long()
 
     def is_behind(self, name: str, size: int) -> bool:
         """Whether the transcript of this name and size holds something unread."""

@@ -6,27 +6,37 @@ meanwhile, and otherwise the read is done again from there.
 """
 
 import json
+import os
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 
-from engram_hooks.entries import Origin
-from engram_hooks.events import Ending
 from engram_hooks.files import Json
-from engram_hooks.journal import forks, hidden_values
+from engram_hooks.hosts.entries import Origin
+from engram_hooks.hosts.events import Ending
+from engram_hooks.journal import compactions, rewinds, session_secrets, transcript_pass
 from engram_hooks.journal.bookmark import Answering, Bookmark
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.transcript_pass import TranscriptPass, is_folder
-from engram_hooks.project import aliases, fingerprints, git, identity, resolver
+from engram_hooks.project import aliases, fingerprints, git, identity, paths, resolver
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.journal import DELETED, FactKind, Stopped
-from engram_hooks.store import facts, memories, sessions, tombstones, turns, unindexed
+from engram_hooks.project.git_queries import GitQueries
+from engram_hooks.store import edits, facts, index, memories, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
+from engram_hooks.store.edits import Edit
+from engram_hooks.store.facts import DELETED, Change, Fact, FactKind
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Position, Session
+from engram_hooks.store.turns import Stopped
+from engram_hooks.text.strings import printable
 
 _NO_ACTIVITY = (FactKind.TITLE, FactKind.MARK)
+
+_MOST_FINGERPRINTED = 60  # of a session's edits, the latest
+
+_MOST_COMPARED = 20
 
 
 def checkpoint(
@@ -45,13 +55,13 @@ def checkpoint(
     """
     deadline = time.monotonic() + seconds
     if session.bookmark == "{}" and session.ending != Ending.BACKFILLED:
-        forks.before_the_first_read(db, session)
+        transcript_pass.before_the_first_read(db, session)
     while True:
         expected = _state(db, session)
         reading = TranscriptPass(db, session, memories.record_id(db, session.id), deadline)
         if not reading.path:
             return True
-        with hidden_values.of_session(db, session):
+        with session_secrets.of_session(db, session):
             _read(reading, answer, siblings)
             is_stored = _store(db, session, reading, expected, None if reading.move else live)
         if is_stored and reading.move is None:
@@ -126,9 +136,7 @@ def _settle(session: Session, reading: TranscriptPass, checkout: Checkout, is_li
         hashes = [session.head, *(commit.result for commit in commits if commit.result)]
         position = Position(root=checkout.root, branch=reading.branch, head=hashes[-1])
     if not git.is_same_commit(session.head, position.head) and reading.rows.last(FactKind.CHECK):
-        from engram_hooks.journal import outside_commits
-
-        reading.rows.facts += outside_commits.found(session, checkout, position, len(commits))
+        reading.rows.facts += _outside_commits(session, checkout, position, len(commits))
     return position
 
 
@@ -160,12 +168,10 @@ def _store_news(
         seen_at = reading.host.last_written(reading.path) if is_over else None
         fields["files"] = _fingerprints(stored, rows, checkout, seen_at)
     stored = memories.change(db, stored, **fields)
-    unindexed.add(db, stored.id)
+    index.queue(db, stored.id)
     _store_what_is_kept_elsewhere(db, session, stored, reading, checkout, is_kept)
     if is_live and facts.last_at(db, stored.id, [FactKind.EDIT]):
-        from engram_hooks.journal import edit_log
-
-        edit_log.add_fingerprints(db, stored)
+        _add_fingerprints_to_edits(db, stored)
     if is_live and not checkout.git_dir:
         identity.note_entries(db, session.project_id, aliases.entries(checkout.root))
     is_work = session.importance is Importance.WORK or record.shows_work(since=0) or record.is_substantial(since=0)
@@ -177,8 +183,6 @@ def _store_rows(db: Database, session: Session, record: Memory, rows: Rows) -> C
     """Returns a test of whether what happened at some moment of this read stands, or was rewound."""
     for turn in rows.turns:
         if not turn.id and turn.parent and (began := turns.first_following(db, record.id, turn.parent)):
-            from engram_hooks.journal import rewinds
-
             rewinds.take_back(db, session, record, began, ended=turn.at)
         turns.save(db, record.id, turn)
     moments = [rows.at, *(turn.at for turn in rows.turns), *(fact.at for fact in rows.facts)]
@@ -191,7 +195,7 @@ def _store_rows(db: Database, session: Session, record: Memory, rows: Rows) -> C
     facts.save(db, record.id, rows.facts)
     facts.remove_old_calls(db, record.id)
     for id in {turn_at(fact.at)[1] for fact in rows.facts if fact.kind == FactKind.COMMAND} - {0}:
-        unindexed.add_turn(db, id)  # a subagent's command can arrive after its turn has closed
+        turns.queue_for_indexing(db, id)  # a subagent's command can arrive after its turn has closed
     return lambda moment: not turn_at(moment)[2]
 
 
@@ -213,20 +217,14 @@ def _store_what_is_kept_elsewhere(
 ) -> None:
     rows = reading.rows
     for text, at in reading.compactions:
-        from engram_hooks.journal import compactions
-
         if is_kept(at):
             compactions.store(db, session, text, checkout.root, confirmed=True, at=at)
     if rows.edited_paths:
-        from engram_hooks.journal import edit_log
-
         changes = (change for each in rows.edited_paths.values() for change in each if is_kept(change.at))
         by_path = {reading.absolute(change.path, checkout.root): change for change in changes}
-        edit_log.add(db, session, record, checkout, by_path)
+        _log_edits(db, session, record, checkout, by_path)
     if rows.handed_by:
-        from engram_hooks.journal import takeovers
-
-        takeovers.note(db, session, record, rows.handed_by)
+        _note_takeover(db, session, record, rows.handed_by)
 
 
 def take_as_read(db: Database, imported: Memory) -> None:
@@ -249,3 +247,93 @@ def _follow_move(db: Database, session: Session, move: Origin, old: Bookmark) ->
     project, position = identity.resolve(db, move.cwd), resolver.position(git.discover(move.cwd))
     sessions.changed_project(db, session, project.id, position, move.at, mark.dump())
     tombstones.add(db, "record", session.id, move.at)  # which an export carries, unlike a bookmark
+
+
+def _log_edits(
+    db: Database, session: Session, record: Memory, checkout: Checkout, changes: Mapping[str, Change]
+) -> None:
+    """Note each under the work tree that holds the file, which is where git is later asked.
+
+    `changes` are by absolute path. The session still has its HEAD from before them.
+    """
+    discover = lru_cache(git.discover)
+    found = []
+    for path, change in changes.items():
+        folder, name = os.path.split(path)
+        tree, is_inside = discover(folder), not os.path.isabs(change.path)
+        if tree.git_dir and (is_inside or tree.common_dir == checkout.common_dir):  # a submodule or a worktree too
+            root, inside = tree.root, os.path.relpath(os.path.join(paths.real(folder), name), tree.root)
+        elif is_inside:
+            root, inside = checkout.root, change.path
+        else:
+            continue
+        inside = inside.replace(os.sep, "/")
+        if change.path.endswith("/"):
+            inside = inside.removesuffix("/") + "/"
+        found.append(Edit(record.id, root, inside, at=change.at, deleted=change.deleted, head=session.head))
+    edits.add(db, record.project_id, found)
+
+
+def _add_fingerprints_to_edits(db: Database, record: Memory) -> None:
+    """Only from the session's own hooks. What a reader saw would depend on when it happened to read."""
+    seen = []
+    for edit in edits.of_record(db, record.id, _MOST_FINGERPRINTED):
+        path = os.path.join(edit.root, edit.path)
+        if not edit.fingerprint and fingerprints.is_as_left(path, edit.at, ""):
+            seen.append(edit._replace(fingerprint=fingerprints.of_file(path)))
+    edits.add(db, record.project_id, seen)
+
+
+def _outside_commits(session: Session, checkout: Checkout, position: Position, own_commits: int) -> list[Fact]:
+    """One fact if HEAD has moved to `position` by commits that the session did not make, or else none.
+
+    A briefing notices that a check is out of date by comparing HEAD with the session's. But the session's next turn
+    moves its own HEAD along, so the journal has to note those commits first.
+    """
+    queries = GitQueries(checkout)
+    if _are_all_its_own(own_commits, session, position, queries):
+        return []
+    return [Fact(kind=FactKind.OUTSIDE_COMMIT, at=_moved_by_another_at(session, queries, own_commits))]
+
+
+def _moved_by_another_at(session: Session, queries: GitQueries, own_commits: int) -> float:
+    """Only the latest move is dated. An earlier move is taken to have come between turns."""
+    move = queries.last_move
+    if move is None:
+        return session.active_at
+    if move.changed_commit and not own_commits:
+        return move.at
+    return min(move.at, session.active_at)
+
+
+def _are_all_its_own(own_commits: int, session: Session, position: Position, queries: GitQueries) -> bool:
+    """Whether git confirms that the session's own commits account for the move."""
+    if not own_commits:
+        return False
+    if not session.head:
+        span = position.head
+    elif position.branch == session.branch:  # a commit that was amended away does not count
+        span = f"{session.head}..{position.head}"
+    else:  # the commits that were left behind count too
+        span = f"{session.head}...{position.head}"
+    count = queries.count_commits(span, most=own_commits + 1)
+    return count is not None and count <= own_commits
+
+
+def _note_takeover(db: Database, heir: Session, record: Memory, named: str) -> None:
+    """A plan that is approved with a cleared context goes on in a new session, the heir.
+
+    It takes over from the session that its prompt has named, and from any that left this very plan, word for word.
+    """
+    handed = next(iter(facts.between(db, record.id, FactKind.PLAN, began=0, most=1)), None)
+    if handed is None:  # it was rewound
+        return
+    ids = {printable(named)}
+    for record_id in sessions.unfinished_records(db, heir.project_id, _MOST_COMPARED):
+        plan = facts.last(db, record_id, FactKind.PLAN, with_text=True)
+        if plan and plan.text.split() == handed.text.split():
+            ids.add(memories.get(db, record_id).session_id or "")
+    for id in ids - {heir.id}:
+        earlier = sessions.find(db, id)
+        if earlier and earlier.started_at < handed.at:
+            sessions.taken_over(db, earlier, handed.at)

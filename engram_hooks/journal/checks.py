@@ -9,8 +9,8 @@ import re
 from engram_hooks.journal import runners, shell
 from engram_hooks.journal.runners import Runner
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.journal import Check, Outcome
-from engram_hooks.protocol.text import one_line
+from engram_hooks.store.facts import Check, Outcome
+from engram_hooks.text.strings import one_line
 
 _LINES = 3
 _SHORT = 12  # lines of output

@@ -4,18 +4,17 @@ import os
 from collections.abc import Callable
 from itertools import pairwise
 
-from engram_hooks.entries import Entry
-from engram_hooks.journal import attempts, checks, commits, shell, shell_edits
+from engram_hooks.hosts.entries import Entry
+from engram_hooks.journal import attempts, checks, shell, shell_edits
 from engram_hooks.journal.rows import Rows
 from engram_hooks.journal.shell_edits import Run
 from engram_hooks.project import git, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
-from engram_hooks.protocol import journal
-from engram_hooks.protocol.journal import Change, Check, Fact, FactKind, Outcome
-from engram_hooks.protocol.text import one_line
 from engram_hooks.store import facts
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import Change, Check, Fact, FactKind, Outcome
+from engram_hooks.text.strings import one_line
 
 _MOST_RUNS = 200
 _MOST_EDITS_COMPARED = 1000
@@ -28,7 +27,7 @@ class Commands:
     def __init__(self, db: Database, project_id: int, rows: Rows, relative: Callable[[str, str], str]) -> None:
         self._db, self._rows, self._relative = db, rows, relative
         tried = reversed(facts.in_latest_records(db, project_id, FactKind.ATTEMPT, attempts.SESSIONS_COMPARED))
-        self._last_tries = {attempts.key(each): each for each in (journal.attempt_in(fact) for _, fact in tried)}
+        self._last_tries = {attempts.key(each): each for each in (facts.attempt_in(fact) for _, fact in tried)}
         self._runs: list[Run] = []
         self._named: dict[str, Change] = {}
         self._has_committed = False
@@ -44,7 +43,7 @@ class Commands:
             self._unlisted(run, cwd, entry.failed)
         error = self._note_attempt(entry, programs, at)
         is_check = any(checks.may_be_one(program.words) for program in programs)
-        may_commit = any(map(shell.git_words, programs)) and commits.made(
+        may_commit = any(map(shell.git_words, programs)) and shell.commits_made(
             entry.text, programs, entry.detail, entry.failed
         )
         result = ""  # other output is not kept, since it can be anything
@@ -67,7 +66,7 @@ class Commands:
             found = attempts.that_worked(programs, (each for each in self._last_tries.values() if each.error))
         for attempt in found:
             self._last_tries[attempts.key(attempt)] = attempt
-            rows.facts.append(journal.fact_of_attempt(attempt._replace(at=at)))
+            rows.facts.append(facts.fact_of_attempt(attempt._replace(at=at)))
         return found[0].error if found else ""
 
     def _listed(self, changed: list[str], cwd: str, at: float) -> None:
@@ -93,10 +92,10 @@ class Commands:
         command, output = rows.clean(entry.text), rows.clean(entry.detail)
         programs = shell.programs(command)
         found = checks.results(programs, output, entry.failed, rows.clean(cwd))
-        rows.facts += [journal.fact_of_check(check._replace(at=at)) for check in found]
-        made = commits.made(command, [each for each in programs if _is_here(each, cwd)], output, entry.failed)
+        rows.facts += [facts.fact_of_check(check._replace(at=at)) for check in found]
+        made = shell.commits_made(command, [each for each in programs if _is_here(each, cwd)], output, entry.failed)
         for commit in made:
-            flags = {"amends": commits.amends(programs), "merges": commits.only_merges(programs)}
+            flags = {"amends": shell.amends(programs), "merges": shell.only_merges(programs)}
             fact = Fact(
                 kind=FactKind.COMMIT,
                 at=at,

@@ -6,12 +6,12 @@ joins the handoff only when the main transcript confirms it. Until then search a
 
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.project import fingerprints
-from engram_hooks.protocol import handoffs, limits, summaries
-from engram_hooks.protocol.text import FRAME, digest, without_blocks
 from engram_hooks.store import memories, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Compaction, Memory, Outdated
 from engram_hooks.store.sessions import Importance, Session
+from engram_hooks.text import limits, summary_format
+from engram_hooks.text.strings import FRAME, digest, without_blocks
 
 
 def store(db: Database, session: Session, text: str, root: str, *, confirmed: bool, at: float = 0) -> Memory | None:
@@ -31,9 +31,9 @@ def store(db: Database, session: Session, text: str, root: str, *, confirmed: bo
                 "standing": Compaction.UNCONFIRMED,
                 "updated_at": at or now(),
             }
-            found = handoffs.parse("compaction", text)
+            found = summary_format.parse("compaction", text)
             fields |= {"sections": found, "root": root, "files": fingerprints.named_files(text, root)}
-            memory = memories.add(db, session.project_id, "compaction", summaries.title(found), text, **fields)
+            memory = memories.add(db, session.project_id, "compaction", summary_format.title(found), text, **fields)
         if confirmed:
             retire(db, session, besides=memory.id)
             memory = memories.change(db, memory, standing=Compaction.CURRENT)

@@ -5,8 +5,9 @@ Everything here is a query over the rows, made when it is asked for.
 
 from functools import cached_property
 
-from engram_hooks.protocol import replies, sentences
-from engram_hooks.protocol.journal import (
+from engram_hooks.store import facts, memories, turns
+from engram_hooks.store.database import Database
+from engram_hooks.store.facts import (
     ACTIONS,
     CHANGES,
     DELETED,
@@ -16,16 +17,14 @@ from engram_hooks.protocol.journal import (
     Fact,
     FactKind,
     Outcome,
-    Stopped,
-    TurnRow,
     check_in,
     commits_in,
     tasks_in,
 )
-from engram_hooks.protocol.text import one_line
-from engram_hooks.store import facts, memories, turns
-from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.turns import Stopped, TurnRow
+from engram_hooks.text import conversation
+from engram_hooks.text.strings import one_line
 
 SUBSTANTIAL_CALLS, SUBSTANTIAL_PROMPTS = 10, 8
 _LONGEST_TITLE, _FILES_IN_A_TITLE = 100, 3
@@ -144,7 +143,7 @@ class Record:
     def is_only_greetings(self) -> bool:
         if self.last_at(*ACTIONS, *CHANGES, FactKind.PLAN):
             return False
-        return all(replies.is_a_greeting(turn.request) for turn in turns.first(self.db, self.id, _TURNS_TRIED))
+        return all(conversation.is_a_greeting(turn.request) for turn in turns.first(self.db, self.id, _TURNS_TRIED))
 
     def was_cut_off(self, since: float) -> bool:
         """Before the model has acted, only a crash cuts anything off, and only in a session that was at work."""
@@ -153,7 +152,7 @@ class Record:
             return False
         if any(action.at > max(turn.at, since) for action in self.last_actions(1)):
             return True
-        is_called_off = turn.stopped == Stopped.INTERRUPTED or replies.names_no_work(turn.request)
+        is_called_off = turn.stopped == Stopped.INTERRUPTED or conversation.names_no_work(turn.request)
         return not is_called_off and self.shows_work(since)
 
     def has_unstarted_plan(self, since: float) -> bool:
@@ -175,4 +174,4 @@ def of_session(db: Database, session_id: str) -> Record | None:
 
 def _names_work(request: str) -> bool:
     """As opposed to "continue", "thanks" or a rule."""
-    return not (replies.names_no_work(request) or sentences.is_only_a_rule(request))
+    return not (conversation.names_no_work(request) or conversation.is_only_a_rule(request))

@@ -1,25 +1,16 @@
-"""Wording the journal. The briefing, the view and a record's own Markdown are made of the same lines."""
+"""Wording the journal. The briefing, the view, a record's own Markdown and its turns are made of the same lines."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from engram_hooks.journal.record import Record
-from engram_hooks.protocol import sections
-from engram_hooks.protocol.journal import (
-    ACCEPTED,
-    Change,
-    Check,
-    Commit,
-    Fact,
-    FactKind,
-    Outcome,
-    Stopped,
-    TurnRow,
-    detail,
-    tasks_in,
-)
-from engram_hooks.protocol.text import both_ends, counted, one_line
+from engram_hooks.store import index, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import ACCEPTED, Change, Check, Commit, Fact, FactKind, Outcome, detail, tasks_in
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.turns import Stopped, TurnRow
+from engram_hooks.text import sections
+from engram_hooks.text.strings import both_ends, counted, one_line
 
 _WHOLE = 10_000  # more than the journal keeps of a request or an answer
 _LONGEST_ACTION = 160
@@ -149,3 +140,35 @@ def with_content(db: Database, memory: Memory) -> Memory:
     if memory.kind == "automatic" and not memory.content:
         return memory._replace(content=markdown(Record(db, memory)))
     return memory
+
+
+class Turn(NamedTuple):
+    """One request of the person's, and the last thing that the model said to it."""
+
+    number: int  # from 1
+    at: float
+    request: str  # both ends of a long one, with a mark in place of each paste
+    answer: str  # empty if the model said nothing
+    stopped: str  # where, if it did not end on an answer
+    commands: list[str]  # the first line of each
+
+
+def whole_turns(db: Database, record_id: int) -> list[Turn]:
+    return [
+        Turn(
+            number=row.number,
+            at=row.at,
+            request=row.request,
+            answer=row.answer,
+            stopped=str(row.stopped),
+            commands=index.commands_of(db, record_id, row),
+        )
+        for row in turns.of_record(db, record_id)
+    ]
+
+
+def whole_turn(turn: Turn) -> str:
+    lines = [f"Turn {turn.number}", turn.request and f"Person: {turn.request}"]
+    lines += [f"Ran: {command}" for command in turn.commands]
+    lines += [turn.answer and f"Model: {turn.answer}", turn.stopped and f"It stopped there, {turn.stopped}."]
+    return "\n".join(filter(None, lines))

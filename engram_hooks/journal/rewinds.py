@@ -5,11 +5,11 @@ A rewind leaves the abandoned turns in the transcript, and the next request foll
 
 import json
 
-from engram_hooks.protocol import lists
-from engram_hooks.store import carried, closings, edits, facts, memories, rule_news, rules, sessions, step_lists, turns
+from engram_hooks.store import closings, edits, facts, memories, rules, sessions, step_lists, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, Revision
 from engram_hooks.store.sessions import Session
+from engram_hooks.text import summary_format
 
 
 def take_back(db: Database, session: Session, record: Memory, began: float, ended: float) -> None:
@@ -30,7 +30,7 @@ def take_back(db: Database, session: Session, record: Memory, began: float, ende
             _restore_earlier_text(db, memory, session.id, began)
     if began <= session.settled_at < ended:
         saved = step_lists.of_session(db, session.id)
-        complete = (each.at for each in saved if not carried.missing(db, memories.get(db, each.memory_id)))
+        complete = (each.at for each in saved if not step_lists.missing_sections(db, memories.get(db, each.memory_id)))
         sessions.rewound(db, session, settled_at=max(complete, default=0.0))
 
 
@@ -39,7 +39,7 @@ def _withdraw(db: Database, memory: Memory) -> None:
         memories.change(db, memory, deleted_at=now())
         return
     if rules.is_in_force(db, memory):
-        rule_news.add(db, memory, memory.session_id or "")
+        rules.add_news(db, memory, memory.session_id or "")
     # A discovery may still be true, so search keeps it. The briefing does not.
     memories.change(db, memory, standing=Outdated.PAST)
 
@@ -58,6 +58,6 @@ def _restore_earlier_text(db: Database, memory: Memory, session_id: str, began: 
     text = {"title": kept.title, "content": kept.content, "sections": found, "authors": kept.authors}
     memories.change(db, memory, **text, updated_at=kept.updated_at, files="{}")
     if memory.kind == "summary":
-        step_lists.correct(db, memory.id, lists.steps(found.get("Next Steps", "")))
+        step_lists.correct(db, memory.id, summary_format.steps(found.get("Next Steps", "")))
     elif rules.is_in_force(db, memory):
-        rule_news.add(db, memory, session_id)
+        rules.add_news(db, memory, session_id)

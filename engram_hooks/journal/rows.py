@@ -10,25 +10,14 @@ import time
 from collections.abc import Callable
 
 from engram_hooks import names
-from engram_hooks.entries import RAN, Entry, Kind
+from engram_hooks.hosts.entries import RAN, Entry, Kind
 from engram_hooks.journal.bookmark import Answering, Bookmark
-from engram_hooks.journal.hidden_values import is_secret_answer
-from engram_hooks.protocol.journal import (
-    ACCEPTED,
-    ACTIONS,
-    DELETED,
-    Change,
-    Fact,
-    FactKind,
-    Outcome,
-    Remark,
-    Stopped,
-    TurnRow,
-    tasks_in,
-)
-from engram_hooks.protocol.text import FRAME, both_ends, digest, one_line, readable_part, without_blocks
+from engram_hooks.journal.session_secrets import is_secret_answer
 from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import ACCEPTED, ACTIONS, DELETED, Change, Fact, FactKind, Outcome, tasks_in
+from engram_hooks.store.turns import Remark, Stopped, TurnRow
+from engram_hooks.text.strings import FRAME, both_ends, digest, one_line, readable_part, without_blocks
 
 # How many characters of each are kept.
 _REQUEST, _ANSWER, _PLAN, _REMARK, _LINE, _ACTION = 2000, 8000, 16_000, 1200, 300, 160

@@ -1,7 +1,13 @@
-"""Splitting a shell command into the programs that it runs. This is a reader of common forms, not a shell."""
+"""Splitting a shell command into the programs that it runs, and finding the commits that it made.
+
+This is a reader of common forms, not a shell.
+"""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
+
+from engram_hooks.store.facts import Commit
 
 _MOST_READ = 20_000
 _TOKEN = (
@@ -21,6 +27,11 @@ READERS = frozenset(
     kill pkill lsof uname printenv export set source for mkdir gh sed awk find""".split()  # noqa: SIM905
 )
 _OPTIONS_WITH_VALUES = ("--with", "--python", "--extra", "--group", "--project", "--directory", "--package", "-p", "-u")
+
+_ANNOUNCED = r"(?m)^\[[^\n\]]{1,200} ([0-9a-f]{7,64})\] (.*)"
+_IN_A_HEREDOC = r"commit [^\n]{0,200}?<<[^\n]{1,40}\n\s{0,20}(.+)"
+_COMMITTING = ("commit", "cherry-pick", "revert")
+_NOT_MADE = ("nothing to commit", "no changes added to commit", "nothing added to commit", "fatal: ")
 
 
 class Program(NamedTuple):
@@ -129,3 +140,35 @@ def _bare(path: str) -> str:
     if name.rstrip("0123456789.") in ("python", "py"):
         return "python"
     return name
+
+
+def commits_made(command: str, programs: list[Program], output: str, failed: bool) -> list[Commit]:
+    calls = {words[0]: words for words in map(git_words, programs) if words}
+    if not calls.keys() & {*_COMMITTING, "merge"}:
+        return []
+    if announced := re.findall(_ANNOUNCED, output):
+        return [Commit(hash=hash[:7], subject=subject) for hash, subject in announced]
+    if "merge" in calls and "Merge made by" in output:
+        return [Commit(subject=_commit_message(calls["merge"]) or " ".join(arguments(calls["merge"])))]
+    # `git commit -q` prints nothing, so the subject comes from the command.
+    if "commit" not in calls or failed or "--dry-run" in calls["commit"] or any(sign in output for sign in _NOT_MADE):
+        return []
+    subject = _commit_message(calls["commit"])
+    if (not subject or subject.startswith("$(")) and (heredoc := re.search(_IN_A_HEREDOC, command)):
+        subject = heredoc[1]
+    return [Commit(subject=subject)] if subject else []
+
+
+def only_merges(programs: list[Program]) -> bool:
+    return {words[0] for words in map(git_words, programs) if words}.isdisjoint(_COMMITTING)
+
+
+def amends(programs: list[Program]) -> bool:
+    return any("--amend" in git_words(program) for program in programs)
+
+
+def _commit_message(words: list[str]) -> str:
+    for option, value in pairwise(words):
+        if option == "--message" or re.fullmatch(r"-[a-z]{0,4}m", option):
+            return value.strip().partition("\n")[0]
+    return ""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from engram_hooks.files import listing
 from engram_hooks.journal import checks, shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.protocol.journal import Change
+from engram_hooks.store.facts import Change
 
 _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
 _GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")

@@ -6,27 +6,34 @@ repeated   A turn's key is unique in the store. So a fork, whose transcript repe
            them again. Nor does a transcript that was rewritten, or one whose record came by an import.
 erased     It is no later than a record that was erased.
 excluded   Memory was off for it, as `screening.py` judges.
+
+A fork repeats the turns that its parent had with memory off, and does not say whose they were. So the keys of those
+turns get tombstones before the fork is read.
 """
 
+import math
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from engram_hooks import hosts
-from engram_hooks.entries import RAN, Entry, Kind, Origin
-from engram_hooks.journal import hidden_values
+from engram_hooks.hosts.entries import RAN, Entry, Kind, Origin
+from engram_hooks.journal import session_secrets
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.journal.rows import Rows
-from engram_hooks.journal.screening import Screen
+from engram_hooks.journal.screening import OffFilter
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol import limits
-from engram_hooks.protocol.journal import Change, Stopped
-from engram_hooks.protocol.text import digest
-from engram_hooks.store import facts, sessions, tombstones, turns
+from engram_hooks.store import facts, pauses, sessions, tombstones, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import Change
+from engram_hooks.store.pauses import Pause
 from engram_hooks.store.sessions import Session
+from engram_hooks.store.turns import Stopped
+from engram_hooks.text import limits
+from engram_hooks.text.strings import digest
 
 if TYPE_CHECKING:
     from engram_hooks.journal.commands import Commands
@@ -53,7 +60,7 @@ class TranscriptPass:
         self.move: Origin | None = None  # reading stops where the person took the session to another project
         self.branch = session.branch
         self._erased_at = tombstones.erased_at(db, "record", session.id)
-        self._screen = Screen(db, session, self.rows, self._erased_at)
+        self._screen = OffFilter(db, session, self.rows, self._erased_at)
         self._keys: set[str] = set()  # that this pass has met
         self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
         self._roots: dict[str, str] = {}
@@ -100,7 +107,7 @@ class TranscriptPass:
         reader, found = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
         for entry, origin in reader:
             if entry.kind is Kind.CALL:
-                hidden_values.note(self.db, self.session, mark, entry, path, by_subagent=True)
+                session_secrets.note(self.db, self.session, mark, entry, path, by_subagent=True)
             is_repeated = reader.restarted and origin.at <= self.session.active_at
             if not is_repeated and self._is_a_subagents_work(entry, origin):
                 found.append((entry._replace(arguments=None), origin))  # which can be a whole file
@@ -120,7 +127,7 @@ class TranscriptPass:
             if reader.restarted:
                 mark.known_until = max(mark.known_until, last_at)
             self._screen.examine(entry, origin)
-            hidden_values.note(self.db, self.session, mark, entry, self.path)
+            session_secrets.note(self.db, self.session, mark, entry, self.path)
             if entry.handed_by:
                 self._inherit_a_seal(sessions.find(self.db, entry.handed_by))
             if entry.kind is Kind.MOVE:
@@ -273,3 +280,36 @@ def _as_key(id: str) -> str:
 
 def _as_prefix(folder: str) -> str:
     return paths.with_slashes(folder).rstrip("/") + "/"
+
+
+def before_the_first_read(db: Database, session: Session) -> None:
+    """A session is a fork if its transcript opens with something older than the session."""
+    host = hosts.get(session.host)
+    if path := host.locate(session.transcript):
+        first = next((origin.at for _, origin in host.read(path, {}, math.inf) if origin.at), math.inf)
+        if first < session.started_at:
+            rule_out_disabled_turns(db, session.host, since=first)
+
+
+def rule_out_disabled_turns(db: Database, host_name: str, since: float = 0) -> None:
+    """Of the host's transcripts that were written after `since`."""
+    host, paused = hosts.get(host_name), pauses.of_every_session(db)
+    transcripts = host.past_sessions() if paused else {}
+    keys = []
+    for id in paused.keys() & transcripts.keys():
+        with suppress(OSError):  # it has just been removed
+            if host.last_written(path := transcripts[id][0]) >= since:
+                keys += _keys_of_paused_turns(db, host_name, path, paused[id])
+    with db.write():
+        for key in keys:
+            tombstones.add(db, "turn", key)
+
+
+def _keys_of_paused_turns(db: Database, host_name: str, path: str, paused: list[Pause]) -> list[str]:
+    found = []
+    with session_secrets.of_session(db, None):
+        for entry, origin in hosts.get(host_name).read(path, {}, math.inf):
+            session_secrets.learn(db, entry, origin.cwd)  # so that a key is the one that the fork will have
+            if entry.id and entry.kind in (Kind.REQUEST, Kind.COMPACTION) and pauses.cover(paused, origin.at):
+                found.append(key_of(db, entry))
+    return found

@@ -13,9 +13,9 @@ import jsonschema
 from engram_hooks import names
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
-from engram_hooks.operations import closing
-from engram_hooks.protocol import limits, notes, summaries
-from engram_hooks.protocol.text import one_line
+from engram_hooks.library import threads
+from engram_hooks.text import limits, note_format, summary_format
+from engram_hooks.text.strings import one_line
 
 # Any call may carry these: PreToolUse adds the first two, and prompts written for Engram pass `project` to all.
 _UNLISTED: Json = {name: {"type": "string"} for name in ("agent_id", "effect", "project")}
@@ -44,13 +44,13 @@ def usable(tool: Json, given: object) -> tuple[Json, list[str]]:
     if unused:
         named = ", ".join(one_line(name, limit=40) for name in unused[:_MOST_IGNORED])
         remarks.append(f"Ignored, since this tool has no use for it: {named}.")
-    type_of = notes.searched_type if tool["name"] == "mem_search" else notes.note_type
-    for name, read in {"type": type_of, "scope": notes.scope}.items():
+    type_of = note_format.searched_type if tool["name"] == "mem_search" else note_format.note_type
+    for name, read in {"type": type_of, "scope": note_format.scope}.items():
         if isinstance(value := arguments.get(name), str) and value and name in known:
             try:
                 read(value)
             except InvalidInput as error:
-                if not only_reads(tool) and (name == "scope" or _is_nearly(value, notes.TYPES)):
+                if not only_reads(tool) and (name == "scope" or _is_nearly(value, note_format.TYPES)):
                     raise
                 del arguments[name]
                 remarks.append(left_out(name, value, error))
@@ -87,7 +87,7 @@ def checked(tool: Json, given: Json) -> Json:
     }
     _refuse_markup(arguments, properties)
     if tool["name"] == names.DONE_TOOL and "." in str(arguments.get("id")):
-        arguments["id"], arguments["step"] = closing.reference(arguments["id"])
+        arguments["id"], arguments["step"] = threads.reference(arguments["id"])
     for name in properties.keys() & _REFERENCES:  # a mistake in one is reported, and the rest of the call counts
         properties[name] = {}
     # `continues` is listed as required so that a model always answers it, but a summary is never refused for that.
@@ -134,6 +134,6 @@ def _coerced(name: str, value: object, schema: Json) -> object:
             return int(value.lstrip("#"))
         if isinstance(value, float) and value.is_integer():
             return int(value)
-    if name in summaries.ARGUMENTS and isinstance(value, list) and all(isinstance(item, str) for item in value):
+    if name in summary_format.ARGUMENTS and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "\n".join(f"- {item}" for item in value)
     return value

@@ -4,7 +4,7 @@ from enum import Enum
 
 from engram_hooks.files import Json
 from engram_hooks.names import DELETE_TOOL
-from engram_hooks.protocol import limits, notes, summaries
+from engram_hooks.text import limits, note_format, summary_format
 
 # Until its model looks for a tool, Codex shows only the first 245 characters. They hold the core of the protocol.
 _OPENING = """\
@@ -47,11 +47,11 @@ _SESSION = _TEXT | {"description": "Leave out"}
 _END_TURN = {"end_turn": _FLAG | {"description": "After your answer"}}
 _ID: Json = {"type": "integer", "minimum": 1}
 _IDS: Json = {"type": "array", "items": {"type": ["integer", "string"]}}
-_TYPE = _TEXT | {"description": ", ".join(notes.TYPES)}
+_TYPE = _TEXT | {"description": ", ".join(note_format.TYPES)}
 _SCOPE = _TEXT | {"description": "project (default), or personal: seen everywhere"}
 _NOTE = {
     "title": _TEXT | {"description": "Short and searchable"},
-    "content": _TEXT | {"description": notes.FORM},
+    "content": _TEXT | {"description": note_format.FORM},
     "type": _TYPE,
     "scope": _SCOPE,
     "topic_key": _TEXT | {"description": "family/slug. A key in use updates that note"},
@@ -122,7 +122,7 @@ TOOLS = [
         "committing, pushing or opening a PR, which git shows; your own suggestions go in ideas). instructions: the "
         "user's constraints on this task, worded to hold in a later session.",
         {"continues": _IDS | {"description": _CONTINUES}}
-        | dict.fromkeys(summaries.ARGUMENTS, _TEXT)
+        | dict.fromkeys(summary_format.ARGUMENTS, _TEXT)
         | {"closes": _IDS | {"description": "#ids of other work now over"}}
         | {"content": _TEXT | {"description": "Or all as Markdown"}}
         | _END_TURN,

@@ -1,16 +1,16 @@
 """The slash commands. Each gives the model a short request in the person's name."""
 
 from engram_hooks import config
-from engram_hooks.api import Thread
-from engram_hooks.briefing import memory_lines, rule_lines
+from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import EngramError
 from engram_hooks.files import Json
+from engram_hooks.library.api import Thread
 from engram_hooks.mcp import tools
-from engram_hooks.protocol.notes import in_one_line
-from engram_hooks.protocol.text import age, escaped, framed, one_line
-from engram_hooks.store import knowledge
 from engram_hooks.store.database import now
-from engram_hooks.work.threads import State, open_steps
+from engram_hooks.text import note_format
+from engram_hooks.text.note_format import in_one_line
+from engram_hooks.text.strings import age, escaped, framed, one_line
+from engram_hooks.work.open_work import State
 
 _MOST_THREADS = 20
 _MOST_NOTES, _NOTES_READ = 30, 500
@@ -73,7 +73,7 @@ def _open_work(request: str, host: str, with_set_aside: bool) -> str:
     lines = [line for thread in threads[:_MOST_THREADS] for line in _lines(thread)]
     if len(threads) > _MOST_THREADS:
         lines.append(f"And {len(threads) - _MOST_THREADS} more, which `engram-hook next --all` lists.")
-    lines = [*(lines or ["No work is open."]), *rule_lines.shown(rules, room=_ROOM_FOR_RULES).lines]
+    lines = [*(lines or ["No work is open."]), *memory_lines.rule_lines(rules, room=_ROOM_FOR_RULES).lines]
     return f"{request}\n{framed(lines)}"
 
 
@@ -83,13 +83,13 @@ def _waiting_knowledge(host: str) -> str:
             return "Tell me that memory is turned off in my settings."
         store = tools.store_for({}, host)
         rules = [rule for rule in store.rules() if rule.scope == "project"]
-        notes = [note for type in knowledge.NOTE_TYPES for note in store.latest(type=type, limit=_NOTES_READ)]
+        notes = [note for type in note_format.DECISION_TYPES for note in store.latest(type=type, limit=_NOTES_READ)]
     except EngramError as error:
         return f"Tell me that memory could not be read: {escaped(str(error))}"
     notes = [note for note in notes if note.scope == "project" and not (note.promoted_to or note.standing)]
     if not (rules or notes):
         return "Tell me that no rule or decision is waiting to be moved to the docs."
-    lines = rule_lines.shown(rules, room=_ROOM_FOR_RULES).lines
+    lines = memory_lines.rule_lines(rules, room=_ROOM_FOR_RULES).lines
     if notes:
         lines.append("Decisions and conventions:")
     for note in sorted(notes, key=lambda note: -note.updated_at)[:_MOST_NOTES]:
@@ -105,7 +105,7 @@ def _lines(thread: Thread) -> list[str]:
     facts = [thread.branch, age(now() - thread.active_at), thread.reason]
     if thread.merged:
         facts.append(f"branch {thread.merged}")
-    steps = open_steps(thread)
+    steps = thread.open_steps()
     lines = [f"#{thread.id} " + escaped(f"{thread.title} ({', '.join(filter(None, facts))})")]
     lines += [escaped(f"  {thread.id}.{step.number} {one_line(step.text, _LONGEST)}") for step in steps[:_MOST_STEPS]]
     if len(steps) > _MOST_STEPS:

@@ -1,17 +1,23 @@
-"""The MCP server. The store is not needed until the first call, so it starts whatever state that is in."""
+"""The MCP server. The store is not needed until the first call, so it starts whatever state that is in.
+
+Once the client has the list of tools, a thread loads what the calls need. So the client's start waits for none of it.
+"""
 
 import os
+import re
+import threading
 from contextlib import suppress
+from importlib import import_module
 
-from engram_hooks import config, hosts
+from engram_hooks import config, hosts, installation
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner
 from engram_hooks.mcp import revisions, transport
-from engram_hooks.mcp.background import Background
 from engram_hooks.mcp.definitions import PROMPTS, RECONNECT, TOOLS, Answer, instructions
 from engram_hooks.mcp.revisions import Client
 from engram_hooks.mcp.transport import INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, NO_METHOD, ProtocolError
+from engram_hooks.store.folder import model_folder
 
 
 def serve(standing_by: bool = False) -> None:
@@ -36,7 +42,7 @@ class _Server:
     def __init__(self, is_offering: bool) -> None:
         self._is_offering = is_offering
         self.has_begun_work = False  # the client has its tools, so slow work no longer delays its start
-        self.background = Background()
+        self.background = _Background()
         self._inbox = transport.Inbox()
         self._client = Client()  # as `initialize` introduced it
         self._returned = revisions.ReturnedDialogs()
@@ -184,3 +190,52 @@ def _named(offered: list[Json], kind: str, params: Json) -> Json:
         if each["name"] == params.get("name"):
             return each
     raise ProtocolError(INVALID_PARAMS, f"Unknown {kind}. Use one of: {', '.join(each['name'] for each in offered)}.")
+
+
+class _Background:
+    def __init__(self) -> None:
+        self._loaded: threading.Event | None = None
+
+    def work(self) -> None:
+        """After each request."""
+        if self._loaded is None:
+            self._loaded = threading.Event()
+            threading.Thread(target=_prepare, args=[self._loaded], daemon=True).start()
+        elif self._loaded.is_set():
+            _embed()
+
+    def try_to_import(self, module: str) -> bool:
+        """Import this module of `mcp`. False if the package's files no longer fit the code that is running."""
+        if self._loaded:
+            self._loaded.wait()  # two threads that import the same library can each get a half-loaded one
+        installation.allow_libraries()
+        try:
+            import_module(f"engram_hooks.mcp.{module}")
+        except (ImportError, AttributeError) as fault:
+            if installation.is_from_an_upgrade(fault):
+                return False
+            raise
+        return True
+
+
+def _prepare(loaded: threading.Event) -> None:
+    with suppress(Exception):  # the first call meets the same fault, and reports it
+        try:
+            installation.allow_libraries()
+            from engram_hooks.library import upkeep
+            from engram_hooks.mcp import tools  # noqa: F401
+            from engram_hooks.privacy.secrets import RULES
+
+            _embed()
+        finally:
+            loaded.set()
+        for rule in RULES:
+            re.compile(rule.pattern)
+        upkeep.index_the_queue()
+
+
+def _embed() -> None:
+    if os.path.isdir(model_folder(config.data_home())):
+        from engram_hooks.search import meaning
+
+        meaning.work_in_the_background()

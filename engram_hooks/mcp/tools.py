@@ -2,30 +2,28 @@
 
 import json
 import os
+import shlex
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from engram_hooks import config, hosts, imports, log, names
-from engram_hooks.api import Saved, Store, Thread, Turn
-from engram_hooks.briefing import memory_lines, rule_lines
+from engram_hooks import config, hosts, installation, log, names
+from engram_hooks.briefing import memory_lines
 from engram_hooks.errors import EngramError, InvalidInput, MemoryOff, NameOfTheRemote, UnknownProject
 from engram_hooks.files import Json
-from engram_hooks.journal import whole_turns
-from engram_hooks.mcp import promoting
+from engram_hooks.journal import record_text
+from engram_hooks.library import lookup, promotion, summaries, threads
+from engram_hooks.library.api import Proposal, Saved, Store, Thread, Turn
 from engram_hooks.mcp.arguments import checked, left_out, only_reads, usable
 from engram_hooks.mcp.definitions import RECONNECT, Answer
-from engram_hooks.mcp.promoting import Ask
-from engram_hooks.operations import closing, past_sessions, summary_saving
 from engram_hooks.privacy.redaction import MARK
-from engram_hooks.project import drift, git_process
-from engram_hooks.protocol import limits, lists
-from engram_hooks.protocol.text import age, escaped, iso, one_line, printable
+from engram_hooks.project import drift, git
 from engram_hooks.search import meaning
 from engram_hooks.store.database import new_uid
-from engram_hooks.work import threads
+from engram_hooks.text import limits, summary_format
+from engram_hooks.text.strings import age, escaped, iso, one_line, printable
 
 _ROOM_FOR_TURNS = 30_000  # characters in one reply
 _LONGEST_QUOTED, _LONGEST_STEP = 300, 120
@@ -39,6 +37,10 @@ _IN_THE_DOCS = (
 _ABOUT_THE_CALL = ("project", "session_id", "agent_id", "effect", "end_turn")
 _OWN_SESSION = f"mcp-{new_uid()[:12]}"  # for a client that has no hooks
 
+Ask = Callable[[Json], Answer]  # given the parameters of an elicitation
+
+SHOWN_FIRST = "Nothing is written yet. The text is long, so the user was shown it first. Repeat the call to ask them."
+
 
 @dataclass
 class Reply:
@@ -47,7 +49,7 @@ class Reply:
     may_end_turn: bool = False  # the model has asked for that, and the text holds nothing that it must act on
 
 
-@git_process.allowance(git_process.IN_THE_BACKGROUND)
+@git.time_limit(git.IN_THE_BACKGROUND)
 def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str = hosts.UNKNOWN) -> Reply:
     started = time.monotonic()
     if only_reads(tool):
@@ -66,7 +68,7 @@ def call(tool: Json, given: object, ask: Ask = lambda _: Answer.NONE, host: str 
     except Exception as fault:
         entry = log.describe(fault, patterns)
         log.append(config.data_home(), event=tool["name"], outcome="fault", ms=log.milliseconds_since(started), **entry)
-        if imports.is_from_an_upgrade(fault):
+        if installation.is_from_an_upgrade(fault):
             return Reply(text=f"{failure} {RECONNECT}", is_error=True)
         if isinstance(fault, EngramError):
             remedy = ""
@@ -93,7 +95,7 @@ def _answer(settings: config.Config, tool: Json, given: object, ask: Ask, host: 
             reply = _run(tool, arguments, ask, host)
     except InvalidInput as error:
         if tool["name"] == names.SUMMARY_TOOL:
-            summary_saving.summary_refused(settings, printable(_session_id(given, host)))
+            summaries.summary_refused(settings, printable(_session_id(given, host)))
         reply = Reply(text=escaped(names.REFUSAL + str(error)), is_error=True)
     if tool["name"] == "mem_search" and (fault := meaning.untold_fault()):
         remarks.append(fault)
@@ -107,7 +109,7 @@ def _run(tool: Json, arguments: Json, ask: Ask, host: str) -> Reply:
         raise InvalidInput("Only the main agent sets the session's summary. Report to it, or use mem_save.")
     own = {name: value for name, value in arguments.items() if name not in _ABOUT_THE_CALL}
     if tool["name"] == names.PROMOTE_TOOL:
-        return Reply(text=promoting.SHOWN_FIRST if arguments.get("effect") else promoting.promote(store, ask, **own))
+        return Reply(text=SHOWN_FIRST if arguments.get("effect") else _promote(store, ask, **own))
     if tool["name"] in _CAN_END_A_TURN:
         reply = _CAN_END_A_TURN[tool["name"]](store, **own)
         reply.may_end_turn &= bool(arguments.get("end_turn")) and not arguments.get("agent_id")
@@ -119,7 +121,7 @@ def ending_flags(call: Json, arguments: object, host: str) -> Json:
     """What ends the turn, if the session's transcript shows that to be safe. A fault leaves the turn to go on."""
     ending = hosts.turn_ending_of(host)
     with suppress(EngramError):
-        if ending and (transcript := past_sessions.transcript_of(_session_id(arguments, host))):
+        if ending and (transcript := lookup.transcript_of(_session_id(arguments, host))):
             return ending.flags(call, transcript)
     return {}
 
@@ -184,7 +186,7 @@ def _of_a_summary(saved: Saved) -> list[str]:
         lines.append(f"Open steps: {'; '.join(one_line(step, _LONGEST_STEP) for step in saved.steps)}")
     if saved.set_aside:
         lines.append(f"No longer listed: {'; '.join(one_line(step, _LONGEST_STEP) for step in saved.set_aside)}")
-    if ideas := lists.ideas(json.loads(saved.memory.sections).get("Next Steps", "")):
+    if ideas := summary_format.ideas(json.loads(saved.memory.sections).get("Next Steps", "")):
         lines.append(f"Kept as ideas, which open no work: {one_line('; '.join(ideas), _LONGEST_QUOTED)}")
     for other in saved.beside:
         lines.append(f"Another session has also continued that work, so both lists stay. Its list is {_named(other)}")
@@ -195,7 +197,7 @@ def _of_a_summary(saved: Saved) -> list[str]:
 
 
 def _named(thread: Thread) -> str:
-    left = "; ".join(threads.numbered(thread)) or thread.reason
+    left = "; ".join(thread.numbered_steps()) or thread.reason
     return one_line(f"#{thread.id} {thread.title}: {left}", _LONGEST_QUOTED)
 
 
@@ -205,7 +207,7 @@ def _save(store: Store, **arguments: str) -> str:
     if not others:
         return _saved(saved)
     saved.similar = None
-    return "\n".join([_saved(saved), _OTHER_RULES, *rule_lines.shown(others).lines[1:]])
+    return "\n".join([_saved(saved), _OTHER_RULES, *memory_lines.rule_lines(others).lines[1:]])
 
 
 def _summarise(store: Store, **arguments: Any) -> Reply:
@@ -215,7 +217,7 @@ def _summarise(store: Store, **arguments: Any) -> Reply:
 
 
 def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> Reply:
-    references = closing.references(ids)
+    references = threads.references(ids)
     if id:
         references.append(f"{id}.{step}" if step else id)
     if not references:
@@ -223,7 +225,7 @@ def _done(store: Store, ids: object = (), id: int = 0, step: int = 0) -> Reply:
     closed, problems = [], []
     for text in references:
         try:
-            closed.append(_close(store, *closing.reference(text)))
+            closed.append(_close(store, *threads.reference(text)))
         except InvalidInput as error:
             problems.append(str(error))
     if not closed:
@@ -241,7 +243,7 @@ def _close(store: Store, id: int, step: int | None) -> str:
         return f"#{thread.id} is closed. `engram-hook done {thread.id} --undo` opens it again."
     if thread.state == "done":
         return f"#{id}.{step} is done, and so is #{thread.id}."
-    left = threads.numbered(thread)
+    left = thread.numbered_steps()
     return f"#{id}.{step} is done. " + escaped(f"Still open: {'; '.join(left) or thread.reason}")
 
 
@@ -313,7 +315,7 @@ def _turns(turns: list[Turn]) -> list[str]:
     lines: list[str] = []
     room = _ROOM_FOR_TURNS
     for turn in turns:
-        text = escaped(f"\n{whole_turns.worded(turn)}")
+        text = escaped(f"\n{record_text.whole_turn(turn)}")
         room -= len(text)
         if room < 0:
             return [*lines, f"\nThere are {turns[-1].number} turns. Pass turn={turn.number} for more."]
@@ -355,3 +357,29 @@ _HANDLERS: dict[str, Callable[..., str]] = {
     "mem_delete": _delete,
     "mem_timeline": _timeline,
 }
+
+
+def _promote(store: Store, ask: Ask, id: int, to: str | None = None, text: str = "") -> str:
+    refusal = ""
+
+    def confirm(proposal: Proposal) -> bool:
+        nonlocal refusal
+        command = shlex.join(["engram-hook", "promote", str(id), "--to", proposal.path])
+        if len(proposal.text) > promotion.LONGEST_SHOWN:
+            refusal = f"It is too long to show here, so nothing was written. The user can run `{command}`."
+            return False
+        answer = ask(_dialog(proposal))
+        if answer is Answer.NO:
+            refusal = f"The user declined, so nothing was written. If they change their mind, they can run `{command}`."
+        else:
+            refusal = f"No dialog was answered, so nothing was written. The user can run `{command}` in a terminal."
+        return answer is Answer.YES
+
+    if memory := store.promote(id, to, text=text, confirm=confirm):
+        return f"#{id} " + escaped(f"was appended to {memory.promoted_to}, and now points there. It is not committed.")
+    return escaped(refusal)
+
+
+def _dialog(proposal: Proposal) -> Json:
+    """A plain yes or no. If the host would cut its message, PreToolUse has put the text on the screen already."""
+    return {"message": promotion.question(proposal), "requestedSchema": {"type": "object", "properties": {}}}

@@ -13,7 +13,7 @@ from queue import Queue
 
 from engram_hooks.files import Json
 from engram_hooks.hosts.json_lines import inner
-from engram_hooks.protocol.limits import MESSAGE_BYTES
+from engram_hooks.text.limits import MESSAGE_BYTES
 
 PARSE_ERROR, INVALID_REQUEST, NO_METHOD, INVALID_PARAMS = -32700, -32600, -32601, -32602
 INTERNAL_ERROR = -32603

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from engram_hooks.migrations import sections, stores
+from engram_hooks.migrations import parsers, stores
 from engram_hooks.migrations.old_store import MigrationError, OldStore, Row, as_json
 
 VERSION = 1
@@ -103,7 +103,7 @@ class _Loader:
         if kind == "automatic" and "record" in item:
             found = item["record"]
         elif kind not in ("note", "instruction"):
-            found = item.get("sections") or sections.split(kind, self._redact(item["content"]))
+            found = item.get("sections") or parsers.split(kind, self._redact(item["content"]))
         return _only(item, "title content authors") | {"sections": found}
 
     def _of_erased(self, item: Row) -> None:

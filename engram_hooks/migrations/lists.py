@@ -10,9 +10,9 @@ Here a list is its old row, with its `keys`, its `summary`'s row, and the `succe
 import json
 from itertools import groupby, pairwise
 
-from engram_hooks.migrations import steps
+from engram_hooks.migrations import parsers
 from engram_hooks.migrations.old_store import TICK, OldStore, Row, as_json
-from engram_hooks.migrations.text import digest
+from engram_hooks.migrations.parsers import digest
 
 _NOT_THE_NEWEST = "a later summary on its branch cannot say what it continues"
 _HANDOFFS = """
@@ -73,12 +73,12 @@ def _checksum(summary: Row) -> int:
 def _first_list(summary: Row) -> Row:
     """For the summaries of upstream Engram and of 0.1.0, which were unable to say what they continue."""
     listed = {"memory_id": summary["id"], "at": summary["updated_at"], "branch": summary["branch"], "withdrawn": False}
-    listed |= {"steps": steps.of_summary(summary), "checksum": _checksum(summary), "keys": {summary["uid"]}}
+    listed |= {"steps": parsers.of_summary(summary), "checksum": _checksum(summary), "keys": {summary["uid"]}}
     return listed | {"joining": "unable" if listed["steps"] or summary["ending"] == "imported" else "said"}
 
 
 def _corrected(old: Row, summary: Row) -> Row:
-    listed = steps.of_summary(summary)
+    listed = parsers.of_summary(summary)
     if listed and old["steps"]:
         listed = dict(enumerate(listed.values(), start=min(old["steps"])))
     return old | {"at": old["at"] + TICK, "steps": listed}

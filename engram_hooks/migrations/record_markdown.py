@@ -1,7 +1,7 @@
 """The text of an automatic record in formats 10 to 12, which stored only its fields."""
 
 from engram_hooks.migrations.old_store import Row
-from engram_hooks.migrations.text import one_line
+from engram_hooks.migrations.parsers import one_line
 
 _PROPOSED = ("not approved yet", "refused", "approved")
 _IN_ONE_LINE = ("refused", "carried out", "from an earlier request")

@@ -3,7 +3,7 @@
 import re
 
 from engram_hooks.migrations.old_store import OldStore
-from engram_hooks.migrations.text import fold
+from engram_hooks.migrations.parsers import fold
 
 _IN_FORCE = """
     type IN ('instruction', 'preference') AND deleted_at IS NULL AND promoted_to IS NULL AND NOT lapsed

@@ -15,7 +15,7 @@ from typing import cast
 import sqlite_utils
 from sqlite_utils.db import ForeignKey
 
-from engram_hooks.migrations import journal, lists, records, rules, sections, threads
+from engram_hooks.migrations import journal, lists, parsers, records, rules, threads
 from engram_hooks.migrations.old_store import MigrationError, OldStore, as_json
 
 APPLICATION_ID = 0x456E6748  # "EngH"
@@ -166,9 +166,9 @@ def keep_sections(db: OldStore) -> None:
     for table in (memories, revisions):
         table.add_column("sections", str, not_null_default="{}")
     for row in list(memories.rows_where("kind != 'note'", select="id, kind, content")):
-        memories.update(row["id"], {"sections": json.dumps(sections.split(row["kind"], row["content"]))})
+        memories.update(row["id"], {"sections": json.dumps(parsers.split(row["kind"], row["content"]))})
         for old in list(revisions.rows_where("memory_id = ?", [row["id"]])):
-            found = json.dumps(sections.split(row["kind"], old["content"]))
+            found = json.dumps(parsers.split(row["kind"], old["content"]))
             revisions.update((row["id"], old["revision"]), {"sections": found})
 
 

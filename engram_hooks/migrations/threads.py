@@ -6,9 +6,9 @@ words, commits and records is left out.
 
 import json
 
-from engram_hooks.migrations import steps
+from engram_hooks.migrations import parsers
 from engram_hooks.migrations.old_store import TICK, OldStore, Row, as_json
-from engram_hooks.migrations.text import digest
+from engram_hooks.migrations.parsers import digest
 
 _ON_REQUEST = "closed on request"
 # How the reason opened for a step that a later summary did not list. Such a step counts as replaced.
@@ -59,7 +59,7 @@ def _convert_steps(db: OldStore, thread: Row, handoffs: list[Row]) -> None:
             _add_list(db, summary | {"branch": thread["branch"]}, kept[summary["id"]], keys=[summary["uid"]])
         else:
             key = summary["uid"] if summary in current else current[-1]["uid"]
-            _add_list(db, summary, steps.of_summary(summary), keys=[key])
+            _add_list(db, summary, parsers.of_summary(summary), keys=[key])
     if len(current) > 1:  # a list with no steps only makes one thread of them
         _add_list(db, current[-1], None, keys=[each["uid"] for each in current], suffix=":all")
 
@@ -72,12 +72,12 @@ def _steps_by_summary(db: OldStore, thread: Row, summaries: list[Row]) -> dict[i
     for step in old_steps:
         source = by_id.get(step["memory_id"])
         is_gone = step["state"] in ("moved", "withdrawn") or step["reason"].startswith(_LEFT_OUT)
-        if source is None or is_gone or not steps.in_text(step["text"]):
+        if source is None or is_gone or not parsers.in_text(step["text"]):
             continue
         kept.setdefault(source["id"], {})[step["number"]] = step["text"]
         if step["reason"] == _ON_REQUEST:
             _close(db, source, step["text"], "done", max(step["changed_at"], _listed_at(source)) + TICK)
-    if old_steps and steps.of_summary(summaries[-1]) is not None:
+    if old_steps and parsers.of_summary(summaries[-1]) is not None:
         kept.setdefault(summaries[-1]["id"], {})
     return kept
 

@@ -5,8 +5,8 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from engram_hooks.privacy import shapes
-from engram_hooks.protocol.stop_words import STOP_WORDS
-from engram_hooks.protocol.text import fold
+from engram_hooks.text.strings import fold
+from engram_hooks.text.terms import STOP_WORDS
 
 LINKS = ("is", "was", "be", "to", "now", "es", "era", "será", "sería", "queda", "a", "por", "ahora")  # name to value
 _LOOKED_AT = 200

@@ -10,8 +10,8 @@ import re
 
 from engram_hooks.privacy import naming, shapes
 from engram_hooks.privacy.naming import Names
-from engram_hooks.protocol.stop_words import STOP_WORDS
-from engram_hooks.protocol.text import fold
+from engram_hooks.text.strings import fold
+from engram_hooks.text.terms import STOP_WORDS
 
 _SHORTEST_PASSWORD, _SHORTEST_KEY = 5, 16
 _PLAINLY_A_KEY, _LENGTHS_OF_A_HASH = 20, (24, 40, 64)

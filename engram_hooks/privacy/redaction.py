@@ -1,10 +1,12 @@
-"""Removing secrets and `<private>` blocks."""
+"""Removing secrets and `<private>` blocks, and choosing the removed values that are worth looking for again."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from engram_hooks.privacy import shapes
 from engram_hooks.privacy.secrets import RULES, SecretPattern
-from engram_hooks.protocol.text import printable
+from engram_hooks.text.strings import printable
+from engram_hooks.text.terms import STOP_WORDS
 
 MARK = "[REDACTED]"
 _LONGEST_OVERLAPPED = 300  # looking inside longer matches would be quadratic
@@ -14,6 +16,19 @@ _HINTS = {hint for rule in RULES for hint in rule.hints}
 _PRIVATE_TAG = r"(?i)<\s{0,9}(?P<closing>/?)\s{0,9}(?P<name>private)(?P<attributes>\s[^<>]{0,200})?>"
 
 Span = tuple[int, int]
+
+_SHORTEST, _LONGEST = 6, 500
+_MOST = 200  # from one text
+_FEW_WORDS = 10
+_TAG = r"(?i)<\s*+/?\s*+private[^<>]*+>"
+_PUNCTUATION = "\"'`*,;:.!?¿¡()[]{}<>"
+# Hiding these wherever they stand would spoil ordinary text, and protects nothing.
+_COMMON = frozenset(
+    """password passwd passphrase contraseña contrasena secret secreto postgres postgresql mariadb mongodb rabbitmq
+    elastic docker ubuntu debian vagrant oracle grafana keycloak airflow minioadmin changeme changeit default example
+    sample testing development production staging localhost administrator private public master developer database
+    username usuario 123456 12345678 123456789 qwerty abc123 test123 admin123 password123""".split()  # noqa: SIM905
+)
 
 
 def redact(text: str, patterns: Sequence[str] = (), values: Collection[str] = ()) -> str:
@@ -145,3 +160,39 @@ def _is_plainly_meant(tag: re.Match[str]) -> bool:
     before = tag.string[max(0, tag.start() - _LONGEST_TYPE) : tag.start()].rpartition(" ")[2]
     is_a_type = tag["name"] == "Private" or (before.isalnum() and before[0].isupper())
     return not is_a_type and (not attributes or "=" in attributes)
+
+
+def values_in(text: str, patterns: Sequence[str] = ()) -> list[str]:
+    """Each once."""
+    found, in_the_open = [], redact(text, patterns).lower()
+    for removed in removed_from(text, patterns):
+        if re.match(_TAG, removed):
+            block = re.sub(_TAG, "\n", removed)
+            found += [value for value in _of_a_private_block(block, patterns) if value.lower() not in in_the_open]
+        else:
+            found += _of_a_secret(removed)
+    return [value for value in dict.fromkeys(found) if is_worth_chasing(value)][:_MOST]
+
+
+def is_worth_chasing(value: str) -> bool:
+    is_common = value.lower() in _COMMON or value.lower() in STOP_WORDS
+    return _SHORTEST <= len(value) <= _LONGEST and not is_common and MARK not in value
+
+
+def _of_a_secret(removed: str) -> list[str]:
+    """A key block has lines, and a cookie header has settings. Each can be repeated by itself."""
+    parts = [part.rpartition("=")[2] for part in re.split(r"[\s;]", removed.rstrip("="))]
+    return [shapes.bare(removed), *(bare for part in parts if shapes.is_like_a_password(bare := shapes.bare(part)))]
+
+
+def _of_a_private_block(text: str, patterns: Sequence[str]) -> list[str]:
+    """Its lines, and its names, numbers and secrets. A plain word counts only in a block of few."""
+    found = [value for removed in removed_from(text, patterns) for value in _of_a_secret(removed)]
+    found += [line.strip().strip(_PUNCTUATION) for line in text.splitlines()]
+    is_short = len(text.split()) <= _FEW_WORDS
+    for sentence in re.split(r"[.!?]\s|\n", text):
+        for place, word in enumerate(each.strip(_PUNCTUATION) for each in re.split(r"[\s:=]++", sentence.strip())):
+            is_plain = word.isalpha() and (word.islower() or (place == 0 and word.istitle()))
+            if is_short or not is_plain:
+                found.append(word)
+    return found

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from engram_hooks.privacy import naming, prose, shapes, tokens
-from engram_hooks.protocol.stop_words import STOP_WORDS
+from engram_hooks.privacy import naming, prose, shapes
+from engram_hooks.text.terms import STOP_WORDS
 
 
 class SecretPattern(NamedTuple):
@@ -368,9 +368,9 @@ RULES = (
     SecretPattern(
         name="key of any provider",
         hints=("",),
-        pattern=rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{{{tokens.SHORTEST},}}+(?:/[A-Za-z0-9+]++)*+={{0,2}}",
+        pattern=rf"(?<![A-Za-z0-9_+-])[A-Za-z0-9_+-]{{{shapes.SHORTEST},}}+(?:/[A-Za-z0-9+]++)*+={{0,2}}",
         sample="acme_" + "x7Kq2ZpB9fLw4TnR8vYc3HdM",
-        applies=tokens.is_key,
-        worth_trying=tokens.may_hold_one,
+        applies=shapes.is_key,
+        worth_trying=shapes.may_hold_one,
     ),
 )

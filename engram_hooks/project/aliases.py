@@ -20,16 +20,17 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from engram_hooks.project import git
+from engram_hooks.project import git, remotes
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import printable
+from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store.database import Database
+from engram_hooks.text.strings import printable
 
 LOCAL = ("seen:", "repo:", "apart:", "entry:", "inode:", "born:")  # these mean nothing on another machine
 _MOST_ENTRIES_KEPT = 40
 
 
-class Offer(NamedTuple):
+class FolderAliases(NamedTuple):
     """The aliases that a checkout has now."""
 
     path: str
@@ -94,7 +95,7 @@ def adopted(remotes: list[str]) -> list[str]:
     return [remote.replace("remote:", "adopted:", 1) for remote in remotes]
 
 
-def apart(offered: Offer) -> list[str]:
+def apart(offered: FolderAliases) -> list[str]:
     return [repo.replace("repo:", "apart:", 1) for repo in offered.repos]
 
 
@@ -108,15 +109,13 @@ def seen(checkout: Checkout) -> str:
     return f"seen:{''.join(stamps[:1])}:{zlib.crc32(ascii(facts).encode()):08x}"
 
 
-def offer(db: Database, checkout: Checkout) -> Offer:
+def of_checkout(db: Database, checkout: Checkout) -> FolderAliases:
     root = git.main_root(checkout)
-    found = Offer(path=path(root), remotes=[], repos=[], births=[], entries=entries(root))
+    found = FolderAliases(path=path(root), remotes=[], repos=[], births=[], entries=entries(root))
     if not checkout.git_dir:
         return found._replace(inode=inode(checkout.root))
     logged, first_commit = git.birth(checkout), None
     if not (logged and git.has_lasting_stamp(checkout)):
-        from engram_hooks.project.git_queries import GitQueries
-
         first_commit = GitQueries(checkout).first_commit()
     names = _remote_names(checkout)
     is_known = names is not None and first_commit != ""  # no file that `seen` covers need change at the first commit
@@ -131,7 +130,6 @@ def offer(db: Database, checkout: Checkout) -> Offer:
 def _remote_names(checkout: Checkout) -> list[str] | None:
     if not git.remote_settings(checkout):
         return []
-    from engram_hooks.project import remotes
 
     return remotes.names(checkout)
 
@@ -142,7 +140,7 @@ def _remote(db: Database, remote: str) -> str:
     return db.clean(f"remote:{remote}").lower()
 
 
-def every(offered: Offer) -> list[str]:
+def every(offered: FolderAliases) -> list[str]:
     found = [offered.path, *offered.remotes, *offered.repos, *offered.births, offered.inode, offered.seen]
     return [*filter(None, found), *kept_entries(offered.entries)]
 

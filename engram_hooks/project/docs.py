@@ -14,9 +14,9 @@ from engram_hooks import hosts
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import decode
 from engram_hooks.project.resolver import Workspace
-from engram_hooks.protocol import passages, subjects
 from engram_hooks.store.database import Database
 from engram_hooks.store.projects import Project
+from engram_hooks.text import passages
 
 MOST_FILES, MOST_BYTES = 50, 200_000  # in all
 _IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"  # by which an instructions file takes in another
@@ -31,7 +31,7 @@ class Docs:
         self.unread: list[str] = []  # a sentence for each file that could not be read
 
     @cached_property
-    def index(self) -> subjects.Index:
+    def index(self) -> passages.PassageIndex:
         found, room = [], MOST_BYTES
         for path in self._paths():
             name = os.path.relpath(path, self._root).replace(os.sep, "/")
@@ -44,7 +44,7 @@ class Docs:
                 self.unread.append(f"{name} cannot be opened ({error.strerror}).")
             except InvalidInput as error:
                 self.unread.append(str(error))
-        return subjects.Index(found)
+        return passages.PassageIndex(found)
 
     def _paths(self) -> list[str]:
         """Each file once, though a symlink give it two names. A symlink counts as the place that it leads to."""

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 
 from engram_hooks.project import paths
 from engram_hooks.project.git import Checkout
+from engram_hooks.project.git_queries import GitQueries
 
 _MOST_FILES = 60
 _MOST_CANDIDATES = 400
@@ -75,7 +76,6 @@ def _was_edited_after(moment: float, path: str, checkout: Checkout) -> bool:
     modified_at = os.path.getmtime(path)
     if modified_at <= moment + _CLOCK_SLACK:
         return False
-    from engram_hooks.project.git_queries import GitQueries  # only for a session that is over
 
     last_move = GitQueries(checkout).last_move
     return last_move is None or modified_at > last_move.at + _GIT_TICK

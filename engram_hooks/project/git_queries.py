@@ -9,9 +9,9 @@ from functools import cached_property
 from io import BytesIO
 from typing import NamedTuple
 
-from engram_hooks.project import git_process
+from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
-from engram_hooks.protocol.text import printable
+from engram_hooks.text.strings import printable
 
 _STATUS_WIDTH = len("?? ")
 _MOST_COMMITS = 300
@@ -56,7 +56,7 @@ class GitQueries:
     def _ask(self, *arguments: str, given: str = "") -> str | None:
         if not self.checkout.git_dir:
             return None
-        return git_process.output(self.checkout.root, *arguments, given=given)
+        return git.output(self.checkout.root, *arguments, given=given)
 
     def _lines(self, *arguments: str, given: str = "") -> list[str] | None:
         answer = self._ask(*arguments, given=given)
@@ -145,7 +145,7 @@ class GitQueries:
         """Without those that git does not have, such as the null id of a deleted file."""
         if not blobs:
             return {}
-        reply = git_process.run(self.checkout.root, "cat-file", "--batch", given="\n".join(blobs) + "\n")
+        reply = git.run(self.checkout.root, "cat-file", "--batch", given="\n".join(blobs) + "\n")
         found, answer = {}, BytesIO(reply.raw if reply.status == 0 else b"")
         for blob in blobs:
             size = answer.readline().rpartition(b" ")[2].strip()  # or "missing"
@@ -261,7 +261,7 @@ class GitQueries:
         return changed_lines(ours) <= changed_lines(theirs)
 
     def ignores(self, path: str) -> bool | None:
-        status = git_process.run(self.checkout.root, "check-ignore", "-q", "--", os.path.realpath(path)).status
+        status = git.run(self.checkout.root, "check-ignore", "-q", "--", os.path.realpath(path)).status
         return {0: True, 1: False, None: None}.get(status)
 
     def first_commit(self) -> str | None:
@@ -271,7 +271,7 @@ class GitQueries:
 
     def refusal(self) -> str:
         """Why git gives no answers here. Empty if it does."""
-        reply = git_process.run(self.checkout.root, "status", "--porcelain", "--ignore-submodules")
+        reply = git.run(self.checkout.root, "status", "--porcelain", "--ignore-submodules")
         if reply.status is None:
             return "git is not on PATH, or `git status` takes too long"
         if reply.status:

@@ -1,10 +1,21 @@
-"""Which project a folder belongs to, by the names in `aliases.py`. Nothing is written to the repository."""
+"""Which project a folder belongs to, by the names in `aliases.py`. Nothing is written to the repository.
+
+Clones that share a project can go on to get origins of their own, as the clones of a template do.
+A single new origin can also be a repository that was renamed, whose other clones will follow. So clones part only when
+two of them have each taken a different one:
+
+    a: template -> acme     the project learns `remote:acme`, and notes it as `adopted:acme`
+    b: template -> globex   a has adopted another origin, so b leaves, with what was saved in it
+
+If b is opened before a has been, a's origin is one that the project does not know, and that counts the same.
+"""
 
 import os
+from collections.abc import Callable
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.project import aliases, clones, git, paths
-from engram_hooks.project.aliases import Offer
+from engram_hooks.project import aliases, git, paths
+from engram_hooks.project.aliases import FolderAliases
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import projects
 from engram_hooks.store.database import Database
@@ -16,7 +27,7 @@ def resolve(db: Database, folder: str) -> Project:
     if project := find(db, folder, learn=True):
         return project
     checkout = git.discover(folder)
-    whole = _learn(db, checkout, offer(db, checkout))
+    whole = _learn(db, checkout, aliases_of(db, checkout))
     _learn_worktree(db, whole, checkout)
     return [*_parts(db, whole, checkout, folder), whole][0]
 
@@ -40,7 +51,7 @@ def _whole(db: Database, checkout: Checkout, learn: bool) -> Project | None:
     if checkout.git_dir:
         project = next(iter(projects.with_alias(db, aliases.seen(checkout))), None)
     if project is None:
-        offered = offer(db, checkout)
+        offered = aliases_of(db, checkout)
         project = _match(db, offered)
         if project and learn and not set(aliases.every(offered)) <= set(projects.aliases(db, project.id)):
             project = _learn(db, checkout, offered)
@@ -121,8 +132,8 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
     others = [folder for folder in projects.folders(db, whole.id) if folder != git.main_root(checkout)]
     if not others:
         raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of a repository.")
-    shared = [remote for folder in others for remote in aliases.offer(db, git.discover(folder)).remotes]
-    offered = aliases.offer(db, checkout)
+    shared = [remote for folder in others for remote in aliases.of_checkout(db, git.discover(folder)).remotes]
+    offered = aliases.of_checkout(db, checkout)
     own = [alias for alias in aliases.every(offered) + aliases.apart(offered) if alias not in shared]
     projects.remove_aliases(db, whole.id, own)
     project = projects.create(db, name or os.path.basename(checkout.root))
@@ -131,9 +142,9 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
     return projects.get(db, project.id)
 
 
-def offer(db: Database, checkout: Checkout) -> Offer:
+def aliases_of(db: Database, checkout: Checkout) -> FolderAliases:
     """A clone that was split from the others of its remote does not offer that remote."""
-    offered = aliases.offer(db, checkout)
+    offered = aliases.of_checkout(db, checkout)
     if apart := _with_any(db, aliases.apart(offered)):
         own = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
         return offered._replace(remotes=own)
@@ -146,7 +157,7 @@ def _with_any(db: Database, offered: list[str]) -> list[Project]:
     return [found[id] for id in sorted(found)]
 
 
-def _match(db: Database, offered: Offer) -> Project | None:
+def _match(db: Database, offered: FolderAliases) -> Project | None:
     # A clone of a local repository, and that repository, are each known by the other's path.
     kin = [remote.replace("remote:", "path:", 1) for remote in offered.remotes]
     kin.append(offered.path.replace("path:", "remote:", 1))
@@ -162,7 +173,7 @@ def _match(db: Database, offered: Offer) -> Project | None:
     return next((project for name in names for project in projects.with_alias(db, aliases.name(name))), None)
 
 
-def _at_the_path(db: Database, offered: Offer) -> Project | None:
+def _at_the_path(db: Database, offered: FolderAliases) -> Project | None:
     """Several folders can take turns at one path. One that shares an entry comes before one that had no entries."""
     found = []
     for project in reversed(projects.with_alias(db, offered.path)):
@@ -173,7 +184,7 @@ def _at_the_path(db: Database, offered: Offer) -> Project | None:
     return min(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _renamed_while_off(db: Database, offered: Offer) -> Project | None:
+def _renamed_while_off(db: Database, offered: FolderAliases) -> Project | None:
     for project in projects.with_alias(db, offered.inode):
         has_left = all(aliases.inode(folder) != offered.inode for folder in projects.folders(db, project.id))
         if project.off and has_left and not _is_another_folder(offered, projects.aliases(db, project.id)):
@@ -181,7 +192,7 @@ def _renamed_while_off(db: Database, offered: Offer) -> Project | None:
     return None
 
 
-def _is_another_folder(offered: Offer, known: list[str]) -> bool:
+def _is_another_folder(offered: FolderAliases, known: list[str]) -> bool:
     """It has none of the entries that the project's folder had, and is not that very folder with other files."""
     had = aliases.of_kind(known, "entry")
     if not had or offered.entries is None or not set(had).isdisjoint(offered.entries):
@@ -203,17 +214,17 @@ def note_plain_folders(db: Database, project: Project) -> None:
     if project.off and not aliases.of_kind(projects.aliases(db, project.id), "inode"):
         for checkout in map(git.discover, projects.folders(db, project.id)):
             if not checkout.git_dir:
-                _add_aliases(db, project, aliases.offer(db, checkout))
+                _add_aliases(db, project, aliases.of_checkout(db, checkout))
 
 
-def _add_aliases(db: Database, project: Project, offered: Offer) -> None:
+def _add_aliases(db: Database, project: Project, offered: FolderAliases) -> None:
     new = aliases.every(offered)
     if offered.inode and not set(projects.aliases(db, project.id)) >= {offered.inode, offered.path}:
         new += filter(None, [aliases.born(offered.path.removeprefix("path:"))])
     projects.add_aliases(db, project.id, new)
 
 
-def _is_another_repository(offered: Offer, known: list[str]) -> bool:
+def _is_another_repository(offered: FolderAliases, known: list[str]) -> bool:
     """Whether the repository at a project's path has been replaced. No remote or stamp has matched."""
     if not offered.repos or set(offered.births) & set(known):
         return False
@@ -230,14 +241,14 @@ def _folder_name(main_root: str) -> str:
     return name.removesuffix(".git")
 
 
-def _learn(db: Database, checkout: Checkout, offered: Offer) -> Project:
+def _learn(db: Database, checkout: Checkout, offered: FolderAliases) -> Project:
     root = git.main_root(checkout)
     with db.write():
         project = _match(db, offered)  # again, now that the lock is held
         if project is None:
             project = _create(db, root)
-        elif clones.has_a_new_origin(db, project, offered):
-            project = clones.follow_new_origin(db, project, checkout, offered, lambda: _create(db, root))
+        elif _has_a_new_origin(db, project, offered):
+            project = _follow_new_origin(db, project, checkout, offered, lambda: _create(db, root))
         for other in _with_any(db, offered.remotes + offered.repos):
             if other.id != project.id:
                 _absorb(db, project, other, offered)
@@ -252,7 +263,7 @@ def _create(db: Database, root: str) -> Project:
     return projects.create(db, _folder_name(root), os.path.basename(above))
 
 
-def _absorb(db: Database, project: Project, other: Project, offered: Offer) -> None:
+def _absorb(db: Database, project: Project, other: Project, offered: FolderAliases) -> None:
     """`other` has this remote under another spelling, or was this repository before it had this remote."""
     remotes = aliases.of_kind(projects.aliases(db, other.id), "remote")
     if not remotes or set(remotes) & set(offered.remotes):
@@ -286,3 +297,38 @@ def work_tree(folder: str, cwd: str) -> Checkout:
     if start.git_dir and cwd and cwd != folder and (current := git.discover(cwd)).common_dir == start.common_dir:
         return current
     return start
+
+
+def _has_a_new_origin(db: Database, project: Project, offered: FolderAliases) -> bool:
+    """Whether a clone of the project's has left its remotes for one that the project has never had."""
+    known = projects.aliases(db, project.id)
+    remotes = set(aliases.of_kind(known, "remote"))
+    is_its_clone = not set(known).isdisjoint(offered.repos)
+    return is_its_clone and bool(remotes and offered.remotes) and remotes.isdisjoint(offered.remotes)
+
+
+def _follow_new_origin(
+    db: Database, project: Project, checkout: Checkout, offered: FolderAliases, create: Callable[[], Project]
+) -> Project:
+    """The clone's project from now on. The caller holds the lock."""
+    known, others = set(projects.aliases(db, project.id)), _remotes_of_other_clones(db, project, checkout)
+    changed = [remotes for remotes in others if known.isdisjoint(remotes) or known & set(aliases.adopted(remotes))]
+    if any(set(remotes).isdisjoint(offered.remotes) for remotes in changed):
+        own = create()
+        worktrees = git.worktrees(checkout)
+        projects.remove_aliases(db, project.id, [*aliases.every(offered), *map(aliases.worktree, worktrees)])
+        projects.add_pauses(db, own.id, projects.pauses_of(project))
+        projects.move_work(db, project, own, [git.main_root(checkout), *worktrees])
+        project = own
+    elif not projects.pauses_of(project):  # so the next clone of the template is a new project
+        in_use = {remote for remotes in others for remote in remotes}
+        projects.remove_aliases(db, project.id, set(aliases.of_kind(list(known), "remote")) - in_use)
+    projects.add_aliases(db, project.id, aliases.adopted(offered.remotes))
+    return project
+
+
+def _remotes_of_other_clones(db: Database, project: Project, checkout: Checkout) -> list[list[str]]:
+    known = set(projects.aliases(db, project.id))
+    found = (git.discover(folder) for folder in projects.folders(db, project.id))
+    offers = (aliases.of_checkout(db, other) for other in found if other.common_dir != checkout.common_dir)
+    return [offered.remotes for offered in offers if offered.remotes and not known.isdisjoint(offered.repos)]

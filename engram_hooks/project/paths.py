@@ -4,6 +4,7 @@ Windows and macOS ignore case in names, macOS also ignores how an accent is comp
 """
 
 import os
+import unicodedata
 from functools import lru_cache
 
 
@@ -46,7 +47,6 @@ def _as_listed(path: str) -> str:
 
 
 def _caseless(name: str) -> str:
-    import unicodedata
 
     return unicodedata.normalize("NFD", name).casefold()
 

@@ -7,7 +7,7 @@ import shlex
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from engram_hooks.project import git, git_process
+from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 
 _DEEPEST_INCLUDE = 4
@@ -28,7 +28,7 @@ def names(checkout: Checkout) -> list[str] | None:
     None if git could not be asked. A name is `host/path`, or the folder of a repository on this machine.
     """
     config = os.path.join(checkout.common_dir, "config")
-    listed = git_process.output(checkout.root, "config", "--file", config, "--includes", "--list", "-z")
+    listed = git.output(checkout.root, "config", "--file", config, "--includes", "--list", "-z")
     if listed is None:
         return None
     urls: dict[str, list[str]] = {}
@@ -38,7 +38,7 @@ def names(checkout: Checkout) -> list[str] | None:
     if not urls:
         return []
     remote = "origin" if "origin" in urls else next(iter(urls))
-    rewritten = git_process.output(checkout.root, "remote", "get-url", "--all", "--", remote) or ""  # by insteadOf
+    rewritten = git.output(checkout.root, "remote", "get-url", "--all", "--", remote) or ""  # by insteadOf
     root = git.main_root(checkout)
     return list(dict.fromkeys(name for url in rewritten.splitlines() + urls[remote] for name in of_url(url, root)))
 

@@ -1,21 +1,25 @@
 """Which project, work tree and session a call is for. The hooks, the server and the command line all ask here."""
 
 import os
+import shlex
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from engram_hooks import config, hosts
 from engram_hooks.errors import Denied, Excluded, InvalidInput, NameOfTheRemote, UnknownProject
-from engram_hooks.events import Ending
-from engram_hooks.project import aliases, git, identity, switches
+from engram_hooks.hosts.events import Ending
+from engram_hooks.project import aliases, exclusion, git, identity
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.git import Checkout
-from engram_hooks.store import disabled, projects, sessions, tombstones
+from engram_hooks.store import pauses, projects, sessions, tombstones
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Position, Session
 
 EXCLUDED_AGENT = "memory is off for this agent type, which is in excluded_agents"
+
+_STATE, _START_TIME = 0, 19  # places in /proc/PID/stat, after the program's name
 
 
 class Caller(NamedTuple):
@@ -58,7 +62,7 @@ class Workspace:
 
 def resolve(db: Database, caller: Caller, *, create: bool = False) -> Workspace:
     """Only `create` makes a project of the folder: looking around must leave no trace."""
-    switches.keep_up(db)  # which can bring in the folder's project
+    exclusion.sync_off_file(db)  # which can bring in the folder's project
     session = sessions.find(db, caller.session_id)
     db.profile = caller.profile or (session.profile if session and not caller.by_hand else "")
     if session and (session.root or not caller.by_hand):
@@ -83,7 +87,7 @@ def _named(db: Database, name: str, checkout: Checkout) -> Project:
     try:
         return projects.named(db, name)
     except UnknownProject as error:
-        if aliases.has_a_remote_named(identity.offer(db, checkout).remotes, name):
+        if aliases.has_a_remote_named(identity.aliases_of(db, checkout).remotes, name):
             raise NameOfTheRemote(str(error)) from None
         raise
 
@@ -136,7 +140,6 @@ def hidden(workspace: Workspace, ids: Iterable[int]) -> set[int]:
 
 
 def how_to_turn_on(off: Project, here: Project | None) -> str:
-    import shlex
 
     if here and here.id == off.id:
         return "`engram-hook on` turns it back on."
@@ -193,7 +196,7 @@ def enter(db: Database, caller: Caller) -> Workspace:
         raise Excluded("this session was forgotten")
     workspace = resolve(db, caller)
     if off := turned_off_by(workspace):
-        disabled.ran_while_off(db, caller.session_id, since=projects.pauses_of(off)[-1].began)
+        pauses.note_project_off(db, caller.session_id, since=projects.pauses_of(off)[-1].began)
         raise Excluded("memory is off for this project")
     if workspace.own_project is None:
         workspace = resolve(db, caller, create=True)
@@ -225,7 +228,7 @@ def any_checkout(db: Database, project: Project) -> Checkout:
 def named_or_here(db: Database, name: str | None) -> Project | None:
     """For a command's --project option."""
     if name:
-        switches.keep_up(db)
+        exclusion.sync_off_file(db)
         return projects.named(db, name)
     return resolve(db, Caller(folder=".")).own_project
 
@@ -237,3 +240,28 @@ def session_starting_with(db: Database, prefix: str) -> Session:
     if prefix and found:
         raise InvalidInput(f"Several sessions start with that id, such as {found[0].id} and {found[1].id}.")
     raise InvalidInput("No session starts with that id. See `engram-hook sessions --all --json`.")
+
+
+def process_name(pid: int) -> str:
+    """A name for the living process. Where the system tells, it has the start time, since a pid gets reused."""
+    if not pid or sys.platform == "win32":  # there, signal 0 would interrupt the process
+        return ""
+    try:
+        if sys.platform != "linux":
+            os.kill(pid, 0)
+            return str(pid)
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            fields = file.read().rpartition(b")")[2].decode().split()
+    except (OSError, OverflowError):
+        return ""
+    if fields[_STATE] in "ZX":
+        return ""
+    return f"{pid}:{fields[_START_TIME]}"
+
+
+def is_alive(session: Session) -> bool:
+    return not session.ending and bool(session.process) and process_name(_pid(session.process)) == session.process
+
+
+def _pid(process: str) -> int:
+    return int(process.partition(":")[0])

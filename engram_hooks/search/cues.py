@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from engram_hooks.protocol import stems, terms
-from engram_hooks.protocol.text import fold, letters_only, unaccented
+from engram_hooks.text import terms
+from engram_hooks.text.strings import fold, letters_only, unaccented
 
 _RECALL_HINTS = ("remember", "recall", "remind", " we", "record", "recuerd", "acord", "acuerd", "mos")
 _REMEMBER = (
@@ -80,4 +80,4 @@ def knows_nothing(answer: str) -> bool:
 
 @cache
 def routine_stems() -> frozenset[str]:
-    return frozenset(stems.of(_ROUTINE.split()))
+    return frozenset(terms.stems_of(_ROUTINE.split()))

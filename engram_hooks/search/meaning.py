@@ -21,7 +21,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.store.folder import model_folder, store_path
 
 if TYPE_CHECKING:
-    from engram_hooks.search.vector_index import VectorIndex
+    from engram_hooks.search.embedding import VectorIndex
 
 RECEIPT = "receipt.json"  # in the model's folder: where the model came from, and its checksum
 NO_EXTRA = (
@@ -50,7 +50,7 @@ class _State:
 def load(settings: Config) -> "VectorIndex":
     folder = model_folder(settings.home)
     try:
-        from engram_hooks.search import embedding, vector_index
+        from engram_hooks.search import embedding
     except ImportError:
         raise MeaningError(NO_EXTRA) from None
     try:
@@ -61,7 +61,7 @@ def load(settings: Config) -> "VectorIndex":
         raise MeaningError(f"The model cannot be loaded. {_REINSTALL}") from None
     if model.checksum != expected:
         raise MeaningError(f"The model is damaged. {_REINSTALL}")
-    return vector_index.VectorIndex(model)
+    return embedding.VectorIndex(model)
 
 
 def _installed(settings: Config) -> tuple[str, int] | None:

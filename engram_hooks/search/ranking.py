@@ -9,15 +9,15 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from engram_hooks.config import DEFAULT_MEANING_MODEL
-from engram_hooks.protocol import likeness, notes, terms
-from engram_hooks.protocol.journal import TurnRow
-from engram_hooks.protocol.terms import Terms
-from engram_hooks.protocol.text import fold
-from engram_hooks.search import cues, meaning, recalled_sessions
-from engram_hooks.store import index, matches, memories, searched_text, turns
+from engram_hooks.search import cues, meaning, recall
+from engram_hooks.store import index, matches, memories, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.matches import Match
 from engram_hooks.store.memories import Memory
+from engram_hooks.store.turns import TurnRow
+from engram_hooks.text import note_format, terms
+from engram_hooks.text.strings import fold, shorten
+from engram_hooks.text.terms import Terms
 
 _POOLS = (40, 400)
 _MOST_TERMS = 48
@@ -34,6 +34,10 @@ _NEAR, _CERTAINLY_NEAR, _STANDING_OUT = 0.3, 0.45, 0.15  # cosines, for what mea
 _TITLE_WORDS = 4  # the longest, by which a similar note is looked for
 _SIMILAR = 0.6
 _SIMILAR_IN_MEANING = 0.7
+
+_SNIPPET_WIDTH, _SNIPPET_LEAD = 200, 30
+_SNIPPET_TERMS = 12
+_SNIPPET_PLACES = 8  # tried for each term
 
 
 class Found(NamedTuple):
@@ -133,7 +137,7 @@ def _in_order(
         # A lone identifier or path finds itself before anything that shares its parts.
         is_itself = row in exact and " " not in literal and memory.kind != "automatic"
         rounded = float(f"{score:.4g}")  # so that recency breaks near ties
-        is_worth_less = _has_no_answer(db, found[row]) or (is_answered and recalled_sessions.is_only_talk(db, memory))
+        is_worth_less = _has_no_answer(db, found[row]) or (is_answered and recall.is_only_talk(db, memory))
         return is_itself, not is_worth_less, rounded, memory.updated_at
 
     return [found[row] for row in sorted((row for row in scores if row in found), key=order, reverse=True)]
@@ -159,9 +163,9 @@ def _has_no_answer(db: Database, found: Found) -> bool:
 
 def _text(db: Database, found: Found) -> str:
     if found.turn:
-        return searched_text.of_turn(db, found.memory.id, found.turn)
+        return index.text_of_turn(db, found.memory.id, found.turn)
     if found.memory.kind == "automatic":
-        return f"{found.memory.title}\n{searched_text.of_memory(db, found.memory._asdict())}"
+        return f"{found.memory.title}\n{index.text_of_memory(db, found.memory._asdict())}"
     return f"{found.memory.title}\n{found.memory.topic_key}\n{found.memory.content}"
 
 
@@ -169,7 +173,7 @@ def _once_each(ordered: list[Found], by_session: bool) -> list[Found]:
     best: dict[object, Found] = {}
     for each in ordered:
         memory = each.memory
-        is_handoff = memory.kind in notes.HANDOFF_TYPES and memory.session_id
+        is_handoff = memory.kind in note_format.HANDOFF_TYPES and memory.session_id
         key = memory.session_id if by_session and is_handoff else memory.id
         first = best.setdefault(key, each)
         if first.memory.id == memory.id and not first.turn:  # a turn shows the match better than its record does
@@ -222,12 +226,12 @@ def resembling(
 
     def resemblance(match: Match) -> float:
         theirs = set(match.title.split())
-        titles = likeness.overlap(heading, theirs)
+        titles = note_format.word_overlap(heading, theirs)
         if keyed and len(heading & theirs) >= 2:  # a few words for a topic need only fall within its title
             titles = len(heading & theirs) / len(heading)
         if not body:
             return titles
-        return max(titles, likeness.overlap(heading | body, theirs | set(match.body.split())))
+        return max(titles, note_format.word_overlap(heading | body, theirs | set(match.body.split())))
 
     least = len(chosen) if len(chosen) <= 2 else len(chosen) - 1
     candidates = matches.newest_with_most(db, list(map(index.title_term, chosen)), least, where, limit=20)
@@ -246,3 +250,36 @@ def resembling_in_meaning(db: Database, note: Memory, text: str) -> Memory | Non
     cosines = meaning.nearest(db, f"{note.title}\n{text}", where, most=2)
     close = [row for row, cosine in cosines.items() if row != note.id and cosine >= _SIMILAR_IN_MEANING]
     return memories.get(db, close[0], deleted=True) if close else None
+
+
+def snippet(text: str, asked: Terms) -> str:
+    text = " · ".join(filter(None, (" ".join(line.lstrip("->").split()) for line in text.split("\n"))))
+    if len(text) <= _SNIPPET_WIDTH:
+        return text
+    folded = fold(text)
+    places = _places(folded, asked.stems) or _places(folded, [prefix[:-1] for prefix in asked.prefixes])
+    best = max(
+        places,
+        key=lambda at: len({t for other, t in places.items() if 0 <= other - at < _SNIPPET_WIDTH - _SNIPPET_LEAD}),
+        default=0,
+    )
+    # Folding can change the length a little, so the place is scaled back.
+    start = best * len(text) // max(1, len(folded)) - _SNIPPET_LEAD
+    if start <= 0:
+        return shorten(text, _SNIPPET_WIDTH)
+    if (space := text.find(" ", start, start + _SNIPPET_LEAD)) >= 0:
+        start = space + 1
+    return "…" + shorten(text[start:], _SNIPPET_WIDTH)
+
+
+def _places(folded: str, terms: list[str]) -> dict[int, str]:
+    """Where the terms occur, in order. A short one counts only at the start of a word."""
+    found = {}
+    for term in list(dict.fromkeys(terms))[:_SNIPPET_TERMS]:
+        needle = f" {term}" if len(term) < 4 and term.isascii() else term
+        at = -1
+        for _ in range(_SNIPPET_PLACES):
+            if (at := folded.find(needle, at + 1)) < 0:
+                break
+            found[at] = term
+    return dict(sorted(found.items()))

@@ -1,4 +1,4 @@
-"""Consistent copies of the store."""
+"""Consistent copies of the store, and checking that a copy or the store itself is sound."""
 
 import os
 import sqlite3
@@ -6,8 +6,7 @@ import time
 from contextlib import closing, suppress
 
 from engram_hooks.files import listing, private_folder, private_opener, remove
-from engram_hooks.store import health
-from engram_hooks.store.database import PATIENCE, read_only
+from engram_hooks.store.database import LOCK_TIMEOUT, read_only
 from engram_hooks.store.folder import backup_folder, stamp, store_path
 
 KEPT = 5
@@ -30,7 +29,7 @@ def latest_sound(folder: str) -> str | None:
 def is_sound(backup: str) -> bool:
     try:
         with read_only(backup) as connection:
-            return os.path.getsize(backup) > 0 and health.file_is_sound(connection)
+            return os.path.getsize(backup) > 0 and file_is_sound(connection)
     except sqlite3.DatabaseError:
         return False
 
@@ -53,7 +52,7 @@ def create(home: str) -> str:
 
 def copy(source: str, target: str) -> None:
     """Through a connection of its own, so that it works while the caller holds the write lock."""
-    with closing(sqlite3.connect(source, timeout=PATIENCE)) as reader:
+    with closing(sqlite3.connect(source, timeout=LOCK_TIMEOUT)) as reader:
         write(reader, target)
 
 
@@ -75,3 +74,9 @@ def keep_ids_used(source: sqlite3.Connection, target: sqlite3.Connection) -> Non
         for name, last in source.execute("SELECT name, seq FROM sqlite_sequence"):
             if not target.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", (last, name)).rowcount:
                 target.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (name, last))
+
+
+def file_is_sound(connection: sqlite3.Connection) -> bool:
+    # Newer SQLite reports on FTS5 here too, which is `index_is_sound`'s to judge.
+    findings = [row[0] for row in connection.execute("PRAGMA integrity_check")]
+    return all(finding == "ok" or "FTS5" in finding.upper() for finding in findings)

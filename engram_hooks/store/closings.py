@@ -2,15 +2,17 @@
 
 A piece of work is a summary, or a session's record. Rows are only appended, so importing them is a union. A row counts
 while the summary that caused it is live: deleting or rewinding a summary takes back all that it did.
+
+`step_lists.open_at` is when a list with an open step was last touched, and NULL for any other list. It follows from the
+closings, so whatever changes a list, a closing or the summary that caused one calls `review`.
 """
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from engram_hooks.store import open_lists
 from engram_hooks.store.database import Database, new_uid, now
-from engram_hooks.store.open_lists import COUNTS
 
 ON_REQUEST = "closed on request"
 TICK = 1e-5  # seconds by which one row is put after another
@@ -21,6 +23,20 @@ STILL_CONTINUES = """
         SELECT 1 FROM closings AS later
         WHERE later.memory_id = closings.memory_id AND later.step = '' AND later.state = 'open'
         AND later.at > closings.at AND NOT later.withdrawn
+    )
+"""
+
+# Whether a closing holds.
+HOLDS = "NOT closings.withdrawn AND (SELECT deleted_at FROM memories WHERE id = closings.cause_id) IS NULL"
+_IS_OPEN = f"""coalesce((
+    SELECT state FROM closings WHERE closings.memory_id = step_lists.memory_id AND step = {{step}} AND {HOLDS}
+    ORDER BY closings.at DESC LIMIT 1
+), 'open') = 'open'"""
+_REVIEW = f"""
+    UPDATE step_lists SET open_at = (
+        SELECT max(step_lists.at, coalesce((SELECT max(at) FROM closings WHERE memory_id = memories.id), 0))
+        FROM memories WHERE id = step_lists.memory_id AND deleted_at IS NULL AND {_IS_OPEN.format(step="''")}
+        AND EXISTS (SELECT 1 FROM json_each(steps) AS each WHERE {_IS_OPEN.format(step="each.value")})
     )
 """
 
@@ -72,30 +88,30 @@ def add(db: Database, closing: Closing) -> None:
     )
     what = db.clean(closing.step), closing.state, db.clean(closing.reason), round(closing.at, 6)
     db.run(sql, closing.uid, closing.memory_id, *what, closing.cause_id, closing.session_id, closing.withdrawn)
-    open_lists.review(db, [closing.memory_id])
+    update_open_lists(db, [closing.memory_id])
 
 
 def withdraw(db: Database, session_id: str, began: float, ended: float) -> None:
     """Those that the session asked for between these times. What a summary did goes with that summary instead."""
     asked = "session_id = ? AND at >= ? AND at < ? AND cause_id IS NULL"
     db.run(f"UPDATE closings SET withdrawn = 1 WHERE {asked}", session_id, began, ended)
-    open_lists.review(db, [each.memory_id for each in _select(db, asked, session_id, began, ended)])
+    update_open_lists(db, [each.memory_id for each in _select(db, asked, session_id, began, ended)])
 
 
-def bridge(db: Database, summary_id: int) -> None:
+def link_around(db: Database, summary_id: int) -> None:
     """Before a summary is deleted or erased. Whatever continues it then continues what it did, which stays replaced."""
-    for closing in _bridges(db, summary_id):
+    for closing in _links_around(db, summary_id):
         add(db, closing)
 
 
-def remove_bridge(db: Database, summary_id: int) -> None:
+def unlink_around(db: Database, summary_id: int) -> None:
     """Once the summary is restored."""
-    for closing in _bridges(db, summary_id):
+    for closing in _links_around(db, summary_id):
         db.run("DELETE FROM closings WHERE uid = ?", closing.uid)
-        open_lists.review(db, [closing.memory_id])
+        update_open_lists(db, [closing.memory_id])
 
 
-def _bridges(db: Database, summary_id: int) -> Iterator[Closing]:
+def _links_around(db: Database, summary_id: int) -> Iterator[Closing]:
     from hashlib import sha256  # no hook needs it
 
     for later in continuations_of(db, summary_id):
@@ -114,7 +130,7 @@ def _select(db: Database, condition: str, *parameters: object) -> list[Closing]:
 
 def latest(db: Database, memory_id: int) -> dict[str, Closing]:
     """By the step's text, and under "" for the whole."""
-    return {each.step: each for each in _select(db, f"memory_id = ? AND {COUNTS}", memory_id)}
+    return {each.step: each for each in _select(db, f"memory_id = ? AND {HOLDS}", memory_id)}
 
 
 def closed_steps(db: Database, memory_id: int) -> set[str]:
@@ -124,7 +140,7 @@ def closed_steps(db: Database, memory_id: int) -> set[str]:
 
 def continuations_of(db: Database, memory_id: int) -> list[Closing]:
     """Each one's `cause_id` is a summary that continues this work. There are two if two sessions did so at once."""
-    return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {COUNTS}", memory_id)
+    return _select(db, f"memory_id = ? AND {STILL_CONTINUES} AND {HOLDS}", memory_id)
 
 
 def continued_by(db: Database, summary_id: int) -> list[Closing]:
@@ -135,8 +151,21 @@ def continued_by(db: Database, summary_id: int) -> list[Closing]:
 def continuations_elsewhere(db: Database, session_id: str, since: float) -> list[Closing]:
     """Of this session's work, by other sessions."""
     own = "memory_id IN (SELECT id FROM memories WHERE session_id = ?1 AND kind IN ('summary', 'automatic'))"
-    return _select(db, f"{own} AND session_id != ?1 AND at > ?2 AND {STILL_CONTINUES} AND {COUNTS}", session_id, since)
+    return _select(db, f"{own} AND session_id != ?1 AND at > ?2 AND {STILL_CONTINUES} AND {HOLDS}", session_id, since)
 
 
 def ever_of(db: Database, memory_id: int) -> list[Closing]:
     return _select(db, "memory_id = ?", memory_id)
+
+
+def update_open_lists(db: Database, ids: Iterable[int]) -> None:
+    db.run(f"{_REVIEW} WHERE memory_id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
+
+def update_all_open_lists(db: Database) -> None:
+    db.run(_REVIEW)
+
+
+def changed_by(db: Database, summary_id: int) -> list[int]:
+    """The work that this summary has closed or continued."""
+    return [id for (id,) in db.run("SELECT memory_id FROM closings WHERE cause_id = ?", summary_id)]

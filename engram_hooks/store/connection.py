@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import TypeVar
 
-from engram_hooks import imports
+from engram_hooks import installation
 from engram_hooks.config import Config
 from engram_hooks.errors import InvalidInput, StoreError, StoreLocked, StoreUnwritable, Upgrading
 from engram_hooks.files import Json
-from engram_hooks.protocol.text import DAY
-from engram_hooks.store import database, folder, lock
-from engram_hooks.store.database import PATIENCE, Database, now
+from engram_hooks.store import backups, database, folder
+from engram_hooks.store.database import LOCK_TIMEOUT, Database, now
+from engram_hooks.text.strings import DAY
 
 Result = TypeVar("Result")
 
@@ -20,7 +20,7 @@ _MOST_FREE = 0.2  # of the file
 
 
 @contextmanager
-def connect(config: Config, *, patience: float = PATIENCE, dry_run: bool = False) -> Iterator[Database]:
+def connect(config: Config, *, patience: float = LOCK_TIMEOUT, dry_run: bool = False) -> Iterator[Database]:
     """With `dry_run`, it is a copy in memory: that keeps nobody waiting, and needs no writable disk."""
     with _copy(config, patience) if dry_run else database.opened(config, patience=patience) as db:
         if db.version() < database.VERSION:
@@ -61,7 +61,7 @@ def copy_of(backup: str, config: Config) -> Iterator[Database]:
 
 
 @contextmanager
-def holding(old_export: Json, config: Config) -> Iterator[Database]:
+def from_old_export(old_export: Json, config: Config) -> Iterator[Database]:
     """A store in memory, and in the current format, with what an earlier release exported."""
     from engram_hooks.migrations import exports
     from engram_hooks.migrations.old_store import MigrationError
@@ -81,7 +81,7 @@ def _copy(config: Config, patience: float) -> Iterator[Database]:
     with database.translated_errors(path), database.at(None, config) as db:
         with ExitStack() as held:
             if os.path.exists(folder.lock_path(config.home)):
-                held.enter_context(lock.shared(config.home, patience))
+                held.enter_context(folder.shared_lock(config.home, patience))
             database.refuse_unrepaired(config.home)
             if os.path.exists(path):
                 with closing(_reader(path, patience)) as reader:
@@ -115,8 +115,7 @@ def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connecti
 
 def migrate(db: Database, *, back_up: bool) -> bool:
     """False if another process has done it meanwhile."""
-    imports.allow_libraries()
-    from engram_hooks.store import backups
+    installation.allow_libraries()
 
     with db.write():
         version = db.version()  # again, now that the lock is held
@@ -154,7 +153,6 @@ def try_in_memory(config: Config) -> None:
 
 def _skip_ids_of_lost_store(db: Database) -> None:
     """So that its memories can keep their `#id` when `repair` merges them back."""
-    from engram_hooks.store import backups
 
     for backup in filter(None, map(backups.latest_sound, folder.unmerged(db.config.home))):
         with database.read_only(backup) as source:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from engram_hooks.files import Json
 from engram_hooks.privacy import redaction, shapes
-from engram_hooks.protocol import notes, terms
-from engram_hooks.protocol.journal import FactKind, TurnRow
-from engram_hooks.protocol.text import digest
-from engram_hooks.store import facts, memories, turns, unindexed
+from engram_hooks.store import facts, index, memories, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import FactKind
 from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.store.turns import TurnRow
+from engram_hooks.text import note_format, terms
+from engram_hooks.text.strings import digest
 
 _FEWEST_WORDS = 4  # of a sentence that is looked for everywhere. A shorter one can be anyone's
 _HANDOFFS = "SELECT id FROM memories WHERE kind IN ('summary', 'compaction', 'automatic')"
@@ -42,13 +43,13 @@ class Copy(NamedTuple):
 
 
 def of(db: Database, erased: list[Memory]) -> list[Copy]:
-    written = [memory for memory in erased if memory.kind not in notes.HANDOFF_TYPES]
+    written = [memory for memory in erased if memory.kind not in note_format.HANDOFF_TYPES]
     everywhere = {sentence for note in written for sentence in long_sentences(db, note)}
     by_handoff: dict[int, set[str]] = {}
     for note in written:
         for text in _texts(db, note):
             saved = memories.saved_by(db, memories.authors_of(text, note)["content"] or "")
-            handoffs = [each for each in saved if each.kind in notes.HANDOFF_TYPES]
+            handoffs = [each for each in saved if each.kind in note_format.HANDOFF_TYPES]
             passages = {*_passwords(text), *_said_in_other_words(db, text, handoffs)}
             for handoff in handoffs:
                 by_handoff.setdefault(handoff.id, set()).update(passages)
@@ -69,14 +70,14 @@ def erase(db: Database, found: list[Copy]) -> None:
         if copy.table == "memories" and "content" in copy.blotted:
             db.update("memories", copy.memory_id, {"digest": digest(copy.blotted["content"])})
     for id in {copy.memory_id for copy in found}:
-        unindexed.add(db, id)
+        index.queue(db, id)
         for turn in turns.of_record(db, id):
-            unindexed.add_turn(db, turn.id)
+            turns.queue_for_indexing(db, turn.id)
 
 
 def stems_of(text: Memory | Revision) -> set[str]:
     """Of what a note says, without its reasons."""
-    return _stems(f"{text.title} {notes.gist(text.title, text.content)}")
+    return _stems(f"{text.title} {note_format.gist(text.title, text.content)}")
 
 
 def long_sentences(db: Database, note: Memory) -> list[str]:
@@ -90,7 +91,7 @@ def _texts(db: Database, note: Memory) -> list[Memory | Revision]:
 
 def _parts(text: Memory | Revision) -> list[str]:
     """With its title, and without the files that it names."""
-    parts = notes.parts(text.content) or {"What": text.content}
+    parts = note_format.parts(text.content) or {"What": text.content}
     return [text.title, *(part for name, part in parts.items() if name != "Where")]
 
 
@@ -142,12 +143,12 @@ def _rows_with(db: Database, everywhere: set[str], by_handoff: dict[int, set[str
         for row_id, memory_id, *texts in db.run(sql):
             passages = everywhere | by_handoff[memory_id] if memory_id in by_handoff else everywhere
             stored = {column: text for column, text in zip(columns, texts, strict=True) if text}
-            if blotted := _blotted(passages, stored):
-                held = [passage for passage in passages if _blotted({passage}, stored)]
+            if blotted := _redacted_columns(passages, stored):
+                held = [passage for passage in passages if _redacted_columns({passage}, stored)]
                 yield Copy(table=table, row_id=row_id, memory_id=memory_id, passages=held, blotted=blotted)
 
 
-def _blotted(passages: set[str], stored: Json) -> Json:
+def _redacted_columns(passages: set[str], stored: Json) -> Json:
     """The columns that change."""
     changed = {}
     for column, text in stored.items():

@@ -15,11 +15,12 @@ from functools import lru_cache, partial
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreLocked, StoreTooNew, StoreUnwritable
 from engram_hooks.files import Json, listing, private_opener
-from engram_hooks.store import folder, lock
+from engram_hooks.privacy.redaction import redact
+from engram_hooks.store import folder
 
 VERSION = 17  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)
-PATIENCE = 20.0  # seconds to wait for the write lock
+LOCK_TIMEOUT = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
 _LONGEST_WAL = 4 << 20  # bytes, about where SQLite would checkpoint by itself
 _MOST_CLEANED = 256  # texts remembered: a checkpoint stores one answer in several places
@@ -36,7 +37,6 @@ def new_uid() -> str:
 
 
 def _redacted(text: str, values: frozenset[str], patterns: Sequence[str]) -> str:
-    from engram_hooks.privacy.redaction import redact
 
     return redact(text, patterns, values)
 
@@ -181,11 +181,11 @@ def read_only(path: str) -> closing[sqlite3.Connection]:
 
 
 @contextmanager
-def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
+def opened(config: Config, *, patience: float = LOCK_TIMEOUT) -> Iterator[Database]:
     """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
     require_supported_sqlite()
     path = folder.store_path(config.home)
-    with translated_errors(path), lock.shared(config.home, patience):
+    with translated_errors(path), folder.shared_lock(config.home, patience):
         refuse_unrepaired(config.home)
         if not os.path.exists(path):
             _create(config.home)
@@ -199,7 +199,7 @@ def opened(config: Config, *, patience: float = PATIENCE) -> Iterator[Database]:
 
 
 @contextmanager
-def at(path: str | None, config: Config, patience: float = PATIENCE) -> Iterator[Database]:
+def at(path: str | None, config: Config, patience: float = LOCK_TIMEOUT) -> Iterator[Database]:
     """Any file, or a database in memory, with no lock and no checks of its contents."""
     require_supported_sqlite()
     with closing(sqlite3.connect(path or ":memory:", timeout=patience, isolation_level=None)) as connection:

@@ -3,19 +3,23 @@
 Deleting rows is not enough. Words stay in the index's segments until they are merged, pages stay in
 the free list and the WAL, and the backups and the HTML view hold copies. A flag set with the
 deletion stays until all of that is done, so an interrupted run is finished by the next.
+
+Several sessions can have written one memory. Erasing a session leaves the others' words:
+A saves the title "Tax" with the content "21%". B changes the content to "10%". Without B, the note is "Tax", "21%".
+Without A, the title goes too, so it is "10%", "10%".
 """
 
+import json
 import os
 import sqlite3
 import time
 from collections.abc import Collection
+from mmap import ACCESS_READ, mmap
 
 from engram_hooks.errors import StoreLocked
 from engram_hooks.files import listing, remove
 from engram_hooks.store import (
-    authorship,
     backups,
-    carried,
     closings,
     copies,
     facts,
@@ -26,15 +30,23 @@ from engram_hooks.store import (
     sessions,
     step_lists,
     tombstones,
-    unindexed,
 )
 from engram_hooks.store.copies import Copy
-from engram_hooks.store.database import PATIENCE, RETRY_AFTER, Database
-from engram_hooks.store.memories import Memory
+from engram_hooks.store.database import LOCK_TIMEOUT, RETRY_AFTER, Database
+from engram_hooks.store.memories import Memory, Revision
+from engram_hooks.text import note_format, summary_format
+from engram_hooks.text.strings import one_line
 
 FINISHED = "Finished an erasure that had been interrupted."
 _UNFINISHED = "Deleted, but another process is using the store, so the text is still in its files. Run this again."
 _FEW_PAGES = 5  # more than setting a flag writes, and far fewer than VACUUM does
+
+_LONGEST_TITLE = 100
+_AUTHORS = """
+    SELECT memories.id, value FROM memories, json_each(authors) WHERE authors != '{}'
+    UNION SELECT id, session_id FROM memories WHERE authors != '{}'
+    UNION SELECT memory_id, value FROM revisions, json_each(authors)
+"""
 
 
 def old_stores(home: str) -> list[str]:
@@ -51,7 +63,6 @@ def old_stores_holding(home: str, marks: Collection[str]) -> list[str]:
 
 
 def _holds(path: str, marks: Collection[str]) -> bool:
-    from mmap import ACCESS_READ, mmap
 
     if not (os.path.isfile(path) and os.path.getsize(path)):
         return False
@@ -83,7 +94,7 @@ def session(db: Database, id: str) -> list[int]:
     with db.write():
         copies.erase(db, copies_of_session(db, id))
         for each in [id, *(left.id for left in sessions.left_behind(db, id))]:
-            shared += _drop_words_of(db, each, authorship.every(db).get(each, set()))
+            shared += _drop_words_of(db, each, _memories_by_author(db).get(each, set()))
             _drop_session(db, each)
     scrub(db)
     return shared
@@ -102,7 +113,7 @@ def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:
     staying = []
     for found in memories.with_ids(db, sorted(ids)).values():
         is_its_handoff = found.kind != "note" and found.session_id == session_id
-        if not is_its_handoff and authorship.remove(db, found, session_id):
+        if not is_its_handoff and _remove_author(db, found, session_id):
             staying.append(found.id)
         else:
             _drop(db, found)
@@ -112,7 +123,7 @@ def _drop_words_of(db: Database, session_id: str, ids: set[int]) -> list[int]:
 
 def words_of_forgotten_sessions(db: Database) -> None:
     """Also for when an older copy of a note has brought them back. The caller scrubs."""
-    for session_id, ids in authorship.every(db).items():
+    for session_id, ids in _memories_by_author(db).items():
         if tombstones.erased_at(db, "session", session_id):
             _drop_words_of(db, session_id, ids)
 
@@ -182,7 +193,7 @@ def _drop_session(db: Database, id: str, project_id: int | None = None) -> None:
 
 def _drop(db: Database, target: Memory) -> None:
     """With what summaries have copied from it."""
-    carried.take_back(db, target)
+    step_lists.erase_copies(db, target)
     if target.kind == "automatic":
         step_lists.drop_plans_from(db, target)
     _drop_rows(db, target)
@@ -195,7 +206,7 @@ def _drop_rows(db: Database, target: Memory, spared_rules: Collection[int] = ())
                 _drop(db, instruction)
     for key in facts.keys_of(db, target.id):  # a fork's transcript repeats its turns under another session's id
         tombstones.add(db, "turn", key)
-    closings.bridge(db, target.id)
+    closings.link_around(db, target.id)
     memories.remove(db, target.id)
     tombstones.add(db, "memory", target.uid)
     _needs_scrubbing(db)
@@ -219,7 +230,7 @@ def scrub(db: Database) -> bool:
 def _rewrite(db: Database) -> None:
     with db.write():
         covered = count(db)
-        index.catch_up(db, unindexed.every(db))  # a queued row still has its old words in the index
+        index.catch_up(db, index.queued(db))  # a queued row still has its old words in the index
         index.optimise(db)
     db.run("VACUUM")
     _empty_wal(db)
@@ -235,7 +246,7 @@ def _empty_wal(db: Database) -> None:
 
     A TRUNCATE checkpoint would be simpler. But when it cannot get the write lock, it goes on without it.
     """
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + LOCK_TIMEOUT
     db.run("PRAGMA journal_size_limit = 0")
     while db.wal_size() > _FEW_PAGES * db.number("PRAGMA page_size"):
         if time.monotonic() > deadline:
@@ -263,3 +274,63 @@ def _remove_drafts(db: Database) -> None:
         id = os.path.basename(path).lstrip(".#").partition(".")[0]
         if id.isdecimal() and not memories.with_ids(db, [int(id)]):
             remove(path)
+
+
+def _memories_by_author(db: Database) -> dict[str, set[int]]:
+    """For each session that has had a hand in a revised memory, the ids of those memories."""
+    found: dict[str, set[int]] = {}
+    for id, session_id in db.run(_AUTHORS):
+        if session_id:
+            found.setdefault(session_id, set()).add(id)
+    return found
+
+
+def _remove_author(db: Database, memory: Memory, session_id: str) -> bool:
+    """False, with nothing changed, if all of its text is that session's. The caller scrubs."""
+    versions = [*reversed(memories.revisions(db, memory.id)), memories.as_a_revision(memory)]
+    authors = [memories.authors_of(version, memory) for version in versions]
+    kept: list[Revision] = []
+    for version, by in zip(versions, authors, strict=True):
+        if (by["title"], by["content"]) != (session_id, session_id):
+            kept.append(_without(session_id, version, by, kept[-1] if kept else None))
+    if not kept:
+        return False
+    *earlier, latest = [each for place, each in enumerate(kept) if not place or _differ(each, kept[place - 1])]
+    fields = latest._asdict() | {"sections": json.loads(latest.sections)}
+    if latest.content != memory.content:
+        fields["files"] = "{}"
+    if authors[-1]["topic_key"] == session_id:
+        fields["topic_key"] = None
+    if memory.session_id == session_id:
+        fields["session_id"] = _session_or_none(db, json.loads(latest.authors)["content"])
+    next_steps = fields["sections"].get("Next Steps", "")
+    if memory.kind == "summary" and next_steps != json.loads(memory.sections).get("Next Steps", ""):
+        step_lists.correct(db, memory.id, summary_format.steps(next_steps))
+    memories.change(db, memory, **fields)
+    db.run("DELETE FROM revisions WHERE memory_id = ?", memory.id)
+    for old in earlier:
+        memories.add_revision(db, memory.id, old)
+    return True
+
+
+def _without(session_id: str, version: Revision, by: dict[str, str | None], before: Revision | None) -> Revision:
+    """A title or a content that was the session's gives way to the one before it, or else to the other of the two."""
+    other = by["title"]
+    if by["title"] == session_id:
+        other = by["content"]
+        opening = one_line(note_format.gist("", version.content) or version.content, _LONGEST_TITLE)
+        version = version._replace(title=before.title if before else opening)
+    elif by["content"] == session_id and before:
+        version = version._replace(content=before.content, sections=before.sections)
+    elif by["content"] == session_id:
+        version = version._replace(content=version.title, sections="{}")
+    authors = {name: other if author == session_id else author for name, author in by.items()}
+    return version._replace(authors=json.dumps(authors))
+
+
+def _differ(one: Revision, other: Revision) -> bool:
+    return (one.title, one.content) != (other.title, other.content)
+
+
+def _session_or_none(db: Database, id: str | None) -> str | None:
+    return id if db.number("SELECT 1 FROM sessions WHERE id = ?", id) else None

@@ -1,9 +1,17 @@
-"""The names of the store's files in the data folder."""
+"""The names of the store's files in the data folder, and the lock that keeps the store in place.
+
+Every connection shares that lock, and `repair` takes it alone.
+It cannot be a lock on the store itself, which may be too damaged to lock. It is a transaction on an
+empty SQLite file, which works on every platform and ends when its process does.
+"""
 
 import os
+import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
-from engram_hooks.files import listing
+from engram_hooks.files import listing, private_folder, private_opener
 
 SIDE_FILES = ("-wal", "-shm", "-journal")  # the suffixes of what SQLite keeps beside a database
 
@@ -76,3 +84,28 @@ def unmerged(home: str) -> list[str]:
 
 def starting_with(prefix: str) -> list[str]:
     return [path for path in listing(os.path.dirname(prefix)) if path.startswith(prefix)]
+
+
+@contextmanager
+def shared_lock(home: str, patience: float) -> Iterator[None]:
+    with _lock_connection(home, patience) as connection:
+        connection.execute("BEGIN")
+        connection.execute("PRAGMA user_version").fetchone()  # any read takes the lock
+        yield
+
+
+@contextmanager
+def exclusive_lock(home: str, patience: float) -> Iterator[None]:
+    """Waits for the open connections to close, and keeps new ones waiting."""
+    with _lock_connection(home, patience) as connection:
+        connection.execute("PRAGMA journal_mode = MEMORY")
+        connection.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+def _lock_connection(home: str, patience: float) -> closing[sqlite3.Connection]:
+    path = lock_path(home)
+    if not os.path.exists(path):  # closing a file drops all the locks that this process has on it
+        private_folder(home)
+        open(path, "ab", opener=private_opener).close()
+    return closing(sqlite3.connect(path, timeout=patience, isolation_level=None))

@@ -7,18 +7,26 @@ than a join. The index is derived data, and `rebuild` makes it again from the st
 
 FTS5's own copy of the terms would be a third of the store, so its table is contentless. Such a table has to be given a
 row's terms again to delete them, and ranking reads them too. `memory_index_terms` keeps them, compressed.
+
+Stop rewrites a record after every turn, and indexing it each time would be a tenth of that hook's run.
+So Stop only queues the row, and whoever next searches has `index.catch_up` index it.
 """
 
+import json
 import math
+import os
+import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
 from engram_hooks.files import Json
-from engram_hooks.protocol import terms
-from engram_hooks.store import profiles, unindexed
+from engram_hooks.store import facts, profiles, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import FactKind, check_in, tasks_in
+from engram_hooks.store.turns import TurnRow
+from engram_hooks.text import sections, terms
 
 VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.py
 PERSONAL = "_personal"
@@ -33,6 +41,9 @@ _COLUMNS = "filters, title, body, prefixes"
 _DEFINITION = f"{_COLUMNS}, content = '', tokenize = \"ascii tokenchars '_'\""
 
 Row = tuple[int, str, str, str, str]  # the id, and then `_COLUMNS`
+
+_LATEST_REQUESTS, _LATEST_CHECKS, _MOST_OF_A_KIND, _MOST_EDITS = 5, 5, 30, 200
+_OPENING = 240  # characters of an earlier request
 
 
 def project_term(project_id: int) -> str:
@@ -49,11 +60,10 @@ def title_term(stem: str) -> str:
 
 
 def _row_of(db: Database, memory: Json) -> Row:
-    from engram_hooks.store import searched_text  # a hook that only searches skips the journal's imports
 
     # A key's family is usually the type, which says nothing of the subject.
     key = (memory["topic_key"] or "").removeprefix(f"{memory['type']}/")
-    text = searched_text.of_memory(db, memory)
+    text = text_of_memory(db, memory)
     title, title_joined, title_prefixes = terms.spaced(f"{memory['title']} {key}")
     body, body_joined, body_prefixes = terms.spaced(text)
     if memory["scope"] == "personal":
@@ -77,10 +87,9 @@ def _profile_terms(profile: str) -> list[str]:
 
 
 def _row_of_turn(db: Database, id: int, project_id: int, profile: str) -> Row:
-    from engram_hooks.store import searched_text, turns
 
     record_id, turn = turns.with_ids(db, [id])[id]
-    body, joined, prefixes = terms.spaced(searched_text.of_turn(db, record_id, turn))
+    body, joined, prefixes = terms.spaced(text_of_turn(db, record_id, turn))
     filters = " ".join([project_term(project_id), type_term("automatic"), TURN, *_profile_terms(profile)])
     return -id, filters, "", f"{body} {joined}".strip(), prefixes
 
@@ -135,7 +144,7 @@ def catch_up(db: Database, ids: list[int]) -> None:
         return
     with db.write():
         for id in ids:
-            unindexed.remove(db, id)
+            _dequeue(db, id)
             remove(db, id)
         _add_rows(db, (row for id in sorted(ids) for row in _live_row(db, id)))
 
@@ -184,13 +193,12 @@ def refresh(db: Database) -> None:
     """Index what is queued, or everything after a change of tokenizer. That can take seconds, so no hook calls it."""
     if db.flag("index_version") < VERSION:
         rebuild(db)
-    catch_up(db, unindexed.every(db))
+    catch_up(db, queued(db))
 
 
 def _make_empty(db: Database) -> None:
-    from engram_hooks.store import vectors
 
-    vectors.clear(db)
+    clear_vectors(db)
     for table in ("memory_index", "memory_index_terms"):
         db.run(f"DROP TABLE IF EXISTS {table}")
     db.run(f"CREATE VIRTUAL TABLE memory_index USING fts5 ({_DEFINITION})")
@@ -210,7 +218,7 @@ def agrees(db: Database) -> bool:
     db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
     if db.flag("index_version") < VERSION:  # the next search rebuilds it
         return True
-    catch_up(db, unindexed.every(db))
+    catch_up(db, queued(db))
     ids = []
     for row in _live_rows(db):
         ids.append(row[0])
@@ -219,3 +227,90 @@ def agrees(db: Database) -> bool:
     with_a_type = db.run("SELECT rowid FROM memory_index WHERE memory_index MATCH '_t*' ORDER BY rowid")
     counts = {db.number(f"SELECT count(*) FROM memory_index_{part}") for part in ("terms", "docsize")}
     return ids == [id for (id,) in with_a_type] and counts == {len(ids)}
+
+
+def is_sound(db: Database) -> bool:
+    with db.write():
+        try:
+            return agrees(db)
+        except (sqlite3.DatabaseError, zlib.error):
+            return False
+
+
+def clear_vectors(db: Database) -> None:
+    db.run("DELETE FROM vectors")
+    db.set_flag("vectors_generation", int.from_bytes(os.urandom(7)))
+
+
+def queue(db: Database, row: int) -> None:
+    db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", row)
+
+
+def _dequeue(db: Database, row: int) -> None:
+    db.run("DELETE FROM unindexed WHERE row = ?", row)
+
+
+def queued(db: Database) -> list[int]:
+    return [row for (row,) in db.run("SELECT row FROM unindexed ORDER BY row")]
+
+
+def queued_records(db: Database, project_id: int, besides_session: str, limit: int) -> list[int]:
+    """Newest first."""
+    sql = (
+        "SELECT row FROM unindexed CROSS JOIN memories ON id = row "
+        "WHERE row > 0 AND project_id = ? AND session_id IS NOT ? ORDER BY row DESC LIMIT ?"
+    )
+    return [row for (row,) in db.run(sql, project_id, besides_session, limit)]
+
+
+def queued_turns(db: Database, project_id: int, besides_session: str, limit: int) -> list[int]:
+    """Newest first."""
+    sql = (
+        "SELECT row FROM unindexed CROSS JOIN turns ON turns.id = -row CROSS JOIN memories ON memories.id = memory_id "
+        "WHERE row < 0 AND project_id = ? AND session_id IS NOT ? ORDER BY row LIMIT ?"
+    )
+    return [row for (row,) in db.run(sql, project_id, besides_session, limit)]
+
+
+def text_of_memory(db: Database, memory: Json) -> str:
+    """`memory` is its row."""
+    if memory["kind"] == "note":
+        return sections.without_labels(memory["content"])
+    if memory["kind"] == "instruction":
+        return str(memory["content"])
+    if memory["kind"] == "automatic":
+        return "\n".join(filter(None, _texts_of_record(db, memory["id"]))) or memory["content"]
+    return "\n".join(json.loads(memory["sections"]).values())
+
+
+def _texts_of_record(db: Database, id: int) -> list[str]:
+    """What the session was about, and where it got to. Each turn is also found by itself."""
+    latest = turns.latest(db, id, _LATEST_REQUESTS)
+    texts = [text for turn in latest[-1:] for text in (turn.request, turn.answer)]
+    for fact in facts.latest(db, id, [FactKind.DIALOG, FactKind.REFUSAL], _MOST_OF_A_KIND):
+        texts += [fact.text, fact.result]
+    texts += [task["text"] for fact in facts.latest(db, id, [FactKind.TASKS], 1) for task in tasks_in(fact)]
+    if plan := facts.last(db, id, FactKind.PLAN, with_text=True):
+        texts.append(plan.text)
+    for check in map(check_in, facts.latest(db, id, [FactKind.CHECK], _LATEST_CHECKS)):
+        texts += [check.command, *check.lines]
+    texts += [fact.text for fact in facts.last_edit_of_each_path(db, id, _MOST_EDITS)]
+    texts += [f"{fact.result} {fact.text}" for fact in facts.latest(db, id, [FactKind.COMMIT], _MOST_OF_A_KIND)]
+    earlier = {turn.id: turn for turn in [*turns.first(db, id, 1), *latest]}
+    return texts + [turn.request[:_OPENING] for turn in list(earlier.values())[:-1]]
+
+
+def commands_of(db: Database, record_id: int, turn: TurnRow) -> list[str]:
+    """The first line of each command that was run in the turn, once."""
+    ended = turns.began_after(db, record_id, turn.at)
+    return list(dict.fromkeys(fact.text for fact in facts.between(db, record_id, FactKind.COMMAND, turn.at, ended)))
+
+
+def besides_the_exchange(db: Database, record_id: int, turn: TurnRow) -> str:
+    """A turn's words, other than its request and its answer."""
+    remarks = [remark.text for remark in turn.remarks if turn.stopped]
+    return "\n".join([*commands_of(db, record_id, turn), *remarks])
+
+
+def text_of_turn(db: Database, record_id: int, turn: TurnRow) -> str:
+    return f"{turn.request}\n{turn.answer}\n{besides_the_exchange(db, record_id, turn)}"

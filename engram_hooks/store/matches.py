@@ -1,14 +1,38 @@
-"""Queries on the index. Scores are only ever compared with each other: their scale depends on the size of the store."""
+"""The queries behind search: by the index's terms, and by date.
+
+Scores are only ever compared with each other, since their scale depends on the size of the store. By date, a session
+counts on each day on which it had a turn or saved a summary.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from engram_hooks.protocol import notes
-from engram_hooks.store import index, profiles
+from engram_hooks.store import index, memories, profiles
 from engram_hooks.store.database import Database
+from engram_hooks.store.memories import Memory
+from engram_hooks.store.profiles import VISIBLE
+from engram_hooks.text import note_format
+from engram_hooks.text.periods import Period
 
 _WEIGHTS = "0, 2.0, 1.0, 0.6"  # filters, title, body, prefixes
+
+# Each takes the period as ?1 and ?2, and a project's id or NULL as ?3.
+_LIVE = f"deleted_at IS NULL AND (?3 IS NULL OR project_id = ?3 OR scope = 'personal') AND {VISIBLE}"
+_SAVED_AT = "CASE kind WHEN 'note' THEN updated_at ELSE created_at END"  # a summary tells of the day of its saving
+_SAVED = f"{_LIVE} AND kind != 'automatic' AND {_SAVED_AT} >= ?1 AND {_SAVED_AT} < ?2"
+# A record's own row in the index has words from all its turns.
+_WHOLLY_WITHIN = "NOT EXISTS (SELECT 1 FROM turns WHERE memory_id = memories.id AND (at < ?1 OR at >= ?2))"
+_TURNS = f"""
+    FROM memories CROSS JOIN turns ON memory_id = memories.id
+    WHERE {_LIVE} AND kind = 'automatic' AND NOT rewound AND at < ?2 AND max(at, answered_at) >= ?1
+"""
+_SESSIONS = f"""
+    SELECT session_id, max(at) AS last FROM (
+        SELECT session_id, at {_TURNS}
+        UNION ALL SELECT session_id, created_at FROM memories WHERE {_SAVED} AND kind IN ('summary', 'compaction')
+    ) WHERE session_id NOTNULL GROUP BY session_id ORDER BY last DESC
+"""
 
 
 class Match(NamedTuple):
@@ -38,7 +62,7 @@ def without_turns(where: str) -> str:
 
 
 def notes_only(where: str) -> str:
-    return where + "".join(f" NOT {index.type_term(kind)}" for kind in notes.OTHER_KINDS)
+    return where + "".join(f" NOT {index.type_term(kind)}" for kind in note_format.OTHER_KINDS)
 
 
 def without_projects(where: str, ids: Iterable[int]) -> str:
@@ -93,7 +117,7 @@ def _matches(db: Database, sql: str, *parameters: object) -> list[Match]:
     for id, score in db.run(sql, *parameters).fetchall():
         if row := index.stored_row(db, id):  # unless another process has just removed it
             _, filters, title, body, _ = row
-            kind = next((each for each in notes.OTHER_KINDS if index.type_term(each) in filters.split()), "note")
+            kind = next((each for each in note_format.OTHER_KINDS if index.type_term(each) in filters.split()), "note")
             found.append(Match(id=id, score=score, kind=kind, title=f" {title} ", body=f" {body} "))
     return found
 
@@ -106,7 +130,7 @@ def one_or_two_of(rare: Sequence[str], common: Sequence[str]) -> str:
 
 def every(db: Database, where: str) -> str:
     """The ids of all the rows that pass the filter, with commas between them: a list would take far longer."""
-    any_type = _joined(map(index.type_term, (*notes.TYPES, *notes.OTHER_KINDS)), "OR")
+    any_type = _joined(map(index.type_term, (*note_format.TYPES, *note_format.OTHER_KINDS)), "OR")
     sql = "SELECT group_concat(rowid) FROM memory_index WHERE memory_index MATCH ?"
     return db.run(sql, any_type + where).fetchone()[0] or ""
 
@@ -116,3 +140,24 @@ def newest_with_most(db: Database, words: Sequence[str], least: int, where: str,
     groups = " OR ".join(_joined(group, "AND") for group in combinations(words, least))
     sql = "SELECT rowid, 0 FROM memory_index WHERE memory_index MATCH ? ORDER BY rowid DESC LIMIT ?"
     return _matches(db, sql, f"({groups}){where}", limit)
+
+
+def saved_at(memory: Memory) -> float:
+    return memory.updated_at if memory.kind in ("note", "automatic") else memory.created_at
+
+
+def sessions_in(db: Database, period: Period, project_id: int | None) -> list[str]:
+    """Newest first."""
+    return [row[0] for row in db.run(_SESSIONS, period.began, period.ended, project_id)]
+
+
+def rows_in(db: Database, period: Period, project_id: int | None) -> list[int]:
+    """As the search index numbers them: a memory by its id, and a turn by the negative of its id."""
+    sql = f"SELECT id FROM memories WHERE {_SAVED} UNION SELECT -turns.id {_TURNS}"
+    sql += f" UNION SELECT memory_id {_TURNS} AND {_WHOLLY_WITHIN}"
+    return [id for (id,) in db.run(sql, period.began, period.ended, project_id)]
+
+
+def saved_in(db: Database, period: Period, project_id: int | None) -> list[Memory]:
+    """Newest first. All kinds but the automatic records."""
+    return memories.select(db, f"WHERE {_SAVED} ORDER BY {_SAVED_AT} DESC", period.began, period.ended, project_id)

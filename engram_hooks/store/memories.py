@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
-from engram_hooks.protocol.text import digest, printable
-from engram_hooks.store import open_lists, unindexed
+from engram_hooks.store import closings, index, turns
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.profiles import VISIBLE
+from engram_hooks.text.strings import digest, printable
 
 UPSTREAM_UID = "engram-"  # begins the uid of what was imported from Engram
 AUTHORED = ("title", "content", "topic_key")
@@ -289,8 +289,8 @@ def change(db: Database, memory: Memory, by: str | None = None, **fields: object
             _index(db, memory, fresh=False)
         if "deleted_at" in changed:
             for (id,) in db.run("SELECT id FROM turns WHERE memory_id = ?", memory.id).fetchall():
-                unindexed.add_turn(db, id)
-            open_lists.review(db, [memory.id, *open_lists.changed_by(db, memory.id)])
+                turns.queue_for_indexing(db, id)
+            closings.update_open_lists(db, [memory.id, *closings.changed_by(db, memory.id)])
     return memory
 
 
@@ -318,13 +318,12 @@ def add_revision(db: Database, id: int, old: Revision) -> None:
 
 def remove(db: Database, id: int) -> None:
     """Drop the rows. `erase` also removes their traces from the files."""
-    from engram_hooks.store import index
 
     index.remove_turns(db, id)
     index.remove(db, id)
-    changed = open_lists.changed_by(db, id)
+    changed = closings.changed_by(db, id)
     db.run("DELETE FROM memories WHERE id = ?", id)
-    open_lists.review(db, changed)
+    closings.update_open_lists(db, changed)
 
 
 def join_records(db: Database, record: Memory, other: Memory) -> Memory:
@@ -342,7 +341,6 @@ def join_records(db: Database, record: Memory, other: Memory) -> Memory:
 
 def clear_journal(db: Database, record_id: int) -> None:
     """So that its rows can be written again."""
-    from engram_hooks.store import index
 
     index.remove_turns(db, record_id)
     for table in ("turns", "facts"):
@@ -365,9 +363,8 @@ def _clean(db: Database, fields: Json) -> Json:
 
 def _index(db: Database, memory: Memory, fresh: bool) -> None:
     if memory.kind == "automatic" or (memory.kind == "compaction" and db.added_in_bulk is None):  # a hook writes these
-        unindexed.add(db, memory.id)
+        index.queue(db, memory.id)
         return
-    from engram_hooks.store import index  # a hook that only reads skips the tokenizer's import
 
     if not fresh:
         index.remove(db, memory.id)

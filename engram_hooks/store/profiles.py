@@ -4,8 +4,8 @@ A memory belongs to the profile of the session that saved it. Another profile se
 that profile has had a session in its project. A memory with no profile is common to all. A reader with none sees all.
 """
 
-from engram_hooks.protocol.text import digest
 from engram_hooks.store.database import Database
+from engram_hooks.text.strings import digest
 
 # A condition on a row of `memories`. `reader()` is the connection's profile.
 VISIBLE = """(

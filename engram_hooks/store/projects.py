@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from engram_hooks.errors import InvalidInput, UnknownProject
-from engram_hooks.protocol.text import one_line, printable
-from engram_hooks.store import pauses, profiles
+from engram_hooks.files import Json
+from engram_hooks.store import index, pauses, profiles
 from engram_hooks.store.database import Database, new_uid, now, slots, stored_path
 from engram_hooks.store.pauses import Pause
+from engram_hooks.text.strings import one_line, printable
 
 _LONGEST_NAME = 80
 _LONGEST_QUALIFIED_NAME = 200
@@ -139,7 +140,6 @@ def rename(db: Database, id: int, name: str) -> None:
 
 def merge(db: Database, source: Project, target: Project) -> None:
     """Move all of `source` into `target`. Notes that share a topic key are both kept; the newer takes updates."""
-    from engram_hooks.store import index
 
     if source.id == target.id:
         raise InvalidInput("A project cannot be merged into itself. Name two different ones.")
@@ -157,7 +157,6 @@ def merge(db: Database, source: Project, target: Project) -> None:
 
 def move_work(db: Database, source: Project, target: Project, roots: list[str]) -> None:
     """Move the sessions that ran in these work trees, and what was saved there. The caller holds the lock."""
-    from engram_hooks.store import index
 
     stored = [stored_path(root) for root in roots]
     in_the_roots = f"root IN ({slots(stored)})"
@@ -175,3 +174,19 @@ def move_work(db: Database, source: Project, target: Project, roots: list[str]) 
         db.run(f"UPDATE {table} SET project_id = ?1 WHERE memory_id IN ({moved})", target.id)
     rows = db.run(f"{moved} UNION ALL SELECT -id FROM turns WHERE memory_id IN ({moved})", target.id).fetchall()
     index.catch_up(db, [id for (id,) in rows])
+
+
+def counts(db: Database) -> list[Json]:
+    """For each project, how many sessions and memories of each kind it has."""
+    kinds = ", ".join(
+        f"(SELECT count(*) FROM memories WHERE project_id = p.id AND {condition}) AS {name}"
+        for name, condition in (
+            ("notes", "kind = 'note' AND deleted_at IS NULL"),
+            ("summaries", "kind = 'summary' AND deleted_at IS NULL"),
+            ("compactions", "kind = 'compaction' AND deleted_at IS NULL"),
+            ("automatic", "kind = 'automatic' AND deleted_at IS NULL"),
+            ("deleted", "deleted_at IS NOT NULL"),
+        )
+    )
+    handoffs = "(SELECT count(*) FROM sessions WHERE project_id = p.id AND importance) AS sessions"
+    return db.rows(f"SELECT id, name, off, {handoffs}, {kinds} FROM projects AS p ORDER BY name")

@@ -5,11 +5,11 @@ import os
 from enum import IntEnum
 from typing import NamedTuple
 
-from engram_hooks.events import Ending
 from engram_hooks.files import Json
-from engram_hooks.protocol.text import digest, one_line, printable
+from engram_hooks.hosts.events import Ending
+from engram_hooks.store.closings import HOLDS
 from engram_hooks.store.database import Database, now, stored_path
-from engram_hooks.store.open_lists import COUNTS
+from engram_hooks.text.strings import digest, one_line, printable
 
 _SHOWN = ("branch", "head", "ending", "agent")  # text that a briefing can quote, so it is redacted
 _AS_JSON = ("recalled", "quoted", "heard_rules", "deliveries")
@@ -22,7 +22,7 @@ _UNFINISHED = f"""
     SELECT record.id FROM (SELECT * FROM latest UNION SELECT * FROM reopened) CROSS JOIN sessions USING (id)
     CROSS JOIN memories AS record ON record.session_id = sessions.id AND kind = 'automatic' AND deleted_at IS NULL
     LEFT JOIN closings ON closings.uid = (
-        SELECT uid FROM closings WHERE memory_id = record.id AND {COUNTS} ORDER BY closings.at DESC LIMIT 1
+        SELECT uid FROM closings WHERE memory_id = record.id AND {HOLDS} ORDER BY closings.at DESC LIMIT 1
     )
     WHERE sessions.project_id = ?1 AND left_off
     AND max(taken_over_at, CASE WHEN state != 'open' THEN closings.at ELSE 0 END)
@@ -34,6 +34,10 @@ _UNFINISHED = f"""
     )
     ORDER BY max(active_at, coalesce(closings.at, 0)) DESC
 """
+
+_CLOCK_SLACK = 120.0  # seconds by which two machines' clocks can differ
+_MOST_MISDATED = 20  # with more sessions than this in the future, it is today's clock that is wrong
+_MISDATED_STEP = 0.001
 
 
 class Importance(IntEnum):
@@ -396,3 +400,32 @@ def summarised(db: Database, session: Session) -> None:
     else:
         stage = GateStage.SETTLED
     _set(db, session, gate_stage=stage, settled_at=now(), unanswered=0)
+
+
+def pull_back_misdated(db: Database, project_id: int) -> None:
+    """For sessions that are dated in the future, by a clock that has since been put right. They would lead for ever.
+
+    Each goes just before the first memory that was saved after it, and they keep their order. Only the times by which
+    sessions are ranked move. A memory keeps the date that it was given.
+    """
+    present = now()
+    sql = (  # the lists let the index be used
+        "SELECT id FROM sessions WHERE project_id = ? AND importance IN (0, 1, 2) AND attended IN (0, 1) "
+        "AND active_at > ? ORDER BY active_at DESC LIMIT ?"
+    )
+    ids = [row[0] for row in db.run(sql, project_id, present + _CLOCK_SLACK, _MOST_MISDATED + 1)]
+    if not 0 < len(ids) <= _MOST_MISDATED:
+        return
+    with db.write():
+        for place, id in enumerate(ids, start=1):
+            at = _next_save(db, id, present) - place * _MISDATED_STEP
+            db.run("UPDATE sessions SET active_at = ?1, started_at = min(started_at, ?1) WHERE id = ?2", at, id)
+
+
+def _next_save(db: Database, session_id: str, present: float) -> float:
+    sql = (
+        "SELECT created_at FROM memories WHERE id > (SELECT max(id) FROM memories WHERE session_id = ?) "
+        "AND created_at <= ? ORDER BY id LIMIT 1"
+    )
+    row = db.run(sql, session_id, present).fetchone()
+    return row[0] if row else present

@@ -1,14 +1,55 @@
-"""The journal's turns. They belong to their session's automatic record, and go with it."""
+"""The journal's turns. They belong to their session's automatic record, and go with it.
+
+Each row says what the transcript said, and when. `facts.py` has what happened in a turn.
+"""
 
 import json
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
 from engram_hooks.files import Json
-from engram_hooks.protocol.journal import Remark, TurnRow
-from engram_hooks.store import unindexed
+from engram_hooks.store import index
 from engram_hooks.store.database import Database, slots
 
-_COLUMNS = ", ".join(TurnRow._fields)
 _LIVE = "memory_id = ? AND NOT rewound"
+
+
+class Stopped(StrEnum):
+    """Where a turn stopped. The values are stored, exported and shown."""
+
+    ANSWERED = ""
+    UNANSWERED = "before the request was answered"
+    MID_TURN = "in the middle of a turn"
+    INTERRUPTED = "interrupted by the person"
+    API_ERROR = "by an API error"
+
+
+class Remark(NamedTuple):
+    """Something that the model said on its way through a turn."""
+
+    at: float
+    text: str
+
+
+class TurnRow(NamedTuple):
+    """One request of the person's, and the last thing that the model said to it."""
+
+    at: float
+    id: int = 0  # 0 until it is stored
+    number: int = 0  # from 1, among those that were not rewound
+    key: str = ""  # the host's id for the request. A fork's transcript repeats it
+    parent: str = ""  # the point that the request follows. A second request from one point is a rewind
+    rewound: bool = False  # then its text is gone
+    stopped: str = Stopped.UNANSWERED
+    error: str = ""  # of the API
+    answered_at: float = 0.0
+    request: str = ""  # empty if the transcript begins in mid-turn
+    answer: str = ""
+    remarks: Sequence[Remark] = ()  # the last few before `answer`
+
+
+_COLUMNS = ", ".join(TurnRow._fields)
 
 
 def _loaded(row: Json) -> TurnRow:
@@ -28,21 +69,21 @@ def save(db: Database, record_id: int, turn: TurnRow) -> None:
     row |= {"answered_at": round(turn.answered_at, 6), "remarks": json.dumps(remarks, ensure_ascii=False)}
     if turn.id:
         db.update("turns", turn.id, row)
-        unindexed.add_turn(db, turn.id)
+        queue_for_indexing(db, turn.id)
         return
     number = turn.number
     if not (number or turn.rewound):
         number = latest_number(db, record_id) + 1
     row |= {"memory_id": record_id, "number": number, "at": round(turn.at, 6), "rewound": turn.rewound}
     row |= {"key": "" if record_with_key(db, turn.key) else turn.key, "parent": turn.parent}
-    unindexed.add_turn(db, db.insert("turns", row))
+    queue_for_indexing(db, db.insert("turns", row))
 
 
 def rewind(db: Database, record_id: int, since: float) -> None:
     """The rows stay, so that neither a fork nor a late subagent brings back what happened in them."""
     for (id,) in db.run(f"SELECT id FROM turns WHERE {_LIVE} AND at >= ?", record_id, since).fetchall():
         db.update("turns", id, {"rewound": True, "request": "", "answer": "", "remarks": "[]", "error": ""})
-        unindexed.add_turn(db, id)
+        queue_for_indexing(db, id)
 
 
 def first(db: Database, record_id: int, most: int, since: float = 0) -> list[TurnRow]:
@@ -101,3 +142,7 @@ def began_after(db: Database, record_id: int, moment: float) -> float:
     """When the next turn began. Infinity if none has."""
     [at] = db.run("SELECT min(at) FROM turns WHERE memory_id = ? AND at > ?", record_id, moment).fetchone()
     return at or float("inf")
+
+
+def queue_for_indexing(db: Database, turn_id: int) -> None:
+    index.queue(db, -turn_id)

@@ -1,4 +1,7 @@
-"""Reading the tables of upstream Engram's database, and leaving it as it is."""
+"""Upstream Engram's database, which is only read, and the uids under which its observations have come here.
+
+They outlive the memory, so that its tombstone covers them all.
+"""
 
 import sqlite3
 
@@ -6,7 +9,7 @@ import sqlite_utils
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
-from engram_hooks.store.database import read_only
+from engram_hooks.store.database import Database, read_only
 
 _TABLES = {
     "sessions": "sessions",
@@ -29,3 +32,16 @@ def read(path: str) -> Json:
             return {name: list(db.table(table).rows) for name, table in _TABLES.items() if table in present}
     except sqlite3.Error as error:
         raise InvalidInput(f"Cannot read {path}: {error}. Try upstream's `engram export` instead.") from None
+
+
+def known_uids(db: Database) -> dict[str, str]:
+    return dict(db.run("SELECT uid, memory_uid FROM upstream_uids").fetchall())
+
+
+def with_a_sync_id(db: Database) -> set[str]:
+    """The uids of those memories."""
+    return {row[0] for row in db.run("SELECT memory_uid FROM upstream_uids WHERE is_of_a_sync_id")}
+
+
+def add_uid(db: Database, uid: str, memory_uid: str, is_of_a_sync_id: bool) -> None:
+    db.run("INSERT OR IGNORE INTO upstream_uids VALUES (?, ?, ?)", uid, memory_uid, is_of_a_sync_id)

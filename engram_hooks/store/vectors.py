@@ -4,10 +4,9 @@ They are derived data. `index.remove` drops a row's vector whenever its text cha
 whoever has the model loaded fills in what is missing.
 """
 
-import os
 from collections.abc import Iterator
 
-from engram_hooks.store import searched_text
+from engram_hooks.store import index
 from engram_hooks.store.database import Database
 
 _READ = 2000  # characters; the model takes fewer
@@ -19,11 +18,6 @@ def generation(db: Database) -> int:
     return db.flag("vectors_generation")
 
 
-def clear(db: Database) -> None:
-    db.run("DELETE FROM vectors")
-    db.set_flag("vectors_generation", int.from_bytes(os.urandom(7)))
-
-
 def belong_to(db: Database, model: int) -> bool:
     return db.flag("vectors_model") == model
 
@@ -31,7 +25,7 @@ def belong_to(db: Database, model: int) -> bool:
 def start_again(db: Database, model: int) -> None:
     with db.write():
         if not belong_to(db, model):
-            clear(db)
+            index.clear_vectors(db)
             db.set_flag("vectors_model", model)
 
 
@@ -49,7 +43,7 @@ def _text(db: Database, row: int) -> str:
     for turn in db.rows("SELECT request, answer FROM turns WHERE id = ?", -row):
         return f"{turn['request'][: _READ // 8]}\n{turn['answer']}"[:_READ]
     for memory in db.rows("SELECT id, kind, title, content, sections FROM memories WHERE id = ?", row):
-        text = searched_text.of_memory(db, memory).strip()
+        text = index.text_of_memory(db, memory).strip()
         if not text.startswith(memory["title"]):
             text = f"{memory['title']}\n{text}"
         return text[:_READ]

@@ -9,11 +9,12 @@ import jsonschema
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
 from engram_hooks.privacy.redaction import MARK
-from engram_hooks.protocol import limits, notes
-from engram_hooks.protocol.journal import FactKind, Stopped
-from engram_hooks.protocol.text import one_line
 from engram_hooks.store.closings import Change
+from engram_hooks.store.facts import FactKind
 from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
+from engram_hooks.store.turns import Stopped
+from engram_hooks.text import limits, note_format
+from engram_hooks.text.strings import one_line
 
 NAME, VERSION = "engram-hooks", 2
 
@@ -21,6 +22,9 @@ _TEXT: Json = {"type": "string"}
 _MAYBE: Json = {"type": ["string", "null"]}
 _FLAG: Json = {"type": "boolean"}
 _WHOLE: Json = {"type": "integer", "minimum": 1, "maximum": 2**40}
+
+CLOSING_FIELDS = ("uid", "step", "state", "reason", "session_id", "withdrawn")
+EDIT_FIELDS = ("path", "deleted", "head", "fingerprint")
 
 
 def _object(required: Json, optional: Json | None = None) -> Json:
@@ -66,7 +70,10 @@ OWN = {
     ),
     "memories": _object(
         dict.fromkeys(("uid", "project", "title", "content", "created_at", "updated_at"), _TEXT)
-        | {"type": {"enum": [*notes.TYPES, *notes.OTHER_KINDS]}, "scope": {"enum": list(notes.SCOPES)}},
+        | {
+            "type": {"enum": [*note_format.TYPES, *note_format.OTHER_KINDS]},
+            "scope": {"enum": list(note_format.SCOPES)},
+        },
         dict.fromkeys(("session", "topic_key", "promoted_to", "deleted_at"), _MAYBE)
         | {"id": _WHOLE, "revision": _WHOLE, "revisions": _list(_REVISION), "root": _TEXT}
         | {"changed_at": _TEXT, "profile": _TEXT}

@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from engram_hooks import hosts
 from engram_hooks.config import Config
@@ -13,27 +13,43 @@ from engram_hooks.journal import checkpoint, record_text
 from engram_hooks.journal.record import Record
 from engram_hooks.migrations import export_schema, exports
 from engram_hooks.project import aliases, git, identity
-from engram_hooks.protocol import handoffs, limits, notes, summaries
-from engram_hooks.protocol.limits import checked_session_id
-from engram_hooks.store import closings, connection, erase, index, memories, projects, rule_news, sessions, tombstones
+from engram_hooks.store import (
+    closings,
+    connection,
+    edits,
+    erase,
+    facts,
+    index,
+    memories,
+    pauses,
+    projects,
+    rules,
+    sessions,
+    step_lists,
+    tombstones,
+    turns,
+)
 from engram_hooks.store import upstream as upstream_database
+from engram_hooks.store.closings import TICK, Change, Closing
 from engram_hooks.store.database import Database
+from engram_hooks.store.edits import Edit
+from engram_hooks.store.facts import Fact
 from engram_hooks.store.memories import Memory, Outdated, Revision
+from engram_hooks.store.pauses import OPEN, Pause
 from engram_hooks.store.projects import Project
 from engram_hooks.store.sessions import Importance, Position
-from engram_hooks.transfer import (
-    exclusions,
-    exporting,
-    formats,
-    journal,
-    open_work,
-    sync_folder,
-    upstream,
-    upstream_identity,
-)
+from engram_hooks.store.step_lists import StepList
+from engram_hooks.store.turns import Remark, Stopped, TurnRow
+from engram_hooks.text import limits, note_format, summary_format
+from engram_hooks.text.limits import checked_session_id
+from engram_hooks.text.strings import printable
+from engram_hooks.transfer import exporting, formats, sync_folder, upstream
 from engram_hooks.transfer.formats import errors_at, moment, within
 
 _SQLITE = b"SQLite format 3\0"
+
+_LONGEST_KEY = 100
+_NOT_THE_NEWEST = "a later summary on its branch cannot say what it continues"
 
 
 def read(path: str, config: Config) -> tuple[Json, Counter[str]]:
@@ -66,7 +82,7 @@ def _in_the_present_form(export: Json, config: Config) -> Json:
         formats.check(export, formats.OWN)
         return export
     formats.check(export, export_schema.LISTS)
-    with connection.holding(export, config) as db:
+    with connection.from_old_export(export, config) as db:
         return exporting.document(db, only=None)
 
 
@@ -97,15 +113,15 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
 
     with db.write(), index.in_bulk(db):
         if document.get("is_translated"):
-            upstream_identity.recognise(db, document)
+            upstream.recognise(db, document)
         for number, item in sorted(enumerate(document["projects"]), key=lambda pair: bool(pair[1].get("parent"))):
             with errors_at(f"$.projects[{number}]"):
                 id = ids[item["uid"]] = _project(db, item, owner(item, "parent") if item.get("parent") else None)
                 if id:
-                    exclusions.adopt_for_project(db, id, item)
+                    _pauses_of_project(db, id, item)
         for number, item in enumerate(document.get("disabled", ())):
             with errors_at(f"$.disabled[{number}]"):
-                exclusions.adopt_for_session(db, item)
+                _pauses_of_session(db, item)
         for number, item in enumerate(document["sessions"]):
             with errors_at(f"$.sessions[{number}]"):
                 if (project_id := owner(item)) and not tombstones.erased_at(db, "session", item["id"]):
@@ -118,7 +134,7 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
             with errors_at(item.get("place") or f"$.memories[{number}]"):
                 outcome = _memory(db, item, owner(item), same_ids)
                 if outcome == "imported" and item["uid"] in untold and (rule := _known(db, item)):
-                    rule_news.add(db, rule, session_id="")
+                    rules.add_news(db, rule, session_id="")
             outcomes[outcome] += 1
             advance(1)
         for place, row in document.get("deletions", {}).items():
@@ -126,7 +142,7 @@ def load(db: Database, document: Json, advance: Callable[[int], None], same_ids:
                 outcomes[_delete(db, row)] += 1
         _open_work(db, document)
         for project_id in filter(None, ids.values()):
-            open_work.close_all_but_the_newest(db, project_id)
+            _close_all_but_the_newest(db, project_id)
         with errors_at("$.erased"):
             outcomes += _take_tombstones(db, {db.clean(item["key"]): moment(item, "at") for item in document["erased"]})
         erase.words_of_forgotten_sessions(db)
@@ -140,7 +156,7 @@ def _take_tombstones(db: Database, erased: dict[str, float]) -> Counter[str]:
         if key.startswith("memory:") and (memory := memories.with_uid(db, key.removeprefix("memory:"))):
             del erased[key]
             if not memory.deleted_at and memories.last_change(memory) < at:
-                closings.bridge(db, memory.id)
+                closings.link_around(db, memory.id)
                 memories.change(db, memory, deleted_at=at, changed_at=at)
                 outcomes["deleted, since they were forgotten there"] += 1
     tombstones.adopt(db, erased)
@@ -157,8 +173,10 @@ def _delete(db: Database, observation: Json) -> str:
 
 
 def _open_work(db: Database, document: Json) -> None:
-    found = ((item["uid"], _known(db, item)) for item in document["memories"] if item["type"] in notes.HANDOFF_TYPES)
-    importer = open_work.Importer(db, {uid: memory for uid, memory in found if memory})
+    found = (
+        (item["uid"], _known(db, item)) for item in document["memories"] if item["type"] in note_format.HANDOFF_TYPES
+    )
+    importer = _OpenWorkImporter(db, {uid: memory for uid, memory in found if memory})
     for part in formats.FACTS:
         for number, item in enumerate(document.get(part, ())):
             with errors_at(f"$.{part}[{number}]"):
@@ -191,7 +209,7 @@ def _project(db: Database, item: Json, parent_id: int | None) -> int | None:
     if known is None and folder:
         known = identity.find(db, folder)
         if not known and not recorded:
-            kept += aliases.every(identity.offer(db, git.discover(folder)))
+            kept += aliases.every(identity.aliases_of(db, git.discover(folder)))
     elif known is None and not remotes:
         known = _namesake(db, item["name"], recorded)
         names = [path.replace("\\", "/").rpartition("/")[2] for path in recorded] or [db.clean(item["name"])]
@@ -244,7 +262,7 @@ def _session(db: Database, item: Json, project_id: int) -> None:
 
 
 def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) -> str:
-    kind = item["type"] if item["type"] in notes.OTHER_KINDS else "note"
+    kind = item["type"] if item["type"] in note_format.OTHER_KINDS else "note"
     title, content, found = _text(db, kind, item)
     session = item.get("session")
     erased = tombstones.erased_at(db, "memory", item["uid"])
@@ -281,9 +299,9 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     else:
         return "already here"
     if kind == "summary":
-        open_work.import_list(db, memory, item.get("list"))
+        _step_list(db, memory, item.get("list"))
     if kind == "automatic":
-        journal.replace(db, memory, item)
+        _replace_journal(db, memory, item)
         if memory.content == record_text.markdown(Record(db, memory)):  # its rows give it
             memory = memories.change(db, memory, content="")
         checkpoint.take_as_read(db, memory)
@@ -300,9 +318,9 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
 def _mend_the_chain(db: Database, memory: Memory, deleted_at: float | None) -> None:
     """As when a summary is deleted or restored here."""
     if deleted_at and not memory.deleted_at:
-        closings.bridge(db, memory.id)
+        closings.link_around(db, memory.id)
     elif memory.deleted_at and not deleted_at:
-        closings.remove_bridge(db, memory.id)
+        closings.unlink_around(db, memory.id)
 
 
 def _last_change(fields: Json) -> float:
@@ -325,8 +343,8 @@ def _text(db: Database, kind: str, item: Json) -> tuple[str, str, Json]:
     content = within(limits.CONTENT, "content", item["content"])
     found: Json = {}
     if kind in ("summary", "compaction"):
-        found = item.get("sections") or handoffs.parse(kind, db.clean(content))
-    return title or summaries.title(handoffs.parse("compaction", db.clean(content))), content, found
+        found = item.get("sections") or summary_format.parse(kind, db.clean(content))
+    return title or summary_format.title(summary_format.parse("compaction", db.clean(content))), content, found
 
 
 def _fields(db: Database, item: Json) -> Json:
@@ -343,3 +361,130 @@ def _fields(db: Database, item: Json) -> Json:
 
 def _authors(item: Json) -> str:
     return json.dumps({name: id and checked_session_id(id) for name, id in item.get("authors", {}).items()})
+
+
+def _pauses_of_project(db: Database, id: int, item: Json) -> None:
+    theirs = _pauses(item.get("pauses", []))
+    if item.get("off") and not pauses.is_open(theirs):  # it does not say since when
+        theirs.append(Pause(began=0))
+    projects.add_pauses(db, id, _not_ended_here(theirs, projects.pauses_of(projects.get(db, id))))
+
+
+def _pauses_of_session(db: Database, item: Json) -> None:
+    ours = pauses.of_session(db, item["session"])
+    pauses.add_to_session(db, item["session"], _not_ended_here(_pauses(item["pauses"]), ours))
+
+
+def _pauses(items: list[Json]) -> list[Pause]:
+    return [
+        Pause(began=moment(item, "began"), ended=moment(item, "ended") if item.get("ended") else OPEN) for item in items
+    ]
+
+
+def _not_ended_here(theirs: list[Pause], ours: list[Pause]) -> list[Pause]:
+    """An older export of this very store must not turn off what has since been turned on."""
+    known = {pause.began for pause in ours}
+    if ours:
+        known.add(0)
+    return [pause for pause in theirs if pause.began not in known]
+
+
+def _replace_journal(db: Database, record: Memory, item: Json) -> None:
+    """The record's rows become the item's. Turns are numbered afresh, in the order of time."""
+    memories.clear_journal(db, record.id)
+    for turn in sorted(map(_turn, item.get("turns", ())), key=lambda turn: turn.at):
+        turns.save(db, record.id, turn)
+    facts.save(db, record.id, map(_fact, item.get("facts", ())))
+    index.queue(db, record.id)
+
+
+def _texts(item: Json, *names: str) -> Json:
+    return {name: within(limits.CONTENT, name, item.get(name, "")) for name in names}
+
+
+def _key(item: Json, name: str) -> str:
+    return printable(item.get(name, ""))[:_LONGEST_KEY]
+
+
+def _turn(item: Json) -> TurnRow:
+    answered_at = 0.0
+    if "answered_at" in item:
+        answered_at = moment(item, "answered_at")
+    elif item["answer"]:
+        answered_at = moment(item, "at")
+    return TurnRow(
+        at=moment(item, "at"),
+        key=_key(item, "key"),
+        parent=_key(item, "parent"),
+        rewound=item.get("rewound", False),
+        stopped=item.get("stopped", Stopped.ANSWERED),
+        answered_at=answered_at,
+        remarks=[Remark(at=moment(each, "at"), **_texts(each, "text")) for each in item.get("remarks", ())],
+        **_texts(item, "request", "answer", "error"),
+    )
+
+
+def _fact(item: Json) -> Fact:
+    return Fact(
+        kind=item["kind"],
+        at=moment(item, "at"),
+        details=item.get("details"),
+        key=_key(item, "key"),
+        by_subagent=item.get("by_subagent", False),
+        **_texts(item, "text", "result"),
+    )
+
+
+def _step_list(db: Database, summary: Memory, item: Json | None) -> None:
+    """A summary that comes with no list, as upstream's do, gets one from its text."""
+    if item is None:
+        step_lists.put(db, step_lists.from_text(db, summary))
+        return
+    steps = None
+    if item["steps"] is not None:
+        steps = {int(step["number"]): step["text"] for step in item["steps"]}
+    step_lists.put(db, StepList(summary.id, moment(item, "at"), item.get("branch", ""), steps, item.get("plan", "")))
+
+
+def _close_all_but_the_newest(db: Database, project_id: int) -> None:
+    """Of upstream's summaries on each branch, since they cannot say what they continue."""
+    newest: dict[str, StepList] = {}
+    for listed in step_lists.of_imported_sessions(db, project_id):
+        older, newest[listed.branch] = newest.get(listed.branch), listed
+        if older and older.steps:
+            uid = f"{memories.get(db, older.memory_id).uid}:imported"
+            closing = Closing(
+                uid=uid,
+                memory_id=older.memory_id,
+                step="",
+                state=Change.CLOSED,
+                reason=_NOT_THE_NEWEST,
+                at=older.at + TICK,
+            )
+            closings.add(db, closing)
+
+
+class _OpenWorkImporter:
+    """For a document whose memories are already in. `handoffs` has each of those by its uid in the document."""
+
+    def __init__(self, db: Database, handoffs: Mapping[str, Memory]) -> None:
+        self._db, self._handoffs = db, handoffs
+
+    def add(self, part: str, item: Json) -> None:
+        """A fact whose handoff was forgotten here is left out."""
+        add = {"closings": self._closing, "edits": self._edit}[part]
+        if handoff := self._handoffs.get(item["handoff"]):
+            add(handoff, item)
+
+    def _closing(self, handoff: Memory, item: Json) -> None:
+        fields = {name: item[name] for name in formats.CLOSING_FIELDS}
+        if item["cause"] in self._handoffs:
+            fields["cause_id"] = self._handoffs[item["cause"]].id
+        elif item["cause"] or item["state"] == Change.CONTINUED:
+            return
+        closings.add(self._db, Closing(memory_id=handoff.id, at=moment(item, "at"), **fields))
+
+    def _edit(self, handoff: Memory, item: Json) -> None:
+        fields = {name: item[name] for name in formats.EDIT_FIELDS}
+        edit = Edit(memory_id=handoff.id, root=self._db.clean(item["root"]), at=moment(item, "at"), **fields)
+        edits.add(self._db, handoff.project_id, [edit])

@@ -8,22 +8,21 @@ import shlex
 
 from engram_hooks.briefing import memory_lines
 from engram_hooks.files import Json
-from engram_hooks.journal import record, record_text, whole_turns
+from engram_hooks.journal import record, record_text
 from engram_hooks.journal.record import Record
-from engram_hooks.operations import open_threads, past_sessions
+from engram_hooks.library import lookup, threads
 from engram_hooks.project import drift, resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Caller
-from engram_hooks.protocol import notes
-from engram_hooks.protocol.stop_words import STOP_WORDS
 from engram_hooks.store import closings, memories, projects, rules, sessions, step_lists
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory, Outdated, RuleSource
+from engram_hooks.text import note_format
+from engram_hooks.text.terms import STOP_WORDS
 from engram_hooks.transfer.markup import as_html
 from engram_hooks.work import handoff
-from engram_hooks.work.evidence import Fate
-from engram_hooks.work.open_work import OpenWork
-from engram_hooks.work.threads import State, Work, is_list
+from engram_hooks.work.git_state import EditState
+from engram_hooks.work.open_work import OpenWork, State, Work
 
 _LONGEST_QUOTED = 300
 _SCRIPTED = "set by a scripted run"
@@ -33,7 +32,7 @@ def gather(db: Database, name: str | None) -> Json:
     """Of every project, unless one is named."""
     here = resolver.named_or_here(db, name)
     only = here if name else None
-    chosen = open_threads.by_project(db, Caller(folder="."), [only] if only else projects.every(db))
+    chosen = threads.by_project(db, Caller(folder="."), [only] if only else projects.every(db))
     with db.snapshot():
         names = {project.id: project.name for project in projects.every(db)}
         live = memories.live(db, only.id if only else None)
@@ -41,7 +40,7 @@ def gather(db: Database, name: str | None) -> Json:
         every_rule = {rule.id: rule for rule in [*filter(rules.is_rule, live), *withdrawn]}.values()
         shown_rules = [_rule(db, rule, names[rule.project_id]) for rule in every_rule]
         found = {
-            "threads": [_thread(db, each, work) for each, works in open_threads.in_order(db, chosen) for work in works],
+            "threads": [_thread(db, each, work) for each, works in threads.in_order(db, chosen) for work in works],
             "rules": [rule for rule in shown_rules if not rule["ended"]],
             "former": [rule for rule in shown_rules if rule["ended"]],
             "sessions": sorted((one for each in chosen for one in _sessions(db, each)), key=lambda one: -one["at"]),
@@ -63,15 +62,15 @@ def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
     thread = work.thread
     ids = [thread.id, *(each.memory_id for each in closings.continued_by(db, thread.id))]
     item = {name: getattr(thread, name) for name in ("title", "project", "branch", "scripted", "running", "files")}
-    item |= {"ids": ids, "at": thread.active_at, "session": past_sessions.short_id(db, thread.session_id)}
+    item |= {"ids": ids, "at": thread.active_at, "session": lookup.short_id(db, thread.session_id)}
     item["reason"] = f"branch {thread.merged}" if thread.merged else thread.reason
     item["host"] = handoff.host_title(work.session)
     item["steps"] = [_step(step.number, step.text, step.state, step.reason) for step in thread.steps]
     item["command"] = _done(thread.id, thread.project)
-    item["files_are"] = "Changed" if any(each.fate is Fate.UNSEEN for each in work.leftovers) else "Not committed"
+    item["files_are"] = "Changed" if any(each.fate is EditState.UNSEEN for each in work.leftovers) else "Not committed"
     item["lines"], item["failures"] = [], []
     found = record.of_session(db, work.session.id) if work is open_work.of_session(work.session.id) else None
-    if found and not is_list(work):
+    if found and not work.is_list:
         item["lines"] = record_text.last_turn(found, _LONGEST_QUOTED)
     if found and (failing := found.failing()):
         evidence = open_work.evidence
@@ -89,7 +88,7 @@ def _step(number: int, text: str, state: str, reason: str) -> Json:
 def _rule(db: Database, rule: Memory, project: str) -> Json:
     ended = _why_it_ended(db, rule)
     item = _memory(db, rule) | {"project": project, "ended": ended, "typed": rule.standing == RuleSource.TYPED}
-    item["title"] = notes.gist(rule.title, rule.content)
+    item["title"] = note_format.gist(rule.title, rule.content)
     if not ended:
         item["command"] = _done(rule.id, project)
     elif not rule.promoted_to and ended != _SCRIPTED:
@@ -119,7 +118,7 @@ def _sessions(db: Database, open_work: OpenWork) -> list[Json]:
         {
             "ids": [part.id for part in parts],
             "project": open_work.project.name,
-            "session": past_sessions.short_id(db, session.id),
+            "session": lookup.short_id(db, session.id),
             "host": handoff.host_title(session),
             "branch": session.branch,
             "at": session.active_at,
@@ -181,7 +180,7 @@ def _sections(db: Database, stored: Memory) -> list[Json]:
     if not Record(db, stored).last_turn.stopped:
         del found["Where it stopped"]
     sections: list[Json] = [{"title": name, "lines": lines} for name, lines in found.items() if lines]
-    for turn in whole_turns.of_record(db, stored.id):
+    for turn in record_text.whole_turns(db, stored.id):
         lines = [*(f"Ran: {command}" for command in turn.commands), turn.answer]
         sections.append({"title": f"Turn {turn.number}", "request": turn.request, "lines": lines})
     return sections

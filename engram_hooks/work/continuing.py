@@ -7,7 +7,7 @@ from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Session
 
 
-class Newest:
+class NewestContinuation:
     """As `reader` knows it. What another session has written since `reader` was briefed is not followed."""
 
     def __init__(self, db: Database, reader: Session | None = None) -> None:
@@ -48,4 +48,4 @@ def successor(db: Database, session: Session, since: float) -> Session | None:
     later = closings.continuations_elsewhere(db, session.id, since)
     if not later:
         return None
-    return sessions.of_memory(db, Newest(db).of(later[-1].memory_id))
+    return sessions.of_memory(db, NewestContinuation(db).of(later[-1].memory_id))

@@ -4,14 +4,14 @@ import json
 from typing import NamedTuple
 
 from engram_hooks import hosts
-from engram_hooks.events import Ending
+from engram_hooks.hosts.events import Ending
 from engram_hooks.journal.record import Record
-from engram_hooks.project import processes
-from engram_hooks.protocol.sections import Sections
-from engram_hooks.store import carried, memories, step_lists, turns
+from engram_hooks.project import resolver
+from engram_hooks.store import memories, step_lists, turns
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.store.sessions import Session
+from engram_hooks.text.sections import Sections
 
 _ENDINGS: dict[str, str] = {Ending.NONE: "ended abruptly or still open", Ending.CLOSED: "session closed"}
 _ORDER = ("summary", "compaction", "automatic")
@@ -54,12 +54,12 @@ def title(handoff: Handoff) -> str:
 
 def sections_of(db: Database, part: Memory) -> Sections:
     """With those that carry over to a summary."""
-    return carried.whole(db, part) if part.kind == "summary" else dict(json.loads(part.sections))
+    return step_lists.all_sections(db, part) if part.kind == "summary" else dict(json.loads(part.sections))
 
 
 def is_running(db: Database, session: Session) -> bool:
     """Not if an API error has stopped it. Out of quota, people leave that terminal open and carry on elsewhere."""
-    if not processes.is_alive(session):
+    if not resolver.is_alive(session):
         return False
     return not any(turn.error for turn in turns.latest(db, memories.record_id(db, session.id), 1))
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from engram_hooks.journal import record_text
 from engram_hooks.journal.record import Record
-from engram_hooks.protocol import replies
-from engram_hooks.protocol.journal import Commit, FactKind, commits_in
-from engram_hooks.protocol.periods import Period
-from engram_hooks.protocol.text import both_ends, joined_within, one_line
 from engram_hooks.store import facts, memories, turns
 from engram_hooks.store.database import Database
+from engram_hooks.store.facts import Commit, FactKind, commits_in
 from engram_hooks.store.memories import Memory
+from engram_hooks.text import conversation
+from engram_hooks.text.periods import Period
+from engram_hooks.text.strings import both_ends, joined_within, one_line
 
 _LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 120, 400, 600
 
@@ -55,7 +55,7 @@ def _with_the_journal(db: Database, outcome: Outcome, record: Record, period: Pe
     every = turns.of_record(db, record.id)
     within = [turn for turn in every if turn.at < period.ended and max(turn.at, turn.answered_at) >= period.began]
     edits = facts.between(db, record.id, FactKind.EDIT, period.began, period.ended)
-    requests = [turn.request for turn in within if not replies.names_no_work(turn.request)]
+    requests = [turn.request for turn in within if not conversation.names_no_work(turn.request)]
     if within:
         worked_at = max((fact.at for fact in edits), default=0)
         telling = [turn for turn in within if turn.request in requests or turn.at <= worked_at]

@@ -1,6 +1,6 @@
 import pytest
 
-from engram_hooks.protocol.text import units
+from engram_hooks.text.strings import units
 from tests.support.machine import call, note, unfinished
 
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.project import git_process
+from engram_hooks.project import git
 from tests.support.machine import in_order, note
 
 CAUSE = "The 12 failures in test_mail.py predate this change: they need a running SMTP server, which is not here."
@@ -305,8 +305,8 @@ def test_on_another_branch_only_real_changes_to_a_notes_files_are_marked(machine
 
 
 def test_git_is_asked_no_more_often_for_many_notes_from_another_branch(machine, repo, store, monkeypatch):
-    calls, run, counts = [], git_process.run, []
-    monkeypatch.setattr(git_process, "run", lambda *given, **more: calls.append(given) or run(*given, **more))
+    calls, run, counts = [], git.run, []
+    monkeypatch.setattr(git, "run", lambda *given, **more: calls.append(given) or run(*given, **more))
     for number in range(4):
         machine.commit(repo, f"{number}.py", "old")
         store.save(f"Note {number}", note(f"Note {number}", where=f"{number}.py"))

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from engram_hooks.protocol.text import units
+from engram_hooks.text.strings import units
 from tests.support.machine import in_order, note, unfinished
 
 FILLER = "The middle goes on about the details of the change. "

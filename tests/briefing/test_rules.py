@@ -6,8 +6,8 @@ import re
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
-from engram_hooks.protocol.text import units
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
+from engram_hooks.text.strings import units
 from tests.support.machine import in_order, note
 
 ORDER = "Never push to origin without asking"

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
 from tests.support.machine import ROOT, Reply
 

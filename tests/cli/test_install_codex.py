@@ -6,7 +6,7 @@ import tomlkit
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram_hooks.hosts.codex.setup import server_table
+from engram_hooks.hosts.codex import server_table
 from tests.support.rollouts import Rollout
 
 THEIRS = {

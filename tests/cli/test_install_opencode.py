@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram_hooks.errors import InvalidInput
-from engram_hooks.hosts.opencode.setup import jsonc
+from engram_hooks.hosts.opencode import jsonc
 
 THEIRS = {
     "comments": '// Mine\n{\n  "theme": "ñ // /* ,}", // after\n  /* "mcp": {} */\n  "share": "disabled" // last\n}\n',

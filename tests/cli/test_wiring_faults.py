@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from engram_hooks.hosts.setup import guards, wired_hooks
+from engram_hooks.hosts.setup import wired_hooks
 from tests.support.machine import OUTSIDE
 
 POWERSHELL = OUTSIDE.get("ENGRAM_TEST_POWERSHELL")
@@ -37,7 +37,9 @@ def test_only_the_start_of_a_session_says_that_it_cannot_run(machine, host, file
 @pytest.mark.skipif(not POWERSHELL, reason="`.ci/compatibility powershell` runs it")
 def test_the_line_for_powershell_runs_there_with_its_input(machine, repo):
     def run(command):
-        line = guards.in_powershell(str(program), [command, "--host=codex"], "engram-hook install --host codex")
+        line = wired_hooks.guarded_in_powershell(
+            str(program), [command, "--host=codex"], "engram-hook install --host codex"
+        )
         assert wired_hooks.is_ours({"command": line})
         payload = json.dumps({"session_id": "s", "cwd": str(repo), "source": "startup"})
         done = machine.run([POWERSHELL, "-NoProfile", "-Command", line], input=payload, env=quiet)

@@ -1,7 +1,7 @@
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.support.claude import summary
 from tests.support.machine import in_order, note
 from tests.support.model import strings, use

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.client.test_wiring import our_server
 from tests.support.claude import CLIENT, summary
 from tests.support.model import use

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.support.claude import CLIENT, summary
 from tests.support.machine import COMMAND, note
 from tests.support.model import use

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engram_hooks import __version__
-from engram_hooks.hosts.claude.names import PLUGIN_TOOL_PREFIX, TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import PLUGIN_TOOL_PREFIX, TOOL_PREFIX
 from tests.client.test_wiring import our_server
 from tests.support.claude import summary
 from tests.support.machine import ROOT

@@ -6,7 +6,7 @@ import pytest
 
 from engram_hooks import Store
 from engram_hooks.hosts.claude import own_memory
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.support.claude import summary
 from tests.support.machine import note
 from tests.support.model import use

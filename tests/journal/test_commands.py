@@ -1,8 +1,8 @@
 import pytest
 
-from engram_hooks.journal import checks, commits, shell, shell_edits
+from engram_hooks.journal import checks, shell, shell_edits
 from engram_hooks.journal.runners import RUNNERS
-from engram_hooks.protocol.journal import Outcome
+from engram_hooks.store.facts import Outcome
 
 PASSED, FAILED, UNCLEAR = Outcome.PASSED, Outcome.FAILED, Outcome.UNCLEAR
 
@@ -115,7 +115,9 @@ def test_which_runs_outdate_a_failure(failed, passed, outdated):
     ],
 )
 def test_commits(command, output, subjects):
-    assert [commit.subject for commit in commits.made(command, shell.programs(command), output, False)] == subjects
+    assert [
+        commit.subject for commit in shell.commits_made(command, shell.programs(command), output, False)
+    ] == subjects
 
 
 def test_a_failure_that_says_not_found_is_a_failure():

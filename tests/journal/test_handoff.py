@@ -2,7 +2,7 @@ import shutil
 
 from engram_hooks import Store
 from engram_hooks.config import load
-from engram_hooks.journal import backlog, checkpoint
+from engram_hooks.journal import catch_up, checkpoint
 from engram_hooks.store.connection import connect
 from tests.support.machine import in_order, note
 
@@ -121,7 +121,7 @@ def test_catching_up_is_newest_first_and_carries_on_at_the_next_event(machine, r
     clock = iter([0, 0, 0, 9, 9, 9])
     with connect(load()) as db, monkeypatch.context() as patch:
         patch.setattr(checkpoint.time, "monotonic", lambda: next(clock))
-        assert not backlog.catch_up(db, 1, seconds=1, besides=current.id)
+        assert not catch_up.on_project(db, 1, seconds=1, besides=current.id)
     assert machine.record_of(newer.id) and not machine.record_of(older.id)
     machine.sql("UPDATE sessions SET behind = 1 WHERE id = ?", current.id)
     current.prompt("yes")

@@ -10,7 +10,7 @@ import pytest
 from engram_hooks import InvalidInput, Store
 from engram_hooks.config import load
 from engram_hooks.journal import shell_edits
-from engram_hooks.store import open_lists
+from engram_hooks.store import closings
 from engram_hooks.store.connection import connect
 from tests.support.machine import in_order, note
 
@@ -215,5 +215,5 @@ def test_the_index_of_open_lists_is_what_the_closings_give(machine, repo, seed):
             )
         kept = machine.sql("SELECT memory_id, open_at FROM step_lists")
         with connect(load()) as db:
-            open_lists.review_all(db)
+            closings.update_all_open_lists(db)
         assert kept == machine.sql("SELECT memory_id, open_at FROM step_lists")

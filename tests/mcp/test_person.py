@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.support.machine import SUMMARY, in_order, note
 
 

@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from engram_hooks.privacy.echoes import values_in
+from engram_hooks.privacy.redaction import values_in
 from tests.support.machine import call, note
 
 TYPED = [

@@ -9,7 +9,7 @@ import pytest
 
 from engram_hooks import Store, config
 from engram_hooks.journal.checkpoint import checkpoint
-from engram_hooks.journal.screening import Screen
+from engram_hooks.journal.screening import OffFilter
 from engram_hooks.store import sessions
 from engram_hooks.store.connection import connect
 from tests.support.machine import call, note
@@ -152,8 +152,8 @@ def test_a_subagents_calls_are_screened_once_however_many_hooks_that_takes(machi
     for number in range(200):
         session.use("Read", {"file_path": str(client / "deals" if number == 100 else repo / "a.py")}, to=theirs)
     session.say("The walrus costs 5.")
-    screened, examine = [], Screen.examine
-    monkeypatch.setattr(Screen, "examine", lambda *given: screened.append(given) or examine(*given))
+    screened, examine = [], OffFilter.examine
+    monkeypatch.setattr(OffFilter, "examine", lambda *given: screened.append(given) or examine(*given))
     with connect(config.load()) as db:
         reads = [checkpoint(db, sessions.find(db, session.id), seconds=0) for _ in range(20)]
     assert not reads[0] and reads[-1] and len(screened) < 3 * 200

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.project import git, git_process
+from engram_hooks.project import git
 from engram_hooks.project.git_queries import GitQueries
 from tests.support.machine import call, note
 from tests.support.repositories import script, wrapped_git
@@ -104,7 +104,7 @@ def test_with_no_answer_each_question_is_unknown(machine, repo):
     (repo / "README.md").write_text("Changed")
     machine.git(repo, "stash", "-q")  # with no stash, git is not asked for them
     queries = ask(repo)
-    with git_process.allowance(0):
+    with git.time_limit(0):
         answers = [queries.uncommitted, queries.stashes, queries.branches, queries.last_move, queries.first_commit()]
         answers += [queries.commits_since(0), queries.is_merged("main"), queries.ignores("a")]
         answers += [queries.count_commits("HEAD", most=1), queries.has_known_branch("main")]

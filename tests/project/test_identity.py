@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.project import aliases, git_process
+from engram_hooks.project import aliases, git
 from tests.support.machine import note
 
 
@@ -151,7 +151,7 @@ def test_a_second_url_on_origin_joins_the_projects_that_are_stored(machine):
 
 def test_git_is_asked_about_a_remote_only_on_first_sight(machine, monkeypatch):
     remember(folder := machine.repository("one", "https://example.com/shop"))
-    monkeypatch.setattr(git_process, "run", None)
+    monkeypatch.setattr(git, "run", None)
     assert knows(folder)
 
 

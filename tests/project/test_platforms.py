@@ -8,7 +8,7 @@ import pytest
 
 from engram_hooks import Store
 from engram_hooks.errors import MemoryOff
-from engram_hooks.project import paths, processes
+from engram_hooks.project import paths, resolver
 from tests.support.machine import note
 
 
@@ -64,7 +64,7 @@ def test_a_project_reached_through_a_link_as_tmp_is_on_macos(machine):
 def test_without_proc_a_process_is_still_known_to_be_alive(machine, monkeypatch):
     gone = int(machine.run(["sh", "-c", "echo $$"]).stdout)
     monkeypatch.setattr(sys, "platform", "darwin")
-    assert (processes.identify(os.getpid()), processes.identify(gone)) == (str(os.getpid()), "")
+    assert (resolver.process_name(os.getpid()), resolver.process_name(gone)) == (str(os.getpid()), "")
 
 
 def test_a_drive_letter_has_one_case(machine, repo, session):

@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from engram_hooks import InvalidInput
-from engram_hooks.protocol import periods
+from engram_hooks.text import periods
 from tests.support.machine import call, in_order, note
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from engram_hooks.config import load
 from engram_hooks.search import ranking
-from engram_hooks.store import closings, facts, memories, open_lists, projects, sessions, step_lists, turns
+from engram_hooks.store import closings, facts, memories, projects, sessions, step_lists, turns
 from engram_hooks.store.connection import connect
 from tests.support.machine import SUMMARY, note
 
@@ -114,7 +114,7 @@ def test_hot_queries_use_their_indexes(store):
         turns.latest_number(db, 1)
         facts.record_with_mark(db, "u")
         facts.latest(db, 1, ["edit"], 5)
-        open_lists.foremost(db, 1, "main", 0, 5)
+        step_lists.foremost_open(db, 1, "main", 0, 5)
         memories.with_key(db, 1, "project", "discovery", "k")
         memories.with_text(db, 1, "text")
         memories.of_session(db, "s", "summary")

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from engram_hooks import Store
-from engram_hooks.protocol.text import escaped
+from engram_hooks.text.strings import escaped
 from tests.support.machine import note
 
 KEY = "ghp_" + "zq7Xw" * 8

@@ -13,9 +13,9 @@ import pytest
 
 from engram_hooks import Store, StoreError
 from engram_hooks.config import load
-from engram_hooks.protocol import limits
-from engram_hooks.store import health, lock
+from engram_hooks.store import folder, index
 from engram_hooks.store.connection import connect
+from engram_hooks.text import limits
 from engram_hooks.view import writing
 from tests.support import victim
 from tests.support.machine import COMMAND, note, unfinished
@@ -100,7 +100,11 @@ def test_saves_during_a_repair_are_kept_or_refused(machine, repo, filled):
 
 
 def test_nothing_opens_the_store_while_it_is_being_replaced(machine, filled):
-    with lock.exclusive(str(machine.data), 1), pytest.raises(StoreError, match="locked"), connect(load(), patience=0):
+    with (
+        folder.exclusive_lock(str(machine.data), 1),
+        pytest.raises(StoreError, match="locked"),
+        connect(load(), patience=0),
+    ):
         pass
 
 
@@ -195,7 +199,7 @@ def test_forgotten_stays_forgotten_through_export_import_and_backfill(machine, r
 
 def test_doctors_check_keeps_no_hook_waiting(session, filled):
     with connect(load(), dry_run=True) as db, db.write():
-        assert health.index_is_sound(db)
+        assert index.is_sound(db)
         assert session.work().held
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engram_hooks import log
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from tests.support.machine import OUTSIDE, SUMMARY
 from tests.support.model import Model, use
 from tests.support.terminal import Terminal

@@ -8,8 +8,8 @@ from subprocess import CompletedProcess
 from unittest import mock
 
 from engram_hooks import cli
+from engram_hooks.hooks import runner
 from engram_hooks.hosts.claude import own_memory
-from engram_hooks.lifecycle import runner
 from engram_hooks.names import HOOKS
 from engram_hooks.project import paths
 

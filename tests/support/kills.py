@@ -8,7 +8,7 @@ import time
 from contextlib import closing
 
 from engram_hooks.config import Config
-from engram_hooks.store import health
+from engram_hooks.store import backups, index
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import VERSION
 from tests.support import victim
@@ -59,7 +59,7 @@ def kill_and_check(machine, job, seed):
             if migrated:
                 victim.step_back(connection)
     with connect(Config(home=str(machine.data))) as db:
-        assert health.file_is_sound(db.connection) and health.index_is_sound(db)
+        assert backups.file_is_sound(db.connection) and index.is_sound(db)
         if job == "checkpoint":
             stored = {row[0] for row in db.run("SELECT key FROM turns")}
             assert not acknowledged or db.number("SELECT count(*) FROM turns WHERE instr(request, ?)", acknowledged[0])

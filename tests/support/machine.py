@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from engram_hooks.config import Config
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
 from engram_hooks.journal.record_text import with_content
 from engram_hooks.mcp import definitions, tools

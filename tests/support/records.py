@@ -3,15 +3,15 @@
 from functools import cache
 
 from engram_hooks.config import Config
-from engram_hooks.entries import Kind
+from engram_hooks.hosts.entries import Kind
 from engram_hooks.journal import record_text
 from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.journal.commands import Commands
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
-from engram_hooks.protocol.journal import Change
-from engram_hooks.protocol.text import printable
 from engram_hooks.store import connection, database, facts, memories, projects, turns
+from engram_hooks.store.facts import Change
+from engram_hooks.text.strings import printable
 
 CONFIG = Config(home="/nonexistent")
 

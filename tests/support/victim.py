@@ -10,10 +10,10 @@ from contextlib import closing, suppress
 
 from engram_hooks import Store, StoreError, config
 from engram_hooks.journal import checkpoint
+from engram_hooks.library import erasing, repairing, upkeep
 from engram_hooks.migrations import stores
-from engram_hooks.operations import erasures, repairing, upkeep
 from engram_hooks.project import identity
-from engram_hooks.store import database, lock, memories, sessions
+from engram_hooks.store import database, folder, memories, sessions
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer import importing
 from engram_hooks.view import writing
@@ -74,7 +74,7 @@ def step_back(connection):
 def damage(home, table="memories_by_time"):
     """Garble the first page of a table or an index. The index's rows can all be had from its table."""
     path = os.path.join(home, "memory.db")
-    with lock.exclusive(str(home), database.PATIENCE):
+    with folder.exclusive_lock(str(home), database.LOCK_TIMEOUT):
         with closing(sqlite3.connect(path)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             [page] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", [table]).fetchone()
@@ -96,7 +96,7 @@ def forget(name, n):
     upkeep.back_up(None)
     writing.write(None, None, json.dumps)
     print(-id, flush=True)
-    erasures.carry_out(erasures.of_memory(id))
+    erasing.carry_out(erasing.of_memory(id))
 
 
 def bystander(name, n):

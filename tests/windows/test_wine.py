@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from engram_hooks.hosts.claude.names import TOOL_PREFIX
+from engram_hooks.hosts.claude.environment import TOOL_PREFIX
 from engram_hooks.hosts.hook_format import EVENTS
 from tests.support.machine import SUMMARY, Reply, Session, note
 

@@ -10,8 +10,8 @@ from contextlib import nullcontext, suppress
 import pytest
 
 from engram_hooks import InvalidInput, Store, config
-from engram_hooks.lifecycle import runner
-from engram_hooks.operations import transfers
+from engram_hooks.hooks import runner
+from engram_hooks.library import transfers
 from engram_hooks.store.connection import connect
 from engram_hooks.transfer.formats import written
 from tests.support.machine import Session

@@ -7,9 +7,9 @@ from functools import lru_cache
 from engram_hooks import config
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json, listing, parse_json
-from engram_hooks.hosts.claude import environment, locations
+from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.json_lines import inner
-from engram_hooks.protocol.text import units
+from engram_hooks.text.strings import units
 
 _LONGEST_NAME = 200
 _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
@@ -17,7 +17,7 @@ _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 def holds(path: str, cwd: str) -> bool:
     """Whether the file is the client's `MEMORY.md`, or one beside it. `cwd` is where the session was."""
-    if locations.is_in(path, "projects"):
+    if environment.is_in(path, "projects"):
         return True
     folder = chosen_folder(cwd) if path.endswith(".md") else ""
     return bool(folder) and os.path.normpath(path).startswith(os.path.join(folder, ""))

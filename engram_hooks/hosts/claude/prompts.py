@@ -1,12 +1,21 @@
-"""Telling what the person typed from what Claude Code writes in the person's name."""
+"""Telling what the person typed from what Claude Code writes in the person's name, such as a compaction summary."""
 
 import re
 
-from engram_hooks.hosts.claude import names
-from engram_hooks.hosts.claude.compactions import PREAMBLE
+from engram_hooks.hosts.claude import environment
 from engram_hooks.names import SERVER
-from engram_hooks.protocol import plans
-from engram_hooks.protocol.text import FRAME, counted, without_blocks
+from engram_hooks.text import conversation
+from engram_hooks.text.strings import FRAME, counted, without_blocks
+
+PREAMBLE = "This session is being continued from a previous conversation"
+_CLOSINGS = (
+    "\nIf you need specific details from before compaction",
+    "\nPlease continue the conversation from where we left",
+    "\nContinue the conversation from where it left off",
+    "\nThe messages after this summary are the most recent",
+    "\nRecent messages are preserved verbatim",
+)
+_LONGEST_INTRODUCTION = 200
 
 REPORTS = ("task-notification", "agent-notification")  # of background work
 NOTICES = ("teammate-message", "bash-input", "bash-stdout", "bash-stderr")
@@ -24,6 +33,28 @@ _AFTER_THE_PLAN = "If you need specific details from before exiting plan mode"
 _PASTE = "<pasted_content"
 
 
+def summary_part(raw: str) -> str:
+    """From PostCompact: the summariser's answer without its analysis. Either part may quote the tags themselves."""
+    if raw.lstrip().startswith("<analysis>") and "</analysis>" in raw:
+        raw = raw.partition("</analysis>")[2]
+    before, opened, rest = raw.partition("<summary>")
+    if opened and (rest.rstrip().endswith("</summary>") or len(before) < _LONGEST_INTRODUCTION):
+        return (rest.rpartition("</summary>")[0] or rest).strip()
+    return without_blocks(raw, "analysis").strip()
+
+
+def compacted_text(text: str) -> str:
+    """From the transcript: the summary without the client's preamble, the analysis, and the closing orders."""
+    if text.startswith((PREAMBLE, "Analysis:", "Summary:")):
+        if opening := re.search(r"(?m)(?:^|(?<=\. ))Summary:", text):
+            text = text[opening.end() :]
+        else:
+            text = text.partition("\n")[2]
+        text = without_blocks(text, "system-reminder")
+    ends = [end for closing in _CLOSINGS if (end := text.rfind(closing)) >= 0]
+    return text[: min(ends, default=None)].strip()
+
+
 def is_wrapped_in(text: str, tags: tuple[str, ...]) -> bool:
     """The client closes its tags. A person who merely starts with one seldom does."""
     return any(text.startswith(f"<{tag}") and f"</{tag}>" in text for tag in tags)
@@ -35,7 +66,7 @@ def typed_text(text: str, by_person: bool = False) -> str:
     if is_wrapped_in(text, ("command-name", "command-message")):
         return _command(text)
     if plan := handed_plan(text):
-        return f"Implement the plan: {plans.title(plan)}"
+        return f"Implement the plan: {conversation.plan_title(plan)}"
     if is_wrapped_in(text, ("channel",)):
         return text.partition(">")[2].rpartition("</channel>")[0].strip()
     is_machine = text.startswith(_MACHINE_OPENINGS) or is_wrapped_in(text, (*_MACHINE_TAGS, *REPORTS, *NOTICES))
@@ -59,7 +90,7 @@ def session_named(text: str) -> str:
 
 def is_our_command(text: str) -> bool:
     name = between(text, "command-name").lstrip("/") if text.startswith("<command-") else ""
-    return name.startswith((names.TOOL_PREFIX, names.PLUGIN_TOOL_PREFIX, f"{SERVER}:", f"plugin:{SERVER}:"))
+    return name.startswith((environment.TOOL_PREFIX, environment.PLUGIN_TOOL_PREFIX, f"{SERVER}:", f"plugin:{SERVER}:"))
 
 
 def _command(text: str) -> str:

@@ -7,9 +7,9 @@ are in records that do not matter, so a line is parsed only when a look at its h
 import os
 from collections.abc import Iterator
 
-from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.files import Json, listing
-from engram_hooks.hosts.claude import calls, environment, messages, names
+from engram_hooks.hosts.claude import environment, messages
+from engram_hooks.hosts.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
 
 _MOST_PENDING = 64
@@ -97,9 +97,9 @@ class Reader:
         if kind == "user" and (results := [block for block in content if block.get("type") == "tool_result"]):
             for result in results:
                 call, began = self._answered(string(result, "tool_use_id"))
-                if self._with_outputs and not names.own_tool(string(call, "name")):
+                if self._with_outputs and not environment.own_tool(string(call, "name")):
                     found.append(Entry(kind=Kind.OUTPUT, detail=text_of(result)))
-                found += calls.of_result(call, result, inner(record, "toolUseResult"), began, string(record, "cwd"))
+                found += messages.of_result(call, result, inner(record, "toolUseResult"), began, string(record, "cwd"))
         elif kind == "queue-operation":
             found.append(self._queue(record, offset))
         else:
@@ -110,8 +110,8 @@ class Reader:
                 found += messages.of_handed_plan(record)
         if kind == "assistant":
             for call in (block for block in content if block.get("type") == "tool_use"):
-                found.append(calls.of_call(call, string(record, "cwd")))
-                if calls.needs_result(call):
+                found.append(messages.of_call(call, string(record, "cwd")))
+                if messages.needs_result(call):
                     self._await(call, offset, moment(record))
         if any(found):
             cwd, entrypoint = string(record, "cwd"), string(record, "entrypoint")

@@ -7,16 +7,16 @@ asked first, and the turn is left to go on whenever that is unclear.
 import time
 from itertools import islice
 
-from engram_hooks.entries import Kind
 from engram_hooks.files import Json
-from engram_hooks.hosts.claude import environment, locations, messages
+from engram_hooks.hosts.claude import environment, messages
+from engram_hooks.hosts.entries import Kind
 from engram_hooks.hosts.json_lines import blocks, inner, latest_with, string, text_of
 
 # With the first flag alone, the client drops the block of another Stop hook, such as /goal's.
 _FLAGS = {"claude/endTurn": True, "claude/endTurnHonorsStopHooks": True}
 _FIRST_WITH_BOTH_FLAGS = (2, 1, 302)
 # The client writes a reply's records together, about 0.1 s after the reply is whole. A call can arrive before that.
-_PATIENCE, _RETRY_AFTER = 1.0, 0.02  # seconds
+_TIMEOUT, _RETRY_AFTER = 1.0, 0.02  # seconds
 _MOST_READ = 100  # records
 
 
@@ -30,7 +30,7 @@ def is_honoured_by(version: str) -> bool:
 
 def is_honoured_in(transcript: str) -> bool:
     """For a hook, whose payload does not give the client's version."""
-    latest = next(latest_with(locations.locate(transcript), b'"version":"'), {})
+    latest = next(latest_with(environment.locate(transcript), b'"version":"'), {})
     return is_honoured_by(string(latest, "version"))
 
 
@@ -47,9 +47,9 @@ def flags(call: Json, transcript: str) -> Json:
 
 def _reply_with(call_id: str, transcript: str) -> tuple[list[Json], list[Json]]:
     """The records of the latest reply, once it is whole and has this call, and those before it. Newest first."""
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while time.monotonic() < deadline:
-        found = latest_with(locations.locate(transcript), b'"isSidechain":false')
+        found = latest_with(environment.locate(transcript), b'"isSidechain":false')
         records = list(islice(found, _MOST_READ))
         replies = [record for record in records if record.get("type") == "assistant"]
         reply = [record for record in replies if _message_id(record) == _message_id(replies[0])]

@@ -3,21 +3,20 @@
 import os
 from collections.abc import Sequence
 
-from engram_hooks import imports
+from engram_hooks import installation
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json, decode
-from engram_hooks.hosts.codex import names
-from engram_hooks.hosts.setup.documents import listed, lookup, merge_into, table
-from engram_hooks.hosts.setup.settings_files import bytes_of
+from engram_hooks.hosts.codex import locations
+from engram_hooks.hosts.setup.settings_files import bytes_of, listed, lookup, merge_into, table
 
 
 def path() -> str:
-    return names.in_home("config.toml")
+    return locations.in_home("config.toml")
 
 
 def parse(text: str, path: str) -> Json:
     """Codex reads TOML 1.1, which the standard library does not."""
-    imports.allow_libraries()
+    installation.allow_libraries()
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
@@ -38,7 +37,7 @@ def server(folders: Sequence[str]) -> Json:
         layers += [read(os.path.join(folder, ".codex", "config.toml")) for folder in folders]
     found: Json = {}
     for layer in layers:
-        for name in reversed(names.SERVER_SPELLINGS):
+        for name in reversed(locations.SERVER_SPELLINGS):
             merge_into(found, table(layer, "mcp_servers", name))
     return found
 

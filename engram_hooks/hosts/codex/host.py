@@ -1,21 +1,61 @@
-"""Codex CLI as a `Host`. What few hooks need is imported on first use."""
+"""Codex CLI as a `Host`: its payloads, its replies, and the way to its transcripts and its set-up."""
 
 import os
+import shlex
 from typing import TYPE_CHECKING
 
-from engram_hooks.events import Reply
+from engram_hooks import files
+from engram_hooks.errors import Excluded
 from engram_hooks.files import Json
 from engram_hooks.hosts import hook_format
+from engram_hooks.hosts.codex import items, locations, transcripts, turns
 from engram_hooks.hosts.codex.locations import locate as locate
 from engram_hooks.hosts.codex.locations import past_sessions as past_sessions
 from engram_hooks.hosts.codex.locations import place_of as place_of
 from engram_hooks.hosts.codex.locations import subagent_transcripts as subagent_transcripts
 from engram_hooks.hosts.codex.locations import text_at as text_at
-from engram_hooks.hosts.codex.payloads import parse as parse
+from engram_hooks.hosts.events import Event, Hold, Reply, Start
 from engram_hooks.hosts.json_lines import string
+
+_FOR_SUBAGENTS = ("subagent-start", "pre-tool-use")
+_IN_THE_DAEMON = (
+    "engram-hooks: memory is off in every session, since Codex's daemon was started with ENGRAM_HOOKS_DISABLE. "
+    "`codex app-server daemon stop` ends that. For one session alone, add --no-daemon."
+)
+_STARTS = {
+    "startup": Start.NEW,
+    "clear": Start.CLEARED,
+    "resume": Start.RESUMED,
+    "compact": Start.COMPACTED,
+    "fork": Start.NEW,  # `/cd` to another project is a fork too, and that conversation knows nothing of the project
+}
 
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
+
+
+def parse(command: str, data: bytes) -> Event:
+    """The event has no pid, since the hook's parent can be a daemon that outlives the session."""
+    raw = hook_format.payload(command, data, never_sent=("compact_summary",))
+    event = hook_format.event(locations.HOST, command, data, raw)
+    about = turns.about_the_thread(event.transcript)
+    if turns.is_side_chat(about):
+        raise Excluded("a side chat is no part of the work")
+    if event.subagent or turns.is_subagent(about):
+        if command not in _FOR_SUBAGENTS:  # they bear the parent's session id, but no person typed their prompts
+            raise Excluded("the event is a subagent's")
+        event, about = event._replace(transcript=""), {}  # it is the subagent's own
+    turn, start = turns.latest_start(event.transcript), _STARTS.get(raw["source"], Start.UNKNOWN)
+    if start is Start.NEW and locations.part_id(event.transcript):
+        start = Start.UNKNOWN  # after a rewind to the first turn, the session has a past to withdraw
+    return event._replace(
+        attended=turns.is_attended(about, turn),
+        planning=turns.is_planning(turn),
+        start=start,
+        tool=locations.own_tool(raw["tool_name"]),
+        hold=Hold.BY_A_BLOCK,
+        if_disabled=_IN_THE_DAEMON if turns.is_in_the_daemon(about) else "",
+    )
 
 
 def render(command: str, reply: Reply) -> str:
@@ -71,28 +111,22 @@ def last_written(transcript: str) -> float:
 
 
 def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
-    from engram_hooks.hosts.codex import transcripts
 
     return transcripts.Reader(transcript, cursor, deadline, with_outputs)
 
 
 def has_conversation(transcript: str) -> bool:
-    from engram_hooks.hosts.codex import transcripts
 
     return transcripts.has_conversation(transcript)
 
 
 def resume_command(transcript: str, session_id: str, folder: str) -> str:
-    import shlex
-
-    from engram_hooks.hosts import shell_lines
 
     words = shlex.join(["codex", "resume", session_id])
-    return shell_lines.in_folder(words, folder)
+    return files.command_in_folder(words, folder)
 
 
 def compaction_text(text: str) -> str:
-    from engram_hooks.hosts.codex import items
 
     return items.compaction_text(text)
 
@@ -108,6 +142,6 @@ def transcript_lacks(tool: str, transcript: str) -> bool:
 
 
 def setup() -> "Setup":
-    from engram_hooks.hosts.codex.setup import plans
+    from engram_hooks.hosts.codex import install
 
-    return plans
+    return install

@@ -1,10 +1,11 @@
 """What a finished item of a turn means. An item that does not have the expected shape means nothing."""
 
+import shlex
 from collections.abc import Callable
 
-from engram_hooks.entries import Entry, Kind, task_list
 from engram_hooks.files import Json
-from engram_hooks.hosts.codex import names
+from engram_hooks.hosts.codex import locations
+from engram_hooks.hosts.entries import Entry, Kind, task_list
 from engram_hooks.hosts.json_lines import blocks, inner, string, text_of
 from engram_hooks.names import HOLD_OPENING
 
@@ -101,7 +102,6 @@ def _command_line(command: object) -> str:
     words = list(map(str, command))
     if len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command", "/c"):
         return words[-1]
-    import shlex
 
     return shlex.join(words)
 
@@ -109,7 +109,7 @@ def _command_line(command: object) -> str:
 def _of_tool_call(item: Json) -> list[Entry]:
     id, tool, failed = string(item, "id"), string(item, "tool"), item.get("status") != "completed"
     reply = text_of(item.get("result")) or string(item.get("error"), "message")
-    if item.get("server") in names.SERVER_SPELLINGS:
+    if item.get("server") in locations.SERVER_SPELLINGS:
         return [Entry(kind=Kind.MEMORY_CALL, text=tool, failed=failed, detail=reply)]
     if tool.startswith("mem_"):  # looking things up in memory is not work, whichever server it goes to
         return []

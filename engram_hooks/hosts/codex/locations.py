@@ -2,6 +2,8 @@
 
 A rewind leaves the file as it is and goes on in a new one, `rollout-TIME-THREAD_PART.jsonl`. So a
 transcript is a series of parts, and is known by its latest. A subagent is a thread of its own.
+
+It also has what Codex calls our server and tools.
 """
 
 import os
@@ -10,13 +12,29 @@ from collections.abc import Iterator
 
 from engram_hooks.files import Json, listing
 from engram_hooks.hosts import json_lines
-from engram_hooks.hosts.codex import names, turns
+from engram_hooks.hosts.codex import turns
 from engram_hooks.hosts.json_lines import COMPRESSED
+from engram_hooks.names import SERVER
+
+HOST = "codex"
+SERVER_SPELLINGS = (SERVER, SERVER.replace("-", "_"))  # as it is configured, and as hooks and the model see it
+TOOL_MATCHER = f"mcp__({'|'.join(SERVER_SPELLINGS)})__mem_.*"
 
 _BEFORE_THE_THREAD = len("rollout-2026-01-01T00-00-00-")
 _MOST_SEARCHED = 200  # later transcripts, for a session's subagents
 _SPAWNED_WITHIN = 2 * 3600  # seconds after the parent's last write: by another subagent, or as clocks change
 _HEAD = 1000  # bytes of the first line, which name the session
+
+
+def own_tool(name: str) -> str:
+    """`mem_save` for our `mcp__..._mem_save`; empty for any other tool."""
+    server, _, tool = name.removeprefix("mcp__").rpartition("__")
+    return tool if server in SERVER_SPELLINGS else ""
+
+
+def in_home(*parts: str) -> str:
+    home = os.environ.get("CODEX_HOME") or os.path.join("~", ".codex")
+    return os.path.join(os.path.abspath(os.path.expanduser(home)), *parts)
 
 
 def _ids(path: str) -> str:
@@ -119,7 +137,7 @@ def _is_subagent_of(path: str, thread: str) -> bool:
 
 def past_sessions() -> dict[str, list[str]]:
     parts_of: dict[str, list[str]] = {}
-    for path in _every(names.in_home()):
+    for path in _every(in_home()):
         about = turns.about_the_thread(path)
         if not (turns.is_subagent(about) or turns.is_side_chat(about)):
             parts_of.setdefault(thread_id(path), []).append(path)

@@ -12,12 +12,33 @@ from typing import NamedTuple
 
 from engram_hooks.files import Json, listing
 from engram_hooks.hosts.json_lines import blocks, parsed, span_in, unescaped
-from engram_hooks.hosts.opencode import names
+from engram_hooks.names import SERVER
+
+HOST = "opencode"
+TOOL_PREFIX = f"{SERVER}_"
 
 _TABLES = ("session", "message", "part")
 _PATIENCE = 1.0
 _DEEPEST = 20  # subagents within subagents
 _LATEST = "SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 4"
+
+
+def own_tool(name: str) -> str:
+    """`mem_save` for our `engram-hooks_mem_save`; empty for any other tool."""
+    return name.removeprefix(TOOL_PREFIX) if name.startswith(TOOL_PREFIX) else ""
+
+
+def config_folder() -> str:
+    return _folder("XDG_CONFIG_HOME", "~/.config")
+
+
+def data_folder() -> str:
+    return _folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def _folder(variable: str, usual: str) -> str:
+    """The same on every platform."""
+    return os.path.abspath(os.path.join(os.environ.get(variable) or os.path.expanduser(usual), HOST))
 
 
 class About(NamedTuple):
@@ -39,8 +60,8 @@ class Message(NamedTuple):
 def databases() -> list[str]:
     """A build from another channel than the stable one has a database of its own."""
     if chosen := os.environ.get("OPENCODE_DB"):
-        return [os.path.join(names.data_folder(), chosen)]
-    found = (path for path in listing(names.data_folder()) if os.path.basename(path).startswith(names.HOST))
+        return [os.path.join(data_folder(), chosen)]
+    found = (path for path in listing(data_folder()) if os.path.basename(path).startswith(HOST))
     return [path for path in found if path.endswith(".db")]
 
 

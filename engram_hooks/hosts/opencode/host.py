@@ -1,11 +1,17 @@
-"""OpenCode as a `Host`. What few hooks need is imported on first use."""
+"""OpenCode as a `Host`. Its plugin hands over only a session's id, and the database has the rest."""
 
 import json
 import os
+import shlex
 from typing import TYPE_CHECKING
 
-from engram_hooks.events import Reply
+from engram_hooks import files
+from engram_hooks.errors import Excluded
 from engram_hooks.files import Json
+from engram_hooks.hosts import hook_format
+from engram_hooks.hosts.events import Event, Hold, Reply, Start
+from engram_hooks.hosts.json_lines import blocks
+from engram_hooks.hosts.opencode import history, parts, transcripts
 from engram_hooks.hosts.opencode.history import has_conversation as has_conversation
 from engram_hooks.hosts.opencode.history import last_written as last_written
 from engram_hooks.hosts.opencode.history import locate as locate
@@ -14,10 +20,48 @@ from engram_hooks.hosts.opencode.history import place_of as place_of
 from engram_hooks.hosts.opencode.history import size as size
 from engram_hooks.hosts.opencode.history import subagent_transcripts as subagent_transcripts
 from engram_hooks.hosts.opencode.history import text_at as text_at
-from engram_hooks.hosts.opencode.payloads import parse as parse
+
+_FOR_SUBAGENTS = {"session-start": "subagent-start", "pre-tool-use": "pre-tool-use"}
 
 if TYPE_CHECKING:
     from engram_hooks.hosts.interface import Reader, Setup
+
+
+def parse(command: str, data: bytes) -> Event:
+    raw = hook_format.payload(command, data, never_sent=("prompt", "compact_summary"))
+    event = hook_format.event(history.HOST, command, data, raw)
+    transcript, about = history.find(event.session_id)
+    if about and about.parent_id:  # a subagent is a session of its own, and the plugin treats it like any other
+        if command not in _FOR_SUBAGENTS:
+            raise Excluded("the event is a subagent's")
+        transcript = history.top_of(transcript, about)
+        event = event._replace(
+            command=_FOR_SUBAGENTS[command], subagent=event.session_id, session_id=history.session_id(transcript)
+        )
+        about = history.about(transcript)
+    arguments = raw["argv"] if isinstance(raw.get("argv"), list) else []
+    is_scripted = "run" in arguments or ("serve" in arguments and bool(about and about.is_scripted))
+    typed = raw["prompt"] or parts.typed(blocks(raw, "parts"))
+    return event._replace(
+        transcript=transcript,
+        prompt=typed,
+        typed=typed,
+        attended=not is_scripted,
+        pid=raw["pid"] if type(raw.get("pid")) is int else 0,
+        planning=event.agent_type == "plan",
+        start=_start(event.command, raw["source"], transcript),
+        tool=history.own_tool(raw["tool_name"]),
+        hold=Hold.AT_THE_NEXT_PROMPT,
+    )
+
+
+def _start(command: str, source: str, transcript: str) -> Start:
+    """Never `RESUMED`: a briefing is not saved with the conversation, so a resumed session needs a whole one."""
+    if source == "compact":
+        return Start.COMPACTED
+    if command == "session-start" and transcript and history.has_conversation(transcript):
+        return Start.UNKNOWN
+    return Start.NEW
 
 
 def render(command: str, reply: Reply) -> str:
@@ -55,18 +99,14 @@ def without_worktree(path: str) -> str:
 
 
 def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
-    from engram_hooks.hosts.opencode import transcripts
 
     return transcripts.Reader(transcript, cursor, deadline, with_outputs)
 
 
 def resume_command(transcript: str, session_id: str, folder: str) -> str:
-    import shlex
-
-    from engram_hooks.hosts import shell_lines
 
     words = shlex.join(["opencode", "--session", session_id])
-    return shell_lines.in_folder(words, folder)
+    return files.command_in_folder(words, folder)
 
 
 def compaction_text(text: str) -> str:
@@ -74,8 +114,8 @@ def compaction_text(text: str) -> str:
 
 
 def settings_hide(tool: str, folder: str, repository: str) -> bool:
-    from engram_hooks.hosts.opencode.setup import configuration
-    from engram_hooks.hosts.reports import Folders
+    from engram_hooks.hosts.opencode import configuration
+    from engram_hooks.hosts.setup.reports import Folders
 
     return configuration.hides(tool, Folders(current=folder, repository=repository))
 
@@ -85,6 +125,6 @@ def transcript_lacks(tool: str, transcript: str) -> bool:
 
 
 def setup() -> "Setup":
-    from engram_hooks.hosts.opencode.setup import plans
+    from engram_hooks.hosts.opencode import install
 
-    return plans
+    return install

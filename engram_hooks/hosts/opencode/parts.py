@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from engram_hooks.entries import RAN, Entry, Kind, task_list
 from engram_hooks.files import Json
+from engram_hooks.hosts.entries import RAN, Entry, Kind, task_list
 from engram_hooks.hosts.json_lines import blocks, inner, string
-from engram_hooks.hosts.opencode import names
+from engram_hooks.hosts.opencode import history
 
 _EDITS = ("write", "edit", "multiedit")
 _PATCHES = ("apply_patch", "patch")
@@ -82,7 +82,7 @@ def of_result(call: Json, is_scripted: bool) -> list[Entry]:
     """`opencode run` refuses on its own whatever needs permission, in the words of a person's refusal."""
     tool, id, state = string(call, "tool"), string(call, "callID"), inner(call, "state")
     error, failed = string(state, "error"), state.get("status") == "error"
-    if own := names.own_tool(tool):
+    if own := history.own_tool(tool):
         return [Entry(kind=Kind.MEMORY_CALL, text=own, failed=failed, detail=error or string(state, "output"))]
     if error.startswith(_REFUSED) and is_scripted:
         return [Entry(kind=Kind.RESULT, id=id, failed=True, text="it needed permission")]

@@ -12,8 +12,8 @@ import os
 import time
 from collections.abc import Iterator
 
-from engram_hooks.entries import Entry, Kind, Origin
 from engram_hooks.files import Json
+from engram_hooks.hosts.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.hosts.opencode import history, parts
 from engram_hooks.hosts.opencode.history import About, Message

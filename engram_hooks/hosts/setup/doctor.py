@@ -8,8 +8,8 @@ from contextlib import suppress
 from engram_hooks import hosts, log
 from engram_hooks.errors import EngramError, InvalidInput
 from engram_hooks.files import Json
-from engram_hooks.hosts.reports import Access, Finding, Folders, Permission, Wiring, failed, ok, warning
-from engram_hooks.hosts.setup import guards, installer, launching, probes, samples
+from engram_hooks.hosts.setup import installer, launching, probes, wired_hooks
+from engram_hooks.hosts.setup.reports import Access, Finding, Folders, Permission, Wiring, failed, ok, warning
 from engram_hooks.names import DELETE_TOOL
 
 _NOTE = {"title": "A check", "content": "What: doctor saves a note\nWhy: to try the server\nWhere: a temporary store"}
@@ -81,7 +81,7 @@ def _hooks(wired: Mapping[str, list[Json]], scratch: str, remedy: str) -> Iterat
         if not entries:
             problems.setdefault(f"not wired. {remedy}", []).append(command)
         for entry in entries:
-            if problem := _hook_problem(entry, samples.payload(command, "doctor", scratch), scratch, remedy):
+            if problem := _hook_problem(entry, probes.sample_payload(command, "doctor", scratch), scratch, remedy):
                 problems.setdefault(problem, []).append(command)
     for problem, commands in problems.items():
         which = "" if len(commands) == len(wired) else f"{', '.join(commands)}: "
@@ -91,7 +91,7 @@ def _hooks(wired: Mapping[str, list[Json]], scratch: str, remedy: str) -> Iterat
 def _hook_problem(entry: Json, payload: Json, scratch: str, remedy: str) -> str:
     """With what to do about it. Empty if the hook works."""
     before = len(log.read(scratch))
-    entry = entry | {"command": guards.without(str(entry.get("command")))}  # which would hide the cause
+    entry = entry | {"command": wired_hooks.without_guard(str(entry.get("command")))}  # which would hide the cause
     try:
         probes.hook(entry, payload, os.getcwd(), _settings(entry, scratch))
     except probes.NoShell as error:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from engram_hooks import hosts
-from engram_hooks.hosts.reports import FileChange, Folders, SetupResult
 from engram_hooks.hosts.setup import settings_files
+from engram_hooks.hosts.setup.reports import FileChange, Folders, SetupResult
 
 
 def install(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:

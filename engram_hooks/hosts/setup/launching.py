@@ -9,7 +9,7 @@ import sys
 import sysconfig
 from functools import cache
 
-from engram_hooks import imports
+from engram_hooks import installation
 from engram_hooks.errors import EngramError
 
 NO_SHELL = "needs `sh`, which was not found. On Windows it comes with Git for Windows"
@@ -36,14 +36,14 @@ def _is_in_user_site() -> bool:
 def hook_command() -> list[str]:
     """With `-S`, since `site` and `-m` together take a tenth of a hook's time."""
     program, isolation, *_ = python_command()
-    return [program, isolation, "-S", "-c", _START, _installed_folder() or imports.OUR_FOLDER]
+    return [program, isolation, "-S", "-c", _START, _installed_folder() or installation.OUR_FOLDER]
 
 
 @cache
 def _installed_folder() -> str:
     """Of the copy that `python_command` runs, which need not be this copy. Empty if this Python has none."""
     program, isolation, *_ = python_command()
-    code = "import os, sys, engram_hooks.imports as i; sys.stdout.buffer.write(os.fsencode(i.OUR_FOLDER))"
+    code = "import os, sys, engram_hooks as e; sys.stdout.buffer.write(os.fsencode(os.path.dirname(e.__path__[0])))"
     return os.fsdecode(subprocess.run([program, isolation, "-c", code], capture_output=True, check=False).stdout)
 
 
@@ -65,7 +65,7 @@ def require_installed() -> None:
         raise EngramError(
             "This copy runs from the plugin or from a clone, and cannot be wired. The plugin needs no `install` "
             "while it is enabled. For another scope or another agent, "
-            f"first install the command: pipx install {shlex.quote(imports.OUR_FOLDER)}"
+            f"first install the command: pipx install {shlex.quote(installation.OUR_FOLDER)}"
         )
     if sys.platform == "win32" and not os.path.isfile(windows_program()):
         raise EngramError(f"The hooks need {windows_program()}, which is missing. Install the package again.")

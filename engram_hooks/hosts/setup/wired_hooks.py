@@ -1,12 +1,18 @@
-"""Our entries under `hooks` in a host's JSON settings. All that is not ours is left as it is."""
+"""Our entries under `hooks` in a host's JSON settings. All that is not ours is left as it is.
 
+Each command line has a guard, for when our code cannot even start, as when its Python is gone.
+The host would show an error at every prompt and every stop. Instead the start of a session says so once, with the cure,
+and the other hooks are silent. Once our code runs it reports its own faults, and always exits 0.
+"""
+
+import json
 import os
 import re
+import shlex
 from collections.abc import Iterable
 
 from engram_hooks.files import Json
-from engram_hooks.hosts.setup import guards
-from engram_hooks.hosts.setup.documents import copied, created, listed, replace
+from engram_hooks.hosts.setup.settings_files import copied, created, listed, replace
 from engram_hooks.names import HOOKS
 
 TIMEOUT = 10
@@ -19,6 +25,13 @@ _OURS = (
     rf"""(?:{"|".join(HOOKS)})["']?(?: --host \w+| --[a-z=-]+)*$"""
 )
 
+_CANNOT_START = (
+    "engram-hooks cannot start here, so memory is off: its Python or its package is gone. "
+    "Install the package again, and run: {}"
+)
+_IN_SH = r" 2>/dev/null \|\| (?:true|grep -q .*engram-hooks cannot start.*)$"
+_IN_POWERSHELL = r"^try \{ & (.*) \} catch \{.*\}; exit 0$"
+
 
 def command_line(entry: object) -> str:
     if not isinstance(entry, dict):
@@ -27,7 +40,7 @@ def command_line(entry: object) -> str:
 
 
 def is_ours(hook: object) -> bool:
-    line = guards.without(command_line(hook))
+    line = without_guard(command_line(hook))
     return bool(re.search(_OURS, line)) or _is_script_of_a_clone(line)
 
 
@@ -79,3 +92,29 @@ def _without_our_hooks(group: object) -> object:
     if not isinstance(group, dict) or theirs == listed(group, "hooks"):
         return group
     return group | {"hooks": theirs} if theirs else _VACANT
+
+
+def cannot_start_notice(cure: str) -> str:
+    return json.dumps({"systemMessage": _CANNOT_START.format(cure)})
+
+
+def guarded_in_sh(line: str, command: str, cure: str) -> str:
+    """SessionStart runs after each compaction too, which its payload tells."""
+    if command != "session-start":
+        return f"{line} 2>/dev/null || true"
+    return f"{line} 2>/dev/null || grep -q 'source.: *.compact' || echo {shlex.quote(cannot_start_notice(cure))}"
+
+
+def guarded_in_powershell(program: str, arguments: list[str], cure: str) -> str:
+    """There, a line that opens with a quoted path is a string, and no command."""
+    otherwise = _quoted_for_powershell(cannot_start_notice(cure)) if arguments[0] == "session-start" else ""
+    return f"try {{ & {_quoted_for_powershell(program)} {' '.join(arguments)} }} catch {{{otherwise}}}; exit 0"
+
+
+def _quoted_for_powershell(text: str) -> str:
+    """PowerShell takes the curly quotes for quotes too."""
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", text) + "'"
+
+
+def without_guard(line: str) -> str:
+    return re.sub(_IN_POWERSHELL, r"\1", re.sub(_IN_SH, "", line))

@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
-from engram_hooks.entries import Kind
-from engram_hooks.hosts.claude import compactions
+from engram_hooks.hosts.claude import prompts
 from engram_hooks.hosts.claude.transcripts import Reader
+from engram_hooks.hosts.entries import Kind
 
 
 @pytest.fixture
@@ -75,12 +75,12 @@ def test_a_prompt_typed_in_mid_turn_is_an_attachment(writer):
 def test_a_compaction_loses_its_preamble_and_closing_orders(opening):
     closing = "Please continue the conversation from where we left it."
     text = f"This session is being continued from a previous conversation. {opening}The gist.\n{closing}"
-    assert compactions.compacted_text(text) == "The gist."
+    assert prompts.compacted_text(text) == "The gist."
 
 
 def test_a_summary_may_quote_its_own_tags():
     raw = "<analysis>I will write a <summary> next.</analysis><summary>Use <summary>x</summary> in HTML.</summary>"
-    assert compactions.summary_part(raw) == "Use <summary>x</summary> in HTML."
+    assert prompts.summary_part(raw) == "Use <summary>x</summary> in HTML."
 
 
 def test_a_command_that_ran_in_the_client_is_no_request_unless_it_sets_a_goal(writer):

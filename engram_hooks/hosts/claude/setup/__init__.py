@@ -1,1 +1,0 @@
-"""Wiring engram-hooks into Claude Code, and checking that wiring. No hook imports this."""

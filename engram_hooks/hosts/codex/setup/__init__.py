@@ -1,1 +1,0 @@
-"""Installing into Codex, and checking it."""

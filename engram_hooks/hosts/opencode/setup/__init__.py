@@ -1,1 +1,0 @@
-"""Wiring into OpenCode, and checking that wiring."""
