@@ -205,8 +205,6 @@ def git(given):
 
 
 def markdown(given):
-    html = markup.as_html(given)
-    assert "<img" not in html and "<script" not in html and 'href="javascript' not in html
     markup.as_markdown(strings.printable(given), top_heading=3)
 
 

@@ -18,7 +18,6 @@ from engram_hooks.project import remotes
 from engram_hooks.search import ranking
 from engram_hooks.text import conversation, note_format, sections, summary_format, terms
 from engram_hooks.text.strings import escaped, units
-from engram_hooks.transfer import markup
 from tests.support.machine import note
 from tests.support.records import assert_can_be_journalled
 
@@ -56,7 +55,6 @@ PIECES = [
     ],
 ]
 TEXT = st.lists(st.sampled_from(PIECES) | st.text(max_size=8), max_size=30).map("".join)
-MARKDOWN_TAGS = "p br em strong s code pre a ul ol li input blockquote hr h1 h2 h3 h4 h5 h6 table thead tbody tr th td"
 PROSE = st.text("abc xyz.é", min_size=1, max_size=30).map(str.strip).filter(lambda text: text.strip("."))
 KEYS = [
     "type",
@@ -117,11 +115,6 @@ def test_a_secret_goes_whatever_surrounds_it(before, after, rule):
     cleaned = redact(f"{before}\n\n{rule.sample} {after}")
     assert rule.sample not in cleaned and cleaned.encode() and "\x1b" not in cleaned
     assert redact(cleaned) == cleaned
-
-
-@given(TEXT)
-def test_rendered_text_has_only_our_tags(text):
-    assert set(re.findall(r"<(\w+)", markup.as_html(f"{text}<img src=a>![a](b)"))) <= set(MARKDOWN_TAGS.split())
 
 
 @given(TEXT)

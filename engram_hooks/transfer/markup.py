@@ -1,4 +1,4 @@
-"""Stored text as HTML, and as part of a Markdown file. Either way, every character of it stays text.
+"""Stored text as part of a Markdown file, in which every character of it stays text.
 
 Models write code without backticks, so what CommonMark would swallow is left as it is: the stars of
 2**10, the underscores of __init__, backslashes, entities, link definitions, raw HTML and images.
@@ -10,7 +10,6 @@ from itertools import takewhile
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, table
-from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 
 _LITERAL_MARKS = re.compile(
@@ -24,9 +23,7 @@ _DEEPEST_HEADING = 6
 
 
 def _standard() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"breaks": True, "tasklists": True}).enable(["table", "strikethrough"])
-    parser.core.ruler.push("attributes", _set_attributes)
-    return parser
+    return MarkdownIt("commonmark", {"breaks": True, "tasklists": True}).enable(["table", "strikethrough"])
 
 
 @cache
@@ -56,18 +53,6 @@ def _whole_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     lines = (state.getLines(line, line + 1, 0, False).strip() for line in range(start, min(end, start + _MOST_ROWS)))
     bars = [row.strip("|").replace("\\|", "").count("|") for row in takewhile(lambda row: "|" in row, lines)]
     return bool(bars) and max(bars) == bars[0] and table(state, start, end, silent)
-
-
-def _set_attributes(state: StateCore) -> None:
-    """The page's policy allows no inline style, so a column's alignment becomes a class."""
-    for token in state.tokens:
-        if style := token.attrs.pop("style", ""):
-            token.attrSet("class", str(style).removeprefix("text-align:"))
-
-
-def as_html(text: str) -> str:
-    html: str = _parsers()[0].render(text)
-    return html
 
 
 def as_markdown(text: str, top_heading: int) -> str:

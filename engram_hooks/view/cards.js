@@ -1,45 +1,7 @@
 "use strict";
-// A card for each kind of item. Stored text enters the page as text nodes, or as the HTML that markup.py made of it.
+// A card for each kind of item.
 
-const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const LONGEST_UNFOLDED = 1500;
-const when = (at) => MOMENT.format(at * 1000);
-
-function element(tag, className, ...children) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  node.append(...children.filter(Boolean));
-  return node;
-}
-
-function prose(html) {
-  const node = element("div", "text");
-  node.innerHTML = html;
-  for (const each of node.querySelectorAll("a")) Object.assign(each, { target: "_blank", title: each.getAttribute("href") });
-  return node;
-}
-
-function keyed(node, key) {
-  node.dataset.key = key;
-  return node;
-}
-
-// Its content is made when it is first opened.
-function folded(key, label, pattern, content) {
-  const node = element("details", "", keyed(element("summary", "", label), key));
-  function fill() {
-    if (node.open && node.children.length === 1) node.append(markMatches(element("div", "inside", ...content()), pattern));
-  }
-  node.open = Boolean(place.opened.folds[key]);
-  fill();
-  node.addEventListener("toggle", () => {
-    fill();
-    if (!node.isConnected || node.open === Boolean(place.opened.folds[key])) return;
-    place.opened.folds[key] = node.open;
-    keepPlace();
-  });
-  return node;
-}
+const LONGEST_UNFOLDED = 1500;  // characters of a note
 
 function link(item, label) {
   const node = keyed(element("a", "id", label), `link ${item.card}`);
@@ -59,66 +21,75 @@ function command(item, purpose) {
   return element("div", "facts command", `${purpose}:`, code, copy);
 }
 
-const fact = (text, className) => text && element("span", className, text);
-const facts = (...items) => element("div", "facts", ...items);
 const drift = (files) => Object.entries(files).map(([file, state]) => fact(`${file} ${state}`, "tag warn"));
 
-const revisions = (memory, pattern) => memory.revisions.map((old) => folded(`revision ${memory.ids[0]}.${old.number}`,
-  `Revision ${old.number}, replaced (${when(old.at)}): ${old.title}`, pattern, () => [prose(old.html)]));
+const revisions = (memory, terms) => memory.revisions.map((old) => folded(`revision ${memory.ids[0]}.${old.number}`,
+  `Revision ${old.number}, written ${when(old.at)}: ${old.title}`, terms, () => [prose(old.text)]));
 
-const section = ({ title, request, lines }) => element("div", "",
-  element("h4", "", title), request && element("p", "plain asked", request), element("p", "plain", lines.join("\n")));
-
-function step({ number, html, state, reason }) {
+function step({ number, text, state, reason }) {
   const remark = state !== "open" && fact([state, reason].filter(Boolean).join(": "), "remark");
-  return element("li", state.replace(" ", "-"), fact(`${number}.`, "number"), element("div", "", prose(html), remark));
+  return element("li", state.replace(" ", "-"), fact(number, "number"), element("div", "", prose(text), remark));
 }
 
 const steps = (item) => item.steps.length > 0 && element("ol", "steps", ...item.steps.map(step));
-const whereFrom = (item) => [fact(item.project, "tag"), fact(item.branch, "tag"), fact(when(item.at)), fact(item.host)];
+const whereFrom = (item) =>
+  [fact(item.project, "tag"), fact(item.branch, "tag"), fact(`active ${when(item.at)}`), fact(item.host)];
+const savedIn = (memory) =>
+  [fact(memory.personal ? "all projects" : memory.project), fact(`written ${when(memory.at)}`)];
 
-function threadCard(thread) {
-  const firstOpen = thread.steps.find((each) => each.state === "open");
-  return element("li", "card",
-    facts(link(thread, `#${thread.ids[0]}`), ...whereFrom(thread), fact(`session ${thread.session}`), fact(thread.reason, "tag warn"),
-      fact(thread.running && "running now", "tag"), fact(thread.scripted && "scripted run")),
-    element("h3", "", thread.title),
-    ...thread.lines.map((line) => element("p", "line", line)),
-    thread.failures.length > 0 && element("pre", "failure", thread.failures.join("\n")),
-    steps(thread),
-    thread.files.length > 0 && facts(`${thread.files_are}: ${thread.files.join(", ")}`),
-    command(thread, firstOpen ? `Close it (or one step, as ${thread.ids[0]}.${firstOpen.number})` : "Close it"));
+// A filter or a branch that finds the work need not find its session.
+function sessionLink(thread) {
+  const node = keyed(element("a", "", `session ${thread.session}`), `session ${thread.card}`);
+  const controls = { ...place.controls, filter: "", branch: "", card: `sessions-${thread.ids[0]}` };
+  return Object.assign(node, { href: address(controls), title: "The whole session" });
 }
 
-function ruleCard(rule, pattern) {
+function threadCard(thread, terms) {
+  const firstOpen = thread.steps.find((each) => each.state === "open");
   return element("li", "card",
-    element("p", "line", rule.typed ? `“${rule.title}”` : rule.title),
+    facts(link(thread, `#${thread.ids[0]}`), ...whereFrom(thread), sessionLink(thread), fact(thread.reason, "tag warn"),
+      fact(thread.running && "running now", "tag"), fact(thread.scripted && "scripted run")),
+    element("h3", "", thread.title),
+    steps(thread),
+    ...journal(thread, thread.card, terms),
+    command(thread, firstOpen ? `Close it (or one step, as ${firstOpen.number})` : "Close it"));
+}
+
+function ruleCard(rule, terms) {
+  return element("li", "card",
+    element("p", "rule", rule.typed ? `“${rule.title}”` : rule.title),
     facts(link(rule, `#${rule.ids[0]}`), fact(rule.ended && `not in force: ${rule.ended}`, "tag warn"),
-      fact(rule.personal ? "all projects" : rule.project), fact(when(rule.at)), fact(rule.typed ? "your words" : "a preference note")),
-    rule.html && folded(`text ${rule.card}`, "Text", pattern, () => [prose(rule.html)]),
-    ...revisions(rule, pattern),
+      ...savedIn(rule), fact(rule.typed ? "your words" : "a preference note")),
+    rule.text && folded(`text ${rule.card}`, "Text", terms, () => [prose(rule.text)]),
+    ...revisions(rule, terms),
     command(rule, rule.ended ? "Bring it back" : "Withdraw it"));
 }
 
-function sessionCard(session, pattern) {
-  const parts = session.parts.map((part) => folded(`part ${part.ids[0]}`, `#${part.ids[0]} ${part.label}`, pattern,
-    () => [prose(part.html), ...(part.sections ?? []).map(section), ...revisions(part, pattern)]));
-  return element("li", "card",
-    facts(link(session, session.session), ...whereFrom(session), fact(session.ending), fact(session.stopped, "tag warn"),
-      fact(session.scripted && "scripted run")),
-    element("h3", "", session.title),
-    steps(session),
-    facts(...drift(Object.assign({}, ...session.parts.map((part) => part.drift)))),
-    ...parts);
+function sessionPart(part, terms) {
+  const key = `part ${part.ids[0]}`, count = part.turns?.length;
+  let name = `#${part.ids[0]} ${part.label}`;
+  if (count) name += count === 1 ? ": 1 turn" : `: ${count} turns`;
+  return folded(key, name, terms, () => [prose(part.text), ...journal(part, key, terms), ...revisions(part, terms)]);
 }
 
-function noteCard(note, pattern) {
-  const isLong = note.html.length > LONGEST_UNFOLDED;
+function sessionCard(session, terms) {
   return element("li", "card",
-    facts(link(note, `#${note.ids[0]}`), fact(note.label, "tag"), fact(note.project), fact(when(note.at)), fact(note.key)),
+    facts(link(session, session.session), ...whereFrom(session), fact(session.ending),
+      fact(session.stopped && `stopped: ${session.stopped}`, "tag warn"), fact(session.scripted && "scripted run")),
+    element("h3", "", session.title),
+    steps(session),
+    ...journal(session, session.card, terms),
+    facts(...drift(Object.assign({}, ...session.parts.map((part) => part.drift)))),
+    ...session.parts.map((part) => sessionPart(part, terms)));
+}
+
+function noteCard(note, terms) {
+  const isLong = note.text.length > LONGEST_UNFOLDED;
+  return element("li", "card",
+    facts(link(note, `#${note.ids[0]}`), fact(note.label, "tag"), ...savedIn(note), fact(note.key)),
     element("h3", "", note.title),
-    note.promoted && element("p", "line", `Moved to ${note.promoted}`),
-    isLong ? folded(`text ${note.card}`, "Text", pattern, () => [prose(note.html)]) : prose(note.html),
+    note.promoted && element("p", "plain", `Moved to ${note.promoted}`),
+    isLong ? folded(`text ${note.card}`, "Text", terms, () => [prose(note.text)]) : prose(note.text),
     facts(...drift(note.drift)),
-    ...revisions(note, pattern));
+    ...revisions(note, terms));
 }

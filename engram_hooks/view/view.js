@@ -5,23 +5,23 @@ const $ = (selector) => document.querySelector(selector);
 const data = JSON.parse($("#data").textContent);
 const LISTS = {
   threads: { card: threadCard, page: 50, none: "No work is open." },
+  aside: { card: threadCard, page: 2 },
   rules: { card: ruleCard, page: 20, none: "None is in force." },
   former: { card: ruleCard, page: 3 },
-  sessions: { card: sessionCard, page: 50, none: "No sessions yet. engram-hook backfill reads those that you have already had." },
+  sessions: {
+    card: sessionCard,
+    page: 50,
+    none: "No sessions yet. engram-hook backfill reads those that you have already had.",
+  },
   notes: { card: noteCard, page: 50, none: "No notes yet." },
 };
 const TABS = [...document.querySelectorAll("nav button")];
 
-function textOf(item) {
-  const own = [item.title, item.key, item.label, item.session, item.branch, item.request, withoutTags(item.html ?? "")];
-  const inner = [item.steps, item.parts, item.sections].flatMap((items) => items ?? []).map(textOf);
-  return [...own, ...[item.lines, item.failures, item.files].flatMap((lines) => lines ?? []), ...inner].filter(Boolean).join(" ");
-}
-
 function prepare(item, list) {
   item.card = `${list}-${item.ids[0]}`;
-  item.text = textOf(item).normalize("NFC").replace(/\s+/g, " ");
-  item.folded = fold(item.text);
+  item.tab = $(`#${list}`).dataset.tab;
+  item.allText = textOf(item).normalize("NFC").replace(/\s+/g, " ");
+  item.searchable = searchable(item.allText);
 }
 
 // A thread's id moves on with each session, so any of its ids names its card.
@@ -33,9 +33,10 @@ function isLinked(item, list) {
 // The theme is the reader's, and no part of a place, so Back does not change it.
 function arrive() {
   const { theme } = place.controls;
-  const controls = { filter: "", project: data.current, branch: "", tab: "threads", theme: "", card: "", ...addressed() };
+  const defaults = { filter: "", project: data.current, branch: "", tab: "threads", theme: "", card: "" };
+  const controls = { ...defaults, ...addressed() };
   if (theme) controls.theme = theme;
-  if (!projects.includes(controls.project)) controls.project = "";
+  if (!projects.includes(controls.project)) controls.project = projects.length === 1 ? projects[0] : "";
   if (!branchesOf(controls.project).includes(controls.branch)) controls.branch = "";
   if (!TABS.some((tab) => tab.value === controls.tab)) controls.tab = "threads";
   const isFirstVisit = !history.state;
@@ -50,7 +51,7 @@ function revealLinkedCard() {
   if (!card) return;
   place.controls.tab = card.closest("section").dataset.tab;
   drawControls();
-  for (const each of card.querySelectorAll("details")) each.open = true;
+  for (const each of card.querySelectorAll(":scope > details")) each.open = true;
   card.scrollIntoView({ block: "nearest" });
   card.querySelector(".id").focus({ preventScroll: true });
 }
@@ -60,29 +61,30 @@ function change(changes) {
   const isTyping = "filter" in changes && Boolean(place.controls.filter);
   Object.assign(place.controls, { card: "" }, changes);
   place.opened.lengths = {};
-  keepPlace(isTyping ? "replaceState" : "pushState");  // before the page changes, so that Back finds the old scroll position
+  // Before the page changes, so that Back finds the old scroll position.
+  keepPlace(isTyping ? "replaceState" : "pushState");
   draw();
   scrollTo(0, 0);
 }
 
 const distinct = (values) => [...new Set(values)].filter(Boolean).sort();
 const isIn = (project, item) => !project || item.project === project || item.personal;
-const branchesOf = (project) => distinct(data.sessions.filter((item) => isIn(project, item)).map((item) => item.branch));
+const branchesOf = (project) => distinct(everything.filter((item) => isIn(project, item)).map((item) => item.branch));
 const isOn = (branch, item) => !branch || !("branch" in item) || item.branch === branch;
 
 function offer(select, all, values, chosen) {
-  select.replaceChildren(new Option(all, ""), ...values.map((value) => new Option(value, value)));
+  select.replaceChildren(...values.map((value) => new Option(value || all, value)));
   select.value = chosen;
 }
 
 function drawList(name, matching, total, query) {
-  const { card, page, none } = LISTS[name], pattern = patternOf(query);
+  const { card, page, none } = LISTS[name], terms = termsOf(query);
   const list = $(`#${name} > ol`), more = $(`#${name} > .more`);
   function drawn(item) {
-    const node = card(item, pattern), passage = pattern && hiddenMatch(item, query, node.textContent);
-    if (passage) node.querySelector("h3")?.after(element("p", "passage", passage));
+    const node = card(item, terms), passage = hiddenMatch(item, terms, node);
+    if (passage) node.querySelector("h3, .rule").after(element("p", "passage", passage));
     node.classList.toggle("linked", isLinked(item, name));
-    return markMatches(node, pattern);
+    return markMatches(node, terms);
   }
   function drawUpTo(length) {
     const cards = matching.slice(list.children.length, length).map(drawn);
@@ -93,10 +95,9 @@ function drawList(name, matching, total, query) {
   }
   $(`#${name}`).hidden = !total && !none;
   $(`#${name} .count`).textContent = matching.length === total ? total : `${matching.length} of ${total}`;
-  $(`nav [value=${name}]`)?.setAttribute("data-count", matching.length);
   list.replaceChildren();
   drawUpTo(Math.max(place.opened.lengths[name] ?? page, matching.findIndex((item) => isLinked(item, name)) + 1));
-  if (!matching.length) list.append(element("li", "empty", total ? "Nothing matches." : none));
+  if (!matching.length) list.append(element("li", "empty", total ? "Nothing in this list matches." : none));
   more.onclick = () => {
     place.opened.lengths[name] = list.children.length + page;
     keepPlace();
@@ -104,19 +105,46 @@ function drawList(name, matching, total, query) {
   };
 }
 
-// Each button counts the cards that choosing its project shows.
-function drawHint(matches) {
-  const { project: chosen, filter } = place.controls;
-  const others = filter.trim() ? distinct(matches.filter((item) => !isIn(chosen, item)).map((item) => item.project)) : [];
-  const buttons = others.map((project) => {
-    const node = element("button", "", `${project} (${matches.filter((item) => isIn(project, item)).length})`);
-    node.onclick = () => change({ project, branch: "" });
-    return keyed(node, `project ${project}`);
-  });
-  $("#hint").replaceChildren(...(buttons.length ? ["Other projects have matches: ", ...buttons] : []));
+function pointer(label, count, changes) {
+  const node = keyed(element("button", "", `${label} (${count})`), `pointer ${JSON.stringify(changes)}`);
+  node.onclick = () => change(changes);
+  return node;
+}
+
+function pointers(className, words, buttons) {
+  return buttons.length ? [element("span", className, words, ...buttons)] : [];
+}
+
+// Any control can hide a match. Each button counts the cards that pressing it shows.
+
+function pointersToTabs(shown) {
+  const count = (tab) => shown.filter((item) => item.tab === tab).length;
+  if (count(place.controls.tab)) return [];
+  const buttons = TABS.filter((tab) => count(tab.value))
+    .map((tab) => pointer(tab.textContent, count(tab.value), { tab: tab.value }));
+  return pointers("narrow", "Other lists have matches: ", buttons);
+}
+
+function pointersToBranches(matches, shown) {
+  const count = matches.filter((item) => isIn(place.controls.project, item)).length;
+  if (count === shown.length) return [];
+  return pointers("", "Other branches have matches: ", [pointer("All branches", count, { branch: "" })]);
+}
+
+function pointersToProjects(matches) {
+  const others = distinct(matches.filter((item) => !isIn(place.controls.project, item)).map((item) => item.project));
+  const buttons = others.map((project) =>
+    pointer(project, matches.filter((item) => isIn(project, item)).length, { project, branch: "" }));
+  return pointers("", "Other projects have matches: ", buttons);
+}
+
+function hints(matches, shown) {
   if (!everything.length) {
-    $("#hint").replaceChildren("Nothing is remembered yet. ", element("code", "", "engram-hook backfill"), " reads your past sessions.");
+    const command = element("code", "", "engram-hook backfill");
+    return [element("span", "", "Nothing is remembered yet. ", command, " reads your past sessions.")];
   }
+  if (!place.controls.filter.trim()) return [];
+  return [...pointersToTabs(shown), ...pointersToBranches(matches, shown), ...pointersToProjects(matches)];
 }
 
 function drawLists() {
@@ -127,14 +155,17 @@ function drawLists() {
     const matching = own.filter((item) => scores.get(item) && isOn(branch, item));
     drawList(name, matching.sort((a, b) => scores.get(b) - scores.get(a)), own.length, query);
   }
-  drawHint(everything.filter((item) => scores.get(item)));
+  const matches = everything.filter((item) => scores.get(item));
+  const shown = matches.filter((item) => isIn(project, item) && isOn(branch, item));
+  for (const tab of TABS) tab.dataset.count = shown.filter((item) => item.tab === tab.value).length;
+  $("#hint").replaceChildren(...hints(matches, shown));
 }
 
 function drawControls() {
   const { filter, project, branch, tab, theme } = place.controls;
   if ($("#filter").value !== filter) $("#filter").value = filter;
-  offer($("#project"), "All projects", projects, project);
-  offer($("#branch"), "All branches", branchesOf(project), branch);
+  offer($("#project"), "All projects", projects.length === 1 ? projects : ["", ...projects], project);
+  offer($("#branch"), "All branches", ["", ...branchesOf(project)], branch);
   for (const each of TABS) each.setAttribute("aria-pressed", each.value === tab);
   for (const each of document.querySelectorAll("section")) each.classList.toggle("chosen", each.dataset.tab === tab);
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;

@@ -14,7 +14,7 @@ from engram_hooks.store import connection, erase
 from engram_hooks.store.folder import view_path
 from engram_hooks.view import data
 
-_FILES = {"css": ["view.css"], "js": ["filter.js", "cards.js", "place.js", "view.js"]}
+_FILES = {"css": ["view.css"], "js": ["text.js", "filter.js", "place.js", "entries.js", "cards.js", "view.js"]}
 _OPENING = 2000  # bytes by which a page is recognised
 _MARKS = (b"script-src 'sha256-", b"<title>engram-hooks</title>")
 

@@ -26,22 +26,18 @@ def shown(html):
 
 @pytest.mark.parametrize("text", LITERAL)
 def test_every_character_stays(text):
-    html = markup.as_html(text)
-    assert shown(html) == f"<p>{text}</p>\n" and html.count("<") == 2
     assert text in shown(MarkdownIt().render(markup.as_markdown(text, top_heading=3)))
     assert shown(MarkdownIt().render(markup.as_heading(text, level=2))) == f"<h2>{text}</h2>\n"
 
 
-def test_markdown_is_formatted():
+def test_markdown_is_left_as_it_is():
     text = "**What**: `f(**args)` and **more**.\n> said\n\n| a |\n|--:|\n| 1 |\n\n- [x] done\n\n[b](https://b.example)"
-    html = markup.as_html(text + "\n```sh\n# rm -rf build\n```\n![a](https://a.example/a.png)")
-    formatted = ("<strong>What</strong>", "<strong>more</strong>", "<code>f(**args)</code>", "<blockquote>", "checked")
-    assert all(part in html for part in (*formatted, '<td class="right">', 'href="https://b.example"', "# rm -rf"))
-    assert "<img" not in html and "style=" not in html and markup.as_markdown(text, top_heading=3) == text
+    assert markup.as_markdown(text, top_heading=3) == text
 
 
 def test_a_table_loses_no_cell():
-    assert "last" in markup.as_html("| a | b |\n|---|---|\n| `x | y` | last |")
+    text = markup.as_markdown("| a | b |\n|---|---|\n| `x | y` | last |", top_heading=3)
+    assert "last" in MarkdownIt().enable("table").render(text)
 
 
 def test_the_export_moves_headings_down_but_not_comments_in_code():
