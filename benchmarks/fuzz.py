@@ -27,7 +27,7 @@ with atheris.instrument_imports(include=["engram_hooks"]):
     from engram_hooks.hosts.opencode import jsonc
     from engram_hooks.hosts.opencode import transcripts as opencode_sessions
     from engram_hooks.hosts.setup import probes
-    from engram_hooks.journal import attempts, checks, runners, screening, shell, shell_edits
+    from engram_hooks.journal import attempts, checks, off_filter, runners, shell, shell_edits
     from engram_hooks.privacy import redaction, secrets
     from engram_hooks.project import git_queries, remotes
     from engram_hooks.search import cues, ranking
@@ -139,12 +139,12 @@ def command(given):
 
 def arguments(given):
     assert all(
-        folder.startswith("/") for folder in islice(screening.folders_in_input([given], SCRATCH.name, True, {}), 100)
+        folder.startswith("/") for folder in islice(off_filter.folders_in_input([given], SCRATCH.name, True, {}), 100)
     )
 
 
 def output(given):
-    assert all(folder.startswith("/") for folder in screening.folders_in_output(given, SCRATCH.name, ["/"]))
+    assert all(folder.startswith("/") for folder in off_filter.folders_in_output(given, SCRATCH.name, ["/"]))
 
 
 def echo(given):

@@ -3,7 +3,7 @@
 import time
 
 from engram_hooks.hosts.claude import messages, prompts
-from engram_hooks.journal import checks, screening, shell, shell_edits
+from engram_hooks.journal import checks, off_filter, shell, shell_edits
 from engram_hooks.privacy import redaction, secrets
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.project import drift, fingerprints, remotes
@@ -53,8 +53,8 @@ HANDLERS = {
     "steps": summary_format.steps,
     "dialog": lambda given: list(messages.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,
-    "folders named": lambda given: list(screening.folders_in_input(given, "/nowhere", True, {})),
-    "folders in an output": lambda given: list(screening.folders_in_output(given, "/nowhere", [])),
+    "folders named": lambda given: list(off_filter.folders_in_input(given, "/nowhere", True, {})),
+    "folders in an output": lambda given: list(off_filter.folders_in_output(given, "/nowhere", [])),
     "values to chase": lambda given: redaction.values_in(f"<private>{given}"),
     "ssh config": lambda given: remotes.ssh_lines(f"Host {given}"),
     "file names": lambda given: drift.mark(

@@ -33,8 +33,8 @@ _FETCH = (
 
 def when_needed(libraries: str, command: str) -> None:
     """Have the first import of a dependency start the fetch. The plugin starts it with the session."""
-    patience = 0 if command in HOOKS else _OTHERS_WAIT
-    sys.meta_path.append(_FetchingFinder(libraries, patience))
+    timeout = 0 if command in HOOKS else _OTHERS_WAIT
+    sys.meta_path.append(_FetchingFinder(libraries, timeout))
     if os.environ.get("CLAUDE_PLUGIN_DATA") and command == "session-start":
         with suppress(OSError):  # said when a dependency is needed
             _start(libraries)
@@ -43,13 +43,13 @@ def when_needed(libraries: str, command: str) -> None:
 class _FetchingFinder:
     """An import finder that is asked only when a dependency is not there yet."""
 
-    def __init__(self, libraries: str, patience: float) -> None:
-        self.libraries, self.patience = libraries, patience
+    def __init__(self, libraries: str, timeout: float) -> None:
+        self.libraries, self.timeout = libraries, timeout
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in _MODULES:
             return None
-        libraries, deadline = self.libraries, time.monotonic() + self.patience
+        libraries, deadline = self.libraries, time.monotonic() + self.timeout
         _start(libraries)
         while not os.path.isdir(libraries):
             with suppress(FileNotFoundError), open(f"{libraries}.failed", encoding="utf-8") as file:

@@ -86,7 +86,7 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     latest = _latest_notes(db, request)
     notes = note_lines.recent(latest, now() - db.config.note_days * DAY)
     remarks = _own_drift(db, reader, request) + memory_lines.withdrawn_rules(withdrawn)
-    if open_work.evidence.is_incomplete:
+    if open_work.git_state.is_incomplete:
         remarks.append(_NO_GIT)
     offer = ""
     if project.id and not known.until:
@@ -118,13 +118,13 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
         sections.append(
             Section(heading="", lines=[f"\n{failing[0]}", *failing[1:]], priority=2, share=0.1, source="command")
         )
-    shown = note_lines.lines(db, notes, project.id, open_work.evidence.here, _sessions_of(overview), quoted)
+    shown = note_lines.lines(db, notes, project.id, open_work.git_state.here, _sessions_of(overview), quoted)
     sections.append(Section(heading="\nNotes, decisions first:", lines=shown, priority=7, share=0.2, source="note"))
     sections += elsewhere
     lines, lost = fit(sections, room)
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
     loaded = offer or _notice(db, overview, in_force, len(notes), around.notice if around else "")
-    if open_work.evidence.is_incomplete:
+    if open_work.git_state.is_incomplete:
         first_line, newline, rest = loaded.partition("\n")
         loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
     return Briefing(
@@ -199,16 +199,16 @@ def _nothing_to_tell(request: BriefingRequest, remarks: list[str], offer: str, h
 
 def _work(db: Database, overview: Overview, request: BriefingRequest, open_work: OpenWork, room: int) -> list[Section]:
     """The sessions that are quoted share what the open work leaves of `room`."""
-    listed = work_lines.open_work_sections(db, overview, open_work.evidence)
+    listed = work_lines.open_work_sections(db, overview, open_work.git_state)
     spare = max(room - min(cost(listed), room * _SHARE_KEPT_FOR_OPEN_WORK), room * _LEAST_SHARE_QUOTED)
     quoted: list[Section] = []
     for place, item in enumerate(reversed(overview.quoted)):
         sharing = len(overview.quoted) - place
         header = [f"\n{work_lines.header(item, overview, request.reader)}"]
         if item.work and is_open(item):
-            header += map(escaped, repository_lines.committed_since(db, item, item.work, open_work.evidence))
+            header += map(escaped, repository_lines.committed_since(db, item, item.work, open_work.git_state))
         most = int(spare / sharing) - sum(map(units, header)) - len(header)
-        found = quotation.of(db, item, open_work.evidence, quotation.ROOM // len(overview.quoted), most)
+        found = quotation.of(db, item, open_work.git_state, quotation.ROOM // len(overview.quoted), most)
         lines = [header[0], *found.lines, *header[1:]]
         section = Section(heading="", lines=lines, priority=0, share=1, source=f"#{id_of(item)}", is_cut=found.is_cut)
         quoted, spare = [section, *quoted], spare - cost([section])

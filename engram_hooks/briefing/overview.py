@@ -118,7 +118,7 @@ class Overview:
 
     def _last_session(self) -> WorkItem | None:
         """The latest in this work tree that a person attended, or else the project's latest."""
-        root = self._open_work.evidence.here.checkout.root
+        root = self._open_work.git_state.here.checkout.root
         here = sessions.latest_in(self._db, self._open_work.project.id, root, _SESSIONS_TRIED)
         found = self._worth_telling([*here, *self._latest(attended=True), *self._latest(attended=False)])
         return next((item for item in found if not item.running), None)

@@ -52,18 +52,18 @@ class Quotation(NamedTuple):
     is_cut: bool
 
 
-def of(db: Database, item: WorkItem, evidence: GitState, usual: int, most: int) -> Quotation:
+def of(db: Database, item: WorkItem, git_state: GitState, usual: int, most: int) -> Quotation:
     """It has `most` characters at most, and about `usual` unless the session's ending needs more."""
     scale, record = min(1.0, most / ROOM), item.handoff.record
     chosen = _Chosen()
     if record is None:
-        chosen.take(_summaries(db, item, evidence, scale), most)
+        chosen.take(_summaries(db, item, git_state, scale), most)
         return chosen.in_order()
-    found = _Candidates(item, record, evidence, scale)
+    found = _Candidates(item, record, git_state, scale)
     for lines in (
         found.ending(),
         found.beginning(),
-        _summaries(db, item, evidence, scale),
+        _summaries(db, item, git_state, scale),
         found.turn_before_the_last(),
     ):
         chosen.take(lines, most)
@@ -115,9 +115,9 @@ class _Chosen:
         return Quotation(lines=list(map(escaped, texts)), is_cut=self._is_cut or is_shortened or bool(gaps))
 
 
-def _summaries(db: Database, item: WorkItem, evidence: GitState, scale: float) -> Iterator[Line]:
+def _summaries(db: Database, item: WorkItem, git_state: GitState, scale: float) -> Iterator[Line]:
     for part in (part for part in item.handoff.parts if part.kind != "automatic"):
-        lines = summary_lines.of_part(db, part, evidence, scale)
+        lines = summary_lines.of_part(db, part, git_state, scale)
         is_in_the_header = part.id == id_of(item) and part.kind == "summary"
         yield from (Line(at=part.updated_at, text=text) for text in (lines[1:] if is_in_the_header else lines))
 
@@ -125,8 +125,8 @@ def _summaries(db: Database, item: WorkItem, evidence: GitState, scale: float) -
 class _Candidates:
     """The lines that a journal offers. Each method gives the best first."""
 
-    def __init__(self, item: WorkItem, record: Record, evidence: GitState, scale: float) -> None:
-        self._item, self._record, self._evidence, self._scale = item, record, evidence, scale
+    def __init__(self, item: WorkItem, record: Record, git_state: GitState, scale: float) -> None:
+        self._item, self._record, self._git_state, self._scale = item, record, git_state, scale
         self._latest = turns.latest(record.db, record.id, _TURNS_READ)
         self._last = self._latest[-1] if self._latest else record.last_turn
         # A transcript that ends on the model's words does not say whether those were its answer.
@@ -164,7 +164,7 @@ class _Candidates:
             elif last.stopped or any(turn.at < tasks.at for turn in self._earlier[:2]):
                 yield Line(at=tasks.at, text=f"Tasks that were open then: {named}")
         room = _FILES if self._is_at_work or len(last.answer) < _REMARK else _FILES_BESIDE_AN_ANSWER
-        of_git = repository_lines.of_session(self._item, self._record, self._evidence, self._limit(room))
+        of_git = repository_lines.of_session(self._item, self._record, self._git_state, self._limit(room))
         yield from (Line(at=_AT_THE_END, text=text) for text in [*self._checks(), *of_git])
 
     def _work_under_way(self) -> Iterator[Line]:
@@ -184,7 +184,7 @@ class _Candidates:
         """Newest first. An answer tells how things stand, so only the last few go beside it, and no outdated pass."""
         record = self._record
         checks = recurring.with_earlier_failures(record, self._item.handoff.session)[::-1]
-        has_moved_on = bool(checks) and repository_lines.has_moved_on(self._item, record, self._evidence)
+        has_moved_on = bool(checks) and repository_lines.has_moved_on(self._item, record, self._git_state)
         if not self._is_at_work:
             failing = [check for check in checks if check.outcome == Outcome.FAILED]
             others = [check for check in checks if check not in failing and not has_moved_on]

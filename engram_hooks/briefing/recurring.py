@@ -61,14 +61,18 @@ def with_earlier_failures(record: Record, session: Session) -> list[Check]:
 
 
 def _compared(failing: Check, earlier: list[Check]) -> Check:
-    """`earlier` are newest first."""
+    """`earlier` are newest first. The lines lose their padding, for which the briefing has no room."""
     since: dict[str, float] = {}
     for old in earlier:
         if old.outcome == Outcome.PASSED and outdates(old, failing):
             break
         if old.outcome == Outcome.FAILED:
-            since |= {_test_in(line): old.at for line in old.lines if _test_in(line)}
-    return failing._replace(lines=[_marked(line, since.get(_test_in(line))) for line in failing.lines])
+            since |= {_test_in(line): old.at for line in _unpadded(old) if _test_in(line)}
+    return failing._replace(lines=[_marked(line, since.get(_test_in(line))) for line in _unpadded(failing)])
+
+
+def _unpadded(check: Check) -> list[str]:
+    return [" ".join(line.split()) for line in check.lines]
 
 
 def _test_in(line: str) -> str:

@@ -30,26 +30,26 @@ _LONGEST_TITLE, _LONGEST_GOAL = 100, 500
 _MORE_FOR_THE_FIRST = 2.0
 
 
-def of_part(db: Database, part: Memory, evidence: GitState, scale: float) -> list[str]:
+def of_part(db: Database, part: Memory, git_state: GitState, scale: float) -> list[str]:
     """For the session that is quoted. A list that is open is shown with the open work instead."""
     opening = f"{memory_lines.NAMES[part.kind].capitalize()} #{part.id}"
     if part.kind == "compaction":
         doubt = ", perhaps a subagent's" if part.standing == Compaction.UNCONFIRMED else ""
-        return [f"{opening}{doubt}, in part and as of then…", *_sections(db, part, _OF_A_COMPACTION, evidence, scale)]
+        return [f"{opening}{doubt}, in part and as of then…", *_sections(db, part, _OF_A_COMPACTION, git_state, scale)]
     opening = f"{opening}: {one_line(part.title, _LONGEST_TITLE)}"
     closing = closings.latest(db, part.id).get("")
     if closing and closing.state == Change.CONTINUED:
         return [f"{opening} (since continued by #{closing.cause_id})"]
     if step_lists.is_open(db, part.id):
         return [opening]
-    return [opening, *_sections(db, part, _OF_A_SUMMARY, evidence, scale)]
+    return [opening, *_sections(db, part, _OF_A_SUMMARY, git_state, scale)]
 
 
-def of_list(db: Database, summary: Memory, evidence: GitState, is_first: bool) -> list[str]:
+def of_list(db: Database, summary: Memory, git_state: GitState, is_first: bool) -> list[str]:
     """What goes with its steps."""
     if is_first:
         scale = _MORE_FOR_THE_FIRST * min(1.0, db.config.briefing_budget / 6000)
-        lines = _sections(db, summary, _OF_THE_FIRST_LIST, evidence, scale)
+        lines = _sections(db, summary, _OF_THE_FIRST_LIST, git_state, scale)
         goal = one_line(handoff.sections_of(db, summary).get("Goal", ""), _LONGEST_GOAL)
         if goal not in ("", summary.title):
             lines.insert(0, f"  Goal: {goal}")
@@ -61,11 +61,11 @@ def of_list(db: Database, summary: Memory, evidence: GitState, is_first: bool) -
 
 
 def _sections(
-    db: Database, part: Memory, shown: dict[str, tuple[str, int]], evidence: GitState | None, scale: float
+    db: Database, part: Memory, shown: dict[str, tuple[str, int]], git_state: GitState | None, scale: float
 ) -> list[str]:
-    """With `evidence`, a file that has changed since is marked where it is named."""
+    """With `git_state`, a file that has changed since is marked where it is named."""
     texts, lines = handoff.sections_of(db, part), []
-    drifted = evidence.drift_of(part) if evidence else {}
+    drifted = git_state.drift_of(part) if git_state else {}
     for name, (label, characters) in shown.items():
         room, text = int(characters * scale), texts.get(name, "")
         found = summary_format.achievements(text) if name == "Accomplished" else summary_format.items(text)

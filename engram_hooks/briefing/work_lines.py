@@ -112,9 +112,9 @@ def _what_is_left(work: Work, found: Record | None) -> str:
         parts.append(f'{thread.reason} in "{asked}"')
     elif thread.reason in (open_work.CUT_OFF, open_work.PLANNED):
         parts.append(thread.reason)
-    for fate in EditState:
-        if paths := [each.edit.path for each in work.leftovers if each.fate is fate]:
-            parts.append(f"{fate}: {joined_within(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
+    for edit_state in EditState:
+        if paths := [each.edit.path for each in work.pending_edits if each.edit_state is edit_state]:
+            parts.append(f"{edit_state}: {joined_within(list(dict.fromkeys(paths)), _ROOM_FOR_FILES)}")
     if found and not work.is_list and (failures := found.failing()):
         parts.append(f"{one_line(failures[-1].command, _LONGEST_STEP)} FAILED")
     return "; ".join(filter(None, parts))
@@ -178,16 +178,16 @@ def _nothing_to_pick_up(overview: Overview) -> str:
     return state
 
 
-def open_work_sections(db: Database, overview: Overview, evidence: GitState) -> list[Section]:
+def open_work_sections(db: Database, overview: Overview, git_state: GitState) -> list[Section]:
     """The first list loses lines when the budget is short. Any other piece of work is kept or left out whole."""
     items, found = overview.others, []
     if items and (work := _list_in(items[0])):
-        found, items = _first(db, overview, work, evidence), items[1:]
+        found, items = _first(db, overview, work, git_state), items[1:]
     shown = [line(item) for item in items]
     room = db.config.briefing_budget * _SHARE_OF_THE_REST - sum(map(units, shown))
     for place, item in enumerate(items[:_MOST_IN_FULL]):
         if (work := _list_in(item)) and not work.thread.scripted:
-            block = _in_full(db, overview, item, work, evidence)
+            block = _in_full(db, overview, item, work, git_state)
             if (more := units(block) - units(shown[place])) <= room:
                 shown[place], room = block, room - more
     heading = "" if found else _HEADING
@@ -200,13 +200,13 @@ def _list_in(item: WorkItem) -> Work | None:
     return work if work and work.is_list and not work.thread.merged else None
 
 
-def _first(db: Database, overview: Overview, work: Work, evidence: GitState) -> list[Section]:
+def _first(db: Database, overview: Overview, work: Work, git_state: GitState) -> list[Section]:
     item, longest = overview.others[0], db.config.briefing_budget // _LINES_IN_THE_BUDGET
     steps = [escaped(f"  {one_line(step, longest)}") for step in work.thread.numbered_steps()]
     parts = (
         (_HEADING, [opening(item), *steps], 1, 0.3),
-        ("", list(map(escaped, summary_lines.of_list(db, work.memory, evidence, is_first=True))), 1, 0.2),
-        ("", _of_git(db, overview, item, work, evidence), 1, 0.1),
+        ("", list(map(escaped, summary_lines.of_list(db, work.memory, git_state, is_first=True))), 1, 0.2),
+        ("", _of_git(db, overview, item, work, git_state), 1, 0.1),
     )
     return [
         Section(
@@ -221,17 +221,17 @@ def _first(db: Database, overview: Overview, work: Work, evidence: GitState) -> 
     ]
 
 
-def _in_full(db: Database, overview: Overview, item: WorkItem, work: Work, evidence: GitState) -> str:
+def _in_full(db: Database, overview: Overview, item: WorkItem, work: Work, git_state: GitState) -> str:
     steps = [f"  {one_line(step, _LONGEST_STEP_IN_FULL)}" for step in work.thread.numbered_steps()]
     if len(steps) > _MOST_STEPS:
         steps[_MOST_STEPS:] = [f"  and {len(steps) - _MOST_STEPS} more steps"]
-    lines = map(escaped, [*steps, *summary_lines.of_list(db, work.memory, evidence, is_first=False)])
-    return "\n".join([opening(item), *lines, *_of_git(db, overview, item, work, evidence)])
+    lines = map(escaped, [*steps, *summary_lines.of_list(db, work.memory, git_state, is_first=False)])
+    return "\n".join([opening(item), *lines, *_of_git(db, overview, item, work, git_state)])
 
 
-def _of_git(db: Database, overview: Overview, item: WorkItem, work: Work, evidence: GitState) -> list[str]:
+def _of_git(db: Database, overview: Overview, item: WorkItem, work: Work, git_state: GitState) -> list[str]:
     is_quoted = any(each.handoff.session.id == work.session.id for each in overview.quoted)
-    lines = repository_lines.of_list(db, item, work, evidence, is_quoted)
+    lines = repository_lines.of_list(db, item, work, git_state, is_quoted)
     if item is overview.others[0] and not is_quoted:
-        lines += repository_lines.of_position(work.session, work.leftovers, evidence)
+        lines += repository_lines.of_position(work.session, work.pending_edits, git_state)
     return [escaped(f"  {line}") for line in lines]

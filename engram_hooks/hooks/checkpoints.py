@@ -21,7 +21,7 @@ def pre_compact(run: HookRun) -> Reply:
 def post_compact(run: HookRun) -> Reply:
     """Store the compacted summary, which the payload or else the transcript has now."""
     with run.enter() as (workspace, session):
-        # What is still unread may have sealed the session. A later read finds the summary in the transcript.
+        # What is still unread may have tainted the session. A later read finds the summary in the transcript.
         is_read = catch_up.read_if_grown(workspace.db, session, seconds=0.5, live=workspace.checkout)
         if not (is_read and run.event.compacted):
             return Reply(outcome="checkpointed")

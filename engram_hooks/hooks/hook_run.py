@@ -1,4 +1,4 @@
-"""One run of one hook: its event, its session, counting the event once, and telling of a sealed session."""
+"""One run of one hook: its event, its session, counting the event once, and telling of a tainted session."""
 
 import os
 import sys
@@ -26,7 +26,7 @@ _LOCK_TIMEOUT = 1.0  # seconds that a hook waits for the lock; what it gives up 
 _LOCK_TIMEOUT_AT_A_START = 3.0  # which keeps nobody from typing, and may meet other starts that are catching up
 _SAME_EVENT = 5.0  # seconds within which the same payload can be a second delivery
 
-_SEAL_NOTICE = (
+_TAINT_NOTICE = (
     "engram-hooks: this session has reached into {}, for which memory is off, so nothing more of it is kept. "
     "Type /clear to start a new one."
 )
@@ -51,8 +51,8 @@ class HookRun:
     @contextmanager
     def enter(self, *, wherever: bool = False) -> Iterator[tuple[Workspace, Session]]:
         """With `wherever`, even if the session is now in a folder that is off. Such a hook tells the model nothing."""
-        patience = _LOCK_TIMEOUT_AT_A_START if self.event.command == "session-start" else _LOCK_TIMEOUT
-        with connect(self.config, patience=patience, dry_run=self.dry_run) as db:
+        timeout = _LOCK_TIMEOUT_AT_A_START if self.event.command == "session-start" else _LOCK_TIMEOUT
+        with connect(self.config, timeout=timeout, dry_run=self.dry_run) as db:
             db.set_durable(False)  # the transcript has all that a hook writes
             workspace = resolver.enter(db, self.caller)
             pauses.note_enabled(db, self.event)
@@ -100,20 +100,20 @@ def _checksum(value: object) -> int:
     return zlib.crc32(repr(value).encode(errors="replace"))
 
 
-def seal_notice_if_untold(db: Database, session: Session) -> str:
-    if not bookmark.is_sealed(session):
+def taint_notice_if_untold(db: Database, session: Session) -> str:
+    if not bookmark.is_tainted(session):
         return ""
     with db.write():
         sessions.refresh(db, session)
         mark = Bookmark(session.bookmark)
-        if mark.is_seal_told:
+        if mark.is_taint_told:
             return ""
-        mark.is_seal_told = True
+        mark.is_taint_told = True
         sessions.read(db, session, session.transcript, mark.dump())
-    return seal_notice(session)
+    return taint_notice(session)
 
 
-def seal_notice(session: Session) -> str:
-    """Whether or not it was told before, as at a resume. Empty unless the session is sealed."""
+def taint_notice(session: Session) -> str:
+    """Whether or not it was told before, as at a resume. Empty unless the session is tainted."""
     mark = Bookmark(session.bookmark)
-    return printable(_SEAL_NOTICE.format(mark.sealed_by or "a folder")) if mark.sealed_at else ""
+    return printable(_TAINT_NOTICE.format(mark.tainted_by or "a folder")) if mark.tainted_at else ""

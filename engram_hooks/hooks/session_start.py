@@ -50,7 +50,7 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
     elif start is not Start.COMPACTED:
         notices.insert(0, printable(f"engram-hooks: {told.loaded}"))
     if start is Start.RESUMED:
-        notices.append(hook_run.seal_notice(session))
+        notices.append(hook_run.taint_notice(session))
     outcome = "briefed" if told.loaded else "nothing to tell"
     return Reply(outcome=outcome, context=told.text, notice="\n".join(filter(None, notices)))
 

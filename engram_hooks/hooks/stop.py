@@ -37,7 +37,7 @@ _LONGEST_QUESTION = 300
 def handle(run: HookRun) -> Reply:
     with run.enter(wherever=True) as (workspace, session):
         reply = _reply(run, workspace, session)
-        notice = hook_run.seal_notice_if_untold(workspace.db, session) or reply.notice
+        notice = hook_run.taint_notice_if_untold(workspace.db, session) or reply.notice
         if session.attended and rules.news_of_session(workspace.db, session.id):
             from engram_hooks.hooks import rule_notices  # most turns change no rule
 
@@ -54,7 +54,7 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
     answer = "" if follows_our_hold else event.answer
     read_to_end = checkpoint(db, session, seconds=1.5, live=workspace.checkout, answer=answer)
     catch_up.carry_on(db, session, seconds=0.3)
-    circumstances = gate.StopContext(
+    context = gate.StopContext(
         mode=run.config.stop,
         attended=event.attended,
         holds_gently=event.hold is Hold.GENTLY,
@@ -62,27 +62,27 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
         planning=event.planning,
         agents_running=event.agents_running,
         read_to_end=read_to_end,
-        is_sealed=bookmark.is_sealed(session) or Exclusion(db).off_now(None, event.cwd) is not None,
+        is_tainted=bookmark.is_tainted(session) or Exclusion(db).off_now(None, event.cwd) is not None,
         folder_gone=not os.path.isdir(session.root) or (os.path.isabs(event.cwd) and not os.path.isdir(event.cwd)),
     )
-    if gate.would_ask(db, session, circumstances):
-        circumstances = circumstances._replace(has_the_tool=_has_the_tool(event))
+    if gate.would_ask(db, session, context):
+        context = context._replace(has_the_tool=_has_the_tool(event))
     with db.write():
         sessions.refresh(db, session)
         if run.is_repeat(db, session, Bookmark(session.bookmark).cursors):
             return Reply(outcome="delivered twice")
-        verdict = gate.decide(db, session, circumstances)
-    if verdict.response is Response.ASK:
-        outcome, request = f"asked: {verdict.reason}", _request(event)
+        decision = gate.decide(db, session, context)
+    if decision.response is Response.ASK:
+        outcome, request = f"asked: {decision.reason}", _request(event)
         if event.hold is Hold.BY_A_BLOCK:
             return Reply(outcome=outcome, block=request)
         return Reply(outcome=outcome, context=request)
-    if verdict.response is Response.INSIST:
-        return Reply(outcome=f"blocked: {verdict.reason}", block=_INSIST)
-    notices = [_GAVE_UP] if verdict.response is Response.GIVE_UP else []
+    if decision.response is Response.INSIST:
+        return Reply(outcome=f"blocked: {decision.reason}", block=_INSIST)
+    notices = [_GAVE_UP] if decision.response is Response.GIVE_UP else []
     if follows_our_hold and (found := record.of_session(db, session.id)):
         notices += _buried_question(found.last_turn.answer, event.answer)
-    outcome = f"released: {verdict.reason}"
+    outcome = f"released: {decision.reason}"
     if Bookmark(session.bookmark).unsettled:
         outcome += "; git did not say what the shell commands changed, and a later hook will ask again"
     return Reply(outcome=outcome, notice="\n".join(notices))

@@ -34,8 +34,8 @@ _RULES_CHANGED = "The rules have changed since this conversation was last told o
 def handle(run: HookRun) -> Reply:
     with run.enter() as (workspace, session):
         reply = _reply(run, workspace, session)
-        can_save = not bookmark.is_sealed(session)
-        notice, told = hook_run.seal_notice_if_untold(workspace.db, session) or reply.notice, [reply.context]
+        can_save = not bookmark.is_tainted(session)
+        notice, told = hook_run.taint_notice_if_untold(workspace.db, session) or reply.notice, [reply.context]
         if can_save and (steps := _own_open_steps(workspace.db, session)):
             told.append(escaped(_REMINDER.format(joined_within(steps, _ROOM_FOR_STEPS, separator="; "))))
         if can_save and session.attended and conversation.may_set_a_rule(run.event.typed):

@@ -118,8 +118,8 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
     folder = _folder_of(db, host, first)
     checkout = git.discover(folder)
     started_at = min(first.at or hosts.get(host).last_written(path), now())
-    offered = identity.aliases_of(db, checkout)
-    names = [offered.path, *offered.remotes, *offered.repos]
+    current = identity.aliases_of(db, checkout)
+    names = [current.path, *current.remotes, *current.repos]
     if any(tombstones.erased_at(db, "project", alias) > started_at for alias in names):
         return "forgotten"
     if exclusion.off_now(None, folder) or exclusion.off_now(None, first.cwd):

@@ -33,14 +33,14 @@ class Bookmark:
         self.known_until = 0.0  # after an import, or in a transcript that repeats itself
         self.skipping = False  # inside a turn that is another session's, or was erased
         self.parent = ""  # the session that this one was forked from
-        # What is left out, because memory was off. See `screening.py`.
+        # What is left out, because memory was off. See `off_filter.py`.
         self.excluding = False  # the rest of this turn
         self.has_excluded = False  # some turn was, so a compaction summary or a title could repeat it
-        self.sealed_at = 0.0  # nothing is kept from then on
-        self.sealed_by = ""  # the name of the project that is off, if it is known
-        self.is_seal_told = False
-        self.examined: dict[str, Json] = {}  # a second cursor for each subagent file, since those are screened first
-        # What redaction has hidden. See `hidden_values.py`.
+        self.tainted_at = 0.0  # nothing is kept from then on
+        self.tainted_by = ""  # the name of the project that is off, if it is known
+        self.is_taint_told = False
+        self.examined: dict[str, Json] = {}  # a second cursor for each subagent file, since those are examined first
+        # What redaction has hidden. See `session_secrets.py`.
         self.secrets_at: list[Json] = []  # places in the transcript
         self.handed_by = ""  # the session whose plan this one carries out
         # What git has yet to tell.
@@ -62,5 +62,5 @@ class Bookmark:
         return bool(size != self.cursors.get(name, {}).get("offset"))
 
 
-def is_sealed(session: Session) -> bool:
-    return bool(Bookmark(session.bookmark).sealed_at)
+def is_tainted(session: Session) -> bool:
+    return bool(Bookmark(session.bookmark).tainted_at)

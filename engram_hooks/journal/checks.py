@@ -125,7 +125,14 @@ def results(programs: list[Program], output: str, failed: bool, cwd: str) -> lis
             del found[place]  # it may never have run
         elif is_unclear and (_let_a_later_check_run(place, programs, found) or is_silent):
             found[place] = check._replace(outcome=Outcome.PASSED)
-    return list(found.values())
+    return [_as_printed(check, output) if check.outcome == Outcome.FAILED else check for check in found.values()]
+
+
+def _as_printed(check: Check, output: str) -> Check:
+    """With the spacing that its lines had, so that their columns line up."""
+    printed = (line.rstrip().expandtabs() for line in output.split("\n"))
+    by_words = {" ".join(line.split()): line for line in printed if len(line) <= _LONGEST_LINE}
+    return check._replace(lines=[by_words.get(line, line) for line in check.lines])
 
 
 def _judged_by_the_end(check: Check, lines: list[str]) -> Check:

@@ -142,8 +142,8 @@ def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates:
         if deleted:
             at = _deleted_at([run for run in runs if not run.is_plain], inside + path, modified)
         if not at:  # changed again since, or inside a folder that was moved or removed
-            same_fate = (change for change in named.values() if change.deleted == deleted)
-            at = next((each.at for each in same_fate if path == each.path or _holds(each, path)), 0.0)
+            alike = (change for change in named.values() if change.deleted == deleted)
+            at = next((each.at for each in alike if path == each.path or _holds(each, path)), 0.0)
         if at:
             found[path] = Change(path=path, at=at, deleted=deleted)
     return [found.get(path) or _of_folder(path, root, found.values()) for path in condensed(list(found))]

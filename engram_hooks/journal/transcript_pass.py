@@ -5,7 +5,7 @@ An entry is left out if it is:
 repeated   A turn's key is unique in the store. So a fork, whose transcript repeats its parent's turns, does not count
            them again. Nor does a transcript that was rewritten, or one whose record came by an import.
 erased     It is no later than a record that was erased.
-excluded   Memory was off for it, as `screening.py` judges.
+excluded   Memory was off for it, as `off_filter.py` judges.
 
 A fork repeats the turns that its parent had with memory off, and does not say whose they were. So the keys of those
 turns get tombstones before the fork is read.
@@ -22,8 +22,8 @@ from engram_hooks import hosts
 from engram_hooks.hosts.entries import RAN, Entry, Kind, Origin
 from engram_hooks.journal import session_secrets
 from engram_hooks.journal.bookmark import Bookmark
+from engram_hooks.journal.off_filter import OffFilter
 from engram_hooks.journal.rows import Rows
-from engram_hooks.journal.screening import OffFilter
 from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import facts, pauses, sessions, tombstones, turns
@@ -60,7 +60,7 @@ class TranscriptPass:
         self.move: Origin | None = None  # reading stops where the person took the session to another project
         self.branch = session.branch
         self._erased_at = tombstones.erased_at(db, "record", session.id)
-        self._screen = OffFilter(db, session, self.rows, self._erased_at)
+        self._off_filter = OffFilter(db, session, self.rows, self._erased_at)
         self._keys: set[str] = set()  # that this pass has met
         self._absolute: dict[str, str] = {}  # the paths that `_relative` was given, by what it made of them
         self._roots: dict[str, str] = {}
@@ -68,15 +68,15 @@ class TranscriptPass:
         self._unfinished: dict[str, float] = {}  # when each command without a result set out, by its id
 
     def read(self, siblings: Sequence[str]) -> None:
-        """A subagent can seal the session, so it is screened first. It can repeat a secret, so it is read last."""
+        """A subagent can taint the session, so it is examined first. It can repeat a secret, so it is read last."""
         subagents = [*self.host.subagent_transcripts(self.path), *siblings]
         for path in subagents:
-            if self.finished and self._screen.is_needed:
-                self._screen_subagent(path)
+            if self.finished and self._off_filter.is_needed:
+                self._examine_subagent(path)
         if self.finished:
             self._read_main()
         if self.finished:
-            self._screen.reached_the_end()
+            self._off_filter.reached_the_end()
         delegated = []
         for path in subagents:
             if self.finished:
@@ -87,16 +87,18 @@ class TranscriptPass:
 
     @property
     def trusts_a_payload(self) -> bool:
-        """A payload can be ahead of the transcript, and so of the tool's result that would have sealed the session."""
+        """A payload can be ahead of the transcript, and so of the tool's result that would have tainted the session."""
         mark = self.bookmark
-        return self.finished and not (self.move or mark.excluding or mark.skipping or self._screen.is_anything_off())
+        return self.finished and not (
+            self.move or mark.excluding or mark.skipping or self._off_filter.is_anything_off()
+        )
 
-    def _screen_subagent(self, path: str) -> None:
+    def _examine_subagent(self, path: str) -> None:
         cursor = self.bookmark.examined.setdefault(os.path.basename(path), {})
         if cursor.get("offset") != self.host.size(path):
             reader = self.host.read(path, cursor, self.deadline, with_outputs=True)
             for entry, origin in reader:
-                self._screen.examine(entry, origin)
+                self._off_filter.examine(entry, origin)
             self.finished = reader.finished and time.monotonic() <= self.deadline
 
     def _read_subagent(self, path: str) -> list[tuple[Entry, Origin]]:
@@ -116,20 +118,20 @@ class TranscriptPass:
 
     def _is_a_subagents_work(self, entry: Entry, origin: Origin) -> bool:
         """That is to be kept. After a pause its commands can repeat what was left out, as a compaction summary can."""
-        if self._is_known(origin) or self._screen.is_erased(origin) or self._screen.excludes(origin):
+        if self._is_known(origin) or self._off_filter.is_erased(origin) or self._off_filter.excludes(origin):
             return False
         return entry.kind is Kind.EDIT or (entry.kind in _WORK and not self.bookmark.has_excluded)
 
     def _read_main(self) -> None:
         mark, last_at = self.bookmark, self.bookmark.last_at
-        reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline, self._screen.is_needed)
+        reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline, self._off_filter.is_needed)
         for entry, origin in reader:
             if reader.restarted:
                 mark.known_until = max(mark.known_until, last_at)
-            self._screen.examine(entry, origin)
+            self._off_filter.examine(entry, origin)
             session_secrets.note(self.db, self.session, mark, entry, self.path)
             if entry.handed_by:
-                self._inherit_a_seal(sessions.find(self.db, entry.handed_by))
+                self._inherit_a_taint(sessions.find(self.db, entry.handed_by))
             if entry.kind is Kind.MOVE:
                 if self._is_move_to_follow(origin):
                     self.move = origin
@@ -147,10 +149,10 @@ class TranscriptPass:
         return 0 < origin.at <= self.bookmark.known_until
 
     def _is_to_be_taken(self, entry: Entry, origin: Origin) -> bool:
-        if self._screen.is_erased(origin) or (entry.kind is Kind.TITLE and self._screen.excludes_title()):
+        if self._off_filter.is_erased(origin) or (entry.kind is Kind.TITLE and self._off_filter.excludes_title()):
             return False
         is_repeated = _has_a_key(entry) and self._is_repeated(entry)
-        is_excluded = self._screen.excludes_turn(entry, origin)
+        is_excluded = self._off_filter.excludes_turn(entry, origin)
         if is_excluded and _has_a_key(entry) and not is_repeated:
             self.excluded_keys.append(entry.id)
         return not (is_excluded or is_repeated or self.bookmark.skipping or self._is_known(origin))
@@ -166,25 +168,25 @@ class TranscriptPass:
         mark.skipping = bool(record_id or tombstones.erased_at(self.db, "turn", entry.id))
         mark.parent = owner.id if owner else mark.parent
         mark.has_excluded |= mark.skipping and not record_id  # it was left out of its own session, or erased
-        self._inherit_a_seal(owner)
+        self._inherit_a_taint(owner)
         if not mark.skipping:
             self._keys.add(entry.id)
         return mark.skipping
 
-    def _inherit_a_seal(self, earlier: Session | None) -> None:
+    def _inherit_a_taint(self, earlier: Session | None) -> None:
         """From the session that this one was forked from, or whose plan it carries out."""
-        if earlier and (sealed_at := Bookmark(earlier.bookmark).sealed_at):
-            self._screen.seal(sealed_at)
+        if earlier and (tainted_at := Bookmark(earlier.bookmark).tainted_at):
+            self._off_filter.taint(tainted_at)
 
     def _is_move_to_follow(self, origin: Origin) -> bool:
-        """A move into a folder that is off has sealed the session."""
+        """A move into a folder that is off has tainted the session."""
         # A move that was followed left a tombstone of its own time, so only the latest one passes.
         is_past = self.bookmark.skipping or origin.at < self._erased_at - _ROUNDING
         if (
             is_past
             or not (origin.at and is_folder(origin.cwd))
-            or self._screen.is_off_now(origin.cwd)
-            or self.bookmark.sealed_at
+            or self._off_filter.is_off_now(origin.cwd)
+            or self.bookmark.tainted_at
         ):
             return False
         project = identity.find(self.db, origin.cwd)

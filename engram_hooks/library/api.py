@@ -45,7 +45,7 @@ Result = TypeVar("Result")
 Path = str | os.PathLike[str]
 
 _SECONDS = 10
-_SEALED = "This session has reached into a folder for which memory is off, so nothing more of it is kept."
+_TAINTED = "This session has reached into a folder for which memory is off, so nothing more of it is kept."
 
 
 class Store:
@@ -333,8 +333,8 @@ def _within_session_limits(workspace: Workspace) -> Iterator[Workspace]:
     while True:
         with session_secrets.of_session(db, session):
             ahead = session and _looked_ahead(db, session)
-            if ahead and ahead.bookmark.sealed_at:
-                raise MemoryOff(_SEALED)
+            if ahead and ahead.bookmark.tainted_at:
+                raise MemoryOff(_TAINTED)
             if not ahead or (ahead.finished and not ahead.move):
                 yield workspace
                 return

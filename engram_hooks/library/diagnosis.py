@@ -50,7 +50,7 @@ def of_store() -> Iterator[Finding]:
         yield ok("store", f"none yet; it will be {path}")
         return
     try:
-        with connect(settings, patience=5, dry_run=True) as db:
+        with connect(settings, timeout=5, dry_run=True) as db:
             yield _soundness(db)
             workspace = resolver.resolve(db, resolver.Caller(folder="."))
             if off := resolver.turned_off_by(workspace):
@@ -141,7 +141,7 @@ def of_the_latest_session(host: str, wiring: Wiring) -> list[Finding]:
     if wiring.only_in:
         since = [session for session in since if os.path.realpath(session.began.cwd) in wiring.only_in]
     attended = [session for session in since if not session.began.scripted]  # a script may do without us on purpose
-    with suppress(EngramError), connect(config.load(), patience=5, dry_run=True) as db:  # another check reports a fault
+    with suppress(EngramError), connect(config.load(), timeout=5, dry_run=True) as db:  # another check reports a fault
         for session in attended or since:
             if not (pauses.of_session(db, session.id) or tombstones.erased_at(db, "session", session.id)):
                 return _failures(db, host, session)

@@ -78,9 +78,9 @@ def of_session(prefix: str) -> Erasure:
     return Erasure(subject=subject, action=action, copies=quoting, old_stores=old_stores)
 
 
-def _claim_turns(db: Database, doomed: list[Session]) -> None:
+def _claim_turns(db: Database, to_erase: list[Session]) -> None:
     """Only a turn that has been read gets a tombstone, and a fork would bring back the others."""
-    for session in doomed:
+    for session in to_erase:
         catch_up.read_if_grown(db, session, seconds=math.inf)
 
 
@@ -110,19 +110,19 @@ def of_old_records(seconds: float, project: str | None) -> Pruning:
     """Age ends neither open work nor a rule."""
     with connect(config.load()) as db:
         chosen = [projects.named(db, project)] if project else projects.every(db)
-        doomed, open_records, spared_rules = [], 0, set()
+        to_erase, open_records, spared_rules = [], 0, set()
         for each in chosen:
             catch_up.before_open_work(db, each.id)
             old = erase.old_records(db, now() - seconds, each.id)
             open_ids = _with_open_work(db, each, old) if old else set()
-            doomed += [record for record in old if record.id not in open_ids]
+            to_erase += [record for record in old if record.id not in open_ids]
             open_records += len(open_ids)
             old_sessions = {record.session_id for record in old}
             spared_rules |= {rule.id for rule in rules.in_force(db, each.id) if rule.session_id in old_sessions}
     erasure = None
-    if doomed:
-        subject = counted(len(doomed), "automatic record")
-        erasure = Erasure(subject=subject, action=lambda db: erase.prune(db, doomed, spared_rules))
+    if to_erase:
+        subject = counted(len(to_erase), "automatic record")
+        erasure = Erasure(subject=subject, action=lambda db: erase.prune(db, to_erase, spared_rules))
     return Pruning(erasure=erasure, open_records=open_records, rules=len(spared_rules))
 
 
@@ -132,8 +132,8 @@ def _with_open_work(db: Database, project: Project, records: list[Memory]) -> se
     found = open_work.every()
     session_ids = {work.session.id for work in found}
     with_work = {record.id for record in records if record.session_id in session_ids}
-    with_work |= {leftover.edit.memory_id for work in found for leftover in work.leftovers}
-    return ids if open_work.evidence.is_incomplete else ids & with_work
+    with_work |= {pending.edit.memory_id for work in found for pending in work.pending_edits}
+    return ids if open_work.git_state.is_incomplete else ids & with_work
 
 
 class Erased(NamedTuple):

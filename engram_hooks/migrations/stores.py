@@ -561,3 +561,17 @@ def note_upstreams_uids(db: OldStore) -> None:
     ) WITHOUT ROWID
     """
     db.run(statement)
+
+
+@_migration
+def call_a_sealed_session_tainted(db: OldStore) -> None:
+    """Only the names in its bookmark change."""
+    statement = """
+    UPDATE sessions SET bookmark = json_patch(bookmark, json_object(
+        'tainted_at', json_extract(bookmark, '$.sealed_at'), 'sealed_at', NULL,
+        'tainted_by', json_extract(bookmark, '$.sealed_by'), 'sealed_by', NULL,
+        'is_taint_told', json_extract(bookmark, '$.is_seal_told'), 'is_seal_told', NULL
+    ))
+    WHERE json_extract(bookmark, '$.sealed_at')
+    """
+    db.run(statement)

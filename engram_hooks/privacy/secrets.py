@@ -3,7 +3,7 @@
 Each rule names the substrings without which it cannot match, so ordinary text compiles and runs
 few of them. Time is linear: a repeat is bounded, or it is possessive and its match is consumed, or a
 look-behind lets it start only once in a run of its own characters. A pattern finds a candidate, and
-`naming.py`, `prose.py`, `shapes.py` and `tokens.py` judge it.
+`naming.py`, `prose.py`, `shapes.py` and `shapes.py` judge it.
 """
 
 import re

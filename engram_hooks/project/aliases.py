@@ -95,8 +95,8 @@ def adopted(remotes: list[str]) -> list[str]:
     return [remote.replace("remote:", "adopted:", 1) for remote in remotes]
 
 
-def apart(offered: FolderAliases) -> list[str]:
-    return [repo.replace("repo:", "apart:", 1) for repo in offered.repos]
+def apart(current: FolderAliases) -> list[str]:
+    return [repo.replace("repo:", "apart:", 1) for repo in current.repos]
 
 
 def name(text: str) -> str:
@@ -140,9 +140,9 @@ def _remote(db: Database, remote: str) -> str:
     return db.clean(f"remote:{remote}").lower()
 
 
-def every(offered: FolderAliases) -> list[str]:
-    found = [offered.path, *offered.remotes, *offered.repos, *offered.births, offered.inode, offered.seen]
-    return [*filter(None, found), *kept_entries(offered.entries)]
+def every(current: FolderAliases) -> list[str]:
+    found = [current.path, *current.remotes, *current.repos, *current.births, current.inode, current.seen]
+    return [*filter(None, found), *kept_entries(current.entries)]
 
 
 def of_kind(known: list[str], kind: str) -> list[str]:

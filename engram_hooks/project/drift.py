@@ -129,9 +129,10 @@ def of_position(session: Session, checkout: Checkout) -> str:
     if position is None:
         return ""
     branch, head = position.branch, position.head
-    differs = session.branch and checkout.git_dir and branch != session.branch
-    if differs and (GitQueries(checkout).renames or {}).get(session.branch) != branch:
-        return f"The branch differs: that was on {session.branch}, and this is {branch or 'a detached HEAD'}."
+    if session.branch and checkout.git_dir and branch != session.branch:
+        was_on = (GitQueries(checkout).renames or {}).get(session.branch, session.branch)
+        if was_on != branch:
+            return f"The branch differs: that was on {was_on}, and this is {branch or 'a detached HEAD'}."
     if session.head and head and not git.is_same_commit(head, session.head):
         return f"HEAD has moved since then, from {session.head[:7]} to {head[:7]}."
     return ""

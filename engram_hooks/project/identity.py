@@ -51,10 +51,10 @@ def _whole(db: Database, checkout: Checkout, learn: bool) -> Project | None:
     if checkout.git_dir:
         project = next(iter(projects.with_alias(db, aliases.seen(checkout))), None)
     if project is None:
-        offered = aliases_of(db, checkout)
-        project = _match(db, offered)
-        if project and learn and not set(aliases.every(offered)) <= set(projects.aliases(db, project.id)):
-            project = _learn(db, checkout, offered)
+        current = aliases_of(db, checkout)
+        project = _match(db, current)
+        if project and learn and not set(aliases.every(current)) <= set(projects.aliases(db, project.id)):
+            project = _learn(db, checkout, current)
     if project is None and not os.path.isdir(checkout.root):  # a worktree that was removed
         project = next(iter(projects.with_alias(db, aliases.worktree(checkout.root))), None)
     if project and learn:
@@ -133,8 +133,8 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
     if not others:
         raise InvalidInput(f"{checkout.root} is already a project of its own. Name a subfolder of a repository.")
     shared = [remote for folder in others for remote in aliases.of_checkout(db, git.discover(folder)).remotes]
-    offered = aliases.of_checkout(db, checkout)
-    own = [alias for alias in aliases.every(offered) + aliases.apart(offered) if alias not in shared]
+    current = aliases.of_checkout(db, checkout)
+    own = [alias for alias in aliases.every(current) + aliases.apart(current) if alias not in shared]
     projects.remove_aliases(db, whole.id, own)
     project = projects.create(db, name or os.path.basename(checkout.root))
     projects.add_aliases(db, project.id, own)
@@ -144,60 +144,60 @@ def _split_checkout(db: Database, whole: Project, checkout: Checkout, name: str 
 
 def aliases_of(db: Database, checkout: Checkout) -> FolderAliases:
     """A clone that was split from the others of its remote does not offer that remote."""
-    offered = aliases.of_checkout(db, checkout)
-    if apart := _with_any(db, aliases.apart(offered)):
-        own = [each for each in offered.remotes if projects.with_alias(db, each) in ([], apart)]
-        return offered._replace(remotes=own)
-    return offered
+    current = aliases.of_checkout(db, checkout)
+    if apart := _with_any(db, aliases.apart(current)):
+        own = [each for each in current.remotes if projects.with_alias(db, each) in ([], apart)]
+        return current._replace(remotes=own)
+    return current
 
 
-def _with_any(db: Database, offered: list[str]) -> list[Project]:
+def _with_any(db: Database, current: list[str]) -> list[Project]:
     """Oldest first."""
-    found = {project.id: project for alias in offered for project in projects.with_alias(db, alias)}
+    found = {project.id: project for alias in current for project in projects.with_alias(db, alias)}
     return [found[id] for id in sorted(found)]
 
 
-def _match(db: Database, offered: FolderAliases) -> Project | None:
+def _match(db: Database, current: FolderAliases) -> Project | None:
     # A clone of a local repository, and that repository, are each known by the other's path.
-    kin = [remote.replace("remote:", "path:", 1) for remote in offered.remotes]
-    kin.append(offered.path.replace("path:", "remote:", 1))
-    for trusted in (offered.remotes, offered.repos, kin):
+    kin = [remote.replace("remote:", "path:", 1) for remote in current.remotes]
+    kin.append(current.path.replace("path:", "remote:", 1))
+    for trusted in (current.remotes, current.repos, kin):
         if found := _with_any(db, trusted):
             return found[0]
-    if project := _at_the_path(db, offered) or _renamed_while_off(db, offered):
+    if project := _at_the_path(db, current) or _renamed_while_off(db, current):
         return project
-    for project in _with_any(db, offered.births):
-        if not any(map(os.path.exists, projects.folders(db, project.id))) and not offered.remotes:
+    for project in _with_any(db, current.births):
+        if not any(map(os.path.exists, projects.folders(db, project.id))) and not current.remotes:
             return project
-    names = [_folder_name(offered.path.removeprefix("path:")), *map(os.path.basename, offered.remotes[:1])]
+    names = [_folder_name(current.path.removeprefix("path:")), *map(os.path.basename, current.remotes[:1])]
     return next((project for name in names for project in projects.with_alias(db, aliases.name(name))), None)
 
 
-def _at_the_path(db: Database, offered: FolderAliases) -> Project | None:
+def _at_the_path(db: Database, current: FolderAliases) -> Project | None:
     """Several folders can take turns at one path. One that shares an entry comes before one that had no entries."""
     found = []
-    for project in reversed(projects.with_alias(db, offered.path)):
+    for project in reversed(projects.with_alias(db, current.path)):
         known = projects.aliases(db, project.id)
-        by_entries = not offered.repos or is_plain(db, project)
-        if not (_is_another_repository(offered, known) or (by_entries and _is_another_folder(offered, known))):
-            found.append((set(known).isdisjoint(offered.entries or ()), project))
+        by_entries = not current.repos or is_plain(db, project)
+        if not (_is_another_repository(current, known) or (by_entries and _is_another_folder(current, known))):
+            found.append((set(known).isdisjoint(current.entries or ()), project))
     return min(found, key=lambda pair: pair[0])[1] if found else None
 
 
-def _renamed_while_off(db: Database, offered: FolderAliases) -> Project | None:
-    for project in projects.with_alias(db, offered.inode):
-        has_left = all(aliases.inode(folder) != offered.inode for folder in projects.folders(db, project.id))
-        if project.off and has_left and not _is_another_folder(offered, projects.aliases(db, project.id)):
+def _renamed_while_off(db: Database, current: FolderAliases) -> Project | None:
+    for project in projects.with_alias(db, current.inode):
+        has_left = all(aliases.inode(folder) != current.inode for folder in projects.folders(db, project.id))
+        if project.off and has_left and not _is_another_folder(current, projects.aliases(db, project.id)):
             return project
     return None
 
 
-def _is_another_folder(offered: FolderAliases, known: list[str]) -> bool:
+def _is_another_folder(current: FolderAliases, known: list[str]) -> bool:
     """It has none of the entries that the project's folder had, and is not that very folder with other files."""
     had = aliases.of_kind(known, "entry")
-    if not had or offered.entries is None or not set(had).isdisjoint(offered.entries):
+    if not had or current.entries is None or not set(had).isdisjoint(current.entries):
         return False
-    return offered.inode not in known or aliases.born(offered.path.removeprefix("path:")) not in known
+    return current.inode not in known or aliases.born(current.path.removeprefix("path:")) not in known
 
 
 def note_entries(db: Database, project_id: int, found: list[str] | None) -> None:
@@ -217,20 +217,20 @@ def note_plain_folders(db: Database, project: Project) -> None:
                 _add_aliases(db, project, aliases.of_checkout(db, checkout))
 
 
-def _add_aliases(db: Database, project: Project, offered: FolderAliases) -> None:
-    new = aliases.every(offered)
-    if offered.inode and not set(projects.aliases(db, project.id)) >= {offered.inode, offered.path}:
-        new += filter(None, [aliases.born(offered.path.removeprefix("path:"))])
+def _add_aliases(db: Database, project: Project, current: FolderAliases) -> None:
+    new = aliases.every(current)
+    if current.inode and not set(projects.aliases(db, project.id)) >= {current.inode, current.path}:
+        new += filter(None, [aliases.born(current.path.removeprefix("path:"))])
     projects.add_aliases(db, project.id, new)
 
 
-def _is_another_repository(offered: FolderAliases, known: list[str]) -> bool:
+def _is_another_repository(current: FolderAliases, known: list[str]) -> bool:
     """Whether the repository at a project's path has been replaced. No remote or stamp has matched."""
-    if not offered.repos or set(offered.births) & set(known):
+    if not current.repos or set(current.births) & set(known):
         return False
     had_a_stamp = bool(aliases.of_kind(known, "repo"))
     had_other_commits = bool(aliases.of_kind(known, "birth")) and any(alias.startswith("repo:") for alias in known)
-    had_another_remote = bool(offered.remotes and aliases.of_kind(known, "remote"))
+    had_another_remote = bool(current.remotes and aliases.of_kind(known, "remote"))
     return had_a_stamp or had_other_commits or had_another_remote
 
 
@@ -241,20 +241,20 @@ def _folder_name(main_root: str) -> str:
     return name.removesuffix(".git")
 
 
-def _learn(db: Database, checkout: Checkout, offered: FolderAliases) -> Project:
+def _learn(db: Database, checkout: Checkout, current: FolderAliases) -> Project:
     root = git.main_root(checkout)
     with db.write():
-        project = _match(db, offered)  # again, now that the lock is held
+        project = _match(db, current)  # again, now that the lock is held
         if project is None:
             project = _create(db, root)
-        elif _has_a_new_origin(db, project, offered):
-            project = _follow_new_origin(db, project, checkout, offered, lambda: _create(db, root))
-        for other in _with_any(db, offered.remotes + offered.repos):
+        elif _has_a_new_origin(db, project, current):
+            project = _follow_new_origin(db, project, checkout, current, lambda: _create(db, root))
+        for other in _with_any(db, current.remotes + current.repos):
             if other.id != project.id:
-                _absorb(db, project, other, offered)
+                _absorb(db, project, other, current)
         projects.remove_aliases(db, project.id, aliases.of_kind(projects.aliases(db, project.id), "name"))
-        note_entries(db, project.id, offered.entries)
-        _add_aliases(db, project, offered)
+        note_entries(db, project.id, current.entries)
+        _add_aliases(db, project, current)
         return projects.get(db, project.id)
 
 
@@ -263,10 +263,10 @@ def _create(db: Database, root: str) -> Project:
     return projects.create(db, _folder_name(root), os.path.basename(above))
 
 
-def _absorb(db: Database, project: Project, other: Project, offered: FolderAliases) -> None:
+def _absorb(db: Database, project: Project, other: Project, current: FolderAliases) -> None:
     """`other` has this remote under another spelling, or was this repository before it had this remote."""
     remotes = aliases.of_kind(projects.aliases(db, other.id), "remote")
-    if not remotes or set(remotes) & set(offered.remotes):
+    if not remotes or set(remotes) & set(current.remotes):
         projects.merge(db, other, project)
     else:  # its memories stay with its old remote, but the folder must not be turned back on
         projects.add_pauses(db, project.id, projects.pauses_of(other))
@@ -299,31 +299,31 @@ def work_tree(folder: str, cwd: str) -> Checkout:
     return start
 
 
-def _has_a_new_origin(db: Database, project: Project, offered: FolderAliases) -> bool:
+def _has_a_new_origin(db: Database, project: Project, current: FolderAliases) -> bool:
     """Whether a clone of the project's has left its remotes for one that the project has never had."""
     known = projects.aliases(db, project.id)
     remotes = set(aliases.of_kind(known, "remote"))
-    is_its_clone = not set(known).isdisjoint(offered.repos)
-    return is_its_clone and bool(remotes and offered.remotes) and remotes.isdisjoint(offered.remotes)
+    is_its_clone = not set(known).isdisjoint(current.repos)
+    return is_its_clone and bool(remotes and current.remotes) and remotes.isdisjoint(current.remotes)
 
 
 def _follow_new_origin(
-    db: Database, project: Project, checkout: Checkout, offered: FolderAliases, create: Callable[[], Project]
+    db: Database, project: Project, checkout: Checkout, current: FolderAliases, create: Callable[[], Project]
 ) -> Project:
     """The clone's project from now on. The caller holds the lock."""
     known, others = set(projects.aliases(db, project.id)), _remotes_of_other_clones(db, project, checkout)
     changed = [remotes for remotes in others if known.isdisjoint(remotes) or known & set(aliases.adopted(remotes))]
-    if any(set(remotes).isdisjoint(offered.remotes) for remotes in changed):
+    if any(set(remotes).isdisjoint(current.remotes) for remotes in changed):
         own = create()
         worktrees = git.worktrees(checkout)
-        projects.remove_aliases(db, project.id, [*aliases.every(offered), *map(aliases.worktree, worktrees)])
+        projects.remove_aliases(db, project.id, [*aliases.every(current), *map(aliases.worktree, worktrees)])
         projects.add_pauses(db, own.id, projects.pauses_of(project))
         projects.move_work(db, project, own, [git.main_root(checkout), *worktrees])
         project = own
     elif not projects.pauses_of(project):  # so the next clone of the template is a new project
         in_use = {remote for remotes in others for remote in remotes}
         projects.remove_aliases(db, project.id, set(aliases.of_kind(list(known), "remote")) - in_use)
-    projects.add_aliases(db, project.id, aliases.adopted(offered.remotes))
+    projects.add_aliases(db, project.id, aliases.adopted(current.remotes))
     return project
 
 
@@ -331,4 +331,4 @@ def _remotes_of_other_clones(db: Database, project: Project, checkout: Checkout)
     known = set(projects.aliases(db, project.id))
     found = (git.discover(folder) for folder in projects.folders(db, project.id))
     offers = (aliases.of_checkout(db, other) for other in found if other.common_dir != checkout.common_dir)
-    return [offered.remotes for offered in offers if offered.remotes and not known.isdisjoint(offered.repos)]
+    return [current.remotes for current in offers if current.remotes and not known.isdisjoint(current.repos)]

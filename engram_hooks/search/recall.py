@@ -123,9 +123,9 @@ class _SessionMatcher:
 
 
 class _SessionChooser:
-    def __init__(self, db: Database, nearness: _SessionMatcher, asker: Session | None) -> None:
-        self._db, self._nearness = db, nearness
-        self._known = {asker.id, *(() if nearness.is_asked else asker.quoted)} if asker else set()
+    def __init__(self, db: Database, matcher: _SessionMatcher, asker: Session | None) -> None:
+        self._db, self._matcher = db, matcher
+        self._known = {asker.id, *(() if matcher.is_asked else asker.quoted)} if asker else set()
 
     def best(self, found: list[Match]) -> list[Memory]:
         """One memory of each session, best first, from rows that are near enough."""
@@ -151,11 +151,11 @@ class _SessionChooser:
 
     def _score(self, match: Match, memory: Memory) -> float:
         """Words that are in the paths of the session's edits count again. With no edits, it has to be close."""
-        held, record_id = self._nearness.held(match), memories.record_id(self._db, memory.session_id or "")
+        held, record_id = self._matcher.held(match), memories.record_id(self._db, memory.session_id or "")
         paths = " ".join(facts.edited_paths(self._db, record_id, _MOST_EDITS)).lower()
-        if not paths and not (self._nearness.is_close(match) and self._has_found_something(memory)):
+        if not paths and not (self._matcher.is_close(match) and self._has_found_something(memory)):
             return 0.0
-        coverage = _coverage_of(held, self._nearness.weights)
+        coverage = _coverage_of(held, self._matcher.weights)
         return (match.score or coverage) * (1 + sum(word in paths for word in held))
 
     def _has_found_something(self, memory: Memory) -> bool:
@@ -207,14 +207,14 @@ def related(db: Database, project_id: int, subject: Subject, asker: Session | No
     found = _candidates(db, where, counts, subject)
     if not found:
         return []
-    nearness = _SessionMatcher(_weights_of(counts), subject.lead, subject.asked, asker)
+    matcher = _SessionMatcher(_weights_of(counts), subject.lead, subject.asked, asker)
     handoffs = [match for match in found if match.kind != "note"]
-    near = list(filter(nearness.is_enough, handoffs))
+    near = list(filter(matcher.is_enough, handoffs))
     found_notes = [match for match in found if match.kind == "note"]
     if not near and len(handoffs) <= len(found_notes):
-        return _strong_notes(db, found_notes, nearness.weights, subject, own)[:MOST_HITS]
+        return _strong_notes(db, found_notes, matcher.weights, subject, own)[:MOST_HITS]
 
-    earlier = _SessionChooser(db, nearness, asker).best(near)
+    earlier = _SessionChooser(db, matcher, asker).best(near)
     work = [memory for memory in earlier if not is_only_talk(db, memory)]
     # A question that was asked before is a cue, and the note that answers it serves better than those askings.
     as_asked = Subject(words=subject.words, asked=subject.asked or len(work) < len(earlier), lead=subject.lead)

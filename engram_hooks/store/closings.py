@@ -4,7 +4,7 @@ A piece of work is a summary, or a session's record. Rows are only appended, so 
 while the summary that caused it is live: deleting or rewinding a summary takes back all that it did.
 
 `step_lists.open_at` is when a list with an open step was last touched, and NULL for any other list. It follows from the
-closings, so whatever changes a list, a closing or the summary that caused one calls `review`.
+closings, so whatever changes a list, a closing or the summary that caused one calls `update_open_lists`.
 """
 
 import json

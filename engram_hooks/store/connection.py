@@ -20,9 +20,9 @@ _MOST_FREE = 0.2  # of the file
 
 
 @contextmanager
-def connect(config: Config, *, patience: float = LOCK_TIMEOUT, dry_run: bool = False) -> Iterator[Database]:
+def connect(config: Config, *, timeout: float = LOCK_TIMEOUT, dry_run: bool = False) -> Iterator[Database]:
     """With `dry_run`, it is a copy in memory: that keeps nobody waiting, and needs no writable disk."""
-    with _copy(config, patience) if dry_run else database.opened(config, patience=patience) as db:
+    with _copy(config, timeout) if dry_run else database.opened(config, timeout=timeout) as db:
         if db.version() < database.VERSION:
             _upgrade(db, back_up=not dry_run)
         db.run("PRAGMA foreign_keys = ON")  # only now, since a migration that rebuilds a table needs them off
@@ -76,34 +76,34 @@ def from_old_export(old_export: Json, config: Config) -> Iterator[Database]:
 
 
 @contextmanager
-def _copy(config: Config, patience: float) -> Iterator[Database]:
+def _copy(config: Config, timeout: float) -> Iterator[Database]:
     path = folder.store_path(config.home)
     with database.translated_errors(path), database.at(None, config) as db:
         with ExitStack() as held:
             if os.path.exists(folder.lock_path(config.home)):
-                held.enter_context(folder.shared_lock(config.home, patience))
+                held.enter_context(folder.shared_lock(config.home, timeout))
             database.refuse_unrepaired(config.home)
             if os.path.exists(path):
-                with closing(_reader(path, patience)) as reader:
+                with closing(_reader(path, timeout)) as reader:
                     reader.backup(db.connection)
         database.refuse_foreign(db)
         yield db
 
 
-def _reader(path: str, patience: float) -> sqlite3.Connection:
+def _reader(path: str, timeout: float) -> sqlite3.Connection:
     """Reading a WAL database normally writes its side files, which a full or read-only disk does not allow."""
     try:
-        return _begin_reading(path, "mode=rw", patience)
+        return _begin_reading(path, "mode=rw", timeout)
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
             raise
     if os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal"):
-        return _begin_reading(path, "mode=ro&readonly_shm=1", patience)
-    return _begin_reading(path, "immutable=1", patience)
+        return _begin_reading(path, "mode=ro&readonly_shm=1", timeout)
+    return _begin_reading(path, "immutable=1", timeout)
 
 
-def _begin_reading(path: str, options: str, patience: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(database.file_uri(path, options), uri=True, timeout=patience, isolation_level=None)
+def _begin_reading(path: str, options: str, timeout: float) -> sqlite3.Connection:
+    connection = sqlite3.connect(database.file_uri(path, options), uri=True, timeout=timeout, isolation_level=None)
     try:
         connection.execute("BEGIN")
         connection.execute("PRAGMA user_version").fetchone()

@@ -39,7 +39,7 @@ class Copy(NamedTuple):
     row_id: int
     memory_id: int
     passages: list[str]
-    blotted: Json  # the columns that change
+    redacted: Json  # the columns that change
 
 
 def of(db: Database, erased: list[Memory]) -> list[Copy]:
@@ -65,10 +65,10 @@ def by_memory(found: list[Copy]) -> dict[int, list[str]]:
 def erase(db: Database, found: list[Copy]) -> None:
     """The caller holds the lock, and scrubs."""
     for copy in found:
-        settings = ", ".join(f"{column} = ?" for column in copy.blotted)
-        db.run(f"UPDATE {copy.table} SET {settings} WHERE rowid = ?", *copy.blotted.values(), copy.row_id)
-        if copy.table == "memories" and "content" in copy.blotted:
-            db.update("memories", copy.memory_id, {"digest": digest(copy.blotted["content"])})
+        settings = ", ".join(f"{column} = ?" for column in copy.redacted)
+        db.run(f"UPDATE {copy.table} SET {settings} WHERE rowid = ?", *copy.redacted.values(), copy.row_id)
+        if copy.table == "memories" and "content" in copy.redacted:
+            db.update("memories", copy.memory_id, {"digest": digest(copy.redacted["content"])})
     for id in {copy.memory_id for copy in found}:
         index.queue(db, id)
         for turn in turns.of_record(db, id):
@@ -143,9 +143,9 @@ def _rows_with(db: Database, everywhere: set[str], by_handoff: dict[int, set[str
         for row_id, memory_id, *texts in db.run(sql):
             passages = everywhere | by_handoff[memory_id] if memory_id in by_handoff else everywhere
             stored = {column: text for column, text in zip(columns, texts, strict=True) if text}
-            if blotted := _redacted_columns(passages, stored):
+            if redacted := _redacted_columns(passages, stored):
                 held = [passage for passage in passages if _redacted_columns({passage}, stored)]
-                yield Copy(table=table, row_id=row_id, memory_id=memory_id, passages=held, blotted=blotted)
+                yield Copy(table=table, row_id=row_id, memory_id=memory_id, passages=held, redacted=redacted)
 
 
 def _redacted_columns(passages: set[str], stored: Json) -> Json:

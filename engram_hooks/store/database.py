@@ -18,7 +18,7 @@ from engram_hooks.files import Json, listing, private_opener
 from engram_hooks.privacy.redaction import redact
 from engram_hooks.store import folder
 
-VERSION = 17  # the number of migrations, repeated so that opening a current store imports no library
+VERSION = 18  # the number of migrations, repeated so that opening a current store imports no library
 OLDEST_SQLITE = (3, 34)
 LOCK_TIMEOUT = 20.0  # seconds to wait for the write lock
 RETRY_AFTER = 0.01
@@ -181,28 +181,28 @@ def read_only(path: str) -> closing[sqlite3.Connection]:
 
 
 @contextmanager
-def opened(config: Config, *, patience: float = LOCK_TIMEOUT) -> Iterator[Database]:
+def opened(config: Config, *, timeout: float = LOCK_TIMEOUT) -> Iterator[Database]:
     """The store's file in whatever format it has, with foreign keys off. `connection.connect` makes it current."""
     require_supported_sqlite()
     path = folder.store_path(config.home)
-    with translated_errors(path), folder.shared_lock(config.home, patience):
+    with translated_errors(path), folder.shared_lock(config.home, timeout):
         refuse_unrepaired(config.home)
         if not os.path.exists(path):
             _create(config.home)
-        with at(path, config, patience) as db:
+        with at(path, config, timeout) as db:
             refuse_foreign(db)
             db.run("PRAGMA synchronous = FULL")
             db.run("PRAGMA wal_autocheckpoint = 0")  # see `_shorten_wal`
             db.run(f"PRAGMA journal_size_limit = {_LONGEST_WAL}")
-            _set_journal(db, patience)
+            _set_journal(db, timeout)
             yield db
 
 
 @contextmanager
-def at(path: str | None, config: Config, patience: float = LOCK_TIMEOUT) -> Iterator[Database]:
+def at(path: str | None, config: Config, timeout: float = LOCK_TIMEOUT) -> Iterator[Database]:
     """Any file, or a database in memory, with no lock and no checks of its contents."""
     require_supported_sqlite()
-    with closing(sqlite3.connect(path or ":memory:", timeout=patience, isolation_level=None)) as connection:
+    with closing(sqlite3.connect(path or ":memory:", timeout=timeout, isolation_level=None)) as connection:
         yield Database(connection, config, path)
 
 
@@ -268,11 +268,11 @@ def refuse_foreign(db: Database) -> None:
         raise StoreError(f"{path} is another program's database. Move it, or set ENGRAM_HOOKS_HOME elsewhere.")
 
 
-def _set_journal(db: Database, patience: float) -> None:
+def _set_journal(db: Database, timeout: float) -> None:
     wanted = db.config.journal
     if wanted == "auto":
         wanted = "delete" if is_network(db.config.home) else "wal"
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             db.run(f"PRAGMA journal_mode = {wanted}").fetchall()

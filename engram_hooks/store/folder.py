@@ -87,25 +87,25 @@ def starting_with(prefix: str) -> list[str]:
 
 
 @contextmanager
-def shared_lock(home: str, patience: float) -> Iterator[None]:
-    with _lock_connection(home, patience) as connection:
+def shared_lock(home: str, timeout: float) -> Iterator[None]:
+    with _lock_connection(home, timeout) as connection:
         connection.execute("BEGIN")
         connection.execute("PRAGMA user_version").fetchone()  # any read takes the lock
         yield
 
 
 @contextmanager
-def exclusive_lock(home: str, patience: float) -> Iterator[None]:
+def exclusive_lock(home: str, timeout: float) -> Iterator[None]:
     """Waits for the open connections to close, and keeps new ones waiting."""
-    with _lock_connection(home, patience) as connection:
+    with _lock_connection(home, timeout) as connection:
         connection.execute("PRAGMA journal_mode = MEMORY")
         connection.execute("BEGIN EXCLUSIVE")
         yield
 
 
-def _lock_connection(home: str, patience: float) -> closing[sqlite3.Connection]:
+def _lock_connection(home: str, timeout: float) -> closing[sqlite3.Connection]:
     path = lock_path(home)
     if not os.path.exists(path):  # closing a file drops all the locks that this process has on it
         private_folder(home)
         open(path, "ab", opener=private_opener).close()
-    return closing(sqlite3.connect(path, timeout=patience, isolation_level=None))
+    return closing(sqlite3.connect(path, timeout=timeout, isolation_level=None))

@@ -28,7 +28,7 @@ from engram_hooks.store.facts import FactKind, check_in, tasks_in
 from engram_hooks.store.turns import TurnRow
 from engram_hooks.text import sections, terms
 
-VERSION = 4  # raise it with any change to the terms, here or in protocol/terms.py
+VERSION = 4  # raise it with any change to the terms, here or in text/terms.py
 PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = """

@@ -92,7 +92,7 @@ class Session:
     transcript: str
     watched: bool  # its transcript may hold something unread
     bookmark: str  # JSON: a `Bookmark`
-    process: str  # of its host, as `project/processes.py` names it
+    process: str  # of its host, as `resolver.process_name` names it
     briefed_at: float
     changed_project: bool  # and has not been briefed on the new one
     behind: bool  # its catching up on other sessions ran out of time

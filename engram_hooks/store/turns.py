@@ -9,7 +9,6 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from engram_hooks.files import Json
-from engram_hooks.store import index
 from engram_hooks.store.database import Database, slots
 
 _LIVE = "memory_id = ? AND NOT rewound"
@@ -145,4 +144,5 @@ def began_after(db: Database, record_id: int, moment: float) -> float:
 
 
 def queue_for_indexing(db: Database, turn_id: int) -> None:
-    index.queue(db, -turn_id)
+    """`index.py` knows a turn by the negative of its id."""
+    db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", -turn_id)

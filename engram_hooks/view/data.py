@@ -64,7 +64,7 @@ def _thread(db: Database, open_work: OpenWork, work: Work) -> Json:
     ids = [thread.id, *(each.memory_id for each in closings.continued_by(db, thread.id))]
     item = {name: getattr(thread, name) for name in ("title", "project", "scripted", "running")}
     item |= {"ids": ids, "at": thread.active_at, "session": lookup.short_id(db, thread.session_id)}
-    item["branch"] = open_work.evidence.name_now(thread.branch)
+    item["branch"] = open_work.git_state.name_now(thread.branch)
     item["reason"] = f"branch {thread.merged}" if thread.merged else thread.reason
     item["host"] = handoff.host_title(work.session)
     item["steps"] = [_step(f"{thread.id}.{step.number}", step.text, step.state, step.reason) for step in thread.steps]
@@ -82,7 +82,7 @@ def _open_thread(db: Database, open_work: OpenWork, work: Work) -> Json:
         return shown
     item = WorkItem(handoff=found, work=work, running=work.thread.running)
     if work.is_list:
-        return shown | {"entries": briefed.of_list(db, item, work, open_work.evidence)}
+        return shown | {"entries": briefed.of_list(db, item, work, open_work.git_state)}
     return shown | _quoted(item, open_work)
 
 
@@ -92,7 +92,7 @@ def _quoted(item: WorkItem, open_work: OpenWork) -> Json:
         return {}
     return {
         "turns": journal.latest(record, item.running),
-        "entries": briefed.of_session(item, record, open_work.evidence),
+        "entries": briefed.of_session(item, record, open_work.git_state),
     }
 
 
@@ -150,7 +150,7 @@ def _session(db: Database, open_work: OpenWork, found: Handoff, parts: list[Memo
         "project": open_work.project.name,
         "session": lookup.short_id(db, session.id),
         "host": handoff.host_title(session),
-        "branch": open_work.evidence.name_now(session.branch),
+        "branch": open_work.git_state.name_now(session.branch),
         "at": session.active_at,
         "ending": "running now" if is_running else handoff.ending(session),
         "stopped": record.last_turn.stopped if record and record.memory in found.parts and not is_running else "",

@@ -37,7 +37,7 @@ class StopContext(NamedTuple):
     agents_running: bool
     read_to_end: bool
     folder_gone: bool
-    is_sealed: bool  # it has reached into a folder that is off
+    is_tainted: bool  # it has reached into a folder that is off
     has_the_tool: bool = True  # slow to find out, so the caller does that only if the gate `would_ask`
 
 
@@ -117,7 +117,7 @@ def _choose(db: Database, session: Session, given: StopContext, work: Activity) 
 def _excuse(session: Session, given: StopContext) -> str:
     excuses = {
         "stop is set to off": given.mode == "off",
-        "nothing more of this session is kept": given.is_sealed,
+        "nothing more of this session is kept": given.is_tainted,
         "plan mode refuses writes": given.planning,
         "a background agent is running": given.agents_running,
         "nobody is attending this run": not given.attended and given.mode != "always",

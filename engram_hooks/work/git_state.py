@@ -43,13 +43,13 @@ class BranchState(StrEnum):
 
 class PendingEdit(NamedTuple):
     edit: Edit
-    fate: EditState
+    edit_state: EditState
 
 
 class GitState:
     def __init__(self, db: Database, project: Project, checkout: Checkout) -> None:
         self._db, self._project, self.here = db, project, GitQueries(checkout)
-        self.is_incomplete = False  # git did not answer, so `leftovers` may lack some
+        self.is_incomplete = False  # git did not answer, so `pending_edits` may lack some
         self._branches: dict[str, BranchState] = {}
         self._drifts: dict[int, dict[str, str]] = {}
 
@@ -59,7 +59,7 @@ class GitState:
         return edits.last_of_each_session(self._db, self._project.id, _MOST_EDITORS)
 
     @cached_property
-    def leftovers(self) -> dict[int, list[PendingEdit]]:
+    def pending_edits(self) -> dict[int, list[PendingEdit]]:
         """By the id of the record of the session that they belong to."""
         here = self.here.checkout
         found: list[PendingEdit] = []
@@ -73,7 +73,7 @@ class GitState:
                 repositories.append((root, queries))
         found += self._stashed(repositories)
         by_record: dict[int, dict[tuple[str, str], PendingEdit]] = {}
-        for each in sorted(found, key=lambda each: list(EditState).index(each.fate)):
+        for each in sorted(found, key=lambda each: list(EditState).index(each.edit_state)):
             by_record.setdefault(each.edit.memory_id, {}).setdefault((each.edit.root, each.edit.path), each)
         return {id: list(own.values()) for id, own in by_record.items()}
 
@@ -96,7 +96,7 @@ class GitState:
             self.is_incomplete = True
             newest = [last for last in self.last_edits if last.root == root][:1]
             return [
-                PendingEdit(edit=edit, fate=EditState.UNKNOWN)
+                PendingEdit(edit=edit, edit_state=EditState.UNKNOWN)
                 for last in newest
                 for edit in self._not_seen_committed(last)
             ]
@@ -104,17 +104,17 @@ class GitState:
         known = edits.last_of(self._db, self._project.id, root, dirty, before=float("inf"))
         new = [path for path, is_modified in queries.uncommitted.items() if not is_modified]
         renamed = self._renamed(root, queries, sorted(set(new) - {dirty[edit.path] for edit in known}))
-        left, changed = [PendingEdit(edit=edit, fate=EditState.UNCOMMITTED) for edit in renamed.values()], []
+        left, changed = [PendingEdit(edit=edit, edit_state=EditState.UNCOMMITTED) for edit in renamed.values()], []
         for edit in (edit for edit in known if edit.path not in renamed):
             path = os.path.join(queries.checkout.root, dirty[edit.path])
             if not edit.path.endswith("/") and fingerprints.is_as_left(path, edit.at, edit.fingerprint):
-                left.append(PendingEdit(edit=edit, fate=EditState.UNCOMMITTED))
+                left.append(PendingEdit(edit=edit, edit_state=EditState.UNCOMMITTED))
             else:
                 changed.append(edit)
         for edit, commits in _with_later_commits(changed, queries):
             if not commits:
                 left.append(
-                    PendingEdit(edit=edit, fate=EditState.UNKNOWN if commits is None else EditState.UNCOMMITTED)
+                    PendingEdit(edit=edit, edit_state=EditState.UNKNOWN if commits is None else EditState.UNCOMMITTED)
                 )
         return left
 
@@ -144,7 +144,9 @@ class GitState:
                 for edit, commits in _with_later_commits(self._last_before(stash, list(trees)), queries):
                     if not any(_ends(commit, stash, edit.path, blobs.get(edit.path)) for commit in commits or ()):
                         found.append(
-                            PendingEdit(edit=edit, fate=EditState.OUTDATED_STASH if commits else EditState.STASHED)
+                            PendingEdit(
+                                edit=edit, edit_state=EditState.OUTDATED_STASH if commits else EditState.STASHED
+                            )
                         )
         return found
 
@@ -160,7 +162,7 @@ class GitState:
         found = [edit for last in latest for edit in self._not_seen_committed(last)]
         if not os.path.isdir(root) and self.here.checkout.git_dir:
             found = [edit for edit, commits in _with_later_commits(found, self.here) if not commits]
-        return [PendingEdit(edit=edit, fate=EditState.UNSEEN) for edit in found]
+        return [PendingEdit(edit=edit, edit_state=EditState.UNSEEN) for edit in found]
 
     def _not_seen_committed(self, last: Edit) -> list[Edit]:
         """The session's edits after the last commit in its transcript, where no later session has edited the file."""

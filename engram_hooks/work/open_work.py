@@ -84,7 +84,7 @@ class Work(NamedTuple):
     thread: Thread
     memory: Memory  # the summary or the record
     session: Session
-    leftovers: list[PendingEdit]  # newest first
+    pending_edits: list[PendingEdit]  # newest first
 
     @property
     def is_list(self) -> bool:
@@ -98,8 +98,8 @@ class Work(NamedTuple):
 class _States:
     """For one project, at one moment."""
 
-    def __init__(self, db: Database, project: Project, evidence: GitState) -> None:
-        self._db, self._project, self._evidence = db, project, evidence
+    def __init__(self, db: Database, project: Project, git_state: GitState) -> None:
+        self._db, self._project, self._git_state = db, project, git_state
 
     @cached_property
     def stale_before(self) -> float:
@@ -114,8 +114,8 @@ class _States:
         session = sessions.find(self._db, memory.session_id or "")
         if session is None:
             return None
-        leftovers = sorted(
-            self._leftovers.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
+        pending_edits = sorted(
+            self._pending_edits.get(memory.id, ()), key=lambda each: (each.edit.at, each.edit.path), reverse=True
         )
         thread = Thread(
             id=memory.id,
@@ -129,9 +129,9 @@ class _States:
             scripted=not session.attended,
             running=handoff.is_running(self._db, session),
             project=self._project.name,
-            files=list(dict.fromkeys(each.edit.path for each in leftovers)),
+            files=list(dict.fromkeys(each.edit.path for each in pending_edits)),
         )
-        work = Work(thread=thread, memory=memory, session=session, leftovers=leftovers)
+        work = Work(thread=thread, memory=memory, session=session, pending_edits=pending_edits)
         closed = closings.latest(self._db, memory.id)
         if memory.kind == "summary":
             thread = self._as_a_list(thread, closed)
@@ -142,9 +142,9 @@ class _States:
             reason = f"untouched for {self._db.config.note_days} days and {_SESSIONS_TO_SET_ASIDE} sessions"
             thread = thread._replace(state=str(State.ASIDE), reason=reason)
         if thread.state == State.OPEN:
-            thread = thread._replace(branch=self._evidence.name_now(thread.branch))
-            if not any(each.fate in _KEPT_OPEN_BY_GIT for each in leftovers):
-                thread = thread._replace(merged=str(self._evidence.of_branch(thread.branch)))
+            thread = thread._replace(branch=self._git_state.name_now(thread.branch))
+            if not any(each.edit_state in _KEPT_OPEN_BY_GIT for each in pending_edits):
+                thread = thread._replace(merged=str(self._git_state.of_branch(thread.branch)))
         return work._replace(thread=thread)
 
     def _as_a_list(self, thread: Thread, closed: dict[str, Closing]) -> Thread:
@@ -164,16 +164,28 @@ class _States:
     def _as_a_session(self, work: Work, closing: Closing | None) -> Thread:
         found = Record(self._db, work.memory)
         summarised_at = step_lists.summarised_at(self._db, work.session.id)
-        fate = next((fate for fate in EditState if any(each.fate is fate for each in work.leftovers)), None)
+        edit_state = next(
+            (
+                edit_state
+                for edit_state in EditState
+                if any(each.edit_state is edit_state for each in work.pending_edits)
+            ),
+            None,
+        )
         left_off = self._how_it_left_off(work, found, summarised_at, _closed_at(closing))
-        if not (left_off or fate):
+        if not (left_off or edit_state):
             return work.thread._replace(state=str(State.DONE), reason=_why_closed(closing))
-        thread = work.thread._replace(reason=left_off or str(fate), title=found.title_of_the_latest_work(summarised_at))
+        thread = work.thread._replace(
+            reason=left_off or str(edit_state), title=found.title_of_the_latest_work(summarised_at)
+        )
         is_reopened = closing is not None and closing.state == Change.REOPENED
         touched_at = max(work.session.active_at, closing.at if closing else 0)
-        if fate is EditState.OUTDATED_STASH and not (left_off or is_reopened):
+        if edit_state is EditState.OUTDATED_STASH and not (left_off or is_reopened):
             return thread._replace(state=str(State.ASIDE))
-        if fate not in _KEPT_OPEN_BY_GIT and self._editors_after(work.session, touched_at) >= _EDITORS_TO_SET_ASIDE:
+        if (
+            edit_state not in _KEPT_OPEN_BY_GIT
+            and self._editors_after(work.session, touched_at) >= _EDITORS_TO_SET_ASIDE
+        ):
             reason = f"{thread.reason}, and {_EDITORS_TO_SET_ASIDE} later sessions have edited files"
             return thread._replace(state=str(State.ASIDE), reason=reason)
         return thread
@@ -193,7 +205,7 @@ class _States:
     @cached_property
     def _editors(self) -> list[tuple[Session, float]]:
         """The latest sessions that edited files, each with the time of its last edit."""
-        found = ((sessions.of_memory(self._db, last.memory_id), last.at) for last in self._evidence.last_edits)
+        found = ((sessions.of_memory(self._db, last.memory_id), last.at) for last in self._git_state.last_edits)
         return [(session, at) for session, at in found if session]
 
     def _editors_after(self, session: Session, moment: float) -> int:
@@ -202,15 +214,15 @@ class _States:
         return sum(other.attended or not session.attended for other in later)
 
     @cached_property
-    def _leftovers(self) -> dict[int, list[PendingEdit]]:
+    def _pending_edits(self) -> dict[int, list[PendingEdit]]:
         """By the id of their work: the record, until a summary covers them or someone closes it."""
         found: dict[int, list[PendingEdit]] = {}
-        for stored in memories.with_ids(self._db, list(self._evidence.leftovers)).values():
+        for stored in memories.with_ids(self._db, list(self._git_state.pending_edits)).values():
             covers = self._what_covers(stored)
-            for leftover in self._evidence.leftovers[stored.id]:
-                owner = next((id for at, id in covers if leftover.edit.at <= at), stored.id)
+            for pending in self._git_state.pending_edits[stored.id]:
+                owner = next((id for at, id in covers if pending.edit.at <= at), stored.id)
                 if owner:
-                    found.setdefault(owner, []).append(leftover)
+                    found.setdefault(owner, []).append(pending)
         return found
 
     def _what_covers(self, stored: Memory) -> list[tuple[float, int | None]]:
@@ -224,8 +236,8 @@ class _States:
         newest = continuing.NewestContinuation(self._db)
         return [(at, id and newest.of(id)) for at, id in covers]
 
-    def records_with_leftovers(self) -> list[int]:
-        return [id for id in self._evidence.leftovers if id in self._leftovers]
+    def records_with_pending_edits(self) -> list[int]:
+        return [id for id in self._git_state.pending_edits if id in self._pending_edits]
 
 
 def _step(number: int, text: str, closing: Closing | None, is_replaced: bool) -> NextStep:
@@ -262,8 +274,8 @@ class OpenWork:
         """`reader` is the id of the session that asks, whose own work is not running elsewhere."""
         self._db, self.project, self.reader = db, project, sessions.find(db, reader)
         self.branch = git.branch(checkout)
-        self.evidence = GitState(db, project, checkout)
-        self._states = _States(db, project, self.evidence)
+        self.git_state = GitState(db, project, checkout)
+        self._states = _States(db, project, self.git_state)
         self._by_id: dict[int, Work | None] = {}
 
     def at(self, id: int) -> Work | None:
@@ -324,7 +336,7 @@ class OpenWork:
 
     def _sessions(self, left_off: list[int]) -> list[Work | None]:
         """Those that may be open with no summary."""
-        ids = [*left_off, *self._states.records_with_leftovers()]
+        ids = [*left_off, *self._states.records_with_pending_edits()]
         return [self.at(id) for id in dict.fromkeys(ids)]
 
     def _in_order(self, found: Iterable[Work | None]) -> list[Work]:

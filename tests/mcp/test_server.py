@@ -173,7 +173,7 @@ def test_a_server_whose_package_was_upgraded_says_to_reconnect(machine, repo, li
     server = Server(machine, repo, {}, command=[sys.executable, "-I", "-c", start, copy.parent])
     machine.cleanup.callback(server.close)
     server.request("initialize")
-    (copy / "api.py").write_text(line)  # a later release needs more of a module than the loaded one has
+    (copy / "library/api.py").write_text(line)  # a later release needs more of a module than the loaded one has
     text, failed = server.call("mem_context")
     assert failed and "reconnect the server with /mcp" in text
     assert "/mcp" in server.request("prompts/get", name="next")["error"]["message"]

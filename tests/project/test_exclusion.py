@@ -9,7 +9,7 @@ import pytest
 
 from engram_hooks import Store, config
 from engram_hooks.journal.checkpoint import checkpoint
-from engram_hooks.journal.screening import OffFilter
+from engram_hooks.journal.off_filter import OffFilter
 from engram_hooks.store import sessions
 from engram_hooks.store.connection import connect
 from tests.support.machine import call, note
@@ -309,7 +309,7 @@ def test_written_code_is_no_pattern(machine, repo, session, content):
     assert "narwhal" in machine.record_of(session.id)
 
 
-class TestASealedSession:
+class TestATaintedSession:
     @pytest.mark.parametrize(
         ("tool", "arguments", "result"),
         [
@@ -321,7 +321,7 @@ class TestASealedSession:
             ("mcp__files__search", {"query": "price"}, '{"hits": ["ROOT/client/deals"]}'),
         ],
     )
-    def test_a_result_seals_it_for_good(self, machine, repo, session, client, leaks, tool, arguments, result):
+    def test_a_result_taints_it_for_good(self, machine, repo, session, client, leaks, tool, arguments, result):
         session.ask("Compare the two carts")
         session.edit()
         session.use(tool, arguments, result.replace("ROOT", str(machine.root)))
@@ -362,7 +362,7 @@ class TestASealedSession:
         assert "Not saved" in session.call("mem_update", id=open_work, title="Walrus")
         assert "is closed" in session.call("mem_done", ids=[open_work]) and not leaks()
 
-    def test_its_fork_is_sealed_too(self, machine, repo, session, client, leaks):
+    def test_its_fork_is_tainted_too(self, machine, repo, session, client, leaks):
         session.ask("Compare the two carts")
         session.use(
             "Read", {"file_path": str(client / "deals")}, to=session.transcript.with_suffix("") / "subagents/a.jsonl"
@@ -379,7 +379,7 @@ class TestASealedSession:
         request = f"Implement the following plan:\n# The walrus deal\nPrice the walrus.\n{session.transcript}"
         assert "/clear" in following.work(request).notice and not leaks()
 
-    def test_the_home_folder_being_off_seals_nothing(self, machine, repo, session):
+    def test_the_home_folder_being_off_taints_nothing(self, machine, repo, session):
         machine.cli("off")
         session.ask("Look at my shell")
         session.use("Read", {"file_path": str(machine.home / ".zshrc")})

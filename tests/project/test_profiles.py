@@ -70,6 +70,6 @@ def test_a_topic_key_does_not_overwrite_the_other_profiles_note(repo, at_work, i
 
 def test_what_the_command_line_and_other_hosts_save_is_common(repo, at_work, in_profile):
     Store(at_work).save("Otter", note("The otter is common"))
-    Store(at_work, session_id="c", host="codex").save("Seal", note("The seal is common"), scope="personal")
+    Store(at_work, session_id="c", host="codex").save("Taint", note("The taint is common"), scope="personal")
     session = in_profile(".claude", repo)
-    assert "Seal" in session.briefing and "Otter" in session.call("mem_search", query="otter", all_projects=True)
+    assert "Taint" in session.briefing and "Otter" in session.call("mem_search", query="otter", all_projects=True)

@@ -2,10 +2,13 @@
 
 import copy
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from engram_hooks import Store, StoreError, config
+from engram_hooks.journal.bookmark import Bookmark
 from engram_hooks.migrations import stores
 from engram_hooks.store import database, repair
 from tests.released.conftest import RELEASES
@@ -82,3 +85,17 @@ def test_a_dry_run_on_an_older_store_leaves_it_as_it_is(machine, release):
     shutil.copy(release / "memory.db", machine.data)
     machine.cli("context")
     assert machine.snapshot(machine.data) == {machine.data / "memory.db": (release / "memory.db").read_bytes()}
+
+
+def test_a_session_that_had_reached_into_a_folder_that_is_off_stays_unrecorded():
+    with closing(sqlite3.connect(":memory:")) as db:
+        stores.migrate(db, 17)
+        db.execute("PRAGMA foreign_keys = OFF")
+        old = '{"cursors": {"": {"offset": 9}}, "sealed_at": 5.5, "sealed_by": "client", "is_seal_told": true}'
+        columns = "id, project_id, host, root, started_at, active_at, bookmark"
+        db.execute(f"INSERT INTO sessions ({columns}) VALUES ('s', 1, 'claude', '', 1, 2, ?)", [old])
+        stores.migrate(db, database.VERSION)
+        [stored] = db.execute("SELECT bookmark FROM sessions").fetchone()
+    mark = Bookmark(stored)
+    assert (mark.tainted_at, mark.tainted_by, mark.is_taint_told) == (5.5, "client", True)
+    assert mark.cursors == {"": {"offset": 9}} and "seal" not in stored

@@ -103,7 +103,7 @@ def test_nothing_opens_the_store_while_it_is_being_replaced(machine, filled):
     with (
         folder.exclusive_lock(str(machine.data), 1),
         pytest.raises(StoreError, match="locked"),
-        connect(load(), patience=0),
+        connect(load(), timeout=0),
     ):
         pass
 

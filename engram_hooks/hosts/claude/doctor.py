@@ -17,52 +17,52 @@ OLDEST_CLIENT = (2, 1, 163)
 
 
 def wiring(folders: Folders, tools: Sequence[str]) -> Wiring:
-    survey, version = ClaudeSettings(folders), client_version()
-    findings = [_client(version), *_settings(survey)]
-    if version == OLDEST_CLIENT and _is_wired_only_from_above(survey, folders):
+    claude, version = ClaudeSettings(folders), client_version()
+    findings = [_client(version), *_settings(claude)]
+    if version == OLDEST_CLIENT and _is_wired_only_from_above(claude, folders):
         advice = f"Start it in {folders.repository}, or run `claude update`."
         findings.append(failed("hooks", f"this client does not read the repository's local settings here. {advice}"))
-    obstacles = list(_obstacles(survey, folders))
+    obstacles = list(_obstacles(claude, folders))
     if obstacles:
         return Wiring(findings=findings + obstacles)
     return Wiring(
         findings=findings,
-        hooks=_own_hooks(survey),
-        route=" and ".join(survey.routes),
-        only_in=_folders_that_get_it(survey, folders),
-        server=survey.server,
-        why_no_server=access.why_no_server(survey),
-        permissions={tool: access.permission(survey, tool) for tool in tools},
-        remedy=survey.remedy(),
-        since=settings_files.wired_at([*survey.wired_files, *survey.plugin_files]),
-        has_another_data_folder=bool(_other_data_folder(survey)),
+        hooks=_own_hooks(claude),
+        route=" and ".join(claude.routes),
+        only_in=_folders_that_get_it(claude, folders),
+        server=claude.server,
+        why_no_server=access.why_no_server(claude),
+        permissions={tool: access.permission(claude, tool) for tool in tools},
+        remedy=claude.remedy(),
+        since=settings_files.wired_at([*claude.wired_files, *claude.plugin_files]),
+        has_another_data_folder=bool(_other_data_folder(claude)),
     )
 
 
-def _folders_that_get_it(survey: ClaudeSettings, folders: Folders) -> list[str]:
+def _folders_that_get_it(claude: ClaudeSettings, folders: Folders) -> list[str]:
     """Empty if the user's own settings wire it, and so every folder does."""
-    if configuration.target("user", folders).settings in (*survey.wired_files, *survey.plugin_files):
+    if configuration.target("user", folders).settings in (*claude.wired_files, *claude.plugin_files):
         return []
-    return [folders.current, *(os.path.dirname(os.path.dirname(path)) for path in survey.wired_files)]
+    return [folders.current, *(os.path.dirname(os.path.dirname(path)) for path in claude.wired_files)]
 
 
-def _obstacles(survey: ClaudeSettings, folders: Folders) -> Iterator[Finding]:
+def _obstacles(claude: ClaudeSettings, folders: Folders) -> Iterator[Finding]:
     """To trying the hooks and the server."""
-    for problem in survey.problems:
+    for problem in claude.problems:
         yield failed("settings", f"{problem} Fix the file.")
-    if survey.plugin_failed:
+    if claude.plugin_failed:
         yield failed("plugin", "it could not fetch its dependencies. `engram-hook log --faults` says why.")
-    elif not survey.plugin_ready:  # running it would start the fetch
+    elif not claude.plugin_ready:  # running it would start the fetch
         yield warning("plugin", "its dependencies are not fetched yet. Start a Claude Code session, then check again.")
-    if not survey.routes and "project scope" in ClaudeSettings(configuration.at_the_root(folders)).routes:
+    if not claude.routes and "project scope" in ClaudeSettings(configuration.at_the_root(folders)).routes:
         advice = "Start it there, or run `engram-hook install --scope local` there, which covers this folder too."
         yield failed("hooks", f"Claude Code runs a project's hooks only when started in {folders.repository}. {advice}")
 
 
-def _is_wired_only_from_above(survey: ClaudeSettings, folders: Folders) -> bool:
+def _is_wired_only_from_above(claude: ClaudeSettings, folders: Folders) -> bool:
     """In a subfolder or a worktree, by the local settings at the top of the repository."""
     above = configuration.target("local", configuration.at_the_root(folders)).settings
-    return folders.current != folders.repository and survey.wired_files == {above}
+    return folders.current != folders.repository and claude.wired_files == {above}
 
 
 def _client(version: tuple[int, ...] | None) -> Finding:
@@ -73,33 +73,33 @@ def _client(version: tuple[int, ...] | None) -> Finding:
     return ok("client", f"Claude Code {_dotted(version)}")
 
 
-def _settings(survey: ClaudeSettings) -> Iterator[Finding]:
-    if reason := access.why_no_hooks(survey):
+def _settings(claude: ClaudeSettings) -> Iterator[Finding]:
+    if reason := access.why_no_hooks(claude):
         yield failed("settings", reason)
-    if survey.upstream:
+    if claude.upstream:
         yield warning("upstream", "Engram is active too, and the model may save to either. Import it, then remove it.")
-    if config.is_true(survey.variable(config.variable("disable"))):
+    if config.is_true(claude.variable(config.variable("disable"))):
         yield warning(
             "settings", f'{config.variable("disable")} is set under "env", so memory is off in every session.'
         )
-    if home := _other_data_folder(survey):
+    if home := _other_data_folder(claude):
         advice = f"Set {config.variable('home')} in this shell too, for this check and every other command."
         yield warning("settings", f'"env" moves the sessions\' store to {home}. {advice}')
-    if any(len(entries) > 1 for entries in _own_hooks(survey).values()):
-        routes = " and ".join(route for route in survey.routes if route != "project scope")
+    if any(len(entries) > 1 for entries in _own_hooks(claude).values()):
+        routes = " and ".join(route for route in claude.routes if route != "project scope")
         yield warning("hooks", f"wired twice, by {routes}. Each event still counts once, but uninstall one.")
 
 
-def _other_data_folder(survey: ClaudeSettings) -> str:
-    home = survey.variable(config.variable("home"))
+def _other_data_folder(claude: ClaudeSettings) -> str:
+    home = claude.variable(config.variable("home"))
     return home if home and os.path.abspath(os.path.expanduser(home)) != config.data_home() else ""
 
 
-def _own_hooks(survey: ClaudeSettings) -> dict[str, list[Json]]:
+def _own_hooks(claude: ClaudeSettings) -> dict[str, list[Json]]:
     """Without a project's shared hooks where the person has others: those may find no command, and are the team's."""
     return {
         command: [hook for hook in hooks if configuration.LINK_FOLDER not in str(hook.get("command"))] or hooks
-        for command, hooks in survey.hooks.items()
+        for command, hooks in claude.hooks.items()
     }
 
 

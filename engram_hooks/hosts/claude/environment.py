@@ -4,6 +4,7 @@ import os
 
 from engram_hooks.files import listing
 from engram_hooks.names import SERVER
+from engram_hooks.text.strings import units
 
 HOST = "claude"
 TOOL_PREFIX = f"mcp__{SERVER}__"
@@ -118,3 +119,8 @@ def is_in(path: str, folder: str) -> bool:
     if not found or os.path.basename(parent).startswith(".claude"):
         return bool(found)
     return path.startswith(os.path.join(config_folder(), folder, "").replace("\\", "/"))
+
+
+def as_a_folder_name(path: str) -> str:
+    """Under `projects`. It has a dash for each UTF-16 unit that is no ASCII letter or digit."""
+    return "".join(each if each.isascii() and each.isalnum() else "-" * units(each) for each in path)

@@ -1,7 +1,6 @@
 """Claude Code as a `Host`: its payloads, its replies, and the way to its transcripts and its set-up."""
 
 import os
-import re
 import shlex
 from typing import TYPE_CHECKING
 
@@ -163,11 +162,7 @@ def _folder_to_resume_in(transcript: str) -> str:
     """Where the session began, unless a worktree or the person's /cd has moved it. Its folder's name says which."""
     first = next(filter(None, (string(record, "cwd") for record in records(transcript))), "")
     name = os.path.basename(os.path.dirname(transcript))
-    if _as_a_name(first) == name:
+    if environment.as_a_folder_name(first) == name:
         return first
     later = (string(record, "cwd") for record in latest_with(transcript, b'"cwd":'))
-    return next((folder for folder in later if _as_a_name(folder) == name), first)
-
-
-def _as_a_name(folder: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", folder)
+    return next((folder for folder in later if environment.as_a_folder_name(folder) == name), first)

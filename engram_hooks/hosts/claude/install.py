@@ -150,13 +150,13 @@ def _write_launcher() -> None:
 
 def has_server(folders: Folders) -> bool:
     """Whether `install` has registered a server that can be started."""
-    survey = ClaudeSettings(folders)
-    return survey.server_scope != PLUGIN and can_start(survey.server)
+    claude = ClaudeSettings(folders)
+    return claude.server_scope != PLUGIN and can_start(claude.server)
 
 
 def is_wired(folders: Folders) -> bool:
-    survey = ClaudeSettings(folders)
-    return bool(survey.routes or survey.server or survey.problems)
+    claude = ClaudeSettings(folders)
+    return bool(claude.routes or claude.server or claude.problems)
 
 
 def wired_scopes(folders: Folders) -> dict[str, Folders]:

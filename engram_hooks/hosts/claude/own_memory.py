@@ -9,7 +9,6 @@ from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json, listing, parse_json
 from engram_hooks.hosts.claude import environment
 from engram_hooks.hosts.json_lines import inner
-from engram_hooks.text.strings import units
 
 _LONGEST_NAME = 200
 _SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
@@ -33,9 +32,8 @@ def index(folder: str, repository: str) -> str:
 
 
 def _project_folder(root: str) -> str:
-    """The client names it after the path, with a dash for each UTF-16 unit that is no ASCII letter or digit."""
     projects = os.path.join(environment.config_folder(), "projects")
-    name = "".join(each if each.isascii() and each.isalnum() else "-" * units(each) for each in root)
+    name = environment.as_a_folder_name(root)
     if len(name) <= _LONGEST_NAME:
         return os.path.join(projects, name)
     # It cuts a longer name, and adds a hash of its own.

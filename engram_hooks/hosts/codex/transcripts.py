@@ -4,7 +4,7 @@ Nearly all that matters is in the events of finished items, in the present forma
 records repeat those, among injected text, and most models make their calls from inside a script. So those records say
 which call has set out, and stand in only where an event is missing.
 
-Beside the place in the current part, and what `pending.py` keeps, the cursor holds:
+Beside the place in the current part, and what `Pending` keeps, the cursor holds:
 
 part       the id of that part
 cwd        the session's folder

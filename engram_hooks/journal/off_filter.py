@@ -1,7 +1,7 @@
 """Which of a transcript's entries must not be read, because memory was off where or when they were written.
 
 paused   Memory was off for the session itself. A turn is left out from its first such entry to its end.
-sealed   A tool has named a path in another folder that is off. The model can repeat what it saw there at any later
+tainted  A tool has named a path in another folder that is off. The model can repeat what it saw there at any later
          time, so nothing more of the session is kept.
 
 The bookmark keeps this state from one read to the next.
@@ -27,7 +27,7 @@ from engram_hooks.store.sessions import Session
 from engram_hooks.store.turns import Stopped
 
 _LEFT_OUT = "[not recorded: memory was off]"
-_MOST_FOLDERS = 20_000  # that one entry names. One that names more seals the session unexamined
+_MOST_FOLDERS = 20_000  # that one entry names. One that names more taints the session unexamined
 _MOST_STARTS = 16  # of the folders that the latest calls have named
 
 _BARE_WORD = r"""(?:\{[^\s{}"']{0,500}+\}|[^\s;&|<>()='"`,{}])++"""  # also inside quotes and here-documents
@@ -55,7 +55,7 @@ class OffFilter:
         self._pauses += pauses.of_session(db, session.id)
         self._reached: dict[tuple[str, str], list[str]] = {}
         self._starts: list[str] = []  # from which a tool's output may give its paths
-        self.is_needed = not self._mark.sealed_at and self._exclusion.applies_since(self._mark.last_at)
+        self.is_needed = not self._mark.tainted_at and self._exclusion.applies_since(self._mark.last_at)
 
     def is_off_now(self, folder: str) -> bool:
         return self._exclusion.off_now(None, folder) is not None
@@ -67,19 +67,19 @@ class OffFilter:
         return 0 < origin.at <= self._erased_at
 
     def examine(self, entry: Entry, origin: Origin) -> None:
-        """For every entry, a subagent's too. It may seal the session."""
+        """For every entry, a subagent's too. It may taint the session."""
         at = origin.at or now()
-        if 0 < self._mark.sealed_at <= at or not self._exclusion.is_in_force(at):
+        if 0 < self._mark.tainted_at <= at or not self._exclusion.is_in_force(at):
             return
         for count, folder in enumerate(self._folders_named(entry, origin.cwd)):
             off = self._exclusion.covering(folder, at, besides=self._own)
             if off or count == _MOST_FOLDERS:
-                self.seal(at)
-                self._mark.sealed_by = off.name if off else ""
+                self.taint(at)
+                self._mark.tainted_by = off.name if off else ""
                 return
 
-    def seal(self, at: float) -> None:
-        self._mark.sealed_at, self._mark.has_excluded = min(at, self._mark.sealed_at or at), True
+    def taint(self, at: float) -> None:
+        self._mark.tainted_at, self._mark.has_excluded = min(at, self._mark.tainted_at or at), True
 
     def _folders_named(self, entry: Entry, cwd: str) -> Iterable[str]:
 
@@ -99,12 +99,12 @@ class OffFilter:
     def excludes(self, origin: Origin) -> bool:
         """By its time alone."""
         at = origin.at or now()
-        return 0 < self._mark.sealed_at <= at or pauses.cover(self._pauses, at)
+        return 0 < self._mark.tainted_at <= at or pauses.cover(self._pauses, at)
 
     def excludes_turn(self, entry: Entry, origin: Origin) -> bool:
         """For each entry of the main conversation, in order."""
         mark = self._mark
-        if entry.kind is Kind.TITLE or (mark.excluding and mark.sealed_at):
+        if entry.kind is Kind.TITLE or (mark.excluding and mark.tainted_at):
             return mark.excluding
         if entry.kind is Kind.REQUEST:
             mark.excluding = self.excludes(origin)
@@ -121,8 +121,8 @@ class OffFilter:
         return any(pause.ended > self._session.started_at for pause in self._pauses)
 
     def reached_the_end(self) -> None:
-        """Of the main transcript. A subagent may have sealed the session after its latest entry."""
-        if self._mark.sealed_at:
+        """Of the main transcript. A subagent may have tainted the session after its latest entry."""
+        if self._mark.tainted_at:
             self._leave_out_the_rest(self._rows.at)
 
     def _leave_out_the_rest(self, at: float) -> None:
