@@ -47,7 +47,7 @@ def note(given):
 
 
 def summary(given):
-    summary_format.is_compaction(host.compaction_text(given))
+    summary_format.is_compaction(transcripts.compaction_text(given))
     assert 0 < len(summary_format.title(summary_format.compose(given, {})[1])) <= 100
 
 

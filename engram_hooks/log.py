@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from engram_hooks.errors import EngramError
 from engram_hooks.files import Json, private_folder, private_opener
-from engram_hooks.privacy.redaction import redact
 
 _CAP = 256 * 1024  # for each of two files
 _LONGEST_ERROR = 1000
@@ -42,10 +41,12 @@ def milliseconds_since(started: float) -> int:
 def describe(fault: BaseException, patterns: list[str]) -> Json:
     """A fault's entry. An unexpected one gives its type and frames only, since its message could quote anything."""
 
+    import traceback  # only a fault pays for these
+
+    from engram_hooks.privacy.redaction import redact
+
     if isinstance(fault, EngramError | OSError):
         return {"error": redact(str(fault), patterns)[:_LONGEST_ERROR]}
-    import traceback
-
     frames = "".join(traceback.format_tb(fault.__traceback__)[-_FRAMES:])
     return {"error": f"Unexpected {type(fault).__name__}.", "traceback": redact(frames, patterns)}
 

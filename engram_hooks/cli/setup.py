@@ -94,7 +94,7 @@ def uninstall(host: str, scope: str, dry_run: bool) -> None:
     for remark in outcome.remarks:
         click.echo(remark)
     for other, title in hosts.TITLES.items():
-        if other != host and hosts.get(other).setup().is_wired(terminal.folders()):
+        if other != host and hosts.setup_of(other).is_wired(terminal.folders()):
             click.echo(f"It is still active in {title}. `engram-hook uninstall --host {other}` removes that.")
 
 
@@ -167,7 +167,7 @@ def _hosts_to_check(only: str | None, folders: Folders) -> list[str]:
     """With none wired, each agent that the person has, so that the advice names the right `install`."""
     if only:
         return [only]
-    if wired := [host for host in hosts.TITLES if hosts.get(host).setup().is_wired(folders)]:
+    if wired := [host for host in hosts.TITLES if hosts.setup_of(host).is_wired(folders)]:
         return wired
     return [host for host in hosts.TITLES if host == hosts.DEFAULT or shutil.which(host)]
 

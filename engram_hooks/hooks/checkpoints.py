@@ -25,7 +25,7 @@ def post_compact(run: HookRun) -> Reply:
         is_read = catch_up.read_if_grown(workspace.db, session, seconds=0.5, live=workspace.checkout)
         if not (is_read and run.event.compacted):
             return Reply(outcome="checkpointed")
-        if not hosts.get(session.host).locate(session.transcript):
+        if not hosts.transcripts(session.host).locate(session.transcript):
             return Reply(outcome="the session has no transcript, and so is not kept")
         root = run.work_tree(session).root
         with session_secrets.of_session(workspace.db, session):

@@ -89,10 +89,10 @@ def _reply(run: HookRun, workspace: Workspace, session: Session) -> Reply:
 
 
 def _has_the_tool(event: Event) -> bool:
-    host, folder = hosts.get(event.host), paths.real(event.folder)
-    if host.transcript_lacks(SUMMARY_TOOL, event.transcript):
+    if hosts.transcripts(event.host).lacks_tool(SUMMARY_TOOL, event.transcript):
         return False
-    return not host.settings_hide(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
+    folder = paths.real(event.folder)
+    return not hosts.get(event.host).settings_hide(SUMMARY_TOOL, folder, git.main_root(git.discover(folder)))
 
 
 def _request(event: Event) -> str:

@@ -1,23 +1,31 @@
 """The registry of hosts: the coding agents that run our hooks. `interface.py` says what a host provides.
 
-A host is imported when it is first asked for, so a hook pays for no host but its own.
+Each part of a host is imported when it is first asked for, so a hook pays only for what it uses.
 """
 
 import json
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so that the type checker holds each host to the protocols
     from engram_hooks.hosts.claude import host as claude
+    from engram_hooks.hosts.claude import install as claude_install
+    from engram_hooks.hosts.claude import transcripts as claude_transcripts
     from engram_hooks.hosts.codex import host as codex
-    from engram_hooks.hosts.interface import Host, TurnEnding
+    from engram_hooks.hosts.codex import install as codex_install
+    from engram_hooks.hosts.codex import transcripts as codex_transcripts
+    from engram_hooks.hosts.interface import Host, Setup, Transcripts, TurnEnding
     from engram_hooks.hosts.opencode import host as opencode
+    from engram_hooks.hosts.opencode import install as opencode_install
+    from engram_hooks.hosts.opencode import transcripts as opencode_transcripts
 
-    _EACH_MEETS_THE_PROTOCOL: list[Host] = [claude, codex, opencode]
+    _HOSTS: list[Host] = [claude, codex, opencode]
+    _TRANSCRIPTS: list[Transcripts] = [claude_transcripts, codex_transcripts, opencode_transcripts]
+    _SETUPS: list[Setup] = [claude_install, codex_install, opencode_install]
 
 DEFAULT = "claude"
 UNKNOWN = ""  # of a session that no hook has seen
-TITLES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}  # each has a module NAME/host.py
+TITLES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}  # each has a package of that name
 # Where projects keep their instructions for agents, these hosts' and others'.
 INSTRUCTION_FILES = (
     "CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.override.md", "GEMINI.md",
@@ -31,10 +39,24 @@ def instruction_files_of(name: str) -> tuple[str, ...]:
     return others.get(name, ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"))
 
 
+def _module(name: str, part: str) -> Any:
+    """The default host's for `UNKNOWN`."""
+    return import_module(f"{__name__}.{name if name in TITLES else DEFAULT}.{part}")
+
+
 def get(name: str = DEFAULT) -> "Host":
-    """The default host for `UNKNOWN`."""
-    host: Host = import_module(f"{__name__}.{name if name in TITLES else DEFAULT}.host")
+    host: Host = _module(name, "host")
     return host
+
+
+def transcripts(name: str) -> "Transcripts":
+    found: Transcripts = _module(name, "transcripts")
+    return found
+
+
+def setup_of(name: str) -> "Setup":
+    found: Setup = _module(name, "install")
+    return found
 
 
 def profile_of(name: str) -> str:

@@ -1,6 +1,6 @@
-"""What a host provides. Each protocol but `Reader` is met by a plain module.
+"""What a host provides: `host.py` meets `Host`, `transcripts.py` meets `Transcripts`, and `install.py` meets `Setup`.
 
-Only the type checker imports this file, since `typing` is too slow for a hook.
+Each protocol but `Reader` is met by a plain module. Only the type checker imports this file.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ class Reader(Protocol):
 
 
 class Host(Protocol):
-    """A transcript is a string that only its host understands, though it reads like a path and has a base name."""
+    """What every hook and the server need."""
 
     def parse(self, command: str, data: bytes) -> Event:
         """Raise `InvalidInput` for a payload that cannot be used."""
@@ -55,7 +55,11 @@ class Host(Protocol):
     def settings_hide(self, tool: str, folder: str, repository: str) -> bool:
         """Whether the host's settings keep this tool of ours from a session that started in `folder`. It is slow."""
 
-    def transcript_lacks(self, tool: str, transcript: str) -> bool:
+
+class Transcripts(Protocol):
+    """A transcript is a string that only its host understands, though it reads like a path and has a base name."""
+
+    def lacks_tool(self, tool: str, transcript: str) -> bool:
         """Whether the transcript shows that the model does not have this tool of ours."""
 
     def locate(self, transcript: str) -> str:
@@ -92,8 +96,6 @@ class Host(Protocol):
 
     def without_worktree(self, path: str) -> str:
         """For a path in a worktree that the host made, the same path in the repository that holds the worktree."""
-
-    def setup(self) -> "Setup": ...
 
 
 class TurnEnding(Protocol):

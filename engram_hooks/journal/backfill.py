@@ -68,9 +68,9 @@ def run(db: Database, host: str, found: dict[str, list[str]], advance: Callable[
 
 def is_not_understood(host: str, path: str) -> bool:
     """Whether the transcript holds a conversation in which no request and no answer is found."""
-    entries = (entry for entry, _ in hosts.get(host).read(path, {}, math.inf))
+    entries = (entry for entry, _ in hosts.transcripts(host).read(path, {}, math.inf))
     yields_something = any(entry.kind in (Kind.REQUEST, Kind.ANSWER) for entry in entries)
-    return not yields_something and hosts.get(host).has_conversation(path)
+    return not yields_something and hosts.transcripts(host).has_conversation(path)
 
 
 def _read(db: Database, exclusion: Exclusion, host: str, id: str, path: str, siblings: list[str]) -> str:
@@ -117,7 +117,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
         raise OSError("its id has a control character")
     folder = _folder_of(db, host, first)
     checkout = git.discover(folder)
-    started_at = min(first.at or hosts.get(host).last_written(path), now())
+    started_at = min(first.at or hosts.transcripts(host).last_written(path), now())
     current = identity.aliases_of(db, checkout)
     names = [current.path, *current.remotes, *current.repos]
     if any(tombstones.erased_at(db, "project", alias) > started_at for alias in names):
@@ -145,7 +145,7 @@ def _adopt(db: Database, exclusion: Exclusion, host: str, id: str, path: str) ->
 
 
 def first_origin(host: str, path: str) -> Origin | None:
-    return next((origin for _, origin in hosts.get(host).read(path, {}, math.inf) if origin.cwd), None)
+    return next((origin for _, origin in hosts.transcripts(host).read(path, {}, math.inf) if origin.cwd), None)
 
 
 def _folder_of(db: Database, host: str, first: Origin) -> str:
@@ -157,4 +157,4 @@ def _folder_of(db: Database, host: str, first: Origin) -> str:
     if os.path.isdir(first.cwd):
         return first.cwd
     branch = "" if first.branch == "HEAD" else first.branch
-    return missing.repository_of(db, hosts.get(host).without_worktree(first.cwd), branch)
+    return missing.repository_of(db, hosts.transcripts(host).without_worktree(first.cwd), branch)

@@ -62,13 +62,13 @@ def _has_more_to_tell(session: Session) -> bool:
     mark = Bookmark(session.bookmark)
     if mark.awaits_git():
         return True
-    host = hosts.get(session.host)
-    if not (main := host.locate(session.transcript)):
+    transcripts = hosts.transcripts(session.host)
+    if not (main := transcripts.locate(session.transcript)):
         return False
-    files = {"": main} | {os.path.basename(path): path for path in host.subagent_transcripts(main)}
+    files = {"": main} | {os.path.basename(path): path for path in transcripts.subagent_transcripts(main)}
     for name, path in files.items():
         with suppress(OSError):
-            if mark.is_behind(name, host.size(path)):
+            if mark.is_behind(name, transcripts.size(path)):
                 return True
     return False
 

@@ -165,7 +165,7 @@ def _store_news(
     fields: Json = {"title": record.title(), "content": "", "root": checkout.root, "updated_at": at}
     if rows.edited_paths or stored.root != checkout.root:
         is_over = not _trusts_the_work_tree(session, checkout, is_live)
-        seen_at = reading.host.last_written(reading.path) if is_over else None
+        seen_at = reading.transcripts.last_written(reading.path) if is_over else None
         fields["files"] = _fingerprints(stored, rows, checkout, seen_at)
     stored = memories.change(db, stored, **fields)
     index.queue(db, stored.id)

@@ -38,10 +38,10 @@ def _values(db: Database, session: Session | None) -> list[str]:
     for _ in range(_MOST_HANDOVERS):
         if session is None:
             break
-        mark, host = Bookmark(session.bookmark), hosts.get(session.host)
+        mark, transcripts = Bookmark(session.bookmark), hosts.transcripts(session.host)
         for place in mark.secrets_at:
-            if path := host.locate(place.get("subagent", session.transcript)):
-                found += filter(None, [host.text_at(path, place)])
+            if path := transcripts.locate(place.get("subagent", session.transcript)):
+                found += filter(None, [transcripts.text_at(path, place)])
         session = sessions.find(db, mark.handed_by) if mark.handed_by else None
     return [spelling for value in found for spelling in _spellings(value)]
 
@@ -52,16 +52,16 @@ def note(db: Database, session: Session, mark: Bookmark, entry: Entry, path: str
         mark.handed_by = entry.handed_by
         db.hidden |= frozenset(_values(db, sessions.find(db, entry.handed_by)))
     for value in learn(db, entry, session.root):
-        if place := hosts.get(session.host).place_of(path, value):
+        if place := hosts.transcripts(session.host).place_of(path, value):
             mark.secrets_at = [*mark.secrets_at, place | {"subagent": path} if by_subagent else place]
 
 
 def add(db: Database, session: Session, texts: list[str]) -> None:
     """Hide these too from now on, if they are in the session's transcript."""
-    host = hosts.get(session.host)
+    transcripts = hosts.transcripts(session.host)
     with suppress(OSError):  # then nothing more is read from it either
-        if path := host.locate(session.transcript):
-            places = [place for text in dict.fromkeys(texts) if (place := host.place_of(path, text))]
+        if path := transcripts.locate(session.transcript):
+            places = [place for text in dict.fromkeys(texts) if (place := transcripts.place_of(path, text))]
             with db.write():
                 sessions.refresh(db, session)
                 mark = Bookmark(session.bookmark)

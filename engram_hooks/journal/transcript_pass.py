@@ -52,8 +52,8 @@ class TranscriptPass:
         self.db, self.session, self.deadline = db, session, deadline
         self.bookmark = Bookmark(session.bookmark)
         self.rows = Rows(db, record_id, self.bookmark)
-        self.host = hosts.get(session.host)
-        self.path = self.host.locate(session.transcript)
+        self.transcripts = hosts.transcripts(session.host)
+        self.path = self.transcripts.locate(session.transcript)
         self.finished = True
         self.compactions: list[tuple[str, float]] = []
         self.excluded_keys: list[str] = []  # of turns that get no row, and that a fork must not bring in
@@ -69,7 +69,7 @@ class TranscriptPass:
 
     def read(self, siblings: Sequence[str]) -> None:
         """A subagent can taint the session, so it is examined first. It can repeat a secret, so it is read last."""
-        subagents = [*self.host.subagent_transcripts(self.path), *siblings]
+        subagents = [*self.transcripts.subagent_transcripts(self.path), *siblings]
         for path in subagents:
             if self.finished and self._off_filter.is_needed:
                 self._examine_subagent(path)
@@ -95,8 +95,8 @@ class TranscriptPass:
 
     def _examine_subagent(self, path: str) -> None:
         cursor = self.bookmark.examined.setdefault(os.path.basename(path), {})
-        if cursor.get("offset") != self.host.size(path):
-            reader = self.host.read(path, cursor, self.deadline, with_outputs=True)
+        if cursor.get("offset") != self.transcripts.size(path):
+            reader = self.transcripts.read(path, cursor, self.deadline, with_outputs=True)
             for entry, origin in reader:
                 self._off_filter.examine(entry, origin)
             self.finished = reader.finished and time.monotonic() <= self.deadline
@@ -104,9 +104,9 @@ class TranscriptPass:
     def _read_subagent(self, path: str) -> list[tuple[Entry, Origin]]:
         """A subagent's work counts, but not its words."""
         mark, name = self.bookmark, os.path.basename(path)
-        if not mark.is_behind(name, self.host.size(path)):
+        if not mark.is_behind(name, self.transcripts.size(path)):
             return []
-        reader, found = self.host.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
+        reader, found = self.transcripts.read(path, mark.cursors.setdefault(name, {}), self.deadline), []
         for entry, origin in reader:
             if entry.kind is Kind.CALL:
                 session_secrets.note(self.db, self.session, mark, entry, path, by_subagent=True)
@@ -124,7 +124,9 @@ class TranscriptPass:
 
     def _read_main(self) -> None:
         mark, last_at = self.bookmark, self.bookmark.last_at
-        reader = self.host.read(self.path, mark.cursors.setdefault("", {}), self.deadline, self._off_filter.is_needed)
+        reader = self.transcripts.read(
+            self.path, mark.cursors.setdefault("", {}), self.deadline, self._off_filter.is_needed
+        )
         for entry, origin in reader:
             if reader.restarted:
                 mark.known_until = max(mark.known_until, last_at)
@@ -248,7 +250,7 @@ class TranscriptPass:
             roots.append(_as_prefix(cwd))
         for root in roots:
             if path.startswith(root):
-                relative = self.host.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
+                relative = self.transcripts.without_worktree("/" + path.removeprefix(root)).removeprefix("/")
                 self._absolute[relative] = path
                 return relative
         return path
@@ -286,21 +288,21 @@ def _as_prefix(folder: str) -> str:
 
 def before_the_first_read(db: Database, session: Session) -> None:
     """A session is a fork if its transcript opens with something older than the session."""
-    host = hosts.get(session.host)
-    if path := host.locate(session.transcript):
-        first = next((origin.at for _, origin in host.read(path, {}, math.inf) if origin.at), math.inf)
+    transcripts = hosts.transcripts(session.host)
+    if path := transcripts.locate(session.transcript):
+        first = next((origin.at for _, origin in transcripts.read(path, {}, math.inf) if origin.at), math.inf)
         if first < session.started_at:
             rule_out_disabled_turns(db, session.host, since=first)
 
 
 def rule_out_disabled_turns(db: Database, host_name: str, since: float = 0) -> None:
     """Of the host's transcripts that were written after `since`."""
-    host, paused = hosts.get(host_name), pauses.of_every_session(db)
-    transcripts = host.past_sessions() if paused else {}
+    transcripts, paused = hosts.transcripts(host_name), pauses.of_every_session(db)
+    past = transcripts.past_sessions() if paused else {}
     keys = []
-    for id in paused.keys() & transcripts.keys():
+    for id in paused.keys() & past.keys():
         with suppress(OSError):  # it has just been removed
-            if host.last_written(path := transcripts[id][0]) >= since:
+            if transcripts.last_written(path := past[id][0]) >= since:
                 keys += _keys_of_paused_turns(db, host_name, path, paused[id])
     with db.write():
         for key in keys:
@@ -310,7 +312,7 @@ def rule_out_disabled_turns(db: Database, host_name: str, since: float = 0) -> N
 def _keys_of_paused_turns(db: Database, host_name: str, path: str, paused: list[Pause]) -> list[str]:
     found = []
     with session_secrets.of_session(db, None):
-        for entry, origin in hosts.get(host_name).read(path, {}, math.inf):
+        for entry, origin in hosts.transcripts(host_name).read(path, {}, math.inf):
             session_secrets.learn(db, entry, origin.cwd)  # so that a key is the one that the fork will have
             if entry.id and entry.kind in (Kind.REQUEST, Kind.COMPACTION) and pauses.cover(paused, origin.at):
                 found.append(key_of(db, entry))

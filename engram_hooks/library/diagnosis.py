@@ -69,7 +69,7 @@ def of_a_lost_store() -> Iterator[Finding]:
 
 def of_transcripts() -> Iterator[Finding]:
     for host, title in hosts.TITLES.items():
-        latest = [paths[0] for paths in hosts.get(host).past_sessions().values()][-_TRANSCRIPTS_TRIED:]
+        latest = [paths[0] for paths in hosts.transcripts(host).past_sessions().values()][-_TRANSCRIPTS_TRIED:]
         for path in reversed(latest):
             with suppress(OSError):  # `backfill` names those
                 if backfill.is_not_understood(host, path):
@@ -150,7 +150,7 @@ def of_the_latest_session(host: str, wiring: Wiring) -> list[Finding]:
 
 def _latest(host: str) -> Iterator[_Session]:
     """Newest first."""
-    client = hosts.get(host)
+    client = hosts.transcripts(host)
     for id, (transcript, *_) in list(reversed(client.past_sessions().items()))[:_SESSIONS_TRIED]:
         with suppress(OSError):  # `backfill` names those
             if began := backfill.first_origin(host, transcript):
@@ -162,7 +162,7 @@ def _failures(db: Database, host: str, session: _Session) -> list[Finding]:
     if not _had_a_hook(db, session) and not _had_another_data_folder(host, session):
         causes = "the client's flags, that folder's settings, your organisation's, and which data folder the client has"
         return [failed("session", f"{which} ran no hook of ours. Look at {causes}. {_AGAIN}")]
-    if hosts.get(host).transcript_lacks(SUMMARY_TOOL, session.transcript):
+    if hosts.transcripts(host).lacks_tool(SUMMARY_TOOL, session.transcript):
         causes = "/mcp, the client's flags, the `tools` of the session's agent, and your organisation's settings"
         return [failed("session", f"{which} did not have {SUMMARY_TOOL}. Look at {causes}. {_AGAIN}")]
     return []

@@ -66,10 +66,10 @@ def resume_command(workspace: Workspace, memory: Memory) -> str:
     session = sessions.find(workspace.db, memory.session_id or "")
     if session is None or memory.kind not in note_format.HANDOFF_TYPES:
         return ""
-    host = hosts.get(session.host)
+    transcripts = hosts.transcripts(session.host)
     with suppress(OSError):  # the transcript cannot be read, by the host either
-        if transcript := host.locate(session.transcript):
-            return host.resume_command(transcript, session.id, session.root)
+        if transcript := transcripts.locate(session.transcript):
+            return transcripts.resume_command(transcript, session.id, session.root)
     return ""
 
 

@@ -236,7 +236,7 @@ def completed(workspace: Workspace, session: Session) -> None:
 
 
 def _save_compaction(workspace: Workspace, session: Session, text: str) -> Saved:
-    db, text = workspace.db, hosts.get(session.host).compaction_text(text)
+    db, text = workspace.db, hosts.transcripts(session.host).compaction_text(text)
     with db.write():
         sessions.refresh(db, session)
         memory = compactions.store(db, session, text, _checkout(workspace, session).root, confirmed=True)

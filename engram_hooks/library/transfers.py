@@ -24,7 +24,7 @@ _OPENING = 20_000  # characters by which an export is recognised
 
 def read_past_sessions(progress: upkeep.Progress, folders: Folders, everywhere: bool) -> backfill.Report:
     """Unless asked for `everywhere`, it reads no further than the person has installed the hooks."""
-    found = {host: hosts.get(host).past_sessions() for host in hosts.TITLES}
+    found = {host: hosts.transcripts(host).past_sessions() for host in hosts.TITLES}
     report = backfill.Report(outcomes=Counter(), problems=[])
     if not any(found.values()):
         return report
@@ -51,7 +51,7 @@ def _kept_to_one_project(db: Database, folders: Folders) -> list[str]:
 
 def _wired_scopes(host: str, folders: Folders) -> list[str]:
     with suppress(EngramError):  # `doctor` reports settings that cannot be read
-        return list(hosts.get(host).setup().wired_scopes(folders))
+        return list(hosts.setup_of(host).wired_scopes(folders))
     return []
 
 

@@ -22,7 +22,6 @@ from typing import NamedTuple
 
 from engram_hooks.project import git, remotes
 from engram_hooks.project.git import Checkout
-from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store.database import Database
 from engram_hooks.text.strings import printable
 
@@ -116,7 +115,7 @@ def of_checkout(db: Database, checkout: Checkout) -> FolderAliases:
         return found._replace(inode=inode(checkout.root))
     logged, first_commit = git.birth(checkout), None
     if not (logged and git.has_lasting_stamp(checkout)):
-        first_commit = GitQueries(checkout).first_commit()
+        first_commit = git.first_commit(checkout)
     names = _remote_names(checkout)
     is_known = names is not None and first_commit != ""  # no file that `seen` covers need change at the first commit
     return found._replace(

@@ -180,6 +180,12 @@ def stamps(checkout: Checkout) -> list[str]:
     return found
 
 
+def first_commit(checkout: Checkout) -> str | None:
+    """Empty if there is no commit yet. None if git does not answer."""
+    roots = output(checkout.root, "rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--")
+    return None if roots is None else roots.rpartition("\n")[2]
+
+
 def has_lasting_stamp(checkout: Checkout) -> bool:
     return os.path.exists(os.path.join(checkout.common_dir, "description"))
 

@@ -264,11 +264,6 @@ class GitQueries:
         status = git.run(self.checkout.root, "check-ignore", "-q", "--", os.path.realpath(path)).status
         return {0: True, 1: False, None: None}.get(status)
 
-    def first_commit(self) -> str | None:
-        """Empty if there is no commit yet."""
-        roots = self._lines("rev-list", "--max-parents=0", "--ignore-missing", "HEAD", "--")
-        return None if roots is None else "".join(roots[-1:])
-
     def refusal(self) -> str:
         """Why git gives no answers here. Empty if it does."""
         reply = git.run(self.checkout.root, "status", "--porcelain", "--ignore-submodules")

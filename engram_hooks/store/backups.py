@@ -77,6 +77,6 @@ def keep_ids_used(source: sqlite3.Connection, target: sqlite3.Connection) -> Non
 
 
 def file_is_sound(connection: sqlite3.Connection) -> bool:
-    # Newer SQLite reports on FTS5 here too, which is `index_is_sound`'s to judge.
+    # Newer SQLite reports on FTS5 here too, which is `index.is_sound`'s to judge.
     findings = [row[0] for row in connection.execute("PRAGMA integrity_check")]
     return all(finding == "ok" or "FTS5" in finding.upper() for finding in findings)

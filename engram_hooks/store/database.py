@@ -15,7 +15,6 @@ from functools import lru_cache, partial
 from engram_hooks.config import Config
 from engram_hooks.errors import StoreDamaged, StoreError, StoreLocked, StoreTooNew, StoreUnwritable
 from engram_hooks.files import Json, listing, private_opener
-from engram_hooks.privacy.redaction import redact
 from engram_hooks.store import folder
 
 VERSION = 18  # the number of migrations, repeated so that opening a current store imports no library
@@ -37,6 +36,8 @@ def new_uid() -> str:
 
 
 def _redacted(text: str, values: frozenset[str], patterns: Sequence[str]) -> str:
+
+    from engram_hooks.privacy.redaction import redact  # a prompt stores no text, and does without the rules
 
     return redact(text, patterns, values)
 

@@ -111,7 +111,7 @@ def note_enabled(db: Database, event: Event) -> None:
 def _last_written(event: Event) -> float | None:
     """A pause begins and ends here, and not when the hook runs, since a prompt is dated before its own hook."""
     try:
-        return min(now(), hosts.get(event.host).last_written(event.transcript) + _CLOCK_TICK)
+        return min(now(), hosts.transcripts(event.host).last_written(event.transcript) + _CLOCK_TICK)
     except OSError:
         return None
 

@@ -98,7 +98,7 @@ class Session:
     behind: bool  # its catching up on other sessions ran out of time
     recalled: list[int]  # the ids shown at prompt time
     quoted: list[str]  # the ids of the sessions that its briefing quoted
-    heard_rules: dict[str, int]  # as `rules_in_force.checksums` had them when it was last told
+    heard_rules: dict[str, int]  # as `rules.checksums` had them when it was last told
     deliveries: Json  # the last delivery of each hook
     left_off: float  # the time of the cut-off turn or the unstarted plan that its journal ends on; 0 if none
     settled_at: float  # the last complete summary, or the last time that the gate gave up

@@ -95,7 +95,11 @@ def test_every_question_is_answered(machine, repo):
     assert (queries.branches.default, set(queries.branches.tips)) == ("main", {"main", "año"})
     assert (queries.is_merged("año"), queries.count_commits("main..año", most=9)) == (False, 1)
     assert (queries.ignores(repo / "a.log"), queries.ignores(repo / "a.py")) == (True, False)
-    assert (queries.first_commit(), queries.last_move.changed_commit, queries.refusal()) == (start, False, "")
+    assert (git.first_commit(queries.checkout), queries.last_move.changed_commit, queries.refusal()) == (
+        start,
+        False,
+        "",
+    )
     position = git.position(queries.checkout)
     assert (position.branch, position.head) == ("año", machine.git(repo, "rev-parse", "HEAD"))
 
@@ -105,7 +109,13 @@ def test_with_no_answer_each_question_is_unknown(machine, repo):
     machine.git(repo, "stash", "-q")  # with no stash, git is not asked for them
     queries = ask(repo)
     with git.time_limit(0):
-        answers = [queries.uncommitted, queries.stashes, queries.branches, queries.last_move, queries.first_commit()]
+        answers = [
+            queries.uncommitted,
+            queries.stashes,
+            queries.branches,
+            queries.last_move,
+            git.first_commit(queries.checkout),
+        ]
         answers += [queries.commits_since(0), queries.is_merged("main"), queries.ignores("a")]
         answers += [queries.count_commits("HEAD", most=1), queries.has_known_branch("main")]
     assert set(answers) == {None}

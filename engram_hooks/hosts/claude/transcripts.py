@@ -5,12 +5,44 @@ are in records that do not matter, so a line is parsed only when a look at its h
 """
 
 import os
+import shlex
 from collections.abc import Iterator
 
-from engram_hooks.files import Json, listing
-from engram_hooks.hosts.claude import environment, messages
+from engram_hooks.files import Json, command_in_folder, listing
+from engram_hooks.hosts.claude import environment, messages, offered_tools, prompts
+from engram_hooks.hosts.claude.environment import locate, subagent_transcripts, without_worktree
 from engram_hooks.hosts.entries import Entry, Kind, Origin
-from engram_hooks.hosts.json_lines import Lines, blocks, first_record, inner, moment, parsed, records, string, text_of
+from engram_hooks.hosts.json_lines import (
+    Lines,
+    blocks,
+    first_record,
+    inner,
+    latest_with,
+    moment,
+    parsed,
+    place_of,
+    records,
+    string,
+    text_at,
+    text_of,
+)
+
+__all__ = [  # as `Transcripts` has them
+    "compaction_text",
+    "has_conversation",
+    "lacks_tool",
+    "last_written",
+    "locate",
+    "past_sessions",
+    "place_of",
+    "read",
+    "resume_command",
+    "size",
+    "subagent_transcripts",
+    "text_at",
+    "without_worktree",
+]
+
 
 _MOST_PENDING = 64
 _MOST_QUEUED = 16
@@ -158,3 +190,44 @@ class Reader:
             if operation == "remove":
                 return messages.of_queued({}, parsed(self._lines.at(oldest)).get("content"))
         return None
+
+
+def size(transcript: str) -> int:
+    return os.path.getsize(transcript)
+
+
+def last_written(transcript: str) -> float:
+    return os.path.getmtime(transcript)
+
+
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
+
+    return Reader(transcript, cursor, deadline, with_outputs)
+
+
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+    words = shlex.join(["claude", "--resume", session_id])
+    settings = os.path.dirname(os.path.dirname(os.path.dirname(transcript)))
+    if os.path.realpath(settings) != os.path.realpath(environment.default_config_folder()):
+        words = f"CLAUDE_CONFIG_DIR={shlex.quote(settings)} {words}"
+    return command_in_folder(words, _folder_to_resume_in(transcript))
+
+
+def _folder_to_resume_in(transcript: str) -> str:
+    """Where the session began, unless a worktree or the person's /cd has moved it. Its folder's name says which."""
+    first = next(filter(None, (string(record, "cwd") for record in records(transcript))), "")
+    name = os.path.basename(os.path.dirname(transcript))
+    if environment.as_a_folder_name(first) == name:
+        return first
+    later = (string(record, "cwd") for record in latest_with(transcript, b'"cwd":'))
+    return next((folder for folder in later if environment.as_a_folder_name(folder) == name), first)
+
+
+def compaction_text(text: str) -> str:
+
+    return prompts.compacted_text(prompts.summary_part(text))
+
+
+def lacks_tool(tool: str, transcript: str) -> bool:
+
+    return offered_tools.lacks(tool, locate(transcript))

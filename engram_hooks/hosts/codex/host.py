@@ -1,19 +1,11 @@
-"""Codex CLI as a `Host`: its payloads, its replies, and the way to its transcripts and its set-up."""
+"""Codex CLI as a `Host`: a hook's payload and reply, and what the server needs to know of it."""
 
 import os
-import shlex
-from typing import TYPE_CHECKING
 
-from engram_hooks import files
 from engram_hooks.errors import Excluded
 from engram_hooks.files import Json
 from engram_hooks.hosts import hook_format
-from engram_hooks.hosts.codex import items, locations, transcripts, turns
-from engram_hooks.hosts.codex.locations import locate as locate
-from engram_hooks.hosts.codex.locations import past_sessions as past_sessions
-from engram_hooks.hosts.codex.locations import place_of as place_of
-from engram_hooks.hosts.codex.locations import subagent_transcripts as subagent_transcripts
-from engram_hooks.hosts.codex.locations import text_at as text_at
+from engram_hooks.hosts.codex import locations, turns
 from engram_hooks.hosts.events import Event, Hold, Reply, Start
 from engram_hooks.hosts.json_lines import string
 
@@ -29,9 +21,6 @@ _STARTS = {
     "compact": Start.COMPACTED,
     "fork": Start.NEW,  # `/cd` to another project is a fork too, and that conversation knows nothing of the project
 }
-
-if TYPE_CHECKING:
-    from engram_hooks.hosts.interface import Reader, Setup
 
 
 def parse(command: str, data: bytes) -> Event:
@@ -98,50 +87,7 @@ def may_answer_for_the_person(has_terminal: bool) -> bool:
     return bool(os.environ.get("CODEX_THREAD_ID"))
 
 
-def without_worktree(path: str) -> str:
-    return path  # its worktrees lie outside the repository
-
-
-def size(transcript: str) -> int:
-    return os.path.getsize(transcript)
-
-
-def last_written(transcript: str) -> float:
-    return os.path.getmtime(transcript)
-
-
-def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
-
-    return transcripts.Reader(transcript, cursor, deadline, with_outputs)
-
-
-def has_conversation(transcript: str) -> bool:
-
-    return transcripts.has_conversation(transcript)
-
-
-def resume_command(transcript: str, session_id: str, folder: str) -> str:
-
-    words = shlex.join(["codex", "resume", session_id])
-    return files.command_in_folder(words, folder)
-
-
-def compaction_text(text: str) -> str:
-
-    return items.compaction_text(text)
-
-
 def settings_hide(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.codex import configuration
 
     return configuration.hides(tool, [repository, folder])
-
-
-def transcript_lacks(tool: str, transcript: str) -> bool:
-    return False  # its transcript does not list the tools
-
-
-def setup() -> "Setup":
-    from engram_hooks.hosts.codex import install
-
-    return install

@@ -25,12 +25,32 @@ In the cursor, `pending` has the offsets of each call's line and of its outputs 
 from its process's number, and from each later call that asks the process for more. `ended` has the latest to end.
 """
 
+import os
+import shlex
 from collections.abc import Callable, Iterator
 
-from engram_hooks.files import Json
+from engram_hooks.files import Json, command_in_folder
 from engram_hooks.hosts.codex import items, locations, older_items, turns
+from engram_hooks.hosts.codex.locations import locate, past_sessions, place_of, subagent_transcripts, text_at
 from engram_hooks.hosts.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import Lines, blocks, inner, moment, parsed, records, string
+
+__all__ = [  # as `Transcripts` has them
+    "compaction_text",
+    "has_conversation",
+    "lacks_tool",
+    "last_written",
+    "locate",
+    "past_sessions",
+    "place_of",
+    "read",
+    "resume_command",
+    "size",
+    "subagent_transcripts",
+    "text_at",
+    "without_worktree",
+]
+
 
 _MOST = 32
 _MOST_OUTPUTS = 4  # of one command, the latest
@@ -342,3 +362,35 @@ class Reader:
         if event.get("error"):
             return [Entry(kind=Kind.API_ERROR, text=string(event["error"], "message") or string(event, "error"))]
         return []
+
+
+def size(transcript: str) -> int:
+    return os.path.getsize(transcript)
+
+
+def last_written(transcript: str) -> float:
+    return os.path.getmtime(transcript)
+
+
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
+
+    return Reader(transcript, cursor, deadline, with_outputs)
+
+
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+
+    words = shlex.join(["codex", "resume", session_id])
+    return command_in_folder(words, folder)
+
+
+def compaction_text(text: str) -> str:
+
+    return items.compaction_text(text)
+
+
+def without_worktree(path: str) -> str:
+    return path
+
+
+def lacks_tool(tool: str, transcript: str) -> bool:
+    return False

@@ -2,29 +2,15 @@
 
 import json
 import os
-import shlex
-from typing import TYPE_CHECKING
 
-from engram_hooks import files
 from engram_hooks.errors import Excluded
 from engram_hooks.files import Json
 from engram_hooks.hosts import hook_format
 from engram_hooks.hosts.events import Event, Hold, Reply, Start
 from engram_hooks.hosts.json_lines import blocks
-from engram_hooks.hosts.opencode import history, parts, transcripts
-from engram_hooks.hosts.opencode.history import has_conversation as has_conversation
-from engram_hooks.hosts.opencode.history import last_written as last_written
-from engram_hooks.hosts.opencode.history import locate as locate
-from engram_hooks.hosts.opencode.history import past_sessions as past_sessions
-from engram_hooks.hosts.opencode.history import place_of as place_of
-from engram_hooks.hosts.opencode.history import size as size
-from engram_hooks.hosts.opencode.history import subagent_transcripts as subagent_transcripts
-from engram_hooks.hosts.opencode.history import text_at as text_at
+from engram_hooks.hosts.opencode import history, parts
 
 _FOR_SUBAGENTS = {"session-start": "subagent-start", "pre-tool-use": "pre-tool-use"}
-
-if TYPE_CHECKING:
-    from engram_hooks.hosts.interface import Reader, Setup
 
 
 def parse(command: str, data: bytes) -> Event:
@@ -94,37 +80,8 @@ def may_answer_for_the_person(has_terminal: bool) -> bool:
     return bool(os.environ.get("OPENCODE")) and not has_terminal
 
 
-def without_worktree(path: str) -> str:
-    return path  # its worktrees lie outside the repository
-
-
-def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> "Reader":
-
-    return transcripts.Reader(transcript, cursor, deadline, with_outputs)
-
-
-def resume_command(transcript: str, session_id: str, folder: str) -> str:
-
-    words = shlex.join(["opencode", "--session", session_id])
-    return files.command_in_folder(words, folder)
-
-
-def compaction_text(text: str) -> str:
-    return text.strip()
-
-
 def settings_hide(tool: str, folder: str, repository: str) -> bool:
     from engram_hooks.hosts.opencode import configuration
     from engram_hooks.hosts.setup.reports import Folders
 
     return configuration.hides(tool, Folders(current=folder, repository=repository))
-
-
-def transcript_lacks(tool: str, transcript: str) -> bool:
-    return False  # its database does not list the tools
-
-
-def setup() -> "Setup":
-    from engram_hooks.hosts.opencode import install
-
-    return install

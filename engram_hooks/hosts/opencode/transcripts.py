@@ -9,14 +9,43 @@ shell   the message with which the person last ran a command of their own
 """
 
 import os
+import shlex
 import time
 from collections.abc import Iterator
 
-from engram_hooks.files import Json
+from engram_hooks.files import Json, command_in_folder
 from engram_hooks.hosts.entries import Entry, Kind, Origin
 from engram_hooks.hosts.json_lines import inner, string
 from engram_hooks.hosts.opencode import history, parts
-from engram_hooks.hosts.opencode.history import About, Message
+from engram_hooks.hosts.opencode.history import (
+    About,
+    Message,
+    has_conversation,
+    last_written,
+    locate,
+    past_sessions,
+    place_of,
+    size,
+    subagent_transcripts,
+    text_at,
+)
+
+__all__ = [  # as `Transcripts` has them
+    "compaction_text",
+    "has_conversation",
+    "lacks_tool",
+    "last_written",
+    "locate",
+    "past_sessions",
+    "place_of",
+    "read",
+    "resume_command",
+    "size",
+    "subagent_transcripts",
+    "text_at",
+    "without_worktree",
+]
+
 
 _UNTITLED = "New session - "
 _BY_THE_PERSON = "The following tool was executed by the user"
@@ -140,3 +169,26 @@ def _with_origin(entry: Entry, at: float, about: About) -> tuple[Entry, Origin]:
     if entry.path and not (os.path.isabs(entry.path) or entry.path[1:2] == ":"):  # the model may give a relative one
         entry = entry._replace(path=os.path.normpath(os.path.join(about.folder, entry.path)))
     return entry, Origin(at=at, cwd=about.folder, branch="", subagent=False, scripted=about.is_scripted)
+
+
+def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
+
+    return Reader(transcript, cursor, deadline, with_outputs)
+
+
+def resume_command(transcript: str, session_id: str, folder: str) -> str:
+
+    words = shlex.join(["opencode", "--session", session_id])
+    return command_in_folder(words, folder)
+
+
+def compaction_text(text: str) -> str:
+    return text.strip()
+
+
+def without_worktree(path: str) -> str:
+    return path
+
+
+def lacks_tool(tool: str, transcript: str) -> bool:
+    return False

@@ -17,7 +17,7 @@ _NOTE = {"title": "A check", "content": "What: doctor saves a note\nWhy: to try 
 
 def wiring_of(host: str, folders: Folders, tools: Sequence[str]) -> Wiring:
     try:
-        return hosts.get(host).setup().wiring(folders, [*tools, DELETE_TOOL])
+        return hosts.setup_of(host).wiring(folders, [*tools, DELETE_TOOL])
     except (InvalidInput, OSError) as error:
         return Wiring(findings=[failed("settings", f"{error} Fix the file.")])
 
@@ -56,7 +56,7 @@ def of_permissions(permissions: Mapping[str, Permission]) -> Finding:
 
 def differences_from_install(host: str, folders: Folders, tools: Sequence[str]) -> Iterator[Finding]:
     """In the files that have entries of ours. A teammate may rightly have none in their own."""
-    for scope, place in hosts.get(host).setup().wired_scopes(folders).items():
+    for scope, place in hosts.setup_of(host).wired_scopes(folders).items():
         with suppress(EngramError):  # `install` could not be run here
             launching.require_installed()
             changes = installer.install(host, scope, place, tools, dry_run=True).changes

@@ -10,7 +10,7 @@ from engram_hooks.hosts.setup.reports import FileChange, Folders, SetupResult
 
 def install(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
     """Wire the hooks and the server, and let `tools` run without asking."""
-    setup = hosts.get(host).setup()
+    setup = hosts.setup_of(host)
     with settings_files.nothing_changed_on_error():
         planned = setup.plan_install(scope, folders, tools)
     changes, remarks, unshared = _that_differ(planned), [], []
@@ -23,7 +23,7 @@ def install(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_r
 
 
 def uninstall(host: str, scope: str, folders: Folders, tools: Sequence[str], dry_run: bool) -> SetupResult:
-    setup = hosts.get(host).setup()
+    setup = hosts.setup_of(host)
     with settings_files.nothing_changed_on_error():
         outcome = SetupResult(changes=_that_differ(setup.plan_uninstall(scope, folders, tools)))
     if dry_run:
