@@ -47,12 +47,15 @@ class _Session:
         _git(self.folder, "add", name)
         self.host.ran(f"git add {name} && git commit -m '{subject}'", _git(self.folder, "commit", "-m", subject))
 
-    def summarise(self, answer: str, continues: list[int], **sections: str) -> None:
+    def answer(self, answer: str, continues: list[int], next_steps: str, **sections: str) -> None:
         """The answer and its summary come in one reply."""
-        self.remark(answer)
-        _say("claude", f'(saves a summary, with continues={continues} and next_steps="None")', "cyan")
-        reply = self.host.tool("mem_session_summary", continues=continues, next_steps="None", **sections)
-        _say("mem_session_summary", reply, "magenta")
+        _say("claude", answer, "cyan")
+        _say("", f"(and in that same reply calls mem_session_summary, with continues={continues})", "cyan")
+        arguments = {"continues": continues, "next_steps": next_steps, "end_turn": True, **sections}
+        result, ends_the_turn = self.host.answer_and_call(answer, "mem_session_summary", **arguments)
+        _say("mem_session_summary", result, "magenta")
+        if ends_the_turn:
+            _say("", "(that result ends the turn, so the handoff has cost no reply)", "magenta")
         _say("stop hook", self.host.hook("stop"), "yellow")
 
 
@@ -83,25 +86,26 @@ def _find_the_cause_and_crash(session: _Session) -> None:
     _say("", "(the process is killed: no hook runs, and no summary is saved)", "red")
 
 
-def _do_a_chore(session: _Session) -> None:
-    click.secho("\nSession 2: an unrelated chore, which is committed\n", bold=True)
+def _do_other_work(session: _Session) -> None:
+    click.secho("\nSession 2: other work, which leaves a step for later\n", bold=True)
     session.host.hook("session-start")
-    session.ask("Fix the typo in the README.")
-    session.write("README.md", "# Shop\n")
-    session.commit("README.md", "Fix the title")
-    session.summarise("Fixed the title.", continues=[], goal="Fix the README's title", accomplished="Fixed it")
+    session.ask("Add a CSV export. Its tests can wait.")
+    session.write("export.py", "import csv\n")
+    session.commit("export.py", "Add a CSV export")
+    answer = "The export is in export.py, and has no tests yet."
+    session.answer(answer, [], "Test the CSV export", goal="CSV export", accomplished="Wrote export.py")
     session.host.hook("session-end")
 
 
 def _finish(session: _Session) -> None:
-    click.secho("\nSession 3: the findings have survived, and the chore has not pushed them aside\n", bold=True)
+    click.secho("\nSession 3: the findings have survived, and the other work has not pushed them aside\n", bold=True)
     session.hook("session-start")
-    session.ask("Continue")
+    session.ask("Finish the rounding fix.")
     session.write("refunds.py", "refund = round(sum(lines))\n")
     session.test("4 passed in 0.1s")
     session.commit(".", "Round once, on the sum")
     answer, done = "Totals and refunds now round once, on the sum.", "Totals and refunds round once"
-    session.summarise(answer, continues=[_CRASH], goal="Fix invoice rounding", accomplished=done)
+    session.answer(answer, [_CRASH], "None", goal="Fix invoice rounding", accomplished=done)
     session.host.hook("session-end")
 
 
@@ -117,8 +121,8 @@ def demo() -> None:
         _git(scratch, "init", "-q", "shop")
         _git(os.path.join(scratch, "shop"), "commit", "--allow-empty", "-m", "Open the shop")
         _find_the_cause_and_crash(_Session(scratch, "demo-1"))
-        _do_a_chore(_Session(scratch, "demo-2"))
+        _do_other_work(_Session(scratch, "demo-2"))
         _finish(_Session(scratch, "demo-3"))
-        click.secho("\nSession 4: the work is finished, so it is let go\n", bold=True)
+        click.secho("\nSession 4: the fix is finished, so it is let go. The step is still open\n", bold=True)
         _Session(scratch, "demo-4").hook("session-start")
     click.echo("\nThe temporary store is gone. `engram-hook install` sets this up in Claude Code.")

@@ -114,7 +114,9 @@ def test_the_demo_shows_the_loop_and_leaves_nothing(machine):
         part in after_the_crash
         for part in ("Earlier session: #1 (unfinished", "round once", "test_vat", "Uncommitted: totals.py")
     )
-    assert "Last session" in at_the_end and "unfinished" not in at_the_end and "Open work" not in at_the_end
+    assert "Last session" in at_the_end and "unfinished" not in at_the_end
+    assert "Open work: #3 CSV export" in at_the_end and "3.1 Test the CSV export" in at_the_end
+    assert output.count("the handoff has cost no reply") == 2 and "stop hook" not in output
     assert machine.snapshot(machine.root) == {}
 
 
@@ -140,6 +142,6 @@ def test_promote_waits_for_a_yes_and_then_points_to_the_file(machine, repo, stor
 
 
 def test_the_readmes_briefing_is_the_demos(machine):
-    sample = (ROOT / "README.md").read_text().split("```")[1]
+    sample = "".join((ROOT / "README.md").read_text().split("```")[1:4:2])
     played = " ".join(machine.cli("demo").stdout.split())
-    assert [line for line in sample.strip().split("\n") if line != "…" and line.strip() not in played] == []
+    assert [line for line in sample.strip().split("\n") if line != "…" and " ".join(line.split()) not in played] == []

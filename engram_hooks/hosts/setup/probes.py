@@ -12,6 +12,8 @@ from engram_hooks.hosts.setup import launching
 from engram_hooks.names import SUMMARY_TOOL
 from engram_hooks.text.strings import one_line
 
+_OWN_NAME = {"name": "engram-hook", "version": "0"}
+
 
 def sample_payload(command: str, session_id: str, cwd: str, transcript: str = "", text: str = "") -> Json:
     """`text` is the prompt, the answer or the summary."""
@@ -66,9 +68,11 @@ def hook(entry: Json, payload: Json, folder: str, settings: dict[str, str]) -> s
     return _run(entry, json.dumps(payload), folder, settings).strip()
 
 
-def server(entry: Json, method: str, params: Json, folder: str, settings: dict[str, str]) -> Json:
+def server(
+    entry: Json, method: str, params: Json, folder: str, settings: dict[str, str], client: Json = _OWN_NAME
+) -> Json:
     """The result of one request, after a handshake."""
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "engram-hook", "version": "0"}}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
     messages: list[Json] = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
