@@ -1,6 +1,6 @@
 """Continuity between Claude Code sessions. The public API is `__all__`; the rest is internal."""
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "EngramError",
     "Hit",

@@ -22,6 +22,11 @@ def code_in(text):
     return lines + [span for prose in parts[::2] for span in re.findall(r"`([^`]+)`", prose)]
 
 
+def anchors_in(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def unknown_words(line):
     """The subcommands and options in a command line that the command does not have."""
     command, unknown = cli, []
@@ -49,6 +54,8 @@ def test_what_a_page_shows_works(machine, store, monkeypatch, page):
         store.save("Token rotation", note())
         exec(example.replace("path/to/project", str(machine.root / "shop")), {})
     assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", text):
+        assert anchor in anchors_in(page.parent / target if target else page), (target, anchor)
     tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
     assert [name for name in re.findall(r"`(test_\w+)`", text) if f"def {name}(" not in tests] == []
 

@@ -244,7 +244,7 @@ def _footer(
     shown = dict.fromkeys(section.source for section in sections if section.source.startswith("#"))
     whole = [id for id in shown if id not in cut]
     if whole:
-        sentences.append(_WHOLE.format(" and ".join(whole)))
+        sentences.append(_WHOLE.format(", ".join(whole)))
     if cut:
         left.append(f"parts of {', '.join(cut)}")
     threads = sum(count for section, count in lost if section.source == "thread")

@@ -16,7 +16,7 @@ from engram_hooks.text import limits, note_format, periods
 from engram_hooks.text.strings import age, iso, printable, units
 
 
-@click.command(epilog=terminal.examples("context", "engram-hook context --json | jq .size"))
+@click.command("context", epilog=terminal.examples("context", "engram-hook context --json | jq .size"))
 @terminal.json_option
 def show_context(as_json: bool) -> None:
     """Show exactly what the next session here would be told."""
@@ -32,9 +32,10 @@ def show_context(as_json: bool) -> None:
 
 
 @click.command(
+    "search",
     epilog=terminal.examples(
         "search how did we fix the token rotation", "search --all --type bugfix timeout", "search --since 1w"
-    )
+    ),
 )
 @click.argument("query", nargs=-1)
 @terminal.type_option

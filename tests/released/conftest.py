@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-RELEASES = {name: Path(__file__).with_name(name) for name in ("0.1.0", "0.2.0", "0.3.0")}
+RELEASES = {name: Path(__file__).with_name(name) for name in ("0.1.0", "0.2.0", "0.3.0", "0.4.0")}
 TIMES = {
     "memories": ("created_at", "updated_at"),
     "revisions": ("updated_at",),

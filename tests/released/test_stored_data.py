@@ -35,7 +35,7 @@ def as_converted(old):
 def still_held(old, new):
     """`new`, without the keys and items that it has gained."""
     if isinstance(old, dict):
-        return {name: still_held(value, new[name]) for name, value in old.items()}
+        return {name: still_held(value, new.get(name)) for name, value in old.items()}
     if isinstance(old, list):
         return [item for item in old if any(still_held(item, other) == item for other in new)]
     return new
@@ -287,3 +287,15 @@ class TestAStoreOfTheFirstRelease:
         machine.sql("INSERT INTO aliases VALUES ('repo:1234:0', 1)")
         assert Store(repo).search("prices")
         assert machine.sql("SELECT * FROM aliases WHERE alias = 'repo:1234:0'") == []
+
+
+@pytest.mark.parametrize("way", WAYS_IN)
+def test_the_fourth_releases_steps_and_rules_are_as_it_listed_them(machine, way):
+    def steps_in(threads):
+        return {(thread["id"], *step.values()) for thread in threads for step in thread["steps"]}
+
+    bring_in(machine, RELEASES["0.4.0"], way)
+    api = machine.repository("api", "git@example.com:team/api.git")
+    machine.configure("note_days = 36500")
+    assert steps_in(machine.json("next", "--all", cwd=api)) == steps_in(fixture_of(RELEASES["0.4.0"], "threads.json"))
+    assert [rule.title for rule in Store(api).rules()] == fixture_of(RELEASES["0.4.0"], "rules.json")

@@ -1,4 +1,4 @@
-"""What the latest release's `install` wrote goes on working."""
+"""What `install` wrote in 0.3.0 and since goes on working."""
 
 import json
 
@@ -13,9 +13,10 @@ WIRED = fixture_of(RELEASES["0.3.0"], "wiring.json")
 SCOPES = ("user", "local", "project")
 
 
+@pytest.mark.parametrize("version", ["0.3.0", "0.4.0"])
 @pytest.mark.parametrize("route", wiring.ROUTES)
-def test_doctor_runs_it_and_uninstall_removes_it(machine, repo, route):
-    wiring.put_in_place(machine, WIRED[route])
+def test_doctor_runs_it_and_uninstall_removes_it(machine, repo, route, version):
+    wiring.put_in_place(machine, fixture_of(RELEASES[version], "wiring.json")[route])
     findings = machine.json("doctor", cwd=repo, status=1 if route == "codex" else 0)
     assert {each["check"] for each in findings if each["status"] == "failed"} <= {"codex review"}
     flags, names = wiring.ROUTES[route]

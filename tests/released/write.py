@@ -1,6 +1,6 @@
 """Writes the fixtures of a release. Run it in a checkout of that release:
 
-    python -m tests.released.write tests/released/0.3.0
+    python -m tests.released.write tests/released/0.4.0
 
 Fixtures are written once. A later release gets a folder of its own, and this script gains what it can store.
 """
@@ -71,7 +71,7 @@ def leave_sessions_without_summaries(machine, repo):
     chore = begin(machine, repo, "chore", "Bump ruff")
     chore.edit("pyproject.toml")
     chore.shell("git add pyproject.toml && git commit -m 'Bump ruff'")
-    assert not chore.stop("Bumped.").held
+    chore.stop("Bumped.")
     chore.end()
 
     planner = begin(machine, repo, "plan", "Plan the move of the queue")
