@@ -34,9 +34,9 @@ def as_converted(old):
 
 def still_held(old, new):
     """`new`, without the keys and items that it has gained."""
-    if isinstance(old, dict):
+    if isinstance(old, dict) and isinstance(new, dict):
         return {name: still_held(value, new.get(name)) for name, value in old.items()}
-    if isinstance(old, list):
+    if isinstance(old, list) and isinstance(new, list):
         return [item for item in old if any(still_held(item, other) == item for other in new)]
     return new
 
