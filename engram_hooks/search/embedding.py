@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Sequence
 
 import numpy
-import onnxruntime
 import tokenizers
 from numpy.typing import NDArray
 
@@ -14,6 +13,7 @@ from engram_hooks.store.database import Database
 from engram_hooks.text.strings import printable
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else merely importing it queues a report to its makers
+import onnxruntime
 
 MODEL_FILE, TOKENIZER_FILE = "model.onnx", "tokenizer.json"
 SCALE = 127  # the largest part of a stored vector

@@ -147,3 +147,11 @@ def test_without_the_extra_it_says_how_to_get_it_and_words_still_work(machine, r
     searched = run("search", "cents")
     assert "Cents" in searched.stdout and "engram-hooks[meaning]" in searched.stderr
     assert "engram-hooks[meaning]" in run("doctor").stdout
+
+
+@pytest.mark.meaning
+def test_the_runtimes_telemetry_is_off_before_it_is_imported():
+    watch = "sys.addaudithook(lambda event, a: event == 'import' and a[0] == 'onnxruntime' and print(dict(os.environ)))"
+    code = f"import os, sys; {watch}; import engram_hooks.search.embedding"
+    printed = subprocess.check_output([sys.executable, "-I", "-c", code], env={}, text=True)
+    assert "'ORT_DISABLE_TELEMETRY': '1'" in printed.splitlines()[0]
