@@ -1,7 +1,7 @@
 "use strict";
 // Where the reader is. The address holds the controls and the card that a link names. The history entry holds which
-// folds are open and how long each list is, so that a reload or Back redraws the same page, and the browser can then
-// restore its own scroll position.
+// folds are open, how long each list is and which link was followed. So a reload or Back redraws the same page, and the
+// browser can then restore its own scroll position.
 
 const address = (controls) => `#${new URLSearchParams(controls)}`;
 const addressed = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -13,11 +13,12 @@ function keepPlace(how = "replaceState") {
   history[how](place.opened, "", address(place.controls));
 }
 
+const withKey = (key) => [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+
 // Drawing replaces elements. Each that can have the focus has a key, by which its successor is found.
 function keepingFocus(draw, fallback) {
   const before = document.activeElement;
   draw();
   if (before.isConnected) return;
-  const successor = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === before.dataset.key);
-  (successor ?? fallback).focus({ preventScroll: true });
+  (withKey(before.dataset.key) ?? fallback).focus({ preventScroll: true });
 }

@@ -6,7 +6,7 @@
 const CODE = /(?<![`\\])(?<ticks>`{1,2})(?<code>[^`\n](?:.*?[^`\n])??)\k<ticks>(?!`)/u;
 // Not the stars of 2**10, f(**kwargs) or src/**/*.py.
 const BOLD = /(?<![^\s(“"])\*\*(?<bold>[^\s*/),](?:[^*\n]|\*(?!\*))*)(?<![\s(/])\*\*(?![^\s.,:;!?)”"—])/u;
-const ADDRESS = /(?<url>\bhttps?:\/\/[^\s<>()[\]"'`*]*[\w/])/u;
+const ADDRESS = /(?<url>\bhttps?:\/\/(?:[^\s<>()[\]"'`*]|\(\w*\))*(?:[\w/]|\(\w*\)))/u;
 const INLINE = new RegExp([CODE, BOLD, ADDRESS].map((each) => each.source).join("|"), "gu");
 const FENCE = /^\s*(`{3,}|~{3,})[\w+#.-]*\s*$/;
 const HEADING = /^#{1,6} /;

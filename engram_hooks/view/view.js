@@ -44,6 +44,7 @@ function arrive() {
   draw();
   if (location.hash) keepPlace();
   if (isFirstVisit) revealLinkedCard();
+  else withKey(place.opened.link)?.focus({ preventScroll: true });
 }
 
 function revealLinkedCard() {
@@ -60,7 +61,7 @@ function revealLinkedCard() {
 function change(changes) {
   const isTyping = "filter" in changes && Boolean(place.controls.filter);
   Object.assign(place.controls, { card: "" }, changes);
-  place.opened.lengths = {};
+  Object.assign(place.opened, { lengths: {}, link: undefined });
   // Before the page changes, so that Back finds the old scroll position.
   keepPlace(isTyping ? "replaceState" : "pushState");
   draw();
@@ -188,6 +189,10 @@ for (const tab of TABS) tab.addEventListener("click", () => change({ tab: tab.va
 $("#theme").addEventListener("click", () => {
   place.controls.theme = document.documentElement.classList.toggle("dark") ? "dark" : "light";
   keepPlace();
+});
+$("main").addEventListener("click", (event) => {
+  place.opened.link = event.target.closest("a")?.dataset.key;
+  if (place.opened.link) keepPlace();
 });
 addEventListener("popstate", arrive);
 addEventListener("keydown", (event) => {

@@ -109,3 +109,18 @@ def test_tabbing_backwards_leaves_nothing_under_the_header(scrolled, page):
         page.keyboard.press("Shift+Tab")
         settle(page)
         assert page.locator(":focus").bounding_box()["y"] >= header["height"]
+
+
+@pytest.mark.parametrize("window", [WIDE, NARROW], ids=["wide", "narrow"])
+def test_back_returns_the_focus_to_the_link_that_was_followed(window, session, page, show):
+    session.work()
+    session.summarise(next_steps="Add the header")
+    page.set_viewport_size(window)
+    show()
+    link = page.locator("#threads a", has_text="session")
+    link.focus()
+    page.keyboard.press("Enter")
+    page.wait_for_selector("#sessions .linked")
+    page.go_back()
+    settle(page)
+    assert link.evaluate("link => link === document.activeElement")

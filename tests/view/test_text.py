@@ -94,3 +94,10 @@ def test_columns_line_up(window, session, page, show):
     for output in ("#threads .card > .failure", "#threads .inside .failure"):
         assert len(set(left_edges(page, output, ["eta_1", "eta_2"]))) == 1
     assert page.evaluate("document.documentElement.scrollWidth") == window["width"]
+
+
+def test_an_address_keeps_its_own_brackets_and_not_those_around_it(store, page, show):
+    store.save("Links", note("See https://a.example/Cache_(computing) (or https://b.example/x)."))
+    show()
+    links = page.locator("#notes .text a").all_inner_texts()
+    assert links == ["https://a.example/Cache_(computing)", "https://b.example/x"]
