@@ -40,7 +40,6 @@ def milliseconds_since(started: float) -> int:
 
 def describe(fault: BaseException, patterns: list[str]) -> Json:
     """A fault's entry. An unexpected one gives its type and frames only, since its message could quote anything."""
-
     import traceback  # only a fault pays for these
 
     from engram_hooks.privacy.redaction import redact

@@ -50,7 +50,7 @@ _MOST_OF_AN_INDEX = 100_000  # characters
 
 class Briefing(NamedTuple):
     text: str
-    loaded: str  # for the user, in two lines at most; empty when there was nothing to tell
+    notice: str  # for the user, in two lines at most; empty when there was nothing to tell
     dropped: list[str]
     behind: bool  # some transcripts are still unread
     beside: Sequence[tuple[Memory, list[Passage]]] = ()  # the docs' passages that it sets beside a rule or a decision
@@ -112,7 +112,7 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
         - units(framed(top))
         - _FOOTER_ROOM
     )
-    own_work = _work(db, overview, request, open_work, room - cost(sections)) if overview else []
+    own_work = _work(db, overview, open_work, room - cost(sections)) if overview else []
     sections = [*own_work, *nearby, *sections]
     if failing and not known.until:
         sections.append(
@@ -123,13 +123,13 @@ def _brief(db: Database, request: BriefingRequest) -> Briefing:
     sections += elsewhere
     lines, lost = fit(sections, room)
     footer = _footer(sections, lost, overview, more_notes=len(latest) > len(notes))
-    loaded = offer or _notice(db, overview, in_force, len(notes), around.notice if around else "")
+    notice = offer or _notice(db, overview, in_force, len(notes), around.notice if around else "")
     if open_work.git_state.is_incomplete:
-        first_line, newline, rest = loaded.partition("\n")
-        loaded = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
+        first_line, newline, rest = notice.partition("\n")
+        notice = f"{first_line} (git did not answer: see `engram-hook doctor`){newline}{rest}"
     return Briefing(
         text=framed([*top, *lines, footer]),
-        loaded=loaded,
+        notice=notice,
         quoted=[item.handoff.session.id for item in overview.quoted] if overview else [],
         behind=request.behind,
         beside=beside,
@@ -194,17 +194,17 @@ def _nothing_to_tell(request: BriefingRequest, remarks: list[str], offer: str, h
             lines[0] += " Older notes are in mem_search."
         if request.behind:
             lines.append(_BEHIND)
-    return Briefing(text=framed(lines) if lines else "", loaded=offer, dropped=[], behind=request.behind)
+    return Briefing(text=framed(lines) if lines else "", notice=offer, dropped=[], behind=request.behind)
 
 
-def _work(db: Database, overview: Overview, request: BriefingRequest, open_work: OpenWork, room: int) -> list[Section]:
+def _work(db: Database, overview: Overview, open_work: OpenWork, room: int) -> list[Section]:
     """The sessions that are quoted share what the open work leaves of `room`."""
     listed = work_lines.open_work_sections(db, overview, open_work.git_state)
     spare = max(room - min(cost(listed), room * _SHARE_KEPT_FOR_OPEN_WORK), room * _LEAST_SHARE_QUOTED)
     quoted: list[Section] = []
     for place, item in enumerate(reversed(overview.quoted)):
         sharing = len(overview.quoted) - place
-        header = [f"\n{work_lines.header(item, overview, request.reader)}"]
+        header = [f"\n{work_lines.header(item, overview)}"]
         if item.work and is_open(item):
             header += map(escaped, repository_lines.committed_since(db, item, item.work, open_work.git_state))
         most = int(spare / sharing) - sum(map(units, header)) - len(header)
@@ -212,7 +212,7 @@ def _work(db: Database, overview: Overview, request: BriefingRequest, open_work:
         lines = [header[0], *found.lines, *header[1:]]
         section = Section(heading="", lines=lines, priority=0, share=1, source=f"#{id_of(item)}", is_cut=found.is_cut)
         quoted, spare = [section, *quoted], spare - cost([section])
-    earlier = [work_lines.dated(item, open_work.branch) for item in overview.earlier]
+    earlier = [work_lines.dated(item, open_work.branch, open_work.git_state) for item in overview.earlier]
     return [*quoted, *listed, Section(heading="\nEarlier sessions:", lines=earlier, priority=4, share=0.12)]
 
 

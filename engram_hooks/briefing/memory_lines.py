@@ -48,7 +48,7 @@ class RuleLines(NamedTuple):
     left_out: list[Memory]
 
 
-def rule_line(rule: Memory) -> str:
+def _rule_line(rule: Memory) -> str:
     """The person's own words are quoted."""
     text = rules.text(rule)
     return f"#{rule.id} " + escaped(f'"{text}"' if rule.standing == RuleSource.TYPED else text)
@@ -64,7 +64,7 @@ def rule_lines(
     texts, left_out = {}, []
     room -= units(_RULES_HEADING + _RULES_LEFT_OUT) + _ROOM_FOR_IDS
     for rule in reversed(found):
-        if units(text := rule_line(rule)) < room:
+        if units(text := _rule_line(rule)) < room:
             texts[rule.id], room = text, room - units(text) - 1
         else:
             left_out.append(rule)

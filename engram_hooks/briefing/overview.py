@@ -30,6 +30,8 @@ class WorkItem(NamedTuple):
     handoff: Handoff
     work: Work | None  # None if the session has left only a compaction summary
     running: bool  # in another terminal
+    is_own: bool = False  # it is the reader's
+    branch: str = ""  # the session's, under the name that it has now
     source: str = ""  # its host's title, unless that goes without saying
 
 
@@ -80,7 +82,10 @@ class Overview:
         if self.reader_host == session.host == hosts.DEFAULT:  # those who use no other are not told on every line
             source = ""
         running = handoff.is_running(self._db, session) and self._open_work.is_elsewhere(session)
-        return WorkItem(handoff=found, work=work, running=running, source=source)
+        is_own, branch = self._reader is not None and session.id == self._reader.id, session.branch
+        if branch != self._open_work.branch:
+            branch = self._open_work.git_state.name_now(branch)
+        return WorkItem(handoff=found, work=work, running=running, is_own=is_own, branch=branch, source=source)
 
     def _of_session(self, session: Session | None) -> WorkItem | None:
         """It goes by its record, if it has one."""
@@ -100,7 +105,7 @@ class Overview:
         """Not one that only exchanged greetings, nor one that only holds a `todo`."""
         for session in filter(self._is_news, found):
             item = self._of_session(session)
-            if item is None or (self._reader and session.id == self._reader.id):
+            if item is None or item.is_own:
                 continue
             if record := item.handoff.record:
                 if session.importance is Importance.WORK or not record.is_only_greetings():

@@ -153,7 +153,7 @@ class _Candidates:
         last = self._last
         yield self._request(next((turn for turn in reversed(self._latest) if turn.request), last), _LAST_REQUEST)
         yield self._request(last, _LAST_REQUEST)
-        yield Line(at=_AT_THE_END, text=record_text.how_it_stopped(last, self._item.running))
+        yield Line(at=_AT_THE_END, text=record_text.how_it_stopped(last, self._item.running or self._item.is_own))
         yield from self._answer(last, _LAST_ANSWER)
         if self._is_at_work:
             yield from self._work_under_way()
@@ -195,7 +195,7 @@ class _Candidates:
         record = self._record
         for fact in reversed(record.dialogs):
             yield Line(at=fact.at, text=record_text.quoted(record_text.dialog(fact), self._limit(_DIALOG)))
-        for rule in rules.no_longer_in_force(record.db, self._item.handoff.session.id):
+        for rule in rules.withdrawn_from_session(record.db, self._item.handoff.session.id):
             yield Line(at=rule.created_at, text=f"[The rule that was set here, #{rule.id}, has since been withdrawn.]")
         if first := record.first_request():
             yield self._request(first, _FIRST_REQUEST)

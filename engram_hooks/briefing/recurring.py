@@ -45,7 +45,6 @@ def _line(db: Database, failures: dict[int, Attempt]) -> str:
 
 def _done_instead(db: Database, record_id: int, failed: Attempt) -> str:
     """The command that soon afterwards did the job, if one did."""
-
     later = facts.between(db, record_id, FactKind.COMMAND, failed.at, most=_COMMANDS_TO_FIND_ANOTHER_WAY)
     worked = (fact for fact in later if not fact.result.lower().startswith(("failed", "no result")))
     return next(filter(None, (attempts.stand_in(shell.programs(fact.text), failed) for fact in worked)), "")
@@ -61,22 +60,19 @@ def with_earlier_failures(record: Record, session: Session) -> list[Check]:
 
 
 def _compared(failing: Check, earlier: list[Check]) -> Check:
-    """`earlier` are newest first. The lines lose their padding, for which the briefing has no room."""
+    """`earlier` are newest first."""
     since: dict[str, float] = {}
     for old in earlier:
         if old.outcome == Outcome.PASSED and outdates(old, failing):
             break
         if old.outcome == Outcome.FAILED:
-            since |= {_test_in(line): old.at for line in _unpadded(old) if _test_in(line)}
-    return failing._replace(lines=[_marked(line, since.get(_test_in(line))) for line in _unpadded(failing)])
-
-
-def _unpadded(check: Check) -> list[str]:
-    return [" ".join(line.split()) for line in check.lines]
+            since |= {_test_in(line): old.at for line in old.lines if _test_in(line)}
+    return failing._replace(lines=[_marked(line, since.get(_test_in(line))) for line in failing.lines])
 
 
 def _test_in(line: str) -> str:
     """What names the failure from run to run. Empty for totals, a place, a bare error or a whole file's failure."""
+    line = " ".join(line.split())
     if (
         line.startswith(("at ", "E "))
         or re.fullmatch(_WHOLE_FILE, line)

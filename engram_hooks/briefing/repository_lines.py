@@ -9,7 +9,7 @@ from engram_hooks.journal.record import Record
 from engram_hooks.project import drift
 from engram_hooks.store import edits
 from engram_hooks.store.database import Database
-from engram_hooks.store.facts import Change, FactKind
+from engram_hooks.store.facts import EditedFile, FactKind
 from engram_hooks.store.sessions import Session
 from engram_hooks.text.strings import joined_within, one_line, printable
 from engram_hooks.work.git_state import EditState, GitState, PendingEdit
@@ -65,13 +65,13 @@ def of_position(session: Session, pending_edits: list[PendingEdit], git_state: G
     return list(filter(None, lines))
 
 
-def _by_state(pending_edits: list[PendingEdit], root: str) -> dict[str, list[Change]]:
-    groups: dict[str, dict[str, Change]] = {label: {} for label in _LABELS.values()}
+def _by_state(pending_edits: list[PendingEdit], root: str) -> dict[str, list[EditedFile]]:
+    groups: dict[str, dict[str, EditedFile]] = {label: {} for label in _LABELS.values()}
     for each in pending_edits:
         path = each.edit.path
         if each.edit.root.startswith(os.path.join(root, "")):  # in a submodule
             path = printable(os.path.relpath(os.path.join(each.edit.root, path), root))
-        groups[_LABELS[each.edit_state]].setdefault(path, Change(path=path, deleted=each.edit.deleted))
+        groups[_LABELS[each.edit_state]].setdefault(path, EditedFile(path=path, deleted=each.edit.deleted))
     return {label: list(changes.values()) for label, changes in groups.items()}
 
 

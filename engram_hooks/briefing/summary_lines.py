@@ -3,7 +3,7 @@
 from engram_hooks.briefing import memory_lines
 from engram_hooks.project import drift
 from engram_hooks.store import closings, step_lists
-from engram_hooks.store.closings import Change
+from engram_hooks.store.closings import ClosingState
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Compaction, Memory
 from engram_hooks.text import conversation, summary_format
@@ -38,7 +38,7 @@ def of_part(db: Database, part: Memory, git_state: GitState, scale: float) -> li
         return [f"{opening}{doubt}, in part and as of then…", *_sections(db, part, _OF_A_COMPACTION, git_state, scale)]
     opening = f"{opening}: {one_line(part.title, _LONGEST_TITLE)}"
     closing = closings.latest(db, part.id).get("")
-    if closing and closing.state == Change.CONTINUED:
+    if closing and closing.state == ClosingState.CONTINUED:
         return [f"{opening} (since continued by #{closing.cause_id})"]
     if step_lists.is_open(db, part.id):
         return [opening]

@@ -42,59 +42,64 @@ def title(item: WorkItem) -> str:
     return handoff.title(item.handoff)
 
 
-def _facts(item: WorkItem) -> list[str]:
+def _labels(item: WorkItem) -> list[str]:
     session, thread = item.handoff.session, item.work and item.work.thread
-    place = thread if thread and is_open(item) else session
-    facts = [one_line(place.branch, _LONGEST_BRANCH), age(now() - place.active_at)]
+    branch, active_at = item.branch, session.active_at
+    if thread and is_open(item):
+        branch, active_at = thread.branch, thread.active_at
+    labels = [one_line(branch, _LONGEST_BRANCH), age(now() - active_at)]
     if thread and thread.merged:
-        facts.append(f"branch {thread.merged}")
-    return list(filter(None, facts)) + _whose(item)
+        labels.append(f"branch {thread.merged}")
+    return list(filter(None, labels)) + _whose(item)
 
 
 def _whose(item: WorkItem) -> list[str]:
-    facts = {
+    labels = {
         f"in {item.source}": item.source,
         "scripted run": not item.handoff.session.attended,
         _RUNNING: item.running,
     }
-    return [fact for fact, is_so in facts.items() if is_so]
+    return [label for label, is_so in labels.items() if is_so]
 
 
-def header(item: WorkItem, overview: Overview, reader: str) -> str:
+def header(item: WorkItem, overview: Overview) -> str:
     """Of a session that is quoted. Its first request is quoted too, and so is not repeated as a title."""
-    session, record, facts = item.handoff.session, item.handoff.record, _facts(item)
+    session, record, labels = item.handoff.session, item.handoff.record, _labels(item)
     label = "Last session" if item is overview.last else "Earlier session"
-    if session.id == reader:
+    if item.is_own:
         label = "This session"
     elif not item.running:
-        facts.append(handoff.ending(session))
+        labels.append(handoff.ending(session))
     if item.work and is_open(item):
-        facts.insert(0, "unfinished")
+        labels.insert(0, "unfinished")
     elif item.work and item.work.thread.reason:
-        facts.append(item.work.thread.reason)
+        labels.append(item.work.thread.reason)
     named = ""
     if record is None or record.last_at(FactKind.TITLE):
         named = f"{record.memory.title if record else handoff.title(item.handoff)} "
-    return f"{label}: #{id_of(item)} " + escaped(f"{named}({', '.join(filter(None, facts))})")
+    return f"{label}: #{id_of(item)} " + escaped(f"{named}({', '.join(filter(None, labels))})")
 
 
-def dated(item: WorkItem, branch: str) -> str:
+def dated(item: WorkItem, branch: str, git_state: GitState) -> str:
     """Of an earlier session. Its branch is named if that is not `branch`."""
-    session, record, facts = item.handoff.session, item.handoff.record, _whose(item)
-    if session.branch != branch:
-        facts.insert(0, one_line(session.branch, _LONGEST_BRANCH))
+    session, record, labels = item.handoff.session, item.handoff.record, _whose(item)
+    if item.branch != branch:
+        labels.insert(0, one_line(item.branch, _LONGEST_BRANCH))
     if item.work and item.work.thread.state != State.DONE:
-        facts.append(item.work.thread.state)
+        labels.append(item.work.thread.state)
     if record and record.last_at(FactKind.COMMIT):
-        facts.append("committed")
+        labels.append("committed")
+    pending = git_state.pending_edits.get(record.id, []) if record else []
+    if paths := [each.edit.path for each in pending if each.edit_state is EditState.UNCOMMITTED]:
+        labels.append(f"uncommitted: {joined_within(paths, _ROOM_FOR_FILES)}")
     day = time.localtime(session.active_at)
     date = time.strftime(f"%a {day.tm_mday} %b{'' if day.tm_year == time.localtime(now()).tm_year else ' %Y'}", day)
     named = one_line(handoff.title(item.handoff), _LONGEST_EARLIER)
-    return f"#{id_of(item)} " + escaped(f"{date}: {named} ({', '.join(filter(None, facts))})".removesuffix(" ()"))
+    return f"#{id_of(item)} " + escaped(f"{date}: {named} ({', '.join(filter(None, labels))})".removesuffix(" ()"))
 
 
 def opening(item: WorkItem, before: str = "") -> str:
-    return f"#{id_of(item)} " + escaped(f"{before}{one_line(title(item), _LONGEST_TITLE)} ({', '.join(_facts(item))})")
+    return f"#{id_of(item)} " + escaped(f"{before}{one_line(title(item), _LONGEST_TITLE)} ({', '.join(_labels(item))})")
 
 
 def line(item: WorkItem, before: str = "") -> str:
@@ -172,7 +177,7 @@ def _nothing_to_pick_up(overview: Overview) -> str:
         named = _named(merged[0], _LONGEST_SECOND_TITLE)
         more = len(merged) - 1 + overview.unseen
         states.append(f"open, but its branch is merged or gone: {named}" + (f", and {more:,} more" if more else ""))
-    state = ", ".join(states) or "no open work"
+    state = "; ".join(states) or "no open work"
     if lead := overview.last:
         return f"{state}. Last: #{id_of(lead)} {one_line(title(lead), _LONGEST_TITLE)}"
     return state

@@ -1,3 +1,5 @@
+"""`demo`: four scripted sessions, in front of the real hooks and server."""
+
 import os
 import shutil
 import subprocess

@@ -1,3 +1,5 @@
+"""The commands that turn search by meaning on and off."""
+
 import os
 
 import click

@@ -43,14 +43,14 @@ until_option = click.option("--until", metavar="WHEN", help="Up to and including
 yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
-def type_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+def _type_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     return [name for name in (*note_format.TYPES, *note_format.OTHER_KINDS) if name.startswith(typed)]
 
 
 type_option = click.option(
     "--type",
     help="A note's type, or instruction (a typed rule), summary, compaction or automatic.",
-    shell_complete=type_names,
+    shell_complete=_type_names,
 )
 
 

@@ -1,3 +1,5 @@
+"""The command that writes the HTML page."""
+
 import os
 import pathlib
 import sys

@@ -154,7 +154,6 @@ def _despite_fault(run: HookRun) -> Reply:
 
 
 def _tell(command: str, home: str, event: Event | None, fault: Exception, message: str, dry_run: bool) -> str:
-
     if isinstance(fault, InvalidInput):
         message += f" The {command} hook skipped it; `engram-hook doctor` checks the wiring."
     elif not isinstance(fault, EngramError):

@@ -45,13 +45,13 @@ def brief(run: HookRun, workspace: Workspace, session: Session, start: Start, le
         notices = []
         if start is not Start.COMPACTED:
             notices += [*rule_notices.at_a_start(db, session, told), _offer_to_import(workspace, session)]
-    if not told.loaded:
+    if not told.notice:
         notices.insert(0, _greeting(db, session, start))
     elif start is not Start.COMPACTED:
-        notices.insert(0, printable(f"engram-hooks: {told.loaded}"))
+        notices.insert(0, printable(f"engram-hooks: {told.notice}"))
     if start is Start.RESUMED:
         notices.append(hook_run.taint_notice(session))
-    outcome = "briefed" if told.loaded else "nothing to tell"
+    outcome = "briefed" if told.notice else "nothing to tell"
     return Reply(outcome=outcome, context=told.text, notice="\n".join(filter(None, notices)))
 
 

@@ -48,7 +48,6 @@ def handle(run: HookRun) -> Reply:
 
 def _changed_rules(db: Database, session: Session) -> str:
     """As by a session in another terminal, or on the command line."""
-
     with db.write():
         sessions.refresh(db, session)
         new, withdrawn = rules.changes(db, session.project_id, session.heard_rules)

@@ -22,7 +22,7 @@ class Kind(Enum):
     BUSY = auto()  # the model goes on with its turn, and a later entry will say what it did: arguments
     EDIT = auto()  # path, deleted
     COMMAND = auto()  # a shell command ended: id, text, detail as its output, failed, began, files
-    DECISION = auto()  # in a dialog: text as the question, detail as the answer
+    DIALOG = auto()  # the person answered: text as the question, detail as the answer
     PLAN = auto()  # text, accepted, id of the session that has handed it over, if one has
     TASK = auto()  # id, text, detail as its status
     TASKS = auto()  # the whole list: tasks

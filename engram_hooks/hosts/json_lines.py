@@ -126,7 +126,6 @@ def first_record(path: str) -> Json:
 
 def latest_with(path: str, mark: bytes) -> Iterator[Json]:
     """The records that hold these bytes, newest first. The lines between them are not read."""
-
     with (
         suppress(OSError, ValueError),  # an empty file cannot be mapped
         open(path, "rb") as file,

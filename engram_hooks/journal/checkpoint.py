@@ -3,6 +3,8 @@
 The transcript is the write-ahead log: whatever one hook misses, a later one reads from the stored
 offset. Reading takes no lock. The result is written only if nobody else has moved the offset
 meanwhile, and otherwise the read is done again from there.
+
+With the rows go the edits that git is later asked about, the commits that others have made, and a plan's takeover.
 """
 
 import json
@@ -26,7 +28,7 @@ from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store import edits, facts, index, memories, sessions, tombstones, turns
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.edits import Edit
-from engram_hooks.store.facts import DELETED, Change, Fact, FactKind
+from engram_hooks.store.facts import DELETED, EditedFile, Fact, FactKind
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.sessions import Importance, Position, Session
 from engram_hooks.store.turns import Stopped
@@ -250,7 +252,7 @@ def _follow_move(db: Database, session: Session, move: Origin, old: Bookmark) ->
 
 
 def _log_edits(
-    db: Database, session: Session, record: Memory, checkout: Checkout, changes: Mapping[str, Change]
+    db: Database, session: Session, record: Memory, checkout: Checkout, changes: Mapping[str, EditedFile]
 ) -> None:
     """Note each under the work tree that holds the file, which is where git is later asked.
 

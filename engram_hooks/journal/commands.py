@@ -13,7 +13,7 @@ from engram_hooks.project.git import Checkout
 from engram_hooks.project.git_queries import GitQueries
 from engram_hooks.store import facts
 from engram_hooks.store.database import Database
-from engram_hooks.store.facts import Change, Check, Fact, FactKind, Outcome
+from engram_hooks.store.facts import Check, EditedFile, Fact, FactKind, Outcome
 from engram_hooks.text.strings import one_line
 
 _MOST_RUNS = 200
@@ -29,7 +29,7 @@ class Commands:
         tried = reversed(facts.in_latest_records(db, project_id, FactKind.ATTEMPT, attempts.SESSIONS_COMPARED))
         self._last_tries = {attempts.key(each): each for each in (facts.attempt_in(fact) for _, fact in tried)}
         self._runs: list[Run] = []
-        self._named: dict[str, Change] = {}
+        self._named: dict[str, EditedFile] = {}
         self._has_committed = False
 
     def take(self, entry: Entry, cwd: str, at: float, by_subagent: bool) -> None:
@@ -74,7 +74,7 @@ class Commands:
         kept = [path for path in map(paths.with_slashes, changed) if not shell_edits.belongs_to_a_tool(path)]
         for path in shell_edits.condensed(kept, inside):
             deleted = os.path.isdir(cwd) and not os.path.lexists(path)
-            self._rows.edited(Change(path=self._relative(path, cwd), at=at, deleted=deleted))
+            self._rows.edited(EditedFile(path=self._relative(path, cwd), at=at, deleted=deleted))
 
     def _unlisted(self, run: Run, cwd: str, failed: bool) -> None:
         self._runs = [*self._runs, run][-_MOST_RUNS:]

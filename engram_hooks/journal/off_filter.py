@@ -82,7 +82,6 @@ class OffFilter:
         self._mark.tainted_at, self._mark.has_excluded = min(at, self._mark.tainted_at or at), True
 
     def _folders_named(self, entry: Entry, cwd: str) -> Iterable[str]:
-
         if entry.kind in (Kind.OUTPUT, Kind.COMMAND, Kind.NOTICE):
             yield from folders_in_output(entry.detail, cwd, self._starts)
         given = [entry.arguments, entry.path, _one_in_each_folder(entry.files or ())]

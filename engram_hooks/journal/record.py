@@ -11,9 +11,9 @@ from engram_hooks.store.facts import (
     ACTIONS,
     CHANGES,
     DELETED,
-    Change,
     Check,
     Commit,
+    EditedFile,
     Fact,
     FactKind,
     Outcome,
@@ -75,10 +75,10 @@ class Record:
         return [fact for fact in facts.latest(self.db, self.id, ACTIONS, 10 * most, own=True) if fact.text][-most:]
 
     @cached_property
-    def files(self) -> list[Change]:
+    def files(self) -> list[EditedFile]:
         """The last edit of each."""
         found = reversed(facts.last_edit_of_each_path(self.db, self.id, _MOST_EDITS))
-        return [Change(path=fact.text, at=fact.at, deleted=fact.result == DELETED) for fact in found]
+        return [EditedFile(path=fact.text, at=fact.at, deleted=fact.result == DELETED) for fact in found]
 
     @cached_property
     def commits(self) -> list[Commit]:

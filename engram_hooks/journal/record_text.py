@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from engram_hooks.journal.record import Record
-from engram_hooks.store import index, turns
+from engram_hooks.store import turns
 from engram_hooks.store.database import Database
-from engram_hooks.store.facts import ACCEPTED, Change, Check, Commit, Fact, FactKind, Outcome, detail, tasks_in
+from engram_hooks.store.facts import ACCEPTED, Check, Commit, EditedFile, Fact, FactKind, Outcome, detail, tasks_in
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.turns import Stopped, TurnRow
 from engram_hooks.text import sections
@@ -89,7 +89,7 @@ def plan_heading(plan: Fact) -> str:
     return "Plan that the person accepted" if plan.result == ACCEPTED else "Plan"
 
 
-def file(change: Change) -> str:
+def file(change: EditedFile) -> str:
     if change.deleted:
         return f"{change.path} (deleted)"
     return change.path
@@ -161,7 +161,7 @@ def whole_turns(db: Database, record_id: int) -> list[Turn]:
             request=row.request,
             answer=row.answer,
             stopped=str(row.stopped),
-            commands=index.commands_of(db, record_id, row),
+            commands=turns.commands_of(db, record_id, row),
         )
         for row in turns.of_record(db, record_id)
     ]

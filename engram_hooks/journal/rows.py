@@ -15,7 +15,7 @@ from engram_hooks.journal.bookmark import Answering, Bookmark
 from engram_hooks.journal.session_secrets import is_secret_answer
 from engram_hooks.store import facts, turns
 from engram_hooks.store.database import Database
-from engram_hooks.store.facts import ACCEPTED, ACTIONS, DELETED, Change, Fact, FactKind, Outcome, tasks_in
+from engram_hooks.store.facts import ACCEPTED, ACTIONS, DELETED, EditedFile, Fact, FactKind, Outcome, tasks_in
 from engram_hooks.store.turns import Remark, Stopped, TurnRow
 from engram_hooks.text.strings import FRAME, both_ends, digest, one_line, readable_part, without_blocks
 
@@ -46,7 +46,7 @@ class Rows:
         last = turns.last_written(db, record_id)
         self.turn = last if last and not last.rewound else None  # that is under way
         # What the store keeps elsewhere.
-        self.edited_paths: dict[str, list[Change]] = {}  # by the path as it was given, before redaction
+        self.edited_paths: dict[str, list[EditedFile]] = {}  # by the path as it was given, before redaction
         self.handed_by = ""  # the session that has handed a plan to this one
         self.declined_at = 0.0  # the person pressed Esc on a request for a summary
         self.call_failed: bool | None = None  # the last call to a mem_* tool, if this read saw one
@@ -161,8 +161,7 @@ class Rows:
         if not (check and check.details and check.result == Outcome.UNCLEAR and check.at == self._previous_at):
             return
         if len(text) >= SHORTEST_REMARK or not text.rstrip().endswith(":"):  # which only announces a call
-            check.details["lines"] = [one_line(self.clean(text), _ACTION)]
-            self.facts[-1:] = [check]
+            self.facts[-1:] = [check._replace(details=check.details | {"lines": [one_line(self.clean(text), _ACTION)]})]
 
     def finish(self) -> None:
         """Write what the model has said on its turn: the last words as the answer, after a few remarks."""
@@ -279,7 +278,7 @@ class Rows:
             new, self.facts = new._replace(id=last.id), [fact for fact in self.facts if fact is not last]
         self.facts.append(new)
 
-    def edited(self, change: Change, by_subagent: bool = False) -> None:
+    def edited(self, change: EditedFile, by_subagent: bool = False) -> None:
         self.edited_paths.setdefault(change.path, []).append(change)
         path, result = one_line(self._db.clean(change.path), _LINE), DELETED if change.deleted else ""
         self.facts.append(Fact(kind=FactKind.EDIT, at=change.at, text=path, result=result, by_subagent=by_subagent))
@@ -334,7 +333,7 @@ _HANDLERS: dict[Kind, Callable[[Rows, Entry], None]] = {
     Kind.BUSY: Rows._busy,
     Kind.RESULT: Rows._result,
     Kind.REFUSAL: Rows._refusal,
-    Kind.DECISION: Rows._dialog,
+    Kind.DIALOG: Rows._dialog,
     Kind.PLAN: Rows._plan,
     Kind.TASK: Rows._tasks,
     Kind.TASKS: Rows._tasks,

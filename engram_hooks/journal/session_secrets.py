@@ -87,7 +87,7 @@ def is_secret_answer(question: str, answer: str) -> bool:
 
 def _values_in(db: Database, entry: Entry) -> list[str]:
     text = readable_part(_said(entry))
-    if entry.kind is Kind.DECISION and is_secret_answer(entry.text, text):
+    if entry.kind is Kind.DIALOG and is_secret_answer(entry.text, text):
         text = f"<private>{text}</private>"
     if _MARK not in db.clean(text):
         return []
@@ -101,7 +101,7 @@ def _said(entry: Entry) -> str:
         return entry.detail if is_settings_file(entry.text or entry.path) else ""
     if entry.kind in (Kind.REQUEST, Kind.REFUSAL, Kind.ANSWER):
         return entry.with_pastes or entry.text
-    if entry.kind is Kind.DECISION or (entry.kind is Kind.CALL and entry.text == RAN):
+    if entry.kind is Kind.DIALOG or (entry.kind is Kind.CALL and entry.text == RAN):
         return entry.detail
     return str(entry.arguments or "") if entry.kind is Kind.NOTICE else ""
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from engram_hooks.files import listing
 from engram_hooks.journal import checks, shell
 from engram_hooks.journal.shell import Program
-from engram_hooks.store.facts import Change
+from engram_hooks.store.facts import EditedFile
 
 _WRITING_OPTIONS = {"sed": ("-i", "--in-place", "-Ei", "-ri"), "awk": ("-i",), "find": ("-delete", "-exec")}
 _GIT_EDITS = ("mv", "rm", "apply", "am", "restore", "stash")
@@ -31,7 +31,7 @@ class Run(NamedTuple):
     text: str
     began: float
     ended: float
-    named: list[Change]  # what it plainly changed, by absolute path
+    named: list[EditedFile]  # what it plainly changed, by absolute path
     is_plain: bool  # it can have changed nothing else
 
 
@@ -59,7 +59,7 @@ def run_of(programs: list[Program], cwd: str, *, turn_began: float, began: float
         for path, deleted in _named(program).items():
             path = shell.resolved(cwd, shell.resolved(program.folder, path))
             if path and not any(mark in path for mark in "$~`*?{"):
-                named.append(Change(path=os.path.normpath(path), at=ended, deleted=deleted))
+                named.append(EditedFile(path=os.path.normpath(path), at=ended, deleted=deleted))
     is_plain = all(map(_is_plain, writers))
     text = " ".join(program.text for program in writers)
     return Run(text=text, began=max(turn_began, began - _SLACK), ended=ended, named=named, is_plain=is_plain)
@@ -127,7 +127,9 @@ def _by_folder(paths: list[str], folder: str) -> list[str]:
     return found
 
 
-def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates: dict[str, bool]) -> list[Change]:
+def changed_by(
+    runs: list[Run], named: dict[str, EditedFile], root: str, candidates: dict[str, bool]
+) -> list[EditedFile]:
     """Those of git's `candidates` that the runs changed.
 
     Each candidate says whether it was merely modified. `named` has the runs' own paths, as git spells them.
@@ -145,16 +147,16 @@ def changed_by(runs: list[Run], named: dict[str, Change], root: str, candidates:
             alike = (change for change in named.values() if change.deleted == deleted)
             at = next((each.at for each in alike if path == each.path or _holds(each, path)), 0.0)
         if at:
-            found[path] = Change(path=path, at=at, deleted=deleted)
+            found[path] = EditedFile(path=path, at=at, deleted=deleted)
     return [found.get(path) or _of_folder(path, root, found.values()) for path in condensed(list(found))]
 
 
-def _of_folder(folder: str, root: str, changes: Iterable[Change]) -> Change:
+def _of_folder(folder: str, root: str, changes: Iterable[EditedFile]) -> EditedFile:
     at = max(change.at for change in changes if change.path.startswith(folder))
-    return Change(path=folder, at=at, deleted=not os.path.isdir(os.path.join(root, folder)))
+    return EditedFile(path=folder, at=at, deleted=not os.path.isdir(os.path.join(root, folder)))
 
 
-def _holds(folder: Change, path: str) -> bool:
+def _holds(folder: EditedFile, path: str) -> bool:
     return folder.deleted and path.startswith(f"{folder.path}/")
 
 

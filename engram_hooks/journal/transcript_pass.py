@@ -28,7 +28,7 @@ from engram_hooks.project import identity, paths
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import facts, pauses, sessions, tombstones, turns
 from engram_hooks.store.database import Database
-from engram_hooks.store.facts import Change
+from engram_hooks.store.facts import EditedFile
 from engram_hooks.store.pauses import Pause
 from engram_hooks.store.sessions import Session
 from engram_hooks.store.turns import Stopped
@@ -215,7 +215,7 @@ class TranscriptPass:
         if entry.kind is Kind.CALL and by_subagent:
             self.rows.called(entry, at, by_subagent)
         elif entry.kind is Kind.EDIT:
-            change = Change(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted)
+            change = EditedFile(path=self._relative(entry.path, origin.cwd), at=at, deleted=entry.deleted)
             self.rows.edited(change, by_subagent)
         elif entry.kind is Kind.COMMAND:
             self._shell().take(entry, origin.cwd or self.session.root, at, by_subagent)
@@ -268,10 +268,10 @@ def _with_keys(db: Database, entry: Entry) -> Entry:
     """With its id and its parent as the store has them."""
     if not _has_a_key(entry):
         return entry
-    return entry._replace(id=key_of(db, entry), parent=_as_key(entry.parent))
+    return entry._replace(id=_key_of(db, entry), parent=_as_key(entry.parent))
 
 
-def key_of(db: Database, entry: Entry) -> str:
+def _key_of(db: Database, entry: Entry) -> str:
     """A checksum is of the redacted text, or a secret could be guessed against it."""
     if entry.is_keyed_by_text:
         return f"{entry.id}:{digest(db.clean(entry.text)):08x}"
@@ -315,5 +315,5 @@ def _keys_of_paused_turns(db: Database, host_name: str, path: str, paused: list[
         for entry, origin in hosts.transcripts(host_name).read(path, {}, math.inf):
             session_secrets.learn(db, entry, origin.cwd)  # so that a key is the one that the fork will have
             if entry.id and entry.kind in (Kind.REQUEST, Kind.COMPACTION) and pauses.cover(paused, origin.at):
-                found.append(key_of(db, entry))
+                found.append(_key_of(db, entry))
     return found

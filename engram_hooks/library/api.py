@@ -1,4 +1,4 @@
-"""The library: memory as seen from one folder. The MCP tools and the CLI are thin doors onto it."""
+"""`Store`, the public API: memory as seen from one folder. The MCP tools and most commands go through it."""
 
 import os
 import time

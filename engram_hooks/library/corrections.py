@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
-from engram_hooks.journal import catch_up, checkpoint
+from engram_hooks.journal import catch_up, checkpoint, record_text
 from engram_hooks.library import lookup, notes, summaries
 from engram_hooks.library.notes import Saved, files_named, refuse_promoted, with_the_docs
 from engram_hooks.project.resolver import Workspace
@@ -124,7 +124,7 @@ def restore(db: Database, id: int) -> Memory:
             memory = memories.join_records(db, memory, later)
         memory = memories.change(db, memory, deleted_at=None, topic_key=key)
         closings.unlink_around(db, id)
-    return memory
+    return record_text.with_content(db, memory)
 
 
 @contextmanager

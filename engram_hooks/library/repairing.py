@@ -29,7 +29,6 @@ def restore(backup: str) -> list[str]:
 
 
 def _merge_back(settings: Config, lost: str) -> str:
-
     backup = backups.latest_sound(lost)
     if backup is None:
         return f"{lost} holds no sound backup. Delete that folder."

@@ -14,7 +14,7 @@ from engram_hooks.project import resolver
 from engram_hooks.project.git import Checkout
 from engram_hooks.project.resolver import Workspace
 from engram_hooks.store import closings, index, memories, sessions, step_lists
-from engram_hooks.store.closings import Change
+from engram_hooks.store.closings import ClosingState
 from engram_hooks.store.connection import connect
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
@@ -22,8 +22,7 @@ from engram_hooks.store.sessions import Importance, Session
 from engram_hooks.store.step_lists import StepList
 from engram_hooks.text import sections, summary_format
 from engram_hooks.text.sections import Sections
-from engram_hooks.work import open_work
-from engram_hooks.work.open_work import OpenWork, State, Work
+from engram_hooks.work.open_work import OpenWork, State, Thread, Work
 
 _MOST_NAMED = 100
 
@@ -51,7 +50,7 @@ def save_summary(workspace: Workspace, content: str, arguments: dict[str, str], 
     open_work = threads.up_to_date(workspace)
     continues = references.continues
     if continues is None:
-        continues = _continued_unsaid(db, session, found)
+        continues = _continued_by_default(db, session, found)
     continued, problems = _targets(db, open_work, "continues", continues)
     closed, more_problems = _targets(db, open_work, "closes", references.closes)
     with db.write():
@@ -99,7 +98,7 @@ def not_empty(found: Sections) -> Sections:
     return found
 
 
-def _continued_unsaid(db: Database, session: Session, found: Sections) -> list[object]:
+def _continued_by_default(db: Database, session: Session, found: Sections) -> list[object]:
     """The session's own last summary, if that has steps or this very goal. Anything else would be a guess."""
     if listed := step_lists.last_of_session(db, session.id):
         last = memories.get(db, listed.memory_id)
@@ -183,7 +182,7 @@ def _continue(db: Database, open_work: OpenWork, saved: Saved, continued: list[T
         elif thread.state != State.DONE:
             lost = (step for step in thread.open_steps() if step.text not in listed.steps.values())
             saved.set_aside += tuple(f"#{thread.id}.{step.number} {step.text}" for step in lost)
-        closings.append(db, thread.id, Change.CONTINUED, cause_id=summary.id, session_id=summary.session_id or "")
+        closings.append(db, thread.id, ClosingState.CONTINUED, cause_id=summary.id, session_id=summary.session_id or "")
         saved.continued += (thread.id,)
         _keep_closed(db, open_work, saved, thread.id, listed.steps)
 
@@ -194,8 +193,8 @@ def _keep_closed(db: Database, open_work: OpenWork, saved: Saved, earlier_id: in
     for number, text in steps.items():
         last = closed.get(text)
         is_unseen = last and reader and last.session_id != reader.id and last.at > reader.briefed_at > 0
-        if last and is_unseen and last.state == Change.CLOSED:
-            closings.append(db, saved.memory.id, Change.CLOSED, step=text, session_id=last.session_id)
+        if last and is_unseen and last.state == ClosingState.CLOSED:
+            closings.append(db, saved.memory.id, ClosingState.CLOSED, step=text, session_id=last.session_id)
             step = f"{saved.memory.id}.{number} {text}"
             saved.steps = tuple(each for each in saved.steps if each != step)
             saved.closed += (f"#{step}, which was closed meanwhile",)
@@ -214,7 +213,7 @@ def _close(db: Database, open_work: OpenWork, saved: Saved, closed: list[Target]
             saved.problems += (f"In closes: {error}",)
 
 
-def _other_open_work(workspace: Workspace, summary: Memory) -> list[open_work.Thread]:
+def _other_open_work(workspace: Workspace, summary: Memory) -> list[Thread]:
     return [work.thread for work in threads.as_it_stands(workspace).in_view().first if work.thread.id != summary.id]
 
 

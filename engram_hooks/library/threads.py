@@ -12,7 +12,7 @@ from engram_hooks.project import git, identity, resolver
 from engram_hooks.project.exclusion import Exclusion
 from engram_hooks.project.resolver import Caller, Workspace
 from engram_hooks.store import closings, memories, projects, rules, step_lists
-from engram_hooks.store.closings import Change
+from engram_hooks.store.closings import ClosingState
 from engram_hooks.store.database import Database
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
@@ -172,7 +172,8 @@ def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thre
             changed = _reopen(db, target, session_id)
         else:
             changed = mark_closed(db, open_work, target, session_id)
-    return (as_it_stands(workspace).at(changed) or target.work).thread
+    afterwards = _of_a_project_below(workspace, target.work.memory) or as_it_stands(workspace)
+    return (afterwards.at(changed) or target.work).thread
 
 
 def mark_closed(db: Database, open_work: OpenWork, target: Target, session_id: str, cause_id: int | None = None) -> int:
@@ -183,7 +184,7 @@ def mark_closed(db: Database, open_work: OpenWork, target: Target, session_id: s
             f"Another session has since continued #{id} as #{unseen.id}, so nothing was closed. {_what_is_open(unseen)}"
         )
     step = target.step.text if target.step else ""
-    closings.append(db, id, Change.CLOSED, step=step, cause_id=cause_id, session_id=session_id)
+    closings.append(db, id, ClosingState.CLOSED, step=step, cause_id=cause_id, session_id=session_id)
     return id
 
 
@@ -203,7 +204,7 @@ def _reopen(db: Database, target: Target, session_id: str) -> int:
     else:
         reopened = _what_to_reopen(db, target)
     for id, step in reopened:
-        closings.append(db, id, Change.REOPENED, step=step, session_id=session_id)
+        closings.append(db, id, ClosingState.REOPENED, step=step, session_id=session_id)
     return reopened[0][0]
 
 
@@ -212,7 +213,7 @@ def _what_to_reopen(db: Database, target: Target) -> list[tuple[int, str]]:
     thread, named = target.work.thread, target.named.thread
     closed = closings.latest(db, thread.id)
     whole = closed.pop("", None)
-    is_closed_whole = whole is not None and whole.state != Change.REOPENED
+    is_closed_whole = whole is not None and whole.state != ClosingState.REOPENED
     if thread.state == State.ASIDE or (is_closed_whole and (thread.steps or not target.work.is_list)):
         return [(thread.id, "")]
     if thread.state == State.DONE and closed:  # it ended with its last open step

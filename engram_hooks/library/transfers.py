@@ -74,7 +74,6 @@ def export(project: str | None, *, everywhere: bool, as_markdown: bool) -> tuple
 
 def holds_other_text(path: str) -> bool:
     """Whether writing to `path` would destroy something other than an earlier export."""
-
     if not os.path.isfile(path):
         return False
     with open(path, encoding="utf-8", errors="replace") as file:
@@ -89,7 +88,6 @@ class Imported(NamedTuple):
 
 
 def import_file(path: str, progress: upkeep.Progress) -> Imported:
-
     settings = config.load()
     try:
         document, left_out = importing.read(path, settings)

@@ -39,7 +39,7 @@ def index_the_queue() -> None:
     with connection.connect(settings) as db:
         rows = index.queued(db)
         for start in range(0, len(rows), _INDEXED_AT_ONCE):
-            index.catch_up(db, rows[start : start + _INDEXED_AT_ONCE])
+            index.update_rows(db, rows[start : start + _INDEXED_AT_ONCE])
 
 
 def statistics() -> Json:

@@ -110,7 +110,7 @@ class Exclusion:
         return found
 
 
-def off_file() -> str:
+def _off_file() -> str:
     return os.path.join(config.fixed_home(), "off.json")
 
 
@@ -136,13 +136,13 @@ def write_off_file(db: Database) -> None:
     with db.write():  # apart, so that what was taken in stays if the file cannot be written
         if db.path and _read_off_file() == text != (written := _off_file_text(db)):
             private_folder(config.fixed_home())
-            write_atomically(off_file(), written.encode())
+            write_atomically(_off_file(), written.encode())
             db.set_flag(_LAST_SEEN, digest(written))
 
 
 def _read_off_file() -> str:
     try:
-        with open(off_file(), encoding="utf-8", errors="replace") as file:
+        with open(_off_file(), encoding="utf-8", errors="replace") as file:
             return file.read()
     except (FileNotFoundError, NotADirectoryError):
         return ""
@@ -169,7 +169,7 @@ def _take_in(db: Database, text: str) -> None:
             projects.set_pauses(db, project.id, pauses.updated(projects.pauses_of(project), theirs))
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ConfigError(
-            f"{off_file()}, which says where memory is off, is damaged. Nothing is saved until you delete it. "
+            f"{_off_file()}, which says where memory is off, is damaged. Nothing is saved until you delete it. "
             "Then check that `engram-hook projects` lists what should be off."
         ) from None
 

@@ -47,7 +47,6 @@ def _as_listed(path: str) -> str:
 
 
 def _caseless(name: str) -> str:
-
     return unicodedata.normalize("NFD", name).casefold()
 
 

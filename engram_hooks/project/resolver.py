@@ -140,7 +140,6 @@ def hidden(workspace: Workspace, ids: Iterable[int]) -> set[int]:
 
 
 def how_to_turn_on(off: Project, here: Project | None) -> str:
-
     if here and here.id == off.id:
         return "`engram-hook on` turns it back on."
     return f"`engram-hook on --project {shlex.quote(off.name)}` turns it back on."

@@ -4,10 +4,11 @@ A strong match holds most of the prompt's specific words, the rare ones counting
 holds counts against every one of them. That is a proportion, so it means the same in a store of one memory as in a
 store of thousands.
 
-Any row of a session can match: a turn, its record or a summary.
-The prompts that open a session say what it is about, so a few shared words are enough there. Once it is at work or has
-had a hit, an earlier session is named only on a cue or by its title. The thresholds were tuned with
-benchmarks/recall.py.
+Any row of a session can match: a turn, its record or a summary. The prompts that open a session say what it is about,
+so a few shared words are enough there. Once it is at work or has had a hit, an earlier session is named only on a cue
+or by its title.
+
+The thresholds for sessions were tuned with benchmarks/recall.py, and those for notes with benchmarks/retrieval.py.
 """
 
 import math
@@ -61,7 +62,6 @@ def _strength_of_match(match: Match, weights: dict[str, float], asked: bool) -> 
 
 
 def _strength(match: Match, weights: dict[str, float], held: set[str], asked: bool) -> float:
-    """The thresholds here were tuned with benchmarks/retrieval.py."""
     coverage = _coverage_of(held, weights)
     heading = set(match.title.split()) - cues.routine_stems()
     titled = len(heading.intersection(held))
@@ -201,7 +201,7 @@ def related(db: Database, project_id: int, subject: Subject, asker: Session | No
     """The session `asker` is not told of itself, or of what its briefing has quoted."""
     own = asker.id if asker else ""
     queued = index.queued_records(db, project_id, own, _MOST_RECORDS_INDEXED)
-    index.catch_up(db, queued + index.queued_turns(db, project_id, own, _MOST_TURNS_INDEXED))
+    index.update_rows(db, queued + index.queued_turns(db, project_id, own, _MOST_TURNS_INDEXED))
     where = matches.within(db, project_id)
     counts = _counts(db, subject.words, matches.without_turns(where))
     found = _candidates(db, where, counts, subject)

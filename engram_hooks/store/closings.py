@@ -41,7 +41,7 @@ _REVIEW = f"""
 """
 
 
-class Change(StrEnum):
+class ClosingState(StrEnum):
     """The values are stored and exported."""
 
     REOPENED = "open"
@@ -62,7 +62,13 @@ class Closing(NamedTuple):
 
 
 def append(
-    db: Database, memory_id: int, change: Change, *, step: str = "", cause_id: int | None = None, session_id: str = ""
+    db: Database,
+    memory_id: int,
+    change: ClosingState,
+    *,
+    step: str = "",
+    cause_id: int | None = None,
+    session_id: str = "",
 ) -> None:
     """It goes after all that the memory has, though another machine's clock be ahead."""
     times = "SELECT at FROM closings WHERE memory_id = ?1 UNION SELECT updated_at FROM memories WHERE id = ?1"
@@ -72,7 +78,7 @@ def append(
         memory_id=memory_id,
         step=step,
         state=change,
-        reason=ON_REQUEST if change is Change.CLOSED else "",
+        reason=ON_REQUEST if change is ClosingState.CLOSED else "",
         at=max(now(), last + TICK),
         cause_id=cause_id,
         session_id=session_id,
@@ -135,7 +141,7 @@ def latest(db: Database, memory_id: int) -> dict[str, Closing]:
 
 def closed_steps(db: Database, memory_id: int) -> set[str]:
     """Their texts, and "" if the whole is closed."""
-    return {step for step, each in latest(db, memory_id).items() if each.state == Change.CLOSED}
+    return {step for step, each in latest(db, memory_id).items() if each.state == ClosingState.CLOSED}
 
 
 def continuations_of(db: Database, memory_id: int) -> list[Closing]:

@@ -153,7 +153,6 @@ def try_in_memory(config: Config) -> None:
 
 def _skip_ids_of_lost_store(db: Database) -> None:
     """So that its memories can keep their `#id` when `repair` merges them back."""
-
     for backup in filter(None, map(backups.latest_sound, folder.unmerged(db.config.home))):
         with database.read_only(backup) as source:
             backups.keep_ids_used(source, db.connection)

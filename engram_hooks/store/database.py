@@ -36,7 +36,6 @@ def new_uid() -> str:
 
 
 def _redacted(text: str, values: frozenset[str], patterns: Sequence[str]) -> str:
-
     from engram_hooks.privacy.redaction import redact  # a prompt stores no text, and does without the rules
 
     return redact(text, patterns, values)

@@ -63,7 +63,6 @@ def old_stores_holding(home: str, marks: Collection[str]) -> list[str]:
 
 
 def _holds(path: str, marks: Collection[str]) -> bool:
-
     if not (os.path.isfile(path) and os.path.getsize(path)):
         return False
     with open(path, "rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
@@ -230,7 +229,7 @@ def scrub(db: Database) -> bool:
 def _rewrite(db: Database) -> None:
     with db.write():
         covered = count(db)
-        index.catch_up(db, index.queued(db))  # a queued row still has its old words in the index
+        index.update_rows(db, index.queued(db))  # a queued row still has its old words in the index
         index.optimise(db)
     db.run("VACUUM")
     _empty_wal(db)

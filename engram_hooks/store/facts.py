@@ -82,7 +82,7 @@ class Attempt(NamedTuple):
     at: float = 0.0
 
 
-class Change(NamedTuple):
+class EditedFile(NamedTuple):
     path: str = ""
     at: float = 0.0
     deleted: bool = False

@@ -8,8 +8,8 @@ than a join. The index is derived data, and `rebuild` makes it again from the st
 FTS5's own copy of the terms would be a third of the store, so its table is contentless. Such a table has to be given a
 row's terms again to delete them, and ranking reads them too. `memory_index_terms` keeps them, compressed.
 
-Stop rewrites a record after every turn, and indexing it each time would be a tenth of that hook's run.
-So Stop only queues the row, and whoever next searches has `index.catch_up` index it.
+Stop rewrites a record after every turn, and indexing it each time would be a tenth of that hook's run. So Stop only
+queues the row, in `unindexed`. A search calls `refresh` for the whole queue, and a prompt `update_rows` for a few rows.
 """
 
 import json
@@ -28,7 +28,7 @@ from engram_hooks.store.facts import FactKind, check_in, tasks_in
 from engram_hooks.store.turns import TurnRow
 from engram_hooks.text import sections, terms
 
-VERSION = 4  # raise it with any change to the terms, here or in text/terms.py
+VERSION = 4  # raise it when text that is already stored would get other terms, from here or from text/terms.py
 PERSONAL = "_personal"
 TURN = "_turn"
 _LIVE_TURNS = """
@@ -87,7 +87,6 @@ def _profile_terms(profile: str) -> list[str]:
 
 
 def _row_of_turn(db: Database, id: int, project_id: int, profile: str) -> Row:
-
     record_id, turn = turns.with_ids(db, [id])[id]
     body, joined, prefixes = terms.spaced(text_of_turn(db, record_id, turn))
     filters = " ".join([project_term(project_id), type_term("automatic"), TURN, *_profile_terms(profile)])
@@ -138,7 +137,7 @@ def remove_turns(db: Database, memory_id: int) -> None:
         remove(db, -id)
 
 
-def catch_up(db: Database, ids: list[int]) -> None:
+def update_rows(db: Database, ids: list[int]) -> None:
     """Bring these queued rows up to date."""
     if not ids:
         return
@@ -193,11 +192,10 @@ def refresh(db: Database) -> None:
     """Index what is queued, or everything after a change of tokenizer. That can take seconds, so no hook calls it."""
     if db.flag("index_version") < VERSION:
         rebuild(db)
-    catch_up(db, queued(db))
+    update_rows(db, queued(db))
 
 
 def _make_empty(db: Database) -> None:
-
     clear_vectors(db)
     for table in ("memory_index", "memory_index_terms"):
         db.run(f"DROP TABLE IF EXISTS {table}")
@@ -218,7 +216,7 @@ def agrees(db: Database) -> bool:
     db.run("INSERT INTO memory_index (memory_index) VALUES ('integrity-check')")
     if db.flag("index_version") < VERSION:  # the next search rebuilds it
         return True
-    catch_up(db, queued(db))
+    update_rows(db, queued(db))
     ids = []
     for row in _live_rows(db):
         ids.append(row[0])
@@ -300,16 +298,10 @@ def _texts_of_record(db: Database, id: int) -> list[str]:
     return texts + [turn.request[:_OPENING] for turn in list(earlier.values())[:-1]]
 
 
-def commands_of(db: Database, record_id: int, turn: TurnRow) -> list[str]:
-    """The first line of each command that was run in the turn, once."""
-    ended = turns.began_after(db, record_id, turn.at)
-    return list(dict.fromkeys(fact.text for fact in facts.between(db, record_id, FactKind.COMMAND, turn.at, ended)))
-
-
 def besides_the_exchange(db: Database, record_id: int, turn: TurnRow) -> str:
     """A turn's words, other than its request and its answer."""
     remarks = [remark.text for remark in turn.remarks if turn.stopped]
-    return "\n".join([*commands_of(db, record_id, turn), *remarks])
+    return "\n".join([*turns.commands_of(db, record_id, turn), *remarks])
 
 
 def text_of_turn(db: Database, record_id: int, turn: TurnRow) -> str:

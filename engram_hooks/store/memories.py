@@ -318,7 +318,6 @@ def add_revision(db: Database, id: int, old: Revision) -> None:
 
 def remove(db: Database, id: int) -> None:
     """Drop the rows. `erase` also removes their traces from the files."""
-
     index.remove_turns(db, id)
     index.remove(db, id)
     changed = closings.changed_by(db, id)
@@ -341,7 +340,6 @@ def join_records(db: Database, record: Memory, other: Memory) -> Memory:
 
 def clear_journal(db: Database, record_id: int) -> None:
     """So that its rows can be written again."""
-
     index.remove_turns(db, record_id)
     for table in ("turns", "facts"):
         db.run(f"DELETE FROM {table} WHERE memory_id = ?", record_id)

@@ -1,4 +1,4 @@
-"""The times during which nothing may be remembered, stored as the moments of turning off and on, in turn.
+"""Pauses: the times during which nothing may be remembered. They are stored as the moments of turning off and on.
 
 A project's pauses are on its row. A session has its own if it ran with memory off, so that no later hook catches up on
 what was said meanwhile.

@@ -62,7 +62,7 @@ def named(db: Database, name: str) -> Project:
         return project
     names = [each.name for each in every(db) if not profiles.is_anothers(db, each.id)]
     known = ", ".join(names[:_MOST_SUGGESTED]) or "none yet"
-    raise UnknownProject(f"No project has that name. Leave it out for the current one, or use one of: {known}.")
+    raise UnknownProject(f"No project has that name. Leave it out, or use one of: {known}.")
 
 
 def aliases(db: Database, id: int) -> list[str]:
@@ -140,7 +140,6 @@ def rename(db: Database, id: int, name: str) -> None:
 
 def merge(db: Database, source: Project, target: Project) -> None:
     """Move all of `source` into `target`. Notes that share a topic key are both kept; the newer takes updates."""
-
     if source.id == target.id:
         raise InvalidInput("A project cannot be merged into itself. Name two different ones.")
     with db.write():
@@ -157,7 +156,6 @@ def merge(db: Database, source: Project, target: Project) -> None:
 
 def move_work(db: Database, source: Project, target: Project, roots: list[str]) -> None:
     """Move the sessions that ran in these work trees, and what was saved there. The caller holds the lock."""
-
     stored = [stored_path(root) for root in roots]
     in_the_roots = f"root IN ({slots(stored)})"
     db.run(f"UPDATE sessions SET project_id = ? WHERE project_id = ? AND {in_the_roots}", target.id, source.id, *stored)
@@ -173,7 +171,7 @@ def move_work(db: Database, source: Project, target: Project, roots: list[str]) 
     for table in ("edits", "step_lists"):
         db.run(f"UPDATE {table} SET project_id = ?1 WHERE memory_id IN ({moved})", target.id)
     rows = db.run(f"{moved} UNION ALL SELECT -id FROM turns WHERE memory_id IN ({moved})", target.id).fetchall()
-    index.catch_up(db, [id for (id,) in rows])
+    index.update_rows(db, [id for (id,) in rows])
 
 
 def counts(db: Database) -> list[Json]:

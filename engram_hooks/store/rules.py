@@ -40,7 +40,7 @@ _NEWEST = "ORDER BY updated_at DESC LIMIT ?"
 
 
 def checksums(db: Database, project_id: int) -> dict[str, int]:
-    """Of each one's text, by its id. With the personal ones of every project."""
+    """Of the text of each rule in force, by its id. With the personal rules of every project."""
     sql = " UNION ALL ".join(f"SELECT id, title, digest FROM memories {source} AND {_IN_FORCE}" for source in _SOURCES)
     return {str(id): digest(title) ^ of_content for id, title, of_content in db.run(sql, project_id)}
 
@@ -112,12 +112,12 @@ def personal_with_text(db: Database, content: str) -> list[Memory]:
 
 
 def withdrawn(db: Database, project_id: int) -> list[Memory]:
-    """With the personal ones of every project."""
+    """The project's withdrawn rules, and every personal one."""
     clause = "WHERE type IN ('instruction', 'preference') AND deleted_at IS NOT NULL"
     return memories.select(db, f"{clause} AND (+project_id = ? OR scope = 'personal') AND {VISIBLE}", project_id)
 
 
-def no_longer_in_force(db: Database, session_id: str) -> list[Memory]:
+def withdrawn_from_session(db: Database, session_id: str) -> list[Memory]:
     """Those that the session set, and that have since been withdrawn."""
     clause = "WHERE session_id = ? AND type IN ('instruction', 'preference') AND deleted_at IS NOT NULL"
     return memories.select(db, clause, session_id)

@@ -1,8 +1,8 @@
 """What each summary says is left to do, and what it carries over from the summaries that it continues.
 
-A summary has one list, which no later summary changes. It carries over each section that it does not give, and the
-plan. Those are looked up when they are read, so that correcting or erasing a summary reaches all that follow it. Only
-a title and steps are copied, and `erase_copies` takes those back.
+A summary has one list, which no later summary changes. The summary carries over each section that it does not give,
+and the plan. Those are looked up when they are read, so that correcting or erasing a summary reaches all that follow.
+Only a title and steps are copied, and `erase_copies` takes those back.
 """
 
 import json

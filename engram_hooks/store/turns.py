@@ -9,7 +9,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from engram_hooks.files import Json
+from engram_hooks.store import facts
 from engram_hooks.store.database import Database, slots
+from engram_hooks.store.facts import FactKind
 
 _LIVE = "memory_id = ? AND NOT rewound"
 
@@ -146,3 +148,9 @@ def began_after(db: Database, record_id: int, moment: float) -> float:
 def queue_for_indexing(db: Database, turn_id: int) -> None:
     """`index.py` knows a turn by the negative of its id."""
     db.run("INSERT OR IGNORE INTO unindexed VALUES (?)", -turn_id)
+
+
+def commands_of(db: Database, record_id: int, turn: TurnRow) -> list[str]:
+    """The first line of each command that was run in the turn, once."""
+    ended = began_after(db, record_id, turn.at)
+    return list(dict.fromkeys(fact.text for fact in facts.between(db, record_id, FactKind.COMMAND, turn.at, ended)))

@@ -164,7 +164,6 @@ def day_and_time(moment: float) -> str:
 
 
 def iso(moment: float | None) -> str | None:
-
     if not moment:
         return None
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")

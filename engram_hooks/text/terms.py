@@ -13,7 +13,7 @@ import atexit
 import re
 import sqlite3
 import unicodedata
-from _thread import allocate_lock
+from _thread import allocate_lock  # importing threading would cost a hook a millisecond
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import groupby, pairwise

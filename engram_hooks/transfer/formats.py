@@ -9,7 +9,7 @@ import jsonschema
 from engram_hooks.errors import InvalidInput
 from engram_hooks.files import Json
 from engram_hooks.privacy.redaction import MARK
-from engram_hooks.store.closings import Change
+from engram_hooks.store.closings import ClosingState
 from engram_hooks.store.facts import FactKind
 from engram_hooks.store.memories import AUTHORED, Compaction, Outdated, RuleSource
 from engram_hooks.store.turns import Stopped
@@ -56,7 +56,7 @@ _REVISION = _object({"revision": _WHOLE, "updated_at": _TEXT, "title": _TEXT, "c
 _PAUSES = _list(_object({"began": _TEXT}, {"ended": _MAYBE}))
 _NAME = _TEXT | {"minLength": 1}
 _FACT = {"handoff": _TEXT, "at": _TEXT}
-FACTS = ("closings", "edits")
+OPEN_WORK_PARTS = ("closings", "edits")
 OWN = {
     "projects": _object(
         {"uid": _TEXT, "name": _TEXT},
@@ -86,7 +86,7 @@ OWN = {
     "closings": _object(
         _FACT
         | dict.fromkeys(("step", "reason", "session_id"), _TEXT)
-        | {"uid": _NAME, "state": {"enum": list(map(str, Change))}, "cause": _MAYBE, "withdrawn": _FLAG}
+        | {"uid": _NAME, "state": {"enum": list(map(str, ClosingState))}, "cause": _MAYBE, "withdrawn": _FLAG}
     ),
     "edits": _object(_FACT | dict.fromkeys(("root", "path", "head", "fingerprint"), _TEXT) | {"deleted": _FLAG}),
     "rule_news": _object({"rule": _TEXT}),  # changes that the person has yet to hear of

@@ -30,7 +30,7 @@ from engram_hooks.store import (
     turns,
 )
 from engram_hooks.store import upstream as upstream_database
-from engram_hooks.store.closings import TICK, Change, Closing
+from engram_hooks.store.closings import TICK, Closing, ClosingState
 from engram_hooks.store.database import Database
 from engram_hooks.store.edits import Edit
 from engram_hooks.store.facts import Fact
@@ -177,7 +177,7 @@ def _open_work(db: Database, document: Json) -> None:
         (item["uid"], _known(db, item)) for item in document["memories"] if item["type"] in note_format.HANDOFF_TYPES
     )
     importer = _OpenWorkImporter(db, {uid: memory for uid, memory in found if memory})
-    for part in formats.FACTS:
+    for part in formats.OPEN_WORK_PARTS:
         for number, item in enumerate(document.get(part, ())):
             with errors_at(f"$.{part}[{number}]"):
                 importer.add(part, item)
@@ -290,7 +290,7 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
         fields["revision"] = max(item.get("revision", 1), revision)
         if kind == "automatic" and memory.changed_at > fields["changed_at"]:  # it was deleted or restored here since
             fields |= {"deleted_at": memory.deleted_at, "changed_at": memory.changed_at}
-        _mend_the_chain(db, memory, fields["deleted_at"])
+        _relink_continuations(db, memory, fields["deleted_at"])
         memory = memories.change(db, memory, title=title, content=content, **fields)
         outcome = "updated"
     elif fields["standing"] == "superseded" and memory.standing is None:  # upstream does not date that change
@@ -315,7 +315,7 @@ def _memory(db: Database, item: Json, project_id: int | None, same_ids: bool) ->
     return outcome
 
 
-def _mend_the_chain(db: Database, memory: Memory, deleted_at: float | None) -> None:
+def _relink_continuations(db: Database, memory: Memory, deleted_at: float | None) -> None:
     """As when a summary is deleted or restored here."""
     if deleted_at and not memory.deleted_at:
         closings.link_around(db, memory.id)
@@ -457,7 +457,7 @@ def _close_all_but_the_newest(db: Database, project_id: int) -> None:
                 uid=uid,
                 memory_id=older.memory_id,
                 step="",
-                state=Change.CLOSED,
+                state=ClosingState.CLOSED,
                 reason=_NOT_THE_NEWEST,
                 at=older.at + TICK,
             )
@@ -480,7 +480,7 @@ class _OpenWorkImporter:
         fields = {name: item[name] for name in formats.CLOSING_FIELDS}
         if item["cause"] in self._handoffs:
             fields["cause_id"] = self._handoffs[item["cause"]].id
-        elif item["cause"] or item["state"] == Change.CONTINUED:
+        elif item["cause"] or item["state"] == ClosingState.CONTINUED:
             return
         closings.add(self._db, Closing(memory_id=handoff.id, at=moment(item, "at"), **fields))
 

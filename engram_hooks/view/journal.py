@@ -20,11 +20,8 @@ from engram_hooks.text.strings import counted
 from engram_hooks.view import entries
 
 _LAST_ACTIONS = 3
-_NOUNS: dict[str, str] = {
-    FactKind.COMMAND: "command",
+_NOUNS: dict[str, str] = {  # where a fact's kind will not do
     FactKind.CALL: "other call",
-    FactKind.EDIT: "edit",
-    FactKind.COMMIT: "commit",
     FactKind.CHECK: "failed check",
     FactKind.TASKS: "task list",
 }
@@ -89,7 +86,7 @@ def _actions(turn: TurnRow, own_facts: list[Fact]) -> list[_Event]:
         if entry := _action(fact):
             if found and found[-1].entry == entry and fact.kind != FactKind.COMMAND:  # an edit is also a call
                 found.pop()
-            found.append(_Event(fact.at, entry, _NOUNS[fact.kind]))
+            found.append(_Event(fact.at, entry, _NOUNS.get(fact.kind, str(fact.kind))))
     if turn.stopped:
         actions = [place for place, event in enumerate(found) if event.noun != _NOUNS[FactKind.CHECK]]
         for place in actions[-_LAST_ACTIONS:]:

@@ -52,7 +52,7 @@ class Activity(NamedTuple):
     prompts_since_the_hold: int = 0
 
 
-def activity_of(db: Database, session: Session) -> Activity:
+def _activity_of(db: Database, session: Session) -> Activity:
     """Work that another session has since continued needs no summary of its own."""
     found = record.of_session(db, session.id)
     if found is None:
@@ -71,13 +71,13 @@ def activity_of(db: Database, session: Session) -> Activity:
 
 
 def would_ask(db: Database, session: Session, given: StopContext) -> bool:
-    response, _ = _choose(db, session, given, activity_of(db, session))
+    response, _ = _choose(db, session, given, _activity_of(db, session))
     return response is Response.ASK
 
 
 def decide(db: Database, session: Session, given: StopContext) -> Decision:
     """Decide, and count the request. The caller holds the write lock."""
-    work = activity_of(db, session)
+    work = _activity_of(db, session)
     response, reason = _choose(db, session, given, work)
     if response is Response.ASK:
         sessions.asked_for_a_summary(db, session, GateStage.ASKED)

@@ -17,7 +17,7 @@ from engram_hooks.journal.record import Record
 from engram_hooks.project import git
 from engram_hooks.project.git import Checkout
 from engram_hooks.store import closings, memories, sessions, step_lists
-from engram_hooks.store.closings import Change, Closing
+from engram_hooks.store.closings import Closing, ClosingState
 from engram_hooks.store.database import Database, now
 from engram_hooks.store.memories import Memory
 from engram_hooks.store.projects import Project
@@ -150,12 +150,12 @@ class _States:
     def _as_a_list(self, thread: Thread, closed: dict[str, Closing]) -> Thread:
         whole = closed.get("")
         if listed := step_lists.of_summary(self._db, thread.id):
-            is_replaced = whole is not None and whole.state == Change.CONTINUED
+            is_replaced = whole is not None and whole.state == ClosingState.CONTINUED
             steps = [
                 _step(number, text, closed.get(text), is_replaced) for number, text in (listed.steps or {}).items()
             ]
             thread = thread._replace(branch=listed.branch, active_at=min(listed.at, thread.active_at), steps=steps)
-        if whole and whole.state != Change.REOPENED:
+        if whole and whole.state != ClosingState.REOPENED:
             return thread._replace(state=str(State.DONE), reason=_why_closed(whole))
         if all(step.state != State.OPEN for step in thread.steps):
             return thread._replace(state=str(State.DONE))
@@ -178,7 +178,7 @@ class _States:
         thread = work.thread._replace(
             reason=left_off or str(edit_state), title=found.title_of_the_latest_work(summarised_at)
         )
-        is_reopened = closing is not None and closing.state == Change.REOPENED
+        is_reopened = closing is not None and closing.state == ClosingState.REOPENED
         touched_at = max(work.session.active_at, closing.at if closing else 0)
         if edit_state is EditState.OUTDATED_STASH and not (left_off or is_reopened):
             return thread._replace(state=str(State.ASIDE))
@@ -241,7 +241,7 @@ class _States:
 
 
 def _step(number: int, text: str, closing: Closing | None, is_replaced: bool) -> NextStep:
-    if closing and closing.state == Change.CLOSED:
+    if closing and closing.state == ClosingState.CLOSED:
         return NextStep(number=number, text=text, state=str(State.DONE), reason=closing.reason)
     if is_replaced:
         return NextStep(number=number, text=text, state=str(State.ASIDE), reason="replaced")
@@ -250,13 +250,13 @@ def _step(number: int, text: str, closing: Closing | None, is_replaced: bool) ->
 
 def _closed_at(closing: Closing | None) -> float:
     """0 if the work was never closed or continued, or has been opened again."""
-    return closing.at if closing and closing.state != Change.REOPENED else 0.0
+    return closing.at if closing and closing.state != ClosingState.REOPENED else 0.0
 
 
 def _why_closed(closing: Closing | None) -> str:
     if closing is None:
         return ""
-    if closing.state == Change.CONTINUED:
+    if closing.state == ClosingState.CONTINUED:
         return f"continued by #{closing.cause_id}"
     return closing.reason
 

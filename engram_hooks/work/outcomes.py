@@ -17,7 +17,7 @@ from engram_hooks.text.strings import both_ends, joined_within, one_line
 _LONGEST_REQUEST, _LONGEST_OUTCOME, _ROOM_FOR_COMMITS = 120, 400, 600
 
 
-class Outcome(NamedTuple):
+class SessionOutcome(NamedTuple):
     memory: Memory  # its last summary of the period, or else its record
     at: float  # of its last turn or summary in the period
     requests: Sequence[str] = ()  # those of the period that name some work
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     commits: Sequence[Commit] = ()
 
 
-def of_session(db: Database, session_id: str, period: Period) -> Outcome | None:
+def of_session(db: Database, session_id: str, period: Period) -> SessionOutcome | None:
     saved = [each for each in memories.saved_by(db, session_id) if not each.deleted_at]
     in_period = sorted((each for each in saved if period.began <= each.created_at < period.ended), key=_created)
     summaries = [each for each in in_period if each.kind == "summary" and not each.standing]
@@ -37,7 +37,7 @@ def of_session(db: Database, session_id: str, period: Period) -> Outcome | None:
     named = next(iter([*reversed(summaries), *filter(None, [record]), *reversed(in_period)]), None)
     if named is None:
         return None
-    outcome = Outcome(memory=named, at=named.created_at)
+    outcome = SessionOutcome(memory=named, at=named.created_at)
     if summaries:
         sections = [json.loads(summary.sections) for summary in summaries]
         accomplished = "\n".join(dict.fromkeys(filter(None, (each.get("Accomplished") for each in sections))))
@@ -51,7 +51,7 @@ def _created(memory: Memory) -> float:
     return memory.created_at
 
 
-def _with_the_journal(db: Database, outcome: Outcome, record: Record, period: Period) -> Outcome:
+def _with_the_journal(db: Database, outcome: SessionOutcome, record: Record, period: Period) -> SessionOutcome:
     every = turns.of_record(db, record.id)
     within = [turn for turn in every if turn.at < period.ended and max(turn.at, turn.answered_at) >= period.began]
     edits = facts.between(db, record.id, FactKind.EDIT, period.began, period.ended)
@@ -67,7 +67,7 @@ def _with_the_journal(db: Database, outcome: Outcome, record: Record, period: Pe
     return outcome._replace(requests=requests, edited=edited, commits=commits)
 
 
-def lines(outcome: Outcome) -> list[str]:
+def lines(outcome: SessionOutcome) -> list[str]:
     """To go under the memory's title."""
     requests = [one_line(request, _LONGEST_REQUEST) for request in outcome.requests if request != outcome.memory.title]
     said = {

@@ -78,3 +78,8 @@ def test_a_session_in_a_plain_folder_keeps_its_commits_below(machine, ws):
     session.edit("api/paint.py")
     session.shell("cd api && git add . && git commit -m 'Paint it blue'")
     assert "Paint it blue" in machine.briefing(ws)
+
+
+def test_work_that_is_closed_from_the_folder_above_stays_in_its_project(ws):
+    Store(ws / "api").todo("Add the header")
+    assert Store(ws).done(1).project == "api"

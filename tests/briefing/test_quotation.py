@@ -164,3 +164,28 @@ def test_a_summary_that_was_continued_is_only_named(machine, repo, store, sessio
     machine.git(repo, "worktree", "add", "-q", other := machine.root / "other")
     machine.session(other).summarise(instructions="Redis is fine", continues=[2])
     assert "Summary #2: Add a cart (since continued by #3)" in brief() and "No redis" not in brief()
+
+
+def test_an_earlier_session_names_its_uncommitted_files_and_its_branch_as_it_is_called_now(machine, repo, brief):
+    machine.git(repo, "switch", "-qc", "cart")
+    session = machine.session(repo)
+    session.work("Add a cart")
+    session.summarise(next_steps="None")
+    machine.git(repo, "branch", "-m", "basket")
+    machine.git(repo, "switch", "-q", "main")
+    for number in range(3):
+        machine.session(repo).work(f"Add part {number}", f"part{number}.py")
+    assert "(basket, uncommitted: cart.py)" in brief().partition("Earlier sessions:\n")[2]
+
+
+def test_a_turn_is_still_under_way_when_its_own_session_is_compacted(session):
+    session.ask("Add a cart")
+    session.edit()
+    session.compact("1. Primary Request and Intent:\n Add a cart")
+    assert "That turn is still under way." in session.start("compact").context
+
+
+def test_a_failed_check_keeps_its_spacing(session, brief):
+    session.work()
+    session.bash("pytest", "FAILED test_cart.py::test_total - assert 'a  b' == 'a b'\n1 failed", failed=True)
+    assert "assert 'a  b' == 'a b'" in brief()

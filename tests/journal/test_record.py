@@ -371,7 +371,7 @@ class TestTurns:
     def test_deleting_hides_them_until_they_are_restored(self, machine, store):
         store.delete(1)
         assert store.search("tusks") == []
-        store.restore(1)
+        assert store.restore(1).content == store.get(1).content != ""
         assert store.search("tusks") and "Nothing to repair" in machine.cli("repair").stdout
 
 

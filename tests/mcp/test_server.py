@@ -74,7 +74,7 @@ def test_what_is_always_loaded_stays_small():
         ("mem_save", {"title": "T", "content": note(), "learned": "整数を使う"}, "There is no argument 'learned'"),
         ("mem_save", {"title": "T", "content": note(), "type": "preferences"}, "Use one of: decision, bugfix"),
         ("mem_save", {"title": "T", "content": note(), "scope": "personl"}, "Unknown scope"),
-        ("mem_save", {"title": "T", "content": note(), "project": "nope"}, "Leave it out for the current one"),
+        ("mem_save", {"title": "T", "content": note(), "project": "nope"}, "Leave it out, or use one of"),
         ("mem_search", {"q": "x"}, "has no use for it: q."),
         ("mem_search", {"query": "x", "limit": "many"}, "limit must be of type integer"),
         ("mem_search", {"query": "x", "limit": 0}, "limit has a minimum of 1"),

@@ -10,7 +10,7 @@ from engram_hooks.journal.commands import Commands
 from engram_hooks.journal.record import Record
 from engram_hooks.journal.rows import Rows
 from engram_hooks.store import connection, database, facts, memories, projects, turns
-from engram_hooks.store.facts import Change
+from engram_hooks.store.facts import EditedFile
 from engram_hooks.text.strings import printable
 
 CONFIG = Config(home="/nonexistent")
@@ -33,7 +33,7 @@ def assert_can_be_journalled(entries):
         for entry, origin in entries:
             rows.take(entry, origin.at)
             if entry.kind is Kind.EDIT:
-                rows.edited(Change(path=entry.path, at=rows.at))
+                rows.edited(EditedFile(path=entry.path, at=rows.at))
             elif entry.kind is Kind.COMMAND:
                 commands.take(entry, origin.cwd, rows.at, by_subagent=False)
         commands.settle(None)

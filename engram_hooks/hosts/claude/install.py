@@ -89,7 +89,7 @@ def after_uninstall(scope: str, folders: Folders, changes: list[FileChange]) -> 
 
 def _has_our_hooks(path: str) -> bool:
     settings = settings_files.read(path)
-    return without_hooks(settings) != settings
+    return _without_hooks(settings) != settings
 
 
 def _servers_to_remove(folders: Folders, going: Target) -> list[Target]:
@@ -129,9 +129,9 @@ def _plan(
     scope = hooks.scope
     if scope == "project" and configuration.is_home(folders):
         raise EngramError("Here the project's settings are your user settings. Run this in a project's folder.")
-    planned = [plan(hooks.settings, partial(with_hooks, scope=scope, allowed=tools), without_hooks)]
+    planned = [plan(hooks.settings, partial(_with_hooks, scope=scope, allowed=tools), _without_hooks)]
     for where in servers:
-        add, strip = partial(with_server, where=where), partial(without_server, where=where)
+        add, strip = partial(_with_server, where=where), partial(_without_server, where=where)
         planned.append(plan(where.servers, add, strip))
     return planned
 
@@ -189,7 +189,7 @@ def _server(scope: str) -> Json:
     return {"type": "stdio", "command": program, "args": [*arguments, "mcp"]}
 
 
-def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
+def _with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
     groups: dict[str, Json] = {event: {"hooks": [_hook(scope, command)]} for command, event in EVENTS.items()}
     groups["PreToolUse"] = {"matcher": environment.TOOL_MATCHER} | groups["PreToolUse"]
     settings = wired_hooks.with_groups(settings, groups)
@@ -198,21 +198,21 @@ def with_hooks(settings: Json, scope: str, allowed: Sequence[str]) -> Json:
     return settings
 
 
-def without_hooks(settings: Json) -> Json:
+def _without_hooks(settings: Json) -> Json:
     settings = wired_hooks.without_ours(settings, EVENTS.values())
     rules = listed(settings, "permissions", "allow")
     replace(settings, ["permissions", "allow"], [r for r in rules if not str(r).startswith(environment.TOOL_PREFIX)])
     return settings
 
 
-def with_server(document: Json, where: Target) -> Json:
+def _with_server(document: Json, where: Target) -> Json:
     document = copied(document)
     servers = created(document, [*where.servers_key, SERVER], dict)
     servers[SERVER] |= _server(where.scope)  # an `env` that the user added stays
     return document
 
 
-def without_server(document: Json, where: Target) -> Json:
+def _without_server(document: Json, where: Target) -> Json:
     document = copied(document)
     replace(document, [*where.servers_key, SERVER], {})
     return document

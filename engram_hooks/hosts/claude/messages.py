@@ -249,7 +249,7 @@ def _of_success(call: Json, text: str, details: Json, cwd: str) -> Iterator[Entr
         yield Entry(kind=Kind.PLAN, text=string(details, "plan") or string(given, "plan"), accepted=True)
     elif name == "AskUserQuestion":
         answers = inner(details, "answers").items() or re.findall(_ANSWER, text[:_MOST_ANSWERS_READ])
-        yield from (Entry(kind=Kind.DECISION, text=question, detail=str(answer)) for question, answer in answers)
+        yield from (Entry(kind=Kind.DIALOG, text=question, detail=str(answer)) for question, answer in answers)
     elif name == "TodoWrite":
         yield task_list((string(todo, "content"), string(todo, "status")) for todo in blocks(given, "todos"))
     elif name == "TaskCreate":

@@ -18,7 +18,7 @@ def holds(path: str, cwd: str) -> bool:
     """Whether the file is the client's `MEMORY.md`, or one beside it. `cwd` is where the session was."""
     if environment.is_in(path, "projects"):
         return True
-    folder = chosen_folder(cwd) if path.endswith(".md") else ""
+    folder = _chosen_folder(cwd) if path.endswith(".md") else ""
     return bool(folder) and os.path.normpath(path).startswith(os.path.join(folder, ""))
 
 
@@ -27,7 +27,7 @@ def index(folder: str, repository: str) -> str:
     switch = _setting(_SWITCH, folder, table="env") or os.environ.get(_SWITCH, "")
     if config.is_true(str(switch)) or _setting("autoMemoryEnabled", folder) is False:
         return ""
-    own = chosen_folder(folder) or os.path.join(_project_folder(repository or folder), "memory")
+    own = _chosen_folder(folder) or os.path.join(_project_folder(repository or folder), "memory")
     return os.path.join(own, "MEMORY.md")
 
 
@@ -41,7 +41,7 @@ def _project_folder(root: str) -> str:
     return cut[0] if len(cut) == 1 else os.path.join(projects, name)
 
 
-def chosen_folder(folder: str) -> str:
+def _chosen_folder(folder: str) -> str:
     """`autoMemoryDirectory`. Empty if it is not set."""
     chosen = _setting("autoMemoryDirectory", folder)
     if isinstance(chosen, str) and os.path.isabs(os.path.expanduser(chosen)):

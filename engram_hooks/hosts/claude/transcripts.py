@@ -201,7 +201,6 @@ def last_written(transcript: str) -> float:
 
 
 def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
-
     return Reader(transcript, cursor, deadline, with_outputs)
 
 
@@ -224,10 +223,8 @@ def _folder_to_resume_in(transcript: str) -> str:
 
 
 def compaction_text(text: str) -> str:
-
     return prompts.compacted_text(prompts.summary_part(text))
 
 
 def lacks_tool(tool: str, transcript: str) -> bool:
-
     return offered_tools.lacks(tool, locate(transcript))

@@ -155,7 +155,7 @@ def of_task_list(arguments: Json) -> Entry:
 def of_dialog(answered: Json) -> list[Entry]:
     """A question's later lines describe the option that was chosen."""
     return [
-        Entry(kind=Kind.DECISION, text=string(each, "question").partition("\n")[0], detail=string(each, "answer"))
+        Entry(kind=Kind.DIALOG, text=string(each, "question").partition("\n")[0], detail=string(each, "answer"))
         for each in blocks(answered, "questions")
     ]
 

@@ -373,18 +373,15 @@ def last_written(transcript: str) -> float:
 
 
 def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
-
     return Reader(transcript, cursor, deadline, with_outputs)
 
 
 def resume_command(transcript: str, session_id: str, folder: str) -> str:
-
     words = shlex.join(["codex", "resume", session_id])
     return command_in_folder(words, folder)
 
 
 def compaction_text(text: str) -> str:
-
     return items.compaction_text(text)
 
 

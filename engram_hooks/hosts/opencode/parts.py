@@ -134,7 +134,7 @@ def _of_patched_file(change: Json) -> list[Entry]:
 def _of_answers(questions: list[Json], answers: object) -> list[Entry]:
     """Each answer is a list of the choices made."""
     return [
-        Entry(kind=Kind.DECISION, text=string(question, "question"), detail=", ".join(map(str, chosen)))
+        Entry(kind=Kind.DIALOG, text=string(question, "question"), detail=", ".join(map(str, chosen)))
         for question, chosen in zip(questions, answers if isinstance(answers, list) else [], strict=False)
         if chosen and isinstance(chosen, list)
     ]

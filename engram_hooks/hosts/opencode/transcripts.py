@@ -172,12 +172,10 @@ def _with_origin(entry: Entry, at: float, about: About) -> tuple[Entry, Origin]:
 
 
 def read(transcript: str, cursor: Json, deadline: float, with_outputs: bool = False) -> Reader:
-
     return Reader(transcript, cursor, deadline, with_outputs)
 
 
 def resume_command(transcript: str, session_id: str, folder: str) -> str:
-
     words = shlex.join(["opencode", "--session", session_id])
     return command_in_folder(words, folder)
 
