@@ -306,7 +306,7 @@ def rollout_seeds():
     item = {"id": "1", "content": [{"type": "text", "text": "t"}], "command": ["sh", "-c", "pytest"], "exit_code": 1}
     item |= {"cwd": "file:///a%20b", "changes": {"/a": {"move_path": "/b"}}, "fragments": [{"text": "t"}], "tool": "t"}
     item |= {"path": "file:///a%20b.png"}
-    kinds = ("UserMessage", "AgentMessage", "EditedFile", "CommandExecution", "ImageView", "McpToolCall", "HookPrompt")
+    kinds = ("UserMessage", "AgentMessage", "FileChange", "CommandExecution", "ImageView", "McpToolCall", "HookPrompt")
     for kind in kinds:
         payloads = [
             ("session_meta", {"cwd": "/a", "source": "exec", "history_base": {"end_ordinal_exclusive": 1}}),
