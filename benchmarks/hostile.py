@@ -46,10 +46,9 @@ HANDLERS = {
     "summary": summary_format.is_compaction,
     "cues": cues.recall_subject,
     "prompt": lambda given: prompts.without_pastes(prompts.typed_text(given)),
-    # These three read only short texts, so they are given about the longest that they read.
+    # This one reads only short texts, so it is given about the longest that it reads.
     "prohibitions": lambda given: conversation.prohibitions(f"Never {given[:3990]}"),
     "passages": lambda given: passages.PassageIndex(passages.of("CLAUDE.md", given)).on_the_subject_of(given),
-    "reply": lambda given: conversation.replied_to("option 2", given[:2400]),
     "steps": summary_format.steps,
     "dialog": lambda given: list(messages.of_result({"name": "AskUserQuestion"}, {"content": given}, {}, 0, "/")),
     "command": command,

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+from benchmarks import hostile
+
 BENCHMARKS = Path(__file__).parent.parent / "benchmarks"
 
 
@@ -10,3 +12,7 @@ def test_the_handoff_benchmark_scores_a_transcript(machine, session):
     session.work()
     done = machine.run([sys.executable, BENCHMARKS / "handoff.py", session.transcript.parent])
     assert "both ends of the closing answer | 1 | 100.0 |" in done.stdout, done.stderr
+
+
+def test_the_hostile_benchmark_reaches_each_parser():
+    assert all(hostile.seconds(handler, "a b") > 0 for handler in hostile.HANDLERS.values())
