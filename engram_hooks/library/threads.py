@@ -151,28 +151,28 @@ def _what_is_open(thread: Thread) -> str:
     return f"#{thread.id} has no open steps."
 
 
-def _of_a_project_below(workspace: Workspace, memory: Memory) -> OpenWork | None:
-    """A folder is briefed on the open work below it, and may well finish some."""
+def _project_to_close_in(workspace: Workspace, memory: Memory) -> tuple[Project, git.Checkout]:
+    """The caller's own, or one below: a folder is briefed on the open work below it, and may well finish some."""
     db, project = workspace.db, workspace.project
-    if memory.project_id == project.id or not workspace.checkout or resolver.hidden(workspace, [memory.project_id]):
-        return None
-    folder = identity.below(db, project, workspace.checkout).get(memory.project_id)
-    if folder is None:
-        return None
-    catch_up.before_open_work(db, memory.project_id)
-    return OpenWork(db, projects.get(db, memory.project_id), git.discover(folder), workspace.caller.session_id)
+    if memory.project_id != project.id and workspace.checkout and not resolver.hidden(workspace, [memory.project_id]):
+        folder = identity.below(db, project, workspace.checkout).get(memory.project_id)
+        if folder is not None:
+            return projects.get(db, memory.project_id), git.discover(folder)
+    return project, resolver.checkout_of(workspace)
 
 
 def close(workspace: Workspace, id: int, number: int | None, undo: bool) -> Thread:
     db, session_id = workspace.db, workspace.caller.session_id
-    open_work = _of_a_project_below(workspace, memories.get(db, id)) or up_to_date(workspace)
+    project, checkout = _project_to_close_in(workspace, memories.get(db, id))
+    catch_up.before_open_work(db, project.id)
+    open_work = OpenWork(db, project, checkout, session_id)
     target = target_of(db, open_work, id, number)
     with db.write():
         if undo:
             changed = _reopen(db, target, session_id)
         else:
             changed = mark_closed(db, open_work, target, session_id)
-    afterwards = _of_a_project_below(workspace, target.work.memory) or as_it_stands(workspace)
+    afterwards = OpenWork(db, project, checkout, session_id)
     return (afterwards.at(changed) or target.work).thread
 
 
